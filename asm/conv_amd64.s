@@ -29,7 +29,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -43,17 +43,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -351,15 +351,15 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif38
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -382,11 +382,11 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif38:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif39
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
+	VBROADCASTSS 160(AX), Y7
+	VBROADCASTSS 164(AX), Y8
 	VMAXPS       Y0, Y7, Y0
 	VMINPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -457,7 +457,7 @@ loop40:
 	PCALIGN $0x40
 
 loop42:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -467,17 +467,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -705,15 +705,15 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif76
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -724,11 +724,11 @@ endif45:
 	VADDPS  Y3, Y2, Y2
 
 endif76:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif77
-	VBROADCASTSS 152(AX), Y3
-	VBROADCASTSS 156(AX), Y4
+	VBROADCASTSS 160(AX), Y3
+	VBROADCASTSS 164(AX), Y4
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -783,7 +783,7 @@ loop78:
 	PCALIGN $0x40
 
 loop80:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
@@ -791,17 +791,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -971,23 +971,23 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif108
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif108:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif109
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y2
+	VBROADCASTSS 160(AX), Y1
+	VBROADCASTSS 164(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -1035,7 +1035,7 @@ loop111:
 	MOVQ       8(AX), CX
 	ANDQ       $-8, CX
 	SHLQ       $0x02, CX
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y0
 	VMOVAPS    Y0, Y2
@@ -1049,17 +1049,17 @@ loop111:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       256(AX), SI
+	MOVQ       264(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       264(AX), DI
+	MOVQ       272(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       240(AX), R10
-	MOVQ       248(AX), R11
+	MOVQ       248(AX), R10
+	MOVQ       256(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -1357,15 +1357,15 @@ endif115:
 	JLT  loop113
 
 endif114:
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif145
-	MOVQ       136(AX), DX
+	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       136(AX), SI
+	MOVQ       144(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPS     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -1388,11 +1388,11 @@ endif114:
 	VADDPS     Y8, Y7, Y7
 
 endif145:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif146
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
+	VBROADCASTSS 160(AX), Y8
+	VBROADCASTSS 164(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y2, Y8, Y2
@@ -1447,7 +1447,7 @@ loop147:
 	MOVQ       8(AX), CX
 	ANDQ       $-8, CX
 	SHLQ       $0x02, CX
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y0
 	MOVQ       32(AX), DX
@@ -1455,17 +1455,17 @@ loop147:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       256(AX), SI
+	MOVQ       264(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       264(AX), DI
+	MOVQ       272(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       240(AX), R10
-	MOVQ       248(AX), R11
+	MOVQ       248(AX), R10
+	MOVQ       256(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -1635,23 +1635,23 @@ endif151:
 	JLT  loop149
 
 endif150:
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif175
-	MOVQ       136(AX), DX
+	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
 endif175:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif176
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
+	VBROADCASTSS 160(AX), Y2
+	VBROADCASTSS 164(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -1671,35 +1671,35 @@ endif176:
 
 endif148:
 endif110:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif177
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif177:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -1736,7 +1736,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -1749,16 +1749,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -1766,10 +1766,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y7
 	MOVQ         16(R10), R12
@@ -2102,15 +2102,15 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif39
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif40
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -2133,11 +2133,11 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif40:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif41
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
+	VBROADCASTSS 160(AX), Y7
+	VBROADCASTSS 164(AX), Y8
 	VMAXPS       Y0, Y7, Y0
 	VMINPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -2184,15 +2184,15 @@ endif39:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif42
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y8, Y7
 	VADDPS       Y7, Y0, Y0
 	ADDQ         SI, DX
@@ -2215,11 +2215,11 @@ endif39:
 	VADDPS       Y7, Y6, Y6
 
 endif42:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif43
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y9
+	VBROADCASTSS 160(AX), Y7
+	VBROADCASTSS 164(AX), Y9
 	VMAXPS       Y0, Y7, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -2292,7 +2292,7 @@ loop44:
 	PCALIGN $0x40
 
 loop46:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -2301,16 +2301,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -2318,10 +2318,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y3
 	MOVQ         16(R10), R12
@@ -2568,15 +2568,15 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif81
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif82
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -2587,11 +2587,11 @@ endif49:
 	VADDPS  Y3, Y2, Y2
 
 endif82:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif83
-	VBROADCASTSS 152(AX), Y3
-	VBROADCASTSS 156(AX), Y4
+	VBROADCASTSS 160(AX), Y3
+	VBROADCASTSS 164(AX), Y4
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -2622,15 +2622,15 @@ endif81:
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif84
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y4, Y3
 	VADDPS       Y3, Y0, Y0
 	ADDQ         SI, DX
@@ -2641,11 +2641,11 @@ endif81:
 	VADDPS       Y3, Y2, Y2
 
 endif84:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif85
-	VBROADCASTSS 152(AX), Y3
-	VBROADCASTSS 156(AX), Y5
+	VBROADCASTSS 160(AX), Y3
+	VBROADCASTSS 164(AX), Y5
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -2702,23 +2702,23 @@ loop86:
 	PCALIGN $0x40
 
 loop88:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -2726,10 +2726,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y1
 	MOVQ         16(R10), R12
@@ -2910,23 +2910,23 @@ endif91:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif117
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif118
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif118:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif119
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y2
+	VBROADCASTSS 160(AX), Y1
+	VBROADCASTSS 164(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -2948,23 +2948,23 @@ endif117:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif120
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y2, Y1
 	VADDPS       Y1, Y0, Y0
 
 endif120:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif121
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y3
+	VBROADCASTSS 160(AX), Y1
+	VBROADCASTSS 164(AX), Y3
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -2994,35 +2994,35 @@ endif89:
 	JLE  loop86
 
 endif87:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif122
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif122:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -3053,7 +3053,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -3067,17 +3067,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -3085,7 +3085,7 @@ loop4:
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y7
@@ -3413,15 +3413,15 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif38
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -3444,11 +3444,11 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif38:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif39
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
+	VBROADCASTSS 160(AX), Y7
+	VBROADCASTSS 164(AX), Y8
 	VMAXPS       Y0, Y7, Y0
 	VMINPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -3519,7 +3519,7 @@ loop40:
 	PCALIGN $0x40
 
 loop42:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -3529,17 +3529,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -3547,7 +3547,7 @@ loop42:
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y3
@@ -3789,15 +3789,15 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif76
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -3808,11 +3808,11 @@ endif45:
 	VADDPS  Y3, Y2, Y2
 
 endif76:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif77
-	VBROADCASTSS 152(AX), Y3
-	VBROADCASTSS 156(AX), Y4
+	VBROADCASTSS 160(AX), Y3
+	VBROADCASTSS 164(AX), Y4
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -3867,7 +3867,7 @@ loop78:
 	PCALIGN $0x40
 
 loop80:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
@@ -3875,17 +3875,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -3893,7 +3893,7 @@ loop80:
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y1
@@ -4069,23 +4069,23 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif108
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif108:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif109
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y2
+	VBROADCASTSS 160(AX), Y1
+	VBROADCASTSS 164(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -4133,7 +4133,7 @@ loop111:
 	MOVQ       8(AX), CX
 	ANDQ       $-8, CX
 	SHLQ       $0x02, CX
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y0
 	VMOVAPS    Y0, Y2
@@ -4147,17 +4147,17 @@ loop111:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       256(AX), SI
+	MOVQ       264(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       264(AX), DI
+	MOVQ       272(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       240(AX), R10
-	MOVQ       248(AX), R11
+	MOVQ       248(AX), R10
+	MOVQ       256(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -4165,7 +4165,7 @@ loop111:
 	PCALIGN    $0x40
 
 loop113:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y8
@@ -4493,15 +4493,15 @@ endif115:
 	JLT  loop113
 
 endif114:
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif145
-	MOVQ       136(AX), DX
+	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       136(AX), SI
+	MOVQ       144(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPS     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -4524,11 +4524,11 @@ endif114:
 	VADDPS     Y8, Y7, Y7
 
 endif145:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif146
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
+	VBROADCASTSS 160(AX), Y8
+	VBROADCASTSS 164(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y2, Y8, Y2
@@ -4583,7 +4583,7 @@ loop147:
 	MOVQ       8(AX), CX
 	ANDQ       $-8, CX
 	SHLQ       $0x02, CX
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y0
 	MOVQ       32(AX), DX
@@ -4591,17 +4591,17 @@ loop147:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       256(AX), SI
+	MOVQ       264(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       264(AX), DI
+	MOVQ       272(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       240(AX), R10
-	MOVQ       248(AX), R11
+	MOVQ       248(AX), R10
+	MOVQ       256(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -4609,7 +4609,7 @@ loop147:
 	PCALIGN    $0x40
 
 loop149:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y2
@@ -4785,23 +4785,23 @@ endif151:
 	JLT  loop149
 
 endif150:
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif175
-	MOVQ       136(AX), DX
+	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
 endif175:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif176
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
+	VBROADCASTSS 160(AX), Y2
+	VBROADCASTSS 164(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -4821,35 +4821,35 @@ endif176:
 
 endif148:
 endif110:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif177
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif177:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -4886,13 +4886,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -4984,11 +4984,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -5158,28 +5158,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  344(AX), DX
+	MOVQ  352(AX), DX
 	IMULQ BX, DX
-	MOVQ  336(AX), SI
+	MOVQ  344(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  240(AX), DI
-	ADDQ  DI, SI
 	MOVQ  248(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  296(AX), R9
-	MOVQ  272(AX), R10
-	MOVQ  264(AX), R11
+	ADDQ  DI, SI
+	MOVQ  256(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  304(AX), R9
+	MOVQ  280(AX), R10
+	MOVQ  272(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -5195,7 +5195,7 @@ endif8:
 	VMOVUPS (SI), Y2
 
 endif9:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -5211,8 +5211,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5263,7 +5263,7 @@ endif19:
 	VMOVUPS (R11), Y7
 
 endif20:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y5, Y8
 	VFNMADD231PS Y0, Y3, Y8
@@ -5307,8 +5307,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5380,7 +5380,7 @@ endif33:
 	VMOVUPS (R11), Y10
 
 endif34:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y11
 	VFNMADD231PS Y0, Y2, Y11
@@ -5420,8 +5420,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5458,7 +5458,7 @@ endif40:
 	VMOVUPS (R11), Y5
 
 endif41:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y6
 	VFMADD213PS  Y4, Y3, Y6
@@ -5484,11 +5484,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -5661,28 +5661,28 @@ endif3:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         344(AX), DX
+	MOVQ         352(AX), DX
 	IMULQ        BX, DX
-	MOVQ         336(AX), SI
+	MOVQ         344(AX), SI
 	ADDQ         SI, DX
 	MOVQ         32(AX), SI
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         CX, SI
-	MOVQ         240(AX), DI
-	ADDQ         DI, SI
 	MOVQ         248(AX), DI
-	MOVQ         288(AX), R8
-	MOVQ         296(AX), R9
-	MOVQ         272(AX), R10
-	MOVQ         264(AX), R11
+	ADDQ         DI, SI
+	MOVQ         256(AX), DI
+	MOVQ         296(AX), R8
+	MOVQ         304(AX), R9
+	MOVQ         280(AX), R10
+	MOVQ         272(AX), R11
 	CMPQ         R11, $+0
 	JNE          endif54
 
 loop55:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -5698,7 +5698,7 @@ endif57:
 	VMASKMOVPS (SI), Y3, Y2
 
 endif58:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -5714,8 +5714,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5766,7 +5766,7 @@ endif68:
 	VMASKMOVPS (R11), Y3, Y8
 
 endif69:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
 	VFNMADD231PS Y0, Y4, Y9
@@ -5810,8 +5810,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5883,7 +5883,7 @@ endif82:
 	VMASKMOVPS (R11), Y3, Y11
 
 endif83:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y7, Y12
 	VFNMADD231PS Y0, Y2, Y12
@@ -5923,8 +5923,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5961,7 +5961,7 @@ endif89:
 	VMASKMOVPS (R11), Y3, Y6
 
 endif90:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y7
 	VFMADD213PS  Y5, Y4, Y7
@@ -5987,11 +5987,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
+	MOVQ  312(AX), CX
+	MOVQ  320(AX), SI
+	MOVQ  256(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  264(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -6223,10 +6223,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
+	MOVQ  248(AX), SI
 	ADDQ  SI, DX
-	MOVQ  288(AX), SI
-	MOVQ  264(AX), DI
+	MOVQ  296(AX), SI
+	MOVQ  272(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -6234,13 +6234,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -6354,7 +6354,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+32, SI
 
 endif4:
@@ -6363,21 +6363,21 @@ endif4:
 	MOVQ    64(AX), R8
 	ADDQ    R8, DI
 	ADDQ    CX, DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    128(AX), R9
+	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    360(AX), R9
-	MOVQ    344(AX), R10
+	MOVQ    368(AX), R9
+	MOVQ    352(AX), R10
 	IMULQ   BX, R10
-	MOVQ    336(AX), R11
+	MOVQ    344(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
-	MOVQ    104(AX), R10
+	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Y4
-	MOVQ    280(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    288(AX), R10
+	MOVQ    264(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -6385,26 +6385,26 @@ loop14:
 	VMOVUPS     (DX), Y5
 	VFMADD231PS Y0, Y5, Y3
 	VADDPS      Y4, Y5, Y5
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif15
 	VMOVUPS     (R8), Y6
 	VADDPS      Y6, Y5, Y5
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif15:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif16
-	VBROADCASTSS 152(AX), Y6
-	VBROADCASTSS 156(AX), Y7
+	VBROADCASTSS 160(AX), Y6
+	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
 endif16:
 	VMOVUPS Y5, (DI)
-	MOVQ    312(AX), SI
+	MOVQ    320(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
@@ -6450,11 +6450,11 @@ loop19:
 	VADDPS       Y4, Y7, Y7
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y9, Y9
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif20
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -6476,15 +6476,15 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif20:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif24
-	VBROADCASTSS 152(AX), Y5
-	VBROADCASTSS 156(AX), Y6
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y10, Y5, Y10
 	VMINPS       Y10, Y6, Y10
 	VMAXPS       Y7, Y5, Y7
@@ -6496,7 +6496,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -6514,7 +6514,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -6566,11 +6566,11 @@ loop30:
 	VADDPS       Y4, Y11, Y11
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y13, Y13
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif31
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -6592,15 +6592,15 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif31:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif35
-	VBROADCASTSS 152(AX), Y5
-	VBROADCASTSS 156(AX), Y6
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y10, Y5, Y10
 	VMINPS       Y10, Y6, Y10
 	VMAXPS       Y11, Y5, Y11
@@ -6612,7 +6612,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -6630,7 +6630,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -6658,11 +6658,11 @@ loop39:
 	VFMADD231PS  Y0, Y5, Y3
 	VADDPS       Y4, Y10, Y10
 	VADDPS       Y4, Y7, Y7
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -6672,15 +6672,15 @@ loop39:
 	VADDPS       Y5, Y7, Y7
 
 endif41:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif40:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif42
-	VBROADCASTSS 152(AX), Y5
-	VBROADCASTSS 156(AX), Y6
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y10, Y5, Y10
 	VMINPS       Y10, Y6, Y10
 	VMAXPS       Y7, Y5, Y7
@@ -6688,7 +6688,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -6696,7 +6696,7 @@ endif42:
 	VMOVUPS Y7, (R11)
 
 endif43:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -6730,10 +6730,10 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         240(AX), SI
+	MOVQ         248(AX), SI
 	ADDQ         SI, DX
-	MOVQ         288(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         296(AX), SI
+	MOVQ         272(AX), DI
 	CMPQ         DI, $+0
 	JEQ          endif45
 	MOVQ         32(AX), DX
@@ -6741,13 +6741,13 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         240(AX), SI
-	ADDQ         SI, DX
 	MOVQ         248(AX), SI
-	MOVQ         288(AX), DI
-	MOVQ         296(AX), R8
-	MOVQ         272(AX), R9
-	MOVQ         264(AX), R10
+	ADDQ         SI, DX
+	MOVQ         256(AX), SI
+	MOVQ         296(AX), DI
+	MOVQ         304(AX), R8
+	MOVQ         280(AX), R9
+	MOVQ         272(AX), R10
 	CMPQ         R10, $+2
 	JNE          endif47
 
@@ -6861,7 +6861,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+32, SI
 
 endif45:
@@ -6870,21 +6870,21 @@ endif45:
 	MOVQ       64(AX), R8
 	ADDQ       R8, DI
 	ADDQ       CX, DI
-	MOVQ       136(AX), R8
+	MOVQ       144(AX), R8
 	IMULQ      BX, R8
-	MOVQ       128(AX), R9
+	MOVQ       136(AX), R9
 	ADDQ       R9, R8
 	ADDQ       CX, R8
-	MOVQ       360(AX), R9
-	MOVQ       344(AX), R10
+	MOVQ       368(AX), R9
+	MOVQ       352(AX), R10
 	IMULQ      BX, R10
-	MOVQ       336(AX), R11
+	MOVQ       344(AX), R11
 	ADDQ       R11, R10
 	SUBQ       R10, R9
-	MOVQ       104(AX), R10
+	MOVQ       112(AX), R10
 	VMASKMOVPS (R10)(CX*1), Y5, Y4
-	MOVQ       280(AX), CX
-	MOVQ       256(AX), R10
+	MOVQ       288(AX), CX
+	MOVQ       264(AX), R10
 	CMPQ       R10, $+0
 	JNE        endif54
 
@@ -6892,26 +6892,26 @@ loop55:
 	VMOVUPS     (DX), Y6
 	VFMADD231PS Y0, Y6, Y3
 	VADDPS      Y4, Y6, Y6
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif56
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPS      Y7, Y6, Y6
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif56:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif57
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
+	VBROADCASTSS 160(AX), Y7
+	VBROADCASTSS 164(AX), Y8
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
 endif57:
 	VMASKMOVPS Y6, Y5, (DI)
-	MOVQ       312(AX), SI
+	MOVQ       320(AX), SI
 	ADDQ       SI, DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
@@ -6957,11 +6957,11 @@ loop60:
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y13, Y13
 	VADDPS       Y4, Y10, Y10
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif61
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -6983,15 +6983,15 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif61:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif65
-	VBROADCASTSS 152(AX), Y6
-	VBROADCASTSS 156(AX), Y7
+	VBROADCASTSS 160(AX), Y6
+	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y11, Y6, Y11
 	VMINPS       Y11, Y7, Y11
 	VMAXPS       Y8, Y6, Y8
@@ -7003,7 +7003,7 @@ endif61:
 
 endif65:
 	MOVQ       DI, R10
-	MOVQ       304(AX), R11
+	MOVQ       312(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif66
@@ -7021,7 +7021,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -7073,11 +7073,11 @@ loop71:
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y13, Y13
 	VADDPS       Y4, Y14, Y14
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif72
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -7099,15 +7099,15 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif72:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif76
-	VBROADCASTSS 152(AX), Y6
-	VBROADCASTSS 156(AX), Y7
+	VBROADCASTSS 160(AX), Y6
+	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y11, Y6, Y11
 	VMINPS       Y11, Y7, Y11
 	VMAXPS       Y12, Y6, Y12
@@ -7119,7 +7119,7 @@ endif72:
 
 endif76:
 	MOVQ       DI, R10
-	MOVQ       304(AX), R11
+	MOVQ       312(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif77
@@ -7137,7 +7137,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -7165,11 +7165,11 @@ loop80:
 	VFMADD231PS  Y0, Y6, Y3
 	VADDPS       Y4, Y11, Y11
 	VADDPS       Y4, Y8, Y8
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -7179,15 +7179,15 @@ loop80:
 	VADDPS       Y6, Y8, Y8
 
 endif82:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif81:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif83
-	VBROADCASTSS 152(AX), Y6
-	VBROADCASTSS 156(AX), Y7
+	VBROADCASTSS 160(AX), Y6
+	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y11, Y6, Y11
 	VMINPS       Y11, Y7, Y11
 	VMAXPS       Y8, Y6, Y8
@@ -7195,7 +7195,7 @@ endif81:
 
 endif83:
 	MOVQ       DI, R10
-	MOVQ       304(AX), R11
+	MOVQ       312(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif84
@@ -7203,7 +7203,7 @@ endif83:
 	VMASKMOVPS Y8, Y5, (R10)
 
 endif84:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -7222,7 +7222,7 @@ endif44:
 	VPTEST Y3, Y3
 	JEQ    endif85
 	MOVQ   $+1, BX
-	MOVQ   BX, 376(AX)
+	MOVQ   BX, 384(AX)
 
 endif85:
 	VZEROUPPER
@@ -7265,7 +7265,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -7286,17 +7286,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -7706,15 +7706,15 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif38
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -7758,11 +7758,11 @@ endif7:
 	VADDPS  Z14, Z13, Z13
 
 endif38:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif39
-	VBROADCASTSS 152(AX), Z14
-	VBROADCASTSS 156(AX), Z15
+	VBROADCASTSS 160(AX), Z14
+	VBROADCASTSS 164(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -7861,7 +7861,7 @@ loop40:
 	PCALIGN $0x40
 
 loop42:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -7875,17 +7875,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -8183,15 +8183,15 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif76
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -8214,11 +8214,11 @@ endif45:
 	VADDPS  Z7, Z6, Z6
 
 endif76:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif77
-	VBROADCASTSS 152(AX), Z7
-	VBROADCASTSS 156(AX), Z8
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -8289,7 +8289,7 @@ loop78:
 	PCALIGN $0x40
 
 loop80:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -8299,17 +8299,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -8537,15 +8537,15 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif114
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -8556,11 +8556,11 @@ endif83:
 	VADDPS  Z3, Z2, Z2
 
 endif114:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif115
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
+	VBROADCASTSS 160(AX), Z3
+	VBROADCASTSS 164(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -8615,7 +8615,7 @@ loop116:
 	PCALIGN $0x40
 
 loop118:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
@@ -8623,17 +8623,17 @@ loop118:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -8803,23 +8803,23 @@ endif122:
 	JLT  loop120
 
 endif121:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif146
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif146:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif147
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -8866,7 +8866,7 @@ loop149:
 	MOVQ        8(AX), CX
 	ANDQ        $-16, CX
 	SHLQ        $0x02, CX
-	MOVQ        104(AX), DX
+	MOVQ        112(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -8880,17 +8880,17 @@ loop149:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        256(AX), SI
+	MOVQ        264(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        264(AX), DI
+	MOVQ        272(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        240(AX), R10
-	MOVQ        248(AX), R11
+	MOVQ        248(AX), R10
+	MOVQ        256(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -9188,15 +9188,15 @@ endif153:
 	JLT  loop151
 
 endif152:
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif183
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -9219,11 +9219,11 @@ endif152:
 	VADDPS      Z7, Z6, Z6
 
 endif183:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif184
-	VBROADCASTSS 152(AX), Z7
-	VBROADCASTSS 156(AX), Z8
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -9278,7 +9278,7 @@ loop185:
 	MOVQ        8(AX), CX
 	ANDQ        $-16, CX
 	SHLQ        $0x02, CX
-	MOVQ        104(AX), DX
+	MOVQ        112(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
@@ -9286,17 +9286,17 @@ loop185:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        256(AX), SI
+	MOVQ        264(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        264(AX), DI
+	MOVQ        272(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        240(AX), R10
-	MOVQ        248(AX), R11
+	MOVQ        248(AX), R10
+	MOVQ        256(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -9466,23 +9466,23 @@ endif189:
 	JLT  loop187
 
 endif188:
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif213
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif213:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif214
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -9502,35 +9502,35 @@ endif214:
 
 endif186:
 endif148:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif215
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif215:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -9561,7 +9561,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -9581,16 +9581,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -9598,10 +9598,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z14
 	MOVQ         16(R10), R12
@@ -10074,15 +10074,15 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif39
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif40
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -10126,11 +10126,11 @@ endif7:
 	VADDPS  Z14, Z13, Z13
 
 endif40:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif41
-	VBROADCASTSS 152(AX), Z14
-	VBROADCASTSS 156(AX), Z15
+	VBROADCASTSS 160(AX), Z14
+	VBROADCASTSS 164(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -10204,15 +10204,15 @@ endif39:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif42
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z14
 	VADDPS      Z14, Z0, Z0
 	ADDQ        SI, DX
@@ -10256,11 +10256,11 @@ endif39:
 	VADDPS      Z14, Z13, Z13
 
 endif42:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif43
-	VBROADCASTSS 152(AX), Z14
-	VBROADCASTSS 156(AX), Z15
+	VBROADCASTSS 160(AX), Z14
+	VBROADCASTSS 164(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -10361,7 +10361,7 @@ loop44:
 	PCALIGN $0x40
 
 loop46:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -10374,16 +10374,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -10391,10 +10391,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z7
 	MOVQ         16(R10), R12
@@ -10727,15 +10727,15 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif81
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif82
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -10758,11 +10758,11 @@ endif49:
 	VADDPS  Z7, Z6, Z6
 
 endif82:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif83
-	VBROADCASTSS 152(AX), Z7
-	VBROADCASTSS 156(AX), Z8
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -10808,15 +10808,15 @@ endif81:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif84
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -10839,11 +10839,11 @@ endif81:
 	VADDPS      Z7, Z6, Z6
 
 endif84:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif85
-	VBROADCASTSS 152(AX), Z7
-	VBROADCASTSS 156(AX), Z8
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -10916,7 +10916,7 @@ loop86:
 	PCALIGN $0x40
 
 loop88:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -10925,16 +10925,16 @@ loop88:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -10942,10 +10942,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z3
 	MOVQ         16(R10), R12
@@ -11192,15 +11192,15 @@ endif91:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif123
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif124
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -11211,11 +11211,11 @@ endif91:
 	VADDPS  Z3, Z2, Z2
 
 endif124:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif125
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
+	VBROADCASTSS 160(AX), Z3
+	VBROADCASTSS 164(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -11245,15 +11245,15 @@ endif123:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif126
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z3
 	VADDPS      Z3, Z0, Z0
 	ADDQ        SI, DX
@@ -11264,11 +11264,11 @@ endif123:
 	VADDPS      Z3, Z2, Z2
 
 endif126:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif127
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
+	VBROADCASTSS 160(AX), Z3
+	VBROADCASTSS 164(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -11325,23 +11325,23 @@ loop128:
 	PCALIGN $0x40
 
 loop130:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VBROADCASTSS (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -11349,10 +11349,10 @@ loop130:
 	PCALIGN      $0x40
 
 loop132:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z1
 	MOVQ         16(R10), R12
@@ -11533,23 +11533,23 @@ endif133:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif159
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif160
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif160:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif161
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -11570,23 +11570,23 @@ endif159:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif162
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif162:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif163
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -11616,35 +11616,35 @@ endif131:
 	JLE  loop128
 
 endif129:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif164
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif164:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -11675,7 +11675,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -11696,17 +11696,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -11714,7 +11714,7 @@ loop4:
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z14
@@ -12182,15 +12182,15 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif38
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -12234,11 +12234,11 @@ endif7:
 	VADDPS  Z14, Z13, Z13
 
 endif38:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif39
-	VBROADCASTSS 152(AX), Z14
-	VBROADCASTSS 156(AX), Z15
+	VBROADCASTSS 160(AX), Z14
+	VBROADCASTSS 164(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -12337,7 +12337,7 @@ loop40:
 	PCALIGN $0x40
 
 loop42:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -12351,17 +12351,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -12369,7 +12369,7 @@ loop42:
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
@@ -12697,15 +12697,15 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif76
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -12728,11 +12728,11 @@ endif45:
 	VADDPS  Z7, Z6, Z6
 
 endif76:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif77
-	VBROADCASTSS 152(AX), Z7
-	VBROADCASTSS 156(AX), Z8
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -12803,7 +12803,7 @@ loop78:
 	PCALIGN $0x40
 
 loop80:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -12813,17 +12813,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -12831,7 +12831,7 @@ loop80:
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z3
@@ -13073,15 +13073,15 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif114
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -13092,11 +13092,11 @@ endif83:
 	VADDPS  Z3, Z2, Z2
 
 endif114:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif115
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
+	VBROADCASTSS 160(AX), Z3
+	VBROADCASTSS 164(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -13151,7 +13151,7 @@ loop116:
 	PCALIGN $0x40
 
 loop118:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
@@ -13159,17 +13159,17 @@ loop118:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -13177,7 +13177,7 @@ loop118:
 	PCALIGN $0x40
 
 loop120:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z1
@@ -13353,23 +13353,23 @@ endif122:
 	JLT  loop120
 
 endif121:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif146
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif146:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif147
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -13416,7 +13416,7 @@ loop149:
 	MOVQ        8(AX), CX
 	ANDQ        $-16, CX
 	SHLQ        $0x02, CX
-	MOVQ        104(AX), DX
+	MOVQ        112(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -13430,17 +13430,17 @@ loop149:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        256(AX), SI
+	MOVQ        264(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        264(AX), DI
+	MOVQ        272(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        240(AX), R10
-	MOVQ        248(AX), R11
+	MOVQ        248(AX), R10
+	MOVQ        256(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -13448,7 +13448,7 @@ loop149:
 	PCALIGN     $0x40
 
 loop151:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
@@ -13776,15 +13776,15 @@ endif153:
 	JLT  loop151
 
 endif152:
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif183
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -13807,11 +13807,11 @@ endif152:
 	VADDPS      Z7, Z6, Z6
 
 endif183:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif184
-	VBROADCASTSS 152(AX), Z7
-	VBROADCASTSS 156(AX), Z8
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -13866,7 +13866,7 @@ loop185:
 	MOVQ        8(AX), CX
 	ANDQ        $-16, CX
 	SHLQ        $0x02, CX
-	MOVQ        104(AX), DX
+	MOVQ        112(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
@@ -13874,17 +13874,17 @@ loop185:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        256(AX), SI
+	MOVQ        264(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        264(AX), DI
+	MOVQ        272(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        240(AX), R10
-	MOVQ        248(AX), R11
+	MOVQ        248(AX), R10
+	MOVQ        256(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -13892,7 +13892,7 @@ loop185:
 	PCALIGN     $0x40
 
 loop187:
-	MOVQ        272(AX), R12
+	MOVQ        280(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z1
@@ -14068,23 +14068,23 @@ endif189:
 	JLT  loop187
 
 endif188:
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif213
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif213:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif214
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -14104,35 +14104,35 @@ endif214:
 
 endif186:
 endif148:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif215
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif215:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -14171,13 +14171,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -14267,11 +14267,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -14410,28 +14410,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  344(AX), DX
+	MOVQ  352(AX), DX
 	IMULQ BX, DX
-	MOVQ  336(AX), SI
+	MOVQ  344(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  240(AX), DI
-	ADDQ  DI, SI
 	MOVQ  248(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  296(AX), R9
-	MOVQ  272(AX), R10
-	MOVQ  264(AX), R11
+	ADDQ  DI, SI
+	MOVQ  256(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  304(AX), R9
+	MOVQ  280(AX), R10
+	MOVQ  272(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -14447,7 +14447,7 @@ endif8:
 	VMOVUPS (SI), Z6
 
 endif9:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -14463,8 +14463,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14515,7 +14515,7 @@ endif19:
 	VMOVUPS (R11), Z11
 
 endif20:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
@@ -14554,8 +14554,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14627,7 +14627,7 @@ endif33:
 	VMOVUPS (R11), Z14
 
 endif34:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
@@ -14663,8 +14663,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14701,7 +14701,7 @@ endif40:
 	VMOVUPS (R11), Z9
 
 endif41:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PS  Z3, Z7, Z10
@@ -14727,11 +14727,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -14894,28 +14894,28 @@ endif3:
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
-	MOVQ  344(AX), DX
+	MOVQ  352(AX), DX
 	IMULQ BX, DX
-	MOVQ  336(AX), SI
+	MOVQ  344(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  240(AX), DI
-	ADDQ  DI, SI
 	MOVQ  248(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  296(AX), R9
-	MOVQ  272(AX), R10
-	MOVQ  264(AX), R11
+	ADDQ  DI, SI
+	MOVQ  256(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  304(AX), R9
+	MOVQ  280(AX), R10
+	MOVQ  272(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif54
 
 loop55:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -14931,7 +14931,7 @@ endif57:
 	VMOVDQU32.Z (SI), K1, Z6
 
 endif58:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -14947,8 +14947,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14999,7 +14999,7 @@ endif68:
 	VMOVDQU32.Z (R11), K1, Z11
 
 endif69:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
@@ -15038,8 +15038,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -15111,7 +15111,7 @@ endif82:
 	VMOVDQU32.Z (R11), K1, Z14
 
 endif83:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
@@ -15147,8 +15147,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -15185,7 +15185,7 @@ endif89:
 	VMOVDQU32.Z (R11), K1, Z9
 
 endif90:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PS  Z3, Z7, Z10
@@ -15211,11 +15211,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
+	MOVQ  312(AX), CX
+	MOVQ  320(AX), SI
+	MOVQ  256(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  264(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -15432,10 +15432,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
+	MOVQ  248(AX), SI
 	ADDQ  SI, DX
-	MOVQ  288(AX), SI
-	MOVQ  264(AX), DI
+	MOVQ  296(AX), SI
+	MOVQ  272(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -15443,13 +15443,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -15552,7 +15552,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+64, SI
 
 endif4:
@@ -15561,21 +15561,21 @@ endif4:
 	MOVQ    64(AX), R8
 	ADDQ    R8, DI
 	ADDQ    CX, DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    128(AX), R9
+	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    360(AX), R9
-	MOVQ    344(AX), R10
+	MOVQ    368(AX), R9
+	MOVQ    352(AX), R10
 	IMULQ   BX, R10
-	MOVQ    336(AX), R11
+	MOVQ    344(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
-	MOVQ    104(AX), R10
+	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Z10
-	MOVQ    280(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    288(AX), R10
+	MOVQ    264(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -15583,26 +15583,26 @@ loop14:
 	VMOVUPS     (DX), Z11
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z11, Z11
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif15
 	VMOVUPS     (R8), Z12
 	VADDPS      Z12, Z11, Z11
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif15:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif16
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
+	VBROADCASTSS 160(AX), Z12
+	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
 endif16:
 	VMOVUPS Z11, (DI)
-	MOVQ    312(AX), SI
+	MOVQ    320(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
@@ -15644,11 +15644,11 @@ loop19:
 	VADDPS      Z10, Z13, Z13
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z15, Z15
-	MOVQ        128(AX), R11
+	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
 	JEQ         endif20
 	MOVQ        R8, R11
-	MOVQ        320(AX), R12
+	MOVQ        328(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -15670,15 +15670,15 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif20:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif24
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
 	VMINPS       Z16, Z12, Z16
 	VMAXPS       Z13, Z11, Z13
@@ -15690,7 +15690,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -15708,7 +15708,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -15756,11 +15756,11 @@ loop30:
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z18, Z18
 	VADDPS      Z10, Z19, Z19
-	MOVQ        128(AX), R11
+	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
 	JEQ         endif31
 	MOVQ        R8, R11
-	MOVQ        320(AX), R12
+	MOVQ        328(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -15782,15 +15782,15 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif31:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif35
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
 	VMINPS       Z16, Z12, Z16
 	VMAXPS       Z17, Z11, Z17
@@ -15802,7 +15802,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -15820,7 +15820,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -15845,11 +15845,11 @@ loop39:
 	VFMADD231PS  Z0, Z11, Z9
 	VADDPS       Z10, Z15, Z15
 	VADDPS       Z10, Z13, Z13
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Z11
 	VADDPS       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -15859,15 +15859,15 @@ loop39:
 	VADDPS       Z11, Z13, Z13
 
 endif41:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif40:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif42
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z15, Z11, Z15
 	VMINPS       Z15, Z12, Z15
 	VMAXPS       Z13, Z11, Z13
@@ -15875,7 +15875,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Z15, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -15883,7 +15883,7 @@ endif42:
 	VMOVUPS Z13, (R11)
 
 endif43:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -15916,10 +15916,10 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
+	MOVQ  248(AX), SI
 	ADDQ  SI, DX
-	MOVQ  288(AX), SI
-	MOVQ  264(AX), DI
+	MOVQ  296(AX), SI
+	MOVQ  272(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif45
 	MOVQ  32(AX), DX
@@ -15927,13 +15927,13 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif47
 
@@ -16036,7 +16036,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+64, SI
 
 endif45:
@@ -16045,21 +16045,21 @@ endif45:
 	MOVQ        64(AX), R8
 	ADDQ        R8, DI
 	ADDQ        CX, DI
-	MOVQ        136(AX), R8
+	MOVQ        144(AX), R8
 	IMULQ       BX, R8
-	MOVQ        128(AX), R9
+	MOVQ        136(AX), R9
 	ADDQ        R9, R8
 	ADDQ        CX, R8
-	MOVQ        360(AX), R9
-	MOVQ        344(AX), R10
+	MOVQ        368(AX), R9
+	MOVQ        352(AX), R10
 	IMULQ       BX, R10
-	MOVQ        336(AX), R11
+	MOVQ        344(AX), R11
 	ADDQ        R11, R10
 	SUBQ        R10, R9
-	MOVQ        104(AX), R10
+	MOVQ        112(AX), R10
 	VMOVDQU32.Z (R10)(CX*1), K1, Z10
-	MOVQ        280(AX), CX
-	MOVQ        256(AX), R10
+	MOVQ        288(AX), CX
+	MOVQ        264(AX), R10
 	CMPQ        R10, $+0
 	JNE         endif54
 
@@ -16067,26 +16067,26 @@ loop55:
 	VMOVUPS     (DX), Z11
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z11, Z11
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif56
 	VMOVDQU32.Z (R8), K1, Z12
 	VADDPS      Z12, Z11, Z11
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif56:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif57
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
+	VBROADCASTSS 160(AX), Z12
+	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
 endif57:
 	VMOVDQU32 Z11, K1, (DI)
-	MOVQ      312(AX), SI
+	MOVQ      320(AX), SI
 	ADDQ      SI, DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
@@ -16128,11 +16128,11 @@ loop60:
 	VADDPS      Z10, Z13, Z13
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z15, Z15
-	MOVQ        128(AX), R10
+	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
 	JEQ         endif61
 	MOVQ        R8, R10
-	MOVQ        320(AX), R11
+	MOVQ        328(AX), R11
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -16154,15 +16154,15 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif61:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif65
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
 	VMINPS       Z16, Z12, Z16
 	VMAXPS       Z13, Z11, Z13
@@ -16174,7 +16174,7 @@ endif61:
 
 endif65:
 	MOVQ      DI, R10
-	MOVQ      304(AX), R11
+	MOVQ      312(AX), R11
 	VMOVDQU32 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif66
@@ -16192,7 +16192,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -16240,11 +16240,11 @@ loop71:
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z18, Z18
 	VADDPS      Z10, Z19, Z19
-	MOVQ        128(AX), R10
+	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
 	JEQ         endif72
 	MOVQ        R8, R10
-	MOVQ        320(AX), R11
+	MOVQ        328(AX), R11
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -16266,15 +16266,15 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif72:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif76
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
 	VMINPS       Z16, Z12, Z16
 	VMAXPS       Z17, Z11, Z17
@@ -16286,7 +16286,7 @@ endif72:
 
 endif76:
 	MOVQ      DI, R10
-	MOVQ      304(AX), R11
+	MOVQ      312(AX), R11
 	VMOVDQU32 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif77
@@ -16304,7 +16304,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -16329,11 +16329,11 @@ loop80:
 	VFMADD231PS  Z0, Z11, Z9
 	VADDPS       Z10, Z15, Z15
 	VADDPS       Z10, Z13, Z13
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMOVDQU32.Z  (R10), K1, Z11
 	VADDPS       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -16343,15 +16343,15 @@ loop80:
 	VADDPS       Z11, Z13, Z13
 
 endif82:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif81:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif83
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z15, Z11, Z15
 	VMINPS       Z15, Z12, Z15
 	VMAXPS       Z13, Z11, Z13
@@ -16359,7 +16359,7 @@ endif81:
 
 endif83:
 	MOVQ      DI, R10
-	MOVQ      304(AX), R11
+	MOVQ      312(AX), R11
 	VMOVDQU32 Z15, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif84
@@ -16367,7 +16367,7 @@ endif83:
 	VMOVDQU32 Z13, K1, (R10)
 
 endif84:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -16386,7 +16386,7 @@ endif44:
 	KORTESTW K1, K1
 	JEQ      endif85
 	MOVQ     $+1, BX
-	MOVQ     BX, 376(AX)
+	MOVQ     BX, 384(AX)
 
 endif85:
 	VZEROUPPER
@@ -16417,7 +16417,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -16431,17 +16431,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -16739,15 +16739,15 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif38
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPD  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -16770,11 +16770,11 @@ endif7:
 	VADDPD  Y7, Y6, Y6
 
 endif38:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif39
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y8
+	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 176(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -16845,7 +16845,7 @@ loop40:
 	PCALIGN $0x40
 
 loop42:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -16855,17 +16855,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -17093,15 +17093,15 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif76
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPD  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -17112,11 +17112,11 @@ endif45:
 	VADDPD  Y3, Y2, Y2
 
 endif76:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif77
-	VPBROADCASTQ 160(AX), Y3
-	VPBROADCASTQ 168(AX), Y4
+	VPBROADCASTQ 168(AX), Y3
+	VPBROADCASTQ 176(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
@@ -17171,7 +17171,7 @@ loop78:
 	PCALIGN $0x40
 
 loop80:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
@@ -17179,17 +17179,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -17359,23 +17359,23 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif108
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
 endif108:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif109
-	VPBROADCASTQ 160(AX), Y1
-	VPBROADCASTQ 168(AX), Y2
+	VPBROADCASTQ 168(AX), Y1
+	VPBROADCASTQ 176(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
@@ -17423,7 +17423,7 @@ loop111:
 	MOVQ       8(AX), CX
 	ANDQ       $-4, CX
 	SHLQ       $0x03, CX
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y0
 	VMOVAPS    Y0, Y2
@@ -17437,17 +17437,17 @@ loop111:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       256(AX), SI
+	MOVQ       264(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       264(AX), DI
+	MOVQ       272(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       240(AX), R10
-	MOVQ       248(AX), R11
+	MOVQ       248(AX), R10
+	MOVQ       256(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -17745,15 +17745,15 @@ endif115:
 	JLT  loop113
 
 endif114:
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif145
-	MOVQ       136(AX), DX
+	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       136(AX), SI
+	MOVQ       144(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPD     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -17776,11 +17776,11 @@ endif114:
 	VADDPD     Y8, Y7, Y7
 
 endif145:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif146
-	VPBROADCASTQ 160(AX), Y8
-	VPBROADCASTQ 168(AX), Y9
+	VPBROADCASTQ 168(AX), Y8
+	VPBROADCASTQ 176(AX), Y9
 	VMAXPD       Y0, Y8, Y0
 	VMINPD       Y0, Y9, Y0
 	VMAXPD       Y2, Y8, Y2
@@ -17835,7 +17835,7 @@ loop147:
 	MOVQ       8(AX), CX
 	ANDQ       $-4, CX
 	SHLQ       $0x03, CX
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y0
 	MOVQ       32(AX), DX
@@ -17843,17 +17843,17 @@ loop147:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       256(AX), SI
+	MOVQ       264(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       264(AX), DI
+	MOVQ       272(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       240(AX), R10
-	MOVQ       248(AX), R11
+	MOVQ       248(AX), R10
+	MOVQ       256(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -18023,23 +18023,23 @@ endif151:
 	JLT  loop149
 
 endif150:
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif175
-	MOVQ       136(AX), DX
+	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
 endif175:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif176
-	VPBROADCASTQ 160(AX), Y2
-	VPBROADCASTQ 168(AX), Y3
+	VPBROADCASTQ 168(AX), Y2
+	VPBROADCASTQ 176(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
@@ -18059,35 +18059,35 @@ endif176:
 
 endif148:
 endif110:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif177
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif177:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -18124,7 +18124,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -18137,16 +18137,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -18154,10 +18154,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y7
 	MOVQ         16(R10), R12
@@ -18490,15 +18490,15 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif39
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif40
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPD  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -18521,11 +18521,11 @@ endif7:
 	VADDPD  Y7, Y6, Y6
 
 endif40:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif41
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y8
+	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 176(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -18572,15 +18572,15 @@ endif39:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif42
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y8, Y7
 	VADDPD       Y7, Y0, Y0
 	ADDQ         SI, DX
@@ -18603,11 +18603,11 @@ endif39:
 	VADDPD       Y7, Y6, Y6
 
 endif42:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif43
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y9
+	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 176(AX), Y9
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -18680,7 +18680,7 @@ loop44:
 	PCALIGN $0x40
 
 loop46:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -18689,16 +18689,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -18706,10 +18706,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y3
 	MOVQ         16(R10), R12
@@ -18956,15 +18956,15 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif81
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif82
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPD  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -18975,11 +18975,11 @@ endif49:
 	VADDPD  Y3, Y2, Y2
 
 endif82:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif83
-	VPBROADCASTQ 160(AX), Y3
-	VPBROADCASTQ 168(AX), Y4
+	VPBROADCASTQ 168(AX), Y3
+	VPBROADCASTQ 176(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
@@ -19010,15 +19010,15 @@ endif81:
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif84
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y4, Y3
 	VADDPD       Y3, Y0, Y0
 	ADDQ         SI, DX
@@ -19029,11 +19029,11 @@ endif81:
 	VADDPD       Y3, Y2, Y2
 
 endif84:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif85
-	VPBROADCASTQ 160(AX), Y3
-	VPBROADCASTQ 168(AX), Y5
+	VPBROADCASTQ 168(AX), Y3
+	VPBROADCASTQ 176(AX), Y5
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y3, Y1
@@ -19090,23 +19090,23 @@ loop86:
 	PCALIGN $0x40
 
 loop88:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -19114,10 +19114,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y1
 	MOVQ         16(R10), R12
@@ -19298,23 +19298,23 @@ endif91:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif117
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif118
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
 endif118:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif119
-	VPBROADCASTQ 160(AX), Y1
-	VPBROADCASTQ 168(AX), Y2
+	VPBROADCASTQ 168(AX), Y1
+	VPBROADCASTQ 176(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
@@ -19336,23 +19336,23 @@ endif117:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif120
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y2, Y1
 	VADDPD       Y1, Y0, Y0
 
 endif120:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif121
-	VPBROADCASTQ 160(AX), Y1
-	VPBROADCASTQ 168(AX), Y3
+	VPBROADCASTQ 168(AX), Y1
+	VPBROADCASTQ 176(AX), Y3
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y3, Y0
 
@@ -19382,35 +19382,35 @@ endif89:
 	JLE  loop86
 
 endif87:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif122
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif122:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -19447,13 +19447,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -19545,11 +19545,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -19719,28 +19719,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  344(AX), DX
+	MOVQ  352(AX), DX
 	IMULQ BX, DX
-	MOVQ  336(AX), SI
+	MOVQ  344(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  240(AX), DI
-	ADDQ  DI, SI
 	MOVQ  248(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  296(AX), R9
-	MOVQ  272(AX), R10
-	MOVQ  264(AX), R11
+	ADDQ  DI, SI
+	MOVQ  256(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  304(AX), R9
+	MOVQ  280(AX), R10
+	MOVQ  272(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -19756,7 +19756,7 @@ endif8:
 	VMOVUPS (SI), Y2
 
 endif9:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -19772,8 +19772,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -19824,7 +19824,7 @@ endif19:
 	VMOVUPS (R11), Y7
 
 endif20:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y5, Y8
 	VFNMADD231PD Y0, Y3, Y8
@@ -19868,8 +19868,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -19941,7 +19941,7 @@ endif33:
 	VMOVUPS (R11), Y10
 
 endif34:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y11
 	VFNMADD231PD Y0, Y2, Y11
@@ -19981,8 +19981,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20019,7 +20019,7 @@ endif40:
 	VMOVUPS (R11), Y5
 
 endif41:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
 	VFMADD213PD  Y4, Y3, Y6
@@ -20045,11 +20045,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -20222,28 +20222,28 @@ endif3:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         344(AX), DX
+	MOVQ         352(AX), DX
 	IMULQ        BX, DX
-	MOVQ         336(AX), SI
+	MOVQ         344(AX), SI
 	ADDQ         SI, DX
 	MOVQ         32(AX), SI
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         CX, SI
-	MOVQ         240(AX), DI
-	ADDQ         DI, SI
 	MOVQ         248(AX), DI
-	MOVQ         288(AX), R8
-	MOVQ         296(AX), R9
-	MOVQ         272(AX), R10
-	MOVQ         264(AX), R11
+	ADDQ         DI, SI
+	MOVQ         256(AX), DI
+	MOVQ         296(AX), R8
+	MOVQ         304(AX), R9
+	MOVQ         280(AX), R10
+	MOVQ         272(AX), R11
 	CMPQ         R11, $+0
 	JNE          endif54
 
 loop55:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -20259,7 +20259,7 @@ endif57:
 	VMASKMOVPS (SI), Y3, Y2
 
 endif58:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -20275,8 +20275,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20327,7 +20327,7 @@ endif68:
 	VMASKMOVPS (R11), Y3, Y8
 
 endif69:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
 	VFNMADD231PD Y0, Y4, Y9
@@ -20371,8 +20371,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20444,7 +20444,7 @@ endif82:
 	VMASKMOVPS (R11), Y3, Y11
 
 endif83:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y7, Y12
 	VFNMADD231PD Y0, Y2, Y12
@@ -20484,8 +20484,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20522,7 +20522,7 @@ endif89:
 	VMASKMOVPS (R11), Y3, Y6
 
 endif90:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
 	VFMADD213PD  Y5, Y4, Y7
@@ -20548,11 +20548,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
+	MOVQ  312(AX), CX
+	MOVQ  320(AX), SI
+	MOVQ  256(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  264(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -20784,10 +20784,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
+	MOVQ  248(AX), SI
 	ADDQ  SI, DX
-	MOVQ  288(AX), SI
-	MOVQ  264(AX), DI
+	MOVQ  296(AX), SI
+	MOVQ  272(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -20795,13 +20795,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -20915,7 +20915,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+32, SI
 
 endif4:
@@ -20924,21 +20924,21 @@ endif4:
 	MOVQ    64(AX), R8
 	ADDQ    R8, DI
 	ADDQ    CX, DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    128(AX), R9
+	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    360(AX), R9
-	MOVQ    344(AX), R10
+	MOVQ    368(AX), R9
+	MOVQ    352(AX), R10
 	IMULQ   BX, R10
-	MOVQ    336(AX), R11
+	MOVQ    344(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
-	MOVQ    104(AX), R10
+	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Y4
-	MOVQ    280(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    288(AX), R10
+	MOVQ    264(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -20946,26 +20946,26 @@ loop14:
 	VMOVUPS     (DX), Y5
 	VFMADD231PD Y0, Y5, Y3
 	VADDPD      Y4, Y5, Y5
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif15
 	VMOVUPS     (R8), Y6
 	VADDPD      Y6, Y5, Y5
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif15:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif16
-	VPBROADCASTQ 160(AX), Y6
-	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
 endif16:
 	VMOVUPS Y5, (DI)
-	MOVQ    312(AX), SI
+	MOVQ    320(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
@@ -21011,11 +21011,11 @@ loop19:
 	VADDPD       Y4, Y7, Y7
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y9, Y9
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif20
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -21037,15 +21037,15 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif20:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif24
-	VPBROADCASTQ 160(AX), Y5
-	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 168(AX), Y5
+	VPBROADCASTQ 176(AX), Y6
 	VMAXPD       Y10, Y5, Y10
 	VMINPD       Y10, Y6, Y10
 	VMAXPD       Y7, Y5, Y7
@@ -21057,7 +21057,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -21075,7 +21075,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -21127,11 +21127,11 @@ loop30:
 	VADDPD       Y4, Y11, Y11
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y13, Y13
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif31
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -21153,15 +21153,15 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif31:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif35
-	VPBROADCASTQ 160(AX), Y5
-	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 168(AX), Y5
+	VPBROADCASTQ 176(AX), Y6
 	VMAXPD       Y10, Y5, Y10
 	VMINPD       Y10, Y6, Y10
 	VMAXPD       Y11, Y5, Y11
@@ -21173,7 +21173,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -21191,7 +21191,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -21219,11 +21219,11 @@ loop39:
 	VFMADD231PD  Y0, Y5, Y3
 	VADDPD       Y4, Y10, Y10
 	VADDPD       Y4, Y7, Y7
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -21233,15 +21233,15 @@ loop39:
 	VADDPD       Y5, Y7, Y7
 
 endif41:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif40:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif42
-	VPBROADCASTQ 160(AX), Y5
-	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 168(AX), Y5
+	VPBROADCASTQ 176(AX), Y6
 	VMAXPD       Y10, Y5, Y10
 	VMINPD       Y10, Y6, Y10
 	VMAXPD       Y7, Y5, Y7
@@ -21249,7 +21249,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -21257,7 +21257,7 @@ endif42:
 	VMOVUPS Y7, (R11)
 
 endif43:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -21291,10 +21291,10 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         240(AX), SI
+	MOVQ         248(AX), SI
 	ADDQ         SI, DX
-	MOVQ         288(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         296(AX), SI
+	MOVQ         272(AX), DI
 	CMPQ         DI, $+0
 	JEQ          endif45
 	MOVQ         32(AX), DX
@@ -21302,13 +21302,13 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         240(AX), SI
-	ADDQ         SI, DX
 	MOVQ         248(AX), SI
-	MOVQ         288(AX), DI
-	MOVQ         296(AX), R8
-	MOVQ         272(AX), R9
-	MOVQ         264(AX), R10
+	ADDQ         SI, DX
+	MOVQ         256(AX), SI
+	MOVQ         296(AX), DI
+	MOVQ         304(AX), R8
+	MOVQ         280(AX), R9
+	MOVQ         272(AX), R10
 	CMPQ         R10, $+2
 	JNE          endif47
 
@@ -21422,7 +21422,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+32, SI
 
 endif45:
@@ -21431,21 +21431,21 @@ endif45:
 	MOVQ       64(AX), R8
 	ADDQ       R8, DI
 	ADDQ       CX, DI
-	MOVQ       136(AX), R8
+	MOVQ       144(AX), R8
 	IMULQ      BX, R8
-	MOVQ       128(AX), R9
+	MOVQ       136(AX), R9
 	ADDQ       R9, R8
 	ADDQ       CX, R8
-	MOVQ       360(AX), R9
-	MOVQ       344(AX), R10
+	MOVQ       368(AX), R9
+	MOVQ       352(AX), R10
 	IMULQ      BX, R10
-	MOVQ       336(AX), R11
+	MOVQ       344(AX), R11
 	ADDQ       R11, R10
 	SUBQ       R10, R9
-	MOVQ       104(AX), R10
+	MOVQ       112(AX), R10
 	VMASKMOVPS (R10)(CX*1), Y5, Y4
-	MOVQ       280(AX), CX
-	MOVQ       256(AX), R10
+	MOVQ       288(AX), CX
+	MOVQ       264(AX), R10
 	CMPQ       R10, $+0
 	JNE        endif54
 
@@ -21453,26 +21453,26 @@ loop55:
 	VMOVUPS     (DX), Y6
 	VFMADD231PD Y0, Y6, Y3
 	VADDPD      Y4, Y6, Y6
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif56
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPD      Y7, Y6, Y6
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif56:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif57
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y8
+	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 176(AX), Y8
 	VMAXPD       Y6, Y7, Y6
 	VMINPD       Y6, Y8, Y6
 
 endif57:
 	VMASKMOVPS Y6, Y5, (DI)
-	MOVQ       312(AX), SI
+	MOVQ       320(AX), SI
 	ADDQ       SI, DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
@@ -21518,11 +21518,11 @@ loop60:
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y4, Y13, Y13
 	VADDPD       Y4, Y10, Y10
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif61
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -21544,15 +21544,15 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif61:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif65
-	VPBROADCASTQ 160(AX), Y6
-	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y11, Y6, Y11
 	VMINPD       Y11, Y7, Y11
 	VMAXPD       Y8, Y6, Y8
@@ -21564,7 +21564,7 @@ endif61:
 
 endif65:
 	MOVQ       DI, R10
-	MOVQ       304(AX), R11
+	MOVQ       312(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif66
@@ -21582,7 +21582,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -21634,11 +21634,11 @@ loop71:
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y13, Y13
 	VADDPD       Y4, Y14, Y14
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif72
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -21660,15 +21660,15 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif72:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif76
-	VPBROADCASTQ 160(AX), Y6
-	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y11, Y6, Y11
 	VMINPD       Y11, Y7, Y11
 	VMAXPD       Y12, Y6, Y12
@@ -21680,7 +21680,7 @@ endif72:
 
 endif76:
 	MOVQ       DI, R10
-	MOVQ       304(AX), R11
+	MOVQ       312(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif77
@@ -21698,7 +21698,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -21726,11 +21726,11 @@ loop80:
 	VFMADD231PD  Y0, Y6, Y3
 	VADDPD       Y4, Y11, Y11
 	VADDPD       Y4, Y8, Y8
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -21740,15 +21740,15 @@ loop80:
 	VADDPD       Y6, Y8, Y8
 
 endif82:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif81:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif83
-	VPBROADCASTQ 160(AX), Y6
-	VPBROADCASTQ 168(AX), Y7
+	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y11, Y6, Y11
 	VMINPD       Y11, Y7, Y11
 	VMAXPD       Y8, Y6, Y8
@@ -21756,7 +21756,7 @@ endif81:
 
 endif83:
 	MOVQ       DI, R10
-	MOVQ       304(AX), R11
+	MOVQ       312(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif84
@@ -21764,7 +21764,7 @@ endif83:
 	VMASKMOVPS Y8, Y5, (R10)
 
 endif84:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -21783,7 +21783,7 @@ endif44:
 	VPTEST Y3, Y3
 	JEQ    endif85
 	MOVQ   $+1, BX
-	MOVQ   BX, 376(AX)
+	MOVQ   BX, 384(AX)
 
 endif85:
 	VZEROUPPER
@@ -21826,7 +21826,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -21840,17 +21840,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -22148,15 +22148,15 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif38
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPD  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -22179,11 +22179,11 @@ endif7:
 	VADDPD  Z7, Z6, Z6
 
 endif38:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif39
-	VPBROADCASTQ 160(AX), Z7
-	VPBROADCASTQ 168(AX), Z8
+	VPBROADCASTQ 168(AX), Z7
+	VPBROADCASTQ 176(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -22254,7 +22254,7 @@ loop40:
 	PCALIGN $0x40
 
 loop42:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -22264,17 +22264,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -22502,15 +22502,15 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif76
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPD  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -22521,11 +22521,11 @@ endif45:
 	VADDPD  Z3, Z2, Z2
 
 endif76:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif77
-	VPBROADCASTQ 160(AX), Z3
-	VPBROADCASTQ 168(AX), Z4
+	VPBROADCASTQ 168(AX), Z3
+	VPBROADCASTQ 176(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -22580,7 +22580,7 @@ loop78:
 	PCALIGN $0x40
 
 loop80:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
@@ -22588,17 +22588,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    256(AX), SI
+	MOVQ    264(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    264(AX), DI
+	MOVQ    272(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    240(AX), R10
-	MOVQ    248(AX), R11
+	MOVQ    248(AX), R10
+	MOVQ    256(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -22768,23 +22768,23 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif108
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
 endif108:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif109
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -22831,7 +22831,7 @@ loop111:
 	MOVQ        8(AX), CX
 	ANDQ        $-8, CX
 	SHLQ        $0x03, CX
-	MOVQ        104(AX), DX
+	MOVQ        112(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -22845,17 +22845,17 @@ loop111:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        256(AX), SI
+	MOVQ        264(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        264(AX), DI
+	MOVQ        272(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        240(AX), R10
-	MOVQ        248(AX), R11
+	MOVQ        248(AX), R10
+	MOVQ        256(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -23153,15 +23153,15 @@ endif115:
 	JLT  loop113
 
 endif114:
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif145
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU64.Z (DX), K1, Z7
 	VADDPD      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -23184,11 +23184,11 @@ endif114:
 	VADDPD      Z7, Z6, Z6
 
 endif145:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif146
-	VPBROADCASTQ 160(AX), Z7
-	VPBROADCASTQ 168(AX), Z8
+	VPBROADCASTQ 168(AX), Z7
+	VPBROADCASTQ 176(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -23243,7 +23243,7 @@ loop147:
 	MOVQ        8(AX), CX
 	ANDQ        $-8, CX
 	SHLQ        $0x03, CX
-	MOVQ        104(AX), DX
+	MOVQ        112(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
@@ -23251,17 +23251,17 @@ loop147:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        256(AX), SI
+	MOVQ        264(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        264(AX), DI
+	MOVQ        272(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        240(AX), R10
-	MOVQ        248(AX), R11
+	MOVQ        248(AX), R10
+	MOVQ        256(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -23431,23 +23431,23 @@ endif151:
 	JLT  loop149
 
 endif150:
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif175
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
 endif175:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif176
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -23467,35 +23467,35 @@ endif176:
 
 endif148:
 endif110:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif177
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif177:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -23526,7 +23526,7 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -23539,16 +23539,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -23556,10 +23556,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z7
 	MOVQ         16(R10), R12
@@ -23892,15 +23892,15 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif39
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif40
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPD  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -23923,11 +23923,11 @@ endif7:
 	VADDPD  Z7, Z6, Z6
 
 endif40:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif41
-	VPBROADCASTQ 160(AX), Z7
-	VPBROADCASTQ 168(AX), Z8
+	VPBROADCASTQ 168(AX), Z7
+	VPBROADCASTQ 176(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -23973,15 +23973,15 @@ endif39:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif42
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU64.Z (DX), K1, Z7
 	VADDPD      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -24004,11 +24004,11 @@ endif39:
 	VADDPD      Z7, Z6, Z6
 
 endif42:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif43
-	VPBROADCASTQ 160(AX), Z7
-	VPBROADCASTQ 168(AX), Z8
+	VPBROADCASTQ 168(AX), Z7
+	VPBROADCASTQ 176(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -24081,7 +24081,7 @@ loop44:
 	PCALIGN $0x40
 
 loop46:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -24090,16 +24090,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -24107,10 +24107,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z3
 	MOVQ         16(R10), R12
@@ -24357,15 +24357,15 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif81
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif82
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    136(AX), SI
+	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPD  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -24376,11 +24376,11 @@ endif49:
 	VADDPD  Z3, Z2, Z2
 
 endif82:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif83
-	VPBROADCASTQ 160(AX), Z3
-	VPBROADCASTQ 168(AX), Z4
+	VPBROADCASTQ 168(AX), Z3
+	VPBROADCASTQ 176(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -24410,15 +24410,15 @@ endif81:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif84
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        136(AX), SI
+	MOVQ        144(AX), SI
 	VMOVDQU64.Z (DX), K1, Z3
 	VADDPD      Z3, Z0, Z0
 	ADDQ        SI, DX
@@ -24429,11 +24429,11 @@ endif81:
 	VADDPD      Z3, Z2, Z2
 
 endif84:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif85
-	VPBROADCASTQ 160(AX), Z3
-	VPBROADCASTQ 168(AX), Z4
+	VPBROADCASTQ 168(AX), Z3
+	VPBROADCASTQ 176(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -24490,23 +24490,23 @@ loop86:
 	PCALIGN $0x40
 
 loop88:
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
+	MOVQ         264(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         264(AX), DI
+	MOVQ         272(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         240(AX), R10
-	MOVQ         248(AX), R11
+	MOVQ         248(AX), R10
+	MOVQ         256(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -24514,10 +24514,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         272(AX), R12
+	MOVQ         280(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         280(AX), R13
+	MOVQ         288(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z1
 	MOVQ         16(R10), R12
@@ -24698,23 +24698,23 @@ endif91:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif117
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif118
-	MOVQ    136(AX), DX
+	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
 endif118:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif119
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -24735,23 +24735,23 @@ endif117:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif120
-	MOVQ        136(AX), DX
+	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
 endif120:
-	MOVQ         144(AX), DX
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif121
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -24781,35 +24781,35 @@ endif89:
 	JLE  loop86
 
 endif87:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	SUBQ $+1, BX
-	MOVQ BX, 176(AX)
-	MOVQ 176(AX), BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JLT  endif122
 	MOVQ 24(AX), BX
-	MOVQ 184(AX), CX
+	MOVQ 192(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 192(AX), CX
+	MOVQ 200(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-	MOVQ 104(AX), BX
 	MOVQ 208(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 104(AX)
-	MOVQ 128(AX), BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
 	MOVQ 216(AX), CX
 	ADDQ CX, BX
-	MOVQ BX, 128(AX)
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif122:
-	MOVQ 176(AX), BX
+	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -24848,13 +24848,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -24944,11 +24944,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -25087,28 +25087,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  344(AX), DX
+	MOVQ  352(AX), DX
 	IMULQ BX, DX
-	MOVQ  336(AX), SI
+	MOVQ  344(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  240(AX), DI
-	ADDQ  DI, SI
 	MOVQ  248(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  296(AX), R9
-	MOVQ  272(AX), R10
-	MOVQ  264(AX), R11
+	ADDQ  DI, SI
+	MOVQ  256(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  304(AX), R9
+	MOVQ  280(AX), R10
+	MOVQ  272(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -25124,7 +25124,7 @@ endif8:
 	VMOVUPS (SI), Z6
 
 endif9:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -25140,8 +25140,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25192,7 +25192,7 @@ endif19:
 	VMOVUPS (R11), Z11
 
 endif20:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
@@ -25231,8 +25231,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25304,7 +25304,7 @@ endif33:
 	VMOVUPS (R11), Z14
 
 endif34:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
@@ -25340,8 +25340,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25378,7 +25378,7 @@ endif40:
 	VMOVUPS (R11), Z9
 
 endif41:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PD  Z3, Z7, Z10
@@ -25404,11 +25404,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), SI
-	MOVQ  312(AX), DI
-	MOVQ  248(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  256(AX), R10
+	MOVQ  312(AX), SI
+	MOVQ  320(AX), DI
+	MOVQ  256(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  264(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -25571,28 +25571,28 @@ endif3:
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
-	MOVQ  344(AX), DX
+	MOVQ  352(AX), DX
 	IMULQ BX, DX
-	MOVQ  336(AX), SI
+	MOVQ  344(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  240(AX), DI
-	ADDQ  DI, SI
 	MOVQ  248(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  296(AX), R9
-	MOVQ  272(AX), R10
-	MOVQ  264(AX), R11
+	ADDQ  DI, SI
+	MOVQ  256(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  304(AX), R9
+	MOVQ  280(AX), R10
+	MOVQ  272(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif54
 
 loop55:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
+	MOVQ    376(AX), R9
+	MOVQ    368(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -25608,7 +25608,7 @@ endif57:
 	VMOVDQU64.Z (SI), K1, Z6
 
 endif58:
-	MOVQ    352(AX), R9
+	MOVQ    360(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -25624,8 +25624,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25676,7 +25676,7 @@ endif68:
 	VMOVDQU64.Z (R11), K1, Z11
 
 endif69:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
@@ -25715,8 +25715,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25788,7 +25788,7 @@ endif82:
 	VMOVDQU64.Z (R11), K1, Z14
 
 endif83:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
@@ -25824,8 +25824,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    368(AX), R12
-	MOVQ    360(AX), R13
+	MOVQ    376(AX), R12
+	MOVQ    368(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25862,7 +25862,7 @@ endif89:
 	VMOVDQU64.Z (R11), K1, Z9
 
 endif90:
-	MOVQ         352(AX), R11
+	MOVQ         360(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PD  Z3, Z7, Z10
@@ -25888,11 +25888,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
+	MOVQ  312(AX), CX
+	MOVQ  320(AX), SI
+	MOVQ  256(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  264(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -26109,10 +26109,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
+	MOVQ  248(AX), SI
 	ADDQ  SI, DX
-	MOVQ  288(AX), SI
-	MOVQ  264(AX), DI
+	MOVQ  296(AX), SI
+	MOVQ  272(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -26120,13 +26120,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -26229,7 +26229,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+64, SI
 
 endif4:
@@ -26238,21 +26238,21 @@ endif4:
 	MOVQ    64(AX), R8
 	ADDQ    R8, DI
 	ADDQ    CX, DI
-	MOVQ    136(AX), R8
+	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    128(AX), R9
+	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    360(AX), R9
-	MOVQ    344(AX), R10
+	MOVQ    368(AX), R9
+	MOVQ    352(AX), R10
 	IMULQ   BX, R10
-	MOVQ    336(AX), R11
+	MOVQ    344(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
-	MOVQ    104(AX), R10
+	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Z10
-	MOVQ    280(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    288(AX), R10
+	MOVQ    264(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -26260,26 +26260,26 @@ loop14:
 	VMOVUPS     (DX), Z11
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z11, Z11
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif15
 	VMOVUPS     (R8), Z12
 	VADDPD      Z12, Z11, Z11
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif15:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif16
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
+	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 176(AX), Z13
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
 endif16:
 	VMOVUPS Z11, (DI)
-	MOVQ    312(AX), SI
+	MOVQ    320(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
@@ -26321,11 +26321,11 @@ loop19:
 	VADDPD      Z10, Z13, Z13
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z15, Z15
-	MOVQ        128(AX), R11
+	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
 	JEQ         endif20
 	MOVQ        R8, R11
-	MOVQ        320(AX), R12
+	MOVQ        328(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26347,15 +26347,15 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif20:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif24
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
 	VMINPD       Z16, Z12, Z16
 	VMAXPD       Z13, Z11, Z13
@@ -26367,7 +26367,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -26385,7 +26385,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -26433,11 +26433,11 @@ loop30:
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z18, Z18
 	VADDPD      Z10, Z19, Z19
-	MOVQ        128(AX), R11
+	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
 	JEQ         endif31
 	MOVQ        R8, R11
-	MOVQ        320(AX), R12
+	MOVQ        328(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26459,15 +26459,15 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif31:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif35
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
 	VMINPD       Z16, Z12, Z16
 	VMAXPD       Z17, Z11, Z17
@@ -26479,7 +26479,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -26497,7 +26497,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -26522,11 +26522,11 @@ loop39:
 	VFMADD231PD  Z0, Z11, Z9
 	VADDPD       Z10, Z15, Z15
 	VADDPD       Z10, Z13, Z13
-	MOVQ         128(AX), R11
+	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         320(AX), R12
+	MOVQ         328(AX), R12
 	VMOVUPS      (R11), Z11
 	VADDPD       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -26536,15 +26536,15 @@ loop39:
 	VADDPD       Z11, Z13, Z13
 
 endif41:
-	MOVQ 328(AX), R11
+	MOVQ 336(AX), R11
 	ADDQ R11, R8
 
 endif40:
-	MOVQ         144(AX), R11
+	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
 	JLE          endif42
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z15, Z11, Z15
 	VMINPD       Z15, Z12, Z15
 	VMAXPD       Z13, Z11, Z13
@@ -26552,7 +26552,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    304(AX), R12
+	MOVQ    312(AX), R12
 	VMOVUPS Z15, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -26560,7 +26560,7 @@ endif42:
 	VMOVUPS Z13, (R11)
 
 endif43:
-	MOVQ 312(AX), R11
+	MOVQ 320(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -26593,10 +26593,10 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
+	MOVQ  248(AX), SI
 	ADDQ  SI, DX
-	MOVQ  288(AX), SI
-	MOVQ  264(AX), DI
+	MOVQ  296(AX), SI
+	MOVQ  272(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif45
 	MOVQ  32(AX), DX
@@ -26604,13 +26604,13 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
 	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
+	ADDQ  SI, DX
+	MOVQ  256(AX), SI
+	MOVQ  296(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif47
 
@@ -26713,7 +26713,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 248(AX), DX
+	MOVQ 256(AX), DX
 	MOVQ $+64, SI
 
 endif45:
@@ -26722,21 +26722,21 @@ endif45:
 	MOVQ        64(AX), R8
 	ADDQ        R8, DI
 	ADDQ        CX, DI
-	MOVQ        136(AX), R8
+	MOVQ        144(AX), R8
 	IMULQ       BX, R8
-	MOVQ        128(AX), R9
+	MOVQ        136(AX), R9
 	ADDQ        R9, R8
 	ADDQ        CX, R8
-	MOVQ        360(AX), R9
-	MOVQ        344(AX), R10
+	MOVQ        368(AX), R9
+	MOVQ        352(AX), R10
 	IMULQ       BX, R10
-	MOVQ        336(AX), R11
+	MOVQ        344(AX), R11
 	ADDQ        R11, R10
 	SUBQ        R10, R9
-	MOVQ        104(AX), R10
+	MOVQ        112(AX), R10
 	VMOVDQU64.Z (R10)(CX*1), K1, Z10
-	MOVQ        280(AX), CX
-	MOVQ        256(AX), R10
+	MOVQ        288(AX), CX
+	MOVQ        264(AX), R10
 	CMPQ        R10, $+0
 	JNE         endif54
 
@@ -26744,26 +26744,26 @@ loop55:
 	VMOVUPS     (DX), Z11
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z11, Z11
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif56
 	VMOVDQU64.Z (R8), K1, Z12
 	VADDPD      Z12, Z11, Z11
-	MOVQ        328(AX), SI
+	MOVQ        336(AX), SI
 	ADDQ        SI, R8
 
 endif56:
-	MOVQ         144(AX), SI
+	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif57
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
+	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 176(AX), Z13
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
 endif57:
 	VMOVDQU64 Z11, K1, (DI)
-	MOVQ      312(AX), SI
+	MOVQ      320(AX), SI
 	ADDQ      SI, DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
@@ -26805,11 +26805,11 @@ loop60:
 	VADDPD      Z10, Z13, Z13
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z15, Z15
-	MOVQ        128(AX), R10
+	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
 	JEQ         endif61
 	MOVQ        R8, R10
-	MOVQ        320(AX), R11
+	MOVQ        328(AX), R11
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26831,15 +26831,15 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif61:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif65
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
 	VMINPD       Z16, Z12, Z16
 	VMAXPD       Z13, Z11, Z13
@@ -26851,7 +26851,7 @@ endif61:
 
 endif65:
 	MOVQ      DI, R10
-	MOVQ      304(AX), R11
+	MOVQ      312(AX), R11
 	VMOVDQU64 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif66
@@ -26869,7 +26869,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -26917,11 +26917,11 @@ loop71:
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z18, Z18
 	VADDPD      Z10, Z19, Z19
-	MOVQ        128(AX), R10
+	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
 	JEQ         endif72
 	MOVQ        R8, R10
-	MOVQ        320(AX), R11
+	MOVQ        328(AX), R11
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26943,15 +26943,15 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif72:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif76
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
 	VMINPD       Z16, Z12, Z16
 	VMAXPD       Z17, Z11, Z17
@@ -26963,7 +26963,7 @@ endif72:
 
 endif76:
 	MOVQ      DI, R10
-	MOVQ      304(AX), R11
+	MOVQ      312(AX), R11
 	VMOVDQU64 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif77
@@ -26981,7 +26981,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -27006,11 +27006,11 @@ loop80:
 	VFMADD231PD  Z0, Z11, Z9
 	VADDPD       Z10, Z15, Z15
 	VADDPD       Z10, Z13, Z13
-	MOVQ         128(AX), R10
+	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         320(AX), R11
+	MOVQ         328(AX), R11
 	VMOVDQU64.Z  (R10), K1, Z11
 	VADDPD       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -27020,15 +27020,15 @@ loop80:
 	VADDPD       Z11, Z13, Z13
 
 endif82:
-	MOVQ 328(AX), R10
+	MOVQ 336(AX), R10
 	ADDQ R10, R8
 
 endif81:
-	MOVQ         144(AX), R10
+	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
 	JLE          endif83
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z15, Z11, Z15
 	VMINPD       Z15, Z12, Z15
 	VMAXPD       Z13, Z11, Z13
@@ -27036,7 +27036,7 @@ endif81:
 
 endif83:
 	MOVQ      DI, R10
-	MOVQ      304(AX), R11
+	MOVQ      312(AX), R11
 	VMOVDQU64 Z15, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif84
@@ -27044,7 +27044,7 @@ endif83:
 	VMOVDQU64 Z13, K1, (R10)
 
 endif84:
-	MOVQ 312(AX), R10
+	MOVQ 320(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -27063,7 +27063,7 @@ endif44:
 	KORTESTB K1, K1
 	JEQ      endif85
 	MOVQ     $+1, BX
-	MOVQ     BX, 376(AX)
+	MOVQ     BX, 384(AX)
 
 endif85:
 	VZEROUPPER

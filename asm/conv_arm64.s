@@ -26,7 +26,7 @@ loop2:
 	PCALIGN $16
 
 loop4:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -47,16 +47,16 @@ loop4:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -496,15 +496,15 @@ endif8:
 	BLT loop6
 
 endif7:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif38
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F14
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R4, R4
@@ -548,12 +548,12 @@ endif7:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif38:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif39
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -649,7 +649,7 @@ loop40:
 	PCALIGN $16
 
 loop42:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -663,16 +663,16 @@ loop42:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -986,15 +986,15 @@ endif46:
 	BLT loop44
 
 endif45:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif76
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R4, R4
@@ -1017,12 +1017,12 @@ endif45:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif76:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif77
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -1090,7 +1090,7 @@ loop78:
 	PCALIGN $16
 
 loop80:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -1100,16 +1100,16 @@ loop80:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -1351,15 +1351,15 @@ endif84:
 	BLT loop82
 
 endif83:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif114
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R4, R4
@@ -1370,12 +1370,12 @@ endif83:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif114:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif115
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -1427,7 +1427,7 @@ loop116:
 	PCALIGN $16
 
 loop118:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	MOVD 32(R0), R3
@@ -1435,16 +1435,16 @@ loop118:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -1626,24 +1626,24 @@ endif122:
 	BLT loop120
 
 endif121:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif146
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif146:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif147
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -1685,7 +1685,7 @@ loop149:
 	MOVD 8(R0), R3
 	AND $-4, R3, R3
 	LSL $2, R3, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R3, R4, R4
 	VMOVI $0, V0.B16
 	ADD R1<<2, R4, R4
@@ -1708,16 +1708,16 @@ piece152:
 	MOVD 24(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 256(R0), R4
+	MOVD 264(R0), R4
 	ADD R4, R5, R4
 	MOVD 48(R0), R5
 	ADD R3, R5, R5
-	MOVD 264(R0), R6
+	MOVD 272(R0), R6
 	ADD R6, R2, R6
 	MOVD 32(R0), R7
 	MOVD 56(R0), R8
-	MOVD 240(R0), R9
-	MOVD 248(R0), R10
+	MOVD 248(R0), R9
+	MOVD 256(R0), R10
 	MOVD $48, R11
 	MUL R11, R10, R11
 	ADD R9, R11, R11
@@ -2203,12 +2203,12 @@ endif155:
 	BLT loop153
 
 endif154:
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	CMP $0, R4
 	BEQ endif219
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	MUL R2, R4, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
@@ -2230,12 +2230,12 @@ piece221:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif219:
-	MOVD 144(R0), R4
+	MOVD 152(R0), R4
 	CMP $0, R4
 	BLE endif222
-	ADD $152, R0, R4
+	ADD $160, R0, R4
 	VLD1R (R4), [V1.S4]
-	ADD $156, R0, R4
+	ADD $164, R0, R4
 	VLD1R (R4), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -2267,35 +2267,35 @@ piece224:
 endif150:
 
 endif148:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	SUB $1, R1, R1
-	MOVD R1, 176(R0)
-	MOVD 176(R0), R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BLT endif225
 	MOVD 24(R0), R1
-	MOVD 184(R0), R2
+	MOVD 192(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 24(R0)
 	MOVD 48(R0), R1
-	MOVD 192(R0), R2
+	MOVD 200(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 48(R0)
 	MOVD 64(R0), R1
-	MOVD 200(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 64(R0)
-	MOVD 104(R0), R1
 	MOVD 208(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 104(R0)
-	MOVD 128(R0), R1
+	MOVD R2, 64(R0)
+	MOVD 112(R0), R1
 	MOVD 216(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 128(R0)
+	MOVD R2, 112(R0)
+	MOVD 136(R0), R1
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif225:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BGE loop1
 	RET
@@ -2322,7 +2322,7 @@ loop2:
 	PCALIGN $16
 
 loop4:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -2342,15 +2342,15 @@ loop4:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -2359,10 +2359,10 @@ loop4:
 	PCALIGN $16
 
 loop6:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F14
@@ -2864,15 +2864,15 @@ endif7:
 	SUB R4, R3, R4
 	CMP $4, R4
 	BLT endif39
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif40
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F14
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R4, R4
@@ -2916,12 +2916,12 @@ endif7:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif40:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif41
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -2992,15 +2992,15 @@ endif39:
 	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif42
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -3254,12 +3254,12 @@ piece70:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif42:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif71
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -3524,7 +3524,7 @@ loop100:
 	PCALIGN $16
 
 loop102:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -3537,15 +3537,15 @@ loop102:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -3554,10 +3554,10 @@ loop102:
 	PCALIGN $16
 
 loop104:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F7
@@ -3905,15 +3905,15 @@ endif105:
 	SUB R4, R3, R4
 	CMP $4, R4
 	BLT endif137
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif138
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R4, R4
@@ -3936,12 +3936,12 @@ endif105:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif138:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif139
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -3984,15 +3984,15 @@ endif137:
 	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif140
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -4120,12 +4120,12 @@ piece154:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif140:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif155
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -4278,7 +4278,7 @@ loop170:
 	PCALIGN $16
 
 loop172:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -4287,15 +4287,15 @@ loop172:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -4304,10 +4304,10 @@ loop172:
 	PCALIGN $16
 
 loop174:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F3
@@ -4567,15 +4567,15 @@ endif175:
 	SUB R4, R3, R4
 	CMP $4, R4
 	BLT endif207
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif208
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R4, R4
@@ -4586,12 +4586,12 @@ endif175:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif208:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif209
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -4618,15 +4618,15 @@ endif207:
 	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif210
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -4682,12 +4682,12 @@ piece216:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif210:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif217
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -4776,22 +4776,22 @@ loop224:
 	PCALIGN $16
 
 loop226:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -4800,10 +4800,10 @@ loop226:
 	PCALIGN $16
 
 loop228:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F1
@@ -4995,24 +4995,24 @@ endif229:
 	SUB R4, R3, R4
 	CMP $4, R4
 	BLT endif255
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif256
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif256:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif257
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -5030,12 +5030,12 @@ endif255:
 	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif258
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
@@ -5057,12 +5057,12 @@ piece260:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif258:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif261
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -5102,35 +5102,35 @@ endif227:
 	BLE loop224
 
 endif225:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	SUB $1, R1, R1
-	MOVD R1, 176(R0)
-	MOVD 176(R0), R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BLT endif264
 	MOVD 24(R0), R1
-	MOVD 184(R0), R2
+	MOVD 192(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 24(R0)
 	MOVD 48(R0), R1
-	MOVD 192(R0), R2
+	MOVD 200(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 48(R0)
 	MOVD 64(R0), R1
-	MOVD 200(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 64(R0)
-	MOVD 104(R0), R1
 	MOVD 208(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 104(R0)
-	MOVD 128(R0), R1
+	MOVD R2, 64(R0)
+	MOVD 112(R0), R1
 	MOVD 216(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 128(R0)
+	MOVD R2, 112(R0)
+	MOVD 136(R0), R1
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif264:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BGE loop1
 	RET
@@ -5167,13 +5167,13 @@ loop2:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R4, R3
-	MOVD 248(R0), R4
-	MOVD 288(R0), R5
-	MOVD 296(R0), R6
-	MOVD 272(R0), R7
-	MOVD 264(R0), R8
+	MOVD 256(R0), R4
+	MOVD 296(R0), R5
+	MOVD 304(R0), R6
+	MOVD 280(R0), R7
+	MOVD 272(R0), R8
 	CMP $0, R8
 	BNE endif5
 
@@ -5271,11 +5271,11 @@ endif4:
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 304(R0), R3
-	MOVD 312(R0), R5
-	MOVD 248(R0), R6
-	MOVD 280(R0), R7
-	MOVD 256(R0), R8
+	MOVD 312(R0), R3
+	MOVD 320(R0), R5
+	MOVD 256(R0), R6
+	MOVD 288(R0), R7
+	MOVD 264(R0), R8
 	CMP $0, R8
 	BNE endif12
 
@@ -5417,28 +5417,28 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	MOVD 344(R0), R3
+	MOVD 352(R0), R3
 	MUL R1, R3, R3
-	MOVD 336(R0), R4
+	MOVD 344(R0), R4
 	ADD R4, R3, R4
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R5, R3
-	MOVD 248(R0), R5
-	MOVD 288(R0), R6
-	MOVD 296(R0), R7
-	MOVD 272(R0), R8
-	MOVD 264(R0), R9
+	MOVD 256(R0), R5
+	MOVD 296(R0), R6
+	MOVD 304(R0), R7
+	MOVD 280(R0), R8
+	MOVD 272(R0), R9
 	CMP $0, R9
 	BNE endif5
 
 loop6:
-	MOVD 368(R0), R7
-	MOVD 360(R0), R9
+	MOVD 376(R0), R7
+	MOVD 368(R0), R9
 	SUB R4, R9, R9
 	ADD $1, R4, R10
 	CMP R10, R9
@@ -5453,7 +5453,7 @@ endif8:
 	FMOVQ 0(R3), F6
 
 endif9:
-	MOVD 352(R0), R7
+	MOVD 360(R0), R7
 	ADD R7, R4, R4
 	FMOVQ F6, 0(R5)
 	ADD R6, R3, R3
@@ -5469,8 +5469,8 @@ endif5:
 
 loop12:
 	MOVD R3, R9
-	MOVD 368(R0), R10
-	MOVD 360(R0), R11
+	MOVD 376(R0), R10
+	MOVD 368(R0), R11
 	SUB R4, R11, R11
 	ADD $1, R4, R12
 	CMP R12, R11
@@ -5520,7 +5520,7 @@ endif19:
 	FMOVQ 0(R9), F11
 
 endif20:
-	MOVD 352(R0), R9
+	MOVD 360(R0), R9
 	ADD R9, R4, R4
 	VMOV V9.B16, V12.B16
 	VFMLS V0.S4, V7.S4, V12.S4
@@ -5559,8 +5559,8 @@ endif11:
 
 loop23:
 	MOVD R3, R9
-	MOVD 368(R0), R10
-	MOVD 360(R0), R11
+	MOVD 376(R0), R10
+	MOVD 368(R0), R11
 	SUB R4, R11, R11
 	ADD $1, R4, R12
 	CMP R12, R11
@@ -5631,7 +5631,7 @@ endif33:
 	FMOVQ 0(R9), F14
 
 endif34:
-	MOVD 352(R0), R9
+	MOVD 360(R0), R9
 	ADD R9, R4, R4
 	VMOV V10.B16, V15.B16
 	VFMLS V0.S4, V6.S4, V15.S4
@@ -5668,8 +5668,8 @@ endif22:
 
 loop35:
 	MOVD R3, R9
-	MOVD 368(R0), R10
-	MOVD 360(R0), R11
+	MOVD 376(R0), R10
+	MOVD 368(R0), R11
 	SUB R4, R11, R11
 	ADD $1, R4, R12
 	CMP R12, R11
@@ -5705,7 +5705,7 @@ endif40:
 	FMOVQ 0(R9), F9
 
 endif41:
-	MOVD 352(R0), R9
+	MOVD 360(R0), R9
 	ADD R9, R4, R4
 	VMOV V8.B16, V10.B16
 	VFMLA V3.S4, V7.S4, V10.S4
@@ -5733,11 +5733,11 @@ endif4:
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 304(R0), R3
-	MOVD 312(R0), R5
-	MOVD 248(R0), R6
-	MOVD 280(R0), R7
-	MOVD 256(R0), R8
+	MOVD 312(R0), R3
+	MOVD 320(R0), R5
+	MOVD 256(R0), R6
+	MOVD 288(R0), R7
+	MOVD 264(R0), R8
 	CMP $0, R8
 	BNE endif43
 
@@ -5898,28 +5898,28 @@ endif3:
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif52
-	MOVD 344(R0), R3
+	MOVD 352(R0), R3
 	MUL R1, R3, R3
-	MOVD 336(R0), R5
+	MOVD 344(R0), R5
 	ADD R5, R3, R5
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R6
 	ADD R6, R3, R6
 	ADD R2, R6, R6
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R6, R3
-	MOVD 248(R0), R6
-	MOVD 288(R0), R7
-	MOVD 296(R0), R8
-	MOVD 272(R0), R9
-	MOVD 264(R0), R10
+	MOVD 256(R0), R6
+	MOVD 296(R0), R7
+	MOVD 304(R0), R8
+	MOVD 280(R0), R9
+	MOVD 272(R0), R10
 	CMP $0, R10
 	BNE endif54
 
 loop55:
-	MOVD 368(R0), R8
-	MOVD 360(R0), R10
+	MOVD 376(R0), R8
+	MOVD 368(R0), R10
 	SUB R5, R10, R10
 	ADD $1, R5, R11
 	CMP R11, R10
@@ -5949,7 +5949,7 @@ piece59:
 piece60:
 
 endif58:
-	MOVD 352(R0), R8
+	MOVD 360(R0), R8
 	ADD R8, R5, R5
 	FMOVQ F6, 0(R6)
 	ADD R7, R3, R3
@@ -5965,8 +5965,8 @@ endif54:
 
 loop63:
 	MOVD R3, R10
-	MOVD 368(R0), R11
-	MOVD 360(R0), R12
+	MOVD 376(R0), R11
+	MOVD 368(R0), R12
 	SUB R5, R12, R12
 	ADD $1, R5, R13
 	CMP R13, R12
@@ -6106,7 +6106,7 @@ piece82:
 piece83:
 
 endif81:
-	MOVD 352(R0), R10
+	MOVD 360(R0), R10
 	ADD R10, R5, R5
 	VMOV V9.B16, V12.B16
 	VFMLS V0.S4, V7.S4, V12.S4
@@ -6145,8 +6145,8 @@ endif62:
 
 loop86:
 	MOVD R3, R10
-	MOVD 368(R0), R11
-	MOVD 360(R0), R12
+	MOVD 376(R0), R11
+	MOVD 368(R0), R12
 	SUB R5, R12, R12
 	ADD $1, R5, R13
 	CMP R13, R12
@@ -6352,7 +6352,7 @@ piece114:
 piece115:
 
 endif113:
-	MOVD 352(R0), R10
+	MOVD 360(R0), R10
 	ADD R10, R5, R5
 	VMOV V10.B16, V15.B16
 	VFMLS V0.S4, V6.S4, V15.S4
@@ -6389,8 +6389,8 @@ endif85:
 
 loop116:
 	MOVD R3, R10
-	MOVD 368(R0), R11
-	MOVD 360(R0), R12
+	MOVD 376(R0), R11
+	MOVD 368(R0), R12
 	SUB R5, R12, R12
 	ADD $1, R5, R13
 	CMP R13, R12
@@ -6486,7 +6486,7 @@ piece129:
 piece130:
 
 endif128:
-	MOVD 352(R0), R10
+	MOVD 360(R0), R10
 	ADD R10, R5, R5
 	VMOV V8.B16, V10.B16
 	VFMLA V3.S4, V7.S4, V10.S4
@@ -6514,11 +6514,11 @@ endif53:
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R2
-	MOVD 304(R0), R3
-	MOVD 312(R0), R4
-	MOVD 248(R0), R5
-	MOVD 280(R0), R6
-	MOVD 256(R0), R7
+	MOVD 312(R0), R3
+	MOVD 320(R0), R4
+	MOVD 256(R0), R5
+	MOVD 288(R0), R6
+	MOVD 264(R0), R7
 	CMP $0, R7
 	BNE endif132
 
@@ -6737,10 +6737,10 @@ loop2:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R4, R3
-	MOVD 288(R0), R4
-	MOVD 264(R0), R5
+	MOVD 296(R0), R4
+	MOVD 272(R0), R5
 	CMP $0, R5
 	BEQ endif4
 	MOVD 32(R0), R3
@@ -6748,13 +6748,13 @@ loop2:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R4, R3
-	MOVD 248(R0), R4
-	MOVD 288(R0), R5
-	MOVD 296(R0), R6
-	MOVD 272(R0), R7
-	MOVD 264(R0), R8
+	MOVD 256(R0), R4
+	MOVD 296(R0), R5
+	MOVD 304(R0), R6
+	MOVD 280(R0), R7
+	MOVD 272(R0), R8
 	CMP $2, R8
 	BNE endif6
 
@@ -6868,7 +6868,7 @@ loop11:
 endif8:
 
 endif5:
-	MOVD 248(R0), R3
+	MOVD 256(R0), R3
 	MOVD $16, R4
 
 endif4:
@@ -6877,22 +6877,22 @@ endif4:
 	MOVD 64(R0), R6
 	ADD R6, R5, R6
 	ADD R2, R6, R6
-	MOVD 136(R0), R5
+	MOVD 144(R0), R5
 	MUL R1, R5, R5
-	MOVD 128(R0), R7
+	MOVD 136(R0), R7
 	ADD R7, R5, R7
 	ADD R2, R7, R7
-	MOVD 360(R0), R5
-	MOVD 344(R0), R8
+	MOVD 368(R0), R5
+	MOVD 352(R0), R8
 	MUL R1, R8, R8
-	MOVD 336(R0), R9
+	MOVD 344(R0), R9
 	ADD R9, R8, R9
 	SUB R9, R5, R9
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R2<<0, R5, R5
 	FMOVQ 0(R5), F10
-	MOVD 280(R0), R5
-	MOVD 256(R0), R8
+	MOVD 288(R0), R5
+	MOVD 264(R0), R8
 	CMP $0, R8
 	BNE endif13
 
@@ -6900,28 +6900,28 @@ loop14:
 	FMOVQ 0(R3), F11
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	CMP $0, R4
 	BEQ endif15
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	MOVD 328(R0), R4
+	MOVD 336(R0), R4
 	ADD R4, R7, R7
 
 endif15:
-	MOVD 144(R0), R4
+	MOVD 152(R0), R4
 	CMP $0, R4
 	BLE endif16
-	ADD $152, R0, R4
+	ADD $160, R0, R4
 	VLD1R (R4), [V12.S4]
-	ADD $156, R0, R4
+	ADD $164, R0, R4
 	VLD1R (R4), [V13.S4]
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
 
 endif16:
 	FMOVQ F11, 0(R6)
-	MOVD 312(R0), R4
+	MOVD 320(R0), R4
 	ADD R4, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -6966,11 +6966,11 @@ loop19:
 	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	CMP $0, R8
 	BEQ endif20
 	MOVD R7, R8
-	MOVD 320(R0), R10
+	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
 	CMP $1, R9
@@ -6994,16 +6994,16 @@ endif23:
 endif22:
 
 endif21:
-	MOVD 328(R0), R8
+	MOVD 336(R0), R8
 	ADD R8, R7, R7
 
 endif20:
-	MOVD 144(R0), R8
+	MOVD 152(R0), R8
 	CMP $0, R8
 	BLE endif24
-	ADD $152, R0, R8
+	ADD $160, R0, R8
 	VLD1R (R8), [V11.S4]
-	ADD $156, R0, R8
+	ADD $164, R0, R8
 	VLD1R (R8), [V12.S4]
 	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
@@ -7016,7 +7016,7 @@ endif20:
 
 endif24:
 	MOVD R6, R8
-	MOVD 304(R0), R10
+	MOVD 312(R0), R10
 	FMOVQ F14, 0(R8)
 	CMP $1, R9
 	BLE endif25
@@ -7036,7 +7036,7 @@ endif27:
 endif26:
 
 endif25:
-	MOVD 312(R0), R8
+	MOVD 320(R0), R8
 	ADD R8, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -7088,11 +7088,11 @@ loop30:
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	CMP $0, R8
 	BEQ endif31
 	MOVD R7, R8
-	MOVD 320(R0), R10
+	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
 	CMP $1, R9
@@ -7116,16 +7116,16 @@ endif34:
 endif33:
 
 endif32:
-	MOVD 328(R0), R8
+	MOVD 336(R0), R8
 	ADD R8, R7, R7
 
 endif31:
-	MOVD 144(R0), R8
+	MOVD 152(R0), R8
 	CMP $0, R8
 	BLE endif35
-	ADD $152, R0, R8
+	ADD $160, R0, R8
 	VLD1R (R8), [V11.S4]
-	ADD $156, R0, R8
+	ADD $164, R0, R8
 	VLD1R (R8), [V12.S4]
 	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
@@ -7138,7 +7138,7 @@ endif31:
 
 endif35:
 	MOVD R6, R8
-	MOVD 304(R0), R10
+	MOVD 312(R0), R10
 	FMOVQ F14, 0(R8)
 	CMP $1, R9
 	BLE endif36
@@ -7158,7 +7158,7 @@ endif38:
 endif37:
 
 endif36:
-	MOVD 312(R0), R8
+	MOVD 320(R0), R8
 	ADD R8, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -7186,11 +7186,11 @@ loop39:
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	CMP $0, R8
 	BEQ endif40
 	MOVD R7, R8
-	MOVD 320(R0), R10
+	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
 	CMP $1, R9
@@ -7200,16 +7200,16 @@ loop39:
 	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
 
 endif41:
-	MOVD 328(R0), R8
+	MOVD 336(R0), R8
 	ADD R8, R7, R7
 
 endif40:
-	MOVD 144(R0), R8
+	MOVD 152(R0), R8
 	CMP $0, R8
 	BLE endif42
-	ADD $152, R0, R8
+	ADD $160, R0, R8
 	VLD1R (R8), [V11.S4]
-	ADD $156, R0, R8
+	ADD $164, R0, R8
 	VLD1R (R8), [V12.S4]
 	WORD $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
 	WORD $0x4eaff58f // fmin v15.4s, v12.4s, v15.4s
@@ -7218,7 +7218,7 @@ endif40:
 
 endif42:
 	MOVD R6, R8
-	MOVD 304(R0), R10
+	MOVD 312(R0), R10
 	FMOVQ F15, 0(R8)
 	CMP $1, R9
 	BLE endif43
@@ -7226,7 +7226,7 @@ endif42:
 	FMOVQ F13, 0(R8)
 
 endif43:
-	MOVD 312(R0), R8
+	MOVD 320(R0), R8
 	ADD R8, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -7256,10 +7256,10 @@ endif3:
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R5, R3
-	MOVD 288(R0), R5
-	MOVD 264(R0), R6
+	MOVD 296(R0), R5
+	MOVD 272(R0), R6
 	CMP $0, R6
 	BEQ endif45
 	MOVD 32(R0), R3
@@ -7267,13 +7267,13 @@ endif3:
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R5, R3
-	MOVD 248(R0), R5
-	MOVD 288(R0), R6
-	MOVD 296(R0), R7
-	MOVD 272(R0), R8
-	MOVD 264(R0), R9
+	MOVD 256(R0), R5
+	MOVD 296(R0), R6
+	MOVD 304(R0), R7
+	MOVD 280(R0), R8
+	MOVD 272(R0), R9
 	CMP $2, R9
 	BNE endif47
 
@@ -7387,7 +7387,7 @@ loop52:
 endif49:
 
 endif46:
-	MOVD 248(R0), R3
+	MOVD 256(R0), R3
 	MOVD $16, R5
 
 endif45:
@@ -7396,18 +7396,18 @@ endif45:
 	MOVD 64(R0), R7
 	ADD R7, R6, R7
 	ADD R2, R7, R7
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R1, R6, R6
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	ADD R8, R6, R8
 	ADD R2, R8, R8
-	MOVD 360(R0), R6
-	MOVD 344(R0), R9
+	MOVD 368(R0), R6
+	MOVD 352(R0), R9
 	MUL R1, R9, R9
-	MOVD 336(R0), R10
+	MOVD 344(R0), R10
 	ADD R10, R9, R10
 	SUB R10, R6, R10
-	MOVD 104(R0), R6
+	MOVD 112(R0), R6
 	VMOVI $0, V10.B16
 	ADD R4<<2, R6, R6
 	TST $1, R4
@@ -7426,8 +7426,8 @@ piece53:
 	VLD1 (R2), V10.D[0]
 
 piece54:
-	MOVD 280(R0), R2
-	MOVD 256(R0), R6
+	MOVD 288(R0), R2
+	MOVD 264(R0), R6
 	CMP $0, R6
 	BNE endif56
 
@@ -7435,7 +7435,7 @@ loop57:
 	FMOVQ 0(R3), F11
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	CMP $0, R5
 	BEQ endif58
 	VMOVI $0, V12.B16
@@ -7455,16 +7455,16 @@ piece59:
 
 piece60:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	MOVD 328(R0), R5
+	MOVD 336(R0), R5
 	ADD R5, R8, R8
 
 endif58:
-	MOVD 144(R0), R5
+	MOVD 152(R0), R5
 	CMP $0, R5
 	BLE endif61
-	ADD $152, R0, R5
+	ADD $160, R0, R5
 	VLD1R (R5), [V12.S4]
-	ADD $156, R0, R5
+	ADD $164, R0, R5
 	VLD1R (R5), [V13.S4]
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
@@ -7483,7 +7483,7 @@ piece62:
 	FMOVS F11, 0(R5)
 
 piece63:
-	MOVD 312(R0), R5
+	MOVD 320(R0), R5
 	ADD R5, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -7528,11 +7528,11 @@ loop66:
 	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
-	MOVD 128(R0), R6
+	MOVD 136(R0), R6
 	CMP $0, R6
 	BEQ endif67
 	MOVD R8, R6
-	MOVD 320(R0), R9
+	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
 	TST $1, R4
@@ -7616,16 +7616,16 @@ endif76:
 endif73:
 
 endif70:
-	MOVD 328(R0), R6
+	MOVD 336(R0), R6
 	ADD R6, R8, R8
 
 endif67:
-	MOVD 144(R0), R6
+	MOVD 152(R0), R6
 	CMP $0, R6
 	BLE endif79
-	ADD $152, R0, R6
+	ADD $160, R0, R6
 	VLD1R (R6), [V11.S4]
-	ADD $156, R0, R6
+	ADD $164, R0, R6
 	VLD1R (R6), [V12.S4]
 	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
@@ -7638,7 +7638,7 @@ endif67:
 
 endif79:
 	MOVD R7, R6
-	MOVD 304(R0), R9
+	MOVD 312(R0), R9
 	MOVD R6, R11
 	TST $2, R4
 	BEQ piece80
@@ -7705,7 +7705,7 @@ endif88:
 endif85:
 
 endif82:
-	MOVD 312(R0), R6
+	MOVD 320(R0), R6
 	ADD R6, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -7757,11 +7757,11 @@ loop93:
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
-	MOVD 128(R0), R6
+	MOVD 136(R0), R6
 	CMP $0, R6
 	BEQ endif94
 	MOVD R8, R6
-	MOVD 320(R0), R9
+	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
 	TST $1, R4
@@ -7845,16 +7845,16 @@ endif103:
 endif100:
 
 endif97:
-	MOVD 328(R0), R6
+	MOVD 336(R0), R6
 	ADD R6, R8, R8
 
 endif94:
-	MOVD 144(R0), R6
+	MOVD 152(R0), R6
 	CMP $0, R6
 	BLE endif106
-	ADD $152, R0, R6
+	ADD $160, R0, R6
 	VLD1R (R6), [V11.S4]
-	ADD $156, R0, R6
+	ADD $164, R0, R6
 	VLD1R (R6), [V12.S4]
 	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
@@ -7867,7 +7867,7 @@ endif94:
 
 endif106:
 	MOVD R7, R6
-	MOVD 304(R0), R9
+	MOVD 312(R0), R9
 	MOVD R6, R11
 	TST $2, R4
 	BEQ piece107
@@ -7934,7 +7934,7 @@ endif115:
 endif112:
 
 endif109:
-	MOVD 312(R0), R6
+	MOVD 320(R0), R6
 	ADD R6, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -7962,11 +7962,11 @@ loop118:
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
-	MOVD 128(R0), R6
+	MOVD 136(R0), R6
 	CMP $0, R6
 	BEQ endif119
 	MOVD R8, R6
-	MOVD 320(R0), R9
+	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
 	TST $1, R4
@@ -8006,16 +8006,16 @@ piece124:
 	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
 
 endif122:
-	MOVD 328(R0), R6
+	MOVD 336(R0), R6
 	ADD R6, R8, R8
 
 endif119:
-	MOVD 144(R0), R6
+	MOVD 152(R0), R6
 	CMP $0, R6
 	BLE endif125
-	ADD $152, R0, R6
+	ADD $160, R0, R6
 	VLD1R (R6), [V11.S4]
-	ADD $156, R0, R6
+	ADD $164, R0, R6
 	VLD1R (R6), [V12.S4]
 	WORD $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
 	WORD $0x4eaff58f // fmin v15.4s, v12.4s, v15.4s
@@ -8024,7 +8024,7 @@ endif119:
 
 endif125:
 	MOVD R7, R6
-	MOVD 304(R0), R9
+	MOVD 312(R0), R9
 	MOVD R6, R11
 	TST $2, R4
 	BEQ piece126
@@ -8055,7 +8055,7 @@ piece129:
 piece130:
 
 endif128:
-	MOVD 312(R0), R6
+	MOVD 320(R0), R6
 	ADD R6, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -8080,7 +8080,7 @@ endif44:
 	CMP $0, R1
 	BEQ endif131
 	MOVD $1, R1
-	MOVD R1, 376(R0)
+	MOVD R1, 384(R0)
 
 endif131:
 	RET
@@ -8107,7 +8107,7 @@ loop2:
 	PCALIGN $16
 
 loop4:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -8121,16 +8121,16 @@ loop4:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -8444,15 +8444,15 @@ endif8:
 	BLT loop6
 
 endif7:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif38
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R4, R4
@@ -8475,12 +8475,12 @@ endif7:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif38:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif39
-	ADD $160, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -8548,7 +8548,7 @@ loop40:
 	PCALIGN $16
 
 loop42:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -8558,16 +8558,16 @@ loop42:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -8809,15 +8809,15 @@ endif46:
 	BLT loop44
 
 endif45:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif76
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R4, R4
@@ -8828,12 +8828,12 @@ endif45:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif76:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif77
-	ADD $160, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -8885,7 +8885,7 @@ loop78:
 	PCALIGN $16
 
 loop80:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	MOVD 32(R0), R3
@@ -8893,16 +8893,16 @@ loop80:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -9084,24 +9084,24 @@ endif84:
 	BLT loop82
 
 endif83:
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif108
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif108:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif109
-	ADD $160, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -9143,7 +9143,7 @@ loop111:
 	MOVD 8(R0), R3
 	AND $-2, R3, R3
 	LSL $3, R3, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R3, R4, R4
 	VMOVI $0, V0.B16
 	ADD R1<<3, R4, R4
@@ -9159,16 +9159,16 @@ piece113:
 	MOVD 24(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 256(R0), R4
+	MOVD 264(R0), R4
 	ADD R4, R5, R4
 	MOVD 48(R0), R5
 	ADD R3, R5, R5
-	MOVD 264(R0), R6
+	MOVD 272(R0), R6
 	ADD R6, R2, R6
 	MOVD 32(R0), R7
 	MOVD 56(R0), R8
-	MOVD 240(R0), R9
-	MOVD 248(R0), R10
+	MOVD 248(R0), R9
+	MOVD 256(R0), R10
 	MOVD $48, R11
 	MUL R11, R10, R11
 	ADD R9, R11, R11
@@ -9510,12 +9510,12 @@ endif116:
 	BLT loop114
 
 endif115:
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	CMP $0, R4
 	BEQ endif160
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	MUL R2, R4, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
@@ -9530,12 +9530,12 @@ piece161:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif160:
-	MOVD 144(R0), R4
+	MOVD 152(R0), R4
 	CMP $0, R4
 	BLE endif162
-	ADD $160, R0, R4
-	VLD1R (R4), [V1.D2]
 	ADD $168, R0, R4
+	VLD1R (R4), [V1.D2]
+	ADD $176, R0, R4
 	VLD1R (R4), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -9560,35 +9560,35 @@ piece163:
 endif112:
 
 endif110:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	SUB $1, R1, R1
-	MOVD R1, 176(R0)
-	MOVD 176(R0), R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BLT endif164
 	MOVD 24(R0), R1
-	MOVD 184(R0), R2
+	MOVD 192(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 24(R0)
 	MOVD 48(R0), R1
-	MOVD 192(R0), R2
+	MOVD 200(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 48(R0)
 	MOVD 64(R0), R1
-	MOVD 200(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 64(R0)
-	MOVD 104(R0), R1
 	MOVD 208(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 104(R0)
-	MOVD 128(R0), R1
+	MOVD R2, 64(R0)
+	MOVD 112(R0), R1
 	MOVD 216(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 128(R0)
+	MOVD R2, 112(R0)
+	MOVD 136(R0), R1
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif164:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BGE loop1
 	RET
@@ -9615,7 +9615,7 @@ loop2:
 	PCALIGN $16
 
 loop4:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -9628,15 +9628,15 @@ loop4:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -9645,10 +9645,10 @@ loop4:
 	PCALIGN $16
 
 loop6:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F7
@@ -9996,15 +9996,15 @@ endif7:
 	SUB R4, R3, R4
 	CMP $2, R4
 	BLT endif39
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif40
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R4, R4
@@ -10027,12 +10027,12 @@ endif7:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif40:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif41
-	ADD $160, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -10075,15 +10075,15 @@ endif39:
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif42
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -10162,12 +10162,12 @@ piece49:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif42:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif50
-	ADD $160, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -10265,7 +10265,7 @@ loop58:
 	PCALIGN $16
 
 loop60:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -10274,15 +10274,15 @@ loop60:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -10291,10 +10291,10 @@ loop60:
 	PCALIGN $16
 
 loop62:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F3
@@ -10554,15 +10554,15 @@ endif63:
 	SUB R4, R3, R4
 	CMP $2, R4
 	BLT endif95
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif96
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R4, R4
@@ -10573,12 +10573,12 @@ endif63:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif96:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif97
-	ADD $160, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -10605,15 +10605,15 @@ endif95:
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif98
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -10648,12 +10648,12 @@ piece101:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif98:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif102
-	ADD $160, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -10719,22 +10719,22 @@ loop106:
 	PCALIGN $16
 
 loop108:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	VLD1R (R3), [V0.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 256(R0), R3
+	MOVD 264(R0), R3
 	ADD R3, R4, R3
 	MOVD 48(R0), R4
-	MOVD 264(R0), R5
+	MOVD 272(R0), R5
 	ADD R5, R1, R5
 	MOVD 32(R0), R6
 	MOVD 56(R0), R7
-	MOVD 240(R0), R8
-	MOVD 248(R0), R9
+	MOVD 248(R0), R8
+	MOVD 256(R0), R9
 	MOVD $48, R10
 	MUL R10, R9, R10
 	ADD R8, R10, R10
@@ -10743,10 +10743,10 @@ loop108:
 	PCALIGN $16
 
 loop110:
-	MOVD 272(R0), R9
+	MOVD 280(R0), R9
 	MOVD 40(R8), R11
 	ADD R11, R9, R11
-	MOVD 280(R0), R9
+	MOVD 288(R0), R9
 	AND R2, R9, R9
 	ADD R9<<0, R11, R9
 	FMOVQ 0(R9), F1
@@ -10938,24 +10938,24 @@ endif111:
 	SUB R4, R3, R4
 	CMP $2, R4
 	BLT endif137
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif138
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif138:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif139
-	ADD $160, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -10973,12 +10973,12 @@ endif137:
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	CMP $0, R3
 	BEQ endif140
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	MUL R1, R3, R3
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
@@ -10993,12 +10993,12 @@ piece141:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif140:
-	MOVD 144(R0), R3
+	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif142
-	ADD $160, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $168, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -11031,35 +11031,35 @@ endif109:
 	BLE loop106
 
 endif107:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	SUB $1, R1, R1
-	MOVD R1, 176(R0)
-	MOVD 176(R0), R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BLT endif144
 	MOVD 24(R0), R1
-	MOVD 184(R0), R2
+	MOVD 192(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 24(R0)
 	MOVD 48(R0), R1
-	MOVD 192(R0), R2
+	MOVD 200(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 48(R0)
 	MOVD 64(R0), R1
-	MOVD 200(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 64(R0)
-	MOVD 104(R0), R1
 	MOVD 208(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 104(R0)
-	MOVD 128(R0), R1
+	MOVD R2, 64(R0)
+	MOVD 112(R0), R1
 	MOVD 216(R0), R2
 	ADD R2, R1, R2
-	MOVD R2, 128(R0)
+	MOVD R2, 112(R0)
+	MOVD 136(R0), R1
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif144:
-	MOVD 176(R0), R1
+	MOVD 184(R0), R1
 	CMP $0, R1
 	BGE loop1
 	RET
@@ -11096,13 +11096,13 @@ loop2:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R4, R3
-	MOVD 248(R0), R4
-	MOVD 288(R0), R5
-	MOVD 296(R0), R6
-	MOVD 272(R0), R7
-	MOVD 264(R0), R8
+	MOVD 256(R0), R4
+	MOVD 296(R0), R5
+	MOVD 304(R0), R6
+	MOVD 280(R0), R7
+	MOVD 272(R0), R8
 	CMP $0, R8
 	BNE endif5
 
@@ -11200,11 +11200,11 @@ endif4:
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 304(R0), R3
-	MOVD 312(R0), R5
-	MOVD 248(R0), R6
-	MOVD 280(R0), R7
-	MOVD 256(R0), R8
+	MOVD 312(R0), R3
+	MOVD 320(R0), R5
+	MOVD 256(R0), R6
+	MOVD 288(R0), R7
+	MOVD 264(R0), R8
 	CMP $0, R8
 	BNE endif12
 
@@ -11346,28 +11346,28 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	MOVD 344(R0), R3
+	MOVD 352(R0), R3
 	MUL R1, R3, R3
-	MOVD 336(R0), R4
+	MOVD 344(R0), R4
 	ADD R4, R3, R4
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R5, R3
-	MOVD 248(R0), R5
-	MOVD 288(R0), R6
-	MOVD 296(R0), R7
-	MOVD 272(R0), R8
-	MOVD 264(R0), R9
+	MOVD 256(R0), R5
+	MOVD 296(R0), R6
+	MOVD 304(R0), R7
+	MOVD 280(R0), R8
+	MOVD 272(R0), R9
 	CMP $0, R9
 	BNE endif5
 
 loop6:
-	MOVD 368(R0), R7
-	MOVD 360(R0), R9
+	MOVD 376(R0), R7
+	MOVD 368(R0), R9
 	SUB R4, R9, R9
 	ADD $1, R4, R10
 	CMP R10, R9
@@ -11382,7 +11382,7 @@ endif8:
 	FMOVQ 0(R3), F6
 
 endif9:
-	MOVD 352(R0), R7
+	MOVD 360(R0), R7
 	ADD R7, R4, R4
 	FMOVQ F6, 0(R5)
 	ADD R6, R3, R3
@@ -11398,8 +11398,8 @@ endif5:
 
 loop12:
 	MOVD R3, R9
-	MOVD 368(R0), R10
-	MOVD 360(R0), R11
+	MOVD 376(R0), R10
+	MOVD 368(R0), R11
 	SUB R4, R11, R11
 	ADD $1, R4, R12
 	CMP R12, R11
@@ -11449,7 +11449,7 @@ endif19:
 	FMOVQ 0(R9), F11
 
 endif20:
-	MOVD 352(R0), R9
+	MOVD 360(R0), R9
 	ADD R9, R4, R4
 	VMOV V9.B16, V12.B16
 	VFMLS V0.D2, V7.D2, V12.D2
@@ -11488,8 +11488,8 @@ endif11:
 
 loop23:
 	MOVD R3, R9
-	MOVD 368(R0), R10
-	MOVD 360(R0), R11
+	MOVD 376(R0), R10
+	MOVD 368(R0), R11
 	SUB R4, R11, R11
 	ADD $1, R4, R12
 	CMP R12, R11
@@ -11560,7 +11560,7 @@ endif33:
 	FMOVQ 0(R9), F14
 
 endif34:
-	MOVD 352(R0), R9
+	MOVD 360(R0), R9
 	ADD R9, R4, R4
 	VMOV V10.B16, V15.B16
 	VFMLS V0.D2, V6.D2, V15.D2
@@ -11597,8 +11597,8 @@ endif22:
 
 loop35:
 	MOVD R3, R9
-	MOVD 368(R0), R10
-	MOVD 360(R0), R11
+	MOVD 376(R0), R10
+	MOVD 368(R0), R11
 	SUB R4, R11, R11
 	ADD $1, R4, R12
 	CMP R12, R11
@@ -11634,7 +11634,7 @@ endif40:
 	FMOVQ 0(R9), F9
 
 endif41:
-	MOVD 352(R0), R9
+	MOVD 360(R0), R9
 	ADD R9, R4, R4
 	VMOV V8.B16, V10.B16
 	VFMLA V3.D2, V7.D2, V10.D2
@@ -11662,11 +11662,11 @@ endif4:
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 304(R0), R3
-	MOVD 312(R0), R5
-	MOVD 248(R0), R6
-	MOVD 280(R0), R7
-	MOVD 256(R0), R8
+	MOVD 312(R0), R3
+	MOVD 320(R0), R5
+	MOVD 256(R0), R6
+	MOVD 288(R0), R7
+	MOVD 264(R0), R8
 	CMP $0, R8
 	BNE endif43
 
@@ -11827,28 +11827,28 @@ endif3:
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif52
-	MOVD 344(R0), R3
+	MOVD 352(R0), R3
 	MUL R1, R3, R3
-	MOVD 336(R0), R5
+	MOVD 344(R0), R5
 	ADD R5, R3, R5
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R6
 	ADD R6, R3, R6
 	ADD R2, R6, R6
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R6, R3
-	MOVD 248(R0), R6
-	MOVD 288(R0), R7
-	MOVD 296(R0), R8
-	MOVD 272(R0), R9
-	MOVD 264(R0), R10
+	MOVD 256(R0), R6
+	MOVD 296(R0), R7
+	MOVD 304(R0), R8
+	MOVD 280(R0), R9
+	MOVD 272(R0), R10
 	CMP $0, R10
 	BNE endif54
 
 loop55:
-	MOVD 368(R0), R8
-	MOVD 360(R0), R10
+	MOVD 376(R0), R8
+	MOVD 368(R0), R10
 	SUB R5, R10, R10
 	ADD $1, R5, R11
 	CMP R11, R10
@@ -11871,7 +11871,7 @@ endif57:
 piece59:
 
 endif58:
-	MOVD 352(R0), R8
+	MOVD 360(R0), R8
 	ADD R8, R5, R5
 	FMOVQ F6, 0(R6)
 	ADD R7, R3, R3
@@ -11887,8 +11887,8 @@ endif54:
 
 loop62:
 	MOVD R3, R10
-	MOVD 368(R0), R11
-	MOVD 360(R0), R12
+	MOVD 376(R0), R11
+	MOVD 368(R0), R12
 	SUB R5, R12, R12
 	ADD $1, R5, R13
 	CMP R13, R12
@@ -11986,7 +11986,7 @@ endif73:
 piece76:
 
 endif75:
-	MOVD 352(R0), R10
+	MOVD 360(R0), R10
 	ADD R10, R5, R5
 	VMOV V9.B16, V12.B16
 	VFMLS V0.D2, V7.D2, V12.D2
@@ -12025,8 +12025,8 @@ endif61:
 
 loop79:
 	MOVD R3, R10
-	MOVD 368(R0), R11
-	MOVD 360(R0), R12
+	MOVD 376(R0), R11
+	MOVD 368(R0), R12
 	SUB R5, R12, R12
 	ADD $1, R5, R13
 	CMP R13, R12
@@ -12169,7 +12169,7 @@ endif96:
 piece99:
 
 endif98:
-	MOVD 352(R0), R10
+	MOVD 360(R0), R10
 	ADD R10, R5, R5
 	VMOV V10.B16, V15.B16
 	VFMLS V0.D2, V6.D2, V15.D2
@@ -12206,8 +12206,8 @@ endif78:
 
 loop100:
 	MOVD R3, R10
-	MOVD 368(R0), R11
-	MOVD 360(R0), R12
+	MOVD 376(R0), R11
+	MOVD 368(R0), R12
 	SUB R5, R12, R12
 	ADD $1, R5, R13
 	CMP R13, R12
@@ -12275,7 +12275,7 @@ endif107:
 piece110:
 
 endif109:
-	MOVD 352(R0), R10
+	MOVD 360(R0), R10
 	ADD R10, R5, R5
 	VMOV V8.B16, V10.B16
 	VFMLA V3.D2, V7.D2, V10.D2
@@ -12303,11 +12303,11 @@ endif53:
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R2
-	MOVD 304(R0), R3
-	MOVD 312(R0), R4
-	MOVD 248(R0), R5
-	MOVD 280(R0), R6
-	MOVD 256(R0), R7
+	MOVD 312(R0), R3
+	MOVD 320(R0), R4
+	MOVD 256(R0), R5
+	MOVD 288(R0), R6
+	MOVD 264(R0), R7
 	CMP $0, R7
 	BNE endif112
 
@@ -12526,10 +12526,10 @@ loop2:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R4, R3
-	MOVD 288(R0), R4
-	MOVD 264(R0), R5
+	MOVD 296(R0), R4
+	MOVD 272(R0), R5
 	CMP $0, R5
 	BEQ endif4
 	MOVD 32(R0), R3
@@ -12537,13 +12537,13 @@ loop2:
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R4, R3
-	MOVD 248(R0), R4
-	MOVD 288(R0), R5
-	MOVD 296(R0), R6
-	MOVD 272(R0), R7
-	MOVD 264(R0), R8
+	MOVD 256(R0), R4
+	MOVD 296(R0), R5
+	MOVD 304(R0), R6
+	MOVD 280(R0), R7
+	MOVD 272(R0), R8
 	CMP $2, R8
 	BNE endif6
 
@@ -12657,7 +12657,7 @@ loop11:
 endif8:
 
 endif5:
-	MOVD 248(R0), R3
+	MOVD 256(R0), R3
 	MOVD $16, R4
 
 endif4:
@@ -12666,22 +12666,22 @@ endif4:
 	MOVD 64(R0), R6
 	ADD R6, R5, R6
 	ADD R2, R6, R6
-	MOVD 136(R0), R5
+	MOVD 144(R0), R5
 	MUL R1, R5, R5
-	MOVD 128(R0), R7
+	MOVD 136(R0), R7
 	ADD R7, R5, R7
 	ADD R2, R7, R7
-	MOVD 360(R0), R5
-	MOVD 344(R0), R8
+	MOVD 368(R0), R5
+	MOVD 352(R0), R8
 	MUL R1, R8, R8
-	MOVD 336(R0), R9
+	MOVD 344(R0), R9
 	ADD R9, R8, R9
 	SUB R9, R5, R9
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R2<<0, R5, R5
 	FMOVQ 0(R5), F10
-	MOVD 280(R0), R5
-	MOVD 256(R0), R8
+	MOVD 288(R0), R5
+	MOVD 264(R0), R8
 	CMP $0, R8
 	BNE endif13
 
@@ -12689,28 +12689,28 @@ loop14:
 	FMOVQ 0(R3), F11
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	CMP $0, R4
 	BEQ endif15
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
-	MOVD 328(R0), R4
+	MOVD 336(R0), R4
 	ADD R4, R7, R7
 
 endif15:
-	MOVD 144(R0), R4
+	MOVD 152(R0), R4
 	CMP $0, R4
 	BLE endif16
-	ADD $160, R0, R4
-	VLD1R (R4), [V12.D2]
 	ADD $168, R0, R4
+	VLD1R (R4), [V12.D2]
+	ADD $176, R0, R4
 	VLD1R (R4), [V13.D2]
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
 	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
 
 endif16:
 	FMOVQ F11, 0(R6)
-	MOVD 312(R0), R4
+	MOVD 320(R0), R4
 	ADD R4, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -12755,11 +12755,11 @@ loop19:
 	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	CMP $0, R8
 	BEQ endif20
 	MOVD R7, R8
-	MOVD 320(R0), R10
+	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
 	CMP $1, R9
@@ -12783,16 +12783,16 @@ endif23:
 endif22:
 
 endif21:
-	MOVD 328(R0), R8
+	MOVD 336(R0), R8
 	ADD R8, R7, R7
 
 endif20:
-	MOVD 144(R0), R8
+	MOVD 152(R0), R8
 	CMP $0, R8
 	BLE endif24
-	ADD $160, R0, R8
-	VLD1R (R8), [V11.D2]
 	ADD $168, R0, R8
+	VLD1R (R8), [V11.D2]
+	ADD $176, R0, R8
 	VLD1R (R8), [V12.D2]
 	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
@@ -12805,7 +12805,7 @@ endif20:
 
 endif24:
 	MOVD R6, R8
-	MOVD 304(R0), R10
+	MOVD 312(R0), R10
 	FMOVQ F14, 0(R8)
 	CMP $1, R9
 	BLE endif25
@@ -12825,7 +12825,7 @@ endif27:
 endif26:
 
 endif25:
-	MOVD 312(R0), R8
+	MOVD 320(R0), R8
 	ADD R8, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -12877,11 +12877,11 @@ loop30:
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	CMP $0, R8
 	BEQ endif31
 	MOVD R7, R8
-	MOVD 320(R0), R10
+	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
 	CMP $1, R9
@@ -12905,16 +12905,16 @@ endif34:
 endif33:
 
 endif32:
-	MOVD 328(R0), R8
+	MOVD 336(R0), R8
 	ADD R8, R7, R7
 
 endif31:
-	MOVD 144(R0), R8
+	MOVD 152(R0), R8
 	CMP $0, R8
 	BLE endif35
-	ADD $160, R0, R8
-	VLD1R (R8), [V11.D2]
 	ADD $168, R0, R8
+	VLD1R (R8), [V11.D2]
+	ADD $176, R0, R8
 	VLD1R (R8), [V12.D2]
 	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
@@ -12927,7 +12927,7 @@ endif31:
 
 endif35:
 	MOVD R6, R8
-	MOVD 304(R0), R10
+	MOVD 312(R0), R10
 	FMOVQ F14, 0(R8)
 	CMP $1, R9
 	BLE endif36
@@ -12947,7 +12947,7 @@ endif38:
 endif37:
 
 endif36:
-	MOVD 312(R0), R8
+	MOVD 320(R0), R8
 	ADD R8, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -12975,11 +12975,11 @@ loop39:
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	CMP $0, R8
 	BEQ endif40
 	MOVD R7, R8
-	MOVD 320(R0), R10
+	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
 	CMP $1, R9
@@ -12989,16 +12989,16 @@ loop39:
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 
 endif41:
-	MOVD 328(R0), R8
+	MOVD 336(R0), R8
 	ADD R8, R7, R7
 
 endif40:
-	MOVD 144(R0), R8
+	MOVD 152(R0), R8
 	CMP $0, R8
 	BLE endif42
-	ADD $160, R0, R8
-	VLD1R (R8), [V11.D2]
 	ADD $168, R0, R8
+	VLD1R (R8), [V11.D2]
+	ADD $176, R0, R8
 	VLD1R (R8), [V12.D2]
 	WORD $0x4e6ff56f // fmax v15.2d, v11.2d, v15.2d
 	WORD $0x4eeff58f // fmin v15.2d, v12.2d, v15.2d
@@ -13007,7 +13007,7 @@ endif40:
 
 endif42:
 	MOVD R6, R8
-	MOVD 304(R0), R10
+	MOVD 312(R0), R10
 	FMOVQ F15, 0(R8)
 	CMP $1, R9
 	BLE endif43
@@ -13015,7 +13015,7 @@ endif42:
 	FMOVQ F13, 0(R8)
 
 endif43:
-	MOVD 312(R0), R8
+	MOVD 320(R0), R8
 	ADD R8, R6, R6
 	ADD $144, R3, R3
 	ADD $-1, R5, R5
@@ -13045,10 +13045,10 @@ endif3:
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R5, R3
-	MOVD 288(R0), R5
-	MOVD 264(R0), R6
+	MOVD 296(R0), R5
+	MOVD 272(R0), R6
 	CMP $0, R6
 	BEQ endif45
 	MOVD 32(R0), R3
@@ -13056,13 +13056,13 @@ endif3:
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 240(R0), R3
+	MOVD 248(R0), R3
 	ADD R3, R5, R3
-	MOVD 248(R0), R5
-	MOVD 288(R0), R6
-	MOVD 296(R0), R7
-	MOVD 272(R0), R8
-	MOVD 264(R0), R9
+	MOVD 256(R0), R5
+	MOVD 296(R0), R6
+	MOVD 304(R0), R7
+	MOVD 280(R0), R8
+	MOVD 272(R0), R9
 	CMP $2, R9
 	BNE endif47
 
@@ -13176,7 +13176,7 @@ loop52:
 endif49:
 
 endif46:
-	MOVD 248(R0), R3
+	MOVD 256(R0), R3
 	MOVD $16, R5
 
 endif45:
@@ -13185,18 +13185,18 @@ endif45:
 	MOVD 64(R0), R7
 	ADD R7, R6, R7
 	ADD R2, R7, R7
-	MOVD 136(R0), R6
+	MOVD 144(R0), R6
 	MUL R1, R6, R6
-	MOVD 128(R0), R8
+	MOVD 136(R0), R8
 	ADD R8, R6, R8
 	ADD R2, R8, R8
-	MOVD 360(R0), R6
-	MOVD 344(R0), R9
+	MOVD 368(R0), R6
+	MOVD 352(R0), R9
 	MUL R1, R9, R9
-	MOVD 336(R0), R10
+	MOVD 344(R0), R10
 	ADD R10, R9, R10
 	SUB R10, R6, R10
-	MOVD 104(R0), R6
+	MOVD 112(R0), R6
 	VMOVI $0, V10.B16
 	ADD R4<<3, R6, R6
 	TST $1, R4
@@ -13207,8 +13207,8 @@ endif45:
 	VLD1 (R2), V10.D[0]
 
 piece53:
-	MOVD 280(R0), R2
-	MOVD 256(R0), R6
+	MOVD 288(R0), R2
+	MOVD 264(R0), R6
 	CMP $0, R6
 	BNE endif55
 
@@ -13216,7 +13216,7 @@ loop56:
 	FMOVQ 0(R3), F11
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	CMP $0, R5
 	BEQ endif57
 	VMOVI $0, V12.B16
@@ -13229,16 +13229,16 @@ loop56:
 
 piece58:
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
-	MOVD 328(R0), R5
+	MOVD 336(R0), R5
 	ADD R5, R8, R8
 
 endif57:
-	MOVD 144(R0), R5
+	MOVD 152(R0), R5
 	CMP $0, R5
 	BLE endif59
-	ADD $160, R0, R5
-	VLD1R (R5), [V12.D2]
 	ADD $168, R0, R5
+	VLD1R (R5), [V12.D2]
+	ADD $176, R0, R5
 	VLD1R (R5), [V13.D2]
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
 	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
@@ -13250,7 +13250,7 @@ endif59:
 	FMOVD F11, 0(R5)
 
 piece60:
-	MOVD 312(R0), R5
+	MOVD 320(R0), R5
 	ADD R5, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -13295,11 +13295,11 @@ loop63:
 	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
-	MOVD 128(R0), R6
+	MOVD 136(R0), R6
 	CMP $0, R6
 	BEQ endif64
 	MOVD R8, R6
-	MOVD 320(R0), R9
+	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
 	TST $1, R4
@@ -13355,16 +13355,16 @@ endif70:
 endif68:
 
 endif66:
-	MOVD 328(R0), R6
+	MOVD 336(R0), R6
 	ADD R6, R8, R8
 
 endif64:
-	MOVD 144(R0), R6
+	MOVD 152(R0), R6
 	CMP $0, R6
 	BLE endif72
-	ADD $160, R0, R6
-	VLD1R (R6), [V11.D2]
 	ADD $168, R0, R6
+	VLD1R (R6), [V11.D2]
+	ADD $176, R0, R6
 	VLD1R (R6), [V12.D2]
 	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
@@ -13377,7 +13377,7 @@ endif64:
 
 endif72:
 	MOVD R7, R6
-	MOVD 304(R0), R9
+	MOVD 312(R0), R9
 	TST $1, R4
 	BEQ piece73
 	FMOVD F14, 0(R6)
@@ -13413,7 +13413,7 @@ endif78:
 endif76:
 
 endif74:
-	MOVD 312(R0), R6
+	MOVD 320(R0), R6
 	ADD R6, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -13465,11 +13465,11 @@ loop82:
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
-	MOVD 128(R0), R6
+	MOVD 136(R0), R6
 	CMP $0, R6
 	BEQ endif83
 	MOVD R8, R6
-	MOVD 320(R0), R9
+	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
 	TST $1, R4
@@ -13525,16 +13525,16 @@ endif89:
 endif87:
 
 endif85:
-	MOVD 328(R0), R6
+	MOVD 336(R0), R6
 	ADD R6, R8, R8
 
 endif83:
-	MOVD 144(R0), R6
+	MOVD 152(R0), R6
 	CMP $0, R6
 	BLE endif91
-	ADD $160, R0, R6
-	VLD1R (R6), [V11.D2]
 	ADD $168, R0, R6
+	VLD1R (R6), [V11.D2]
+	ADD $176, R0, R6
 	VLD1R (R6), [V12.D2]
 	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
@@ -13547,7 +13547,7 @@ endif83:
 
 endif91:
 	MOVD R7, R6
-	MOVD 304(R0), R9
+	MOVD 312(R0), R9
 	TST $1, R4
 	BEQ piece92
 	FMOVD F14, 0(R6)
@@ -13583,7 +13583,7 @@ endif97:
 endif95:
 
 endif93:
-	MOVD 312(R0), R6
+	MOVD 320(R0), R6
 	ADD R6, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -13611,11 +13611,11 @@ loop99:
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
-	MOVD 128(R0), R6
+	MOVD 136(R0), R6
 	CMP $0, R6
 	BEQ endif100
 	MOVD R8, R6
-	MOVD 320(R0), R9
+	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
 	TST $1, R4
@@ -13641,16 +13641,16 @@ piece103:
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 
 endif102:
-	MOVD 328(R0), R6
+	MOVD 336(R0), R6
 	ADD R6, R8, R8
 
 endif100:
-	MOVD 144(R0), R6
+	MOVD 152(R0), R6
 	CMP $0, R6
 	BLE endif104
-	ADD $160, R0, R6
-	VLD1R (R6), [V11.D2]
 	ADD $168, R0, R6
+	VLD1R (R6), [V11.D2]
+	ADD $176, R0, R6
 	VLD1R (R6), [V12.D2]
 	WORD $0x4e6ff56f // fmax v15.2d, v11.2d, v15.2d
 	WORD $0x4eeff58f // fmin v15.2d, v12.2d, v15.2d
@@ -13659,7 +13659,7 @@ endif100:
 
 endif104:
 	MOVD R7, R6
-	MOVD 304(R0), R9
+	MOVD 312(R0), R9
 	TST $1, R4
 	BEQ piece105
 	FMOVD F15, 0(R6)
@@ -13675,7 +13675,7 @@ piece105:
 piece107:
 
 endif106:
-	MOVD 312(R0), R6
+	MOVD 320(R0), R6
 	ADD R6, R7, R7
 	ADD $144, R3, R3
 	ADD $-1, R2, R2
@@ -13700,7 +13700,7 @@ endif44:
 	CMP $0, R1
 	BEQ endif108
 	MOVD $1, R1
-	MOVD R1, 376(R0)
+	MOVD R1, 384(R0)
 
 endif108:
 	RET

@@ -11,13 +11,47 @@ TEXT ·tileFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -30,24 +64,31 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y1
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y4
 	ADDQ         CX, DX
@@ -56,6 +97,8 @@ loop2:
 	VBROADCASTSS (DX), Y6
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y7
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y8
 	ADDQ         CX, DX
@@ -64,21 +107,33 @@ loop2:
 	VBROADCASTSS (DX), Y10
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
+	CMPQ    SI, $+2
+	JLE     endif19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y2
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
+	CMPQ    SI, $+4
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y4
 	ADDQ    CX, DX
@@ -87,6 +142,8 @@ endif6:
 	VMOVUPS (DX), Y6
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y7
+	CMPQ    SI, $+8
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y8
 	ADDQ    CX, DX
@@ -96,17 +153,21 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y11
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -119,15 +180,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMOVUPS      (R9), Y12
+	VBROADCASTSS (R8), Y13
+	VFMADD231PS  Y13, Y12, Y0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R9), Y12
+	VBROADCASTSS (R8), Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS (R8)(CX*1), Y13
+	VFMADD231PS  Y13, Y12, Y1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMOVUPS      (R9), Y12
+	VBROADCASTSS (R8), Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS (R8)(CX*1), Y13
+	VFMADD231PS  Y13, Y12, Y1
+	VBROADCASTSS (R8)(CX*2), Y13
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS (R8)(SI*1), Y13
+	VFMADD231PS  Y13, Y12, Y3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVUPS      (R9), Y12
 	VBROADCASTSS (R8), Y13
 	VFMADD231PS  Y13, Y12, Y0
@@ -141,77 +265,126 @@ loop8:
 	VFMADD231PS  Y13, Y12, Y4
 	VBROADCASTSS (R8)(DI*1), Y13
 	VFMADD231PS  Y13, Y12, Y5
-	VBROADCASTSS (DX), Y13
+	VBROADCASTSS (R11), Y13
 	VFMADD231PS  Y13, Y12, Y6
-	VBROADCASTSS (DX)(CX*1), Y13
+	VBROADCASTSS (R11)(CX*1), Y13
 	VFMADD231PS  Y13, Y12, Y7
-	VBROADCASTSS (DX)(CX*2), Y13
-	VFMADD231PS  Y13, Y12, Y8
-	VBROADCASTSS (DX)(SI*1), Y13
-	VFMADD231PS  Y13, Y12, Y9
-	VBROADCASTSS (DX)(CX*4), Y13
-	VFMADD231PS  Y13, Y12, Y10
-	VBROADCASTSS (DX)(DI*1), Y13
-	VFMADD231PS  Y13, Y12, Y11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y3, Y3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y4, Y4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y5, Y5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y6, Y6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y7, Y7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y8, Y8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y9, Y9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y10, Y10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPS       Y12, Y11, Y11
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R9), Y12
+	VBROADCASTSS (R8), Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VBROADCASTSS (R8)(CX*1), Y13
+	VFMADD231PS  Y13, Y12, Y1
+	VBROADCASTSS (R8)(CX*2), Y13
+	VFMADD231PS  Y13, Y12, Y2
+	VBROADCASTSS (R8)(SI*1), Y13
+	VFMADD231PS  Y13, Y12, Y3
+	VBROADCASTSS (R8)(CX*4), Y13
+	VFMADD231PS  Y13, Y12, Y4
+	VBROADCASTSS (R8)(DI*1), Y13
+	VFMADD231PS  Y13, Y12, Y5
+	VBROADCASTSS (R11), Y13
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS (R11)(CX*1), Y13
+	VFMADD231PS  Y13, Y12, Y7
+	VBROADCASTSS (R11)(CX*2), Y13
+	VFMADD231PS  Y13, Y12, Y8
+	VBROADCASTSS (R11)(SI*1), Y13
+	VFMADD231PS  Y13, Y12, Y9
+	VBROADCASTSS (R11)(CX*4), Y13
+	VFMADD231PS  Y13, Y12, Y10
+	VBROADCASTSS (R11)(DI*1), Y13
+	VFMADD231PS  Y13, Y12, Y11
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop22
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif36
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y0, Y0
+	CMPQ    SI, $+1
+	JLE     endif37
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y1, Y1
+	CMPQ    SI, $+2
+	JLE     endif38
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y2, Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y3, Y3
+	CMPQ    SI, $+4
+	JLE     endif39
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y4, Y4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y5, Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y6, Y6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y7, Y7
+	CMPQ    SI, $+8
+	JLE     endif40
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y8, Y8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y9, Y9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y10, Y10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPS  Y12, Y11, Y11
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y12
-	VBROADCASTSS 156(AX), Y13
+	JLE          endif41
+	VBROADCASTSS 160(AX), Y12
+	VBROADCASTSS 164(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -237,19 +410,26 @@ endif9:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif10:
+endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif42
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
+	CMPQ    SI, $+2
+	JLE     endif43
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
+	CMPQ    SI, $+4
+	JLE     endif44
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	ADDQ    CX, DX
@@ -258,6 +438,8 @@ endif10:
 	VMOVUPS Y6, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
+	CMPQ    SI, $+8
+	JLE     endif45
 	ADDQ    CX, DX
 	VMOVUPS Y8, (DX)
 	ADDQ    CX, DX
@@ -266,653 +448,135 @@ endif10:
 	VMOVUPS Y10, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y11, (DX)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y4
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y6
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y4
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y6
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y7
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R9), Y8
-	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (R8)(CX*1), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS (R8)(CX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (R8)(SI*1), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS (R8)(CX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS (R8)(DI*1), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS (DX), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS (DX)(CX*1), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y3, Y3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y4, Y4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y5, Y5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y6, Y6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y6, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y7, (DX)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R8), Y4
-	VBROADCASTSS (DI), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (DI)(CX*1), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (DI)(CX*2), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (DI)(SI*1), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y3, Y3
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (DI), Y2
-	VBROADCASTSS (SI), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (SI)(CX*1), Y3
-	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y2
-	VADDPS       Y2, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y2
-	VADDPS       Y2, Y1, Y1
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y3, Y1
-
-endif37:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Y0
-	JMP          endif41
-
-endif42:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS      (DI), Y1
-	VBROADCASTSS (SI), Y2
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	VADDPS       Y1, Y0, Y0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y2
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-
-endif46:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Y0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat32By2AVX2(a *TileArgs)
-// Requires: AVX, CMOV, FMA3, MMX+
+// Requires: AVX, FMA3, MMX+
 TEXT ·tileFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -925,64 +589,97 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	VMOVAPS      Y2, Y3
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
 	VMOVAPS      Y4, Y5
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y8
 	VMOVAPS      Y8, Y9
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Y0
 	VMOVUPS (SI)(DI*4), Y1
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
 	VMOVUPS (SI)(DI*4), Y3
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
 	VMOVUPS (SI)(DI*4), Y5
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(DI*4), Y7
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
 	VMOVUPS (SI)(DI*4), Y9
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
 	VMOVUPS (SI)(DI*4), Y11
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -990,10 +687,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -1008,10 +705,144 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*4), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*4), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*4), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*4), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*4), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10)(DX*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      (R11)(DI*4), Y13
 	VBROADCASTSS (R10), Y14
@@ -1033,62 +864,80 @@ loop8:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y0, Y0
-	VADDPS       Y13, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y2, Y2
-	VADDPS       Y13, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y4, Y4
-	VADDPS       Y13, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y6, Y6
-	VADDPS       Y13, Y7, Y7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y8, Y8
-	VADDPS       Y13, Y9, Y9
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y10, Y10
-	VADDPS       Y13, Y11, Y11
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y12
-	VBROADCASTSS 156(AX), Y13
+	JLE          endif50
+	VBROADCASTSS 160(AX), Y12
+	VBROADCASTSS 164(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -1114,7 +963,7 @@ endif9:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -1122,543 +971,93 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
 	VMOVUPS Y9, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y4
-	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y6
-	VMOVAPS      Y6, Y7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*4), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(DI*4), Y7
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+8, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      (R10)(DI*4), Y9
-	VBROADCASTSS (R9), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R9)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(R8*1), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y9, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y6, Y6
-	VADDPS       Y9, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      (R9)(DI*4), Y5
-	VBROADCASTSS (R8), Y6
-	VFMADD231PS  Y6, Y4, Y0
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(DX*1), Y6
-	VFMADD231PS  Y6, Y4, Y2
-	VFMADD231PS  Y6, Y5, Y3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*4), Y5
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*4), Y5
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Y0
-	VMOVUPS (DX)(SI*4), Y1
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R9), Y2
-	VMOVUPS      (R9)(DI*4), Y3
-	VBROADCASTSS (R8), Y4
-	VFMADD231PS  Y4, Y2, Y0
-	VFMADD231PS  Y4, Y3, Y1
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Y2
-	VMOVUPS      (DX)(SI*4), Y3
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y3, Y1
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -1676,13 +1075,47 @@ TEXT ·tileFloat32PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -1695,24 +1128,31 @@ loop2:
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
 	VXORPS       X12, X12, X12
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y4
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y5
 	ADDQ         CX, DX
@@ -1721,6 +1161,8 @@ loop2:
 	VBROADCASTSS (DX), Y7
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y8
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y9
 	ADDQ         CX, DX
@@ -1729,21 +1171,33 @@ loop2:
 	VBROADCASTSS (DX), Y11
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y12
-	JMP          endif5
 
-endif6:
-	MOVQ       112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       104(AX), SI
+	MOVQ       112(AX), SI
 	ADDQ       SI, DX
+	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
+	CMPQ       SI, $+1
+	JLE        endif18
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
+	CMPQ       SI, $+2
+	JLE        endif19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y3
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y4
+	CMPQ       SI, $+4
+	JLE        endif20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y5
 	ADDQ       CX, DX
@@ -1752,6 +1206,8 @@ endif6:
 	VMASKMOVPS (DX), Y1, Y7
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y8
+	CMPQ       SI, $+8
+	JLE        endif21
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y9
 	ADDQ       CX, DX
@@ -1761,17 +1217,21 @@ endif6:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y12
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -1784,15 +1244,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMASKMOVPS   (R9), Y1, Y13
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMASKMOVPS   (R9), Y1, Y13
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	VBROADCASTSS (R8)(CX*1), Y14
+	VFMADD231PS  Y14, Y13, Y2
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMASKMOVPS   (R9), Y1, Y13
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	VBROADCASTSS (R8)(CX*1), Y14
+	VFMADD231PS  Y14, Y13, Y2
+	VBROADCASTSS (R8)(CX*2), Y14
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8)(SI*1), Y14
+	VFMADD231PS  Y14, Y13, Y4
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMASKMOVPS   (R9), Y1, Y13
 	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y14, Y13, Y0
@@ -1806,77 +1329,126 @@ loop8:
 	VFMADD231PS  Y14, Y13, Y5
 	VBROADCASTSS (R8)(DI*1), Y14
 	VFMADD231PS  Y14, Y13, Y6
-	VBROADCASTSS (DX), Y14
+	VBROADCASTSS (R11), Y14
 	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS (DX)(CX*1), Y14
+	VBROADCASTSS (R11)(CX*1), Y14
 	VFMADD231PS  Y14, Y13, Y8
-	VBROADCASTSS (DX)(CX*2), Y14
-	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (DX)(SI*1), Y14
-	VFMADD231PS  Y14, Y13, Y10
-	VBROADCASTSS (DX)(CX*4), Y14
-	VFMADD231PS  Y14, Y13, Y11
-	VBROADCASTSS (DX)(DI*1), Y14
-	VFMADD231PS  Y14, Y13, Y12
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y4, Y4
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y5, Y5
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y6, Y6
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y7, Y7
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y8, Y8
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y9, Y9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y10, Y10
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y11, Y11
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPS       Y13, Y12, Y12
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMASKMOVPS   (R9), Y1, Y13
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y13, Y0
+	VBROADCASTSS (R8)(CX*1), Y14
+	VFMADD231PS  Y14, Y13, Y2
+	VBROADCASTSS (R8)(CX*2), Y14
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8)(SI*1), Y14
+	VFMADD231PS  Y14, Y13, Y4
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R8)(DI*1), Y14
+	VFMADD231PS  Y14, Y13, Y6
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R11)(CX*1), Y14
+	VFMADD231PS  Y14, Y13, Y8
+	VBROADCASTSS (R11)(CX*2), Y14
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R11)(SI*1), Y14
+	VFMADD231PS  Y14, Y13, Y10
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y13, Y11
+	VBROADCASTSS (R11)(DI*1), Y14
+	VFMADD231PS  Y14, Y13, Y12
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ       104(AX), DX
+	MOVQ       88(AX), R8
+	CMPQ       DX, R8
+	JLT        loop22
+	MOVQ       136(AX), CX
+	CMPQ       CX, $+0
+	JEQ        endif36
+	MOVQ       144(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       136(AX), SI
+	ADDQ       SI, DX
+	MOVQ       96(AX), SI
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y0, Y0
+	CMPQ       SI, $+1
+	JLE        endif37
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y2, Y2
+	CMPQ       SI, $+2
+	JLE        endif38
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y4, Y4
+	CMPQ       SI, $+4
+	JLE        endif39
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y6, Y6
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y8, Y8
+	CMPQ       SI, $+8
+	JLE        endif40
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y10, Y10
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPS     Y13, Y12, Y12
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y13
-	VBROADCASTSS 156(AX), Y14
+	JLE          endif41
+	VBROADCASTSS 160(AX), Y13
+	VBROADCASTSS 164(AX), Y14
 	VMAXPS       Y0, Y13, Y0
 	VMINPS       Y0, Y14, Y0
 	VMAXPS       Y2, Y13, Y2
@@ -1902,19 +1474,26 @@ endif9:
 	VMAXPS       Y12, Y13, Y12
 	VMINPS       Y12, Y14, Y12
 
-endif10:
+endif41:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
 	ADDQ       SI, DX
+	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
+	CMPQ       SI, $+1
+	JLE        endif42
 	ADDQ       CX, DX
 	VMASKMOVPS Y2, Y1, (DX)
+	CMPQ       SI, $+2
+	JLE        endif43
 	ADDQ       CX, DX
 	VMASKMOVPS Y3, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
+	CMPQ       SI, $+4
+	JLE        endif44
 	ADDQ       CX, DX
 	VMASKMOVPS Y5, Y1, (DX)
 	ADDQ       CX, DX
@@ -1923,6 +1502,8 @@ endif10:
 	VMASKMOVPS Y7, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
+	CMPQ       SI, $+8
+	JLE        endif45
 	ADDQ       CX, DX
 	VMASKMOVPS Y9, Y1, (DX)
 	ADDQ       CX, DX
@@ -1931,626 +1512,64 @@ endif10:
 	VMASKMOVPS Y11, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y12, Y1, (DX)
-	ADDQ       $+12, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+12
-	JGE        loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y4
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y6
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y7
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y8
-	JMP          endif14
-
-endif15:
-	MOVQ       112(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y5
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y6
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y7
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y8
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMASKMOVPS   (R9), Y1, Y9
-	VBROADCASTSS (R8), Y10
-	VFMADD231PS  Y10, Y9, Y0
-	VBROADCASTSS (R8)(CX*1), Y10
-	VFMADD231PS  Y10, Y9, Y2
-	VBROADCASTSS (R8)(CX*2), Y10
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R8)(SI*1), Y10
-	VFMADD231PS  Y10, Y9, Y4
-	VBROADCASTSS (R8)(CX*4), Y10
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R8)(DI*1), Y10
-	VFMADD231PS  Y10, Y9, Y6
-	VBROADCASTSS (DX), Y10
-	VFMADD231PS  Y10, Y9, Y7
-	VBROADCASTSS (DX)(CX*1), Y10
-	VFMADD231PS  Y10, Y9, Y8
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y4, Y4
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y5, Y5
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y6, Y6
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y7, Y7
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y8, Y8
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y9
-	VBROADCASTSS 156(AX), Y10
-	VMAXPS       Y0, Y9, Y0
-	VMINPS       Y0, Y10, Y0
-	VMAXPS       Y2, Y9, Y2
-	VMINPS       Y2, Y10, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMINPS       Y3, Y10, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMINPS       Y4, Y10, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y10, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMINPS       Y6, Y10, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMINPS       Y7, Y10, Y7
-	VMAXPS       Y8, Y9, Y8
-	VMINPS       Y8, Y10, Y8
-
-endif19:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y8, Y1, (DX)
-	ADDQ       $+8, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+8
-	JGE        loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y4
-	JMP          endif23
-
-endif24:
-	MOVQ       112(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMASKMOVPS   (R8), Y1, Y5
-	VBROADCASTSS (DI), Y6
-	VFMADD231PS  Y6, Y5, Y0
-	VBROADCASTSS (DI)(CX*1), Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS (DI)(CX*2), Y6
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS (DI)(SI*1), Y6
-	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y4, Y4
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Y5
-	VBROADCASTSS 156(AX), Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-	VMAXPS       Y4, Y5, Y4
-	VMINPS       Y4, Y6, Y4
-
-endif28:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       $+4, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+4
-	JGE        loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Y2
-	JMP          endif32
-
-endif33:
-	MOVQ       112(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMASKMOVPS   (DI), Y1, Y3
-	VBROADCASTSS (SI), Y4
-	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS (SI)(CX*1), Y4
-	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPS       Y3, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPS       Y3, Y2, Y2
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Y3
-	VBROADCASTSS 156(AX), Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y2, Y3, Y2
-	VMINPS       Y2, Y4, Y2
-
-endif37:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       $+2, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+2
-	JGE        loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Y0
-	JMP          endif41
-
-endif42:
-	MOVQ       112(AX), CX
-	IMULQ      BX, CX
-	MOVQ       104(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS (CX), Y1, Y0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMASKMOVPS   (DI), Y1, Y2
-	VBROADCASTSS (SI), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMASKMOVPS   (CX), Y1, Y2
-	VADDPS       Y2, Y0, Y0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-
-endif46:
-	MOVQ       72(AX), CX
-	IMULQ      BX, CX
-	MOVQ       64(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       $+1, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+1
-	JGE        loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -2569,13 +1588,47 @@ TEXT ·tileFloat64By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -2588,24 +1641,31 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y1
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y2
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y3
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y4
 	ADDQ         CX, DX
@@ -2614,6 +1674,8 @@ loop2:
 	VPBROADCASTQ (DX), Y6
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y7
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y8
 	ADDQ         CX, DX
@@ -2622,21 +1684,33 @@ loop2:
 	VPBROADCASTQ (DX), Y10
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
+	CMPQ    SI, $+2
+	JLE     endif19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y2
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
+	CMPQ    SI, $+4
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y4
 	ADDQ    CX, DX
@@ -2645,6 +1719,8 @@ endif6:
 	VMOVUPS (DX), Y6
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y7
+	CMPQ    SI, $+8
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y8
 	ADDQ    CX, DX
@@ -2654,17 +1730,21 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y11
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -2677,15 +1757,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMOVUPS      (R9), Y12
+	VPBROADCASTQ (R8), Y13
+	VFMADD231PD  Y13, Y12, Y0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R9), Y12
+	VPBROADCASTQ (R8), Y13
+	VFMADD231PD  Y13, Y12, Y0
+	VPBROADCASTQ (R8)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMOVUPS      (R9), Y12
+	VPBROADCASTQ (R8), Y13
+	VFMADD231PD  Y13, Y12, Y0
+	VPBROADCASTQ (R8)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y1
+	VPBROADCASTQ (R8)(CX*2), Y13
+	VFMADD231PD  Y13, Y12, Y2
+	VPBROADCASTQ (R8)(SI*1), Y13
+	VFMADD231PD  Y13, Y12, Y3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVUPS      (R9), Y12
 	VPBROADCASTQ (R8), Y13
 	VFMADD231PD  Y13, Y12, Y0
@@ -2699,77 +1842,126 @@ loop8:
 	VFMADD231PD  Y13, Y12, Y4
 	VPBROADCASTQ (R8)(DI*1), Y13
 	VFMADD231PD  Y13, Y12, Y5
-	VPBROADCASTQ (DX), Y13
+	VPBROADCASTQ (R11), Y13
 	VFMADD231PD  Y13, Y12, Y6
-	VPBROADCASTQ (DX)(CX*1), Y13
+	VPBROADCASTQ (R11)(CX*1), Y13
 	VFMADD231PD  Y13, Y12, Y7
-	VPBROADCASTQ (DX)(CX*2), Y13
-	VFMADD231PD  Y13, Y12, Y8
-	VPBROADCASTQ (DX)(SI*1), Y13
-	VFMADD231PD  Y13, Y12, Y9
-	VPBROADCASTQ (DX)(CX*4), Y13
-	VFMADD231PD  Y13, Y12, Y10
-	VPBROADCASTQ (DX)(DI*1), Y13
-	VFMADD231PD  Y13, Y12, Y11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y3, Y3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y4, Y4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y5, Y5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y6, Y6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y7, Y7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y8, Y8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y9, Y9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y10, Y10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y11, Y11
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R9), Y12
+	VPBROADCASTQ (R8), Y13
+	VFMADD231PD  Y13, Y12, Y0
+	VPBROADCASTQ (R8)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y1
+	VPBROADCASTQ (R8)(CX*2), Y13
+	VFMADD231PD  Y13, Y12, Y2
+	VPBROADCASTQ (R8)(SI*1), Y13
+	VFMADD231PD  Y13, Y12, Y3
+	VPBROADCASTQ (R8)(CX*4), Y13
+	VFMADD231PD  Y13, Y12, Y4
+	VPBROADCASTQ (R8)(DI*1), Y13
+	VFMADD231PD  Y13, Y12, Y5
+	VPBROADCASTQ (R11), Y13
+	VFMADD231PD  Y13, Y12, Y6
+	VPBROADCASTQ (R11)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y7
+	VPBROADCASTQ (R11)(CX*2), Y13
+	VFMADD231PD  Y13, Y12, Y8
+	VPBROADCASTQ (R11)(SI*1), Y13
+	VFMADD231PD  Y13, Y12, Y9
+	VPBROADCASTQ (R11)(CX*4), Y13
+	VFMADD231PD  Y13, Y12, Y10
+	VPBROADCASTQ (R11)(DI*1), Y13
+	VFMADD231PD  Y13, Y12, Y11
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop22
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif36
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y0, Y0
+	CMPQ    SI, $+1
+	JLE     endif37
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y1, Y1
+	CMPQ    SI, $+2
+	JLE     endif38
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y2, Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y3, Y3
+	CMPQ    SI, $+4
+	JLE     endif39
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y4, Y4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y5, Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y6, Y6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y7, Y7
+	CMPQ    SI, $+8
+	JLE     endif40
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y8, Y8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y9, Y9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y10, Y10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y12
+	VADDPD  Y12, Y11, Y11
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Y12
-	VPBROADCASTQ 168(AX), Y13
+	JLE          endif41
+	VPBROADCASTQ 168(AX), Y12
+	VPBROADCASTQ 176(AX), Y13
 	VMAXPD       Y0, Y12, Y0
 	VMINPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -2795,19 +1987,26 @@ endif9:
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
 
-endif10:
+endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif42
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
+	CMPQ    SI, $+2
+	JLE     endif43
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
+	CMPQ    SI, $+4
+	JLE     endif44
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	ADDQ    CX, DX
@@ -2816,6 +2015,8 @@ endif10:
 	VMOVUPS Y6, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
+	CMPQ    SI, $+8
+	JLE     endif45
 	ADDQ    CX, DX
 	VMOVUPS Y8, (DX)
 	ADDQ    CX, DX
@@ -2824,653 +2025,135 @@ endif10:
 	VMOVUPS Y10, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y11, (DX)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y4
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y6
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y7
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R9), Y8
-	VPBROADCASTQ (R8), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VPBROADCASTQ (R8)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VPBROADCASTQ (R8)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VPBROADCASTQ (R8)(SI*1), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VPBROADCASTQ (R8)(CX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VPBROADCASTQ (R8)(DI*1), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VPBROADCASTQ (DX), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VPBROADCASTQ (DX)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y3, Y3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y4, Y4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y5, Y5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y6, Y6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Y8
-	VPBROADCASTQ 168(AX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y8, Y1
-	VMINPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y6, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y7, (DX)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R8), Y4
-	VPBROADCASTQ (DI), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VPBROADCASTQ (DI)(CX*1), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VPBROADCASTQ (DI)(CX*2), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VPBROADCASTQ (DI)(SI*1), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y3, Y3
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Y4
-	VPBROADCASTQ 168(AX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (DI), Y2
-	VPBROADCASTQ (SI), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VPBROADCASTQ (SI)(CX*1), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y2
-	VADDPD       Y2, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y2
-	VADDPD       Y2, Y1, Y1
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Y2
-	VPBROADCASTQ 168(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y2, Y1
-	VMINPD       Y1, Y3, Y1
-
-endif37:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Y0
-	JMP          endif41
-
-endif42:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS      (DI), Y1
-	VPBROADCASTQ (SI), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	VADDPD       Y1, Y0, Y0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VPBROADCASTQ 160(AX), Y1
-	VPBROADCASTQ 168(AX), Y2
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y2, Y0
-
-endif46:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Y0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat64By2AVX2(a *TileArgs)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileFloat64By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -3483,64 +2166,97 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VPBROADCASTQ (SI), Y0
 	VMOVAPS      Y0, Y1
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y2
 	VMOVAPS      Y2, Y3
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y4
 	VMOVAPS      Y4, Y5
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y6
 	VMOVAPS      Y6, Y7
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y8
 	VMOVAPS      Y8, Y9
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+4, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Y0
 	VMOVUPS (SI)(DI*8), Y1
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
 	VMOVUPS (SI)(DI*8), Y3
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
 	VMOVUPS (SI)(DI*8), Y5
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(DI*8), Y7
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
 	VMOVUPS (SI)(DI*8), Y9
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
 	VMOVUPS (SI)(DI*8), Y11
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -3548,10 +2264,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -3566,10 +2282,144 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*8), Y13
+	VPBROADCASTQ (R10), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*8), Y13
+	VPBROADCASTQ (R10), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VPBROADCASTQ (R10)(DX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*8), Y13
+	VPBROADCASTQ (R10), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VPBROADCASTQ (R10)(DX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R10)(DX*2), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*8), Y13
+	VPBROADCASTQ (R10), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VPBROADCASTQ (R10)(DX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R10)(DX*2), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VPBROADCASTQ (R10)(R8*1), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      (R11)(DI*8), Y13
+	VPBROADCASTQ (R10), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VPBROADCASTQ (R10)(DX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R10)(DX*2), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VPBROADCASTQ (R10)(R8*1), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VPBROADCASTQ (R10)(DX*4), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      (R11)(DI*8), Y13
 	VPBROADCASTQ (R10), Y14
@@ -3591,62 +2441,80 @@ loop8:
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+4, DI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*8), Y13
-	VADDPD       Y12, Y0, Y0
-	VADDPD       Y13, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*8), Y13
-	VADDPD       Y12, Y2, Y2
-	VADDPD       Y13, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*8), Y13
-	VADDPD       Y12, Y4, Y4
-	VADDPD       Y13, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*8), Y13
-	VADDPD       Y12, Y6, Y6
-	VADDPD       Y13, Y7, Y7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*8), Y13
-	VADDPD       Y12, Y8, Y8
-	VADDPD       Y13, Y9, Y9
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*8), Y13
-	VADDPD       Y12, Y10, Y10
-	VADDPD       Y13, Y11, Y11
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*8), Y13
+	VADDPD  Y12, Y0, Y0
+	VADDPD  Y13, Y1, Y1
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*8), Y13
+	VADDPD  Y12, Y2, Y2
+	VADDPD  Y13, Y3, Y3
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*8), Y13
+	VADDPD  Y12, Y4, Y4
+	VADDPD  Y13, Y5, Y5
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*8), Y13
+	VADDPD  Y12, Y6, Y6
+	VADDPD  Y13, Y7, Y7
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*8), Y13
+	VADDPD  Y12, Y8, Y8
+	VADDPD  Y13, Y9, Y9
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*8), Y13
+	VADDPD  Y12, Y10, Y10
+	VADDPD  Y13, Y11, Y11
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Y12
-	VPBROADCASTQ 168(AX), Y13
+	JLE          endif50
+	VPBROADCASTQ 168(AX), Y12
+	VPBROADCASTQ 176(AX), Y13
 	VMAXPD       Y0, Y12, Y0
 	VMINPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -3672,7 +2540,7 @@ endif9:
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3680,543 +2548,93 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+4, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, (SI)(DI*8)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, (SI)(DI*8)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, (SI)(DI*8)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, (SI)(DI*8)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
 	VMOVUPS Y9, (SI)(DI*8)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(DI*8)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y2
-	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y4
-	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y6
-	VMOVAPS      Y6, Y7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+4, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*8), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*8), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*8), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(DI*8), Y7
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+4, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      (R10)(DI*8), Y9
-	VPBROADCASTQ (R9), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VPBROADCASTQ (R9)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VPBROADCASTQ (R9)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VPBROADCASTQ (R9)(R8*1), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+4, DI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*8), Y9
-	VADDPD       Y8, Y0, Y0
-	VADDPD       Y9, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*8), Y9
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*8), Y9
-	VADDPD       Y8, Y4, Y4
-	VADDPD       Y9, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*8), Y9
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y9, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Y8
-	VPBROADCASTQ 168(AX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y8, Y1
-	VMINPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+4, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, (SI)(DI*8)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y2
-	VMOVAPS      Y2, Y3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+4, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*8), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*8), Y3
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+4, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      (R9)(DI*8), Y5
-	VPBROADCASTQ (R8), Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y1
-	VPBROADCASTQ (R8)(DX*1), Y6
-	VFMADD231PD  Y6, Y4, Y2
-	VFMADD231PD  Y6, Y5, Y3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+4, DI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*8), Y5
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*8), Y5
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Y4
-	VPBROADCASTQ 168(AX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+4, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*8)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	VMOVAPS      Y0, Y1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+4, SI
-	VMOVUPS (DX), Y0
-	VMOVUPS (DX)(SI*8), Y1
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+4, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R9), Y2
-	VMOVUPS      (R9)(DI*8), Y3
-	VPBROADCASTQ (R8), Y4
-	VFMADD231PD  Y4, Y2, Y0
-	VFMADD231PD  Y4, Y3, Y1
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+4, SI
-	VMOVUPS      (DX), Y2
-	VMOVUPS      (DX)(SI*8), Y3
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y1
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Y2
-	VPBROADCASTQ 168(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y2, Y1
-	VMINPD       Y1, Y3, Y1
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+4, SI
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, (DX)(SI*8)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -4234,13 +2652,47 @@ TEXT ·tileFloat64PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -4253,24 +2705,31 @@ loop2:
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
 	VXORPS       X12, X12, X12
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y2
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y3
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y4
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y5
 	ADDQ         CX, DX
@@ -4279,6 +2738,8 @@ loop2:
 	VPBROADCASTQ (DX), Y7
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y8
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y9
 	ADDQ         CX, DX
@@ -4287,21 +2748,33 @@ loop2:
 	VPBROADCASTQ (DX), Y11
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y12
-	JMP          endif5
 
-endif6:
-	MOVQ       112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       104(AX), SI
+	MOVQ       112(AX), SI
 	ADDQ       SI, DX
+	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
+	CMPQ       SI, $+1
+	JLE        endif18
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
+	CMPQ       SI, $+2
+	JLE        endif19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y3
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y4
+	CMPQ       SI, $+4
+	JLE        endif20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y5
 	ADDQ       CX, DX
@@ -4310,6 +2783,8 @@ endif6:
 	VMASKMOVPS (DX), Y1, Y7
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y8
+	CMPQ       SI, $+8
+	JLE        endif21
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y9
 	ADDQ       CX, DX
@@ -4319,17 +2794,21 @@ endif6:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y12
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -4342,15 +2821,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMASKMOVPS   (R9), Y1, Y13
+	VPBROADCASTQ (R8), Y14
+	VFMADD231PD  Y14, Y13, Y0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMASKMOVPS   (R9), Y1, Y13
+	VPBROADCASTQ (R8), Y14
+	VFMADD231PD  Y14, Y13, Y0
+	VPBROADCASTQ (R8)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y2
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMASKMOVPS   (R9), Y1, Y13
+	VPBROADCASTQ (R8), Y14
+	VFMADD231PD  Y14, Y13, Y0
+	VPBROADCASTQ (R8)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y2
+	VPBROADCASTQ (R8)(CX*2), Y14
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R8)(SI*1), Y14
+	VFMADD231PD  Y14, Y13, Y4
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMASKMOVPS   (R9), Y1, Y13
 	VPBROADCASTQ (R8), Y14
 	VFMADD231PD  Y14, Y13, Y0
@@ -4364,77 +2906,126 @@ loop8:
 	VFMADD231PD  Y14, Y13, Y5
 	VPBROADCASTQ (R8)(DI*1), Y14
 	VFMADD231PD  Y14, Y13, Y6
-	VPBROADCASTQ (DX), Y14
+	VPBROADCASTQ (R11), Y14
 	VFMADD231PD  Y14, Y13, Y7
-	VPBROADCASTQ (DX)(CX*1), Y14
+	VPBROADCASTQ (R11)(CX*1), Y14
 	VFMADD231PD  Y14, Y13, Y8
-	VPBROADCASTQ (DX)(CX*2), Y14
-	VFMADD231PD  Y14, Y13, Y9
-	VPBROADCASTQ (DX)(SI*1), Y14
-	VFMADD231PD  Y14, Y13, Y10
-	VPBROADCASTQ (DX)(CX*4), Y14
-	VFMADD231PD  Y14, Y13, Y11
-	VPBROADCASTQ (DX)(DI*1), Y14
-	VFMADD231PD  Y14, Y13, Y12
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y4, Y4
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y5, Y5
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y6, Y6
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y7, Y7
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y8, Y8
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y9, Y9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y10, Y10
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y11, Y11
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y12, Y12
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMASKMOVPS   (R9), Y1, Y13
+	VPBROADCASTQ (R8), Y14
+	VFMADD231PD  Y14, Y13, Y0
+	VPBROADCASTQ (R8)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y2
+	VPBROADCASTQ (R8)(CX*2), Y14
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R8)(SI*1), Y14
+	VFMADD231PD  Y14, Y13, Y4
+	VPBROADCASTQ (R8)(CX*4), Y14
+	VFMADD231PD  Y14, Y13, Y5
+	VPBROADCASTQ (R8)(DI*1), Y14
+	VFMADD231PD  Y14, Y13, Y6
+	VPBROADCASTQ (R11), Y14
+	VFMADD231PD  Y14, Y13, Y7
+	VPBROADCASTQ (R11)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y8
+	VPBROADCASTQ (R11)(CX*2), Y14
+	VFMADD231PD  Y14, Y13, Y9
+	VPBROADCASTQ (R11)(SI*1), Y14
+	VFMADD231PD  Y14, Y13, Y10
+	VPBROADCASTQ (R11)(CX*4), Y14
+	VFMADD231PD  Y14, Y13, Y11
+	VPBROADCASTQ (R11)(DI*1), Y14
+	VFMADD231PD  Y14, Y13, Y12
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ       104(AX), DX
+	MOVQ       88(AX), R8
+	CMPQ       DX, R8
+	JLT        loop22
+	MOVQ       136(AX), CX
+	CMPQ       CX, $+0
+	JEQ        endif36
+	MOVQ       144(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       136(AX), SI
+	ADDQ       SI, DX
+	MOVQ       96(AX), SI
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y0, Y0
+	CMPQ       SI, $+1
+	JLE        endif37
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y2, Y2
+	CMPQ       SI, $+2
+	JLE        endif38
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y3, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y4, Y4
+	CMPQ       SI, $+4
+	JLE        endif39
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y5, Y5
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y6, Y6
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y7, Y7
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y8, Y8
+	CMPQ       SI, $+8
+	JLE        endif40
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y9, Y9
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y10, Y10
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y11, Y11
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y13
+	VADDPD     Y13, Y12, Y12
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Y13
-	VPBROADCASTQ 168(AX), Y14
+	JLE          endif41
+	VPBROADCASTQ 168(AX), Y13
+	VPBROADCASTQ 176(AX), Y14
 	VMAXPD       Y0, Y13, Y0
 	VMINPD       Y0, Y14, Y0
 	VMAXPD       Y2, Y13, Y2
@@ -4460,19 +3051,26 @@ endif9:
 	VMAXPD       Y12, Y13, Y12
 	VMINPD       Y12, Y14, Y12
 
-endif10:
+endif41:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
 	ADDQ       SI, DX
+	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
+	CMPQ       SI, $+1
+	JLE        endif42
 	ADDQ       CX, DX
 	VMASKMOVPS Y2, Y1, (DX)
+	CMPQ       SI, $+2
+	JLE        endif43
 	ADDQ       CX, DX
 	VMASKMOVPS Y3, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
+	CMPQ       SI, $+4
+	JLE        endif44
 	ADDQ       CX, DX
 	VMASKMOVPS Y5, Y1, (DX)
 	ADDQ       CX, DX
@@ -4481,6 +3079,8 @@ endif10:
 	VMASKMOVPS Y7, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
+	CMPQ       SI, $+8
+	JLE        endif45
 	ADDQ       CX, DX
 	VMASKMOVPS Y9, Y1, (DX)
 	ADDQ       CX, DX
@@ -4489,626 +3089,64 @@ endif10:
 	VMASKMOVPS Y11, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y12, Y1, (DX)
-	ADDQ       $+12, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+12
-	JGE        loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y7
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y8
-	JMP          endif14
-
-endif15:
-	MOVQ       112(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y5
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y6
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y7
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y8
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMASKMOVPS   (R9), Y1, Y9
-	VPBROADCASTQ (R8), Y10
-	VFMADD231PD  Y10, Y9, Y0
-	VPBROADCASTQ (R8)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y2
-	VPBROADCASTQ (R8)(CX*2), Y10
-	VFMADD231PD  Y10, Y9, Y3
-	VPBROADCASTQ (R8)(SI*1), Y10
-	VFMADD231PD  Y10, Y9, Y4
-	VPBROADCASTQ (R8)(CX*4), Y10
-	VFMADD231PD  Y10, Y9, Y5
-	VPBROADCASTQ (R8)(DI*1), Y10
-	VFMADD231PD  Y10, Y9, Y6
-	VPBROADCASTQ (DX), Y10
-	VFMADD231PD  Y10, Y9, Y7
-	VPBROADCASTQ (DX)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y8
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y4, Y4
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y5, Y5
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y6, Y6
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y7, Y7
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y8, Y8
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Y9
-	VPBROADCASTQ 168(AX), Y10
-	VMAXPD       Y0, Y9, Y0
-	VMINPD       Y0, Y10, Y0
-	VMAXPD       Y2, Y9, Y2
-	VMINPD       Y2, Y10, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMINPD       Y3, Y10, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMINPD       Y4, Y10, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMINPD       Y5, Y10, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMINPD       Y6, Y10, Y6
-	VMAXPD       Y7, Y9, Y7
-	VMINPD       Y7, Y10, Y7
-	VMAXPD       Y8, Y9, Y8
-	VMINPD       Y8, Y10, Y8
-
-endif19:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y8, Y1, (DX)
-	ADDQ       $+8, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+8
-	JGE        loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	JMP          endif23
-
-endif24:
-	MOVQ       112(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMASKMOVPS   (R8), Y1, Y5
-	VPBROADCASTQ (DI), Y6
-	VFMADD231PD  Y6, Y5, Y0
-	VPBROADCASTQ (DI)(CX*1), Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VPBROADCASTQ (DI)(CX*2), Y6
-	VFMADD231PD  Y6, Y5, Y3
-	VPBROADCASTQ (DI)(SI*1), Y6
-	VFMADD231PD  Y6, Y5, Y4
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y4, Y4
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Y5
-	VPBROADCASTQ 168(AX), Y6
-	VMAXPD       Y0, Y5, Y0
-	VMINPD       Y0, Y6, Y0
-	VMAXPD       Y2, Y5, Y2
-	VMINPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y5, Y3
-	VMINPD       Y3, Y6, Y3
-	VMAXPD       Y4, Y5, Y4
-	VMINPD       Y4, Y6, Y4
-
-endif28:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       $+4, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+4
-	JGE        loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	JMP          endif32
-
-endif33:
-	MOVQ       112(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMASKMOVPS   (DI), Y1, Y3
-	VPBROADCASTQ (SI), Y4
-	VFMADD231PD  Y4, Y3, Y0
-	VPBROADCASTQ (SI)(CX*1), Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPD       Y3, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPD       Y3, Y2, Y2
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Y3
-	VPBROADCASTQ 168(AX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y2, Y3, Y2
-	VMINPD       Y2, Y4, Y2
-
-endif37:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       $+2, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+2
-	JGE        loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Y0
-	JMP          endif41
-
-endif42:
-	MOVQ       112(AX), CX
-	IMULQ      BX, CX
-	MOVQ       104(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS (CX), Y1, Y0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMASKMOVPS   (DI), Y1, Y2
-	VPBROADCASTQ (SI), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMASKMOVPS   (CX), Y1, Y2
-	VADDPD       Y2, Y0, Y0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VPBROADCASTQ 160(AX), Y2
-	VPBROADCASTQ 168(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-
-endif46:
-	MOVQ       72(AX), CX
-	IMULQ      BX, CX
-	MOVQ       64(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       $+1, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+1
-	JGE        loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -5127,44 +3165,59 @@ TEXT ·tileFloat16By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	ADDQ    CX, DX
@@ -5172,16 +3225,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -5196,10 +3250,27 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VCVTPH2PS    (R8), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VCVTPH2PS    (R8), Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -5212,37 +3283,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y3, Y3
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y0, Y0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y3, Y3
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
+	JLE          endif17
+	VBROADCASTSS 160(AX), Y4
+	VBROADCASTSS 164(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -5252,199 +3329,148 @@ endif9:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Y0
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VCVTPH2PS    (DI), Y1
-	VBROADCASTSS (SI), Y2
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	VADDPS       Y1, Y0, Y0
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y2
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Y0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat16By2AVX2(a *TileArgs)
-// Requires: AVX, CMOV, F16C, FMA3, MMX+
+// Requires: AVX, F16C, FMA3, MMX+
 TEXT ·tileFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -5457,64 +3483,97 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	VMOVAPS      Y2, Y3
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
 	VMOVAPS      Y4, Y5
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y8
 	VMOVAPS      Y8, Y9
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Y0
 	VMOVUPS (SI)(DI*4), Y1
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
 	VMOVUPS (SI)(DI*4), Y3
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
 	VMOVUPS (SI)(DI*4), Y5
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(DI*4), Y7
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
 	VMOVUPS (SI)(DI*4), Y9
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
 	VMOVUPS (SI)(DI*4), Y11
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -5522,10 +3581,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -5540,10 +3599,144 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VCVTPH2PS    (R11), Y12
+	VCVTPH2PS    (R11)(DI*2), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VCVTPH2PS    (R11), Y12
+	VCVTPH2PS    (R11)(DI*2), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VCVTPH2PS    (R11), Y12
+	VCVTPH2PS    (R11)(DI*2), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VCVTPH2PS    (R11), Y12
+	VCVTPH2PS    (R11)(DI*2), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VCVTPH2PS    (R11), Y12
+	VCVTPH2PS    (R11)(DI*2), Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10)(DX*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VCVTPH2PS    (R11), Y12
 	VCVTPH2PS    (R11)(DI*2), Y13
 	VBROADCASTSS (R10), Y14
@@ -5565,62 +3758,80 @@ loop8:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y0, Y0
-	VADDPS       Y13, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y2, Y2
-	VADDPS       Y13, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y4, Y4
-	VADDPS       Y13, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y6, Y6
-	VADDPS       Y13, Y7, Y7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y8, Y8
-	VADDPS       Y13, Y9, Y9
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y10, Y10
-	VADDPS       Y13, Y11, Y11
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y12
-	VBROADCASTSS 156(AX), Y13
+	JLE          endif50
+	VBROADCASTSS 160(AX), Y12
+	VBROADCASTSS 164(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -5646,7 +3857,7 @@ endif9:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5654,543 +3865,93 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
 	VMOVUPS Y9, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y4
-	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y6
-	VMOVAPS      Y6, Y7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*4), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(DI*4), Y7
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+8, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VCVTPH2PS    (R10), Y8
-	VCVTPH2PS    (R10)(DI*2), Y9
-	VBROADCASTSS (R9), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R9)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(R8*1), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y9, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y6, Y6
-	VADDPS       Y9, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VCVTPH2PS    (R9), Y4
-	VCVTPH2PS    (R9)(DI*2), Y5
-	VBROADCASTSS (R8), Y6
-	VFMADD231PS  Y6, Y4, Y0
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(DX*1), Y6
-	VFMADD231PS  Y6, Y4, Y2
-	VFMADD231PS  Y6, Y5, Y3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*4), Y5
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*4), Y5
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Y0
-	VMOVUPS (DX)(SI*4), Y1
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VCVTPH2PS    (R9), Y2
-	VCVTPH2PS    (R9)(DI*2), Y3
-	VBROADCASTSS (R8), Y4
-	VFMADD231PS  Y4, Y2, Y0
-	VFMADD231PS  Y4, Y3, Y1
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Y2
-	VMOVUPS      (DX)(SI*4), Y3
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y3, Y1
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -6208,44 +3969,59 @@ TEXT ·tileFloat16PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	CMPQ DX, $+4
+	JGE  endif4
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif7
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
+	CMPQ         DI, $+1
+	JLE          endif8
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y3
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
-	JMP          endif5
 
-endif6:
-	MOVQ       112(AX), DX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ       120(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
-	MOVQ       104(AX), DI
+	MOVQ       112(AX), DI
 	ADDQ       DI, SI
+	MOVQ       96(AX), DI
 	VMASKMOVPS (SI), Y1, Y0
+	CMPQ       DI, $+1
+	JLE        endif9
 	ADDQ       DX, SI
 	VMASKMOVPS (SI), Y1, Y2
 	ADDQ       DX, SI
@@ -6253,16 +4029,17 @@ endif6:
 	ADDQ       DX, SI
 	VMASKMOVPS (SI), Y1, Y4
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop7:
+loop10:
 	MOVQ    SI, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
 	ADDQ    R8, SI
@@ -6277,33 +4054,73 @@ loop7:
 	ADDQ    SI, R9
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
+loop13:
 	VXORPS  X5, X5, X5
 	LEAQ    (R9)(CX*2), R12
 	TESTQ   $+1, CX
-	JEQ     piece9
+	JEQ     piece14
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
-piece9:
+piece14:
 	TESTQ   $+2, CX
-	JEQ     piece10
+	JEQ     piece15
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R12), X5, X5
 
-piece10:
+piece15:
 	TESTQ   $+4, CX
-	JEQ     piece11
+	JEQ     piece16
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R12), X5, X5
 
-piece11:
+piece16:
+	VCVTPH2PS    X5, Y5
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop17:
+	VXORPS  X5, X5, X5
+	LEAQ    (R9)(CX*2), R12
+	TESTQ   $+1, CX
+	JEQ     piece18
+	SUBQ    $+2, R12
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (R12), X5, X5
+
+piece18:
+	TESTQ   $+2, CX
+	JEQ     piece19
+	SUBQ    $+4, R12
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R12), X5, X5
+
+piece19:
+	TESTQ   $+4, CX
+	JEQ     piece20
+	SUBQ    $+8, R12
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R12), X5, X5
+
+piece20:
 	VCVTPH2PS    X5, Y5
 	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y5, Y0
@@ -6316,37 +4133,43 @@ piece11:
 	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif12
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y0, Y0
-	ADDQ         DX, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y2, Y2
-	ADDQ         DX, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y3, Y3
-	ADDQ         DX, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y4, Y4
+	JNE          loop17
 
-endif12:
-	MOVQ         144(AX), DX
+endif11:
+	MOVQ       104(AX), SI
+	MOVQ       88(AX), R8
+	CMPQ       SI, R8
+	JLT        loop10
+	MOVQ       136(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif21
+	MOVQ       144(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       136(AX), DI
+	ADDQ       DI, SI
+	MOVQ       96(AX), DI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y0, Y0
+	CMPQ       DI, $+1
+	JLE        endif22
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y4, Y4
+
+endif22:
+endif21:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif13
-	VBROADCASTSS 152(AX), Y5
-	VBROADCASTSS 156(AX), Y6
+	JLE          endif23
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMAXPS       Y2, Y5, Y2
@@ -6356,195 +4179,77 @@ endif12:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif13:
+endif23:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
+	MOVQ       96(AX), DI
 	VMASKMOVPS Y0, Y1, (SI)
+	CMPQ       DI, $+1
+	JLE        endif24
 	ADDQ       DX, SI
 	VMASKMOVPS Y2, Y1, (SI)
 	ADDQ       DX, SI
 	VMASKMOVPS Y3, Y1, (SI)
 	ADDQ       DX, SI
 	VMASKMOVPS Y4, Y1, (SI)
-	ADDQ       $+4, BX
-	MOVQ       (AX), DX
-	SUBQ       BX, DX
-	CMPQ       DX, $+4
-	JGE        loop2
-
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif16
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif18
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	JMP          endif17
-
-endif18:
-	MOVQ       112(AX), DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-
-endif17:
-endif16:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-
-loop19:
-	MOVQ    SI, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop20:
-	VXORPS  X2, X2, X2
-	LEAQ    (R8)(CX*2), R11
-	TESTQ   $+1, CX
-	JEQ     piece21
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R11), X2, X2
-
-piece21:
-	TESTQ   $+2, CX
-	JEQ     piece22
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R11), X2, X2
-
-piece22:
-	TESTQ   $+4, CX
-	JEQ     piece23
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R11), X2, X2
-
-piece23:
-	VCVTPH2PS    X2, Y2
-	VBROADCASTSS (DI), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop20
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
-	JLT          loop19
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif24
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y2
-	VADDPS       Y2, Y0, Y0
 
 endif24:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif25
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-
-endif25:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       $+1, BX
-	MOVQ       (AX), DX
-	SUBQ       BX, DX
-	CMPQ       DX, $+1
-	JGE        loop14
-
-endif15:
-	MOVQ 176(AX), DX
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif26
+	JLT  endif25
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif27
-	MOVQ 184(AX), SI
+	JEQ  endif26
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif27:
+endif26:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif28
-	MOVQ 192(AX), SI
+	JEQ  endif27
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif28:
+endif27:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif29
-	MOVQ 200(AX), SI
+	JEQ  endif28
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif29:
-	MOVQ 104(AX), DX
+endif28:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif30
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif30:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif31
+	JEQ  endif29
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif31:
-endif26:
-	MOVQ 176(AX), DX
+endif29:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif30
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif30:
+endif25:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -6557,44 +4262,59 @@ TEXT ·tileBFloat16By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	ADDQ    CX, DX
@@ -6602,16 +4322,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -6626,10 +4347,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VPMOVZXWD    (R8), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VPMOVZXWD    (R8), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VBROADCASTSS (DI), Y5
@@ -6643,37 +4382,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y3, Y3
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y0, Y0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y3, Y3
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
+	JLE          endif17
+	VBROADCASTSS 160(AX), Y4
+	VBROADCASTSS 164(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -6683,200 +4428,148 @@ endif9:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Y0
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VPMOVZXWD    (DI), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (SI), Y2
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	VADDPS       Y1, Y0, Y0
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y1
-	VBROADCASTSS 156(AX), Y2
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Y0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16By2AVX2(a *TileArgs)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileBFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -6889,64 +4582,97 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	VMOVAPS      Y2, Y3
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
 	VMOVAPS      Y4, Y5
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y8
 	VMOVAPS      Y8, Y9
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Y0
 	VMOVUPS (SI)(DI*4), Y1
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
 	VMOVUPS (SI)(DI*4), Y3
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
 	VMOVUPS (SI)(DI*4), Y5
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(DI*4), Y7
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
 	VMOVUPS (SI)(DI*4), Y9
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
 	VMOVUPS (SI)(DI*4), Y11
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -6954,10 +4680,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -6972,10 +4698,154 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VPMOVZXWD    (R11), Y12
+	VPMOVZXWD    (R11)(DI*2), Y13
+	VPSLLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VPMOVZXWD    (R11), Y12
+	VPMOVZXWD    (R11)(DI*2), Y13
+	VPSLLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VPMOVZXWD    (R11), Y12
+	VPMOVZXWD    (R11)(DI*2), Y13
+	VPSLLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VPMOVZXWD    (R11), Y12
+	VPMOVZXWD    (R11)(DI*2), Y13
+	VPSLLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VPMOVZXWD    (R11), Y12
+	VPMOVZXWD    (R11)(DI*2), Y13
+	VPSLLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10)(DX*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	PREFETCHT0   2048(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VPMOVZXWD    (R11), Y12
 	VPMOVZXWD    (R11)(DI*2), Y13
 	VPSLLD       $0x10, Y12, Y12
@@ -6999,62 +4869,80 @@ loop8:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y0, Y0
-	VADDPS       Y13, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y2, Y2
-	VADDPS       Y13, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y4, Y4
-	VADDPS       Y13, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y6, Y6
-	VADDPS       Y13, Y7, Y7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y8, Y8
-	VADDPS       Y13, Y9, Y9
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      (SI)(DI*4), Y13
-	VADDPS       Y12, Y10, Y10
-	VADDPS       Y13, Y11, Y11
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DI*4), Y13
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Y12
-	VBROADCASTSS 156(AX), Y13
+	JLE          endif50
+	VBROADCASTSS 160(AX), Y12
+	VBROADCASTSS 164(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -7080,7 +4968,7 @@ endif9:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -7088,549 +4976,93 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
 	VMOVUPS Y9, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	MOVQ    DX, SI
-	SUBQ    $+8, SI
-	IMULQ   SI, SI
-	MOVQ    $+1, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	IMULQ   SI, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y4
-	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y6
-	VMOVAPS      Y6, Y7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*4), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(DI*4), Y7
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+8, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VPMOVZXWD    (R10), Y8
-	VPMOVZXWD    (R10)(DI*2), Y9
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VBROADCASTSS (R9), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R9)(DX*1), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(DX*2), Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(R8*1), Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VFMADD231PS  Y10, Y9, Y7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y9, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VADDPS       Y8, Y6, Y6
-	VADDPS       Y9, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
-	VMOVAPS      Y2, Y3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VPMOVZXWD    (R9), Y4
-	VPMOVZXWD    (R9)(DI*2), Y5
-	VPSLLD       $0x10, Y4, Y4
-	VPSLLD       $0x10, Y5, Y5
-	VBROADCASTSS (R8), Y6
-	VFMADD231PS  Y6, Y4, Y0
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(DX*1), Y6
-	VFMADD231PS  Y6, Y4, Y2
-	VFMADD231PS  Y6, Y5, Y3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*4), Y5
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*4), Y5
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Y0
-	VMOVUPS (DX)(SI*4), Y1
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VPMOVZXWD    (R9), Y2
-	VPMOVZXWD    (R9)(DI*2), Y3
-	VPSLLD       $0x10, Y2, Y2
-	VPSLLD       $0x10, Y3, Y3
-	VBROADCASTSS (R8), Y4
-	VFMADD231PS  Y4, Y2, Y0
-	VFMADD231PS  Y4, Y3, Y1
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Y2
-	VMOVUPS      (DX)(SI*4), Y3
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y3, Y1
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -7648,44 +5080,59 @@ TEXT ·tileBFloat16PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	CMPQ DX, $+4
+	JGE  endif4
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif7
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
+	CMPQ         DI, $+1
+	JLE          endif8
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y3
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
-	JMP          endif5
 
-endif6:
-	MOVQ       112(AX), DX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ       120(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
-	MOVQ       104(AX), DI
+	MOVQ       112(AX), DI
 	ADDQ       DI, SI
+	MOVQ       96(AX), DI
 	VMASKMOVPS (SI), Y1, Y0
+	CMPQ       DI, $+1
+	JLE        endif9
 	ADDQ       DX, SI
 	VMASKMOVPS (SI), Y1, Y2
 	ADDQ       DX, SI
@@ -7693,16 +5140,17 @@ endif6:
 	ADDQ       DX, SI
 	VMASKMOVPS (SI), Y1, Y4
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop7:
+loop10:
 	MOVQ    SI, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
 	ADDQ    R8, SI
@@ -7717,33 +5165,74 @@ loop7:
 	ADDQ    SI, R9
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
+loop13:
 	VXORPS  X5, X5, X5
 	LEAQ    (R9)(CX*2), R12
 	TESTQ   $+1, CX
-	JEQ     piece9
+	JEQ     piece14
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
-piece9:
+piece14:
 	TESTQ   $+2, CX
-	JEQ     piece10
+	JEQ     piece15
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R12), X5, X5
 
-piece10:
+piece15:
 	TESTQ   $+4, CX
-	JEQ     piece11
+	JEQ     piece16
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R12), X5, X5
 
-piece11:
+piece16:
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop17:
+	VXORPS  X5, X5, X5
+	LEAQ    (R9)(CX*2), R12
+	TESTQ   $+1, CX
+	JEQ     piece18
+	SUBQ    $+2, R12
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (R12), X5, X5
+
+piece18:
+	TESTQ   $+2, CX
+	JEQ     piece19
+	SUBQ    $+4, R12
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R12), X5, X5
+
+piece19:
+	TESTQ   $+4, CX
+	JEQ     piece20
+	SUBQ    $+8, R12
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R12), X5, X5
+
+piece20:
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS (R8), Y6
@@ -7757,37 +5246,43 @@ piece11:
 	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif12
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y0, Y0
-	ADDQ         DX, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y2, Y2
-	ADDQ         DX, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y3, Y3
-	ADDQ         DX, SI
-	VMASKMOVPS   (SI), Y1, Y5
-	VADDPS       Y5, Y4, Y4
+	JNE          loop17
 
-endif12:
-	MOVQ         144(AX), DX
+endif11:
+	MOVQ       104(AX), SI
+	MOVQ       88(AX), R8
+	CMPQ       SI, R8
+	JLT        loop10
+	MOVQ       136(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif21
+	MOVQ       144(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       136(AX), DI
+	ADDQ       DI, SI
+	MOVQ       96(AX), DI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y0, Y0
+	CMPQ       DI, $+1
+	JLE        endif22
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y5
+	VADDPS     Y5, Y4, Y4
+
+endif22:
+endif21:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif13
-	VBROADCASTSS 152(AX), Y5
-	VBROADCASTSS 156(AX), Y6
+	JLE          endif23
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMAXPS       Y2, Y5, Y2
@@ -7797,196 +5292,77 @@ endif12:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif13:
+endif23:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
+	MOVQ       96(AX), DI
 	VMASKMOVPS Y0, Y1, (SI)
+	CMPQ       DI, $+1
+	JLE        endif24
 	ADDQ       DX, SI
 	VMASKMOVPS Y2, Y1, (SI)
 	ADDQ       DX, SI
 	VMASKMOVPS Y3, Y1, (SI)
 	ADDQ       DX, SI
 	VMASKMOVPS Y4, Y1, (SI)
-	ADDQ       $+4, BX
-	MOVQ       (AX), DX
-	SUBQ       BX, DX
-	CMPQ       DX, $+4
-	JGE        loop2
-
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif16
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif18
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	JMP          endif17
-
-endif18:
-	MOVQ       112(AX), DX
-	IMULQ      BX, DX
-	MOVQ       104(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-
-endif17:
-endif16:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-
-loop19:
-	MOVQ    SI, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop20:
-	VXORPS  X2, X2, X2
-	LEAQ    (R8)(CX*2), R11
-	TESTQ   $+1, CX
-	JEQ     piece21
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R11), X2, X2
-
-piece21:
-	TESTQ   $+2, CX
-	JEQ     piece22
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R11), X2, X2
-
-piece22:
-	TESTQ   $+4, CX
-	JEQ     piece23
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R11), X2, X2
-
-piece23:
-	VPMOVZXWD    X2, Y2
-	VPSLLD       $0x10, Y2, Y2
-	VBROADCASTSS (DI), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop20
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
-	JLT          loop19
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif24
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y2
-	VADDPS       Y2, Y0, Y0
 
 endif24:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif25
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-
-endif25:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       $+1, BX
-	MOVQ       (AX), DX
-	SUBQ       BX, DX
-	CMPQ       DX, $+1
-	JGE        loop14
-
-endif15:
-	MOVQ 176(AX), DX
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif26
+	JLT  endif25
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif27
-	MOVQ 184(AX), SI
+	JEQ  endif26
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif27:
+endif26:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif28
-	MOVQ 192(AX), SI
+	JEQ  endif27
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif28:
+endif27:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif29
-	MOVQ 200(AX), SI
+	JEQ  endif28
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif29:
-	MOVQ 104(AX), DX
+endif28:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif30
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif30:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif31
+	JEQ  endif29
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif31:
-endif26:
-	MOVQ 176(AX), DX
+endif29:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif30
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif30:
+endif25:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -7999,44 +5375,59 @@ TEXT ·tileInt32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	ADDQ    CX, DX
@@ -8044,16 +5435,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -8068,10 +5460,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (DI), Y5
+	VPMULLD      Y5, Y4, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS (DI), Y5
 	VPMULLD      Y5, Y4, Y5
@@ -8088,151 +5498,70 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y4
-	VPADDD       Y4, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VPADDD       Y4, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VPADDD       Y4, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VPADDD       Y4, Y3, Y3
+	JNE          loop14
 
-endif9:
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y4
+	VPADDD  Y4, Y0, Y0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VPADDD  Y4, Y1, Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VPADDD  Y4, Y2, Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VPADDD  Y4, Y3, Y3
+
+endif16:
+endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif17
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Y0
-	JMP          endif13
-
-endif14:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-
-endif13:
-endif12:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop15:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop16:
-	VMOVUPS      (DI), Y1
-	VBROADCASTSS (SI), Y2
-	VPMULLD      Y2, Y1, Y2
-	VPADDD       Y2, Y0, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop16
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	VPADDD       Y1, Y0, Y0
 
 endif17:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Y0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop10
-
-endif11:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -8240,7 +5569,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -8248,29 +5577,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), CX
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif22:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), CX
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -8281,16 +5610,22 @@ endif18:
 TEXT ·tileInt32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -8299,328 +5634,256 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y2
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y2
 	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y4
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y4
 	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Y6
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y6
 	VMOVAPS      Y6, Y7
-	JMP          endif5
 
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	CMPQ    DI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(SI*4), Y3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VMOVUPS (DX)(SI*4), Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS (DX)(SI*4), Y7
+
+endif9:
 endif6:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Y0
-	VMOVUPS (SI)(DI*4), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*4), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*4), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(DI*4), Y7
-
 endif5:
-endif4:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+8, DI
-	IMUL3Q $+3, DX, R8
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
 
-loop7:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
+loop10:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      (R10)(DI*4), Y9
-	VBROADCASTSS (R9), Y10
+loop13:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      (R9)(SI*4), Y9
+	VBROADCASTSS (R8), Y10
+	VPMULLD      Y10, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPMULLD      Y10, Y9, Y10
+	VPADDD       Y10, Y1, Y1
+	PREFETCHT0   2048(R9)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      (R9)(SI*4), Y9
+	VBROADCASTSS (R8), Y10
 	VPMULLD      Y10, Y8, Y11
 	VPADDD       Y11, Y0, Y0
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS (R9)(DX*1), Y10
+	VBROADCASTSS (R8)(CX*1), Y10
 	VPMULLD      Y10, Y8, Y11
 	VPADDD       Y11, Y2, Y2
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS (R9)(DX*2), Y10
+	VBROADCASTSS (R8)(CX*2), Y10
 	VPMULLD      Y10, Y8, Y11
 	VPADDD       Y11, Y4, Y4
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS (R9)(R8*1), Y10
+	VBROADCASTSS (R8)(DI*1), Y10
 	VPMULLD      Y10, Y8, Y8
 	VPADDD       Y8, Y6, Y6
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y7, Y7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VPADDD       Y8, Y0, Y0
-	VPADDD       Y9, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VPADDD       Y8, Y2, Y2
-	VPADDD       Y9, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VPADDD       Y8, Y4, Y4
-	VPADDD       Y9, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*4), Y9
-	VPADDD       Y8, Y6, Y6
-	VPADDD       Y9, Y7, Y7
+	PREFETCHT0   2048(R9)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop14
 
-endif9:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y1
-	JMP          endif13
-
-endif14:
-	MOVQ    112(AX), DX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
-	VMOVUPS (DX), Y0
-	VMOVUPS (DX)(SI*4), Y1
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*4), Y9
+	VPADDD  Y8, Y0, Y0
+	VPADDD  Y9, Y1, Y1
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*4), Y9
+	VPADDD  Y8, Y2, Y2
+	VPADDD  Y9, Y3, Y3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*4), Y9
+	VPADDD  Y8, Y4, Y4
+	VPADDD  Y9, Y5, Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*4), Y9
+	VPADDD  Y8, Y6, Y6
+	VPADDD  Y9, Y7, Y7
 
-endif13:
-endif12:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop15:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop16:
-	VMOVUPS      (R9), Y2
-	VMOVUPS      (R9)(DI*4), Y3
-	VBROADCASTSS (R8), Y4
-	VPMULLD      Y4, Y2, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMULLD      Y4, Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop16
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop15
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Y2
-	VMOVUPS      (DX)(SI*4), Y3
-	VPADDD       Y2, Y0, Y0
-	VPADDD       Y3, Y1, Y1
-
-endif17:
-	MOVQ    72(AX), DX
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop10
+	CMPQ    DI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, (DX)(SI*4)
 
-endif11:
-	MOVQ 176(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
-	CMPQ DX, $+0
+	CMPQ CX, $+0
 	JLT  endif18
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif22:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -8637,44 +5900,59 @@ TEXT ·tileInt32PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y4
-	JMP          endif5
 
-endif6:
-	MOVQ       112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       104(AX), SI
+	MOVQ       112(AX), SI
 	ADDQ       SI, DX
+	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
+	CMPQ       SI, $+1
+	JLE        endif9
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	ADDQ       CX, DX
@@ -8682,16 +5960,17 @@ endif6:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y4
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -8706,10 +5985,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMASKMOVPS   (R8), Y1, Y5
+	VBROADCASTSS (DI), Y6
+	VPMULLD      Y6, Y5, Y6
+	VPADDD       Y6, Y0, Y0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMASKMOVPS   (R8), Y1, Y5
 	VBROADCASTSS (DI), Y6
 	VPMULLD      Y6, Y5, Y6
@@ -8726,151 +6023,70 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VPADDD       Y5, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VPADDD       Y5, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VPADDD       Y5, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VPADDD       Y5, Y4, Y4
+	JNE          loop14
 
-endif9:
+endif11:
+	MOVQ       104(AX), DX
+	MOVQ       88(AX), DI
+	CMPQ       DX, DI
+	JLT        loop10
+	MOVQ       136(AX), CX
+	CMPQ       CX, $+0
+	JEQ        endif15
+	MOVQ       144(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       136(AX), SI
+	ADDQ       SI, DX
+	MOVQ       96(AX), SI
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDD     Y5, Y0, Y0
+	CMPQ       SI, $+1
+	JLE        endif16
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDD     Y5, Y2, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDD     Y5, Y3, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDD     Y5, Y4, Y4
+
+endif16:
+endif15:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
 	ADDQ       SI, DX
+	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
+	CMPQ       SI, $+1
+	JLE        endif17
 	ADDQ       CX, DX
 	VMASKMOVPS Y2, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y3, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       $+4, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+4
-	JGE        loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Y0
-	JMP          endif13
-
-endif14:
-	MOVQ       112(AX), CX
-	IMULQ      BX, CX
-	MOVQ       104(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS (CX), Y1, Y0
-
-endif13:
-endif12:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop15:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop16:
-	VMASKMOVPS   (DI), Y1, Y2
-	VBROADCASTSS (SI), Y3
-	VPMULLD      Y3, Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop16
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMASKMOVPS   (CX), Y1, Y2
-	VPADDD       Y2, Y0, Y0
 
 endif17:
-	MOVQ       72(AX), CX
-	IMULQ      BX, CX
-	MOVQ       64(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       $+1, BX
-	MOVQ       (AX), CX
-	SUBQ       BX, CX
-	CMPQ       CX, $+1
-	JGE        loop10
-
-endif11:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -8878,7 +6094,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -8886,29 +6102,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), CX
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif22:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), CX
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -8921,13 +6137,47 @@ TEXT ·tileFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -8940,24 +6190,31 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z4
 	ADDQ         CX, DX
@@ -8966,6 +6223,8 @@ loop2:
 	VBROADCASTSS (DX), Z6
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z7
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z8
 	ADDQ         CX, DX
@@ -8974,21 +6233,33 @@ loop2:
 	VBROADCASTSS (DX), Z10
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
+	CMPQ    SI, $+2
+	JLE     endif19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
+	CMPQ    SI, $+4
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
 	ADDQ    CX, DX
@@ -8997,6 +6268,8 @@ endif6:
 	VMOVUPS (DX), Z6
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z7
+	CMPQ    SI, $+8
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
 	ADDQ    CX, DX
@@ -9006,17 +6279,21 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z11
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -9029,15 +6306,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVUPS      (R9), Z12
 	VBROADCASTSS (R8), Z13
 	VFMADD231PS  Z13, Z12, Z0
@@ -9051,77 +6391,126 @@ loop8:
 	VFMADD231PS  Z13, Z12, Z4
 	VBROADCASTSS (R8)(DI*1), Z13
 	VFMADD231PS  Z13, Z12, Z5
-	VBROADCASTSS (DX), Z13
+	VBROADCASTSS (R11), Z13
 	VFMADD231PS  Z13, Z12, Z6
-	VBROADCASTSS (DX)(CX*1), Z13
+	VBROADCASTSS (R11)(CX*1), Z13
 	VFMADD231PS  Z13, Z12, Z7
-	VBROADCASTSS (DX)(CX*2), Z13
-	VFMADD231PS  Z13, Z12, Z8
-	VBROADCASTSS (DX)(SI*1), Z13
-	VFMADD231PS  Z13, Z12, Z9
-	VBROADCASTSS (DX)(CX*4), Z13
-	VFMADD231PS  Z13, Z12, Z10
-	VBROADCASTSS (DX)(DI*1), Z13
-	VFMADD231PS  Z13, Z12, Z11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z4, Z4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z6, Z6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z7, Z7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z8, Z8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z9, Z9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z10, Z10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPS       Z12, Z11, Z11
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	VBROADCASTSS (R8)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VBROADCASTSS (R8)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VBROADCASTSS (R11)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VBROADCASTSS (R11)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VBROADCASTSS (R11)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VBROADCASTSS (R11)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop22
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif36
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif37
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z1, Z1
+	CMPQ    SI, $+2
+	JLE     endif38
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z3, Z3
+	CMPQ    SI, $+4
+	JLE     endif39
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z4, Z4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z7, Z7
+	CMPQ    SI, $+8
+	JLE     endif40
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z11, Z11
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
+	JLE          endif41
+	VBROADCASTSS 160(AX), Z12
+	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -9147,19 +6536,26 @@ endif9:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif10:
+endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif42
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
+	CMPQ    SI, $+2
+	JLE     endif43
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
+	CMPQ    SI, $+4
+	JLE     endif44
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	ADDQ    CX, DX
@@ -9168,6 +6564,8 @@ endif10:
 	VMOVUPS Z6, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
+	CMPQ    SI, $+8
+	JLE     endif45
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	ADDQ    CX, DX
@@ -9176,626 +6574,64 @@ endif10:
 	VMOVUPS Z10, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z11, (DX)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z7
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R9), Z8
-	VBROADCASTSS (R8), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (R8)(CX*1), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (R8)(CX*2), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R8)(SI*1), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (R8)(CX*4), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (R8)(DI*1), Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VBROADCASTSS (DX), Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VBROADCASTSS (DX)(CX*1), Z9
-	VFMADD231PS  Z9, Z8, Z7
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z4, Z4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z6, Z6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z7, Z7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z5, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z7, (DX)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (DI)(CX*1), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (DI)(CX*2), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (DI)(SI*1), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z3, Z3
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (DI), Z2
-	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (SI)(CX*1), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z2
-	VADDPS       Z2, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z2
-	VADDPS       Z2, Z1, Z1
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif37:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif41
-
-endif42:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS      (DI), Z1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z1
-	VADDPS       Z1, Z0, Z0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif46:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -9808,13 +6644,47 @@ TEXT ·tileFloat32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -9839,28 +6709,35 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	VMOVAPS      Z2, Z3
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z4
 	VMOVAPS      Z4, Z5
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z8
 	VMOVAPS      Z8, Z9
@@ -9873,6 +6750,8 @@ loop2:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z14
 	VMOVAPS      Z14, Z15
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z16
 	VMOVAPS      Z16, Z17
@@ -9885,27 +6764,39 @@ loop2:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z22
 	VMOVAPS      Z22, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(SI*4), Z1
+	CMPQ    DI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(SI*4), Z3
+	CMPQ    DI, $+2
+	JLE     endif19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(SI*4), Z7
+	CMPQ    DI, $+4
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(SI*4), Z9
@@ -9918,6 +6809,8 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z14
 	VMOVUPS (DX)(SI*4), Z15
+	CMPQ    DI, $+8
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z16
 	VMOVUPS (DX)(SI*4), Z17
@@ -9931,8 +6824,12 @@ endif6:
 	VMOVUPS (DX), Z22
 	VMOVUPS (DX)(SI*4), Z23
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
@@ -9940,10 +6837,10 @@ endif4:
 	IMUL3Q $+3, CX, DI
 	IMUL3Q $+5, CX, R8
 
-loop7:
+loop22:
 	MOVQ    DX, R9
 	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
+	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
 	ADDQ    R9, DX
@@ -9956,15 +6853,88 @@ loop7:
 	MOVQ    48(AX), R10
 	MOVQ    8(DX), DX
 	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R11
+	MOVQ    96(AX), R12
+	CMPQ    R12, $+12
+	JGE     endif24
+	CMPQ    R12, $+8
+	JGE     endif26
+	CMPQ    R12, $+4
+	JGE     endif28
+	CMPQ    R12, $+2
+	JGE     endif30
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop31:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	VFMADD231PS  Z26, Z24, Z0
+	VFMADD231PS  Z26, Z25, Z1
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	VFMADD231PS  Z26, Z24, Z0
+	VFMADD231PS  Z26, Z25, Z1
+	VBROADCASTSS (R9)(CX*1), Z26
+	VFMADD231PS  Z26, Z24, Z2
+	VFMADD231PS  Z26, Z25, Z3
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop33:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	VFMADD231PS  Z26, Z24, Z0
+	VFMADD231PS  Z26, Z25, Z1
+	VBROADCASTSS (R9)(CX*1), Z26
+	VFMADD231PS  Z26, Z24, Z2
+	VFMADD231PS  Z26, Z25, Z3
+	VBROADCASTSS (R9)(CX*2), Z26
+	VFMADD231PS  Z26, Z24, Z4
+	VFMADD231PS  Z26, Z25, Z5
+	VBROADCASTSS (R9)(DI*1), Z26
+	VFMADD231PS  Z26, Z24, Z6
+	VFMADD231PS  Z26, Z25, Z7
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(SI*4), Z25
 	VBROADCASTSS (R9), Z26
@@ -9985,109 +6955,167 @@ loop8:
 	VBROADCASTSS (R9)(R8*1), Z26
 	VFMADD231PS  Z26, Z24, Z10
 	VFMADD231PS  Z26, Z25, Z11
-	VBROADCASTSS (DX), Z26
+	VBROADCASTSS (R12), Z26
 	VFMADD231PS  Z26, Z24, Z12
 	VFMADD231PS  Z26, Z25, Z13
-	VBROADCASTSS (DX)(CX*1), Z26
+	VBROADCASTSS (R12)(CX*1), Z26
 	VFMADD231PS  Z26, Z24, Z14
 	VFMADD231PS  Z26, Z25, Z15
-	VBROADCASTSS (DX)(CX*2), Z26
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
+	DECQ         R13
+	JNE          loop34
+
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	VFMADD231PS  Z26, Z24, Z0
+	VFMADD231PS  Z26, Z25, Z1
+	VBROADCASTSS (R9)(CX*1), Z26
+	VFMADD231PS  Z26, Z24, Z2
+	VFMADD231PS  Z26, Z25, Z3
+	VBROADCASTSS (R9)(CX*2), Z26
+	VFMADD231PS  Z26, Z24, Z4
+	VFMADD231PS  Z26, Z25, Z5
+	VBROADCASTSS (R9)(DI*1), Z26
+	VFMADD231PS  Z26, Z24, Z6
+	VFMADD231PS  Z26, Z25, Z7
+	VBROADCASTSS (R9)(CX*4), Z26
+	VFMADD231PS  Z26, Z24, Z8
+	VFMADD231PS  Z26, Z25, Z9
+	VBROADCASTSS (R9)(R8*1), Z26
+	VFMADD231PS  Z26, Z24, Z10
+	VFMADD231PS  Z26, Z25, Z11
+	VBROADCASTSS (R12), Z26
+	VFMADD231PS  Z26, Z24, Z12
+	VFMADD231PS  Z26, Z25, Z13
+	VBROADCASTSS (R12)(CX*1), Z26
+	VFMADD231PS  Z26, Z24, Z14
+	VFMADD231PS  Z26, Z25, Z15
+	VBROADCASTSS (R12)(CX*2), Z26
 	VFMADD231PS  Z26, Z24, Z16
 	VFMADD231PS  Z26, Z25, Z17
-	VBROADCASTSS (DX)(DI*1), Z26
+	VBROADCASTSS (R12)(DI*1), Z26
 	VFMADD231PS  Z26, Z24, Z18
 	VFMADD231PS  Z26, Z25, Z19
-	VBROADCASTSS (DX)(CX*4), Z26
+	VBROADCASTSS (R12)(CX*4), Z26
 	VFMADD231PS  Z26, Z24, Z20
 	VFMADD231PS  Z26, Z25, Z21
-	VBROADCASTSS (DX)(R8*1), Z26
+	VBROADCASTSS (R12)(R8*1), Z26
 	VFMADD231PS  Z26, Z24, Z22
 	VFMADD231PS  Z26, Z25, Z23
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z0, Z0
-	VADDPS       Z25, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z2, Z2
-	VADDPS       Z25, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z4, Z4
-	VADDPS       Z25, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z6, Z6
-	VADDPS       Z25, Z7, Z7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z8, Z8
-	VADDPS       Z25, Z9, Z9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z10, Z10
-	VADDPS       Z25, Z11, Z11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z14, Z14
-	VADDPS       Z25, Z15, Z15
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z16, Z16
-	VADDPS       Z25, Z17, Z17
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z18, Z18
-	VADDPS       Z25, Z19, Z19
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z20, Z20
-	VADDPS       Z25, Z21, Z21
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*4), Z25
-	VADDPS       Z24, Z22, Z22
-	VADDPS       Z25, Z23, Z23
+	JNE          loop35
 
-endif9:
-	MOVQ         144(AX), CX
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R9
+	CMPQ    DX, R9
+	JLT     loop22
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif36
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif37
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z2, Z2
+	VADDPS  Z25, Z3, Z3
+	CMPQ    DI, $+2
+	JLE     endif38
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z6, Z6
+	VADDPS  Z25, Z7, Z7
+	CMPQ    DI, $+4
+	JLE     endif39
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z10, Z10
+	VADDPS  Z25, Z11, Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z14, Z14
+	VADDPS  Z25, Z15, Z15
+	CMPQ    DI, $+8
+	JLE     endif40
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z18, Z18
+	VADDPS  Z25, Z19, Z19
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z22, Z22
+	VADDPS  Z25, Z23, Z23
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif41
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -10137,7 +7165,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -10145,17 +7173,24 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif42
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, (DX)(SI*4)
+	CMPQ    DI, $+2
+	JLE     endif43
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, (DX)(SI*4)
+	CMPQ    DI, $+4
+	JLE     endif44
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, (DX)(SI*4)
@@ -10168,6 +7203,8 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z14, (DX)
 	VMOVUPS Z15, (DX)(SI*4)
+	CMPQ    DI, $+8
+	JLE     endif45
 	ADDQ    CX, DX
 	VMOVUPS Z16, (DX)
 	VMOVUPS Z17, (DX)(SI*4)
@@ -10180,797 +7217,64 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z22, (DX)
 	VMOVUPS Z23, (DX)(SI*4)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	VMOVAPS      Z6, Z7
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z8
-	VMOVAPS      Z8, Z9
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z10
-	VMOVAPS      Z10, Z11
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z12
-	VMOVAPS      Z12, Z13
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z14
-	VMOVAPS      Z14, Z15
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*4), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(SI*4), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS (DX)(SI*4), Z7
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z10
-	VMOVUPS (DX)(SI*4), Z11
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z12
-	VMOVUPS (DX)(SI*4), Z13
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z14
-	VMOVUPS (DX)(SI*4), Z15
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+16, SI
-	IMUL3Q $+3, CX, DI
-	IMUL3Q $+5, CX, R8
-
-loop16:
-	MOVQ    DX, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    16(AX), R13
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      (R10)(SI*4), Z17
-	VBROADCASTSS (R9), Z18
-	VFMADD231PS  Z18, Z16, Z0
-	VFMADD231PS  Z18, Z17, Z1
-	VBROADCASTSS (R9)(CX*1), Z18
-	VFMADD231PS  Z18, Z16, Z2
-	VFMADD231PS  Z18, Z17, Z3
-	VBROADCASTSS (R9)(CX*2), Z18
-	VFMADD231PS  Z18, Z16, Z4
-	VFMADD231PS  Z18, Z17, Z5
-	VBROADCASTSS (R9)(DI*1), Z18
-	VFMADD231PS  Z18, Z16, Z6
-	VFMADD231PS  Z18, Z17, Z7
-	VBROADCASTSS (R9)(CX*4), Z18
-	VFMADD231PS  Z18, Z16, Z8
-	VFMADD231PS  Z18, Z17, Z9
-	VBROADCASTSS (R9)(R8*1), Z18
-	VFMADD231PS  Z18, Z16, Z10
-	VFMADD231PS  Z18, Z17, Z11
-	VBROADCASTSS (DX), Z18
-	VFMADD231PS  Z18, Z16, Z12
-	VFMADD231PS  Z18, Z17, Z13
-	VBROADCASTSS (DX)(CX*1), Z18
-	VFMADD231PS  Z18, Z16, Z14
-	VFMADD231PS  Z18, Z17, Z15
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
-	DECQ         R13
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z17, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z2, Z2
-	VADDPS       Z17, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z17, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z6, Z6
-	VADDPS       Z17, Z7, Z7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z17, Z9, Z9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z10, Z10
-	VADDPS       Z17, Z11, Z11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z12, Z12
-	VADDPS       Z17, Z13, Z13
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*4), Z17
-	VADDPS       Z16, Z14, Z14
-	VADDPS       Z17, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z16
-	VBROADCASTSS 156(AX), Z17
-	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z10, (DX)
-	VMOVUPS Z11, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z12, (DX)
-	VMOVUPS Z13, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z14, (DX)
-	VMOVUPS Z15, (DX)(SI*4)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	VMOVAPS      Z6, Z7
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*4), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(SI*4), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS (DX)(SI*4), Z7
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+16, SI
-	IMUL3Q $+3, CX, DI
-
-loop25:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*4), Z9
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z10, Z8, Z0
-	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS (R8)(CX*1), Z10
-	VFMADD231PS  Z10, Z8, Z2
-	VFMADD231PS  Z10, Z9, Z3
-	VBROADCASTSS (R8)(CX*2), Z10
-	VFMADD231PS  Z10, Z8, Z4
-	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R8)(DI*1), Z10
-	VFMADD231PS  Z10, Z8, Z6
-	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z6, Z6
-	VADDPS       Z9, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	VMOVAPS      Z2, Z3
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*4), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop34:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(SI*4), Z5
-	VBROADCASTSS (DI), Z6
-	VFMADD231PS  Z6, Z4, Z0
-	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (DI)(CX*1), Z6
-	VFMADD231PS  Z6, Z4, Z2
-	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      (DX)(SI*4), Z5
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VMOVUPS      (DX)(SI*4), Z5
-	VADDPS       Z4, Z2, Z2
-	VADDPS       Z5, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	VMOVAPS      Z0, Z1
-	JMP          endif41
-
-endif42:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*4), Z1
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop43:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS      (R8), Z2
-	VMOVUPS      (R8)(SI*4), Z3
-	VBROADCASTSS (DI), Z4
-	VFMADD231PS  Z4, Z2, Z0
-	VFMADD231PS  Z4, Z3, Z1
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+16, DX
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*4), Z3
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z3, Z1, Z1
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif46:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -10983,13 +7287,38 @@ TEXT ·tileFloat32By3AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+8
+	JGE  endif4
+	CMPQ CX, $+4
+	JGE  endif6
+	CMPQ CX, $+2
+	JGE  endif8
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif7
+
+endif8:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -11014,24 +7343,29 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif11
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
+	CMPQ         SI, $+1
+	JLE          endif12
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
 	VMOVAPS      Z3, Z4
 	VMOVAPS      Z3, Z5
+	CMPQ         SI, $+2
+	JLE          endif13
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
@@ -11040,6 +7374,8 @@ loop2:
 	VBROADCASTSS (DX), Z9
 	VMOVAPS      Z9, Z10
 	VMOVAPS      Z9, Z11
+	CMPQ         SI, $+4
+	JLE          endif14
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VMOVAPS      Z12, Z13
@@ -11056,23 +7392,32 @@ loop2:
 	VBROADCASTSS (DX), Z21
 	VMOVAPS      Z21, Z22
 	VMOVAPS      Z21, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif14:
+endif13:
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS (DX)(SI*4), Z2
+	CMPQ    DI, $+1
+	JLE     endif15
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 	VMOVUPS 64(DX), Z4
 	VMOVUPS (DX)(SI*4), Z5
+	CMPQ    DI, $+2
+	JLE     endif16
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
@@ -11081,6 +7426,8 @@ endif6:
 	VMOVUPS (DX), Z9
 	VMOVUPS 64(DX), Z10
 	VMOVUPS (DX)(SI*4), Z11
+	CMPQ    DI, $+4
+	JLE     endif17
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VMOVUPS 64(DX), Z13
@@ -11098,8 +7445,11 @@ endif6:
 	VMOVUPS 64(DX), Z22
 	VMOVUPS (DX)(SI*4), Z23
 
-endif5:
-endif4:
+endif17:
+endif16:
+endif15:
+endif10:
+endif9:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
@@ -11107,10 +7457,10 @@ endif4:
 	IMUL3Q $+3, CX, DI
 	IMUL3Q $+5, CX, R8
 
-loop7:
+loop18:
 	MOVQ    DX, R9
 	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
+	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
 	ADDQ    R9, DX
@@ -11123,15 +7473,96 @@ loop7:
 	MOVQ    48(AX), R10
 	MOVQ    8(DX), DX
 	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R11
+	MOVQ    96(AX), R12
+	CMPQ    R12, $+8
+	JGE     endif20
+	CMPQ    R12, $+4
+	JGE     endif22
+	CMPQ    R12, $+2
+	JGE     endif24
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop25:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*4), Z26
+	VBROADCASTSS (R9), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop25
+	JMP          endif23
+
+endif24:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop26:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*4), Z26
+	VBROADCASTSS (R9), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (R9)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop26
+
+endif23:
+	JMP endif21
+
+endif22:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop27:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*4), Z26
+	VBROADCASTSS (R9), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (R9)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (R9)(CX*2), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (R9)(DI*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop27
+
+endif21:
+	JMP endif19
+
+endif20:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop28:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      (R10)(SI*4), Z26
@@ -11159,95 +7590,107 @@ loop8:
 	VFMADD231PS  Z27, Z24, Z15
 	VFMADD231PS  Z27, Z25, Z16
 	VFMADD231PS  Z27, Z26, Z17
-	VBROADCASTSS (DX), Z27
+	VBROADCASTSS (R12), Z27
 	VFMADD231PS  Z27, Z24, Z18
 	VFMADD231PS  Z27, Z25, Z19
 	VFMADD231PS  Z27, Z26, Z20
-	VBROADCASTSS (DX)(CX*1), Z27
+	VBROADCASTSS (R12)(CX*1), Z27
 	VFMADD231PS  Z27, Z24, Z21
 	VFMADD231PS  Z27, Z25, Z22
 	VFMADD231PS  Z27, Z26, Z23
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z0, Z0
-	VADDPS       Z25, Z1, Z1
-	VADDPS       Z26, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z3, Z3
-	VADDPS       Z25, Z4, Z4
-	VADDPS       Z26, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z6, Z6
-	VADDPS       Z25, Z7, Z7
-	VADDPS       Z26, Z8, Z8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z9, Z9
-	VADDPS       Z25, Z10, Z10
-	VADDPS       Z26, Z11, Z11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z15, Z15
-	VADDPS       Z25, Z16, Z16
-	VADDPS       Z26, Z17, Z17
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z18, Z18
-	VADDPS       Z25, Z19, Z19
-	VADDPS       Z26, Z20, Z20
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*4), Z26
-	VADDPS       Z24, Z21, Z21
-	VADDPS       Z25, Z22, Z22
-	VADDPS       Z26, Z23, Z23
+	JNE          loop28
 
-endif9:
-	MOVQ         144(AX), CX
+endif19:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R9
+	CMPQ    DX, R9
+	JLT     loop18
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif29
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	CMPQ    DI, $+1
+	JLE     endif30
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z3, Z3
+	VADDPS  Z25, Z4, Z4
+	VADDPS  Z26, Z5, Z5
+	CMPQ    DI, $+2
+	JLE     endif31
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z6, Z6
+	VADDPS  Z25, Z7, Z7
+	VADDPS  Z26, Z8, Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z9, Z9
+	VADDPS  Z25, Z10, Z10
+	VADDPS  Z26, Z11, Z11
+	CMPQ    DI, $+4
+	JLE     endif32
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z15, Z15
+	VADDPS  Z25, Z16, Z16
+	VADDPS  Z26, Z17, Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z18, Z18
+	VADDPS  Z25, Z19, Z19
+	VADDPS  Z26, Z20, Z20
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*4), Z26
+	VADDPS  Z24, Z21, Z21
+	VADDPS  Z25, Z22, Z22
+	VADDPS  Z26, Z23, Z23
+
+endif32:
+endif31:
+endif30:
+endif29:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif33
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -11297,7 +7740,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif33:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -11305,13 +7748,18 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif34
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, 64(DX)
 	VMOVUPS Z5, (DX)(SI*4)
+	CMPQ    DI, $+2
+	JLE     endif35
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
@@ -11320,6 +7768,8 @@ endif10:
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z11, (DX)(SI*4)
+	CMPQ    DI, $+4
+	JLE     endif36
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
@@ -11336,576 +7786,63 @@ endif10:
 	VMOVUPS Z21, (DX)
 	VMOVUPS Z22, 64(DX)
 	VMOVUPS Z23, (DX)(SI*4)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	VMOVAPS      Z3, Z4
-	VMOVAPS      Z3, Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	VMOVAPS      Z6, Z7
-	VMOVAPS      Z6, Z8
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z9
-	VMOVAPS      Z9, Z10
-	VMOVAPS      Z9, Z11
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS (DX)(SI*4), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-	VMOVUPS 64(DX), Z4
-	VMOVUPS (DX)(SI*4), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS (DX)(SI*4), Z8
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z9
-	VMOVUPS 64(DX), Z10
-	VMOVUPS (DX)(SI*4), Z11
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+16, SI
-	IMUL3Q $+3, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      64(R9), Z13
-	VMOVUPS      (R9)(SI*4), Z14
-	VBROADCASTSS (R8), Z15
-	VFMADD231PS  Z15, Z12, Z0
-	VFMADD231PS  Z15, Z13, Z1
-	VFMADD231PS  Z15, Z14, Z2
-	VBROADCASTSS (R8)(CX*1), Z15
-	VFMADD231PS  Z15, Z12, Z3
-	VFMADD231PS  Z15, Z13, Z4
-	VFMADD231PS  Z15, Z14, Z5
-	VBROADCASTSS (R8)(CX*2), Z15
-	VFMADD231PS  Z15, Z12, Z6
-	VFMADD231PS  Z15, Z13, Z7
-	VFMADD231PS  Z15, Z14, Z8
-	VBROADCASTSS (R8)(DI*1), Z15
-	VFMADD231PS  Z15, Z12, Z9
-	VFMADD231PS  Z15, Z13, Z10
-	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*4), Z14
-	VADDPS       Z12, Z0, Z0
-	VADDPS       Z13, Z1, Z1
-	VADDPS       Z14, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*4), Z14
-	VADDPS       Z12, Z3, Z3
-	VADDPS       Z13, Z4, Z4
-	VADDPS       Z14, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*4), Z14
-	VADDPS       Z12, Z6, Z6
-	VADDPS       Z13, Z7, Z7
-	VADDPS       Z14, Z8, Z8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*4), Z14
-	VADDPS       Z12, Z9, Z9
-	VADDPS       Z13, Z10, Z10
-	VADDPS       Z14, Z11, Z11
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
-	VMAXPS       Z0, Z12, Z0
-	VMINPS       Z0, Z13, Z0
-	VMAXPS       Z1, Z12, Z1
-	VMINPS       Z1, Z13, Z1
-	VMAXPS       Z2, Z12, Z2
-	VMINPS       Z2, Z13, Z2
-	VMAXPS       Z3, Z12, Z3
-	VMINPS       Z3, Z13, Z3
-	VMAXPS       Z4, Z12, Z4
-	VMINPS       Z4, Z13, Z4
-	VMAXPS       Z5, Z12, Z5
-	VMINPS       Z5, Z13, Z5
-	VMAXPS       Z6, Z12, Z6
-	VMINPS       Z6, Z13, Z6
-	VMAXPS       Z7, Z12, Z7
-	VMINPS       Z7, Z13, Z7
-	VMAXPS       Z8, Z12, Z8
-	VMINPS       Z8, Z13, Z8
-	VMAXPS       Z9, Z12, Z9
-	VMINPS       Z9, Z13, Z9
-	VMAXPS       Z10, Z12, Z10
-	VMINPS       Z10, Z13, Z10
-	VMAXPS       Z11, Z12, Z11
-	VMINPS       Z11, Z13, Z11
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, 64(DX)
-	VMOVUPS Z5, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
-	VMOVUPS Z8, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z9, (DX)
-	VMOVUPS Z10, 64(DX)
-	VMOVUPS Z11, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	VMOVAPS      Z3, Z4
-	VMOVAPS      Z3, Z5
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS (DX)(SI*4), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-	VMOVUPS 64(DX), Z4
-	VMOVUPS (DX)(SI*4), Z5
-
-endif23:
-endif22:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      64(R8), Z7
-	VMOVUPS      (R8)(SI*4), Z8
-	VBROADCASTSS (DI), Z9
-	VFMADD231PS  Z9, Z6, Z0
-	VFMADD231PS  Z9, Z7, Z1
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (DI)(CX*1), Z9
-	VFMADD231PS  Z9, Z6, Z3
-	VFMADD231PS  Z9, Z7, Z4
-	VFMADD231PS  Z9, Z8, Z5
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
-	VMOVUPS      (DX)(SI*4), Z8
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
-	VMOVUPS      (DX)(SI*4), Z8
-	VADDPS       Z6, Z3, Z3
-	VADDPS       Z7, Z4, Z4
-	VADDPS       Z8, Z5, Z5
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z6
-	VBROADCASTSS 156(AX), Z7
-	VMAXPS       Z0, Z6, Z0
-	VMINPS       Z0, Z7, Z0
-	VMAXPS       Z1, Z6, Z1
-	VMINPS       Z1, Z7, Z1
-	VMAXPS       Z2, Z6, Z2
-	VMINPS       Z2, Z7, Z2
-	VMAXPS       Z3, Z6, Z3
-	VMINPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMINPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z6, Z5
-	VMINPS       Z5, Z7, Z5
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, 64(DX)
-	VMOVUPS Z5, (DX)(SI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*4), Z2
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop34:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R8), Z3
-	VMOVUPS      64(R8), Z4
-	VMOVUPS      (R8)(SI*4), Z5
-	VBROADCASTSS (DI), Z6
-	VFMADD231PS  Z6, Z3, Z0
-	VFMADD231PS  Z6, Z4, Z1
-	VFMADD231PS  Z6, Z5, Z2
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+16, DX
-	VMOVUPS      (CX), Z3
-	VMOVUPS      64(CX), Z4
-	VMOVUPS      (CX)(DX*4), Z5
-	VADDPS       Z3, Z0, Z0
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z5, Z2, Z2
 
 endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-endif37:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), CX
+endif35:
+endif34:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif38
+	JLT  endif37
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), DX
+	JEQ  endif38
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif39:
+endif38:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), DX
+	JEQ  endif39
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif40:
+endif39:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), DX
+	JEQ  endif40
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), CX
+endif40:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif43
+	JEQ  endif41
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), CX
+endif41:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif42
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif42:
+endif37:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -11916,16 +7853,67 @@ endif38:
 TEXT ·tileFloat32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -11950,88 +7938,121 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*4), Z3
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*4), Z7
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*4), Z11
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*4), Z15
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*4), Z19
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*4), Z23
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -12039,10 +8060,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -12057,10 +8078,199 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -12096,86 +8306,104 @@ loop8:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z0, Z0
-	VADDPS       Z25, Z1, Z1
-	VADDPS       Z26, Z2, Z2
-	VADDPS       Z27, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z4, Z4
-	VADDPS       Z25, Z5, Z5
-	VADDPS       Z26, Z6, Z6
-	VADDPS       Z27, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z8, Z8
-	VADDPS       Z25, Z9, Z9
-	VADDPS       Z26, Z10, Z10
-	VADDPS       Z27, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	VADDPS       Z27, Z15, Z15
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z16, Z16
-	VADDPS       Z25, Z17, Z17
-	VADDPS       Z26, Z18, Z18
-	VADDPS       Z27, Z19, Z19
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z20, Z20
-	VADDPS       Z25, Z21, Z21
-	VADDPS       Z26, Z22, Z22
-	VADDPS       Z27, Z23, Z23
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	VADDPS  Z27, Z3, Z3
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	VADDPS  Z26, Z6, Z6
+	VADDPS  Z27, Z7, Z7
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	VADDPS  Z26, Z10, Z10
+	VADDPS  Z27, Z11, Z11
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	VADDPS  Z27, Z15, Z15
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	VADDPS  Z26, Z18, Z18
+	VADDPS  Z27, Z19, Z19
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	VADDPS  Z26, Z22, Z22
+	VADDPS  Z27, Z23, Z23
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif50
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -12225,7 +8453,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -12233,680 +8461,105 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z8
-	VMOVAPS      Z8, Z9
-	VMOVAPS      Z8, Z10
-	VMOVAPS      Z8, Z11
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z12
-	VMOVAPS      Z12, Z13
-	VMOVAPS      Z12, Z14
-	VMOVAPS      Z12, Z15
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(DI*4), Z15
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      (R10)(DI*4), Z19
-	VBROADCASTSS (R9), Z20
-	VFMADD231PS  Z20, Z16, Z0
-	VFMADD231PS  Z20, Z17, Z1
-	VFMADD231PS  Z20, Z18, Z2
-	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS (R9)(DX*1), Z20
-	VFMADD231PS  Z20, Z16, Z4
-	VFMADD231PS  Z20, Z17, Z5
-	VFMADD231PS  Z20, Z18, Z6
-	VFMADD231PS  Z20, Z19, Z7
-	VBROADCASTSS (R9)(DX*2), Z20
-	VFMADD231PS  Z20, Z16, Z8
-	VFMADD231PS  Z20, Z17, Z9
-	VFMADD231PS  Z20, Z18, Z10
-	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9)(R8*1), Z20
-	VFMADD231PS  Z20, Z16, Z12
-	VFMADD231PS  Z20, Z17, Z13
-	VFMADD231PS  Z20, Z18, Z14
-	VFMADD231PS  Z20, Z19, Z15
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z17, Z1, Z1
-	VADDPS       Z18, Z2, Z2
-	VADDPS       Z19, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z17, Z5, Z5
-	VADDPS       Z18, Z6, Z6
-	VADDPS       Z19, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z17, Z9, Z9
-	VADDPS       Z18, Z10, Z10
-	VADDPS       Z19, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z12, Z12
-	VADDPS       Z17, Z13, Z13
-	VADDPS       Z18, Z14, Z14
-	VADDPS       Z19, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z16
-	VBROADCASTSS 156(AX), Z17
-	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
-	VMOVUPS      128(R9), Z10
-	VMOVUPS      (R9)(DI*4), Z11
-	VBROADCASTSS (R8), Z12
-	VFMADD231PS  Z12, Z8, Z0
-	VFMADD231PS  Z12, Z9, Z1
-	VFMADD231PS  Z12, Z10, Z2
-	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(DX*1), Z12
-	VFMADD231PS  Z12, Z8, Z4
-	VFMADD231PS  Z12, Z9, Z5
-	VFMADD231PS  Z12, Z10, Z6
-	VFMADD231PS  Z12, Z11, Z7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*4), Z11
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	VADDPS       Z10, Z2, Z2
-	VADDPS       Z11, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*4), Z11
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z11, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      (R9)(DI*4), Z7
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  Z8, Z4, Z0
-	VFMADD231PS  Z8, Z5, Z1
-	VFMADD231PS  Z8, Z6, Z2
-	VFMADD231PS  Z8, Z7, Z3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS      (DX)(SI*4), Z7
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -12923,13 +8576,47 @@ TEXT ·tileFloat32PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -12942,24 +8629,31 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z4
 	ADDQ         CX, DX
@@ -12968,6 +8662,8 @@ loop2:
 	VBROADCASTSS (DX), Z6
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z7
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z8
 	ADDQ         CX, DX
@@ -12976,21 +8672,33 @@ loop2:
 	VBROADCASTSS (DX), Z10
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z11
-	JMP          endif5
 
-endif6:
-	MOVQ        112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
+	CMPQ        SI, $+1
+	JLE         endif18
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
+	CMPQ        SI, $+2
+	JLE         endif19
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z2
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
+	CMPQ        SI, $+4
+	JLE         endif20
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z4
 	ADDQ        CX, DX
@@ -12999,6 +8707,8 @@ endif6:
 	VMOVDQU32.Z (DX), K1, Z6
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z7
+	CMPQ        SI, $+8
+	JLE         endif21
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z8
 	ADDQ        CX, DX
@@ -13008,17 +8718,21 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z11
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -13031,15 +8745,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVDQU32.Z  (R9), K1, Z12
 	VBROADCASTSS (R8), Z13
 	VFMADD231PS  Z13, Z12, Z0
@@ -13053,77 +8830,126 @@ loop8:
 	VFMADD231PS  Z13, Z12, Z4
 	VBROADCASTSS (R8)(DI*1), Z13
 	VFMADD231PS  Z13, Z12, Z5
-	VBROADCASTSS (DX), Z13
+	VBROADCASTSS (R11), Z13
 	VFMADD231PS  Z13, Z12, Z6
-	VBROADCASTSS (DX)(CX*1), Z13
+	VBROADCASTSS (R11)(CX*1), Z13
 	VFMADD231PS  Z13, Z12, Z7
-	VBROADCASTSS (DX)(CX*2), Z13
-	VFMADD231PS  Z13, Z12, Z8
-	VBROADCASTSS (DX)(SI*1), Z13
-	VFMADD231PS  Z13, Z12, Z9
-	VBROADCASTSS (DX)(CX*4), Z13
-	VFMADD231PS  Z13, Z12, Z10
-	VBROADCASTSS (DX)(DI*1), Z13
-	VFMADD231PS  Z13, Z12, Z11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z3, Z3
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z4, Z4
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z5, Z5
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z6, Z6
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z7, Z7
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z8, Z8
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z9, Z9
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z10, Z10
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z12
-	VADDPS       Z12, Z11, Z11
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	VBROADCASTSS (R8)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VBROADCASTSS (R8)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VBROADCASTSS (R11), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VBROADCASTSS (R11)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VBROADCASTSS (R11)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VBROADCASTSS (R11)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VBROADCASTSS (R11)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VBROADCASTSS (R11)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), R8
+	CMPQ        DX, R8
+	JLT         loop22
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif36
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif37
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z1, Z1
+	CMPQ        SI, $+2
+	JLE         endif38
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z3, Z3
+	CMPQ        SI, $+4
+	JLE         endif39
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z4, Z4
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z5, Z5
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z6, Z6
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z7, Z7
+	CMPQ        SI, $+8
+	JLE         endif40
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z8, Z8
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z9, Z9
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z10, Z10
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z11, Z11
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
+	JLE          endif41
+	VBROADCASTSS 160(AX), Z12
+	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -13149,19 +8975,26 @@ endif9:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif10:
+endif41:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif42
 	ADDQ      CX, DX
 	VMOVDQU32 Z1, K1, (DX)
+	CMPQ      SI, $+2
+	JLE       endif43
 	ADDQ      CX, DX
 	VMOVDQU32 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
+	CMPQ      SI, $+4
+	JLE       endif44
 	ADDQ      CX, DX
 	VMOVDQU32 Z4, K1, (DX)
 	ADDQ      CX, DX
@@ -13170,6 +9003,8 @@ endif10:
 	VMOVDQU32 Z6, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z7, K1, (DX)
+	CMPQ      SI, $+8
+	JLE       endif45
 	ADDQ      CX, DX
 	VMOVDQU32 Z8, K1, (DX)
 	ADDQ      CX, DX
@@ -13178,626 +9013,64 @@ endif10:
 	VMOVDQU32 Z10, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z11, K1, (DX)
-	ADDQ      $+12, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+12
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z7
-	JMP          endif14
-
-endif15:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z1
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z2
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z3
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z5
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z6
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z7
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVDQU32.Z  (R9), K1, Z8
-	VBROADCASTSS (R8), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (R8)(CX*1), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (R8)(CX*2), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R8)(SI*1), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (R8)(CX*4), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (R8)(DI*1), Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VBROADCASTSS (DX), Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VBROADCASTSS (DX)(CX*1), Z9
-	VFMADD231PS  Z9, Z8, Z7
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z3, Z3
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z4, Z4
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z5, Z5
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z6, Z6
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z7, Z7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif19:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z6, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z7, K1, (DX)
-	ADDQ      $+8, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+8
-	JGE       loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	JMP          endif23
-
-endif24:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z1
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z2
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z3
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVDQU32.Z  (R8), K1, Z4
-	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (DI)(CX*1), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (DI)(CX*2), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (DI)(SI*1), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z3, Z3
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif28:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	JMP          endif32
-
-endif33:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z1
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMOVDQU32.Z  (DI), K1, Z2
-	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (SI)(CX*1), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z2
-	VADDPS       Z2, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z2
-	VADDPS       Z2, Z1, Z1
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif37:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      $+2, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+2
-	JGE       loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif41
-
-endif42:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMOVDQU32.Z  (DI), K1, Z1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VADDPS       Z1, Z0, Z0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif46:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -13810,13 +9083,47 @@ TEXT ·tileFloat64By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -13829,24 +9136,31 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z1
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z2
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z3
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z4
 	ADDQ         CX, DX
@@ -13855,6 +9169,8 @@ loop2:
 	VPBROADCASTQ (DX), Z6
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z7
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z8
 	ADDQ         CX, DX
@@ -13863,21 +9179,33 @@ loop2:
 	VPBROADCASTQ (DX), Z10
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z11
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
+	CMPQ    SI, $+2
+	JLE     endif19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
+	CMPQ    SI, $+4
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
 	ADDQ    CX, DX
@@ -13886,6 +9214,8 @@ endif6:
 	VMOVUPS (DX), Z6
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z7
+	CMPQ    SI, $+8
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
 	ADDQ    CX, DX
@@ -13895,17 +9225,21 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z11
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -13918,15 +9252,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMOVUPS      (R9), Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R9), Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VPBROADCASTQ (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMOVUPS      (R9), Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VPBROADCASTQ (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	VPBROADCASTQ (R8)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z2
+	VPBROADCASTQ (R8)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVUPS      (R9), Z12
 	VPBROADCASTQ (R8), Z13
 	VFMADD231PD  Z13, Z12, Z0
@@ -13940,77 +9337,126 @@ loop8:
 	VFMADD231PD  Z13, Z12, Z4
 	VPBROADCASTQ (R8)(DI*1), Z13
 	VFMADD231PD  Z13, Z12, Z5
-	VPBROADCASTQ (DX), Z13
+	VPBROADCASTQ (R11), Z13
 	VFMADD231PD  Z13, Z12, Z6
-	VPBROADCASTQ (DX)(CX*1), Z13
+	VPBROADCASTQ (R11)(CX*1), Z13
 	VFMADD231PD  Z13, Z12, Z7
-	VPBROADCASTQ (DX)(CX*2), Z13
-	VFMADD231PD  Z13, Z12, Z8
-	VPBROADCASTQ (DX)(SI*1), Z13
-	VFMADD231PD  Z13, Z12, Z9
-	VPBROADCASTQ (DX)(CX*4), Z13
-	VFMADD231PD  Z13, Z12, Z10
-	VPBROADCASTQ (DX)(DI*1), Z13
-	VFMADD231PD  Z13, Z12, Z11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z4, Z4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z6, Z6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z7, Z7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z8, Z8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z9, Z9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z10, Z10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VADDPD       Z12, Z11, Z11
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R9), Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VPBROADCASTQ (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	VPBROADCASTQ (R8)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z2
+	VPBROADCASTQ (R8)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z3
+	VPBROADCASTQ (R8)(CX*4), Z13
+	VFMADD231PD  Z13, Z12, Z4
+	VPBROADCASTQ (R8)(DI*1), Z13
+	VFMADD231PD  Z13, Z12, Z5
+	VPBROADCASTQ (R11), Z13
+	VFMADD231PD  Z13, Z12, Z6
+	VPBROADCASTQ (R11)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z7
+	VPBROADCASTQ (R11)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z8
+	VPBROADCASTQ (R11)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z9
+	VPBROADCASTQ (R11)(CX*4), Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VPBROADCASTQ (R11)(DI*1), Z13
+	VFMADD231PD  Z13, Z12, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop22
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif36
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif37
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z1, Z1
+	CMPQ    SI, $+2
+	JLE     endif38
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z3, Z3
+	CMPQ    SI, $+4
+	JLE     endif39
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z4, Z4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z6, Z6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z7, Z7
+	CMPQ    SI, $+8
+	JLE     endif40
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z8, Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z10, Z10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPD  Z12, Z11, Z11
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
+	JLE          endif41
+	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 176(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -14036,19 +9482,26 @@ endif9:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-endif10:
+endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif42
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
+	CMPQ    SI, $+2
+	JLE     endif43
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
+	CMPQ    SI, $+4
+	JLE     endif44
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	ADDQ    CX, DX
@@ -14057,6 +9510,8 @@ endif10:
 	VMOVUPS Z6, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
+	CMPQ    SI, $+8
+	JLE     endif45
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	ADDQ    CX, DX
@@ -14065,626 +9520,64 @@ endif10:
 	VMOVUPS Z10, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z11, (DX)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z7
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z7
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R9), Z8
-	VPBROADCASTQ (R8), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VPBROADCASTQ (R8)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VPBROADCASTQ (R8)(CX*2), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VPBROADCASTQ (R8)(SI*1), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VPBROADCASTQ (R8)(CX*4), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VPBROADCASTQ (R8)(DI*1), Z9
-	VFMADD231PD  Z9, Z8, Z5
-	VPBROADCASTQ (DX), Z9
-	VFMADD231PD  Z9, Z8, Z6
-	VPBROADCASTQ (DX)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z4, Z4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z6, Z6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z7, Z7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z8
-	VPBROADCASTQ 168(AX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z5, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z7, (DX)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z3
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R8), Z4
-	VPBROADCASTQ (DI), Z5
-	VFMADD231PD  Z5, Z4, Z0
-	VPBROADCASTQ (DI)(CX*1), Z5
-	VFMADD231PD  Z5, Z4, Z1
-	VPBROADCASTQ (DI)(CX*2), Z5
-	VFMADD231PD  Z5, Z4, Z2
-	VPBROADCASTQ (DI)(SI*1), Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VADDPD       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPD       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPD       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPD       Z4, Z3, Z3
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Z4
-	VPBROADCASTQ 168(AX), Z5
-	VMAXPD       Z0, Z4, Z0
-	VMINPD       Z0, Z5, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMINPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMINPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMINPD       Z3, Z5, Z3
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z1
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (DI), Z2
-	VPBROADCASTQ (SI), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VPBROADCASTQ (SI)(CX*1), Z3
-	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z2
-	VADDPD       Z2, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z2
-	VADDPD       Z2, Z1, Z1
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Z2
-	VPBROADCASTQ 168(AX), Z3
-	VMAXPD       Z0, Z2, Z0
-	VMINPD       Z0, Z3, Z0
-	VMAXPD       Z1, Z2, Z1
-	VMINPD       Z1, Z3, Z1
-
-endif37:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Z0
-	JMP          endif41
-
-endif42:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS      (DI), Z1
-	VPBROADCASTQ (SI), Z2
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z1
-	VADDPD       Z1, Z0, Z0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
-
-endif46:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -14697,13 +9590,47 @@ TEXT ·tileFloat64By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -14728,28 +9655,35 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z2
 	VMOVAPS      Z2, Z3
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z4
 	VMOVAPS      Z4, Z5
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z6
 	VMOVAPS      Z6, Z7
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z8
 	VMOVAPS      Z8, Z9
@@ -14762,6 +9696,8 @@ loop2:
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z14
 	VMOVAPS      Z14, Z15
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z16
 	VMOVAPS      Z16, Z17
@@ -14774,27 +9710,39 @@ loop2:
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z22
 	VMOVAPS      Z22, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(SI*8), Z1
+	CMPQ    DI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(SI*8), Z3
+	CMPQ    DI, $+2
+	JLE     endif19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(SI*8), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(SI*8), Z7
+	CMPQ    DI, $+4
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(SI*8), Z9
@@ -14807,6 +9755,8 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z14
 	VMOVUPS (DX)(SI*8), Z15
+	CMPQ    DI, $+8
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z16
 	VMOVUPS (DX)(SI*8), Z17
@@ -14820,8 +9770,12 @@ endif6:
 	VMOVUPS (DX), Z22
 	VMOVUPS (DX)(SI*8), Z23
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
@@ -14829,10 +9783,10 @@ endif4:
 	IMUL3Q $+3, CX, DI
 	IMUL3Q $+5, CX, R8
 
-loop7:
+loop22:
 	MOVQ    DX, R9
 	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
+	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
 	ADDQ    R9, DX
@@ -14845,15 +9799,88 @@ loop7:
 	MOVQ    48(AX), R10
 	MOVQ    8(DX), DX
 	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R11
+	MOVQ    96(AX), R12
+	CMPQ    R12, $+12
+	JGE     endif24
+	CMPQ    R12, $+8
+	JGE     endif26
+	CMPQ    R12, $+4
+	JGE     endif28
+	CMPQ    R12, $+2
+	JGE     endif30
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop31:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*8), Z25
+	VPBROADCASTQ (R9), Z26
+	VFMADD231PD  Z26, Z24, Z0
+	VFMADD231PD  Z26, Z25, Z1
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*8), Z25
+	VPBROADCASTQ (R9), Z26
+	VFMADD231PD  Z26, Z24, Z0
+	VFMADD231PD  Z26, Z25, Z1
+	VPBROADCASTQ (R9)(CX*1), Z26
+	VFMADD231PD  Z26, Z24, Z2
+	VFMADD231PD  Z26, Z25, Z3
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop33:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*8), Z25
+	VPBROADCASTQ (R9), Z26
+	VFMADD231PD  Z26, Z24, Z0
+	VFMADD231PD  Z26, Z25, Z1
+	VPBROADCASTQ (R9)(CX*1), Z26
+	VFMADD231PD  Z26, Z24, Z2
+	VFMADD231PD  Z26, Z25, Z3
+	VPBROADCASTQ (R9)(CX*2), Z26
+	VFMADD231PD  Z26, Z24, Z4
+	VFMADD231PD  Z26, Z25, Z5
+	VPBROADCASTQ (R9)(DI*1), Z26
+	VFMADD231PD  Z26, Z24, Z6
+	VFMADD231PD  Z26, Z25, Z7
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(SI*8), Z25
 	VPBROADCASTQ (R9), Z26
@@ -14874,109 +9901,167 @@ loop8:
 	VPBROADCASTQ (R9)(R8*1), Z26
 	VFMADD231PD  Z26, Z24, Z10
 	VFMADD231PD  Z26, Z25, Z11
-	VPBROADCASTQ (DX), Z26
+	VPBROADCASTQ (R12), Z26
 	VFMADD231PD  Z26, Z24, Z12
 	VFMADD231PD  Z26, Z25, Z13
-	VPBROADCASTQ (DX)(CX*1), Z26
+	VPBROADCASTQ (R12)(CX*1), Z26
 	VFMADD231PD  Z26, Z24, Z14
 	VFMADD231PD  Z26, Z25, Z15
-	VPBROADCASTQ (DX)(CX*2), Z26
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
+	DECQ         R13
+	JNE          loop34
+
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*8), Z25
+	VPBROADCASTQ (R9), Z26
+	VFMADD231PD  Z26, Z24, Z0
+	VFMADD231PD  Z26, Z25, Z1
+	VPBROADCASTQ (R9)(CX*1), Z26
+	VFMADD231PD  Z26, Z24, Z2
+	VFMADD231PD  Z26, Z25, Z3
+	VPBROADCASTQ (R9)(CX*2), Z26
+	VFMADD231PD  Z26, Z24, Z4
+	VFMADD231PD  Z26, Z25, Z5
+	VPBROADCASTQ (R9)(DI*1), Z26
+	VFMADD231PD  Z26, Z24, Z6
+	VFMADD231PD  Z26, Z25, Z7
+	VPBROADCASTQ (R9)(CX*4), Z26
+	VFMADD231PD  Z26, Z24, Z8
+	VFMADD231PD  Z26, Z25, Z9
+	VPBROADCASTQ (R9)(R8*1), Z26
+	VFMADD231PD  Z26, Z24, Z10
+	VFMADD231PD  Z26, Z25, Z11
+	VPBROADCASTQ (R12), Z26
+	VFMADD231PD  Z26, Z24, Z12
+	VFMADD231PD  Z26, Z25, Z13
+	VPBROADCASTQ (R12)(CX*1), Z26
+	VFMADD231PD  Z26, Z24, Z14
+	VFMADD231PD  Z26, Z25, Z15
+	VPBROADCASTQ (R12)(CX*2), Z26
 	VFMADD231PD  Z26, Z24, Z16
 	VFMADD231PD  Z26, Z25, Z17
-	VPBROADCASTQ (DX)(DI*1), Z26
+	VPBROADCASTQ (R12)(DI*1), Z26
 	VFMADD231PD  Z26, Z24, Z18
 	VFMADD231PD  Z26, Z25, Z19
-	VPBROADCASTQ (DX)(CX*4), Z26
+	VPBROADCASTQ (R12)(CX*4), Z26
 	VFMADD231PD  Z26, Z24, Z20
 	VFMADD231PD  Z26, Z25, Z21
-	VPBROADCASTQ (DX)(R8*1), Z26
+	VPBROADCASTQ (R12)(R8*1), Z26
 	VFMADD231PD  Z26, Z24, Z22
 	VFMADD231PD  Z26, Z25, Z23
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z0, Z0
-	VADDPD       Z25, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z2, Z2
-	VADDPD       Z25, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z4, Z4
-	VADDPD       Z25, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z6, Z6
-	VADDPD       Z25, Z7, Z7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z8, Z8
-	VADDPD       Z25, Z9, Z9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z10, Z10
-	VADDPD       Z25, Z11, Z11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z12, Z12
-	VADDPD       Z25, Z13, Z13
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z14, Z14
-	VADDPD       Z25, Z15, Z15
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z16, Z16
-	VADDPD       Z25, Z17, Z17
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z18, Z18
-	VADDPD       Z25, Z19, Z19
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z20, Z20
-	VADDPD       Z25, Z21, Z21
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      (DX)(SI*8), Z25
-	VADDPD       Z24, Z22, Z22
-	VADDPD       Z25, Z23, Z23
+	JNE          loop35
 
-endif9:
-	MOVQ         144(AX), CX
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R9
+	CMPQ    DX, R9
+	JLT     loop22
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif36
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z0, Z0
+	VADDPD  Z25, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif37
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z2, Z2
+	VADDPD  Z25, Z3, Z3
+	CMPQ    DI, $+2
+	JLE     endif38
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z4, Z4
+	VADDPD  Z25, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z6, Z6
+	VADDPD  Z25, Z7, Z7
+	CMPQ    DI, $+4
+	JLE     endif39
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z8, Z8
+	VADDPD  Z25, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z10, Z10
+	VADDPD  Z25, Z11, Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z12, Z12
+	VADDPD  Z25, Z13, Z13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z14, Z14
+	VADDPD  Z25, Z15, Z15
+	CMPQ    DI, $+8
+	JLE     endif40
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z16, Z16
+	VADDPD  Z25, Z17, Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z18, Z18
+	VADDPD  Z25, Z19, Z19
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z20, Z20
+	VADDPD  Z25, Z21, Z21
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*8), Z25
+	VADDPD  Z24, Z22, Z22
+	VADDPD  Z25, Z23, Z23
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Z24
-	VPBROADCASTQ 168(AX), Z25
+	JLE          endif41
+	VPBROADCASTQ 168(AX), Z24
+	VPBROADCASTQ 176(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -15026,7 +10111,7 @@ endif9:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-endif10:
+endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -15034,17 +10119,24 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, (DX)(SI*8)
+	CMPQ    DI, $+1
+	JLE     endif42
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, (DX)(SI*8)
+	CMPQ    DI, $+2
+	JLE     endif43
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	VMOVUPS Z5, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, (DX)(SI*8)
+	CMPQ    DI, $+4
+	JLE     endif44
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, (DX)(SI*8)
@@ -15057,6 +10149,8 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z14, (DX)
 	VMOVUPS Z15, (DX)(SI*8)
+	CMPQ    DI, $+8
+	JLE     endif45
 	ADDQ    CX, DX
 	VMOVUPS Z16, (DX)
 	VMOVUPS Z17, (DX)(SI*8)
@@ -15069,797 +10163,64 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z22, (DX)
 	VMOVUPS Z23, (DX)(SI*8)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z6
-	VMOVAPS      Z6, Z7
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z8
-	VMOVAPS      Z8, Z9
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z10
-	VMOVAPS      Z10, Z11
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z12
-	VMOVAPS      Z12, Z13
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z14
-	VMOVAPS      Z14, Z15
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*8), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*8), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(SI*8), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS (DX)(SI*8), Z7
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*8), Z9
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z10
-	VMOVUPS (DX)(SI*8), Z11
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z12
-	VMOVUPS (DX)(SI*8), Z13
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z14
-	VMOVUPS (DX)(SI*8), Z15
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+8, SI
-	IMUL3Q $+3, CX, DI
-	IMUL3Q $+5, CX, R8
-
-loop16:
-	MOVQ    DX, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    16(AX), R13
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      (R10)(SI*8), Z17
-	VPBROADCASTQ (R9), Z18
-	VFMADD231PD  Z18, Z16, Z0
-	VFMADD231PD  Z18, Z17, Z1
-	VPBROADCASTQ (R9)(CX*1), Z18
-	VFMADD231PD  Z18, Z16, Z2
-	VFMADD231PD  Z18, Z17, Z3
-	VPBROADCASTQ (R9)(CX*2), Z18
-	VFMADD231PD  Z18, Z16, Z4
-	VFMADD231PD  Z18, Z17, Z5
-	VPBROADCASTQ (R9)(DI*1), Z18
-	VFMADD231PD  Z18, Z16, Z6
-	VFMADD231PD  Z18, Z17, Z7
-	VPBROADCASTQ (R9)(CX*4), Z18
-	VFMADD231PD  Z18, Z16, Z8
-	VFMADD231PD  Z18, Z17, Z9
-	VPBROADCASTQ (R9)(R8*1), Z18
-	VFMADD231PD  Z18, Z16, Z10
-	VFMADD231PD  Z18, Z17, Z11
-	VPBROADCASTQ (DX), Z18
-	VFMADD231PD  Z18, Z16, Z12
-	VFMADD231PD  Z18, Z17, Z13
-	VPBROADCASTQ (DX)(CX*1), Z18
-	VFMADD231PD  Z18, Z16, Z14
-	VFMADD231PD  Z18, Z17, Z15
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
-	DECQ         R13
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z0, Z0
-	VADDPD       Z17, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z2, Z2
-	VADDPD       Z17, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z4, Z4
-	VADDPD       Z17, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z6, Z6
-	VADDPD       Z17, Z7, Z7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z8, Z8
-	VADDPD       Z17, Z9, Z9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z10, Z10
-	VADDPD       Z17, Z11, Z11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z12, Z12
-	VADDPD       Z17, Z13, Z13
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z16
-	VMOVUPS      (DX)(SI*8), Z17
-	VADDPD       Z16, Z14, Z14
-	VADDPD       Z17, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z16
-	VPBROADCASTQ 168(AX), Z17
-	VMAXPD       Z0, Z16, Z0
-	VMINPD       Z0, Z17, Z0
-	VMAXPD       Z1, Z16, Z1
-	VMINPD       Z1, Z17, Z1
-	VMAXPD       Z2, Z16, Z2
-	VMINPD       Z2, Z17, Z2
-	VMAXPD       Z3, Z16, Z3
-	VMINPD       Z3, Z17, Z3
-	VMAXPD       Z4, Z16, Z4
-	VMINPD       Z4, Z17, Z4
-	VMAXPD       Z5, Z16, Z5
-	VMINPD       Z5, Z17, Z5
-	VMAXPD       Z6, Z16, Z6
-	VMINPD       Z6, Z17, Z6
-	VMAXPD       Z7, Z16, Z7
-	VMINPD       Z7, Z17, Z7
-	VMAXPD       Z8, Z16, Z8
-	VMINPD       Z8, Z17, Z8
-	VMAXPD       Z9, Z16, Z9
-	VMINPD       Z9, Z17, Z9
-	VMAXPD       Z10, Z16, Z10
-	VMINPD       Z10, Z17, Z10
-	VMAXPD       Z11, Z16, Z11
-	VMINPD       Z11, Z17, Z11
-	VMAXPD       Z12, Z16, Z12
-	VMINPD       Z12, Z17, Z12
-	VMAXPD       Z13, Z16, Z13
-	VMINPD       Z13, Z17, Z13
-	VMAXPD       Z14, Z16, Z14
-	VMINPD       Z14, Z17, Z14
-	VMAXPD       Z15, Z16, Z15
-	VMINPD       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z10, (DX)
-	VMOVUPS Z11, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z12, (DX)
-	VMOVUPS Z13, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z14, (DX)
-	VMOVUPS Z15, (DX)(SI*8)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z6
-	VMOVAPS      Z6, Z7
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*8), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*8), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(SI*8), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS (DX)(SI*8), Z7
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+8, SI
-	IMUL3Q $+3, CX, DI
-
-loop25:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*8), Z9
-	VPBROADCASTQ (R8), Z10
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z1
-	VPBROADCASTQ (R8)(CX*1), Z10
-	VFMADD231PD  Z10, Z8, Z2
-	VFMADD231PD  Z10, Z9, Z3
-	VPBROADCASTQ (R8)(CX*2), Z10
-	VFMADD231PD  Z10, Z8, Z4
-	VFMADD231PD  Z10, Z9, Z5
-	VPBROADCASTQ (R8)(DI*1), Z10
-	VFMADD231PD  Z10, Z8, Z6
-	VFMADD231PD  Z10, Z9, Z7
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*8), Z9
-	VADDPD       Z8, Z0, Z0
-	VADDPD       Z9, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*8), Z9
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z9, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*8), Z9
-	VADDPD       Z8, Z4, Z4
-	VADDPD       Z9, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*8), Z9
-	VADDPD       Z8, Z6, Z6
-	VADDPD       Z9, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Z8
-	VPBROADCASTQ 168(AX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*8)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	VMOVAPS      Z2, Z3
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*8), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*8), Z3
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+8, SI
-
-loop34:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(SI*8), Z5
-	VPBROADCASTQ (DI), Z6
-	VFMADD231PD  Z6, Z4, Z0
-	VFMADD231PD  Z6, Z5, Z1
-	VPBROADCASTQ (DI)(CX*1), Z6
-	VFMADD231PD  Z6, Z4, Z2
-	VFMADD231PD  Z6, Z5, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      (DX)(SI*8), Z5
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VMOVUPS      (DX)(SI*8), Z5
-	VADDPD       Z4, Z2, Z2
-	VADDPD       Z5, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Z4
-	VPBROADCASTQ 168(AX), Z5
-	VMAXPD       Z0, Z4, Z0
-	VMINPD       Z0, Z5, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMINPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMINPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMINPD       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*8)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Z0
-	VMOVAPS      Z0, Z1
-	JMP          endif41
-
-endif42:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+8, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*8), Z1
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+8, SI
-
-loop43:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS      (R8), Z2
-	VMOVUPS      (R8)(SI*8), Z3
-	VPBROADCASTQ (DI), Z4
-	VFMADD231PD  Z4, Z2, Z0
-	VFMADD231PD  Z4, Z3, Z1
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+8, DX
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*8), Z3
-	VADDPD       Z2, Z0, Z0
-	VADDPD       Z3, Z1, Z1
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VPBROADCASTQ 160(AX), Z2
-	VPBROADCASTQ 168(AX), Z3
-	VMAXPD       Z0, Z2, Z0
-	VMINPD       Z0, Z3, Z0
-	VMAXPD       Z1, Z2, Z1
-	VMINPD       Z1, Z3, Z1
-
-endif46:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+8, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*8)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -15872,13 +10233,38 @@ TEXT ·tileFloat64By3AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+8
+	JGE  endif4
+	CMPQ CX, $+4
+	JGE  endif6
+	CMPQ CX, $+2
+	JGE  endif8
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif7
+
+endif8:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -15903,24 +10289,29 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif11
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
+	CMPQ         SI, $+1
+	JLE          endif12
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z3
 	VMOVAPS      Z3, Z4
 	VMOVAPS      Z3, Z5
+	CMPQ         SI, $+2
+	JLE          endif13
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z6
 	VMOVAPS      Z6, Z7
@@ -15929,6 +10320,8 @@ loop2:
 	VPBROADCASTQ (DX), Z9
 	VMOVAPS      Z9, Z10
 	VMOVAPS      Z9, Z11
+	CMPQ         SI, $+4
+	JLE          endif14
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z12
 	VMOVAPS      Z12, Z13
@@ -15945,23 +10338,32 @@ loop2:
 	VPBROADCASTQ (DX), Z21
 	VMOVAPS      Z21, Z22
 	VMOVAPS      Z21, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif14:
+endif13:
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS (DX)(SI*8), Z2
+	CMPQ    DI, $+1
+	JLE     endif15
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 	VMOVUPS 64(DX), Z4
 	VMOVUPS (DX)(SI*8), Z5
+	CMPQ    DI, $+2
+	JLE     endif16
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
@@ -15970,6 +10372,8 @@ endif6:
 	VMOVUPS (DX), Z9
 	VMOVUPS 64(DX), Z10
 	VMOVUPS (DX)(SI*8), Z11
+	CMPQ    DI, $+4
+	JLE     endif17
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VMOVUPS 64(DX), Z13
@@ -15987,8 +10391,11 @@ endif6:
 	VMOVUPS 64(DX), Z22
 	VMOVUPS (DX)(SI*8), Z23
 
-endif5:
-endif4:
+endif17:
+endif16:
+endif15:
+endif10:
+endif9:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
@@ -15996,10 +10403,10 @@ endif4:
 	IMUL3Q $+3, CX, DI
 	IMUL3Q $+5, CX, R8
 
-loop7:
+loop18:
 	MOVQ    DX, R9
 	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
+	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
 	ADDQ    R9, DX
@@ -16012,15 +10419,96 @@ loop7:
 	MOVQ    48(AX), R10
 	MOVQ    8(DX), DX
 	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R11
+	MOVQ    96(AX), R12
+	CMPQ    R12, $+8
+	JGE     endif20
+	CMPQ    R12, $+4
+	JGE     endif22
+	CMPQ    R12, $+2
+	JGE     endif24
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop25:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*8), Z26
+	VPBROADCASTQ (R9), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop25
+	JMP          endif23
+
+endif24:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop26:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*8), Z26
+	VPBROADCASTQ (R9), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
+	VPBROADCASTQ (R9)(CX*1), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop26
+
+endif23:
+	JMP endif21
+
+endif22:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop27:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*8), Z26
+	VPBROADCASTQ (R9), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
+	VPBROADCASTQ (R9)(CX*1), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
+	VPBROADCASTQ (R9)(CX*2), Z27
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
+	VPBROADCASTQ (R9)(DI*1), Z27
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop27
+
+endif21:
+	JMP endif19
+
+endif20:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop28:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      (R10)(SI*8), Z26
@@ -16048,95 +10536,107 @@ loop8:
 	VFMADD231PD  Z27, Z24, Z15
 	VFMADD231PD  Z27, Z25, Z16
 	VFMADD231PD  Z27, Z26, Z17
-	VPBROADCASTQ (DX), Z27
+	VPBROADCASTQ (R12), Z27
 	VFMADD231PD  Z27, Z24, Z18
 	VFMADD231PD  Z27, Z25, Z19
 	VFMADD231PD  Z27, Z26, Z20
-	VPBROADCASTQ (DX)(CX*1), Z27
+	VPBROADCASTQ (R12)(CX*1), Z27
 	VFMADD231PD  Z27, Z24, Z21
 	VFMADD231PD  Z27, Z25, Z22
 	VFMADD231PD  Z27, Z26, Z23
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z0, Z0
-	VADDPD       Z25, Z1, Z1
-	VADDPD       Z26, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z3, Z3
-	VADDPD       Z25, Z4, Z4
-	VADDPD       Z26, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z6, Z6
-	VADDPD       Z25, Z7, Z7
-	VADDPD       Z26, Z8, Z8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z9, Z9
-	VADDPD       Z25, Z10, Z10
-	VADDPD       Z26, Z11, Z11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z12, Z12
-	VADDPD       Z25, Z13, Z13
-	VADDPD       Z26, Z14, Z14
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z15, Z15
-	VADDPD       Z25, Z16, Z16
-	VADDPD       Z26, Z17, Z17
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z18, Z18
-	VADDPD       Z25, Z19, Z19
-	VADDPD       Z26, Z20, Z20
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
-	VMOVUPS      (DX)(SI*8), Z26
-	VADDPD       Z24, Z21, Z21
-	VADDPD       Z25, Z22, Z22
-	VADDPD       Z26, Z23, Z23
+	JNE          loop28
 
-endif9:
-	MOVQ         144(AX), CX
+endif19:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R9
+	CMPQ    DX, R9
+	JLT     loop18
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif29
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z0, Z0
+	VADDPD  Z25, Z1, Z1
+	VADDPD  Z26, Z2, Z2
+	CMPQ    DI, $+1
+	JLE     endif30
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z3, Z3
+	VADDPD  Z25, Z4, Z4
+	VADDPD  Z26, Z5, Z5
+	CMPQ    DI, $+2
+	JLE     endif31
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z6, Z6
+	VADDPD  Z25, Z7, Z7
+	VADDPD  Z26, Z8, Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z9, Z9
+	VADDPD  Z25, Z10, Z10
+	VADDPD  Z26, Z11, Z11
+	CMPQ    DI, $+4
+	JLE     endif32
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z12, Z12
+	VADDPD  Z25, Z13, Z13
+	VADDPD  Z26, Z14, Z14
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z15, Z15
+	VADDPD  Z25, Z16, Z16
+	VADDPD  Z26, Z17, Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z18, Z18
+	VADDPD  Z25, Z19, Z19
+	VADDPD  Z26, Z20, Z20
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS 64(DX), Z25
+	VMOVUPS (DX)(SI*8), Z26
+	VADDPD  Z24, Z21, Z21
+	VADDPD  Z25, Z22, Z22
+	VADDPD  Z26, Z23, Z23
+
+endif32:
+endif31:
+endif30:
+endif29:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Z24
-	VPBROADCASTQ 168(AX), Z25
+	JLE          endif33
+	VPBROADCASTQ 168(AX), Z24
+	VPBROADCASTQ 176(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -16186,7 +10686,7 @@ endif9:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-endif10:
+endif33:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -16194,13 +10694,18 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, (DX)(SI*8)
+	CMPQ    DI, $+1
+	JLE     endif34
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, 64(DX)
 	VMOVUPS Z5, (DX)(SI*8)
+	CMPQ    DI, $+2
+	JLE     endif35
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
@@ -16209,6 +10714,8 @@ endif10:
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z11, (DX)(SI*8)
+	CMPQ    DI, $+4
+	JLE     endif36
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
 	VMOVUPS Z13, 64(DX)
@@ -16225,576 +10732,63 @@ endif10:
 	VMOVUPS Z21, (DX)
 	VMOVUPS Z22, 64(DX)
 	VMOVUPS Z23, (DX)(SI*8)
-	ADDQ    $+8, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z3
-	VMOVAPS      Z3, Z4
-	VMOVAPS      Z3, Z5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z6
-	VMOVAPS      Z6, Z7
-	VMOVAPS      Z6, Z8
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z9
-	VMOVAPS      Z9, Z10
-	VMOVAPS      Z9, Z11
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS (DX)(SI*8), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-	VMOVUPS 64(DX), Z4
-	VMOVUPS (DX)(SI*8), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS (DX)(SI*8), Z8
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z9
-	VMOVUPS 64(DX), Z10
-	VMOVUPS (DX)(SI*8), Z11
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+8, SI
-	IMUL3Q $+3, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      64(R9), Z13
-	VMOVUPS      (R9)(SI*8), Z14
-	VPBROADCASTQ (R8), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z1
-	VFMADD231PD  Z15, Z14, Z2
-	VPBROADCASTQ (R8)(CX*1), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z5
-	VPBROADCASTQ (R8)(CX*2), Z15
-	VFMADD231PD  Z15, Z12, Z6
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z8
-	VPBROADCASTQ (R8)(DI*1), Z15
-	VFMADD231PD  Z15, Z12, Z9
-	VFMADD231PD  Z15, Z13, Z10
-	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*8), Z14
-	VADDPD       Z12, Z0, Z0
-	VADDPD       Z13, Z1, Z1
-	VADDPD       Z14, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*8), Z14
-	VADDPD       Z12, Z3, Z3
-	VADDPD       Z13, Z4, Z4
-	VADDPD       Z14, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*8), Z14
-	VADDPD       Z12, Z6, Z6
-	VADDPD       Z13, Z7, Z7
-	VADDPD       Z14, Z8, Z8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z12
-	VMOVUPS      64(DX), Z13
-	VMOVUPS      (DX)(SI*8), Z14
-	VADDPD       Z12, Z9, Z9
-	VADDPD       Z13, Z10, Z10
-	VADDPD       Z14, Z11, Z11
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
-	VMAXPD       Z0, Z12, Z0
-	VMINPD       Z0, Z13, Z0
-	VMAXPD       Z1, Z12, Z1
-	VMINPD       Z1, Z13, Z1
-	VMAXPD       Z2, Z12, Z2
-	VMINPD       Z2, Z13, Z2
-	VMAXPD       Z3, Z12, Z3
-	VMINPD       Z3, Z13, Z3
-	VMAXPD       Z4, Z12, Z4
-	VMINPD       Z4, Z13, Z4
-	VMAXPD       Z5, Z12, Z5
-	VMINPD       Z5, Z13, Z5
-	VMAXPD       Z6, Z12, Z6
-	VMINPD       Z6, Z13, Z6
-	VMAXPD       Z7, Z12, Z7
-	VMINPD       Z7, Z13, Z7
-	VMAXPD       Z8, Z12, Z8
-	VMINPD       Z8, Z13, Z8
-	VMAXPD       Z9, Z12, Z9
-	VMINPD       Z9, Z13, Z9
-	VMAXPD       Z10, Z12, Z10
-	VMINPD       Z10, Z13, Z10
-	VMAXPD       Z11, Z12, Z11
-	VMINPD       Z11, Z13, Z11
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, 64(DX)
-	VMOVUPS Z5, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
-	VMOVUPS Z8, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z9, (DX)
-	VMOVUPS Z10, 64(DX)
-	VMOVUPS Z11, (DX)(SI*8)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z3
-	VMOVAPS      Z3, Z4
-	VMOVAPS      Z3, Z5
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS (DX)(SI*8), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
-	VMOVUPS 64(DX), Z4
-	VMOVUPS (DX)(SI*8), Z5
-
-endif23:
-endif22:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+8, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      64(R8), Z7
-	VMOVUPS      (R8)(SI*8), Z8
-	VPBROADCASTQ (DI), Z9
-	VFMADD231PD  Z9, Z6, Z0
-	VFMADD231PD  Z9, Z7, Z1
-	VFMADD231PD  Z9, Z8, Z2
-	VPBROADCASTQ (DI)(CX*1), Z9
-	VFMADD231PD  Z9, Z6, Z3
-	VFMADD231PD  Z9, Z7, Z4
-	VFMADD231PD  Z9, Z8, Z5
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
-	VMOVUPS      (DX)(SI*8), Z8
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z6
-	VMOVUPS      64(DX), Z7
-	VMOVUPS      (DX)(SI*8), Z8
-	VADDPD       Z6, Z3, Z3
-	VADDPD       Z7, Z4, Z4
-	VADDPD       Z8, Z5, Z5
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Z6
-	VPBROADCASTQ 168(AX), Z7
-	VMAXPD       Z0, Z6, Z0
-	VMINPD       Z0, Z7, Z0
-	VMAXPD       Z1, Z6, Z1
-	VMINPD       Z1, Z7, Z1
-	VMAXPD       Z2, Z6, Z2
-	VMINPD       Z2, Z7, Z2
-	VMAXPD       Z3, Z6, Z3
-	VMINPD       Z3, Z7, Z3
-	VMAXPD       Z4, Z6, Z4
-	VMINPD       Z4, Z7, Z4
-	VMAXPD       Z5, Z6, Z5
-	VMINPD       Z5, Z7, Z5
-
-endif28:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	VMOVUPS Z4, 64(DX)
-	VMOVUPS Z5, (DX)(SI*8)
-	ADDQ    $+2, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+8, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS (CX)(DX*8), Z2
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+8, SI
-
-loop34:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R8), Z3
-	VMOVUPS      64(R8), Z4
-	VMOVUPS      (R8)(SI*8), Z5
-	VPBROADCASTQ (DI), Z6
-	VFMADD231PD  Z6, Z3, Z0
-	VFMADD231PD  Z6, Z4, Z1
-	VFMADD231PD  Z6, Z5, Z2
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+8, DX
-	VMOVUPS      (CX), Z3
-	VMOVUPS      64(CX), Z4
-	VMOVUPS      (CX)(DX*8), Z5
-	VADDPD       Z3, Z0, Z0
-	VADDPD       Z4, Z1, Z1
-	VADDPD       Z5, Z2, Z2
 
 endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Z3
-	VPBROADCASTQ 168(AX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
-
-endif37:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+8, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z2, (CX)(DX*8)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), CX
+endif35:
+endif34:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif38
+	JLT  endif37
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), DX
+	JEQ  endif38
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif39:
+endif38:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), DX
+	JEQ  endif39
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif40:
+endif39:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), DX
+	JEQ  endif40
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), CX
+endif40:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif43
+	JEQ  endif41
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), CX
+endif41:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif42
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif42:
+endif37:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -16805,16 +10799,67 @@ endif38:
 TEXT ·tileFloat64By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -16839,88 +10884,121 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VPBROADCASTQ (SI), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*8), Z3
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*8), Z7
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*8), Z11
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*8), Z15
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*8), Z19
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*8), Z23
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -16928,10 +11006,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -16946,10 +11024,199 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*8), Z27
+	VPBROADCASTQ (R10), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*8), Z27
+	VPBROADCASTQ (R10), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VPBROADCASTQ (R10)(DX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*8), Z27
+	VPBROADCASTQ (R10), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VPBROADCASTQ (R10)(DX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VPBROADCASTQ (R10)(DX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*8), Z27
+	VPBROADCASTQ (R10), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VPBROADCASTQ (R10)(DX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VPBROADCASTQ (R10)(DX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	VPBROADCASTQ (R10)(R8*1), Z28
+	VFMADD231PD  Z28, Z24, Z12
+	VFMADD231PD  Z28, Z25, Z13
+	VFMADD231PD  Z28, Z26, Z14
+	VFMADD231PD  Z28, Z27, Z15
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*8), Z27
+	VPBROADCASTQ (R10), Z28
+	VFMADD231PD  Z28, Z24, Z0
+	VFMADD231PD  Z28, Z25, Z1
+	VFMADD231PD  Z28, Z26, Z2
+	VFMADD231PD  Z28, Z27, Z3
+	VPBROADCASTQ (R10)(DX*1), Z28
+	VFMADD231PD  Z28, Z24, Z4
+	VFMADD231PD  Z28, Z25, Z5
+	VFMADD231PD  Z28, Z26, Z6
+	VFMADD231PD  Z28, Z27, Z7
+	VPBROADCASTQ (R10)(DX*2), Z28
+	VFMADD231PD  Z28, Z24, Z8
+	VFMADD231PD  Z28, Z25, Z9
+	VFMADD231PD  Z28, Z26, Z10
+	VFMADD231PD  Z28, Z27, Z11
+	VPBROADCASTQ (R10)(R8*1), Z28
+	VFMADD231PD  Z28, Z24, Z12
+	VFMADD231PD  Z28, Z25, Z13
+	VFMADD231PD  Z28, Z26, Z14
+	VFMADD231PD  Z28, Z27, Z15
+	VPBROADCASTQ (R10)(DX*4), Z28
+	VFMADD231PD  Z28, Z24, Z16
+	VFMADD231PD  Z28, Z25, Z17
+	VFMADD231PD  Z28, Z26, Z18
+	VFMADD231PD  Z28, Z27, Z19
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -16985,86 +11252,104 @@ loop8:
 	VFMADD231PD  Z28, Z26, Z22
 	VFMADD231PD  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*8), Z27
-	VADDPD       Z24, Z0, Z0
-	VADDPD       Z25, Z1, Z1
-	VADDPD       Z26, Z2, Z2
-	VADDPD       Z27, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*8), Z27
-	VADDPD       Z24, Z4, Z4
-	VADDPD       Z25, Z5, Z5
-	VADDPD       Z26, Z6, Z6
-	VADDPD       Z27, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*8), Z27
-	VADDPD       Z24, Z8, Z8
-	VADDPD       Z25, Z9, Z9
-	VADDPD       Z26, Z10, Z10
-	VADDPD       Z27, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*8), Z27
-	VADDPD       Z24, Z12, Z12
-	VADDPD       Z25, Z13, Z13
-	VADDPD       Z26, Z14, Z14
-	VADDPD       Z27, Z15, Z15
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*8), Z27
-	VADDPD       Z24, Z16, Z16
-	VADDPD       Z25, Z17, Z17
-	VADDPD       Z26, Z18, Z18
-	VADDPD       Z27, Z19, Z19
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*8), Z27
-	VADDPD       Z24, Z20, Z20
-	VADDPD       Z25, Z21, Z21
-	VADDPD       Z26, Z22, Z22
-	VADDPD       Z27, Z23, Z23
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*8), Z27
+	VADDPD  Z24, Z0, Z0
+	VADDPD  Z25, Z1, Z1
+	VADDPD  Z26, Z2, Z2
+	VADDPD  Z27, Z3, Z3
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*8), Z27
+	VADDPD  Z24, Z4, Z4
+	VADDPD  Z25, Z5, Z5
+	VADDPD  Z26, Z6, Z6
+	VADDPD  Z27, Z7, Z7
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*8), Z27
+	VADDPD  Z24, Z8, Z8
+	VADDPD  Z25, Z9, Z9
+	VADDPD  Z26, Z10, Z10
+	VADDPD  Z27, Z11, Z11
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*8), Z27
+	VADDPD  Z24, Z12, Z12
+	VADDPD  Z25, Z13, Z13
+	VADDPD  Z26, Z14, Z14
+	VADDPD  Z27, Z15, Z15
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*8), Z27
+	VADDPD  Z24, Z16, Z16
+	VADDPD  Z25, Z17, Z17
+	VADDPD  Z26, Z18, Z18
+	VADDPD  Z27, Z19, Z19
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*8), Z27
+	VADDPD  Z24, Z20, Z20
+	VADDPD  Z25, Z21, Z21
+	VADDPD  Z26, Z22, Z22
+	VADDPD  Z27, Z23, Z23
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Z24
-	VPBROADCASTQ 168(AX), Z25
+	JLE          endif50
+	VPBROADCASTQ 168(AX), Z24
+	VPBROADCASTQ 176(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -17114,7 +11399,7 @@ endif9:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -17122,680 +11407,105 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*8)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*8)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*8)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*8)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*8)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*8)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Z8
-	VMOVAPS      Z8, Z9
-	VMOVAPS      Z8, Z10
-	VMOVAPS      Z8, Z11
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Z12
-	VMOVAPS      Z12, Z13
-	VMOVAPS      Z12, Z14
-	VMOVAPS      Z12, Z15
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*8), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*8), Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*8), Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(DI*8), Z15
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+8, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      (R10)(DI*8), Z19
-	VPBROADCASTQ (R9), Z20
-	VFMADD231PD  Z20, Z16, Z0
-	VFMADD231PD  Z20, Z17, Z1
-	VFMADD231PD  Z20, Z18, Z2
-	VFMADD231PD  Z20, Z19, Z3
-	VPBROADCASTQ (R9)(DX*1), Z20
-	VFMADD231PD  Z20, Z16, Z4
-	VFMADD231PD  Z20, Z17, Z5
-	VFMADD231PD  Z20, Z18, Z6
-	VFMADD231PD  Z20, Z19, Z7
-	VPBROADCASTQ (R9)(DX*2), Z20
-	VFMADD231PD  Z20, Z16, Z8
-	VFMADD231PD  Z20, Z17, Z9
-	VFMADD231PD  Z20, Z18, Z10
-	VFMADD231PD  Z20, Z19, Z11
-	VPBROADCASTQ (R9)(R8*1), Z20
-	VFMADD231PD  Z20, Z16, Z12
-	VFMADD231PD  Z20, Z17, Z13
-	VFMADD231PD  Z20, Z18, Z14
-	VFMADD231PD  Z20, Z19, Z15
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*8), Z19
-	VADDPD       Z16, Z0, Z0
-	VADDPD       Z17, Z1, Z1
-	VADDPD       Z18, Z2, Z2
-	VADDPD       Z19, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*8), Z19
-	VADDPD       Z16, Z4, Z4
-	VADDPD       Z17, Z5, Z5
-	VADDPD       Z18, Z6, Z6
-	VADDPD       Z19, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*8), Z19
-	VADDPD       Z16, Z8, Z8
-	VADDPD       Z17, Z9, Z9
-	VADDPD       Z18, Z10, Z10
-	VADDPD       Z19, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*8), Z19
-	VADDPD       Z16, Z12, Z12
-	VADDPD       Z17, Z13, Z13
-	VADDPD       Z18, Z14, Z14
-	VADDPD       Z19, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z16
-	VPBROADCASTQ 168(AX), Z17
-	VMAXPD       Z0, Z16, Z0
-	VMINPD       Z0, Z17, Z0
-	VMAXPD       Z1, Z16, Z1
-	VMINPD       Z1, Z17, Z1
-	VMAXPD       Z2, Z16, Z2
-	VMINPD       Z2, Z17, Z2
-	VMAXPD       Z3, Z16, Z3
-	VMINPD       Z3, Z17, Z3
-	VMAXPD       Z4, Z16, Z4
-	VMINPD       Z4, Z17, Z4
-	VMAXPD       Z5, Z16, Z5
-	VMINPD       Z5, Z17, Z5
-	VMAXPD       Z6, Z16, Z6
-	VMINPD       Z6, Z17, Z6
-	VMAXPD       Z7, Z16, Z7
-	VMINPD       Z7, Z17, Z7
-	VMAXPD       Z8, Z16, Z8
-	VMINPD       Z8, Z17, Z8
-	VMAXPD       Z9, Z16, Z9
-	VMINPD       Z9, Z17, Z9
-	VMAXPD       Z10, Z16, Z10
-	VMINPD       Z10, Z17, Z10
-	VMAXPD       Z11, Z16, Z11
-	VMINPD       Z11, Z17, Z11
-	VMAXPD       Z12, Z16, Z12
-	VMINPD       Z12, Z17, Z12
-	VMAXPD       Z13, Z16, Z13
-	VMINPD       Z13, Z17, Z13
-	VMAXPD       Z14, Z16, Z14
-	VMINPD       Z14, Z17, Z14
-	VMAXPD       Z15, Z16, Z15
-	VMINPD       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, (SI)(DI*8)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*8), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*8), Z7
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
-	VMOVUPS      128(R9), Z10
-	VMOVUPS      (R9)(DI*8), Z11
-	VPBROADCASTQ (R8), Z12
-	VFMADD231PD  Z12, Z8, Z0
-	VFMADD231PD  Z12, Z9, Z1
-	VFMADD231PD  Z12, Z10, Z2
-	VFMADD231PD  Z12, Z11, Z3
-	VPBROADCASTQ (R8)(DX*1), Z12
-	VFMADD231PD  Z12, Z8, Z4
-	VFMADD231PD  Z12, Z9, Z5
-	VFMADD231PD  Z12, Z10, Z6
-	VFMADD231PD  Z12, Z11, Z7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+8, DI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*8), Z11
-	VADDPD       Z8, Z0, Z0
-	VADDPD       Z9, Z1, Z1
-	VADDPD       Z10, Z2, Z2
-	VADDPD       Z11, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*8), Z11
-	VADDPD       Z8, Z4, Z4
-	VADDPD       Z9, Z5, Z5
-	VADDPD       Z10, Z6, Z6
-	VADDPD       Z11, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Z8
-	VPBROADCASTQ 168(AX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+8, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*8)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*8)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS (DX)(SI*8), Z3
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+8, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      (R9)(DI*8), Z7
-	VPBROADCASTQ (R8), Z8
-	VFMADD231PD  Z8, Z4, Z0
-	VFMADD231PD  Z8, Z5, Z1
-	VFMADD231PD  Z8, Z6, Z2
-	VFMADD231PD  Z8, Z7, Z3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+8, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS      (DX)(SI*8), Z7
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Z4
-	VPBROADCASTQ 168(AX), Z5
-	VMAXPD       Z0, Z4, Z0
-	VMINPD       Z0, Z5, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMINPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMINPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMINPD       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, (DX)(SI*8)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -17812,13 +11522,47 @@ TEXT ·tileFloat64PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+8
+	JGE  endif6
+	CMPQ CX, $+4
+	JGE  endif8
+	CMPQ CX, $+2
+	JGE  endif10
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif9
+
+endif10:
+	MOVQ $+2, CX
+	MOVQ CX, 96(AX)
+
+endif9:
+	JMP endif7
+
+endif8:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif7:
+	JMP endif5
+
+endif6:
+	MOVQ $+8, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -17831,24 +11575,31 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif14
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z1
+	CMPQ         SI, $+2
+	JLE          endif15
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z2
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z3
+	CMPQ         SI, $+4
+	JLE          endif16
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z4
 	ADDQ         CX, DX
@@ -17857,6 +11608,8 @@ loop2:
 	VPBROADCASTQ (DX), Z6
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z7
+	CMPQ         SI, $+8
+	JLE          endif17
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z8
 	ADDQ         CX, DX
@@ -17865,21 +11618,33 @@ loop2:
 	VPBROADCASTQ (DX), Z10
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z11
-	JMP          endif5
 
-endif6:
-	MOVQ        112(AX), CX
+endif17:
+endif16:
+endif15:
+endif14:
+	JMP endif12
+
+endif13:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU64.Z (DX), K1, Z0
+	CMPQ        SI, $+1
+	JLE         endif18
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
+	CMPQ        SI, $+2
+	JLE         endif19
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z2
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z3
+	CMPQ        SI, $+4
+	JLE         endif20
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z4
 	ADDQ        CX, DX
@@ -17888,6 +11653,8 @@ endif6:
 	VMOVDQU64.Z (DX), K1, Z6
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z7
+	CMPQ        SI, $+8
+	JLE         endif21
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z8
 	ADDQ        CX, DX
@@ -17897,17 +11664,21 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z11
 
-endif5:
-endif4:
+endif21:
+endif20:
+endif19:
+endif18:
+endif12:
+endif11:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop7:
+loop22:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -17920,15 +11691,78 @@ loop7:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif24
+	CMPQ    R11, $+8
+	JGE     endif26
+	CMPQ    R11, $+4
+	JGE     endif28
+	CMPQ    R11, $+2
+	JGE     endif30
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop31:
+	VMOVDQU64.Z  (R9), K1, Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop31
+	JMP          endif29
+
+endif30:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVDQU64.Z  (R9), K1, Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VPBROADCASTQ (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+
+endif29:
+	JMP endif27
+
+endif28:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop33:
+	VMOVDQU64.Z  (R9), K1, Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VPBROADCASTQ (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	VPBROADCASTQ (R8)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z2
+	VPBROADCASTQ (R8)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop33
+
+endif27:
+	JMP endif25
+
+endif26:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop8:
+loop34:
 	VMOVDQU64.Z  (R9), K1, Z12
 	VPBROADCASTQ (R8), Z13
 	VFMADD231PD  Z13, Z12, Z0
@@ -17942,77 +11776,126 @@ loop8:
 	VFMADD231PD  Z13, Z12, Z4
 	VPBROADCASTQ (R8)(DI*1), Z13
 	VFMADD231PD  Z13, Z12, Z5
-	VPBROADCASTQ (DX), Z13
+	VPBROADCASTQ (R11), Z13
 	VFMADD231PD  Z13, Z12, Z6
-	VPBROADCASTQ (DX)(CX*1), Z13
+	VPBROADCASTQ (R11)(CX*1), Z13
 	VFMADD231PD  Z13, Z12, Z7
-	VPBROADCASTQ (DX)(CX*2), Z13
-	VFMADD231PD  Z13, Z12, Z8
-	VPBROADCASTQ (DX)(SI*1), Z13
-	VFMADD231PD  Z13, Z12, Z9
-	VPBROADCASTQ (DX)(CX*4), Z13
-	VFMADD231PD  Z13, Z12, Z10
-	VPBROADCASTQ (DX)(DI*1), Z13
-	VFMADD231PD  Z13, Z12, Z11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z3, Z3
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z4, Z4
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z5, Z5
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z6, Z6
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z7, Z7
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z8, Z8
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z9, Z9
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z10, Z10
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z12
-	VADDPD       Z12, Z11, Z11
+	JNE          loop34
 
-endif9:
-	MOVQ         144(AX), CX
+endif25:
+	JMP endif23
+
+endif24:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop35:
+	VMOVDQU64.Z  (R9), K1, Z12
+	VPBROADCASTQ (R8), Z13
+	VFMADD231PD  Z13, Z12, Z0
+	VPBROADCASTQ (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z1
+	VPBROADCASTQ (R8)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z2
+	VPBROADCASTQ (R8)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z3
+	VPBROADCASTQ (R8)(CX*4), Z13
+	VFMADD231PD  Z13, Z12, Z4
+	VPBROADCASTQ (R8)(DI*1), Z13
+	VFMADD231PD  Z13, Z12, Z5
+	VPBROADCASTQ (R11), Z13
+	VFMADD231PD  Z13, Z12, Z6
+	VPBROADCASTQ (R11)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z7
+	VPBROADCASTQ (R11)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z8
+	VPBROADCASTQ (R11)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z9
+	VPBROADCASTQ (R11)(CX*4), Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VPBROADCASTQ (R11)(DI*1), Z13
+	VFMADD231PD  Z13, Z12, Z11
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
+	DECQ         R12
+	JNE          loop35
+
+endif23:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), R8
+	CMPQ        DX, R8
+	JLT         loop22
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif36
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif37
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z1, Z1
+	CMPQ        SI, $+2
+	JLE         endif38
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z3, Z3
+	CMPQ        SI, $+4
+	JLE         endif39
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z4, Z4
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z5, Z5
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z6, Z6
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z7, Z7
+	CMPQ        SI, $+8
+	JLE         endif40
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z8, Z8
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z9, Z9
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z10, Z10
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z12
+	VADDPD      Z12, Z11, Z11
+
+endif40:
+endif39:
+endif38:
+endif37:
+endif36:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
+	JLE          endif41
+	VPBROADCASTQ 168(AX), Z12
+	VPBROADCASTQ 176(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -18038,19 +11921,26 @@ endif9:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-endif10:
+endif41:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif42
 	ADDQ      CX, DX
 	VMOVDQU64 Z1, K1, (DX)
+	CMPQ      SI, $+2
+	JLE       endif43
 	ADDQ      CX, DX
 	VMOVDQU64 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU64 Z3, K1, (DX)
+	CMPQ      SI, $+4
+	JLE       endif44
 	ADDQ      CX, DX
 	VMOVDQU64 Z4, K1, (DX)
 	ADDQ      CX, DX
@@ -18059,6 +11949,8 @@ endif10:
 	VMOVDQU64 Z6, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU64 Z7, K1, (DX)
+	CMPQ      SI, $+8
+	JLE       endif45
 	ADDQ      CX, DX
 	VMOVDQU64 Z8, K1, (DX)
 	ADDQ      CX, DX
@@ -18067,626 +11959,64 @@ endif10:
 	VMOVDQU64 Z10, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU64 Z11, K1, (DX)
-	ADDQ      $+12, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+12
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z7
-	JMP          endif14
-
-endif15:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z1
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z2
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z3
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z4
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z5
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z6
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z7
-
-endif14:
-endif13:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop16:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVDQU64.Z  (R9), K1, Z8
-	VPBROADCASTQ (R8), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VPBROADCASTQ (R8)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VPBROADCASTQ (R8)(CX*2), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VPBROADCASTQ (R8)(SI*1), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VPBROADCASTQ (R8)(CX*4), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VPBROADCASTQ (R8)(DI*1), Z9
-	VFMADD231PD  Z9, Z8, Z5
-	VPBROADCASTQ (DX), Z9
-	VFMADD231PD  Z9, Z8, Z6
-	VPBROADCASTQ (DX)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z3, Z3
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z4, Z4
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z5, Z5
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z6, Z6
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z7, Z7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z8
-	VPBROADCASTQ 168(AX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
-
-endif19:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z6, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z7, K1, (DX)
-	ADDQ      $+8, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+8
-	JGE       loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif24
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z3
-	JMP          endif23
-
-endif24:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z1
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z2
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z3
-
-endif23:
-endif22:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop25:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop26:
-	VMOVDQU64.Z  (R8), K1, Z4
-	VPBROADCASTQ (DI), Z5
-	VFMADD231PD  Z5, Z4, Z0
-	VPBROADCASTQ (DI)(CX*1), Z5
-	VFMADD231PD  Z5, Z4, Z1
-	VPBROADCASTQ (DI)(CX*2), Z5
-	VFMADD231PD  Z5, Z4, Z2
-	VPBROADCASTQ (DI)(SI*1), Z5
-	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop26
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop25
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z3, Z3
-
-endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VPBROADCASTQ 160(AX), Z4
-	VPBROADCASTQ 168(AX), Z5
-	VMAXPD       Z0, Z4, Z0
-	VMINPD       Z0, Z5, Z0
-	VMAXPD       Z1, Z4, Z1
-	VMINPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMINPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMINPD       Z3, Z5, Z3
-
-endif28:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop20
-
-endif21:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+2
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif33
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Z0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z1
-	JMP          endif32
-
-endif33:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z1
-
-endif32:
-endif31:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop34:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop35:
-	VMOVDQU64.Z  (DI), K1, Z2
-	VPBROADCASTQ (SI), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VPBROADCASTQ (SI)(CX*1), Z3
-	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop35
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop34
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z2
-	VADDPD       Z2, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z2
-	VADDPD       Z2, Z1, Z1
-
-endif36:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif37
-	VPBROADCASTQ 160(AX), Z2
-	VPBROADCASTQ 168(AX), Z3
-	VMAXPD       Z0, Z2, Z0
-	VMINPD       Z0, Z3, Z0
-	VMAXPD       Z1, Z2, Z1
-	VMINPD       Z1, Z3, Z1
-
-endif37:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      $+2, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+2
-	JGE       loop29
-
-endif30:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif39
-	PCALIGN $0x40
-
-loop38:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif40
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif42
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Z0
-	JMP          endif41
-
-endif42:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU64.Z (CX), K1, Z0
-
-endif41:
-endif40:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop43:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop44:
-	VMOVDQU64.Z  (DI), K1, Z1
-	VPBROADCASTQ (SI), Z2
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop44
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop43
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif45
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU64.Z  (CX), K1, Z1
-	VADDPD       Z1, Z0, Z0
 
 endif45:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif46
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
-
-endif46:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU64 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop38
-
-endif39:
-	MOVQ 176(AX), CX
+endif44:
+endif43:
+endif42:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif47
+	JLT  endif46
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif48
-	MOVQ 184(AX), DX
+	JEQ  endif47
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif48:
+endif47:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif49
-	MOVQ 192(AX), DX
+	JEQ  endif48
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif49:
+endif48:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif50
-	MOVQ 200(AX), DX
+	JEQ  endif49
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif50:
-	MOVQ 104(AX), CX
+endif49:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif51
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif51:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
+	JEQ  endif50
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif52:
-endif47:
-	MOVQ 176(AX), CX
+endif50:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif51:
+endif46:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -18699,44 +12029,59 @@ TEXT ·tileFloat16By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	ADDQ    CX, DX
@@ -18744,16 +12089,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -18768,10 +12114,27 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VCVTPH2PS    (R8), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VCVTPH2PS    (R8), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -18784,37 +12147,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z3, Z3
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z4
+	VBROADCASTSS 164(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -18824,172 +12193,77 @@ endif9:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VCVTPH2PS    (DI), Z1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z1
-	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -19002,13 +12276,20 @@ TEXT ·tileFloat16By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -19017,19 +12298,22 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	VMOVAPS      Z2, Z3
@@ -19039,18 +12323,23 @@ loop2:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(SI*4), Z1
+	CMPQ    DI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(SI*4), Z3
@@ -19061,18 +12350,19 @@ endif6:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(SI*4), Z7
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
 	SUBQ   $+16, SI
 	IMUL3Q $+3, CX, DI
 
-loop7:
+loop10:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -19087,10 +12377,29 @@ loop7:
 	ADDQ    DX, R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VCVTPH2PS    (R9), Z8
+	VCVTPH2PS    (R9)(SI*2), Z9
+	VBROADCASTSS (R8), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
 	VCVTPH2PS    (R9), Z8
 	VCVTPH2PS    (R9)(SI*2), Z9
 	VBROADCASTSS (R8), Z10
@@ -19108,47 +12417,53 @@ loop8:
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z6, Z6
-	VADDPS       Z9, Z7, Z7
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z9, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z9, Z7, Z7
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z8
+	VBROADCASTSS 164(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -19166,7 +12481,7 @@ endif9:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -19174,8 +12489,11 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, (DX)(SI*4)
@@ -19185,177 +12503,61 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	VMOVAPS      Z0, Z1
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*4), Z1
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop16:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop17:
-	VCVTPH2PS    (R8), Z2
-	VCVTPH2PS    (R8)(SI*2), Z3
-	VBROADCASTSS (DI), Z4
-	VFMADD231PS  Z4, Z2, Z0
-	VFMADD231PS  Z4, Z3, Z1
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+16, DX
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*4), Z3
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z3, Z1, Z1
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -19366,16 +12568,67 @@ endif20:
 TEXT ·tileFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -19400,88 +12653,121 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*4), Z3
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*4), Z7
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*4), Z11
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*4), Z15
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*4), Z19
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*4), Z23
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -19489,10 +12775,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -19507,10 +12793,189 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VCVTPH2PS    (R11), Z24
+	VCVTPH2PS    32(R11), Z25
+	VCVTPH2PS    64(R11), Z26
+	VCVTPH2PS    (R11)(DI*2), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VCVTPH2PS    (R11), Z24
+	VCVTPH2PS    32(R11), Z25
+	VCVTPH2PS    64(R11), Z26
+	VCVTPH2PS    (R11)(DI*2), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VCVTPH2PS    (R11), Z24
+	VCVTPH2PS    32(R11), Z25
+	VCVTPH2PS    64(R11), Z26
+	VCVTPH2PS    (R11)(DI*2), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VCVTPH2PS    (R11), Z24
+	VCVTPH2PS    32(R11), Z25
+	VCVTPH2PS    64(R11), Z26
+	VCVTPH2PS    (R11)(DI*2), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VCVTPH2PS    (R11), Z24
+	VCVTPH2PS    32(R11), Z25
+	VCVTPH2PS    64(R11), Z26
+	VCVTPH2PS    (R11)(DI*2), Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -19546,86 +13011,104 @@ loop8:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z0, Z0
-	VADDPS       Z25, Z1, Z1
-	VADDPS       Z26, Z2, Z2
-	VADDPS       Z27, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z4, Z4
-	VADDPS       Z25, Z5, Z5
-	VADDPS       Z26, Z6, Z6
-	VADDPS       Z27, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z8, Z8
-	VADDPS       Z25, Z9, Z9
-	VADDPS       Z26, Z10, Z10
-	VADDPS       Z27, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	VADDPS       Z27, Z15, Z15
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z16, Z16
-	VADDPS       Z25, Z17, Z17
-	VADDPS       Z26, Z18, Z18
-	VADDPS       Z27, Z19, Z19
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z20, Z20
-	VADDPS       Z25, Z21, Z21
-	VADDPS       Z26, Z22, Z22
-	VADDPS       Z27, Z23, Z23
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	VADDPS  Z27, Z3, Z3
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	VADDPS  Z26, Z6, Z6
+	VADDPS  Z27, Z7, Z7
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	VADDPS  Z26, Z10, Z10
+	VADDPS  Z27, Z11, Z11
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	VADDPS  Z27, Z15, Z15
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	VADDPS  Z26, Z18, Z18
+	VADDPS  Z27, Z19, Z19
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	VADDPS  Z26, Z22, Z22
+	VADDPS  Z27, Z23, Z23
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif50
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -19675,7 +13158,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -19683,680 +13166,105 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z8
-	VMOVAPS      Z8, Z9
-	VMOVAPS      Z8, Z10
-	VMOVAPS      Z8, Z11
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z12
-	VMOVAPS      Z12, Z13
-	VMOVAPS      Z12, Z14
-	VMOVAPS      Z12, Z15
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(DI*4), Z15
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VCVTPH2PS    (R10), Z16
-	VCVTPH2PS    32(R10), Z17
-	VCVTPH2PS    64(R10), Z18
-	VCVTPH2PS    (R10)(DI*2), Z19
-	VBROADCASTSS (R9), Z20
-	VFMADD231PS  Z20, Z16, Z0
-	VFMADD231PS  Z20, Z17, Z1
-	VFMADD231PS  Z20, Z18, Z2
-	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS (R9)(DX*1), Z20
-	VFMADD231PS  Z20, Z16, Z4
-	VFMADD231PS  Z20, Z17, Z5
-	VFMADD231PS  Z20, Z18, Z6
-	VFMADD231PS  Z20, Z19, Z7
-	VBROADCASTSS (R9)(DX*2), Z20
-	VFMADD231PS  Z20, Z16, Z8
-	VFMADD231PS  Z20, Z17, Z9
-	VFMADD231PS  Z20, Z18, Z10
-	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9)(R8*1), Z20
-	VFMADD231PS  Z20, Z16, Z12
-	VFMADD231PS  Z20, Z17, Z13
-	VFMADD231PS  Z20, Z18, Z14
-	VFMADD231PS  Z20, Z19, Z15
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z17, Z1, Z1
-	VADDPS       Z18, Z2, Z2
-	VADDPS       Z19, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z17, Z5, Z5
-	VADDPS       Z18, Z6, Z6
-	VADDPS       Z19, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z17, Z9, Z9
-	VADDPS       Z18, Z10, Z10
-	VADDPS       Z19, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z12, Z12
-	VADDPS       Z17, Z13, Z13
-	VADDPS       Z18, Z14, Z14
-	VADDPS       Z19, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z16
-	VBROADCASTSS 156(AX), Z17
-	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VCVTPH2PS    (R9), Z8
-	VCVTPH2PS    32(R9), Z9
-	VCVTPH2PS    64(R9), Z10
-	VCVTPH2PS    (R9)(DI*2), Z11
-	VBROADCASTSS (R8), Z12
-	VFMADD231PS  Z12, Z8, Z0
-	VFMADD231PS  Z12, Z9, Z1
-	VFMADD231PS  Z12, Z10, Z2
-	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(DX*1), Z12
-	VFMADD231PS  Z12, Z8, Z4
-	VFMADD231PS  Z12, Z9, Z5
-	VFMADD231PS  Z12, Z10, Z6
-	VFMADD231PS  Z12, Z11, Z7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*4), Z11
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	VADDPS       Z10, Z2, Z2
-	VADDPS       Z11, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*4), Z11
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z11, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VCVTPH2PS    (R9), Z4
-	VCVTPH2PS    32(R9), Z5
-	VCVTPH2PS    64(R9), Z6
-	VCVTPH2PS    (R9)(DI*2), Z7
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  Z8, Z4, Z0
-	VFMADD231PS  Z8, Z5, Z1
-	VFMADD231PS  Z8, Z6, Z2
-	VFMADD231PS  Z8, Z7, Z3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS      (DX)(SI*4), Z7
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -20373,44 +13281,59 @@ TEXT ·tileFloat16PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif5
 
-endif6:
-	MOVQ        112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
+	CMPQ        SI, $+1
+	JLE         endif9
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	ADDQ        CX, DX
@@ -20418,16 +13341,17 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -20442,10 +13366,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVDQU16.Z  (R8), K1, Y4
+	VCVTPH2PS    Y4, Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVDQU16.Z  (R8), K1, Y4
 	VCVTPH2PS    Y4, Z4
 	VBROADCASTSS (DI), Z5
@@ -20459,37 +13401,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z3, Z3
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), DI
+	CMPQ        DX, DI
+	JLT         loop10
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif15
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif16
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z4
+	VBROADCASTSS 164(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -20499,173 +13447,77 @@ endif9:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif10:
+endif17:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif18
 	ADDQ      CX, DX
 	VMOVDQU32 Z1, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif14
-
-endif15:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z0
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VMOVDQU16.Z  (DI), K1, Y1
-	VCVTPH2PS    Y1, Z1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif19:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -20678,44 +13530,59 @@ TEXT ·tileBFloat16By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	ADDQ    CX, DX
@@ -20723,16 +13590,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -20747,10 +13615,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VPMOVZXWD    (R8), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VPMOVZXWD    (R8), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VBROADCASTSS (DI), Z5
@@ -20764,37 +13650,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z3, Z3
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z4
+	VBROADCASTSS 164(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -20804,173 +13696,77 @@ endif9:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VPMOVZXWD    (DI), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z1
-	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -20983,13 +13779,20 @@ TEXT ·tileBFloat16By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -20998,19 +13801,22 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	VMOVAPS      Z2, Z3
@@ -21020,18 +13826,23 @@ loop2:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(SI*4), Z1
+	CMPQ    DI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(SI*4), Z3
@@ -21042,18 +13853,19 @@ endif6:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(SI*4), Z7
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
 	SUBQ   $+16, SI
 	IMUL3Q $+3, CX, DI
 
-loop7:
+loop10:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -21068,10 +13880,31 @@ loop7:
 	ADDQ    DX, R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VPMOVZXWD    (R9), Z8
+	VPMOVZXWD    (R9)(SI*2), Z9
+	VPSLLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS (R8), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
 	VPMOVZXWD    (R9), Z8
 	VPMOVZXWD    (R9)(SI*2), Z9
 	VPSLLD       $0x10, Z8, Z8
@@ -21091,47 +13924,53 @@ loop8:
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VADDPS       Z8, Z6, Z6
-	VADDPS       Z9, Z7, Z7
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z9, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z9, Z7, Z7
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z8
+	VBROADCASTSS 164(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -21149,7 +13988,7 @@ endif9:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -21157,8 +13996,11 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, (DX)(SI*4)
@@ -21168,179 +14010,61 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	VMOVAPS      Z0, Z1
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*4), Z1
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop16:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop17:
-	VPMOVZXWD    (R8), Z2
-	VPMOVZXWD    (R8)(SI*2), Z3
-	VPSLLD       $0x10, Z2, Z2
-	VPSLLD       $0x10, Z3, Z3
-	VBROADCASTSS (DI), Z4
-	VFMADD231PS  Z4, Z2, Z0
-	VFMADD231PS  Z4, Z3, Z1
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+16, DX
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*4), Z3
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z3, Z1, Z1
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -21351,16 +14075,67 @@ endif20:
 TEXT ·tileBFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -21385,88 +14160,121 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*4), Z3
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*4), Z7
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*4), Z11
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*4), Z15
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*4), Z19
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*4), Z23
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -21474,10 +14282,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -21492,10 +14300,209 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VPMOVZXWD    (R11), Z24
+	VPMOVZXWD    32(R11), Z25
+	VPMOVZXWD    64(R11), Z26
+	VPMOVZXWD    (R11)(DI*2), Z27
+	VPSLLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VPMOVZXWD    (R11), Z24
+	VPMOVZXWD    32(R11), Z25
+	VPMOVZXWD    64(R11), Z26
+	VPMOVZXWD    (R11)(DI*2), Z27
+	VPSLLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VPMOVZXWD    (R11), Z24
+	VPMOVZXWD    32(R11), Z25
+	VPMOVZXWD    64(R11), Z26
+	VPMOVZXWD    (R11)(DI*2), Z27
+	VPSLLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VPMOVZXWD    (R11), Z24
+	VPMOVZXWD    32(R11), Z25
+	VPMOVZXWD    64(R11), Z26
+	VPMOVZXWD    (R11)(DI*2), Z27
+	VPSLLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VPMOVZXWD    (R11), Z24
+	VPMOVZXWD    32(R11), Z25
+	VPMOVZXWD    64(R11), Z26
+	VPMOVZXWD    (R11)(DI*2), Z27
+	VPSLLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -21535,86 +14542,104 @@ loop8:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z0, Z0
-	VADDPS       Z25, Z1, Z1
-	VADDPS       Z26, Z2, Z2
-	VADDPS       Z27, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z4, Z4
-	VADDPS       Z25, Z5, Z5
-	VADDPS       Z26, Z6, Z6
-	VADDPS       Z27, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z8, Z8
-	VADDPS       Z25, Z9, Z9
-	VADDPS       Z26, Z10, Z10
-	VADDPS       Z27, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	VADDPS       Z27, Z15, Z15
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z16, Z16
-	VADDPS       Z25, Z17, Z17
-	VADDPS       Z26, Z18, Z18
-	VADDPS       Z27, Z19, Z19
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      (SI)(DI*4), Z27
-	VADDPS       Z24, Z20, Z20
-	VADDPS       Z25, Z21, Z21
-	VADDPS       Z26, Z22, Z22
-	VADDPS       Z27, Z23, Z23
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	VADDPS  Z27, Z3, Z3
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	VADDPS  Z26, Z6, Z6
+	VADDPS  Z27, Z7, Z7
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	VADDPS  Z26, Z10, Z10
+	VADDPS  Z27, Z11, Z11
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	VADDPS  Z27, Z15, Z15
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	VADDPS  Z26, Z18, Z18
+	VADDPS  Z27, Z19, Z19
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	VADDPS  Z26, Z22, Z22
+	VADDPS  Z27, Z23, Z23
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif50
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -21664,7 +14689,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -21672,692 +14697,105 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z8
-	VMOVAPS      Z8, Z9
-	VMOVAPS      Z8, Z10
-	VMOVAPS      Z8, Z11
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z12
-	VMOVAPS      Z12, Z13
-	VMOVAPS      Z12, Z14
-	VMOVAPS      Z12, Z15
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(DI*4), Z15
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VPMOVZXWD    (R10), Z16
-	VPMOVZXWD    32(R10), Z17
-	VPMOVZXWD    64(R10), Z18
-	VPMOVZXWD    (R10)(DI*2), Z19
-	VPSLLD       $0x10, Z16, Z16
-	VPSLLD       $0x10, Z17, Z17
-	VPSLLD       $0x10, Z18, Z18
-	VPSLLD       $0x10, Z19, Z19
-	VBROADCASTSS (R9), Z20
-	VFMADD231PS  Z20, Z16, Z0
-	VFMADD231PS  Z20, Z17, Z1
-	VFMADD231PS  Z20, Z18, Z2
-	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS (R9)(DX*1), Z20
-	VFMADD231PS  Z20, Z16, Z4
-	VFMADD231PS  Z20, Z17, Z5
-	VFMADD231PS  Z20, Z18, Z6
-	VFMADD231PS  Z20, Z19, Z7
-	VBROADCASTSS (R9)(DX*2), Z20
-	VFMADD231PS  Z20, Z16, Z8
-	VFMADD231PS  Z20, Z17, Z9
-	VFMADD231PS  Z20, Z18, Z10
-	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9)(R8*1), Z20
-	VFMADD231PS  Z20, Z16, Z12
-	VFMADD231PS  Z20, Z17, Z13
-	VFMADD231PS  Z20, Z18, Z14
-	VFMADD231PS  Z20, Z19, Z15
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z17, Z1, Z1
-	VADDPS       Z18, Z2, Z2
-	VADDPS       Z19, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z17, Z5, Z5
-	VADDPS       Z18, Z6, Z6
-	VADDPS       Z19, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z17, Z9, Z9
-	VADDPS       Z18, Z10, Z10
-	VADDPS       Z19, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VADDPS       Z16, Z12, Z12
-	VADDPS       Z17, Z13, Z13
-	VADDPS       Z18, Z14, Z14
-	VADDPS       Z19, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z16
-	VBROADCASTSS 156(AX), Z17
-	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VPMOVZXWD    (R9), Z8
-	VPMOVZXWD    32(R9), Z9
-	VPMOVZXWD    64(R9), Z10
-	VPMOVZXWD    (R9)(DI*2), Z11
-	VPSLLD       $0x10, Z8, Z8
-	VPSLLD       $0x10, Z9, Z9
-	VPSLLD       $0x10, Z10, Z10
-	VPSLLD       $0x10, Z11, Z11
-	VBROADCASTSS (R8), Z12
-	VFMADD231PS  Z12, Z8, Z0
-	VFMADD231PS  Z12, Z9, Z1
-	VFMADD231PS  Z12, Z10, Z2
-	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(DX*1), Z12
-	VFMADD231PS  Z12, Z8, Z4
-	VFMADD231PS  Z12, Z9, Z5
-	VFMADD231PS  Z12, Z10, Z6
-	VFMADD231PS  Z12, Z11, Z7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*4), Z11
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z9, Z1, Z1
-	VADDPS       Z10, Z2, Z2
-	VADDPS       Z11, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z8
-	VMOVUPS      64(SI), Z9
-	VMOVUPS      128(SI), Z10
-	VMOVUPS      (SI)(DI*4), Z11
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z11, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VPMOVZXWD    (R9), Z4
-	VPMOVZXWD    32(R9), Z5
-	VPMOVZXWD    64(R9), Z6
-	VPMOVZXWD    (R9)(DI*2), Z7
-	VPSLLD       $0x10, Z4, Z4
-	VPSLLD       $0x10, Z5, Z5
-	VPSLLD       $0x10, Z6, Z6
-	VPSLLD       $0x10, Z7, Z7
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  Z8, Z4, Z0
-	VFMADD231PS  Z8, Z5, Z1
-	VFMADD231PS  Z8, Z6, Z2
-	VFMADD231PS  Z8, Z7, Z3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS      (DX)(SI*4), Z7
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -22374,44 +14812,59 @@ TEXT ·tileBFloat16PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif5
 
-endif6:
-	MOVQ        112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
+	CMPQ        SI, $+1
+	JLE         endif9
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	ADDQ        CX, DX
@@ -22419,16 +14872,17 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -22443,10 +14897,29 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVDQU16.Z  (R8), K1, Y4
+	VPMOVZXWD    Y4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVDQU16.Z  (R8), K1, Y4
 	VPMOVZXWD    Y4, Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -22461,37 +14934,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z3, Z3
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), DI
+	CMPQ        DX, DI
+	JLT         loop10
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif15
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif16
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z4
+	VBROADCASTSS 164(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -22501,174 +14980,77 @@ endif9:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif10:
+endif17:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif18
 	ADDQ      CX, DX
 	VMOVDQU32 Z1, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif14
-
-endif15:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z0
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VMOVDQU16.Z  (DI), K1, Y1
-	VPMOVZXWD    Y1, Z1
-	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif19:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -22681,44 +15063,59 @@ TEXT ·tileInt32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	ADDQ    CX, DX
@@ -22726,16 +15123,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -22750,10 +15148,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (DI), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z0, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVUPS      (R8), Z4
 	VBROADCASTSS (DI), Z5
 	VPMULLD      Z5, Z4, Z5
@@ -22770,151 +15186,70 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z3, Z3
+	JNE          loop14
 
-endif9:
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z4
+	VPADDD  Z4, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VPADDD  Z4, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VPADDD  Z4, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VPADDD  Z4, Z3, Z3
+
+endif16:
+endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif17
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif13
-
-endif14:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-
-endif13:
-endif12:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop15:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop16:
-	VMOVUPS      (DI), Z1
-	VBROADCASTSS (SI), Z2
-	VPMULLD      Z2, Z1, Z2
-	VPADDD       Z2, Z0, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop16
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z1
-	VPADDD       Z1, Z0, Z0
 
 endif17:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop10
-
-endif11:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -22922,7 +15257,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -22930,29 +15265,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), CX
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif22:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), CX
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -22965,13 +15300,20 @@ TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -22980,19 +15322,22 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	VMOVAPS      Z2, Z3
@@ -23002,18 +15347,23 @@ loop2:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(SI*4), Z1
+	CMPQ    DI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(SI*4), Z3
@@ -23024,18 +15374,19 @@ endif6:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(SI*4), Z7
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
 	SUBQ   $+16, SI
 	IMUL3Q $+3, CX, DI
 
-loop7:
+loop10:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -23050,10 +15401,31 @@ loop7:
 	ADDQ    DX, R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      (R9)(SI*4), Z9
+	VBROADCASTSS (R8), Z10
+	VPMULLD      Z10, Z8, Z8
+	VPADDD       Z8, Z0, Z0
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z1, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      (R9)(SI*4), Z9
 	VBROADCASTSS (R8), Z10
@@ -23079,42 +15451,48 @@ loop8:
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VPADDD       Z8, Z0, Z0
-	VPADDD       Z9, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VPADDD       Z8, Z2, Z2
-	VPADDD       Z9, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VPADDD       Z8, Z4, Z4
-	VPADDD       Z9, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      (DX)(SI*4), Z9
-	VPADDD       Z8, Z6, Z6
-	VPADDD       Z9, Z7, Z7
+	JNE          loop14
 
-endif9:
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VPADDD  Z8, Z0, Z0
+	VPADDD  Z9, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VPADDD  Z8, Z2, Z2
+	VPADDD  Z9, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VPADDD  Z8, Z4, Z4
+	VPADDD  Z9, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VPADDD  Z8, Z6, Z6
+	VPADDD  Z9, Z7, Z7
+
+endif16:
+endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -23122,8 +15500,11 @@ endif9:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif17
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, (DX)(SI*4)
@@ -23133,130 +15514,23 @@ endif9:
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	VMOVAPS      Z0, Z1
-	JMP          endif13
-
-endif14:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*4), Z1
-
-endif13:
-endif12:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop15:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop16:
-	VMOVUPS      (R8), Z2
-	VMOVUPS      (R8)(SI*4), Z3
-	VBROADCASTSS (DI), Z4
-	VPMULLD      Z4, Z2, Z2
-	VPADDD       Z2, Z0, Z0
-	VPMULLD      Z4, Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop16
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+16, DX
-	VMOVUPS      (CX), Z2
-	VMOVUPS      (CX)(DX*4), Z3
-	VPADDD       Z2, Z0, Z0
-	VPADDD       Z3, Z1, Z1
 
 endif17:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop10
-
-endif11:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -23264,7 +15538,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -23272,29 +15546,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), CX
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif22:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), CX
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -23305,16 +15579,22 @@ endif18:
 TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -23331,101 +15611,141 @@ loop2:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z12
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
-	JMP          endif5
 
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS (DX)(SI*4), Z3
+	CMPQ    DI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS (DX)(SI*4), Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS (DX)(SI*4), Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS (DX)(SI*4), Z15
+
+endif9:
 endif6:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS (SI)(DI*4), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS (SI)(DI*4), Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(DI*4), Z15
-
 endif5:
-endif4:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-	IMUL3Q $+3, DX, R8
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
 
-loop7:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
+loop10:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      (R10)(DI*4), Z19
-	VBROADCASTSS (R9), Z20
+loop13:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      (R9)(SI*4), Z19
+	VBROADCASTSS (R8), Z20
+	VPMULLD      Z20, Z16, Z16
+	VPADDD       Z16, Z0, Z0
+	VPMULLD      Z20, Z17, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMULLD      Z20, Z18, Z18
+	VPADDD       Z18, Z2, Z2
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z3, Z3
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	PREFETCHT0   2176(R9)
+	PREFETCHT0   2240(R9)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      (R9)(SI*4), Z19
+	VBROADCASTSS (R8), Z20
 	VPMULLD      Z20, Z16, Z21
 	VPADDD       Z21, Z0, Z0
 	VPMULLD      Z20, Z17, Z21
@@ -23434,7 +15754,7 @@ loop8:
 	VPADDD       Z21, Z2, Z2
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z3, Z3
-	VBROADCASTSS (R9)(DX*1), Z20
+	VBROADCASTSS (R8)(CX*1), Z20
 	VPMULLD      Z20, Z16, Z21
 	VPADDD       Z21, Z4, Z4
 	VPMULLD      Z20, Z17, Z21
@@ -23443,7 +15763,7 @@ loop8:
 	VPADDD       Z21, Z6, Z6
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z7, Z7
-	VBROADCASTSS (R9)(DX*2), Z20
+	VBROADCASTSS (R8)(CX*2), Z20
 	VPMULLD      Z20, Z16, Z21
 	VPADDD       Z21, Z8, Z8
 	VPMULLD      Z20, Z17, Z21
@@ -23452,7 +15772,7 @@ loop8:
 	VPADDD       Z21, Z10, Z10
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z11, Z11
-	VBROADCASTSS (R9)(R8*1), Z20
+	VBROADCASTSS (R8)(DI*1), Z20
 	VPMULLD      Z20, Z16, Z16
 	VPADDD       Z16, Z12, Z12
 	VPMULLD      Z20, Z17, Z17
@@ -23461,274 +15781,156 @@ loop8:
 	VPADDD       Z18, Z14, Z14
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z15, Z15
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VPADDD       Z16, Z0, Z0
-	VPADDD       Z17, Z1, Z1
-	VPADDD       Z18, Z2, Z2
-	VPADDD       Z19, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VPADDD       Z16, Z4, Z4
-	VPADDD       Z17, Z5, Z5
-	VPADDD       Z18, Z6, Z6
-	VPADDD       Z19, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VPADDD       Z16, Z8, Z8
-	VPADDD       Z17, Z9, Z9
-	VPADDD       Z18, Z10, Z10
-	VPADDD       Z19, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      (SI)(DI*4), Z19
-	VPADDD       Z16, Z12, Z12
-	VPADDD       Z17, Z13, Z13
-	VPADDD       Z18, Z14, Z14
-	VPADDD       Z19, Z15, Z15
+	PREFETCHT0   2048(R9)
+	PREFETCHT0   2112(R9)
+	PREFETCHT0   2176(R9)
+	PREFETCHT0   2240(R9)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop14
 
-endif9:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	JMP          endif13
-
-endif14:
-	MOVQ    112(AX), DX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*4), Z19
+	VPADDD  Z16, Z0, Z0
+	VPADDD  Z17, Z1, Z1
+	VPADDD  Z18, Z2, Z2
+	VPADDD  Z19, Z3, Z3
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*4), Z19
+	VPADDD  Z16, Z4, Z4
+	VPADDD  Z17, Z5, Z5
+	VPADDD  Z18, Z6, Z6
+	VPADDD  Z19, Z7, Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*4), Z19
+	VPADDD  Z16, Z8, Z8
+	VPADDD  Z17, Z9, Z9
+	VPADDD  Z18, Z10, Z10
+	VPADDD  Z19, Z11, Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*4), Z19
+	VPADDD  Z16, Z12, Z12
+	VPADDD  Z17, Z13, Z13
+	VPADDD  Z18, Z14, Z14
+	VPADDD  Z19, Z15, Z15
 
-endif13:
-endif12:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop15:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop16:
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      (R9)(DI*4), Z7
-	VBROADCASTSS (R8), Z8
-	VPMULLD      Z8, Z4, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMULLD      Z8, Z5, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMULLD      Z8, Z6, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMULLD      Z8, Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop16
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop15
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS      (DX)(SI*4), Z7
-	VPADDD       Z4, Z0, Z0
-	VPADDD       Z5, Z1, Z1
-	VPADDD       Z6, Z2, Z2
-	VPADDD       Z7, Z3, Z3
-
-endif17:
-	MOVQ    72(AX), DX
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop10
+	CMPQ    DI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPS Z7, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z10, 128(DX)
+	VMOVUPS Z11, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, (DX)(SI*4)
 
-endif11:
-	MOVQ 176(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
-	CMPQ DX, $+0
+	CMPQ CX, $+0
 	JLT  endif18
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif22:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -23744,44 +15946,59 @@ TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif5
 
-endif6:
-	MOVQ        112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
+	CMPQ        SI, $+1
+	JLE         endif9
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	ADDQ        CX, DX
@@ -23789,16 +16006,17 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -23813,10 +16031,28 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVDQU32.Z  (R8), K1, Z4
+	VBROADCASTSS (DI), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z0, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVDQU32.Z  (R8), K1, Z4
 	VBROADCASTSS (DI), Z5
 	VPMULLD      Z5, Z4, Z5
@@ -23833,151 +16069,70 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z3, Z3
+	JNE          loop14
 
-endif9:
+endif11:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), DI
+	CMPQ        DX, DI
+	JLT         loop10
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif15
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU32.Z (DX), K1, Z4
+	VPADDD      Z4, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif16
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VPADDD      Z4, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VPADDD      Z4, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VPADDD      Z4, Z3, Z3
+
+endif16:
+endif15:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif17
 	ADDQ      CX, DX
 	VMOVDQU32 Z1, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif11
-	PCALIGN $0x40
-
-loop10:
-	VXORPS       X0, X0, X0
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif13
-
-endif14:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z0
-
-endif13:
-endif12:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop15:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop16:
-	VMOVDQU32.Z  (DI), K1, Z1
-	VBROADCASTSS (SI), Z2
-	VPMULLD      Z2, Z1, Z2
-	VPADDD       Z2, Z0, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop16
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VPADDD       Z1, Z0, Z0
 
 endif17:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop10
-
-endif11:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -23985,7 +16140,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -23993,29 +16148,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 104(AX), CX
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif22:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 176(AX), CX
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -30933,13 +23088,29 @@ TEXT ·tileNarrowPairsBy1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+4
+	JGE  endif6
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif5
+
+endif6:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -30957,10 +23128,10 @@ loop2:
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop4:
+loop7:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -30973,15 +23144,56 @@ loop4:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif9
+	CMPQ    R11, $+4
+	JGE     endif11
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop12:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop12
+	JMP          endif10
+
+endif11:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	LONG         $0x481ed262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	LONG         $0x481ed262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	LONG         $0x481ed262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop5:
+loop14:
 	VMOVUPS      (R9), Z12
 	VBROADCASTSS (R8), Z13
 	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
@@ -30995,40 +23207,45 @@ loop5:
 	LONG         $0x481ed262; WORD $0xe552 // VDPBF16PS Z13, Z12, Z4
 	VBROADCASTSS (R8)(DI*1), Z13
 	LONG         $0x481ed262; WORD $0xed52 // VDPBF16PS Z13, Z12, Z5
-	VBROADCASTSS (DX), Z13
+	VBROADCASTSS (R11), Z13
 	LONG         $0x481ed262; WORD $0xf552 // VDPBF16PS Z13, Z12, Z6
-	VBROADCASTSS (DX)(CX*1), Z13
+	VBROADCASTSS (R11)(CX*1), Z13
 	LONG         $0x481ed262; WORD $0xfd52 // VDPBF16PS Z13, Z12, Z7
-	VBROADCASTSS (DX)(CX*2), Z13
+	VBROADCASTSS (R11)(CX*2), Z13
 	LONG         $0x481e5262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z8
-	VBROADCASTSS (DX)(SI*1), Z13
+	VBROADCASTSS (R11)(SI*1), Z13
 	LONG         $0x481e5262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z9
-	VBROADCASTSS (DX)(CX*4), Z13
+	VBROADCASTSS (R11)(CX*4), Z13
 	LONG         $0x481e5262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z10
-	VBROADCASTSS (DX)(DI*1), Z13
+	VBROADCASTSS (R11)(DI*1), Z13
 	LONG         $0x481e5262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop5
-	MOVQ         96(AX), DX
+	JNE          loop14
+
+endif8:
+	MOVQ         104(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif8
+	JLT          loop7
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif15
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif17
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z0, Z0
+	CMPQ         SI, $+1
+	JLE          endif18
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z1, Z1
@@ -31038,6 +23255,8 @@ loop5:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z3, Z3
+	CMPQ         SI, $+4
+	JLE          endif19
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z4, Z4
@@ -31062,16 +23281,22 @@ loop5:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z11, Z11
-	JMP          endif7
 
-endif8:
-	MOVQ    112(AX), CX
+endif19:
+endif18:
+	JMP endif16
+
+endif17:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z1, Z1
@@ -31081,6 +23306,8 @@ endif8:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z3, Z3
+	CMPQ    SI, $+4
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z4, Z4
@@ -31106,18 +23333,23 @@ endif8:
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z11, Z11
 
-endif7:
-endif6:
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif9
+endif21:
+endif20:
+endif16:
+endif15:
 	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif22
+	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif23
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z1, Z1
@@ -31127,6 +23359,8 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z3, Z3
+	CMPQ    SI, $+4
+	JLE     endif24
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z4, Z4
@@ -31152,12 +23386,14 @@ endif6:
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z11, Z11
 
-endif9:
-	MOVQ         144(AX), CX
+endif24:
+endif23:
+endif22:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
+	JLE          endif25
+	VBROADCASTSS 160(AX), Z12
+	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -31183,19 +23419,24 @@ endif9:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif10:
+endif25:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif26
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
+	CMPQ    SI, $+4
+	JLE     endif27
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
 	ADDQ    CX, DX
@@ -31212,314 +23453,62 @@ endif10:
 	VMOVUPS Z10, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z11, (DX)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop13:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop14:
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (DI), Z5
-	LONG         $0x485ef262; WORD $0xc552 // VDPBF16PS Z5, Z4, Z0
-	VBROADCASTSS (DI)(CX*1), Z5
-	LONG         $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
-	VBROADCASTSS (DI)(CX*2), Z5
-	LONG         $0x485ef262; WORD $0xd552 // VDPBF16PS Z5, Z4, Z2
-	VBROADCASTSS (DI)(SI*1), Z5
-	LONG         $0x485ef262; WORD $0xdd52 // VDPBF16PS Z5, Z4, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop14
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop13
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif15
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif17
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z3, Z3
-	JMP          endif16
-
-endif17:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z0, Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z1, Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z2, Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z3, Z3
-
-endif16:
-endif15:
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif18
-	MOVQ    136(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z0, Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z1, Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z2, Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VADDPS  Z4, Z3, Z3
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS X0, X0, X0
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-
-loop22:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop23:
-	VMOVUPS      (DI), Z1
-	VBROADCASTSS (SI), Z2
-	LONG         $0x4876f262; WORD $0xc252 // VDPBF16PS Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop23
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop22
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif24
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif26
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z1
-	VADDPS       Z1, Z0, Z0
-	JMP          endif25
-
-endif26:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z1
-	VADDPS  Z1, Z0, Z0
-
-endif25:
-endif24:
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif27
-	MOVQ    136(AX), CX
-	IMULQ   BX, CX
-	MOVQ    128(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z1
-	VADDPS  Z1, Z0, Z0
 
 endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif28:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop20
-
-endif21:
-	MOVQ 176(AX), CX
+endif26:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif29
+	JLT  endif28
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif30
-	MOVQ 184(AX), DX
+	JEQ  endif29
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif30:
+endif29:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif31
-	MOVQ 192(AX), DX
+	JEQ  endif30
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif31:
+endif30:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif32
-	MOVQ 200(AX), DX
+	JEQ  endif31
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif32:
-	MOVQ 104(AX), CX
+endif31:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif33
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif33:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif34
+	JEQ  endif32
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif34:
-endif29:
-	MOVQ 176(AX), CX
+endif32:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif33
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif33:
+endif28:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -31532,13 +23521,29 @@ TEXT ·tileNarrowPairsBy2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+4
+	JGE  endif6
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif5
+
+endif6:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -31570,10 +23575,10 @@ loop2:
 	IMUL3Q $+3, CX, DI
 	IMUL3Q $+5, CX, R8
 
-loop4:
+loop7:
 	MOVQ    DX, R9
 	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
+	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
 	ADDQ    R9, DX
@@ -31586,15 +23591,63 @@ loop4:
 	MOVQ    48(AX), R10
 	MOVQ    8(DX), DX
 	ADDQ    DX, R10
-	MOVQ    R9, DX
-	ADDQ    DI, DX
-	ADDQ    DI, DX
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R11
+	MOVQ    96(AX), R12
+	CMPQ    R12, $+12
+	JGE     endif9
+	CMPQ    R12, $+4
+	JGE     endif11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop12:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	LONG         $0x403e9262; WORD $0xc252 // VDPBF16PS Z26, Z24, Z0
+	LONG         $0x40369262; WORD $0xca52 // VDPBF16PS Z26, Z25, Z1
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop12
+	JMP          endif10
+
+endif11:
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	LONG         $0x403e9262; WORD $0xc252 // VDPBF16PS Z26, Z24, Z0
+	LONG         $0x40369262; WORD $0xca52 // VDPBF16PS Z26, Z25, Z1
+	VBROADCASTSS (R9)(CX*1), Z26
+	LONG         $0x403e9262; WORD $0xd252 // VDPBF16PS Z26, Z24, Z2
+	LONG         $0x40369262; WORD $0xda52 // VDPBF16PS Z26, Z25, Z3
+	VBROADCASTSS (R9)(CX*2), Z26
+	LONG         $0x403e9262; WORD $0xe252 // VDPBF16PS Z26, Z24, Z4
+	LONG         $0x40369262; WORD $0xea52 // VDPBF16PS Z26, Z25, Z5
+	VBROADCASTSS (R9)(DI*1), Z26
+	LONG         $0x403e9262; WORD $0xf252 // VDPBF16PS Z26, Z24, Z6
+	LONG         $0x40369262; WORD $0xfa52 // VDPBF16PS Z26, Z25, Z7
+	ADDQ         DX, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop13
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ    R9, R12
+	ADDQ    DI, R12
+	ADDQ    DI, R12
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop5:
+loop14:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      (R10)(SI*4), Z25
 	VBROADCASTSS (R9), Z26
@@ -31615,47 +23668,52 @@ loop5:
 	VBROADCASTSS (R9)(R8*1), Z26
 	LONG         $0x403e1262; WORD $0xd252 // VDPBF16PS Z26, Z24, Z10
 	LONG         $0x40361262; WORD $0xda52 // VDPBF16PS Z26, Z25, Z11
-	VBROADCASTSS (DX), Z26
+	VBROADCASTSS (R12), Z26
 	LONG         $0x403e1262; WORD $0xe252 // VDPBF16PS Z26, Z24, Z12
 	LONG         $0x40361262; WORD $0xea52 // VDPBF16PS Z26, Z25, Z13
-	VBROADCASTSS (DX)(CX*1), Z26
+	VBROADCASTSS (R12)(CX*1), Z26
 	LONG         $0x403e1262; WORD $0xf252 // VDPBF16PS Z26, Z24, Z14
 	LONG         $0x40361262; WORD $0xfa52 // VDPBF16PS Z26, Z25, Z15
-	VBROADCASTSS (DX)(CX*2), Z26
+	VBROADCASTSS (R12)(CX*2), Z26
 	LONG         $0x403e8262; WORD $0xc252 // VDPBF16PS Z26, Z24, Z16
 	LONG         $0x40368262; WORD $0xca52 // VDPBF16PS Z26, Z25, Z17
-	VBROADCASTSS (DX)(DI*1), Z26
+	VBROADCASTSS (R12)(DI*1), Z26
 	LONG         $0x403e8262; WORD $0xd252 // VDPBF16PS Z26, Z24, Z18
 	LONG         $0x40368262; WORD $0xda52 // VDPBF16PS Z26, Z25, Z19
-	VBROADCASTSS (DX)(CX*4), Z26
+	VBROADCASTSS (R12)(CX*4), Z26
 	LONG         $0x403e8262; WORD $0xe252 // VDPBF16PS Z26, Z24, Z20
 	LONG         $0x40368262; WORD $0xea52 // VDPBF16PS Z26, Z25, Z21
-	VBROADCASTSS (DX)(R8*1), Z26
+	VBROADCASTSS (R12)(R8*1), Z26
 	LONG         $0x403e8262; WORD $0xf252 // VDPBF16PS Z26, Z24, Z22
 	LONG         $0x40368262; WORD $0xfa52 // VDPBF16PS Z26, Z25, Z23
-	ADDQ         R11, R9
-	ADDQ         R11, DX
-	ADDQ         R12, R10
+	ADDQ         DX, R9
+	ADDQ         DX, R12
+	ADDQ         R11, R10
 	DECQ         R13
-	JNE          loop5
-	MOVQ         96(AX), DX
+	JNE          loop14
+
+endif8:
+	MOVQ         104(AX), DX
 	MOVQ         88(AX), R9
 	CMPQ         DX, R9
-	JLT          loop4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif8
+	JLT          loop7
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif15
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif17
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z24
 	VADDPS       Z24, Z0, Z0
 	VADDPS       Z24, Z1, Z1
+	CMPQ         SI, $+1
+	JLE          endif18
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z24
 	VADDPS       Z24, Z2, Z2
@@ -31668,6 +23726,8 @@ loop5:
 	VBROADCASTSS (DX), Z24
 	VADDPS       Z24, Z6, Z6
 	VADDPS       Z24, Z7, Z7
+	CMPQ         SI, $+4
+	JLE          endif19
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z24
 	VADDPS       Z24, Z8, Z8
@@ -31700,20 +23760,26 @@ loop5:
 	VBROADCASTSS (DX), Z24
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
-	JMP          endif7
 
-endif8:
-	MOVQ    112(AX), CX
+endif19:
+endif18:
+	JMP endif16
+
+endif17:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z24
 	VMOVUPS (DX)(SI*4), Z25
 	VADDPS  Z24, Z0, Z0
 	VADDPS  Z25, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif20
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z24
 	VMOVUPS (DX)(SI*4), Z25
@@ -31729,6 +23795,8 @@ endif8:
 	VMOVUPS (DX)(SI*4), Z25
 	VADDPS  Z24, Z6, Z6
 	VADDPS  Z25, Z7, Z7
+	CMPQ    DI, $+4
+	JLE     endif21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z24
 	VMOVUPS (DX)(SI*4), Z25
@@ -31770,22 +23838,27 @@ endif8:
 	VADDPS  Z24, Z22, Z22
 	VADDPS  Z25, Z23, Z23
 
-endif7:
-endif6:
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif9
+endif21:
+endif20:
+endif16:
+endif15:
 	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif22
+	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z24
 	VMOVUPS (DX)(SI*4), Z25
 	VADDPS  Z24, Z0, Z0
 	VADDPS  Z25, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif23
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z24
 	VMOVUPS (DX)(SI*4), Z25
@@ -31801,6 +23874,8 @@ endif6:
 	VMOVUPS (DX)(SI*4), Z25
 	VADDPS  Z24, Z6, Z6
 	VADDPS  Z25, Z7, Z7
+	CMPQ    DI, $+4
+	JLE     endif24
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z24
 	VMOVUPS (DX)(SI*4), Z25
@@ -31842,12 +23917,14 @@ endif6:
 	VADDPS  Z24, Z22, Z22
 	VADDPS  Z25, Z23, Z23
 
-endif9:
-	MOVQ         144(AX), CX
+endif24:
+endif23:
+endif22:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif25
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -31897,7 +23974,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif25:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -31905,8 +23982,11 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif26
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, (DX)(SI*4)
@@ -31916,6 +23996,8 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, (DX)(SI*4)
+	CMPQ    DI, $+4
+	JLE     endif27
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
 	VMOVUPS Z9, (DX)(SI*4)
@@ -31940,382 +24022,62 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z22, (DX)
 	VMOVUPS Z23, (DX)(SI*4)
-	ADDQ    $+12, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+16, SI
-	IMUL3Q $+3, CX, DI
-
-loop13:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop14:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*4), Z9
-	VBROADCASTSS (R8), Z10
-	LONG         $0x483ed262; WORD $0xc252 // VDPBF16PS Z10, Z8, Z0
-	LONG         $0x4836d262; WORD $0xca52 // VDPBF16PS Z10, Z9, Z1
-	VBROADCASTSS (R8)(CX*1), Z10
-	LONG         $0x483ed262; WORD $0xd252 // VDPBF16PS Z10, Z8, Z2
-	LONG         $0x4836d262; WORD $0xda52 // VDPBF16PS Z10, Z9, Z3
-	VBROADCASTSS (R8)(CX*2), Z10
-	LONG         $0x483ed262; WORD $0xe252 // VDPBF16PS Z10, Z8, Z4
-	LONG         $0x4836d262; WORD $0xea52 // VDPBF16PS Z10, Z9, Z5
-	VBROADCASTSS (R8)(DI*1), Z10
-	LONG         $0x483ed262; WORD $0xf252 // VDPBF16PS Z10, Z8, Z6
-	LONG         $0x4836d262; WORD $0xfa52 // VDPBF16PS Z10, Z9, Z7
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop14
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop13
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif15
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif17
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z8
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z8, Z1, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z8
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z8, Z3, Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z8
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z8, Z5, Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z8
-	VADDPS       Z8, Z6, Z6
-	VADDPS       Z8, Z7, Z7
-	JMP          endif16
-
-endif17:
-	MOVQ    112(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z9, Z1, Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z2, Z2
-	VADDPS  Z9, Z3, Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z6, Z6
-	VADDPS  Z9, Z7, Z7
-
-endif16:
-endif15:
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif18
-	MOVQ    136(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z9, Z1, Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z2, Z2
-	VADDPS  Z9, Z3, Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VADDPS  Z8, Z6, Z6
-	VADDPS  Z9, Z7, Z7
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif19:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+16, SI
-
-loop22:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop23:
-	VMOVUPS      (R8), Z2
-	VMOVUPS      (R8)(SI*4), Z3
-	VBROADCASTSS (DI), Z4
-	LONG         $0x486ef262; WORD $0xc452 // VDPBF16PS Z4, Z2, Z0
-	LONG         $0x4866f262; WORD $0xcc52 // VDPBF16PS Z4, Z3, Z1
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop23
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop22
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif24
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif26
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z2
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z2, Z1, Z1
-	JMP          endif25
-
-endif26:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*4), Z3
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z3, Z1, Z1
-
-endif25:
-endif24:
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif27
-	MOVQ    136(AX), CX
-	IMULQ   BX, CX
-	MOVQ    128(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*4), Z3
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z3, Z1, Z1
 
 endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif28:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop20
-
-endif21:
-	MOVQ 176(AX), CX
+endif26:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif29
+	JLT  endif28
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif30
-	MOVQ 184(AX), DX
+	JEQ  endif29
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif30:
+endif29:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif31
-	MOVQ 192(AX), DX
+	JEQ  endif30
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif31:
+endif30:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif32
-	MOVQ 200(AX), DX
+	JEQ  endif31
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif32:
-	MOVQ 104(AX), CX
+endif31:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif33
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif33:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif34
+	JEQ  endif32
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif34:
-endif29:
-	MOVQ 176(AX), CX
+endif32:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif33
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif33:
+endif28:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -32326,16 +24088,67 @@ endif29:
 TEXT ·tileNarrowPairsBy4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 224(AX), CX
+	MOVQ 232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -32367,10 +24180,10 @@ loop2:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop4:
+loop14:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -32385,10 +24198,199 @@ loop4:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif16
+	CMPQ    R13, $+5
+	JGE     endif18
+	CMPQ    R13, $+4
+	JGE     endif20
+	CMPQ    R13, $+3
+	JGE     endif22
+	CMPQ    R13, $+2
+	JGE     endif24
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop5:
+loop25:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	LONG         $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
+	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
+	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop25
+	JMP          endif23
+
+endif24:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop26:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	LONG         $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
+	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
+	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	LONG         $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG         $0x40369262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z5
+	LONG         $0x402e9262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z6
+	LONG         $0x40269262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z7
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop26
+
+endif23:
+	JMP endif21
+
+endif22:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop27:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	LONG         $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
+	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
+	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	LONG         $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG         $0x40369262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z5
+	LONG         $0x402e9262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z6
+	LONG         $0x40269262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	LONG         $0x403e1262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z8
+	LONG         $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
+	LONG         $0x402e1262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z10
+	LONG         $0x40261262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z11
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop27
+
+endif21:
+	JMP endif19
+
+endif20:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop28:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	LONG         $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
+	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
+	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	LONG         $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG         $0x40369262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z5
+	LONG         $0x402e9262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z6
+	LONG         $0x40269262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	LONG         $0x403e1262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z8
+	LONG         $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
+	LONG         $0x402e1262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z10
+	LONG         $0x40261262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	LONG         $0x403e1262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z12
+	LONG         $0x40361262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z13
+	LONG         $0x402e1262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z14
+	LONG         $0x40261262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z15
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop28
+
+endif19:
+	JMP endif17
+
+endif18:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop29:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	LONG         $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
+	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
+	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	LONG         $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG         $0x40369262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z5
+	LONG         $0x402e9262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z6
+	LONG         $0x40269262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	LONG         $0x403e1262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z8
+	LONG         $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
+	LONG         $0x402e1262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z10
+	LONG         $0x40261262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	LONG         $0x403e1262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z12
+	LONG         $0x40361262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z13
+	LONG         $0x402e1262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z14
+	LONG         $0x40261262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	LONG         $0x403e8262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z16
+	LONG         $0x40368262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z17
+	LONG         $0x402e8262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z18
+	LONG         $0x40268262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z19
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop29
+
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop30:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -32424,72 +24426,92 @@ loop5:
 	LONG         $0x402e8262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z22
 	LONG         $0x40268262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop5
-	MOVQ         96(AX), SI
+	JNE          loop30
+
+endif15:
+	MOVQ         104(AX), SI
 	MOVQ         88(AX), R10
 	CMPQ         SI, R10
-	JLT          loop4
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif6
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif8
+	JLT          loop14
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif31
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif33
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z0, Z0
 	VADDPS       Z24, Z1, Z1
 	VADDPS       Z24, Z2, Z2
 	VADDPS       Z24, Z3, Z3
+	CMPQ         DI, $+1
+	JLE          endif34
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z4, Z4
 	VADDPS       Z24, Z5, Z5
 	VADDPS       Z24, Z6, Z6
 	VADDPS       Z24, Z7, Z7
+	CMPQ         DI, $+2
+	JLE          endif35
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z8, Z8
 	VADDPS       Z24, Z9, Z9
 	VADDPS       Z24, Z10, Z10
 	VADDPS       Z24, Z11, Z11
+	CMPQ         DI, $+3
+	JLE          endif36
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z12, Z12
 	VADDPS       Z24, Z13, Z13
 	VADDPS       Z24, Z14, Z14
 	VADDPS       Z24, Z15, Z15
+	CMPQ         DI, $+4
+	JLE          endif37
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z16, Z16
 	VADDPS       Z24, Z17, Z17
 	VADDPS       Z24, Z18, Z18
 	VADDPS       Z24, Z19, Z19
+	CMPQ         DI, $+5
+	JLE          endif38
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z20, Z20
 	VADDPS       Z24, Z21, Z21
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
-	JMP          endif7
 
-endif8:
-	MOVQ    112(AX), DX
+endif38:
+endif37:
+endif36:
+endif35:
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -32498,6 +24520,8 @@ endif8:
 	VADDPS  Z25, Z1, Z1
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
+	CMPQ    R8, $+1
+	JLE     endif39
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32507,6 +24531,8 @@ endif8:
 	VADDPS  Z25, Z5, Z5
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
+	CMPQ    R8, $+2
+	JLE     endif40
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32516,6 +24542,8 @@ endif8:
 	VADDPS  Z25, Z9, Z9
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
+	CMPQ    R8, $+3
+	JLE     endif41
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32525,6 +24553,8 @@ endif8:
 	VADDPS  Z25, Z13, Z13
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
+	CMPQ    R8, $+4
+	JLE     endif42
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32534,6 +24564,8 @@ endif8:
 	VADDPS  Z25, Z17, Z17
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
+	CMPQ    R8, $+5
+	JLE     endif43
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32544,18 +24576,24 @@ endif8:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif7:
-endif6:
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif9
+endif43:
+endif42:
+endif41:
+endif40:
+endif39:
+endif32:
+endif31:
 	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    128(AX), DI
+	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
 	VMOVUPS 128(SI), Z26
@@ -32564,6 +24602,8 @@ endif6:
 	VADDPS  Z25, Z1, Z1
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
+	CMPQ    R8, $+1
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32573,6 +24613,8 @@ endif6:
 	VADDPS  Z25, Z5, Z5
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
+	CMPQ    R8, $+2
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32582,6 +24624,8 @@ endif6:
 	VADDPS  Z25, Z9, Z9
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
+	CMPQ    R8, $+3
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32591,6 +24635,8 @@ endif6:
 	VADDPS  Z25, Z13, Z13
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
+	CMPQ    R8, $+4
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32600,6 +24646,8 @@ endif6:
 	VADDPS  Z25, Z17, Z17
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
+	CMPQ    R8, $+5
+	JLE     endif49
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -32610,12 +24658,17 @@ endif6:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif9:
-	MOVQ         144(AX), DX
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z24
-	VBROADCASTSS 156(AX), Z25
+	JLE          endif50
+	VBROADCASTSS 160(AX), Z24
+	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -32665,7 +24718,7 @@ endif9:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -32673,715 +24726,105 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	VXORPS X11, X11, X11
-	VXORPS X12, X12, X12
-	VXORPS X13, X13, X13
-	VXORPS X14, X14, X14
-	VXORPS X15, X15, X15
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-	IMUL3Q $+3, DX, R8
-
-loop13:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop14:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      (R10)(DI*4), Z19
-	VBROADCASTSS (R9), Z20
-	LONG         $0x407eb262; WORD $0xc452 // VDPBF16PS Z20, Z16, Z0
-	LONG         $0x4076b262; WORD $0xcc52 // VDPBF16PS Z20, Z17, Z1
-	LONG         $0x406eb262; WORD $0xd452 // VDPBF16PS Z20, Z18, Z2
-	LONG         $0x4066b262; WORD $0xdc52 // VDPBF16PS Z20, Z19, Z3
-	VBROADCASTSS (R9)(DX*1), Z20
-	LONG         $0x407eb262; WORD $0xe452 // VDPBF16PS Z20, Z16, Z4
-	LONG         $0x4076b262; WORD $0xec52 // VDPBF16PS Z20, Z17, Z5
-	LONG         $0x406eb262; WORD $0xf452 // VDPBF16PS Z20, Z18, Z6
-	LONG         $0x4066b262; WORD $0xfc52 // VDPBF16PS Z20, Z19, Z7
-	VBROADCASTSS (R9)(DX*2), Z20
-	LONG         $0x407e3262; WORD $0xc452 // VDPBF16PS Z20, Z16, Z8
-	LONG         $0x40763262; WORD $0xcc52 // VDPBF16PS Z20, Z17, Z9
-	LONG         $0x406e3262; WORD $0xd452 // VDPBF16PS Z20, Z18, Z10
-	LONG         $0x40663262; WORD $0xdc52 // VDPBF16PS Z20, Z19, Z11
-	VBROADCASTSS (R9)(R8*1), Z20
-	LONG         $0x407e3262; WORD $0xe452 // VDPBF16PS Z20, Z16, Z12
-	LONG         $0x40763262; WORD $0xec52 // VDPBF16PS Z20, Z17, Z13
-	LONG         $0x406e3262; WORD $0xf452 // VDPBF16PS Z20, Z18, Z14
-	LONG         $0x40663262; WORD $0xfc52 // VDPBF16PS Z20, Z19, Z15
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop14
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop13
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif15
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif17
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z16
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z16, Z1, Z1
-	VADDPS       Z16, Z2, Z2
-	VADDPS       Z16, Z3, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z16
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z16, Z5, Z5
-	VADDPS       Z16, Z6, Z6
-	VADDPS       Z16, Z7, Z7
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z16
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z16, Z9, Z9
-	VADDPS       Z16, Z10, Z10
-	VADDPS       Z16, Z11, Z11
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z16
-	VADDPS       Z16, Z12, Z12
-	VADDPS       Z16, Z13, Z13
-	VADDPS       Z16, Z14, Z14
-	VADDPS       Z16, Z15, Z15
-	JMP          endif16
-
-endif17:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z0, Z0
-	VADDPS  Z17, Z1, Z1
-	VADDPS  Z18, Z2, Z2
-	VADDPS  Z19, Z3, Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z4, Z4
-	VADDPS  Z17, Z5, Z5
-	VADDPS  Z18, Z6, Z6
-	VADDPS  Z19, Z7, Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z8, Z8
-	VADDPS  Z17, Z9, Z9
-	VADDPS  Z18, Z10, Z10
-	VADDPS  Z19, Z11, Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z12, Z12
-	VADDPS  Z17, Z13, Z13
-	VADDPS  Z18, Z14, Z14
-	VADDPS  Z19, Z15, Z15
-
-endif16:
-endif15:
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif18
-	MOVQ    136(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    128(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z0, Z0
-	VADDPS  Z17, Z1, Z1
-	VADDPS  Z18, Z2, Z2
-	VADDPS  Z19, Z3, Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z4, Z4
-	VADDPS  Z17, Z5, Z5
-	VADDPS  Z18, Z6, Z6
-	VADDPS  Z19, Z7, Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z8, Z8
-	VADDPS  Z17, Z9, Z9
-	VADDPS  Z18, Z10, Z10
-	VADDPS  Z19, Z11, Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z16
-	VMOVUPS 64(SI), Z17
-	VMOVUPS 128(SI), Z18
-	VMOVUPS (SI)(DI*4), Z19
-	VADDPS  Z16, Z12, Z12
-	VADDPS  Z17, Z13, Z13
-	VADDPS  Z18, Z14, Z14
-	VADDPS  Z19, Z15, Z15
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z16
-	VBROADCASTSS 156(AX), Z17
-	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
-	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
-	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
-	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-
-loop22:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop23:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
-	VMOVUPS      128(R9), Z10
-	VMOVUPS      (R9)(DI*4), Z11
-	VBROADCASTSS (R8), Z12
-	LONG         $0x483ed262; WORD $0xc452 // VDPBF16PS Z12, Z8, Z0
-	LONG         $0x4836d262; WORD $0xcc52 // VDPBF16PS Z12, Z9, Z1
-	LONG         $0x482ed262; WORD $0xd452 // VDPBF16PS Z12, Z10, Z2
-	LONG         $0x4826d262; WORD $0xdc52 // VDPBF16PS Z12, Z11, Z3
-	VBROADCASTSS (R8)(DX*1), Z12
-	LONG         $0x483ed262; WORD $0xe452 // VDPBF16PS Z12, Z8, Z4
-	LONG         $0x4836d262; WORD $0xec52 // VDPBF16PS Z12, Z9, Z5
-	LONG         $0x482ed262; WORD $0xf452 // VDPBF16PS Z12, Z10, Z6
-	LONG         $0x4826d262; WORD $0xfc52 // VDPBF16PS Z12, Z11, Z7
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop23
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop22
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif24
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif26
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z8
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z8, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z8, Z3, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z8
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z8, Z5, Z5
-	VADDPS       Z8, Z6, Z6
-	VADDPS       Z8, Z7, Z7
-	JMP          endif25
-
-endif26:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z9, Z1, Z1
-	VADDPS  Z10, Z2, Z2
-	VADDPS  Z11, Z3, Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	VADDPS  Z10, Z6, Z6
-	VADDPS  Z11, Z7, Z7
-
-endif25:
-endif24:
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif27
-	MOVQ    136(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    128(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z9, Z1, Z1
-	VADDPS  Z10, Z2, Z2
-	VADDPS  Z11, Z3, Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS (SI)(DI*4), Z11
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	VADDPS  Z10, Z6, Z6
-	VADDPS  Z11, Z7, Z7
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z8
-	VBROADCASTSS 156(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-
-loop31:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop32:
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      (R9)(DI*4), Z7
-	VBROADCASTSS (R8), Z8
-	LONG         $0x485ed262; WORD $0xc052 // VDPBF16PS Z8, Z4, Z0
-	LONG         $0x4856d262; WORD $0xc852 // VDPBF16PS Z8, Z5, Z1
-	LONG         $0x484ed262; WORD $0xd052 // VDPBF16PS Z8, Z6, Z2
-	LONG         $0x4846d262; WORD $0xd852 // VDPBF16PS Z8, Z7, Z3
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop32
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop31
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif33
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif35
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z4, Z2, Z2
-	VADDPS       Z4, Z3, Z3
-	JMP          endif34
-
-endif35:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
-	VMOVUPS 128(DX), Z6
-	VMOVUPS (DX)(SI*4), Z7
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-
-endif34:
-endif33:
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif36
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
-	VMOVUPS 128(DX), Z6
-	VMOVUPS (DX)(SI*4), Z7
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -33398,13 +24841,29 @@ TEXT ·tileNarrowPairsPartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+12
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+12
+	JGE  endif4
+	CMPQ CX, $+4
+	JGE  endif6
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif5
+
+endif6:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif5:
+	JMP endif3
+
+endif4:
+	MOVQ $+12, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -33422,10 +24881,10 @@ loop2:
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop4:
+loop7:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -33438,15 +24897,56 @@ loop4:
 	MOVQ    48(AX), R9
 	MOVQ    8(DX), DX
 	ADDQ    DX, R9
-	MOVQ    R8, DX
-	ADDQ    SI, DX
-	ADDQ    SI, DX
-	MOVQ    40(AX), R10
-	MOVQ    56(AX), R11
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+12
+	JGE     endif9
+	CMPQ    R11, $+4
+	JGE     endif11
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop12:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop12
+	JMP          endif10
+
+endif11:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop13:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	LONG         $0x481ed262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	LONG         $0x481ed262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	LONG         $0x481ed262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z3
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ    R8, R11
+	ADDQ    SI, R11
+	ADDQ    SI, R11
 	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
-loop5:
+loop14:
 	VMOVDQU32.Z  (R9), K1, Z12
 	VBROADCASTSS (R8), Z13
 	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
@@ -33460,40 +24960,45 @@ loop5:
 	LONG         $0x481ed262; WORD $0xe552 // VDPBF16PS Z13, Z12, Z4
 	VBROADCASTSS (R8)(DI*1), Z13
 	LONG         $0x481ed262; WORD $0xed52 // VDPBF16PS Z13, Z12, Z5
-	VBROADCASTSS (DX), Z13
+	VBROADCASTSS (R11), Z13
 	LONG         $0x481ed262; WORD $0xf552 // VDPBF16PS Z13, Z12, Z6
-	VBROADCASTSS (DX)(CX*1), Z13
+	VBROADCASTSS (R11)(CX*1), Z13
 	LONG         $0x481ed262; WORD $0xfd52 // VDPBF16PS Z13, Z12, Z7
-	VBROADCASTSS (DX)(CX*2), Z13
+	VBROADCASTSS (R11)(CX*2), Z13
 	LONG         $0x481e5262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z8
-	VBROADCASTSS (DX)(SI*1), Z13
+	VBROADCASTSS (R11)(SI*1), Z13
 	LONG         $0x481e5262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z9
-	VBROADCASTSS (DX)(CX*4), Z13
+	VBROADCASTSS (R11)(CX*4), Z13
 	LONG         $0x481e5262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z10
-	VBROADCASTSS (DX)(DI*1), Z13
+	VBROADCASTSS (R11)(DI*1), Z13
 	LONG         $0x481e5262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z11
-	ADDQ         R10, R8
-	ADDQ         R10, DX
-	ADDQ         R11, R9
+	ADDQ         DX, R8
+	ADDQ         DX, R11
+	ADDQ         R10, R9
 	DECQ         R12
-	JNE          loop5
-	MOVQ         96(AX), DX
+	JNE          loop14
+
+endif8:
+	MOVQ         104(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif8
+	JLT          loop7
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif15
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif17
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z0, Z0
+	CMPQ         SI, $+1
+	JLE          endif18
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z1, Z1
@@ -33503,6 +25008,8 @@ loop5:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z3, Z3
+	CMPQ         SI, $+4
+	JLE          endif19
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z4, Z4
@@ -33527,16 +25034,22 @@ loop5:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z11, Z11
-	JMP          endif7
 
-endif8:
-	MOVQ        112(AX), CX
+endif19:
+endif18:
+	JMP endif16
+
+endif17:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif20
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z1, Z1
@@ -33546,6 +25059,8 @@ endif8:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z3, Z3
+	CMPQ        SI, $+4
+	JLE         endif21
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z4, Z4
@@ -33571,18 +25086,23 @@ endif8:
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z11, Z11
 
-endif7:
-endif6:
-	MOVQ        128(AX), CX
-	CMPQ        CX, $+0
-	JEQ         endif9
+endif21:
+endif20:
+endif16:
+endif15:
 	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif22
+	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif23
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z1, Z1
@@ -33592,6 +25112,8 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z3, Z3
+	CMPQ        SI, $+4
+	JLE         endif24
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z4, Z4
@@ -33617,12 +25139,14 @@ endif6:
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z11, Z11
 
-endif9:
-	MOVQ         144(AX), CX
+endif24:
+endif23:
+endif22:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
+	JLE          endif25
+	VBROADCASTSS 160(AX), Z12
+	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -33648,19 +25172,24 @@ endif9:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif10:
+endif25:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif26
 	ADDQ      CX, DX
 	VMOVDQU32 Z1, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
+	CMPQ      SI, $+4
+	JLE       endif27
 	ADDQ      CX, DX
 	VMOVDQU32 Z4, K1, (DX)
 	ADDQ      CX, DX
@@ -33677,314 +25206,62 @@ endif10:
 	VMOVDQU32 Z10, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z11, K1, (DX)
-	ADDQ      $+12, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+12
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop13:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop14:
-	VMOVDQU32.Z  (R8), K1, Z4
-	VBROADCASTSS (DI), Z5
-	LONG         $0x485ef262; WORD $0xc552 // VDPBF16PS Z5, Z4, Z0
-	VBROADCASTSS (DI)(CX*1), Z5
-	LONG         $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
-	VBROADCASTSS (DI)(CX*2), Z5
-	LONG         $0x485ef262; WORD $0xd552 // VDPBF16PS Z5, Z4, Z2
-	VBROADCASTSS (DI)(SI*1), Z5
-	LONG         $0x485ef262; WORD $0xdd52 // VDPBF16PS Z5, Z4, Z3
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop14
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop13
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif15
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif17
-	MOVQ         112(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VADDPS       Z4, Z3, Z3
-	JMP          endif16
-
-endif17:
-	MOVQ        112(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        104(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z0, Z0
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z1, Z1
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z2, Z2
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z3, Z3
-
-endif16:
-endif15:
-	MOVQ        128(AX), CX
-	CMPQ        CX, $+0
-	JEQ         endif18
-	MOVQ        136(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z0, Z0
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z1, Z1
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z2, Z2
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z4
-	VADDPS      Z4, Z3, Z3
-
-endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z4
-	VBROADCASTSS 156(AX), Z5
-	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMINPS       Z3, Z5, Z3
-
-endif19:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop11
-
-endif12:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS X0, X0, X0
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-
-loop22:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop23:
-	VMOVDQU32.Z  (DI), K1, Z1
-	VBROADCASTSS (SI), Z2
-	LONG         $0x4876f262; WORD $0xc252 // VDPBF16PS Z2, Z1, Z0
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop23
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop22
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif24
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif26
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z1
-	VADDPS       Z1, Z0, Z0
-	JMP          endif25
-
-endif26:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z1
-	VADDPS      Z1, Z0, Z0
-
-endif25:
-endif24:
-	MOVQ        128(AX), CX
-	CMPQ        CX, $+0
-	JEQ         endif27
-	MOVQ        136(AX), CX
-	IMULQ       BX, CX
-	MOVQ        128(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z1
-	VADDPS      Z1, Z0, Z0
 
 endif27:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif28:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop20
-
-endif21:
-	MOVQ 176(AX), CX
+endif26:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif29
+	JLT  endif28
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif30
-	MOVQ 184(AX), DX
+	JEQ  endif29
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif30:
+endif29:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif31
-	MOVQ 192(AX), DX
+	JEQ  endif30
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif31:
+endif30:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif32
-	MOVQ 200(AX), DX
+	JEQ  endif31
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif32:
-	MOVQ 104(AX), CX
+endif31:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif33
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif33:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif34
+	JEQ  endif32
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif34:
-endif29:
-	MOVQ 176(AX), CX
+endif32:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif33
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif33:
+endif28:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -33998,44 +25275,59 @@ TEXT ·tileWidePairsBy1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z1
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z4
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z1
+	CMPQ    SI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
 	ADDQ    CX, DX
@@ -34043,16 +25335,17 @@ endif6:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -34067,10 +25360,32 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVUPS      (R8), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VMOVUPS      (R8), Z5
+	VANDPS       Z5, Z0, Z5
+	VBROADCASTSS 4(DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVUPS      (R8), Z5
 	VPSLLD       $0x10, Z5, Z5
 	VBROADCASTSS (DI), Z6
@@ -34094,37 +25409,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z5
-	VADDPS       Z5, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z5
-	VADDPS       Z5, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z5
-	VADDPS       Z5, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z5
-	VADDPS       Z5, Z4, Z4
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z5
+	VADDPS  Z5, Z1, Z1
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z5
+	VADDPS  Z5, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z5
+	VADDPS  Z5, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z5
+	VADDPS  Z5, Z4, Z4
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z5
-	VBROADCASTSS 156(AX), Z6
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z5
+	VBROADCASTSS 164(AX), Z6
 	VMAXPS       Z1, Z5, Z1
 	VMINPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -34134,177 +25455,77 @@ endif9:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    96(AX), SI
 	VMOVUPS Z1, (DX)
+	CMPQ    SI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z1
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z1
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (DI), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	VMOVUPS      (DI), Z2
-	VANDPS       Z2, Z0, Z2
-	VBROADCASTSS 4(SI), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z2
-	VADDPS       Z2, Z1, Z1
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z1, (CX)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -34321,13 +25542,20 @@ TEXT ·tileWidePairsBy2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $+0, BX
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -34336,19 +25564,22 @@ loop2:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	VXORPS       X8, X8, X8
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z1
 	VMOVAPS      Z1, Z2
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
 	VMOVAPS      Z3, Z4
@@ -34358,18 +25589,23 @@ loop2:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z7
 	VMOVAPS      Z7, Z8
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    104(AX), SI
+	MOVQ    112(AX), SI
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS (DX), Z1
 	VMOVUPS (DX)(SI*4), Z2
+	CMPQ    DI, $+1
+	JLE     endif9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 	VMOVUPS (DX)(SI*4), Z4
@@ -34380,18 +25616,19 @@ endif6:
 	VMOVUPS (DX), Z7
 	VMOVUPS (DX)(SI*4), Z8
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	MOVQ   8(AX), SI
 	SUBQ   $+16, SI
 	IMUL3Q $+3, CX, DI
 
-loop7:
+loop10:
 	MOVQ    DX, R8
 	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
+	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
 	ADDQ    R8, DX
@@ -34406,10 +25643,38 @@ loop7:
 	ADDQ    DX, R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVUPS      (R9), Z9
+	VMOVUPS      (R9)(SI*4), Z10
+	VPSLLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z10, Z10
+	VBROADCASTSS (R8), Z11
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z11, Z10, Z2
+	VMOVUPS      (R9), Z9
+	VMOVUPS      (R9)(SI*4), Z10
+	VANDPS       Z9, Z0, Z9
+	VANDPS       Z10, Z0, Z10
+	VBROADCASTSS 4(R8), Z11
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z11, Z10, Z2
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      (R9)(SI*4), Z10
 	VPSLLD       $0x10, Z9, Z9
@@ -34445,47 +25710,53 @@ loop8:
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z9
-	VMOVUPS      (DX)(SI*4), Z10
-	VADDPS       Z9, Z1, Z1
-	VADDPS       Z10, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z9
-	VMOVUPS      (DX)(SI*4), Z10
-	VADDPS       Z9, Z3, Z3
-	VADDPS       Z10, Z4, Z4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z9
-	VMOVUPS      (DX)(SI*4), Z10
-	VADDPS       Z9, Z5, Z5
-	VADDPS       Z10, Z6, Z6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z9
-	VMOVUPS      (DX)(SI*4), Z10
-	VADDPS       Z9, Z7, Z7
-	VADDPS       Z10, Z8, Z8
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z9
+	VMOVUPS (DX)(SI*4), Z10
+	VADDPS  Z9, Z1, Z1
+	VADDPS  Z10, Z2, Z2
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS (DX)(SI*4), Z10
+	VADDPS  Z9, Z3, Z3
+	VADDPS  Z10, Z4, Z4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS (DX)(SI*4), Z10
+	VADDPS  Z9, Z5, Z5
+	VADDPS  Z10, Z6, Z6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS (DX)(SI*4), Z10
+	VADDPS  Z9, Z7, Z7
+	VADDPS  Z10, Z8, Z8
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z9
-	VBROADCASTSS 156(AX), Z10
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z9
+	VBROADCASTSS 164(AX), Z10
 	VMAXPS       Z1, Z9, Z1
 	VMINPS       Z1, Z10, Z1
 	VMAXPS       Z2, Z9, Z2
@@ -34503,7 +25774,7 @@ endif9:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-endif10:
+endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -34511,8 +25782,11 @@ endif10:
 	ADDQ    SI, DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
+	MOVQ    96(AX), DI
 	VMOVUPS Z1, (DX)
 	VMOVUPS Z2, (DX)(SI*4)
+	CMPQ    DI, $+1
+	JLE     endif18
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, (DX)(SI*4)
@@ -34522,186 +25796,61 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
 	VMOVUPS Z8, (DX)(SI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JGE     loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z1
-	VMOVAPS      Z1, Z2
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), CX
-	IMULQ   BX, CX
-	MOVQ    104(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS (CX), Z1
-	VMOVUPS (CX)(DX*4), Z2
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-
-loop16:
-	MOVQ    DX, DI
-	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R9
-	MOVQ    16(AX), R10
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(SI*4), Z4
-	VPSLLD       $0x10, Z3, Z3
-	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z5, Z3, Z1
-	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      (R8), Z3
-	VMOVUPS      (R8)(SI*4), Z4
-	VANDPS       Z3, Z0, Z3
-	VANDPS       Z4, Z0, Z4
-	VBROADCASTSS 4(DI), Z5
-	VFMADD231PS  Z5, Z3, Z1
-	VFMADD231PS  Z5, Z4, Z2
-	ADDQ         DX, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+16, DX
-	VMOVUPS      (CX), Z3
-	VMOVUPS      (CX)(DX*4), Z4
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z4, Z2, Z2
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-endif19:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	SUBQ    $+16, DX
-	VMOVUPS Z1, (CX)
-	VMOVUPS Z2, (CX)(DX*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JGE     loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -34713,16 +25862,67 @@ TEXT ·tileWidePairsBy4AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
-	MOVQ         224(AX), CX
+	MOVQ         232(AX), CX
 
 loop1:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), DX
+	SUBQ BX, DX
+	MOVQ DX, SI
+	ADDQ $+1, SI
+	SARQ $0x01, SI
+	CMPQ SI, $+4
+	JNE  endif3
+	MOVQ $+4, DX
+
+endif3:
+	CMPQ DX, $+6
+	JGE  endif5
+	CMPQ DX, $+5
+	JGE  endif7
+	CMPQ DX, $+4
+	JGE  endif9
+	CMPQ DX, $+3
+	JGE  endif11
+	CMPQ DX, $+2
+	JGE  endif13
+	MOVQ $+1, DX
+	MOVQ DX, 96(AX)
+	JMP  endif12
+
+endif13:
+	MOVQ $+2, DX
+	MOVQ DX, 96(AX)
+
+endif12:
+	JMP endif10
+
+endif11:
+	MOVQ $+3, DX
+	MOVQ DX, 96(AX)
+
+endif10:
+	JMP endif8
+
+endif9:
+	MOVQ $+4, DX
+	MOVQ DX, 96(AX)
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ $+5, DX
+	MOVQ DX, 96(AX)
+
+endif6:
+	JMP endif4
+
+endif5:
+	MOVQ $+6, DX
+	MOVQ DX, 96(AX)
+
+endif4:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -34747,88 +25947,121 @@ loop2:
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
 	VXORPS       X24, X24, X24
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif6
 	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif14
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif16
+	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         104(AX), DI
+	MOVQ         112(AX), DI
 	ADDQ         DI, SI
+	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z1
 	VMOVAPS      Z1, Z2
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z1, Z4
+	CMPQ         DI, $+1
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z5
 	VMOVAPS      Z5, Z6
 	VMOVAPS      Z5, Z7
 	VMOVAPS      Z5, Z8
+	CMPQ         DI, $+2
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z9
 	VMOVAPS      Z9, Z10
 	VMOVAPS      Z9, Z11
 	VMOVAPS      Z9, Z12
+	CMPQ         DI, $+3
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z13
 	VMOVAPS      Z13, Z14
 	VMOVAPS      Z13, Z15
 	VMOVAPS      Z13, Z16
+	CMPQ         DI, $+4
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z17
 	VMOVAPS      Z17, Z18
 	VMOVAPS      Z17, Z19
 	VMOVAPS      Z17, Z20
+	CMPQ         DI, $+5
+	JLE          endif21
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z21
 	VMOVAPS      Z21, Z22
 	VMOVAPS      Z21, Z23
 	VMOVAPS      Z21, Z24
-	JMP          endif5
 
-endif6:
-	MOVQ    112(AX), DX
+endif21:
+endif20:
+endif19:
+endif18:
+endif17:
+	JMP endif15
+
+endif16:
+	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    104(AX), DI
+	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS (SI), Z1
 	VMOVUPS 64(SI), Z2
 	VMOVUPS 128(SI), Z3
 	VMOVUPS (SI)(DI*4), Z4
+	CMPQ    R8, $+1
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z5
 	VMOVUPS 64(SI), Z6
 	VMOVUPS 128(SI), Z7
 	VMOVUPS (SI)(DI*4), Z8
+	CMPQ    R8, $+2
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z9
 	VMOVUPS 64(SI), Z10
 	VMOVUPS 128(SI), Z11
 	VMOVUPS (SI)(DI*4), Z12
+	CMPQ    R8, $+3
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z13
 	VMOVUPS 64(SI), Z14
 	VMOVUPS 128(SI), Z15
 	VMOVUPS (SI)(DI*4), Z16
+	CMPQ    R8, $+4
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z17
 	VMOVUPS 64(SI), Z18
 	VMOVUPS 128(SI), Z19
 	VMOVUPS (SI)(DI*4), Z20
+	CMPQ    R8, $+5
+	JLE     endif26
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z21
 	VMOVUPS 64(SI), Z22
 	VMOVUPS 128(SI), Z23
 	VMOVUPS (SI)(DI*4), Z24
 
-endif5:
-endif4:
+endif26:
+endif25:
+endif24:
+endif23:
+endif22:
+endif15:
+endif14:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -34836,10 +26069,10 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop7:
+loop27:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
-	MOVQ    R10, 96(AX)
+	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
@@ -34854,10 +26087,334 @@ loop7:
 	ADDQ    SI, R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
+	MOVQ    96(AX), R13
+	CMPQ    R13, $+6
+	JGE     endif29
+	CMPQ    R13, $+5
+	JGE     endif31
+	CMPQ    R13, $+4
+	JGE     endif33
+	CMPQ    R13, $+3
+	JGE     endif35
+	CMPQ    R13, $+2
+	JGE     endif37
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop8:
+loop38:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z28, Z28
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VANDPS       Z25, Z0, Z25
+	VANDPS       Z26, Z0, Z26
+	VANDPS       Z27, Z0, Z27
+	VANDPS       Z28, Z0, Z28
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop38
+	JMP          endif36
+
+endif37:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop39:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z28, Z28
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS (R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VANDPS       Z25, Z0, Z25
+	VANDPS       Z26, Z0, Z26
+	VANDPS       Z27, Z0, Z27
+	VANDPS       Z28, Z0, Z28
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS 4(R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop39
+
+endif36:
+	JMP endif34
+
+endif35:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop40:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z28, Z28
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS (R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS (R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VANDPS       Z25, Z0, Z25
+	VANDPS       Z26, Z0, Z26
+	VANDPS       Z27, Z0, Z27
+	VANDPS       Z28, Z0, Z28
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS 4(R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS 4(R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop40
+
+endif34:
+	JMP endif32
+
+endif33:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop41:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z28, Z28
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS (R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS (R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VBROADCASTSS (R10)(R8*1), Z29
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VFMADD231PS  Z29, Z28, Z16
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VANDPS       Z25, Z0, Z25
+	VANDPS       Z26, Z0, Z26
+	VANDPS       Z27, Z0, Z27
+	VANDPS       Z28, Z0, Z28
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS 4(R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS 4(R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VBROADCASTSS 4(R10)(R8*1), Z29
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VFMADD231PS  Z29, Z28, Z16
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop41
+
+endif32:
+	JMP endif30
+
+endif31:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop42:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z28, Z28
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS (R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS (R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VBROADCASTSS (R10)(R8*1), Z29
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VFMADD231PS  Z29, Z28, Z16
+	VBROADCASTSS (R10)(DX*4), Z29
+	VFMADD231PS  Z29, Z25, Z17
+	VFMADD231PS  Z29, Z26, Z18
+	VFMADD231PS  Z29, Z27, Z19
+	VFMADD231PS  Z29, Z28, Z20
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VANDPS       Z25, Z0, Z25
+	VANDPS       Z26, Z0, Z26
+	VANDPS       Z27, Z0, Z27
+	VANDPS       Z28, Z0, Z28
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS 4(R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS 4(R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VBROADCASTSS 4(R10)(R8*1), Z29
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VFMADD231PS  Z29, Z28, Z16
+	VBROADCASTSS 4(R10)(DX*4), Z29
+	VFMADD231PS  Z29, Z25, Z17
+	VFMADD231PS  Z29, Z26, Z18
+	VFMADD231PS  Z29, Z27, Z19
+	VFMADD231PS  Z29, Z28, Z20
+	PREFETCHT0   2048(R11)
+	PREFETCHT0   2112(R11)
+	PREFETCHT0   2176(R11)
+	PREFETCHT0   2240(R11)
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop42
+
+endif30:
+	JMP endif28
+
+endif29:
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop43:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -34935,86 +26492,104 @@ loop8:
 	VFMADD231PS  Z29, Z27, Z23
 	VFMADD231PS  Z29, Z28, Z24
 	PREFETCHT1   (CX)
-	MOVQ         232(AX), R14
+	MOVQ         240(AX), R14
 	ADDQ         R14, CX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop8
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
-	JLT          loop7
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z25
-	VMOVUPS      64(SI), Z26
-	VMOVUPS      128(SI), Z27
-	VMOVUPS      (SI)(DI*4), Z28
-	VADDPS       Z25, Z1, Z1
-	VADDPS       Z26, Z2, Z2
-	VADDPS       Z27, Z3, Z3
-	VADDPS       Z28, Z4, Z4
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z25
-	VMOVUPS      64(SI), Z26
-	VMOVUPS      128(SI), Z27
-	VMOVUPS      (SI)(DI*4), Z28
-	VADDPS       Z25, Z5, Z5
-	VADDPS       Z26, Z6, Z6
-	VADDPS       Z27, Z7, Z7
-	VADDPS       Z28, Z8, Z8
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z25
-	VMOVUPS      64(SI), Z26
-	VMOVUPS      128(SI), Z27
-	VMOVUPS      (SI)(DI*4), Z28
-	VADDPS       Z25, Z9, Z9
-	VADDPS       Z26, Z10, Z10
-	VADDPS       Z27, Z11, Z11
-	VADDPS       Z28, Z12, Z12
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z25
-	VMOVUPS      64(SI), Z26
-	VMOVUPS      128(SI), Z27
-	VMOVUPS      (SI)(DI*4), Z28
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	VADDPS       Z27, Z15, Z15
-	VADDPS       Z28, Z16, Z16
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z25
-	VMOVUPS      64(SI), Z26
-	VMOVUPS      128(SI), Z27
-	VMOVUPS      (SI)(DI*4), Z28
-	VADDPS       Z25, Z17, Z17
-	VADDPS       Z26, Z18, Z18
-	VADDPS       Z27, Z19, Z19
-	VADDPS       Z28, Z20, Z20
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z25
-	VMOVUPS      64(SI), Z26
-	VMOVUPS      128(SI), Z27
-	VMOVUPS      (SI)(DI*4), Z28
-	VADDPS       Z25, Z21, Z21
-	VADDPS       Z26, Z22, Z22
-	VADDPS       Z27, Z23, Z23
-	VADDPS       Z28, Z24, Z24
+	JNE          loop43
 
-endif9:
-	MOVQ         144(AX), DX
+endif28:
+	MOVQ    104(AX), SI
+	MOVQ    88(AX), R10
+	CMPQ    SI, R10
+	JLT     loop27
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif44
+	MOVQ    144(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    136(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
+	VMOVUPS (SI), Z25
+	VMOVUPS 64(SI), Z26
+	VMOVUPS 128(SI), Z27
+	VMOVUPS (SI)(DI*4), Z28
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	VADDPS  Z27, Z3, Z3
+	VADDPS  Z28, Z4, Z4
+	CMPQ    R8, $+1
+	JLE     endif45
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z25
+	VMOVUPS 64(SI), Z26
+	VMOVUPS 128(SI), Z27
+	VMOVUPS (SI)(DI*4), Z28
+	VADDPS  Z25, Z5, Z5
+	VADDPS  Z26, Z6, Z6
+	VADDPS  Z27, Z7, Z7
+	VADDPS  Z28, Z8, Z8
+	CMPQ    R8, $+2
+	JLE     endif46
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z25
+	VMOVUPS 64(SI), Z26
+	VMOVUPS 128(SI), Z27
+	VMOVUPS (SI)(DI*4), Z28
+	VADDPS  Z25, Z9, Z9
+	VADDPS  Z26, Z10, Z10
+	VADDPS  Z27, Z11, Z11
+	VADDPS  Z28, Z12, Z12
+	CMPQ    R8, $+3
+	JLE     endif47
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z25
+	VMOVUPS 64(SI), Z26
+	VMOVUPS 128(SI), Z27
+	VMOVUPS (SI)(DI*4), Z28
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	VADDPS  Z27, Z15, Z15
+	VADDPS  Z28, Z16, Z16
+	CMPQ    R8, $+4
+	JLE     endif48
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z25
+	VMOVUPS 64(SI), Z26
+	VMOVUPS 128(SI), Z27
+	VMOVUPS (SI)(DI*4), Z28
+	VADDPS  Z25, Z17, Z17
+	VADDPS  Z26, Z18, Z18
+	VADDPS  Z27, Z19, Z19
+	VADDPS  Z28, Z20, Z20
+	CMPQ    R8, $+5
+	JLE     endif49
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z25
+	VMOVUPS 64(SI), Z26
+	VMOVUPS 128(SI), Z27
+	VMOVUPS (SI)(DI*4), Z28
+	VADDPS  Z25, Z21, Z21
+	VADDPS  Z26, Z22, Z22
+	VADDPS  Z27, Z23, Z23
+	VADDPS  Z28, Z24, Z24
+
+endif49:
+endif48:
+endif47:
+endif46:
+endif45:
+endif44:
+	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z25
-	VBROADCASTSS 156(AX), Z26
+	JLE          endif50
+	VBROADCASTSS 160(AX), Z25
+	VBROADCASTSS 164(AX), Z26
 	VMAXPS       Z1, Z25, Z1
 	VMINPS       Z1, Z26, Z1
 	VMAXPS       Z2, Z25, Z2
@@ -35064,7 +26639,7 @@ endif9:
 	VMAXPS       Z24, Z25, Z24
 	VMINPS       Z24, Z26, Z24
 
-endif10:
+endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -35072,751 +26647,105 @@ endif10:
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
+	MOVQ    96(AX), R8
 	VMOVUPS Z1, (SI)
 	VMOVUPS Z2, 64(SI)
 	VMOVUPS Z3, 128(SI)
 	VMOVUPS Z4, (SI)(DI*4)
+	CMPQ    R8, $+1
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z5, (SI)
 	VMOVUPS Z6, 64(SI)
 	VMOVUPS Z7, 128(SI)
 	VMOVUPS Z8, (SI)(DI*4)
+	CMPQ    R8, $+2
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z9, (SI)
 	VMOVUPS Z10, 64(SI)
 	VMOVUPS Z11, 128(SI)
 	VMOVUPS Z12, (SI)(DI*4)
+	CMPQ    R8, $+3
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z13, (SI)
 	VMOVUPS Z14, 64(SI)
 	VMOVUPS Z15, 128(SI)
 	VMOVUPS Z16, (SI)(DI*4)
+	CMPQ    R8, $+4
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z17, (SI)
 	VMOVUPS Z18, 64(SI)
 	VMOVUPS Z19, 128(SI)
 	VMOVUPS Z20, (SI)(DI*4)
+	CMPQ    R8, $+5
+	JLE     endif55
 	ADDQ    DX, SI
 	VMOVUPS Z21, (SI)
 	VMOVUPS Z22, 64(SI)
 	VMOVUPS Z23, 128(SI)
 	VMOVUPS Z24, (SI)(DI*4)
-	ADDQ    $+6, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+6
-	JGE     loop2
 
-endif3:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	VXORPS       X16, X16, X16
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif15
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z1
-	VMOVAPS      Z1, Z2
-	VMOVAPS      Z1, Z3
-	VMOVAPS      Z1, Z4
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z5
-	VMOVAPS      Z5, Z6
-	VMOVAPS      Z5, Z7
-	VMOVAPS      Z5, Z8
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z9
-	VMOVAPS      Z9, Z10
-	VMOVAPS      Z9, Z11
-	VMOVAPS      Z9, Z12
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z13
-	VMOVAPS      Z13, Z14
-	VMOVAPS      Z13, Z15
-	VMOVAPS      Z13, Z16
-	JMP          endif14
-
-endif15:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z1
-	VMOVUPS 64(SI), Z2
-	VMOVUPS 128(SI), Z3
-	VMOVUPS (SI)(DI*4), Z4
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z5
-	VMOVUPS 64(SI), Z6
-	VMOVUPS 128(SI), Z7
-	VMOVUPS (SI)(DI*4), Z8
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z9
-	VMOVUPS 64(SI), Z10
-	VMOVUPS 128(SI), Z11
-	VMOVUPS (SI)(DI*4), Z12
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z13
-	VMOVUPS 64(SI), Z14
-	VMOVUPS 128(SI), Z15
-	VMOVUPS (SI)(DI*4), Z16
-
-endif14:
-endif13:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   8(AX), DI
-	SUBQ   $+16, DI
-	IMUL3Q $+3, DX, R8
-
-loop16:
-	MOVQ    SI, R9
-	ADDQ    $+1, R9
-	MOVQ    R9, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R9
-	ADDQ    R9, SI
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (SI), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(SI), SI
-	ADDQ    SI, R10
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R11
-	MOVQ    16(AX), R12
-	PCALIGN $0x40
-
-loop17:
-	VMOVUPS      (R10), Z17
-	VMOVUPS      64(R10), Z18
-	VMOVUPS      128(R10), Z19
-	VMOVUPS      (R10)(DI*4), Z20
-	VPSLLD       $0x10, Z17, Z17
-	VPSLLD       $0x10, Z18, Z18
-	VPSLLD       $0x10, Z19, Z19
-	VPSLLD       $0x10, Z20, Z20
-	VBROADCASTSS (R9), Z21
-	VFMADD231PS  Z21, Z17, Z1
-	VFMADD231PS  Z21, Z18, Z2
-	VFMADD231PS  Z21, Z19, Z3
-	VFMADD231PS  Z21, Z20, Z4
-	VBROADCASTSS (R9)(DX*1), Z21
-	VFMADD231PS  Z21, Z17, Z5
-	VFMADD231PS  Z21, Z18, Z6
-	VFMADD231PS  Z21, Z19, Z7
-	VFMADD231PS  Z21, Z20, Z8
-	VBROADCASTSS (R9)(DX*2), Z21
-	VFMADD231PS  Z21, Z17, Z9
-	VFMADD231PS  Z21, Z18, Z10
-	VFMADD231PS  Z21, Z19, Z11
-	VFMADD231PS  Z21, Z20, Z12
-	VBROADCASTSS (R9)(R8*1), Z21
-	VFMADD231PS  Z21, Z17, Z13
-	VFMADD231PS  Z21, Z18, Z14
-	VFMADD231PS  Z21, Z19, Z15
-	VFMADD231PS  Z21, Z20, Z16
-	VMOVUPS      (R10), Z17
-	VMOVUPS      64(R10), Z18
-	VMOVUPS      128(R10), Z19
-	VMOVUPS      (R10)(DI*4), Z20
-	VANDPS       Z17, Z0, Z17
-	VANDPS       Z18, Z0, Z18
-	VANDPS       Z19, Z0, Z19
-	VANDPS       Z20, Z0, Z20
-	VBROADCASTSS 4(R9), Z21
-	VFMADD231PS  Z21, Z17, Z1
-	VFMADD231PS  Z21, Z18, Z2
-	VFMADD231PS  Z21, Z19, Z3
-	VFMADD231PS  Z21, Z20, Z4
-	VBROADCASTSS 4(R9)(DX*1), Z21
-	VFMADD231PS  Z21, Z17, Z5
-	VFMADD231PS  Z21, Z18, Z6
-	VFMADD231PS  Z21, Z19, Z7
-	VFMADD231PS  Z21, Z20, Z8
-	VBROADCASTSS 4(R9)(DX*2), Z21
-	VFMADD231PS  Z21, Z17, Z9
-	VFMADD231PS  Z21, Z18, Z10
-	VFMADD231PS  Z21, Z19, Z11
-	VFMADD231PS  Z21, Z20, Z12
-	VBROADCASTSS 4(R9)(R8*1), Z21
-	VFMADD231PS  Z21, Z17, Z13
-	VFMADD231PS  Z21, Z18, Z14
-	VFMADD231PS  Z21, Z19, Z15
-	VFMADD231PS  Z21, Z20, Z16
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R13
-	ADDQ         R13, CX
-	ADDQ         SI, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop17
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop16
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z17
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      128(SI), Z19
-	VMOVUPS      (SI)(DI*4), Z20
-	VADDPS       Z17, Z1, Z1
-	VADDPS       Z18, Z2, Z2
-	VADDPS       Z19, Z3, Z3
-	VADDPS       Z20, Z4, Z4
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z17
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      128(SI), Z19
-	VMOVUPS      (SI)(DI*4), Z20
-	VADDPS       Z17, Z5, Z5
-	VADDPS       Z18, Z6, Z6
-	VADDPS       Z19, Z7, Z7
-	VADDPS       Z20, Z8, Z8
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z17
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      128(SI), Z19
-	VMOVUPS      (SI)(DI*4), Z20
-	VADDPS       Z17, Z9, Z9
-	VADDPS       Z18, Z10, Z10
-	VADDPS       Z19, Z11, Z11
-	VADDPS       Z20, Z12, Z12
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z17
-	VMOVUPS      64(SI), Z18
-	VMOVUPS      128(SI), Z19
-	VMOVUPS      (SI)(DI*4), Z20
-	VADDPS       Z17, Z13, Z13
-	VADDPS       Z18, Z14, Z14
-	VADDPS       Z19, Z15, Z15
-	VADDPS       Z20, Z16, Z16
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z17
-	VBROADCASTSS 156(AX), Z18
-	VMAXPS       Z1, Z17, Z1
-	VMINPS       Z1, Z18, Z1
-	VMAXPS       Z2, Z17, Z2
-	VMINPS       Z2, Z18, Z2
-	VMAXPS       Z3, Z17, Z3
-	VMINPS       Z3, Z18, Z3
-	VMAXPS       Z4, Z17, Z4
-	VMINPS       Z4, Z18, Z4
-	VMAXPS       Z5, Z17, Z5
-	VMINPS       Z5, Z18, Z5
-	VMAXPS       Z6, Z17, Z6
-	VMINPS       Z6, Z18, Z6
-	VMAXPS       Z7, Z17, Z7
-	VMINPS       Z7, Z18, Z7
-	VMAXPS       Z8, Z17, Z8
-	VMINPS       Z8, Z18, Z8
-	VMAXPS       Z9, Z17, Z9
-	VMINPS       Z9, Z18, Z9
-	VMAXPS       Z10, Z17, Z10
-	VMINPS       Z10, Z18, Z10
-	VMAXPS       Z11, Z17, Z11
-	VMINPS       Z11, Z18, Z11
-	VMAXPS       Z12, Z17, Z12
-	VMINPS       Z12, Z18, Z12
-	VMAXPS       Z13, Z17, Z13
-	VMINPS       Z13, Z18, Z13
-	VMAXPS       Z14, Z17, Z14
-	VMINPS       Z14, Z18, Z14
-	VMAXPS       Z15, Z17, Z15
-	VMINPS       Z15, Z18, Z15
-	VMAXPS       Z16, Z17, Z16
-	VMINPS       Z16, Z18, Z16
-
-endif19:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	VMOVUPS Z8, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z9, (SI)
-	VMOVUPS Z10, 64(SI)
-	VMOVUPS Z11, 128(SI)
-	VMOVUPS Z12, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z13, (SI)
-	VMOVUPS Z14, 64(SI)
-	VMOVUPS Z15, 128(SI)
-	VMOVUPS Z16, (SI)(DI*4)
-	ADDQ    $+4, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+4
-	JGE     loop11
-
-endif12:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JLT     endif21
-	PCALIGN $0x40
-
-loop20:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif22
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif24
-	MOVQ         112(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         104(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z1
-	VMOVAPS      Z1, Z2
-	VMOVAPS      Z1, Z3
-	VMOVAPS      Z1, Z4
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z5
-	VMOVAPS      Z5, Z6
-	VMOVAPS      Z5, Z7
-	VMOVAPS      Z5, Z8
-	JMP          endif23
-
-endif24:
-	MOVQ    112(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS (SI), Z1
-	VMOVUPS 64(SI), Z2
-	VMOVUPS 128(SI), Z3
-	VMOVUPS (SI)(DI*4), Z4
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z5
-	VMOVUPS 64(SI), Z6
-	VMOVUPS 128(SI), Z7
-	VMOVUPS (SI)(DI*4), Z8
-
-endif23:
-endif22:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop25:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop26:
-	VMOVUPS      (R9), Z9
-	VMOVUPS      64(R9), Z10
-	VMOVUPS      128(R9), Z11
-	VMOVUPS      (R9)(DI*4), Z12
-	VPSLLD       $0x10, Z9, Z9
-	VPSLLD       $0x10, Z10, Z10
-	VPSLLD       $0x10, Z11, Z11
-	VPSLLD       $0x10, Z12, Z12
-	VBROADCASTSS (R8), Z13
-	VFMADD231PS  Z13, Z9, Z1
-	VFMADD231PS  Z13, Z10, Z2
-	VFMADD231PS  Z13, Z11, Z3
-	VFMADD231PS  Z13, Z12, Z4
-	VBROADCASTSS (R8)(DX*1), Z13
-	VFMADD231PS  Z13, Z9, Z5
-	VFMADD231PS  Z13, Z10, Z6
-	VFMADD231PS  Z13, Z11, Z7
-	VFMADD231PS  Z13, Z12, Z8
-	VMOVUPS      (R9), Z9
-	VMOVUPS      64(R9), Z10
-	VMOVUPS      128(R9), Z11
-	VMOVUPS      (R9)(DI*4), Z12
-	VANDPS       Z9, Z0, Z9
-	VANDPS       Z10, Z0, Z10
-	VANDPS       Z11, Z0, Z11
-	VANDPS       Z12, Z0, Z12
-	VBROADCASTSS 4(R8), Z13
-	VFMADD231PS  Z13, Z9, Z1
-	VFMADD231PS  Z13, Z10, Z2
-	VFMADD231PS  Z13, Z11, Z3
-	VFMADD231PS  Z13, Z12, Z4
-	VBROADCASTSS 4(R8)(DX*1), Z13
-	VFMADD231PS  Z13, Z9, Z5
-	VFMADD231PS  Z13, Z10, Z6
-	VFMADD231PS  Z13, Z11, Z7
-	VFMADD231PS  Z13, Z12, Z8
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop26
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop25
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif27
-	MOVQ         136(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	MOVQ         8(AX), DI
-	SUBQ         $+16, DI
-	VMOVUPS      (SI), Z9
-	VMOVUPS      64(SI), Z10
-	VMOVUPS      128(SI), Z11
-	VMOVUPS      (SI)(DI*4), Z12
-	VADDPS       Z9, Z1, Z1
-	VADDPS       Z10, Z2, Z2
-	VADDPS       Z11, Z3, Z3
-	VADDPS       Z12, Z4, Z4
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z9
-	VMOVUPS      64(SI), Z10
-	VMOVUPS      128(SI), Z11
-	VMOVUPS      (SI)(DI*4), Z12
-	VADDPS       Z9, Z5, Z5
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z11, Z7, Z7
-	VADDPS       Z12, Z8, Z8
-
-endif27:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif28
-	VBROADCASTSS 152(AX), Z9
-	VBROADCASTSS 156(AX), Z10
-	VMAXPS       Z1, Z9, Z1
-	VMINPS       Z1, Z10, Z1
-	VMAXPS       Z2, Z9, Z2
-	VMINPS       Z2, Z10, Z2
-	VMAXPS       Z3, Z9, Z3
-	VMINPS       Z3, Z10, Z3
-	VMAXPS       Z4, Z9, Z4
-	VMINPS       Z4, Z10, Z4
-	VMAXPS       Z5, Z9, Z5
-	VMINPS       Z5, Z10, Z5
-	VMAXPS       Z6, Z9, Z6
-	VMINPS       Z6, Z10, Z6
-	VMAXPS       Z7, Z9, Z7
-	VMINPS       Z7, Z10, Z7
-	VMAXPS       Z8, Z9, Z8
-	VMINPS       Z8, Z10, Z8
-
-endif28:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+16, DI
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, (SI)(DI*4)
-	ADDQ    DX, SI
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	VMOVUPS Z8, (SI)(DI*4)
-	ADDQ    $+2, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+2
-	JGE     loop20
-
-endif21:
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JLT     endif30
-	PCALIGN $0x40
-
-loop29:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	MOVQ         104(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif33
-	MOVQ         112(AX), DX
-	IMULQ        BX, DX
-	MOVQ         104(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z1
-	VMOVAPS      Z1, Z2
-	VMOVAPS      Z1, Z3
-	VMOVAPS      Z1, Z4
-	JMP          endif32
-
-endif33:
-	MOVQ    112(AX), DX
-	IMULQ   BX, DX
-	MOVQ    104(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS (DX), Z1
-	VMOVUPS 64(DX), Z2
-	VMOVUPS 128(DX), Z3
-	VMOVUPS (DX)(SI*4), Z4
-
-endif32:
-endif31:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-	MOVQ 8(AX), DI
-	SUBQ $+16, DI
-
-loop34:
-	MOVQ    SI, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 96(AX)
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R10
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop35:
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      (R9)(DI*4), Z8
-	VPSLLD       $0x10, Z5, Z5
-	VPSLLD       $0x10, Z6, Z6
-	VPSLLD       $0x10, Z7, Z7
-	VPSLLD       $0x10, Z8, Z8
-	VBROADCASTSS (R8), Z9
-	VFMADD231PS  Z9, Z5, Z1
-	VFMADD231PS  Z9, Z6, Z2
-	VFMADD231PS  Z9, Z7, Z3
-	VFMADD231PS  Z9, Z8, Z4
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      (R9)(DI*4), Z8
-	VANDPS       Z5, Z0, Z5
-	VANDPS       Z6, Z0, Z6
-	VANDPS       Z7, Z0, Z7
-	VANDPS       Z8, Z0, Z8
-	VBROADCASTSS 4(R8), Z9
-	VFMADD231PS  Z9, Z5, Z1
-	VFMADD231PS  Z9, Z6, Z2
-	VFMADD231PS  Z9, Z7, Z3
-	VFMADD231PS  Z9, Z8, Z4
-	PREFETCHT1   (CX)
-	MOVQ         232(AX), R12
-	ADDQ         R12, CX
-	ADDQ         SI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop35
-	MOVQ         96(AX), SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop34
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif36
-	MOVQ         136(AX), DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+16, SI
-	VMOVUPS      (DX), Z5
-	VMOVUPS      64(DX), Z6
-	VMOVUPS      128(DX), Z7
-	VMOVUPS      (DX)(SI*4), Z8
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-
-endif36:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif37
-	VBROADCASTSS 152(AX), Z5
-	VBROADCASTSS 156(AX), Z6
-	VMAXPS       Z1, Z5, Z1
-	VMINPS       Z1, Z6, Z1
-	VMAXPS       Z2, Z5, Z2
-	VMINPS       Z2, Z6, Z2
-	VMAXPS       Z3, Z5, Z3
-	VMINPS       Z3, Z6, Z3
-	VMAXPS       Z4, Z5, Z4
-	VMINPS       Z4, Z6, Z4
-
-endif37:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	VMOVUPS Z1, (DX)
-	VMOVUPS Z2, 64(DX)
-	VMOVUPS Z3, 128(DX)
-	VMOVUPS Z4, (DX)(SI*4)
-	ADDQ    $+1, BX
-	MOVQ    (AX), DX
-	SUBQ    BX, DX
-	CMPQ    DX, $+1
-	JGE     loop29
-
-endif30:
-	MOVQ 176(AX), DX
+endif55:
+endif54:
+endif53:
+endif52:
+endif51:
+	MOVQ 96(AX), DX
+	ADDQ DX, BX
+	MOVQ (AX), DX
+	CMPQ BX, DX
+	JLT  loop2
+	MOVQ 184(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 176(AX)
+	MOVQ DX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
-	JLT  endif38
+	JLT  endif56
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif39
-	MOVQ 184(AX), SI
+	JEQ  endif57
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
-endif39:
+endif57:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif40
-	MOVQ 192(AX), SI
+	JEQ  endif58
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
-endif40:
+endif58:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif41
-	MOVQ 200(AX), SI
+	JEQ  endif59
+	MOVQ 208(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
-endif41:
-	MOVQ 104(AX), DX
+endif59:
+	MOVQ 112(AX), DX
 	CMPQ DX, $+0
-	JEQ  endif42
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 104(AX)
-
-endif42:
-	MOVQ 128(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
+	JEQ  endif60
 	MOVQ 216(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 128(AX)
+	MOVQ DX, 112(AX)
 
-endif43:
-endif38:
-	MOVQ 176(AX), DX
+endif60:
+	MOVQ 136(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif61
+	MOVQ 224(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 136(AX)
+
+endif61:
+endif56:
+	MOVQ 184(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -35834,44 +26763,59 @@ TEXT ·tileWidePairsPartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ        CX, K1
 
 loop1:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
 loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif4
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif6
 	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         104(AX), SI
+	MOVQ         112(AX), SI
 	ADDQ         SI, DX
+	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z1
+	CMPQ         SI, $+1
+	JLE          endif8
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z4
-	JMP          endif5
 
-endif6:
-	MOVQ        112(AX), CX
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        104(AX), SI
+	MOVQ        112(AX), SI
 	ADDQ        SI, DX
+	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z1
+	CMPQ        SI, $+1
+	JLE         endif9
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z2
 	ADDQ        CX, DX
@@ -35879,16 +26823,17 @@ endif6:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z4
 
+endif9:
+endif6:
 endif5:
-endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop7:
+loop10:
 	MOVQ    DX, DI
 	ADDQ    $+1, DI
-	MOVQ    DI, 96(AX)
+	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
 	ADDQ    DI, DX
@@ -35903,10 +26848,32 @@ loop7:
 	ADDQ    DX, R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
-loop8:
+loop13:
+	VMOVDQU32.Z  (R8), K1, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VMOVDQU32.Z  (R8), K1, Z5
+	VANDPS       Z5, Z0, Z5
+	VBROADCASTSS 4(DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
 	VMOVDQU32.Z  (R8), K1, Z5
 	VPSLLD       $0x10, Z5, Z5
 	VBROADCASTSS (DI), Z6
@@ -35930,37 +26897,43 @@ loop8:
 	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop8
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop7
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif9
-	MOVQ         136(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         128(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z5
-	VADDPS       Z5, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z5
-	VADDPS       Z5, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z5
-	VADDPS       Z5, Z3, Z3
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z5
-	VADDPS       Z5, Z4, Z4
+	JNE          loop14
 
-endif9:
-	MOVQ         144(AX), CX
+endif11:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), DI
+	CMPQ        DX, DI
+	JLT         loop10
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif15
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU32.Z (DX), K1, Z5
+	VADDPS      Z5, Z1, Z1
+	CMPQ        SI, $+1
+	JLE         endif16
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z5
+	VADDPS      Z5, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z5
+	VADDPS      Z5, Z3, Z3
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z5
+	VADDPS      Z5, Z4, Z4
+
+endif16:
+endif15:
+	MOVQ         152(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif10
-	VBROADCASTSS 152(AX), Z5
-	VBROADCASTSS 156(AX), Z6
+	JLE          endif17
+	VBROADCASTSS 160(AX), Z5
+	VBROADCASTSS 164(AX), Z6
 	VMAXPS       Z1, Z5, Z1
 	VMINPS       Z1, Z6, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -35970,177 +26943,77 @@ endif9:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-endif10:
+endif17:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
+	MOVQ      96(AX), SI
 	VMOVDQU32 Z1, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif18
 	ADDQ      CX, DX
 	VMOVDQU32 Z2, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z4, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+4
-	JGE       loop2
-
-endif3:
-	MOVQ    (AX), CX
-	SUBQ    BX, CX
-	CMPQ    CX, $+1
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VXORPS       X1, X1, X1
-	MOVQ         104(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif13
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif15
-	MOVQ         112(AX), CX
-	IMULQ        BX, CX
-	MOVQ         104(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z1
-	JMP          endif14
-
-endif15:
-	MOVQ        112(AX), CX
-	IMULQ       BX, CX
-	MOVQ        104(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z1
-
-endif14:
-endif13:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop16:
-	MOVQ    DX, SI
-	ADDQ    $+1, SI
-	MOVQ    SI, 96(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), SI
-	ADDQ    SI, DX
-	MOVQ    CX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (DX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    8(DX), DX
-	ADDQ    DX, DI
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R8
-	MOVQ    16(AX), R9
-	PCALIGN $0x40
-
-loop17:
-	VMOVDQU32.Z  (DI), K1, Z2
-	VPSLLD       $0x10, Z2, Z2
-	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	VMOVDQU32.Z  (DI), K1, Z2
-	VANDPS       Z2, Z0, Z2
-	VBROADCASTSS 4(SI), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DX, SI
-	ADDQ         R8, DI
-	DECQ         R9
-	JNE          loop17
-	MOVQ         96(AX), DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop16
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif18
-	MOVQ         136(AX), CX
-	IMULQ        BX, CX
-	MOVQ         128(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU32.Z  (CX), K1, Z2
-	VADDPS       Z2, Z1, Z1
 
 endif18:
-	MOVQ         144(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z2
-	VBROADCASTSS 156(AX), Z3
-	VMAXPS       Z1, Z2, Z1
-	VMINPS       Z1, Z3, Z1
-
-endif19:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z1, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      (AX), CX
-	SUBQ      BX, CX
-	CMPQ      CX, $+1
-	JGE       loop11
-
-endif12:
-	MOVQ 176(AX), CX
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 176(AX)
+	MOVQ CX, 184(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
-	JLT  endif20
+	JLT  endif19
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif21
-	MOVQ 184(AX), DX
+	JEQ  endif20
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
-endif21:
+endif20:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif22
-	MOVQ 192(AX), DX
+	JEQ  endif21
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
-endif22:
+endif21:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif23
-	MOVQ 200(AX), DX
+	JEQ  endif22
+	MOVQ 208(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
-endif23:
-	MOVQ 104(AX), CX
+endif22:
+	MOVQ 112(AX), CX
 	CMPQ CX, $+0
-	JEQ  endif24
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 104(AX)
-
-endif24:
-	MOVQ 128(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
+	JEQ  endif23
 	MOVQ 216(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 128(AX)
+	MOVQ CX, 112(AX)
 
-endif25:
-endif20:
-	MOVQ 176(AX), CX
+endif23:
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
+
+endif24:
+endif19:
+	MOVQ 184(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER

@@ -10,13 +10,48 @@ TEXT ·tileFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $12, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	CMP $8, R2
+	BGE endif6
+	CMP $4, R2
+	BGE endif8
+	CMP $2, R2
+	BGE endif10
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif9
 
-loop2:
+endif10:
+	MOVD $2, R2
+	MOVD R2, 96(R0)
+
+endif9:
+	B endif7
+
+endif8:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $8, R2
+	MOVD R2, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $12, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -29,23 +64,30 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif11
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif13
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
+	CMP $1, R3
+	BLE endif14
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.S4]
+	CMP $2, R3
+	BLE endif15
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
+	CMP $4, R3
+	BLE endif16
 	ADD R2, R4, R4
 	VLD1R (R4), [V4.S4]
 	ADD R2, R4, R4
@@ -54,6 +96,8 @@ loop2:
 	VLD1R (R4), [V6.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V7.S4]
+	CMP $8, R3
+	BLE endif17
 	ADD R2, R4, R4
 	VLD1R (R4), [V8.S4]
 	ADD R2, R4, R4
@@ -62,20 +106,35 @@ loop2:
 	VLD1R (R4), [V10.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V11.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif17:
+
+endif16:
+
+endif15:
+
+endif14:
+	B endif12
+
+endif13:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F0
+	CMP $1, R3
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
+	CMP $2, R3
+	BLE endif19
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
+	CMP $4, R3
+	BLE endif20
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
 	ADD R2, R4, R4
@@ -84,6 +143,8 @@ endif6:
 	FMOVQ 0(R4), F6
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F7
+	CMP $8, R3
+	BLE endif21
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	ADD R2, R4, R4
@@ -93,9 +154,17 @@ endif6:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F11
 
-endif5:
+endif21:
 
-endif4:
+endif20:
+
+endif19:
+
+endif18:
+
+endif12:
+
+endif11:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -103,9 +172,9 @@ endif4:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop7:
+loop22:
 	ADD $1, R3, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R6
 	ADD R6, R3, R6
@@ -117,14 +186,84 @@ loop7:
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
-	ADD R4, R3, R7
-	ADD R4, R7, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $12, R9
+	BGE endif24
+	CMP $8, R9
+	BGE endif26
+	CMP $4, R9
+	BGE endif28
+	CMP $2, R9
+	BGE endif30
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop31:
+	FMOVQ 0(R6), F12
+	FMOVS 0(R3), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop31
+	B endif29
+
+endif30:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop32:
+	FMOVQ 0(R6), F12
+	FMOVS 0(R3), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R2<<0, R3, R10
+	FMOVS 0(R10), F13
+	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop32
+
+endif29:
+	B endif27
+
+endif28:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop33:
+	FMOVQ 0(R6), F12
+	FMOVS 0(R3), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R2<<0, R3, R10
+	FMOVS 0(R10), F13
+	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
+	ADD R2<<1, R3, R10
+	FMOVS 0(R10), F13
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	ADD R4<<0, R3, R10
+	FMOVS 0(R10), F13
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop33
+
+endif27:
+	B endif25
+
+endif26:
+	ADD R4, R3, R9
+	ADD R4, R9, R9
 	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop8:
+loop34:
 	FMOVQ 0(R6), F12
 	FMOVS 0(R3), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
@@ -143,51 +282,100 @@ loop8:
 	ADD R5<<0, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
-	FMOVS 0(R7), F13
+	FMOVS 0(R9), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R7, R11
+	ADD R2<<0, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
-	ADD R2<<1, R7, R11
-	FMOVS 0(R11), F13
-	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R7, R11
-	FMOVS 0(R11), F13
-	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R2<<2, R7, R11
-	FMOVS 0(R11), F13
-	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R7, R11
-	FMOVS 0(R11), F13
-	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
-	ADD R8, R3, R3
-	ADD R8, R7, R7
-	ADD R9, R6, R6
+	ADD R7, R3, R3
+	ADD R7, R9, R9
+	ADD R8, R6, R6
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop34
+
+endif25:
+	B endif23
+
+endif24:
+	ADD R4, R3, R9
+	ADD R4, R9, R9
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop35:
+	FMOVQ 0(R6), F12
+	FMOVS 0(R3), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
+	ADD R2<<1, R3, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	ADD R4<<0, R3, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	ADD R2<<2, R3, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R5<<0, R3, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
+	FMOVS 0(R9), F13
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	ADD R2<<0, R9, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
+	ADD R2<<1, R9, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R4<<0, R9, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
+	ADD R2<<2, R9, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
+	ADD R5<<0, R9, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
+	ADD R7, R3, R3
+	ADD R7, R9, R9
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop35
+
+endif23:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop22
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif36
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	CMP $1, R3
+	BLE endif37
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	CMP $2, R3
+	BLE endif38
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	CMP $4, R3
+	BLE endif39
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -200,6 +388,8 @@ loop8:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	CMP $8, R3
+	BLE endif40
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
@@ -213,13 +403,21 @@ loop8:
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif40:
+
+endif39:
+
+endif38:
+
+endif37:
+
+endif36:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif41
+	ADD $160, R0, R2
 	VLD1R (R2), [V12.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V13.S4]
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
@@ -246,18 +444,25 @@ endif9:
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
 
-endif10:
+endif41:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ F0, 0(R4)
+	CMP $1, R3
+	BLE endif42
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
+	CMP $2, R3
+	BLE endif43
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
+	CMP $4, R3
+	BLE endif44
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
 	ADD R2, R4, R4
@@ -266,6 +471,8 @@ endif10:
 	FMOVQ F6, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F7, 0(R4)
+	CMP $8, R3
+	BLE endif45
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
 	ADD R2, R4, R4
@@ -274,635 +481,68 @@ endif10:
 	FMOVQ F10, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F11, 0(R4)
-	ADD $12, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $12, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V5.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V7.S4]
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F7
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-	MOVD $5, R5
-	MUL R5, R2, R5
-
-loop16:
-	ADD $1, R3, R6
-	MOVD R6, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	ADD R4, R3, R7
-	ADD R4, R7, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 16(R0), R10
-	PCALIGN $16
-
-loop17:
-	FMOVQ 0(R6), F8
-	FMOVS 0(R3), F9
-	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
-	ADD R2<<0, R3, R11
-	FMOVS 0(R11), F9
-	WORD $0x4f891101 // fmla v1.4s, v8.4s, v9.s[0]
-	ADD R2<<1, R3, R11
-	FMOVS 0(R11), F9
-	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R4<<0, R3, R11
-	FMOVS 0(R11), F9
-	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
-	ADD R2<<2, R3, R11
-	FMOVS 0(R11), F9
-	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R5<<0, R3, R11
-	FMOVS 0(R11), F9
-	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
-	FMOVS 0(R7), F9
-	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R2<<0, R7, R11
-	FMOVS 0(R11), F9
-	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
-	ADD R8, R3, R3
-	ADD R8, R7, R7
-	ADD R9, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-
-endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V8.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F5, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F7, 0(R4)
-	ADD $8, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif22
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif24
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.S4]
-	B endif23
-
-endif24:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-
-loop25:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R5), F4
-	FMOVS 0(R3), F5
-	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R2<<0, R3, R9
-	FMOVS 0(R9), F5
-	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R2<<1, R3, R9
-	FMOVS 0(R9), F5
-	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R4<<0, R3, R9
-	FMOVS 0(R9), F5
-	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop26
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop25
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif27
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-
-endif27:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif28
-	ADD $152, R0, R2
-	VLD1R (R2), [V4.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
-
-endif28:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif31
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif33
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.S4]
-	B endif32
-
-endif33:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop34:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R4), F2
-	FMOVS 0(R3), F3
-	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R2<<0, R3, R8
-	FMOVS 0(R8), F3
-	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop35
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop34
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif36
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-
-endif36:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif37
-	ADD $152, R0, R2
-	VLD1R (R2), [V2.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
-
-endif37:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD $2, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BGE loop29
-
-endif30:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif39
-	PCALIGN $16
-
-loop38:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif40
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif42
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	B endif41
-
-endif42:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-
-endif41:
-
-endif40:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop43:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop44:
-	FMOVQ 0(R4), F1
-	FMOVS 0(R3), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop44
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop43
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif45
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif45:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif46
-	ADD $152, R0, R2
-	VLD1R (R2), [V1.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif46:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	ADD $1, R1, R1
+endif44:
+
+endif43:
+
+endif42:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop38
-
-endif39:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif47
+	BLT endif46
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif48
-	MOVD 184(R0), R3
+	BEQ endif47
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif48:
+endif47:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif49
-	MOVD 192(R0), R3
+	BEQ endif48
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif49:
+endif48:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif50
-	MOVD 200(R0), R3
+	BEQ endif49
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif50:
-	MOVD 104(R0), R2
+endif49:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif51
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif51:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif52
+	BEQ endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif52:
+endif50:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif47:
-	MOVD 176(R0), R2
+endif51:
+
+endif46:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -913,13 +553,48 @@ TEXT ·tileFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $12, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	CMP $8, R2
+	BGE endif6
+	CMP $4, R2
+	BGE endif8
+	CMP $2, R2
+	BGE endif10
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif9
 
-loop2:
+endif10:
+	MOVD $2, R2
+	MOVD R2, 96(R0)
+
+endif9:
+	B endif7
+
+endif8:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $8, R2
+	MOVD R2, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $12, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -944,27 +619,34 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif11
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif13
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
+	CMP $1, R3
+	BLE endif14
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	VMOV V2.B16, V3.B16
+	CMP $2, R3
+	BLE endif15
 	ADD R2, R4, R4
 	VLD1R (R4), [V4.S4]
 	VMOV V4.B16, V5.B16
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
+	CMP $4, R3
+	BLE endif16
 	ADD R2, R4, R4
 	VLD1R (R4), [V8.S4]
 	VMOV V8.B16, V9.B16
@@ -977,6 +659,8 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V14.S4]
 	VMOV V14.B16, V15.B16
+	CMP $8, R3
+	BLE endif17
 	ADD R2, R4, R4
 	VLD1R (R4), [V16.S4]
 	VMOV V16.B16, V17.B16
@@ -989,46 +673,63 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V22.S4]
 	VMOV V22.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif17:
+
+endif16:
+
+endif15:
+
+endif14:
+	B endif12
+
+endif13:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F1
+	CMP $1, R5
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F3
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F3
+	CMP $2, R5
+	BLE endif19
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F7
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F7
+	CMP $4, R5
+	BLE endif20
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F11
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F11
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F13
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F13
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F14
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F15
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F15
+	CMP $8, R5
+	BLE endif21
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
 	ADD R3<<2, R4, R5
@@ -1046,9 +747,17 @@ endif6:
 	ADD R3<<2, R4, R3
 	FMOVQ 0(R3), F23
 
-endif5:
+endif21:
 
-endif4:
+endif20:
+
+endif19:
+
+endif18:
+
+endif12:
+
+endif11:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -1058,9 +767,9 @@ endif4:
 	MOVD $5, R6
 	MUL R6, R2, R6
 
-loop7:
+loop22:
 	ADD $1, R3, R7
-	MOVD R7, 96(R0)
+	MOVD R7, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R7
 	ADD R7, R3, R7
@@ -1072,14 +781,97 @@ loop7:
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R5, R3, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 96(R0), R10
+	CMP $12, R10
+	BGE endif24
+	CMP $8, R10
+	BGE endif26
+	CMP $4, R10
+	BGE endif28
+	CMP $2, R10
+	BGE endif30
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop31:
+	FMOVQ 0(R7), F24
+	ADD R4<<2, R7, R11
+	FMOVQ 0(R11), F25
+	FMOVS 0(R3), F26
+	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop31
+	B endif29
+
+endif30:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop32:
+	FMOVQ 0(R7), F24
+	ADD R4<<2, R7, R11
+	FMOVQ 0(R11), F25
+	FMOVS 0(R3), F26
+	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F26
+	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop32
+
+endif29:
+	B endif27
+
+endif28:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop33:
+	FMOVQ 0(R7), F24
+	ADD R4<<2, R7, R11
+	FMOVQ 0(R11), F25
+	FMOVS 0(R3), F26
+	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F26
+	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
+	ADD R2<<1, R3, R11
+	FMOVS 0(R11), F26
+	WORD $0x4f9a1304 // fmla v4.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1325 // fmla v5.4s, v25.4s, v26.s[0]
+	ADD R5<<0, R3, R11
+	FMOVS 0(R11), F26
+	WORD $0x4f9a1306 // fmla v6.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1327 // fmla v7.4s, v25.4s, v26.s[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop33
+
+endif27:
+	B endif25
+
+endif26:
+	ADD R5, R3, R10
+	ADD R5, R10, R10
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop34:
 	FMOVQ 0(R7), F24
 	ADD R4<<2, R7, R12
 	FMOVQ 0(R12), F25
@@ -1106,95 +898,156 @@ loop8:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130a // fmla v10.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132b // fmla v11.4s, v25.4s, v26.s[0]
-	FMOVS 0(R8), F26
+	FMOVS 0(R10), F26
 	WORD $0x4f9a130c // fmla v12.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132d // fmla v13.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R8, R12
+	ADD R2<<0, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130e // fmla v14.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132f // fmla v15.4s, v25.4s, v26.s[0]
-	ADD R2<<1, R8, R12
+	ADD R8, R3, R3
+	ADD R8, R10, R10
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop34
+
+endif25:
+	B endif23
+
+endif24:
+	ADD R5, R3, R10
+	ADD R5, R10, R10
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop35:
+	FMOVQ 0(R7), F24
+	ADD R4<<2, R7, R12
+	FMOVQ 0(R12), F25
+	FMOVS 0(R3), F26
+	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
+	ADD R2<<0, R3, R12
+	FMOVS 0(R12), F26
+	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
+	ADD R2<<1, R3, R12
+	FMOVS 0(R12), F26
+	WORD $0x4f9a1304 // fmla v4.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1325 // fmla v5.4s, v25.4s, v26.s[0]
+	ADD R5<<0, R3, R12
+	FMOVS 0(R12), F26
+	WORD $0x4f9a1306 // fmla v6.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1327 // fmla v7.4s, v25.4s, v26.s[0]
+	ADD R2<<2, R3, R12
+	FMOVS 0(R12), F26
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a1329 // fmla v9.4s, v25.4s, v26.s[0]
+	ADD R6<<0, R3, R12
+	FMOVS 0(R12), F26
+	WORD $0x4f9a130a // fmla v10.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a132b // fmla v11.4s, v25.4s, v26.s[0]
+	FMOVS 0(R10), F26
+	WORD $0x4f9a130c // fmla v12.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a132d // fmla v13.4s, v25.4s, v26.s[0]
+	ADD R2<<0, R10, R12
+	FMOVS 0(R12), F26
+	WORD $0x4f9a130e // fmla v14.4s, v24.4s, v26.s[0]
+	WORD $0x4f9a132f // fmla v15.4s, v25.4s, v26.s[0]
+	ADD R2<<1, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1331 // fmla v17.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R8, R12
+	ADD R5<<0, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1312 // fmla v18.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1333 // fmla v19.4s, v25.4s, v26.s[0]
-	ADD R2<<2, R8, R12
+	ADD R2<<2, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1314 // fmla v20.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1335 // fmla v21.4s, v25.4s, v26.s[0]
-	ADD R6<<0, R8, R12
+	ADD R6<<0, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1316 // fmla v22.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1337 // fmla v23.4s, v25.4s, v26.s[0]
-	ADD R9, R3, R3
-	ADD R9, R8, R8
-	ADD R10, R7, R7
+	ADD R8, R3, R3
+	ADD R8, R10, R10
+	ADD R9, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop35
+
+endif23:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R7
 	CMP R7, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop22
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif36
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	CMP $1, R5
+	BLE endif37
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	CMP $2, R5
+	BLE endif38
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	CMP $4, R5
+	BLE endif39
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	CMP $8, R5
+	BLE endif40
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	ADD R3<<2, R4, R5
@@ -1220,13 +1073,21 @@ loop8:
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif40:
+
+endif39:
+
+endif38:
+
+endif37:
+
+endif36:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif41
+	ADD $160, R0, R2
 	VLD1R (R2), [V24.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -1277,44 +1138,53 @@ endif9:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif10:
+endif41:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F1, 0(R6)
+	CMP $1, R5
+	BLE endif42
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F3, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F3, 0(R6)
+	CMP $2, R5
+	BLE endif43
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F5, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F5, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F7, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F7, 0(R6)
+	CMP $4, R5
+	BLE endif44
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F9, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F9, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F10, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F11, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F11, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F13, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F13, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F14, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F15, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F15, 0(R6)
+	CMP $8, R5
+	BLE endif45
 	ADD R2, R4, R4
 	FMOVQ F16, 0(R4)
 	ADD R3<<2, R4, R5
@@ -1331,855 +1201,68 @@ endif10:
 	FMOVQ F22, 0(R4)
 	ADD R3<<2, R4, R3
 	FMOVQ F23, 0(R3)
-	ADD $12, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $12, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.S4]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V6.B16, V7.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V8.S4]
-	VMOV V8.B16, V9.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V10.S4]
-	VMOV V10.B16, V11.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V12.S4]
-	VMOV V12.B16, V13.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V14.S4]
-	VMOV V14.B16, V15.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F7
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F11
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F13
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F14
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F15
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-	MOVD $5, R6
-	MUL R6, R2, R6
-
-loop16:
-	ADD $1, R3, R7
-	MOVD R7, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R7
-	ADD R7, R3, R7
-	MUL R1, R2, R3
-	MOVD 24(R0), R8
-	ADD R8, R3, R8
-	MOVD 0(R7), R3
-	ADD R3, R8, R3
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R5, R3, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 16(R0), R11
-	PCALIGN $16
-
-loop17:
-	FMOVQ 0(R7), F16
-	ADD R4<<2, R7, R12
-	FMOVQ 0(R12), F17
-	FMOVS 0(R3), F18
-	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
-	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
-	ADD R2<<0, R3, R12
-	FMOVS 0(R12), F18
-	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
-	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
-	ADD R2<<1, R3, R12
-	FMOVS 0(R12), F18
-	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
-	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	ADD R5<<0, R3, R12
-	FMOVS 0(R12), F18
-	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
-	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
-	ADD R2<<2, R3, R12
-	FMOVS 0(R12), F18
-	WORD $0x4f921208 // fmla v8.4s, v16.4s, v18.s[0]
-	WORD $0x4f921229 // fmla v9.4s, v17.4s, v18.s[0]
-	ADD R6<<0, R3, R12
-	FMOVS 0(R12), F18
-	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
-	FMOVS 0(R8), F18
-	WORD $0x4f92120c // fmla v12.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122d // fmla v13.4s, v17.4s, v18.s[0]
-	ADD R2<<0, R8, R12
-	FMOVS 0(R12), F18
-	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
-	WORD $0x4f92122f // fmla v15.4s, v17.4s, v18.s[0]
-	ADD R9, R3, R3
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R7
-	CMP R7, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
-	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
-	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
-	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F17
-	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-
-endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V16.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V17.S4]
-	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
-	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
-	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
-	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
-	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
-	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
-	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
-	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
-	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
-	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
-	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
-	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
-	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
-	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
-	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
-	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
-	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
-	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
-	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
-	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
-	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
-	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
-	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
-	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
-	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
-	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
-	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F3, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F7, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F8, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F9, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F10, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F11, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F12, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F13, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F14, 0(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F15, 0(R3)
-	ADD $8, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif22
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif24
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.S4]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V6.B16, V7.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-
-loop25:
-	ADD $1, R3, R6
-	MOVD R6, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R6), F8
-	ADD R4<<2, R6, R10
-	FMOVQ 0(R10), F9
-	FMOVS 0(R3), F10
-	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R2<<0, R3, R10
-	FMOVS 0(R10), F10
-	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R2<<1, R3, R10
-	FMOVS 0(R10), F10
-	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R5<<0, R3, R10
-	FMOVS 0(R10), F10
-	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop26
-	MOVD 96(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop25
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif27
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F9
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-
-endif27:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif28
-	ADD $152, R0, R2
-	VLD1R (R2), [V8.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
-
-endif28:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F3, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif31
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif33
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	VMOV V2.B16, V3.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F3
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop34:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R5), F4
-	ADD R4<<2, R5, R9
-	FMOVQ 0(R9), F5
-	FMOVS 0(R3), F6
-	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
-	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R2<<0, R3, R9
-	FMOVS 0(R9), F6
-	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
-	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop35
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop34
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif36
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F5
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-
-endif36:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif37
-	ADD $152, R0, R2
-	VLD1R (R2), [V4.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
-
-endif37:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $2, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BGE loop29
-
-endif30:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif39
-	PCALIGN $16
-
-loop38:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif40
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif42
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	VMOV V0.B16, V1.B16
-	B endif41
-
-endif42:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F0
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F1
-
-endif41:
-
-endif40:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop43:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop44:
-	FMOVQ 0(R5), F2
-	ADD R4<<2, R5, R9
-	FMOVQ 0(R9), F3
-	FMOVS 0(R3), F4
-	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
-	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop44
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop43
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif45
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F2
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F3
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
 endif45:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif46
-	ADD $152, R0, R2
-	VLD1R (R2), [V2.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
 
-endif46:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ F0, 0(R3)
-	ADD R2<<2, R3, R2
-	FMOVQ F1, 0(R2)
-	ADD $1, R1, R1
+endif44:
+
+endif43:
+
+endif42:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop38
-
-endif39:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif47
+	BLT endif46
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif48
-	MOVD 184(R0), R3
+	BEQ endif47
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif48:
+endif47:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif49
-	MOVD 192(R0), R3
+	BEQ endif48
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif49:
+endif48:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif50
-	MOVD 200(R0), R3
+	BEQ endif49
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif50:
-	MOVD 104(R0), R2
+endif49:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif51
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif51:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif52
+	BEQ endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif52:
+endif50:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif47:
-	MOVD 176(R0), R2
+endif51:
+
+endif46:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -2190,13 +1273,39 @@ TEXT ·tileFloat32By3NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $8, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	CMP $4, R2
+	BGE endif6
+	CMP $2, R2
+	BGE endif8
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif7
 
-loop2:
+endif8:
+	MOVD $2, R2
+	MOVD R2, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $8, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2221,23 +1330,28 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif9
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif11
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
+	CMP $1, R3
+	BLE endif12
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
 	VMOV V3.B16, V4.B16
 	VMOV V3.B16, V5.B16
+	CMP $2, R3
+	BLE endif13
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
@@ -2246,6 +1360,8 @@ loop2:
 	VLD1R (R4), [V9.S4]
 	VMOV V9.B16, V10.B16
 	VMOV V9.B16, V11.B16
+	CMP $4, R3
+	BLE endif14
 	ADD R2, R4, R4
 	VLD1R (R4), [V12.S4]
 	VMOV V12.B16, V13.B16
@@ -2262,34 +1378,47 @@ loop2:
 	VLD1R (R4), [V21.S4]
 	VMOV V21.B16, V22.B16
 	VMOV V21.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif14:
+
+endif13:
+
+endif12:
+	B endif10
+
+endif11:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F2
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F2
+	CMP $1, R5
+	BLE endif15
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 	FMOVQ 16(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F5
+	CMP $2, R5
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F8
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F8
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F9
 	FMOVQ 16(R4), F10
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F11
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F11
+	CMP $4, R5
+	BLE endif17
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	FMOVQ 16(R4), F13
@@ -2311,9 +1440,15 @@ endif6:
 	ADD R3<<2, R4, R3
 	FMOVQ 0(R3), F23
 
-endif5:
+endif17:
 
-endif4:
+endif16:
+
+endif15:
+
+endif10:
+
+endif9:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -2323,9 +1458,9 @@ endif4:
 	MOVD $5, R6
 	MUL R6, R2, R6
 
-loop7:
+loop18:
 	ADD $1, R3, R7
-	MOVD R7, 96(R0)
+	MOVD R7, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R7
 	ADD R7, R3, R7
@@ -2337,14 +1472,105 @@ loop7:
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R5, R3, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 96(R0), R10
+	CMP $8, R10
+	BGE endif20
+	CMP $4, R10
+	BGE endif22
+	CMP $2, R10
+	BGE endif24
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop25:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<2, R7, R11
+	FMOVQ 0(R11), F26
+	FMOVS 0(R3), F27
+	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop25
+	B endif23
+
+endif24:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<2, R7, R11
+	FMOVQ 0(R11), F26
+	FMOVS 0(R3), F27
+	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F27
+	WORD $0x4f9b1303 // fmla v3.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1324 // fmla v4.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1345 // fmla v5.4s, v26.4s, v27.s[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop26
+
+endif23:
+	B endif21
+
+endif22:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop27:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<2, R7, R11
+	FMOVQ 0(R11), F26
+	FMOVS 0(R3), F27
+	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F27
+	WORD $0x4f9b1303 // fmla v3.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1324 // fmla v4.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1345 // fmla v5.4s, v26.4s, v27.s[0]
+	ADD R2<<1, R3, R11
+	FMOVS 0(R11), F27
+	WORD $0x4f9b1306 // fmla v6.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1327 // fmla v7.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1348 // fmla v8.4s, v26.4s, v27.s[0]
+	ADD R5<<0, R3, R11
+	FMOVS 0(R11), F27
+	WORD $0x4f9b1309 // fmla v9.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b132a // fmla v10.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b134b // fmla v11.4s, v26.4s, v27.s[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop27
+
+endif21:
+	B endif19
+
+endif20:
+	ADD R5, R3, R10
+	ADD R5, R10, R10
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop28:
 	FMOVQ 0(R7), F24
 	FMOVQ 16(R7), F25
 	ADD R4<<2, R7, R12
@@ -2378,65 +1604,74 @@ loop8:
 	WORD $0x4f9b130f // fmla v15.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1330 // fmla v16.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1351 // fmla v17.4s, v26.4s, v27.s[0]
-	FMOVS 0(R8), F27
+	FMOVS 0(R10), F27
 	WORD $0x4f9b1312 // fmla v18.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1333 // fmla v19.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1354 // fmla v20.4s, v26.4s, v27.s[0]
-	ADD R2<<0, R8, R12
+	ADD R2<<0, R10, R12
 	FMOVS 0(R12), F27
 	WORD $0x4f9b1315 // fmla v21.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1336 // fmla v22.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1357 // fmla v23.4s, v26.4s, v27.s[0]
-	ADD R9, R3, R3
-	ADD R9, R8, R8
-	ADD R10, R7, R7
+	ADD R8, R3, R3
+	ADD R8, R10, R10
+	ADD R9, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop28
+
+endif19:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R7
 	CMP R7, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop18
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif29
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	CMP $1, R5
+	BLE endif30
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	WORD $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
+	CMP $2, R5
+	BLE endif31
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
 	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
 	WORD $0x4e3ad56b // fadd v11.4s, v11.4s, v26.4s
+	CMP $4, R5
+	BLE endif32
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
@@ -2470,13 +1705,19 @@ loop8:
 	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
 	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif32:
+
+endif31:
+
+endif30:
+
+endif29:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif33
+	ADD $160, R0, R2
 	VLD1R (R2), [V24.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -2527,32 +1768,39 @@ endif9:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif10:
+endif33:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F2, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F2, 0(R6)
+	CMP $1, R5
+	BLE endif34
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	FMOVQ F4, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F5, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F5, 0(R6)
+	CMP $2, R5
+	BLE endif35
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F8, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F8, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F9, 0(R4)
 	FMOVQ F10, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F11, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F11, 0(R6)
+	CMP $4, R5
+	BLE endif36
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
 	FMOVQ F13, 16(R4)
@@ -2573,604 +1821,66 @@ endif10:
 	FMOVQ F22, 16(R4)
 	ADD R3<<2, R4, R3
 	FMOVQ F23, 0(R3)
-	ADD $8, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.S4]
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V6.B16, V7.B16
-	VMOV V6.B16, V8.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V9.S4]
-	VMOV V9.B16, V10.B16
-	VMOV V9.B16, V11.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F8
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F9
-	FMOVQ 16(R4), F10
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F11
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-
-loop16:
-	ADD $1, R3, R6
-	MOVD R6, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop17:
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	ADD R4<<2, R6, R10
-	FMOVQ 0(R10), F14
-	FMOVS 0(R3), F15
-	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
-	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
-	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	ADD R2<<0, R3, R10
-	FMOVS 0(R10), F15
-	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
-	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
-	WORD $0x4f8f11c5 // fmla v5.4s, v14.4s, v15.s[0]
-	ADD R2<<1, R3, R10
-	FMOVS 0(R10), F15
-	WORD $0x4f8f1186 // fmla v6.4s, v12.4s, v15.s[0]
-	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
-	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	ADD R5<<0, R3, R10
-	FMOVS 0(R10), F15
-	WORD $0x4f8f1189 // fmla v9.4s, v12.4s, v15.s[0]
-	WORD $0x4f8f11aa // fmla v10.4s, v13.4s, v15.s[0]
-	WORD $0x4f8f11cb // fmla v11.4s, v14.4s, v15.s[0]
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F14
-	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F14
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F14
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F14
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-
-endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V12.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V13.S4]
-	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
-	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
-	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
-	WORD $0x4ea1f5a1 // fmin v1.4s, v13.4s, v1.4s
-	WORD $0x4e22f582 // fmax v2.4s, v12.4s, v2.4s
-	WORD $0x4ea2f5a2 // fmin v2.4s, v13.4s, v2.4s
-	WORD $0x4e23f583 // fmax v3.4s, v12.4s, v3.4s
-	WORD $0x4ea3f5a3 // fmin v3.4s, v13.4s, v3.4s
-	WORD $0x4e24f584 // fmax v4.4s, v12.4s, v4.4s
-	WORD $0x4ea4f5a4 // fmin v4.4s, v13.4s, v4.4s
-	WORD $0x4e25f585 // fmax v5.4s, v12.4s, v5.4s
-	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
-	WORD $0x4e26f586 // fmax v6.4s, v12.4s, v6.4s
-	WORD $0x4ea6f5a6 // fmin v6.4s, v13.4s, v6.4s
-	WORD $0x4e27f587 // fmax v7.4s, v12.4s, v7.4s
-	WORD $0x4ea7f5a7 // fmin v7.4s, v13.4s, v7.4s
-	WORD $0x4e28f588 // fmax v8.4s, v12.4s, v8.4s
-	WORD $0x4ea8f5a8 // fmin v8.4s, v13.4s, v8.4s
-	WORD $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
-	WORD $0x4ea9f5a9 // fmin v9.4s, v13.4s, v9.4s
-	WORD $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
-	WORD $0x4eaaf5aa // fmin v10.4s, v13.4s, v10.4s
-	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
-	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F2, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F8, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F11, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif22
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif24
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.S4]
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F5
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop25:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R5), F6
-	FMOVQ 16(R5), F7
-	ADD R4<<2, R5, R9
-	FMOVQ 0(R9), F8
-	FMOVS 0(R3), F9
-	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
-	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
-	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R2<<0, R3, R9
-	FMOVS 0(R9), F9
-	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
-	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
-	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop26
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop25
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif27
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F8
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-
-endif27:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif28
-	ADD $152, R0, R2
-	VLD1R (R2), [V6.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V7.S4]
-	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
-	WORD $0x4ea0f4e0 // fmin v0.4s, v7.4s, v0.4s
-	WORD $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
-	WORD $0x4ea1f4e1 // fmin v1.4s, v7.4s, v1.4s
-	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
-	WORD $0x4ea2f4e2 // fmin v2.4s, v7.4s, v2.4s
-	WORD $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
-	WORD $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
-	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
-	WORD $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	WORD $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
-	WORD $0x4ea6f4e5 // fmin v5.4s, v7.4s, v6.4s
-
-endif28:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F2, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F5, 0(R3)
-	ADD $2, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif31
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif33
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F2
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop34:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R5), F3
-	FMOVQ 16(R5), F4
-	ADD R4<<2, R5, R9
-	FMOVQ 0(R9), F5
-	FMOVS 0(R3), F6
-	WORD $0x4f861060 // fmla v0.4s, v3.4s, v6.s[0]
-	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
-	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop35
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop34
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif36
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F5
-	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 
 endif36:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif37
-	ADD $152, R0, R2
-	VLD1R (R2), [V3.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V4.S4]
-	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
-	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
-	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
-	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
-	WORD $0x4ea3f482 // fmin v2.4s, v4.4s, v3.4s
 
-endif37:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
-	ADD R2<<2, R3, R2
-	FMOVQ F2, 0(R2)
-	ADD $1, R1, R1
+endif35:
+
+endif34:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop29
-
-endif30:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif38
+	BLT endif37
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif39
-	MOVD 184(R0), R3
+	BEQ endif38
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif39:
+endif38:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif40
-	MOVD 192(R0), R3
+	BEQ endif39
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif40:
+endif39:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif41
-	MOVD 200(R0), R3
+	BEQ endif40
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif41:
-	MOVD 104(R0), R2
+endif40:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif42
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif42:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif43
+	BEQ endif41
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif43:
+endif41:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif42
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif38:
-	MOVD 176(R0), R2
+endif42:
+
+endif37:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -3179,16 +1889,67 @@ endif38:
 TEXT ·tileFloat32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 224(R0), R2
+	MOVD 232(R0), R2
 
 loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $6, R3
-	BLT endif3
-	PCALIGN $16
 
 loop2:
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	ADD $1, R3, R4
+	ASR $1, R4, R4
+	CMP $4, R4
+	BNE endif3
+	MOVD $4, R3
+
+endif3:
+	CMP $6, R3
+	BGE endif5
+	CMP $5, R3
+	BGE endif7
+	CMP $4, R3
+	BGE endif9
+	CMP $3, R3
+	BGE endif11
+	CMP $2, R3
+	BGE endif13
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif12
+
+endif13:
+	MOVD $2, R3
+	MOVD R3, 96(R0)
+
+endif12:
+	B endif10
+
+endif11:
+	MOVD $3, R3
+	MOVD R3, 96(R0)
+
+endif10:
+	B endif8
+
+endif9:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD $5, R3
+	MOVD R3, 96(R0)
+
+endif6:
+	B endif4
+
+endif5:
+	MOVD $6, R3
+	MOVD R3, 96(R0)
+
+endif4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3213,83 +1974,115 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif14
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif16
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	CMP $1, R4
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
+	CMP $2, R4
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
+	CMP $3, R4
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
+	CMP $4, R4
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.S4]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
+	CMP $5, R4
+	BLE endif21
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.S4]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif21:
+
+endif20:
+
+endif19:
+
+endif18:
+
+endif17:
+	B endif15
+
+endif16:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F3
+	CMP $1, R6
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F7
+	CMP $2, R6
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F11
+	CMP $3, R6
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F15
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F15
+	CMP $4, R6
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F19
+	CMP $5, R6
+	BLE endif26
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
@@ -3297,9 +2090,19 @@ endif6:
 	ADD R4<<2, R5, R4
 	FMOVQ 0(R4), F23
 
-endif5:
+endif26:
 
-endif4:
+endif25:
+
+endif24:
+
+endif23:
+
+endif22:
+
+endif15:
+
+endif14:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -3309,9 +2112,9 @@ endif4:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop7:
+loop27:
 	ADD $1, R4, R8
-	MOVD R8, 96(R0)
+	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
@@ -3325,10 +2128,209 @@ loop7:
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
+	MOVD 96(R0), R11
+	CMP $6, R11
+	BGE endif29
+	CMP $5, R11
+	BGE endif31
+	CMP $4, R11
+	BGE endif33
+	CMP $3, R11
+	BGE endif35
+	CMP $2, R11
+	BGE endif37
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop38:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop38
+	B endif36
+
+endif37:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop39:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop39
+
+endif36:
+	B endif34
+
+endif35:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop40:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop40
+
+endif34:
+	B endif32
+
+endif33:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop41:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop41
+
+endif32:
+	B endif30
+
+endif31:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop42:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD R3<<2, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop42
+
+endif30:
+	B endif28
+
+endif29:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop43:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -3370,75 +2372,88 @@ loop8:
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R12
+	MOVD 240(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R4
+	BGT loop43
+
+endif28:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop7
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif9
+	BLT loop27
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif44
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	CMP $1, R6
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	CMP $2, R6
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	CMP $3, R6
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	CMP $4, R6
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	CMP $5, R6
+	BLE endif49
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -3450,13 +2465,23 @@ loop8:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif9:
-	MOVD 144(R0), R3
+endif49:
+
+endif48:
+
+endif47:
+
+endif46:
+
+endif45:
+
+endif44:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif10
-	ADD $152, R0, R3
+	BLE endif50
+	ADD $160, R0, R3
 	VLD1R (R3), [V24.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -3507,62 +2532,176 @@ endif9:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif10:
+endif50:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F3, 0(R7)
+	CMP $1, R6
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F7, 0(R7)
+	CMP $2, R6
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F11, 0(R7)
+	CMP $3, R6
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F15, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F15, 0(R7)
+	CMP $4, R6
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F19, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F19, 0(R7)
+	CMP $5, R6
+	BLE endif55
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<2, R5, R4
 	FMOVQ F23, 0(R4)
-	ADD $6, R1, R1
+
+endif55:
+
+endif54:
+
+endif53:
+
+endif52:
+
+endif51:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
+	MOVD 0(R0), R3
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 184(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif56
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif57
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif57:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif58
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif58:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif59
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif59:
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif60
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 112(R0)
+
+endif60:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif61
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
+
+endif61:
+
+endif56:
+	MOVD 184(R0), R3
+	CMP $0, R3
+	BGE loop1
+	RET
+
+// func tileFloat32PartNEON(a *TileArgs)
+TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+
+loop2:
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
-	CMP $6, R3
-	BGE loop2
+	CMP $12, R3
+	BGE endif4
+	CMP $8, R3
+	BGE endif6
+	CMP $4, R3
+	BGE endif8
+	CMP $2, R3
+	BGE endif10
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif9
+
+endif10:
+	MOVD $2, R3
+	MOVD R3, 96(R0)
+
+endif9:
+	B endif7
+
+endif8:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $8, R3
+	MOVD R3, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $12, R3
+	MOVD R3, 96(R0)
 
 endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif12
-	PCALIGN $16
-
-loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3575,85 +2714,297 @@ loop11:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif13
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif15
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif11
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif13
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
+	CMP $1, R4
+	BLE endif14
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.S4]
+	CMP $2, R4
+	BLE endif15
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.S4]
+	CMP $4, R4
+	BLE endif16
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V5.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V6.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V7.S4]
+	CMP $8, R4
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
 	ADD R3, R5, R5
-	VLD1R (R5), [V12.S4]
-	VMOV V12.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	VMOV V12.B16, V15.B16
-	B endif14
+	VLD1R (R5), [V9.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V10.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V11.S4]
+
+endif17:
+
+endif16:
 
 endif15:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
-	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F15
 
 endif14:
+	B endif12
 
 endif13:
+	MOVD 120(R0), R3
+	MUL R1, R3, R4
+	MOVD 112(R0), R5
+	ADD R5, R4, R5
+	MOVD 96(R0), R4
+	VMOVI $0, V0.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece18
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
+
+piece18:
+	TST $2, R2
+	BEQ piece19
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece19:
+	CMP $1, R4
+	BLE endif20
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece21
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece21:
+	TST $2, R2
+	BEQ piece22
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece22:
+	CMP $2, R4
+	BLE endif23
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece24
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece24:
+	TST $2, R2
+	BEQ piece25
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece25:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece26
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece26:
+	TST $2, R2
+	BEQ piece27
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece27:
+	CMP $4, R4
+	BLE endif28
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece29
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece29:
+	TST $2, R2
+	BEQ piece30
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece30:
+	ADD R3, R5, R5
+	VMOVI $0, V5.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece31
+	SUB $4, R6, R6
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R6), V5.S[0]
+
+piece31:
+	TST $2, R2
+	BEQ piece32
+	SUB $8, R6, R6
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R6), V5.D[0]
+
+piece32:
+	ADD R3, R5, R5
+	VMOVI $0, V6.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece33
+	SUB $4, R6, R6
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R6), V6.S[0]
+
+piece33:
+	TST $2, R2
+	BEQ piece34
+	SUB $8, R6, R6
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R6), V6.D[0]
+
+piece34:
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	ADD R2<<2, R5, R6
+	TST $1, R2
+	BEQ piece35
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece35:
+	TST $2, R2
+	BEQ piece36
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece36:
+	CMP $8, R4
+	BLE endif37
+	ADD R3, R5, R5
+	VMOVI $0, V8.B16
+	ADD R2<<2, R5, R4
+	TST $1, R2
+	BEQ piece38
+	SUB $4, R4, R4
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R4), V8.S[0]
+
+piece38:
+	TST $2, R2
+	BEQ piece39
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece39:
+	ADD R3, R5, R5
+	VMOVI $0, V9.B16
+	ADD R2<<2, R5, R4
+	TST $1, R2
+	BEQ piece40
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece40:
+	TST $2, R2
+	BEQ piece41
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece41:
+	ADD R3, R5, R5
+	VMOVI $0, V10.B16
+	ADD R2<<2, R5, R4
+	TST $1, R2
+	BEQ piece42
+	SUB $4, R4, R4
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R4), V10.S[0]
+
+piece42:
+	TST $2, R2
+	BEQ piece43
+	SUB $8, R4, R4
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
+
+piece43:
+	ADD R3, R5, R5
+	VMOVI $0, V11.B16
+	ADD R2<<2, R5, R5
+	TST $1, R2
+	BEQ piece44
+	SUB $4, R5, R5
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R5), V11.S[0]
+
+piece44:
+	TST $2, R2
+	BEQ piece45
+	SUB $8, R5, R5
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R5), V11.D[0]
+
+piece45:
+
+endif37:
+
+endif28:
+
+endif23:
+
+endif20:
+
+endif12:
+
+endif11:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-	MOVD $3, R6
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop16:
+loop46:
 	ADD $1, R4, R7
-	MOVD R7, 96(R0)
+	MOVD R7, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R7
 	ADD R7, R4, R7
@@ -3667,883 +3018,143 @@ loop16:
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
+	MOVD 96(R0), R10
+	CMP $12, R10
+	BGE endif48
+	CMP $8, R10
+	BGE endif50
+	CMP $4, R10
+	BGE endif52
+	CMP $2, R10
+	BGE endif54
 	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop17:
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	ADD R5<<2, R7, R11
-	FMOVQ 0(R11), F19
-	FMOVS 0(R4), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R3<<0, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R3<<1, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R6<<0, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R11
-	ADD R11, R2, R2
+loop55:
+	VMOVI $0, V12.B16
+	ADD R2<<2, R7, R11
+	TST $1, R2
+	BEQ piece56
+	SUB $4, R11, R11
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R11), V12.S[0]
+
+piece56:
+	TST $2, R2
+	BEQ piece57
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
+
+piece57:
+	FMOVS 0(R4), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
 	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop17
-	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop16
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif18
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F19
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	BGT loop55
+	B endif53
 
-endif18:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif19
-	ADD $152, R0, R3
-	VLD1R (R3), [V16.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V17.S4]
-	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
-	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
-	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
-	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
-	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
-	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
-	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
-	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
-	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
-	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
-	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
-	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
-	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
-	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
-	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
-	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
-	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
-	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
-	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
-	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
-	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
-	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
-	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
-	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
-	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
-	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
-	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
-
-endif19:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F15, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BLT endif21
+endif54:
+	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif22
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif24
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	B endif23
+loop58:
+	VMOVI $0, V12.B16
+	ADD R2<<2, R7, R11
+	TST $1, R2
+	BEQ piece59
+	SUB $4, R11, R11
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R11), V12.S[0]
 
-endif24:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F7
+piece59:
+	TST $2, R2
+	BEQ piece60
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
 
-endif23:
+piece60:
+	FMOVS 0(R4), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R3<<0, R4, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
+	ADD R8, R4, R4
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop58
 
-endif22:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
+endif53:
+	B endif51
 
-loop25:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
+endif52:
+	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop26:
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	ADD R5<<2, R6, R10
-	FMOVQ 0(R10), F11
-	FMOVS 0(R4), F12
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R3<<0, R4, R10
-	FMOVS 0(R10), F12
-	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop26
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop25
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif27
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F11
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-
-endif27:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif28
-	ADD $152, R0, R3
-	VLD1R (R3), [V8.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
-
-endif28:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F7, 0(R4)
-	ADD $2, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif31
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif33
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F3
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-
-loop34:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
-	FMOVQ 32(R6), F6
-	ADD R5<<2, R6, R10
-	FMOVQ 0(R10), F7
-	FMOVS 0(R4), F8
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop35
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop34
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif36
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-
-endif36:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif37
-	ADD $152, R0, R3
-	VLD1R (R3), [V4.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
-
-endif37:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop29
-
-endif30:
-	MOVD 176(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 176(R0)
-	MOVD $0, R1
-	CMP $0, R3
-	BLT endif38
-	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif39
-	MOVD 184(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
-
-endif39:
-	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif40
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
-
-endif40:
-	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif41
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
-
-endif41:
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif42
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif42:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif43
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 128(R0)
-
-endif43:
-
-endif38:
-	MOVD 176(R0), R3
-	CMP $0, R3
-	BGE loop1
-	RET
-
-// func tileFloat32PartNEON(a *TileArgs)
-TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $12, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V5.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V6.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V7.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V8.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V9.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V10.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V11.S4]
-	B endif5
-
-endif6:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
+loop61:
+	VMOVI $0, V12.B16
+	ADD R2<<2, R7, R11
 	TST $1, R2
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
+	BEQ piece62
+	SUB $4, R11, R11
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R11), V12.S[0]
 
-piece7:
+piece62:
 	TST $2, R2
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
+	BEQ piece63
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
 
-piece8:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece9
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
+piece63:
+	FMOVS 0(R4), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R3<<0, R4, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
+	ADD R3<<1, R4, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	ADD R5<<0, R4, R11
+	FMOVS 0(R11), F13
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	ADD R8, R4, R4
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop61
 
-piece9:
-	TST $2, R2
-	BEQ piece10
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
+endif51:
+	B endif49
 
-piece10:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece11
-	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R4), V2.S[0]
-
-piece11:
-	TST $2, R2
-	BEQ piece12
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece12:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece13
-	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R4), V3.S[0]
-
-piece13:
-	TST $2, R2
-	BEQ piece14
-	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R4), V3.D[0]
-
-piece14:
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece15
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece15:
-	TST $2, R2
-	BEQ piece16
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece16:
-	ADD R3, R5, R5
-	VMOVI $0, V5.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece17
-	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
-
-piece17:
-	TST $2, R2
-	BEQ piece18
-	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
-
-piece18:
-	ADD R3, R5, R5
-	VMOVI $0, V6.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece19
-	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
-
-piece19:
-	TST $2, R2
-	BEQ piece20
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece20:
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece21
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece21:
-	TST $2, R2
-	BEQ piece22
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece22:
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece23
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece23:
-	TST $2, R2
-	BEQ piece24
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece24:
-	ADD R3, R5, R5
-	VMOVI $0, V9.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece25
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
-
-piece25:
-	TST $2, R2
-	BEQ piece26
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece26:
-	ADD R3, R5, R5
-	VMOVI $0, V10.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece27
-	SUB $4, R4, R4
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R4), V10.S[0]
-
-piece27:
-	TST $2, R2
-	BEQ piece28
-	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
-
-piece28:
-	ADD R3, R5, R5
-	VMOVI $0, V11.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece29
-	SUB $4, R5, R5
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R5), V11.S[0]
-
-piece29:
-	TST $2, R2
-	BEQ piece30
-	SUB $8, R5, R5
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R5), V11.D[0]
-
-piece30:
-
-endif5:
-
-endif4:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
-	MUL R6, R3, R6
-
-loop31:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R5, R4, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
+endif50:
+	ADD R5, R4, R10
+	ADD R5, R10, R10
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop32:
+loop64:
 	VMOVI $0, V12.B16
 	ADD R2<<2, R7, R12
 	TST $1, R2
-	BEQ piece33
+	BEQ piece65
 	SUB $4, R12, R12
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R12), V12.S[0]
 
-piece33:
+piece65:
 	TST $2, R2
-	BEQ piece34
+	BEQ piece66
 	SUB $8, R12, R12
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R12), V12.D[0]
 
-piece34:
+piece66:
 	FMOVS 0(R4), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
 	ADD R3<<0, R4, R12
@@ -4561,263 +3172,337 @@ piece34:
 	ADD R6<<0, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
-	FMOVS 0(R8), F13
+	FMOVS 0(R10), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R8, R12
+	ADD R3<<0, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
-	ADD R3<<1, R8, R12
-	FMOVS 0(R12), F13
-	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R8, R12
-	FMOVS 0(R12), F13
-	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R3<<2, R8, R12
-	FMOVS 0(R12), F13
-	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R6<<0, R8, R12
-	FMOVS 0(R12), F13
-	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
-	ADD R9, R4, R4
-	ADD R9, R8, R8
-	ADD R10, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R10, R10
+	ADD R9, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop32
-	MOVD 96(R0), R4
+	BGT loop64
+
+endif49:
+	B endif47
+
+endif48:
+	ADD R5, R4, R10
+	ADD R5, R10, R10
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop67:
+	VMOVI $0, V12.B16
+	ADD R2<<2, R7, R12
+	TST $1, R2
+	BEQ piece68
+	SUB $4, R12, R12
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R12), V12.S[0]
+
+piece68:
+	TST $2, R2
+	BEQ piece69
+	SUB $8, R12, R12
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R12), V12.D[0]
+
+piece69:
+	FMOVS 0(R4), F13
+	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
+	ADD R5<<0, R4, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	ADD R3<<2, R4, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
+	FMOVS 0(R10), F13
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	ADD R3<<0, R10, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
+	ADD R3<<1, R10, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R5<<0, R10, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
+	ADD R3<<2, R10, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
+	ADD R6<<0, R10, R12
+	FMOVS 0(R12), F13
+	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
+	ADD R8, R4, R4
+	ADD R8, R10, R10
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop67
+
+endif47:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop31
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif35
+	BLT loop46
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif70
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece36
-	SUB $4, R4, R4
+	BEQ piece71
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece36:
+piece71:
 	TST $2, R2
-	BEQ piece37
-	SUB $8, R4, R4
+	BEQ piece72
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece37:
+piece72:
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	CMP $1, R4
+	BLE endif73
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece38
-	SUB $4, R4, R4
+	BEQ piece74
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece38:
+piece74:
 	TST $2, R2
-	BEQ piece39
-	SUB $8, R4, R4
+	BEQ piece75
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece39:
+piece75:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	CMP $2, R4
+	BLE endif76
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece40
-	SUB $4, R4, R4
+	BEQ piece77
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece40:
+piece77:
 	TST $2, R2
-	BEQ piece41
-	SUB $8, R4, R4
+	BEQ piece78
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece41:
+piece78:
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece42
-	SUB $4, R4, R4
+	BEQ piece79
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece42:
+piece79:
 	TST $2, R2
-	BEQ piece43
-	SUB $8, R4, R4
+	BEQ piece80
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece43:
+piece80:
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	CMP $4, R4
+	BLE endif81
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece44
-	SUB $4, R4, R4
+	BEQ piece82
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece44:
+piece82:
 	TST $2, R2
-	BEQ piece45
-	SUB $8, R4, R4
+	BEQ piece83
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece45:
+piece83:
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece46
-	SUB $4, R4, R4
+	BEQ piece84
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece46:
+piece84:
 	TST $2, R2
-	BEQ piece47
-	SUB $8, R4, R4
+	BEQ piece85
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece47:
+piece85:
 	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece48
-	SUB $4, R4, R4
+	BEQ piece86
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece48:
+piece86:
 	TST $2, R2
-	BEQ piece49
-	SUB $8, R4, R4
+	BEQ piece87
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece49:
+piece87:
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece50
-	SUB $4, R4, R4
+	BEQ piece88
+	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	VLD1 (R6), V12.S[0]
 
-piece50:
+piece88:
 	TST $2, R2
-	BEQ piece51
-	SUB $8, R4, R4
+	BEQ piece89
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece51:
+piece89:
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	CMP $8, R4
+	BLE endif90
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece52
+	BEQ piece91
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece52:
+piece91:
 	TST $2, R2
-	BEQ piece53
+	BEQ piece92
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece53:
+piece92:
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece54
+	BEQ piece93
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece54:
+piece93:
 	TST $2, R2
-	BEQ piece55
+	BEQ piece94
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece55:
+piece94:
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece56
+	BEQ piece95
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece56:
+piece95:
 	TST $2, R2
-	BEQ piece57
+	BEQ piece96
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece57:
+piece96:
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece58
+	BEQ piece97
 	SUB $4, R5, R5
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R5), V12.S[0]
 
-piece58:
+piece97:
 	TST $2, R2
-	BEQ piece59
+	BEQ piece98
 	SUB $8, R5, R5
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R5), V12.D[0]
 
-piece59:
+piece98:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-endif35:
-	MOVD 144(R0), R3
+endif90:
+
+endif81:
+
+endif76:
+
+endif73:
+
+endif70:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif60
-	ADD $152, R0, R3
+	BLE endif99
+	ADD $160, R0, R3
 	VLD1R (R3), [V12.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V13.S4]
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
@@ -4844,1492 +3529,248 @@ endif35:
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
 
-endif60:
+endif99:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
-	MOVD R5, R4
+	MOVD 96(R0), R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece61
-	FMOVD F0, 0(R4)
+	BEQ piece100
+	FMOVD F0, 0(R6)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece61:
+piece100:
 	TST $1, R2
-	BEQ piece62
-	FMOVS F0, 0(R4)
+	BEQ piece101
+	FMOVS F0, 0(R6)
 
-piece62:
+piece101:
+	CMP $1, R4
+	BLE endif102
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece63
-	FMOVD F1, 0(R4)
+	BEQ piece103
+	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece63:
+piece103:
 	TST $1, R2
-	BEQ piece64
-	FMOVS F1, 0(R4)
+	BEQ piece104
+	FMOVS F1, 0(R6)
 
-piece64:
+piece104:
+	CMP $2, R4
+	BLE endif105
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece65
-	FMOVD F2, 0(R4)
+	BEQ piece106
+	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece65:
+piece106:
 	TST $1, R2
-	BEQ piece66
-	FMOVS F2, 0(R4)
+	BEQ piece107
+	FMOVS F2, 0(R6)
 
-piece66:
+piece107:
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece67
-	FMOVD F3, 0(R4)
+	BEQ piece108
+	FMOVD F3, 0(R6)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece67:
+piece108:
 	TST $1, R2
-	BEQ piece68
-	FMOVS F3, 0(R4)
+	BEQ piece109
+	FMOVS F3, 0(R6)
 
-piece68:
+piece109:
+	CMP $4, R4
+	BLE endif110
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece69
-	FMOVD F4, 0(R4)
+	BEQ piece111
+	FMOVD F4, 0(R6)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece69:
+piece111:
 	TST $1, R2
-	BEQ piece70
-	FMOVS F4, 0(R4)
+	BEQ piece112
+	FMOVS F4, 0(R6)
 
-piece70:
+piece112:
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece71
-	FMOVD F5, 0(R4)
+	BEQ piece113
+	FMOVD F5, 0(R6)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece71:
+piece113:
 	TST $1, R2
-	BEQ piece72
-	FMOVS F5, 0(R4)
+	BEQ piece114
+	FMOVS F5, 0(R6)
 
-piece72:
+piece114:
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece73
-	FMOVD F6, 0(R4)
+	BEQ piece115
+	FMOVD F6, 0(R6)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece73:
+piece115:
 	TST $1, R2
-	BEQ piece74
-	FMOVS F6, 0(R4)
+	BEQ piece116
+	FMOVS F6, 0(R6)
 
-piece74:
+piece116:
 	ADD R3, R5, R5
-	MOVD R5, R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece75
-	FMOVD F7, 0(R4)
+	BEQ piece117
+	FMOVD F7, 0(R6)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece75:
+piece117:
 	TST $1, R2
-	BEQ piece76
-	FMOVS F7, 0(R4)
+	BEQ piece118
+	FMOVS F7, 0(R6)
 
-piece76:
+piece118:
+	CMP $8, R4
+	BLE endif119
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece77
+	BEQ piece120
 	FMOVD F8, 0(R4)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
 
-piece77:
+piece120:
 	TST $1, R2
-	BEQ piece78
+	BEQ piece121
 	FMOVS F8, 0(R4)
 
-piece78:
+piece121:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece79
+	BEQ piece122
 	FMOVD F9, 0(R4)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R4, R4
 
-piece79:
+piece122:
 	TST $1, R2
-	BEQ piece80
+	BEQ piece123
 	FMOVS F9, 0(R4)
 
-piece80:
+piece123:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece81
+	BEQ piece124
 	FMOVD F10, 0(R4)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R4, R4
 
-piece81:
+piece124:
 	TST $1, R2
-	BEQ piece82
+	BEQ piece125
 	FMOVS F10, 0(R4)
 
-piece82:
+piece125:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece83
+	BEQ piece126
 	FMOVD F11, 0(R5)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R5, R5
 
-piece83:
+piece126:
 	TST $1, R2
-	BEQ piece84
+	BEQ piece127
 	FMOVS F11, 0(R5)
 
-piece84:
-	ADD $12, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $12, R3
-	BGE loop2
+piece127:
 
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $8, R3
-	BLT endif86
-	PCALIGN $16
-
-loop85:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif87
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif89
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V5.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V6.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V7.S4]
-	B endif88
-
-endif89:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece90
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece90:
-	TST $2, R2
-	BEQ piece91
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece91:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece92
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece92:
-	TST $2, R2
-	BEQ piece93
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece93:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece94
-	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R4), V2.S[0]
-
-piece94:
-	TST $2, R2
-	BEQ piece95
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece95:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece96
-	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R4), V3.S[0]
-
-piece96:
-	TST $2, R2
-	BEQ piece97
-	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R4), V3.D[0]
-
-piece97:
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece98
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece98:
-	TST $2, R2
-	BEQ piece99
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece99:
-	ADD R3, R5, R5
-	VMOVI $0, V5.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece100
-	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
-
-piece100:
-	TST $2, R2
-	BEQ piece101
-	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
-
-piece101:
-	ADD R3, R5, R5
-	VMOVI $0, V6.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece102
-	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
-
-piece102:
-	TST $2, R2
-	BEQ piece103
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece103:
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece104
-	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R5), V7.S[0]
-
-piece104:
-	TST $2, R2
-	BEQ piece105
-	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R5), V7.D[0]
-
-piece105:
-
-endif88:
-
-endif87:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
-	MUL R6, R3, R6
-
-loop106:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R5, R4, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 16(R0), R11
-	PCALIGN $16
-
-loop107:
-	VMOVI $0, V8.B16
-	ADD R2<<2, R7, R12
-	TST $1, R2
-	BEQ piece108
-	SUB $4, R12, R12
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R12), V8.S[0]
-
-piece108:
-	TST $2, R2
-	BEQ piece109
-	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R12), V8.D[0]
-
-piece109:
-	FMOVS 0(R4), F9
-	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
-	ADD R3<<0, R4, R12
-	FMOVS 0(R12), F9
-	WORD $0x4f891101 // fmla v1.4s, v8.4s, v9.s[0]
-	ADD R3<<1, R4, R12
-	FMOVS 0(R12), F9
-	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R5<<0, R4, R12
-	FMOVS 0(R12), F9
-	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
-	ADD R3<<2, R4, R12
-	FMOVS 0(R12), F9
-	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R6<<0, R4, R12
-	FMOVS 0(R12), F9
-	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
-	FMOVS 0(R8), F9
-	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R3<<0, R8, R12
-	FMOVS 0(R12), F9
-	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
-	ADD R9, R4, R4
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BGT loop107
-	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop106
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif110
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece111
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece111:
-	TST $2, R2
-	BEQ piece112
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece112:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece113
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece113:
-	TST $2, R2
-	BEQ piece114
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece114:
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece115
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece115:
-	TST $2, R2
-	BEQ piece116
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece116:
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece117
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece117:
-	TST $2, R2
-	BEQ piece118
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece118:
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece119
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece119:
-	TST $2, R2
-	BEQ piece120
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece120:
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece121
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece121:
-	TST $2, R2
-	BEQ piece122
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece122:
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece123
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
-
-piece123:
-	TST $2, R2
-	BEQ piece124
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece124:
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece125
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece125:
-	TST $2, R2
-	BEQ piece126
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece126:
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+endif119:
 
 endif110:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif127
-	ADD $152, R0, R3
-	VLD1R (R3), [V8.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif127:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece128
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
+endif105:
 
-piece128:
-	TST $1, R2
-	BEQ piece129
-	FMOVS F0, 0(R4)
-
-piece129:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece130
-	FMOVD F1, 0(R4)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-
-piece130:
-	TST $1, R2
-	BEQ piece131
-	FMOVS F1, 0(R4)
-
-piece131:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece132
-	FMOVD F2, 0(R4)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R4, R4
-
-piece132:
-	TST $1, R2
-	BEQ piece133
-	FMOVS F2, 0(R4)
-
-piece133:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece134
-	FMOVD F3, 0(R4)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R4, R4
-
-piece134:
-	TST $1, R2
-	BEQ piece135
-	FMOVS F3, 0(R4)
-
-piece135:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece136
-	FMOVD F4, 0(R4)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R4, R4
-
-piece136:
-	TST $1, R2
-	BEQ piece137
-	FMOVS F4, 0(R4)
-
-piece137:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece138
-	FMOVD F5, 0(R4)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R4, R4
-
-piece138:
-	TST $1, R2
-	BEQ piece139
-	FMOVS F5, 0(R4)
-
-piece139:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece140
-	FMOVD F6, 0(R4)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R4, R4
-
-piece140:
-	TST $1, R2
-	BEQ piece141
-	FMOVS F6, 0(R4)
-
-piece141:
-	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece142
-	FMOVD F7, 0(R5)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R5, R5
-
-piece142:
-	TST $1, R2
-	BEQ piece143
-	FMOVS F7, 0(R5)
-
-piece143:
-	ADD $8, R1, R1
+endif102:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $8, R3
-	BGE loop85
-
-endif86:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif145
-	PCALIGN $16
-
-loop144:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif146
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif148
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.S4]
-	B endif147
-
-endif148:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece149
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece149:
-	TST $2, R2
-	BEQ piece150
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece150:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece151
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece151:
-	TST $2, R2
-	BEQ piece152
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece152:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece153
-	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R4), V2.S[0]
-
-piece153:
-	TST $2, R2
-	BEQ piece154
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece154:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece155
-	SUB $4, R5, R5
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R5), V3.S[0]
-
-piece155:
-	TST $2, R2
-	BEQ piece156
-	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R5), V3.D[0]
-
-piece156:
-
-endif147:
-
-endif146:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-
-loop157:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop158:
-	VMOVI $0, V4.B16
-	ADD R2<<2, R6, R10
-	TST $1, R2
-	BEQ piece159
-	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R10), V4.S[0]
-
-piece159:
-	TST $2, R2
-	BEQ piece160
-	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R10), V4.D[0]
-
-piece160:
-	FMOVS 0(R4), F5
-	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R3<<0, R4, R10
-	FMOVS 0(R10), F5
-	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R3<<1, R4, R10
-	FMOVS 0(R10), F5
-	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5<<0, R4, R10
-	FMOVS 0(R10), F5
-	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop158
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop157
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif161
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece162
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece162:
-	TST $2, R2
-	BEQ piece163
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece163:
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece164
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece164:
-	TST $2, R2
-	BEQ piece165
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece165:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece166
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece166:
-	TST $2, R2
-	BEQ piece167
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece167:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece168
-	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R5), V4.S[0]
-
-piece168:
-	TST $2, R2
-	BEQ piece169
-	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
-
-piece169:
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-
-endif161:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif170
-	ADD $152, R0, R3
-	VLD1R (R3), [V4.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
-
-endif170:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece171
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece171:
-	TST $1, R2
-	BEQ piece172
-	FMOVS F0, 0(R4)
-
-piece172:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece173
-	FMOVD F1, 0(R4)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-
-piece173:
-	TST $1, R2
-	BEQ piece174
-	FMOVS F1, 0(R4)
-
-piece174:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece175
-	FMOVD F2, 0(R4)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R4, R4
-
-piece175:
-	TST $1, R2
-	BEQ piece176
-	FMOVS F2, 0(R4)
-
-piece176:
-	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece177
-	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
-
-piece177:
-	TST $1, R2
-	BEQ piece178
-	FMOVS F3, 0(R5)
-
-piece178:
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop144
-
-endif145:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BLT endif180
-	PCALIGN $16
-
-loop179:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif181
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif183
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.S4]
-	B endif182
-
-endif183:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece184
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece184:
-	TST $2, R2
-	BEQ piece185
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece185:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece186
-	SUB $4, R5, R5
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R5), V1.S[0]
-
-piece186:
-	TST $2, R2
-	BEQ piece187
-	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R5), V1.D[0]
-
-piece187:
-
-endif182:
-
-endif181:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop188:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop189:
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R9
-	TST $1, R2
-	BEQ piece190
-	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
-
-piece190:
-	TST $2, R2
-	BEQ piece191
-	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
-
-piece191:
-	FMOVS 0(R4), F3
-	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R3<<0, R4, R9
-	FMOVS 0(R9), F3
-	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop189
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop188
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif192
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece193
-	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R4), V2.S[0]
-
-piece193:
-	TST $2, R2
-	BEQ piece194
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece194:
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece195
-	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R5), V2.S[0]
-
-piece195:
-	TST $2, R2
-	BEQ piece196
-	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R5), V2.D[0]
-
-piece196:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-
-endif192:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif197
-	ADD $152, R0, R3
-	VLD1R (R3), [V2.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
-
-endif197:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece198
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece198:
-	TST $1, R2
-	BEQ piece199
-	FMOVS F0, 0(R4)
-
-piece199:
-	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece200
-	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-
-piece200:
-	TST $1, R2
-	BEQ piece201
-	FMOVS F1, 0(R5)
-
-piece201:
-	ADD $2, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BGE loop179
-
-endif180:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif203
-	PCALIGN $16
-
-loop202:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif204
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif206
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	B endif205
-
-endif206:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V0.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece207
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece207:
-	TST $2, R2
-	BEQ piece208
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece208:
-
-endif205:
-
-endif204:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop209:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop210:
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R9
-	TST $1, R2
-	BEQ piece211
-	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
-
-piece211:
-	TST $2, R2
-	BEQ piece212
-	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
-
-piece212:
-	FMOVS 0(R4), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop210
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop209
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif213
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V1.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece214
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece214:
-	TST $2, R2
-	BEQ piece215
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece215:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-endif213:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif216
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
-
-endif216:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	TST $2, R2
-	BEQ piece217
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece217:
-	TST $1, R2
-	BEQ piece218
-	FMOVS F0, 0(R4)
-
-piece218:
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop202
-
-endif203:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif219
+	BLT endif128
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif220
-	MOVD 184(R0), R4
+	BEQ endif129
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif220:
+endif129:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif221
-	MOVD 192(R0), R4
+	BEQ endif130
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif221:
+endif130:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif222
-	MOVD 200(R0), R4
+	BEQ endif131
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif222:
-	MOVD 104(R0), R3
+endif131:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif223
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif223:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif224
+	BEQ endif132
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif224:
+endif132:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif133
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif219:
-	MOVD 176(R0), R3
+endif133:
+
+endif128:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -6340,13 +3781,48 @@ TEXT ·tileFloat64By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $12, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	CMP $8, R2
+	BGE endif6
+	CMP $4, R2
+	BGE endif8
+	CMP $2, R2
+	BGE endif10
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif9
 
-loop2:
+endif10:
+	MOVD $2, R2
+	MOVD R2, 96(R0)
+
+endif9:
+	B endif7
+
+endif8:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $8, R2
+	MOVD R2, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $12, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6359,23 +3835,30 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif11
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif13
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.D2]
+	CMP $1, R3
+	BLE endif14
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.D2]
+	CMP $2, R3
+	BLE endif15
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.D2]
+	CMP $4, R3
+	BLE endif16
 	ADD R2, R4, R4
 	VLD1R (R4), [V4.D2]
 	ADD R2, R4, R4
@@ -6384,6 +3867,8 @@ loop2:
 	VLD1R (R4), [V6.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V7.D2]
+	CMP $8, R3
+	BLE endif17
 	ADD R2, R4, R4
 	VLD1R (R4), [V8.D2]
 	ADD R2, R4, R4
@@ -6392,20 +3877,35 @@ loop2:
 	VLD1R (R4), [V10.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V11.D2]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif17:
+
+endif16:
+
+endif15:
+
+endif14:
+	B endif12
+
+endif13:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F0
+	CMP $1, R3
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
+	CMP $2, R3
+	BLE endif19
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
+	CMP $4, R3
+	BLE endif20
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
 	ADD R2, R4, R4
@@ -6414,6 +3914,8 @@ endif6:
 	FMOVQ 0(R4), F6
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F7
+	CMP $8, R3
+	BLE endif21
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	ADD R2, R4, R4
@@ -6423,9 +3925,17 @@ endif6:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F11
 
-endif5:
+endif21:
 
-endif4:
+endif20:
+
+endif19:
+
+endif18:
+
+endif12:
+
+endif11:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -6433,9 +3943,9 @@ endif4:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop7:
+loop22:
 	ADD $1, R3, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R6
 	ADD R6, R3, R6
@@ -6447,14 +3957,84 @@ loop7:
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
-	ADD R4, R3, R7
-	ADD R4, R7, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $12, R9
+	BGE endif24
+	CMP $8, R9
+	BGE endif26
+	CMP $4, R9
+	BGE endif28
+	CMP $2, R9
+	BGE endif30
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop31:
+	FMOVQ 0(R6), F12
+	FMOVD 0(R3), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop31
+	B endif29
+
+endif30:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop32:
+	FMOVQ 0(R6), F12
+	FMOVD 0(R3), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R2<<0, R3, R10
+	FMOVD 0(R10), F13
+	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop32
+
+endif29:
+	B endif27
+
+endif28:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop33:
+	FMOVQ 0(R6), F12
+	FMOVD 0(R3), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R2<<0, R3, R10
+	FMOVD 0(R10), F13
+	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
+	ADD R2<<1, R3, R10
+	FMOVD 0(R10), F13
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	ADD R4<<0, R3, R10
+	FMOVD 0(R10), F13
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop33
+
+endif27:
+	B endif25
+
+endif26:
+	ADD R4, R3, R9
+	ADD R4, R9, R9
 	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop8:
+loop34:
 	FMOVQ 0(R6), F12
 	FMOVD 0(R3), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
@@ -6473,51 +4053,100 @@ loop8:
 	ADD R5<<0, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
-	FMOVD 0(R7), F13
+	FMOVD 0(R9), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R7, R11
+	ADD R2<<0, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
-	ADD R2<<1, R7, R11
-	FMOVD 0(R11), F13
-	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R7, R11
-	FMOVD 0(R11), F13
-	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R2<<2, R7, R11
-	FMOVD 0(R11), F13
-	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R7, R11
-	FMOVD 0(R11), F13
-	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
-	ADD R8, R3, R3
-	ADD R8, R7, R7
-	ADD R9, R6, R6
+	ADD R7, R3, R3
+	ADD R7, R9, R9
+	ADD R8, R6, R6
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop34
+
+endif25:
+	B endif23
+
+endif24:
+	ADD R4, R3, R9
+	ADD R4, R9, R9
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop35:
+	FMOVQ 0(R6), F12
+	FMOVD 0(R3), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
+	ADD R2<<1, R3, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	ADD R4<<0, R3, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	ADD R2<<2, R3, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R5<<0, R3, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
+	FMOVD 0(R9), F13
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	ADD R2<<0, R9, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
+	ADD R2<<1, R9, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R4<<0, R9, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
+	ADD R2<<2, R9, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
+	ADD R5<<0, R9, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
+	ADD R7, R3, R3
+	ADD R7, R9, R9
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop35
+
+endif23:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop22
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif36
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	CMP $1, R3
+	BLE endif37
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
+	CMP $2, R3
+	BLE endif38
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	CMP $4, R3
+	BLE endif39
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -6530,6 +4159,8 @@ loop8:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
+	CMP $8, R3
+	BLE endif40
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
@@ -6543,13 +4174,21 @@ loop8:
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
-endif9:
-	MOVD 144(R0), R2
+endif40:
+
+endif39:
+
+endif38:
+
+endif37:
+
+endif36:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $160, R0, R2
-	VLD1R (R2), [V12.D2]
+	BLE endif41
 	ADD $168, R0, R2
+	VLD1R (R2), [V12.D2]
+	ADD $176, R0, R2
 	VLD1R (R2), [V13.D2]
 	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
 	WORD $0x4ee0f5a0 // fmin v0.2d, v13.2d, v0.2d
@@ -6576,18 +4215,25 @@ endif9:
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
 	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
 
-endif10:
+endif41:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ F0, 0(R4)
+	CMP $1, R3
+	BLE endif42
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
+	CMP $2, R3
+	BLE endif43
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
+	CMP $4, R3
+	BLE endif44
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
 	ADD R2, R4, R4
@@ -6596,6 +4242,8 @@ endif10:
 	FMOVQ F6, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F7, 0(R4)
+	CMP $8, R3
+	BLE endif45
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
 	ADD R2, R4, R4
@@ -6604,635 +4252,68 @@ endif10:
 	FMOVQ F10, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F11, 0(R4)
-	ADD $12, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $12, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V5.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V7.D2]
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F7
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-	MOVD $5, R5
-	MUL R5, R2, R5
-
-loop16:
-	ADD $1, R3, R6
-	MOVD R6, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	ADD R4, R3, R7
-	ADD R4, R7, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 16(R0), R10
-	PCALIGN $16
-
-loop17:
-	FMOVQ 0(R6), F8
-	FMOVD 0(R3), F9
-	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
-	ADD R2<<0, R3, R11
-	FMOVD 0(R11), F9
-	WORD $0x4fc91101 // fmla v1.2d, v8.2d, v9.d[0]
-	ADD R2<<1, R3, R11
-	FMOVD 0(R11), F9
-	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R4<<0, R3, R11
-	FMOVD 0(R11), F9
-	WORD $0x4fc91103 // fmla v3.2d, v8.2d, v9.d[0]
-	ADD R2<<2, R3, R11
-	FMOVD 0(R11), F9
-	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R5<<0, R3, R11
-	FMOVD 0(R11), F9
-	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
-	FMOVD 0(R7), F9
-	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R2<<0, R7, R11
-	FMOVD 0(R11), F9
-	WORD $0x4fc91107 // fmla v7.2d, v8.2d, v9.d[0]
-	ADD R8, R3, R3
-	ADD R8, R7, R7
-	ADD R9, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-
-endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $160, R0, R2
-	VLD1R (R2), [V8.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F5, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F7, 0(R4)
-	ADD $8, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif22
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif24
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.D2]
-	B endif23
-
-endif24:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-
-loop25:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R5), F4
-	FMOVD 0(R3), F5
-	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R2<<0, R3, R9
-	FMOVD 0(R9), F5
-	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R2<<1, R3, R9
-	FMOVD 0(R9), F5
-	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R4<<0, R3, R9
-	FMOVD 0(R9), F5
-	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop26
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop25
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif27
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-
-endif27:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif28
-	ADD $160, R0, R2
-	VLD1R (R2), [V4.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
-
-endif28:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif31
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif33
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.D2]
-	B endif32
-
-endif33:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop34:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R4), F2
-	FMOVD 0(R3), F3
-	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R2<<0, R3, R8
-	FMOVD 0(R8), F3
-	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop35
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop34
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif36
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-
-endif36:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif37
-	ADD $160, R0, R2
-	VLD1R (R2), [V2.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
-
-endif37:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD $2, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BGE loop29
-
-endif30:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif39
-	PCALIGN $16
-
-loop38:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif40
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif42
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.D2]
-	B endif41
-
-endif42:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-
-endif41:
-
-endif40:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop43:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop44:
-	FMOVQ 0(R4), F1
-	FMOVD 0(R3), F2
-	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop44
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop43
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif45
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif45:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif46
-	ADD $160, R0, R2
-	VLD1R (R2), [V1.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V2.D2]
-	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
-	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif46:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	ADD $1, R1, R1
+endif44:
+
+endif43:
+
+endif42:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop38
-
-endif39:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif47
+	BLT endif46
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif48
-	MOVD 184(R0), R3
+	BEQ endif47
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif48:
+endif47:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif49
-	MOVD 192(R0), R3
+	BEQ endif48
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif49:
+endif48:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif50
-	MOVD 200(R0), R3
+	BEQ endif49
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif50:
-	MOVD 104(R0), R2
+endif49:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif51
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif51:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif52
+	BEQ endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif52:
+endif50:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif47:
-	MOVD 176(R0), R2
+endif51:
+
+endif46:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -7243,13 +4324,48 @@ TEXT ·tileFloat64By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $12, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	CMP $8, R2
+	BGE endif6
+	CMP $4, R2
+	BGE endif8
+	CMP $2, R2
+	BGE endif10
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif9
 
-loop2:
+endif10:
+	MOVD $2, R2
+	MOVD R2, 96(R0)
+
+endif9:
+	B endif7
+
+endif8:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $8, R2
+	MOVD R2, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $12, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7274,27 +4390,34 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif11
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif13
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
+	CMP $1, R3
+	BLE endif14
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.D2]
 	VMOV V2.B16, V3.B16
+	CMP $2, R3
+	BLE endif15
 	ADD R2, R4, R4
 	VLD1R (R4), [V4.D2]
 	VMOV V4.B16, V5.B16
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.D2]
 	VMOV V6.B16, V7.B16
+	CMP $4, R3
+	BLE endif16
 	ADD R2, R4, R4
 	VLD1R (R4), [V8.D2]
 	VMOV V8.B16, V9.B16
@@ -7307,6 +4430,8 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V14.D2]
 	VMOV V14.B16, V15.B16
+	CMP $8, R3
+	BLE endif17
 	ADD R2, R4, R4
 	VLD1R (R4), [V16.D2]
 	VMOV V16.B16, V17.B16
@@ -7319,46 +4444,63 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V22.D2]
 	VMOV V22.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif17:
+
+endif16:
+
+endif15:
+
+endif14:
+	B endif12
+
+endif13:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $2, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F1
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F1
+	CMP $1, R5
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F3
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F3
+	CMP $2, R5
+	BLE endif19
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F7
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F7
+	CMP $4, R5
+	BLE endif20
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F11
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F11
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F13
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F13
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F14
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F15
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F15
+	CMP $8, R5
+	BLE endif21
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
 	ADD R3<<3, R4, R5
@@ -7376,9 +4518,17 @@ endif6:
 	ADD R3<<3, R4, R3
 	FMOVQ 0(R3), F23
 
-endif5:
+endif21:
 
-endif4:
+endif20:
+
+endif19:
+
+endif18:
+
+endif12:
+
+endif11:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -7388,9 +4538,9 @@ endif4:
 	MOVD $5, R6
 	MUL R6, R2, R6
 
-loop7:
+loop22:
 	ADD $1, R3, R7
-	MOVD R7, 96(R0)
+	MOVD R7, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R7
 	ADD R7, R3, R7
@@ -7402,14 +4552,97 @@ loop7:
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R5, R3, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 96(R0), R10
+	CMP $12, R10
+	BGE endif24
+	CMP $8, R10
+	BGE endif26
+	CMP $4, R10
+	BGE endif28
+	CMP $2, R10
+	BGE endif30
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop31:
+	FMOVQ 0(R7), F24
+	ADD R4<<3, R7, R11
+	FMOVQ 0(R11), F25
+	FMOVD 0(R3), F26
+	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop31
+	B endif29
+
+endif30:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop32:
+	FMOVQ 0(R7), F24
+	ADD R4<<3, R7, R11
+	FMOVQ 0(R11), F25
+	FMOVD 0(R3), F26
+	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F26
+	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop32
+
+endif29:
+	B endif27
+
+endif28:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop33:
+	FMOVQ 0(R7), F24
+	ADD R4<<3, R7, R11
+	FMOVQ 0(R11), F25
+	FMOVD 0(R3), F26
+	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F26
+	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
+	ADD R2<<1, R3, R11
+	FMOVD 0(R11), F26
+	WORD $0x4fda1304 // fmla v4.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1325 // fmla v5.2d, v25.2d, v26.d[0]
+	ADD R5<<0, R3, R11
+	FMOVD 0(R11), F26
+	WORD $0x4fda1306 // fmla v6.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1327 // fmla v7.2d, v25.2d, v26.d[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop33
+
+endif27:
+	B endif25
+
+endif26:
+	ADD R5, R3, R10
+	ADD R5, R10, R10
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop34:
 	FMOVQ 0(R7), F24
 	ADD R4<<3, R7, R12
 	FMOVQ 0(R12), F25
@@ -7436,95 +4669,156 @@ loop8:
 	FMOVD 0(R12), F26
 	WORD $0x4fda130a // fmla v10.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132b // fmla v11.2d, v25.2d, v26.d[0]
-	FMOVD 0(R8), F26
+	FMOVD 0(R10), F26
 	WORD $0x4fda130c // fmla v12.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132d // fmla v13.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R8, R12
+	ADD R2<<0, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda130e // fmla v14.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132f // fmla v15.2d, v25.2d, v26.d[0]
-	ADD R2<<1, R8, R12
+	ADD R8, R3, R3
+	ADD R8, R10, R10
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop34
+
+endif25:
+	B endif23
+
+endif24:
+	ADD R5, R3, R10
+	ADD R5, R10, R10
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop35:
+	FMOVQ 0(R7), F24
+	ADD R4<<3, R7, R12
+	FMOVQ 0(R12), F25
+	FMOVD 0(R3), F26
+	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
+	ADD R2<<0, R3, R12
+	FMOVD 0(R12), F26
+	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
+	ADD R2<<1, R3, R12
+	FMOVD 0(R12), F26
+	WORD $0x4fda1304 // fmla v4.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1325 // fmla v5.2d, v25.2d, v26.d[0]
+	ADD R5<<0, R3, R12
+	FMOVD 0(R12), F26
+	WORD $0x4fda1306 // fmla v6.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1327 // fmla v7.2d, v25.2d, v26.d[0]
+	ADD R2<<2, R3, R12
+	FMOVD 0(R12), F26
+	WORD $0x4fda1308 // fmla v8.2d, v24.2d, v26.d[0]
+	WORD $0x4fda1329 // fmla v9.2d, v25.2d, v26.d[0]
+	ADD R6<<0, R3, R12
+	FMOVD 0(R12), F26
+	WORD $0x4fda130a // fmla v10.2d, v24.2d, v26.d[0]
+	WORD $0x4fda132b // fmla v11.2d, v25.2d, v26.d[0]
+	FMOVD 0(R10), F26
+	WORD $0x4fda130c // fmla v12.2d, v24.2d, v26.d[0]
+	WORD $0x4fda132d // fmla v13.2d, v25.2d, v26.d[0]
+	ADD R2<<0, R10, R12
+	FMOVD 0(R12), F26
+	WORD $0x4fda130e // fmla v14.2d, v24.2d, v26.d[0]
+	WORD $0x4fda132f // fmla v15.2d, v25.2d, v26.d[0]
+	ADD R2<<1, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1310 // fmla v16.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1331 // fmla v17.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R8, R12
+	ADD R5<<0, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1312 // fmla v18.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1333 // fmla v19.2d, v25.2d, v26.d[0]
-	ADD R2<<2, R8, R12
+	ADD R2<<2, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1314 // fmla v20.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1335 // fmla v21.2d, v25.2d, v26.d[0]
-	ADD R6<<0, R8, R12
+	ADD R6<<0, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1316 // fmla v22.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1337 // fmla v23.2d, v25.2d, v26.d[0]
-	ADD R9, R3, R3
-	ADD R9, R8, R8
-	ADD R10, R7, R7
+	ADD R8, R3, R3
+	ADD R8, R10, R10
+	ADD R9, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop35
+
+endif23:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R7
 	CMP R7, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop22
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif36
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $2, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	CMP $1, R5
+	BLE endif37
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
 	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	CMP $2, R5
+	BLE endif38
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
 	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	CMP $4, R5
+	BLE endif39
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
 	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F25
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F25
 	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
 	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	CMP $8, R5
+	BLE endif40
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	ADD R3<<3, R4, R5
@@ -7550,13 +4844,21 @@ loop8:
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
 	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
 
-endif9:
-	MOVD 144(R0), R2
+endif40:
+
+endif39:
+
+endif38:
+
+endif37:
+
+endif36:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $160, R0, R2
-	VLD1R (R2), [V24.D2]
+	BLE endif41
 	ADD $168, R0, R2
+	VLD1R (R2), [V24.D2]
+	ADD $176, R0, R2
 	VLD1R (R2), [V25.D2]
 	WORD $0x4e60f700 // fmax v0.2d, v24.2d, v0.2d
 	WORD $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
@@ -7607,44 +4909,53 @@ endif9:
 	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
 	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
 
-endif10:
+endif41:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $2, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F1, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F1, 0(R6)
+	CMP $1, R5
+	BLE endif42
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F3, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F3, 0(R6)
+	CMP $2, R5
+	BLE endif43
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F5, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F5, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F7, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F7, 0(R6)
+	CMP $4, R5
+	BLE endif44
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F9, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F9, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F10, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F11, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F11, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F13, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F13, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F14, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F15, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F15, 0(R6)
+	CMP $8, R5
+	BLE endif45
 	ADD R2, R4, R4
 	FMOVQ F16, 0(R4)
 	ADD R3<<3, R4, R5
@@ -7661,855 +4972,68 @@ endif10:
 	FMOVQ F22, 0(R4)
 	ADD R3<<3, R4, R3
 	FMOVQ F23, 0(R3)
-	ADD $12, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $12, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.D2]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.D2]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.D2]
-	VMOV V6.B16, V7.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V8.D2]
-	VMOV V8.B16, V9.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V10.D2]
-	VMOV V10.B16, V11.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V12.D2]
-	VMOV V12.B16, V13.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V14.D2]
-	VMOV V14.B16, V15.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F0
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F7
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F11
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F13
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F14
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F15
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-	MOVD $5, R6
-	MUL R6, R2, R6
-
-loop16:
-	ADD $1, R3, R7
-	MOVD R7, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R7
-	ADD R7, R3, R7
-	MUL R1, R2, R3
-	MOVD 24(R0), R8
-	ADD R8, R3, R8
-	MOVD 0(R7), R3
-	ADD R3, R8, R3
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R5, R3, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 16(R0), R11
-	PCALIGN $16
-
-loop17:
-	FMOVQ 0(R7), F16
-	ADD R4<<3, R7, R12
-	FMOVQ 0(R12), F17
-	FMOVD 0(R3), F18
-	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
-	ADD R2<<0, R3, R12
-	FMOVD 0(R12), F18
-	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
-	ADD R2<<1, R3, R12
-	FMOVD 0(R12), F18
-	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	ADD R5<<0, R3, R12
-	FMOVD 0(R12), F18
-	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
-	ADD R2<<2, R3, R12
-	FMOVD 0(R12), F18
-	WORD $0x4fd21208 // fmla v8.2d, v16.2d, v18.d[0]
-	WORD $0x4fd21229 // fmla v9.2d, v17.2d, v18.d[0]
-	ADD R6<<0, R3, R12
-	FMOVD 0(R12), F18
-	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
-	FMOVD 0(R8), F18
-	WORD $0x4fd2120c // fmla v12.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122d // fmla v13.2d, v17.2d, v18.d[0]
-	ADD R2<<0, R8, R12
-	FMOVD 0(R12), F18
-	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
-	WORD $0x4fd2122f // fmla v15.2d, v17.2d, v18.d[0]
-	ADD R9, R3, R3
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R7
-	CMP R7, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
-	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
-	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
-	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d54a // fadd v10.2d, v10.2d, v16.2d
-	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F17
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F16
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F17
-	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-
-endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $160, R0, R2
-	VLD1R (R2), [V16.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V17.D2]
-	WORD $0x4e60f600 // fmax v0.2d, v16.2d, v0.2d
-	WORD $0x4ee0f620 // fmin v0.2d, v17.2d, v0.2d
-	WORD $0x4e61f601 // fmax v1.2d, v16.2d, v1.2d
-	WORD $0x4ee1f621 // fmin v1.2d, v17.2d, v1.2d
-	WORD $0x4e62f602 // fmax v2.2d, v16.2d, v2.2d
-	WORD $0x4ee2f622 // fmin v2.2d, v17.2d, v2.2d
-	WORD $0x4e63f603 // fmax v3.2d, v16.2d, v3.2d
-	WORD $0x4ee3f623 // fmin v3.2d, v17.2d, v3.2d
-	WORD $0x4e64f604 // fmax v4.2d, v16.2d, v4.2d
-	WORD $0x4ee4f624 // fmin v4.2d, v17.2d, v4.2d
-	WORD $0x4e65f605 // fmax v5.2d, v16.2d, v5.2d
-	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
-	WORD $0x4e66f606 // fmax v6.2d, v16.2d, v6.2d
-	WORD $0x4ee6f626 // fmin v6.2d, v17.2d, v6.2d
-	WORD $0x4e67f607 // fmax v7.2d, v16.2d, v7.2d
-	WORD $0x4ee7f627 // fmin v7.2d, v17.2d, v7.2d
-	WORD $0x4e68f608 // fmax v8.2d, v16.2d, v8.2d
-	WORD $0x4ee8f628 // fmin v8.2d, v17.2d, v8.2d
-	WORD $0x4e69f609 // fmax v9.2d, v16.2d, v9.2d
-	WORD $0x4ee9f629 // fmin v9.2d, v17.2d, v9.2d
-	WORD $0x4e6af60a // fmax v10.2d, v16.2d, v10.2d
-	WORD $0x4eeaf62a // fmin v10.2d, v17.2d, v10.2d
-	WORD $0x4e6bf60b // fmax v11.2d, v16.2d, v11.2d
-	WORD $0x4eebf62b // fmin v11.2d, v17.2d, v11.2d
-	WORD $0x4e6cf60c // fmax v12.2d, v16.2d, v12.2d
-	WORD $0x4eecf62c // fmin v12.2d, v17.2d, v12.2d
-	WORD $0x4e6df60d // fmax v13.2d, v16.2d, v13.2d
-	WORD $0x4eedf62d // fmin v13.2d, v17.2d, v13.2d
-	WORD $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
-	WORD $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
-	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
-	WORD $0x4ef0f62f // fmin v15.2d, v17.2d, v16.2d
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ F0, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F1, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F3, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F7, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F8, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F9, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F10, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F11, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F12, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F13, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F14, 0(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F15, 0(R3)
-	ADD $8, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif22
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif24
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.D2]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.D2]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.D2]
-	VMOV V6.B16, V7.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F0
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F7
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-
-loop25:
-	ADD $1, R3, R6
-	MOVD R6, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R6), F8
-	ADD R4<<3, R6, R10
-	FMOVQ 0(R10), F9
-	FMOVD 0(R3), F10
-	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R2<<0, R3, R10
-	FMOVD 0(R10), F10
-	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R2<<1, R3, R10
-	FMOVD 0(R10), F10
-	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	ADD R5<<0, R3, R10
-	FMOVD 0(R10), F10
-	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop26
-	MOVD 96(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop25
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif27
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F9
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-
-endif27:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif28
-	ADD $160, R0, R2
-	VLD1R (R2), [V8.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
-
-endif28:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ F0, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F1, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F3, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif31
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif33
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.D2]
-	VMOV V2.B16, V3.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F0
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F3
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-
-loop34:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R5), F4
-	ADD R4<<3, R5, R9
-	FMOVQ 0(R9), F5
-	FMOVD 0(R3), F6
-	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R2<<0, R3, R9
-	FMOVD 0(R9), F6
-	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop35
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop34
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif36
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F5
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-
-endif36:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif37
-	ADD $160, R0, R2
-	VLD1R (R2), [V4.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
-
-endif37:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ F0, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F1, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $2, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BGE loop29
-
-endif30:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif39
-	PCALIGN $16
-
-loop38:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif40
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif42
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.D2]
-	VMOV V0.B16, V1.B16
-	B endif41
-
-endif42:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $2, R2, R2
-	FMOVQ 0(R3), F0
-	ADD R2<<3, R3, R2
-	FMOVQ 0(R2), F1
-
-endif41:
-
-endif40:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-
-loop43:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop44:
-	FMOVQ 0(R5), F2
-	ADD R4<<3, R5, R9
-	FMOVQ 0(R9), F3
-	FMOVD 0(R3), F4
-	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
-	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop44
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop43
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif45
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $2, R2, R2
-	FMOVQ 0(R3), F2
-	ADD R2<<3, R3, R2
-	FMOVQ 0(R2), F3
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 
 endif45:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif46
-	ADD $160, R0, R2
-	VLD1R (R2), [V2.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
 
-endif46:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $2, R2, R2
-	FMOVQ F0, 0(R3)
-	ADD R2<<3, R3, R2
-	FMOVQ F1, 0(R2)
-	ADD $1, R1, R1
+endif44:
+
+endif43:
+
+endif42:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop38
-
-endif39:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif47
+	BLT endif46
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif48
-	MOVD 184(R0), R3
+	BEQ endif47
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif48:
+endif47:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif49
-	MOVD 192(R0), R3
+	BEQ endif48
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif49:
+endif48:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif50
-	MOVD 200(R0), R3
+	BEQ endif49
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif50:
-	MOVD 104(R0), R2
+endif49:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif51
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif51:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif52
+	BEQ endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif52:
+endif50:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif47:
-	MOVD 176(R0), R2
+endif51:
+
+endif46:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -8520,13 +5044,39 @@ TEXT ·tileFloat64By3NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $8, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	CMP $4, R2
+	BGE endif6
+	CMP $2, R2
+	BGE endif8
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif7
 
-loop2:
+endif8:
+	MOVD $2, R2
+	MOVD R2, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $8, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8551,23 +5101,28 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif9
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif11
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
+	CMP $1, R3
+	BLE endif12
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.D2]
 	VMOV V3.B16, V4.B16
 	VMOV V3.B16, V5.B16
+	CMP $2, R3
+	BLE endif13
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.D2]
 	VMOV V6.B16, V7.B16
@@ -8576,6 +5131,8 @@ loop2:
 	VLD1R (R4), [V9.D2]
 	VMOV V9.B16, V10.B16
 	VMOV V9.B16, V11.B16
+	CMP $4, R3
+	BLE endif14
 	ADD R2, R4, R4
 	VLD1R (R4), [V12.D2]
 	VMOV V12.B16, V13.B16
@@ -8592,34 +5149,47 @@ loop2:
 	VLD1R (R4), [V21.D2]
 	VMOV V21.B16, V22.B16
 	VMOV V21.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif14:
+
+endif13:
+
+endif12:
+	B endif10
+
+endif11:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $2, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F2
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F2
+	CMP $1, R5
+	BLE endif15
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 	FMOVQ 16(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F5
+	CMP $2, R5
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F8
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F8
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F9
 	FMOVQ 16(R4), F10
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F11
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F11
+	CMP $4, R5
+	BLE endif17
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
 	FMOVQ 16(R4), F13
@@ -8641,9 +5211,15 @@ endif6:
 	ADD R3<<3, R4, R3
 	FMOVQ 0(R3), F23
 
-endif5:
+endif17:
 
-endif4:
+endif16:
+
+endif15:
+
+endif10:
+
+endif9:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -8653,9 +5229,9 @@ endif4:
 	MOVD $5, R6
 	MUL R6, R2, R6
 
-loop7:
+loop18:
 	ADD $1, R3, R7
-	MOVD R7, 96(R0)
+	MOVD R7, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R7
 	ADD R7, R3, R7
@@ -8667,14 +5243,105 @@ loop7:
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R5, R3, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 96(R0), R10
+	CMP $8, R10
+	BGE endif20
+	CMP $4, R10
+	BGE endif22
+	CMP $2, R10
+	BGE endif24
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop25:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<3, R7, R11
+	FMOVQ 0(R11), F26
+	FMOVD 0(R3), F27
+	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop25
+	B endif23
+
+endif24:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<3, R7, R11
+	FMOVQ 0(R11), F26
+	FMOVD 0(R3), F27
+	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F27
+	WORD $0x4fdb1303 // fmla v3.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1324 // fmla v4.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1345 // fmla v5.2d, v26.2d, v27.d[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop26
+
+endif23:
+	B endif21
+
+endif22:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop27:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<3, R7, R11
+	FMOVQ 0(R11), F26
+	FMOVD 0(R3), F27
+	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F27
+	WORD $0x4fdb1303 // fmla v3.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1324 // fmla v4.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1345 // fmla v5.2d, v26.2d, v27.d[0]
+	ADD R2<<1, R3, R11
+	FMOVD 0(R11), F27
+	WORD $0x4fdb1306 // fmla v6.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1327 // fmla v7.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1348 // fmla v8.2d, v26.2d, v27.d[0]
+	ADD R5<<0, R3, R11
+	FMOVD 0(R11), F27
+	WORD $0x4fdb1309 // fmla v9.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb132a // fmla v10.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb134b // fmla v11.2d, v26.2d, v27.d[0]
+	ADD R8, R3, R3
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop27
+
+endif21:
+	B endif19
+
+endif20:
+	ADD R5, R3, R10
+	ADD R5, R10, R10
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop28:
 	FMOVQ 0(R7), F24
 	FMOVQ 16(R7), F25
 	ADD R4<<3, R7, R12
@@ -8708,65 +5375,74 @@ loop8:
 	WORD $0x4fdb130f // fmla v15.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1330 // fmla v16.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1351 // fmla v17.2d, v26.2d, v27.d[0]
-	FMOVD 0(R8), F27
+	FMOVD 0(R10), F27
 	WORD $0x4fdb1312 // fmla v18.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1333 // fmla v19.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1354 // fmla v20.2d, v26.2d, v27.d[0]
-	ADD R2<<0, R8, R12
+	ADD R2<<0, R10, R12
 	FMOVD 0(R12), F27
 	WORD $0x4fdb1315 // fmla v21.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1336 // fmla v22.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1357 // fmla v23.2d, v26.2d, v27.d[0]
-	ADD R9, R3, R3
-	ADD R9, R8, R8
-	ADD R10, R7, R7
+	ADD R8, R3, R3
+	ADD R8, R10, R10
+	ADD R9, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop28
+
+endif19:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R7
 	CMP R7, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop18
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif29
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $2, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
 	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
+	CMP $1, R5
+	BLE endif30
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
 	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
 	WORD $0x4e7ad4a5 // fadd v5.2d, v5.2d, v26.2d
+	CMP $2, R5
+	BLE endif31
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
 	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
 	WORD $0x4e7ad508 // fadd v8.2d, v8.2d, v26.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F26
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F26
 	WORD $0x4e78d529 // fadd v9.2d, v9.2d, v24.2d
 	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
 	WORD $0x4e7ad56b // fadd v11.2d, v11.2d, v26.2d
+	CMP $4, R5
+	BLE endif32
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
 	FMOVQ 16(R4), F25
@@ -8800,13 +5476,19 @@ loop8:
 	WORD $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
 	WORD $0x4e7ad6f7 // fadd v23.2d, v23.2d, v26.2d
 
-endif9:
-	MOVD 144(R0), R2
+endif32:
+
+endif31:
+
+endif30:
+
+endif29:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $160, R0, R2
-	VLD1R (R2), [V24.D2]
+	BLE endif33
 	ADD $168, R0, R2
+	VLD1R (R2), [V24.D2]
+	ADD $176, R0, R2
 	VLD1R (R2), [V25.D2]
 	WORD $0x4e60f700 // fmax v0.2d, v24.2d, v0.2d
 	WORD $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
@@ -8857,32 +5539,39 @@ endif9:
 	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
 	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
 
-endif10:
+endif33:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $2, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F2, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F2, 0(R6)
+	CMP $1, R5
+	BLE endif34
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	FMOVQ F4, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F5, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F5, 0(R6)
+	CMP $2, R5
+	BLE endif35
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F8, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F8, 0(R6)
 	ADD R2, R4, R4
 	FMOVQ F9, 0(R4)
 	FMOVQ F10, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F11, 0(R5)
+	ADD R3<<3, R4, R6
+	FMOVQ F11, 0(R6)
+	CMP $4, R5
+	BLE endif36
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
 	FMOVQ F13, 16(R4)
@@ -8903,604 +5592,66 @@ endif10:
 	FMOVQ F22, 16(R4)
 	ADD R3<<3, R4, R3
 	FMOVQ F23, 0(R3)
-	ADD $8, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.D2]
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.D2]
-	VMOV V6.B16, V7.B16
-	VMOV V6.B16, V8.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V9.D2]
-	VMOV V9.B16, V10.B16
-	VMOV V9.B16, V11.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F8
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F9
-	FMOVQ 16(R4), F10
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F11
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-
-loop16:
-	ADD $1, R3, R6
-	MOVD R6, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop17:
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	ADD R4<<3, R6, R10
-	FMOVQ 0(R10), F14
-	FMOVD 0(R3), F15
-	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
-	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
-	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	ADD R2<<0, R3, R10
-	FMOVD 0(R10), F15
-	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
-	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
-	WORD $0x4fcf11c5 // fmla v5.2d, v14.2d, v15.d[0]
-	ADD R2<<1, R3, R10
-	FMOVD 0(R10), F15
-	WORD $0x4fcf1186 // fmla v6.2d, v12.2d, v15.d[0]
-	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
-	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	ADD R5<<0, R3, R10
-	FMOVD 0(R10), F15
-	WORD $0x4fcf1189 // fmla v9.2d, v12.2d, v15.d[0]
-	WORD $0x4fcf11aa // fmla v10.2d, v13.2d, v15.d[0]
-	WORD $0x4fcf11cb // fmla v11.2d, v14.2d, v15.d[0]
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F14
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F14
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
-	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F14
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
-	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F14
-	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
-	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
-	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
-
-endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $160, R0, R2
-	VLD1R (R2), [V12.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V13.D2]
-	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
-	WORD $0x4ee0f5a0 // fmin v0.2d, v13.2d, v0.2d
-	WORD $0x4e61f581 // fmax v1.2d, v12.2d, v1.2d
-	WORD $0x4ee1f5a1 // fmin v1.2d, v13.2d, v1.2d
-	WORD $0x4e62f582 // fmax v2.2d, v12.2d, v2.2d
-	WORD $0x4ee2f5a2 // fmin v2.2d, v13.2d, v2.2d
-	WORD $0x4e63f583 // fmax v3.2d, v12.2d, v3.2d
-	WORD $0x4ee3f5a3 // fmin v3.2d, v13.2d, v3.2d
-	WORD $0x4e64f584 // fmax v4.2d, v12.2d, v4.2d
-	WORD $0x4ee4f5a4 // fmin v4.2d, v13.2d, v4.2d
-	WORD $0x4e65f585 // fmax v5.2d, v12.2d, v5.2d
-	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
-	WORD $0x4e66f586 // fmax v6.2d, v12.2d, v6.2d
-	WORD $0x4ee6f5a6 // fmin v6.2d, v13.2d, v6.2d
-	WORD $0x4e67f587 // fmax v7.2d, v12.2d, v7.2d
-	WORD $0x4ee7f5a7 // fmin v7.2d, v13.2d, v7.2d
-	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
-	WORD $0x4ee8f5a8 // fmin v8.2d, v13.2d, v8.2d
-	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
-	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
-	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
-	WORD $0x4eeaf5aa // fmin v10.2d, v13.2d, v10.2d
-	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
-	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F2, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F8, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F9, 0(R4)
-	FMOVQ F10, 16(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F11, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif22
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif24
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.D2]
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R2
-	MUL R1, R2, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F5
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-
-loop25:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R5), F6
-	FMOVQ 16(R5), F7
-	ADD R4<<3, R5, R9
-	FMOVQ 0(R9), F8
-	FMOVD 0(R3), F9
-	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
-	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
-	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R2<<0, R3, R9
-	FMOVD 0(R9), F9
-	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
-	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
-	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop26
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop25
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif27
-	MOVD 136(R0), R2
-	MUL R1, R2, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F8
-	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-
-endif27:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif28
-	ADD $160, R0, R2
-	VLD1R (R2), [V6.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V7.D2]
-	WORD $0x4e60f4c0 // fmax v0.2d, v6.2d, v0.2d
-	WORD $0x4ee0f4e0 // fmin v0.2d, v7.2d, v0.2d
-	WORD $0x4e61f4c1 // fmax v1.2d, v6.2d, v1.2d
-	WORD $0x4ee1f4e1 // fmin v1.2d, v7.2d, v1.2d
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
-	WORD $0x4ee2f4e2 // fmin v2.2d, v7.2d, v2.2d
-	WORD $0x4e63f4c3 // fmax v3.2d, v6.2d, v3.2d
-	WORD $0x4ee3f4e3 // fmin v3.2d, v7.2d, v3.2d
-	WORD $0x4e64f4c4 // fmax v4.2d, v6.2d, v4.2d
-	WORD $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
-	WORD $0x4e65f4c6 // fmax v6.2d, v6.2d, v5.2d
-	WORD $0x4ee6f4e5 // fmin v5.2d, v7.2d, v6.2d
-
-endif28:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F2, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F5, 0(R3)
-	ADD $2, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $2, R2
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif31
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif33
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $2, R2, R2
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	ADD R2<<3, R3, R2
-	FMOVQ 0(R2), F2
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-
-loop34:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R5), F3
-	FMOVQ 16(R5), F4
-	ADD R4<<3, R5, R9
-	FMOVQ 0(R9), F5
-	FMOVD 0(R3), F6
-	WORD $0x4fc61060 // fmla v0.2d, v3.2d, v6.d[0]
-	WORD $0x4fc61081 // fmla v1.2d, v4.2d, v6.d[0]
-	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop35
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop34
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif36
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $2, R2, R2
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	ADD R2<<3, R3, R2
-	FMOVQ 0(R2), F5
-	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
 
 endif36:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif37
-	ADD $160, R0, R2
-	VLD1R (R2), [V3.D2]
-	ADD $168, R0, R2
-	VLD1R (R2), [V4.D2]
-	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
-	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
-	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
-	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
-	WORD $0x4ee3f482 // fmin v2.2d, v4.2d, v3.2d
 
-endif37:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $2, R2, R2
-	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
-	ADD R2<<3, R3, R2
-	FMOVQ F2, 0(R2)
-	ADD $1, R1, R1
+endif35:
+
+endif34:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop29
-
-endif30:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif38
+	BLT endif37
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif39
-	MOVD 184(R0), R3
+	BEQ endif38
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif39:
+endif38:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif40
-	MOVD 192(R0), R3
+	BEQ endif39
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif40:
+endif39:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif41
-	MOVD 200(R0), R3
+	BEQ endif40
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif41:
-	MOVD 104(R0), R2
+endif40:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif42
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif42:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif43
+	BEQ endif41
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif43:
+endif41:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif42
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif38:
-	MOVD 176(R0), R2
+endif42:
+
+endif37:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -9509,16 +5660,67 @@ endif38:
 TEXT ·tileFloat64By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 224(R0), R2
+	MOVD 232(R0), R2
 
 loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $6, R3
-	BLT endif3
-	PCALIGN $16
 
 loop2:
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	ADD $1, R3, R4
+	ASR $1, R4, R4
+	CMP $4, R4
+	BNE endif3
+	MOVD $4, R3
+
+endif3:
+	CMP $6, R3
+	BGE endif5
+	CMP $5, R3
+	BGE endif7
+	CMP $4, R3
+	BGE endif9
+	CMP $3, R3
+	BGE endif11
+	CMP $2, R3
+	BGE endif13
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif12
+
+endif13:
+	MOVD $2, R3
+	MOVD R3, 96(R0)
+
+endif12:
+	B endif10
+
+endif11:
+	MOVD $3, R3
+	MOVD R3, 96(R0)
+
+endif10:
+	B endif8
+
+endif9:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD $5, R3
+	MOVD R3, 96(R0)
+
+endif6:
+	B endif4
+
+endif5:
+	MOVD $6, R3
+	MOVD R3, 96(R0)
+
+endif4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9543,83 +5745,115 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif14
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif16
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	CMP $1, R4
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.D2]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
+	CMP $2, R4
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.D2]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
+	CMP $3, R4
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.D2]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
+	CMP $4, R4
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.D2]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
+	CMP $5, R4
+	BLE endif21
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.D2]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif21:
+
+endif20:
+
+endif19:
+
+endif18:
+
+endif17:
+	B endif15
+
+endif16:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $2, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F3
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F3
+	CMP $1, R6
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F7
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F7
+	CMP $2, R6
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F11
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F11
+	CMP $3, R6
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F15
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F15
+	CMP $4, R6
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F19
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F19
+	CMP $5, R6
+	BLE endif26
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
@@ -9627,9 +5861,19 @@ endif6:
 	ADD R4<<3, R5, R4
 	FMOVQ 0(R4), F23
 
-endif5:
+endif26:
 
-endif4:
+endif25:
+
+endif24:
+
+endif23:
+
+endif22:
+
+endif15:
+
+endif14:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -9639,9 +5883,9 @@ endif4:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop7:
+loop27:
 	ADD $1, R4, R8
-	MOVD R8, 96(R0)
+	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
@@ -9655,10 +5899,209 @@ loop7:
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
+	MOVD 96(R0), R11
+	CMP $6, R11
+	BGE endif29
+	CMP $5, R11
+	BGE endif31
+	CMP $4, R11
+	BGE endif33
+	CMP $3, R11
+	BGE endif35
+	CMP $2, R11
+	BGE endif37
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop38:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop38
+	B endif36
+
+endif37:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop39:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop39
+
+endif36:
+	B endif34
+
+endif35:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop40:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R3<<1, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop40
+
+endif34:
+	B endif32
+
+endif33:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop41:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R3<<1, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	ADD R6<<0, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop41
+
+endif32:
+	B endif30
+
+endif31:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop42:
+	FMOVQ 0(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 32(R8), F26
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	ADD R3<<1, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	ADD R6<<0, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	ADD R3<<2, R4, R12
+	FMOVD 0(R12), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop42
+
+endif30:
+	B endif28
+
+endif29:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop43:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -9700,75 +6143,88 @@ loop8:
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R12
+	MOVD 240(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R4
+	BGT loop43
+
+endif28:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop7
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif9
+	BLT loop27
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif44
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $2, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
 	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
 	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
+	CMP $1, R6
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
 	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
 	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
+	CMP $2, R6
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
 	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
 	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
+	CMP $3, R6
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
 	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
 	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
+	CMP $4, R6
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<3, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
 	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
 	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
 	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
+	CMP $5, R6
+	BLE endif49
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -9780,13 +6236,23 @@ loop8:
 	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
 	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
 
-endif9:
-	MOVD 144(R0), R3
+endif49:
+
+endif48:
+
+endif47:
+
+endif46:
+
+endif45:
+
+endif44:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif10
-	ADD $160, R0, R3
-	VLD1R (R3), [V24.D2]
+	BLE endif50
 	ADD $168, R0, R3
+	VLD1R (R3), [V24.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V25.D2]
 	WORD $0x4e60f700 // fmax v0.2d, v24.2d, v0.2d
 	WORD $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
@@ -9837,62 +6303,176 @@ endif9:
 	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
 	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
 
-endif10:
+endif50:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $2, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F3, 0(R6)
+	ADD R4<<3, R5, R7
+	FMOVQ F3, 0(R7)
+	CMP $1, R6
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F7, 0(R6)
+	ADD R4<<3, R5, R7
+	FMOVQ F7, 0(R7)
+	CMP $2, R6
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F11, 0(R6)
+	ADD R4<<3, R5, R7
+	FMOVQ F11, 0(R7)
+	CMP $3, R6
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F15, 0(R6)
+	ADD R4<<3, R5, R7
+	FMOVQ F15, 0(R7)
+	CMP $4, R6
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F19, 0(R6)
+	ADD R4<<3, R5, R7
+	FMOVQ F19, 0(R7)
+	CMP $5, R6
+	BLE endif55
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<3, R5, R4
 	FMOVQ F23, 0(R4)
-	ADD $6, R1, R1
+
+endif55:
+
+endif54:
+
+endif53:
+
+endif52:
+
+endif51:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
+	MOVD 0(R0), R3
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 184(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif56
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif57
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif57:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif58
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif58:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif59
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif59:
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif60
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 112(R0)
+
+endif60:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif61
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
+
+endif61:
+
+endif56:
+	MOVD 184(R0), R3
+	CMP $0, R3
+	BGE loop1
+	RET
+
+// func tileFloat64PartNEON(a *TileArgs)
+TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+
+loop2:
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
-	CMP $6, R3
-	BGE loop2
+	CMP $12, R3
+	BGE endif4
+	CMP $8, R3
+	BGE endif6
+	CMP $4, R3
+	BGE endif8
+	CMP $2, R3
+	BGE endif10
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif9
+
+endif10:
+	MOVD $2, R3
+	MOVD R3, 96(R0)
+
+endif9:
+	B endif7
+
+endif8:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif7:
+	B endif5
+
+endif6:
+	MOVD $8, R3
+	MOVD R3, 96(R0)
+
+endif5:
+	B endif3
+
+endif4:
+	MOVD $12, R3
+	MOVD R3, 96(R0)
 
 endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif12
-	PCALIGN $16
-
-loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9905,85 +6485,213 @@ loop11:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif13
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif15
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif11
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif13
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
+	CMP $1, R4
+	BLE endif14
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.D2]
+	CMP $2, R4
+	BLE endif15
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.D2]
+	CMP $4, R4
+	BLE endif16
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.D2]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V5.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V6.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V7.D2]
+	CMP $8, R4
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.D2]
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
 	ADD R3, R5, R5
-	VLD1R (R5), [V12.D2]
-	VMOV V12.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	VMOV V12.B16, V15.B16
-	B endif14
+	VLD1R (R5), [V9.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V10.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V11.D2]
+
+endif17:
+
+endif16:
 
 endif15:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F7
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F11
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
-	FMOVQ 32(R5), F14
-	ADD R4<<3, R5, R4
-	FMOVQ 0(R4), F15
 
 endif14:
+	B endif12
 
 endif13:
+	MOVD 120(R0), R3
+	MUL R1, R3, R4
+	MOVD 112(R0), R5
+	ADD R5, R4, R5
+	MOVD 96(R0), R4
+	VMOVI $0, V0.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece18
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece18:
+	CMP $1, R4
+	BLE endif19
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece20
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece20:
+	CMP $2, R4
+	BLE endif21
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece22
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece22:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece23
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece23:
+	CMP $4, R4
+	BLE endif24
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece25
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece25:
+	ADD R3, R5, R5
+	VMOVI $0, V5.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece26
+	SUB $8, R6, R6
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R6), V5.D[0]
+
+piece26:
+	ADD R3, R5, R5
+	VMOVI $0, V6.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece27
+	SUB $8, R6, R6
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R6), V6.D[0]
+
+piece27:
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	ADD R2<<3, R5, R6
+	TST $1, R2
+	BEQ piece28
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece28:
+	CMP $8, R4
+	BLE endif29
+	ADD R3, R5, R5
+	VMOVI $0, V8.B16
+	ADD R2<<3, R5, R4
+	TST $1, R2
+	BEQ piece30
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece30:
+	ADD R3, R5, R5
+	VMOVI $0, V9.B16
+	ADD R2<<3, R5, R4
+	TST $1, R2
+	BEQ piece31
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece31:
+	ADD R3, R5, R5
+	VMOVI $0, V10.B16
+	ADD R2<<3, R5, R4
+	TST $1, R2
+	BEQ piece32
+	SUB $8, R4, R4
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
+
+piece32:
+	ADD R3, R5, R5
+	VMOVI $0, V11.B16
+	ADD R2<<3, R5, R5
+	TST $1, R2
+	BEQ piece33
+	SUB $8, R5, R5
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R5), V11.D[0]
+
+piece33:
+
+endif29:
+
+endif24:
+
+endif21:
+
+endif19:
+
+endif12:
+
+endif11:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $2, R5, R5
-	MOVD $3, R6
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop16:
+loop34:
 	ADD $1, R4, R7
-	MOVD R7, 96(R0)
+	MOVD R7, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R7
 	ADD R7, R4, R7
@@ -9997,792 +6705,115 @@ loop16:
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
+	MOVD 96(R0), R10
+	CMP $12, R10
+	BGE endif36
+	CMP $8, R10
+	BGE endif38
+	CMP $4, R10
+	BGE endif40
+	CMP $2, R10
+	BGE endif42
 	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop17:
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	ADD R5<<3, R7, R11
-	FMOVQ 0(R11), F19
-	FMOVD 0(R4), F20
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R3<<0, R4, R11
-	FMOVD 0(R11), F20
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R3<<1, R4, R11
-	FMOVD 0(R11), F20
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	ADD R6<<0, R4, R11
-	FMOVD 0(R11), F20
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R11
-	ADD R11, R2, R2
+loop43:
+	VMOVI $0, V12.B16
+	ADD R2<<3, R7, R11
+	TST $1, R2
+	BEQ piece44
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
+
+piece44:
+	FMOVD 0(R4), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
 	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop17
-	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop16
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif18
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
-	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<3, R5, R4
-	FMOVQ 0(R4), F19
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-
-endif18:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif19
-	ADD $160, R0, R3
-	VLD1R (R3), [V16.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V17.D2]
-	WORD $0x4e60f600 // fmax v0.2d, v16.2d, v0.2d
-	WORD $0x4ee0f620 // fmin v0.2d, v17.2d, v0.2d
-	WORD $0x4e61f601 // fmax v1.2d, v16.2d, v1.2d
-	WORD $0x4ee1f621 // fmin v1.2d, v17.2d, v1.2d
-	WORD $0x4e62f602 // fmax v2.2d, v16.2d, v2.2d
-	WORD $0x4ee2f622 // fmin v2.2d, v17.2d, v2.2d
-	WORD $0x4e63f603 // fmax v3.2d, v16.2d, v3.2d
-	WORD $0x4ee3f623 // fmin v3.2d, v17.2d, v3.2d
-	WORD $0x4e64f604 // fmax v4.2d, v16.2d, v4.2d
-	WORD $0x4ee4f624 // fmin v4.2d, v17.2d, v4.2d
-	WORD $0x4e65f605 // fmax v5.2d, v16.2d, v5.2d
-	WORD $0x4ee5f625 // fmin v5.2d, v17.2d, v5.2d
-	WORD $0x4e66f606 // fmax v6.2d, v16.2d, v6.2d
-	WORD $0x4ee6f626 // fmin v6.2d, v17.2d, v6.2d
-	WORD $0x4e67f607 // fmax v7.2d, v16.2d, v7.2d
-	WORD $0x4ee7f627 // fmin v7.2d, v17.2d, v7.2d
-	WORD $0x4e68f608 // fmax v8.2d, v16.2d, v8.2d
-	WORD $0x4ee8f628 // fmin v8.2d, v17.2d, v8.2d
-	WORD $0x4e69f609 // fmax v9.2d, v16.2d, v9.2d
-	WORD $0x4ee9f629 // fmin v9.2d, v17.2d, v9.2d
-	WORD $0x4e6af60a // fmax v10.2d, v16.2d, v10.2d
-	WORD $0x4eeaf62a // fmin v10.2d, v17.2d, v10.2d
-	WORD $0x4e6bf60b // fmax v11.2d, v16.2d, v11.2d
-	WORD $0x4eebf62b // fmin v11.2d, v17.2d, v11.2d
-	WORD $0x4e6cf60c // fmax v12.2d, v16.2d, v12.2d
-	WORD $0x4eecf62c // fmin v12.2d, v17.2d, v12.2d
-	WORD $0x4e6df60d // fmax v13.2d, v16.2d, v13.2d
-	WORD $0x4eedf62d // fmin v13.2d, v17.2d, v13.2d
-	WORD $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
-	WORD $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
-	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
-	WORD $0x4ef0f62f // fmin v15.2d, v17.2d, v16.2d
-
-endif19:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F7, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F11, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	ADD R4<<3, R5, R4
-	FMOVQ F15, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif22
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif24
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.D2]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<3, R5, R4
-	FMOVQ 0(R4), F7
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $2, R5, R5
-
-loop25:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop26:
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	ADD R5<<3, R6, R10
-	FMOVQ 0(R10), F11
-	FMOVD 0(R4), F12
-	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R3<<0, R4, R10
-	FMOVD 0(R10), F12
-	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
-	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
-	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
-	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop26
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop25
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif27
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<3, R5, R6
-	FMOVQ 0(R6), F11
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<3, R5, R4
-	FMOVQ 0(R4), F11
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-
-endif27:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif28
-	ADD $160, R0, R3
-	VLD1R (R3), [V8.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
-
-endif28:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<3, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<3, R5, R4
-	FMOVQ F7, 0(R4)
-	ADD $2, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif31
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif33
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F3
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $2, R5, R5
-
-loop34:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop35:
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
-	FMOVQ 32(R6), F6
-	ADD R5<<3, R6, R10
-	FMOVQ 0(R10), F7
-	FMOVD 0(R4), F8
-	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
-	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
-	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
-	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop35
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop34
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif36
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F7
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-
-endif36:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif37
-	ADD $160, R0, R3
-	VLD1R (R3), [V4.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
-
-endif37:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop29
-
-endif30:
-	MOVD 176(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 176(R0)
-	MOVD $0, R1
-	CMP $0, R3
-	BLT endif38
-	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif39
-	MOVD 184(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
-
-endif39:
-	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif40
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
-
-endif40:
-	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif41
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
-
-endif41:
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif42
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
+	BGT loop43
+	B endif41
 
 endif42:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif43
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 128(R0)
-
-endif43:
-
-endif38:
-	MOVD 176(R0), R3
-	CMP $0, R3
-	BGE loop1
-	RET
-
-// func tileFloat64PartNEON(a *TileArgs)
-TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $12, R3
-	BLT endif3
+	MOVD 16(R0), R10
 	PCALIGN $16
 
-loop2:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V5.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V6.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V7.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V8.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V9.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V10.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V11.D2]
-	B endif5
-
-endif6:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<3, R5, R4
+loop45:
+	VMOVI $0, V12.B16
+	ADD R2<<3, R7, R11
 	TST $1, R2
-	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
+	BEQ piece46
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
 
-piece7:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<3, R5, R4
+piece46:
+	FMOVD 0(R4), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R3<<0, R4, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
+	ADD R8, R4, R4
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop45
+
+endif41:
+	B endif39
+
+endif40:
+	MOVD 16(R0), R10
+	PCALIGN $16
+
+loop47:
+	VMOVI $0, V12.B16
+	ADD R2<<3, R7, R11
 	TST $1, R2
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
+	BEQ piece48
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
 
-piece8:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece9
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
+piece48:
+	FMOVD 0(R4), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R3<<0, R4, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
+	ADD R3<<1, R4, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F13
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	ADD R8, R4, R4
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop47
 
-piece9:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece10
-	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R4), V3.D[0]
+endif39:
+	B endif37
 
-piece10:
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece11
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece11:
-	ADD R3, R5, R5
-	VMOVI $0, V5.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece12
-	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
-
-piece12:
-	ADD R3, R5, R5
-	VMOVI $0, V6.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece13
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece13:
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece14
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece14:
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece15
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece15:
-	ADD R3, R5, R5
-	VMOVI $0, V9.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece16
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece16:
-	ADD R3, R5, R5
-	VMOVI $0, V10.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece17
-	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
-
-piece17:
-	ADD R3, R5, R5
-	VMOVI $0, V11.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece18
-	SUB $8, R5, R5
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R5), V11.D[0]
-
-piece18:
-
-endif5:
-
-endif4:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
-	MUL R6, R3, R6
-
-loop19:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R5, R4, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
+endif38:
+	ADD R5, R4, R10
+	ADD R5, R10, R10
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop20:
+loop49:
 	VMOVI $0, V12.B16
 	ADD R2<<3, R7, R12
 	TST $1, R2
-	BEQ piece21
+	BEQ piece50
 	SUB $8, R12, R12
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R12), V12.D[0]
 
-piece21:
+piece50:
 	FMOVD 0(R4), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
 	ADD R3<<0, R4, R12
@@ -10800,179 +6831,246 @@ piece21:
 	ADD R6<<0, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
-	FMOVD 0(R8), F13
+	FMOVD 0(R10), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R8, R12
+	ADD R3<<0, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
-	ADD R3<<1, R8, R12
-	FMOVD 0(R12), F13
-	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R8, R12
-	FMOVD 0(R12), F13
-	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R3<<2, R8, R12
-	FMOVD 0(R12), F13
-	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R6<<0, R8, R12
-	FMOVD 0(R12), F13
-	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
-	ADD R9, R4, R4
-	ADD R9, R8, R8
-	ADD R10, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R10, R10
+	ADD R9, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop20
-	MOVD 96(R0), R4
+	BGT loop49
+
+endif37:
+	B endif35
+
+endif36:
+	ADD R5, R4, R10
+	ADD R5, R10, R10
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop51:
+	VMOVI $0, V12.B16
+	ADD R2<<3, R7, R12
+	TST $1, R2
+	BEQ piece52
+	SUB $8, R12, R12
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R12), V12.D[0]
+
+piece52:
+	FMOVD 0(R4), F13
+	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
+	ADD R3<<1, R4, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
+	ADD R5<<0, R4, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
+	ADD R3<<2, R4, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	ADD R6<<0, R4, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
+	FMOVD 0(R10), F13
+	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
+	ADD R3<<0, R10, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
+	ADD R3<<1, R10, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R5<<0, R10, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
+	ADD R3<<2, R10, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
+	ADD R6<<0, R10, R12
+	FMOVD 0(R12), F13
+	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
+	ADD R8, R4, R4
+	ADD R8, R10, R10
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop51
+
+endif35:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop19
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif22
+	BLT loop34
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif53
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece23
-	SUB $8, R4, R4
+	BEQ piece54
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece23:
+piece54:
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	CMP $1, R4
+	BLE endif55
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece24
-	SUB $8, R4, R4
+	BEQ piece56
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece24:
+piece56:
 	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
+	CMP $2, R4
+	BLE endif57
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece25
-	SUB $8, R4, R4
+	BEQ piece58
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece25:
+piece58:
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece26
-	SUB $8, R4, R4
+	BEQ piece59
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece26:
+piece59:
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	CMP $4, R4
+	BLE endif60
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece27
-	SUB $8, R4, R4
+	BEQ piece61
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece27:
+piece61:
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece28
-	SUB $8, R4, R4
+	BEQ piece62
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece28:
+piece62:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece29
-	SUB $8, R4, R4
+	BEQ piece63
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece29:
+piece63:
 	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
+	ADD R2<<3, R5, R6
 	TST $1, R2
-	BEQ piece30
-	SUB $8, R4, R4
+	BEQ piece64
+	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
+	VLD1 (R6), V12.D[0]
 
-piece30:
+piece64:
 	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
+	CMP $8, R4
+	BLE endif65
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
 	TST $1, R2
-	BEQ piece31
+	BEQ piece66
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece31:
+piece66:
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
 	TST $1, R2
-	BEQ piece32
+	BEQ piece67
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece32:
+piece67:
 	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
 	TST $1, R2
-	BEQ piece33
+	BEQ piece68
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece33:
+piece68:
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R5
 	TST $1, R2
-	BEQ piece34
+	BEQ piece69
 	SUB $8, R5, R5
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R5), V12.D[0]
 
-piece34:
+piece69:
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
-endif22:
-	MOVD 144(R0), R3
+endif65:
+
+endif60:
+
+endif57:
+
+endif55:
+
+endif53:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif35
-	ADD $160, R0, R3
-	VLD1R (R3), [V12.D2]
+	BLE endif70
 	ADD $168, R0, R3
+	VLD1R (R3), [V12.D2]
+	ADD $176, R0, R3
 	VLD1R (R3), [V13.D2]
 	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
 	WORD $0x4ee0f5a0 // fmin v0.2d, v13.2d, v0.2d
@@ -10999,437 +7097,41 @@ endif22:
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
 	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
 
-endif35:
+endif70:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
-	TST $1, R2
-	BEQ piece36
-	FMOVD F0, 0(R5)
-
-piece36:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece37
-	FMOVD F1, 0(R5)
-
-piece37:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece38
-	FMOVD F2, 0(R5)
-
-piece38:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece39
-	FMOVD F3, 0(R5)
-
-piece39:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece40
-	FMOVD F4, 0(R5)
-
-piece40:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece41
-	FMOVD F5, 0(R5)
-
-piece41:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece42
-	FMOVD F6, 0(R5)
-
-piece42:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece43
-	FMOVD F7, 0(R5)
-
-piece43:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece44
-	FMOVD F8, 0(R5)
-
-piece44:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece45
-	FMOVD F9, 0(R5)
-
-piece45:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece46
-	FMOVD F10, 0(R5)
-
-piece46:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece47
-	FMOVD F11, 0(R5)
-
-piece47:
-	ADD $12, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $12, R3
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $8, R3
-	BLT endif49
-	PCALIGN $16
-
-loop48:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif50
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif52
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V5.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V6.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V7.D2]
-	B endif51
-
-endif52:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece53
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece53:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece54
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece54:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece55
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece55:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece56
-	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R4), V3.D[0]
-
-piece56:
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece57
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece57:
-	ADD R3, R5, R5
-	VMOVI $0, V5.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece58
-	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
-
-piece58:
-	ADD R3, R5, R5
-	VMOVI $0, V6.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece59
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece59:
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece60
-	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R5), V7.D[0]
-
-piece60:
-
-endif51:
-
-endif50:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
-	MUL R6, R3, R6
-
-loop61:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R5, R4, R8
-	ADD R5, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 16(R0), R11
-	PCALIGN $16
-
-loop62:
-	VMOVI $0, V8.B16
-	ADD R2<<3, R7, R12
-	TST $1, R2
-	BEQ piece63
-	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R12), V8.D[0]
-
-piece63:
-	FMOVD 0(R4), F9
-	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
-	ADD R3<<0, R4, R12
-	FMOVD 0(R12), F9
-	WORD $0x4fc91101 // fmla v1.2d, v8.2d, v9.d[0]
-	ADD R3<<1, R4, R12
-	FMOVD 0(R12), F9
-	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R5<<0, R4, R12
-	FMOVD 0(R12), F9
-	WORD $0x4fc91103 // fmla v3.2d, v8.2d, v9.d[0]
-	ADD R3<<2, R4, R12
-	FMOVD 0(R12), F9
-	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R6<<0, R4, R12
-	FMOVD 0(R12), F9
-	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
-	FMOVD 0(R8), F9
-	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R3<<0, R8, R12
-	FMOVD 0(R12), F9
-	WORD $0x4fc91107 // fmla v7.2d, v8.2d, v9.d[0]
-	ADD R9, R4, R4
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BGT loop62
 	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop61
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif64
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece65
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece65:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece66
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece66:
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece67
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece67:
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece68
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece68:
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece69
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece69:
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece70
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece70:
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece71
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece71:
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	ADD R3, R5, R5
-	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece72
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece72:
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-
-endif64:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif73
-	ADD $160, R0, R3
-	VLD1R (R3), [V8.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
-
-endif73:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	TST $1, R2
-	BEQ piece74
 	FMOVD F0, 0(R5)
 
-piece74:
+piece71:
+	CMP $1, R4
+	BLE endif72
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece73
+	FMOVD F1, 0(R5)
+
+piece73:
+	CMP $2, R4
+	BLE endif74
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece75
-	FMOVD F1, 0(R5)
+	FMOVD F2, 0(R5)
 
 piece75:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece76
-	FMOVD F2, 0(R5)
-
-piece76:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece77
 	FMOVD F3, 0(R5)
 
-piece77:
+piece76:
+	CMP $4, R4
+	BLE endif77
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece78
@@ -11454,588 +7156,94 @@ piece80:
 	FMOVD F7, 0(R5)
 
 piece81:
-	ADD $8, R1, R1
+	CMP $8, R4
+	BLE endif82
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece83
+	FMOVD F8, 0(R5)
+
+piece83:
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece84
+	FMOVD F9, 0(R5)
+
+piece84:
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece85
+	FMOVD F10, 0(R5)
+
+piece85:
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece86
+	FMOVD F11, 0(R5)
+
+piece86:
+
+endif82:
+
+endif77:
+
+endif74:
+
+endif72:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $8, R3
-	BGE loop48
-
-endif49:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif83
-	PCALIGN $16
-
-loop82:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif84
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif86
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.D2]
-	B endif85
-
-endif86:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece87
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece87:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece88
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece88:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece89
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece89:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece90
-	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R5), V3.D[0]
-
-piece90:
-
-endif85:
-
-endif84:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-
-loop91:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop92:
-	VMOVI $0, V4.B16
-	ADD R2<<3, R6, R10
-	TST $1, R2
-	BEQ piece93
-	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R10), V4.D[0]
-
-piece93:
-	FMOVD 0(R4), F5
-	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R3<<0, R4, R10
-	FMOVD 0(R10), F5
-	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R3<<1, R4, R10
-	FMOVD 0(R10), F5
-	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R5<<0, R4, R10
-	FMOVD 0(R10), F5
-	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop92
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop91
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif94
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece95
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece95:
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece96
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece96:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece97
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece97:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece98
-	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
-
-piece98:
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-
-endif94:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif99
-	ADD $160, R0, R3
-	VLD1R (R3), [V4.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
-
-endif99:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	TST $1, R2
-	BEQ piece100
-	FMOVD F0, 0(R5)
-
-piece100:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece101
-	FMOVD F1, 0(R5)
-
-piece101:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece102
-	FMOVD F2, 0(R5)
-
-piece102:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece103
-	FMOVD F3, 0(R5)
-
-piece103:
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop82
-
-endif83:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BLT endif105
-	PCALIGN $16
-
-loop104:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif106
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif108
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.D2]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.D2]
-	B endif107
-
-endif108:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece109
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece109:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece110
-	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R5), V1.D[0]
-
-piece110:
-
-endif107:
-
-endif106:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop111:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop112:
-	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R9
-	TST $1, R2
-	BEQ piece113
-	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
-
-piece113:
-	FMOVD 0(R4), F3
-	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R3<<0, R4, R9
-	FMOVD 0(R9), F3
-	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop112
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop111
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif114
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece115
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece115:
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece116
-	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R5), V2.D[0]
-
-piece116:
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-
-endif114:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif117
-	ADD $160, R0, R3
-	VLD1R (R3), [V2.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
-
-endif117:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	TST $1, R2
-	BEQ piece118
-	FMOVD F0, 0(R5)
-
-piece118:
-	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece119
-	FMOVD F1, 0(R5)
-
-piece119:
-	ADD $2, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BGE loop104
-
-endif105:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif121
-	PCALIGN $16
-
-loop120:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif122
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif124
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.D2]
-	B endif123
-
-endif124:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V0.B16
-	ADD R2<<3, R4, R4
-	TST $1, R2
-	BEQ piece125
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece125:
-
-endif123:
-
-endif122:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop126:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop127:
-	VMOVI $0, V1.B16
-	ADD R2<<3, R5, R9
-	TST $1, R2
-	BEQ piece128
-	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
-
-piece128:
-	FMOVD 0(R4), F2
-	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop127
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop126
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif129
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V1.B16
-	ADD R2<<3, R4, R4
-	TST $1, R2
-	BEQ piece130
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece130:
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-
-endif129:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif131
-	ADD $160, R0, R3
-	VLD1R (R3), [V1.D2]
-	ADD $168, R0, R3
-	VLD1R (R3), [V2.D2]
-	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
-	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
-
-endif131:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	TST $1, R2
-	BEQ piece132
-	FMOVD F0, 0(R4)
-
-piece132:
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop120
-
-endif121:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif133
+	BLT endif87
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif134
-	MOVD 184(R0), R4
+	BEQ endif88
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif134:
+endif88:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif135
-	MOVD 192(R0), R4
+	BEQ endif89
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif135:
+endif89:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif136
-	MOVD 200(R0), R4
+	BEQ endif90
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif136:
-	MOVD 104(R0), R3
+endif90:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif137
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif137:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif138
+	BEQ endif91
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif138:
+endif91:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif92
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif133:
-	MOVD 176(R0), R3
+endif92:
+
+endif87:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -12046,42 +7254,58 @@ TEXT ·tileFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $4, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
+	CMP $1, R3
+	BLE endif8
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F0
+	CMP $1, R3
+	BLE endif9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	ADD R2, R4, R4
@@ -12089,17 +7313,19 @@ endif6:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif5:
+endif9:
 
-endif4:
+endif6:
+
+endif5:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop7:
+loop10:
 	ADD $1, R3, R5
-	MOVD R5, 96(R0)
+	MOVD R5, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R5
 	ADD R5, R3, R5
@@ -12113,10 +7339,29 @@ loop7:
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
+	MOVD 96(R0), R8
+	CMP $4, R8
+	BGE endif12
 	MOVD 16(R0), R8
 	PCALIGN $16
 
-loop8:
+loop13:
+	FMOVD 0(R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVS 0(R3), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop14:
 	FMOVD 0(R5), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVS 0(R3), F5
@@ -12134,20 +7379,25 @@ loop8:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop10
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	CMP $1, R3
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
@@ -12158,13 +7408,15 @@ loop8:
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif16:
+
+endif15:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif17
+	ADD $160, R0, R2
 	VLD1R (R2), [V4.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -12175,175 +7427,77 @@ endif9:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif10:
+endif17:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ F0, 0(R4)
+	CMP $1, R3
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop16:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop17:
-	FMOVD 0(R4), F1
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	FMOVS 0(R3), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V1.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	ADD $1, R1, R1
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop11
-
-endif12:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif20
+	BLT endif19
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif21
-	MOVD 184(R0), R3
+	BEQ endif20
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif21:
+endif20:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif22
-	MOVD 192(R0), R3
+	BEQ endif21
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif22:
+endif21:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif23
-	MOVD 200(R0), R3
+	BEQ endif22
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif23:
-	MOVD 104(R0), R2
+endif22:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif24
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif24:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif25
+	BEQ endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif25:
+endif23:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif20:
-	MOVD 176(R0), R2
+endif24:
+
+endif19:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -12354,13 +7508,21 @@ TEXT ·tileFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $4, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12369,18 +7531,21 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
+	CMP $1, R3
+	BLE endif8
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	VMOV V2.B16, V3.B16
@@ -12390,18 +7555,23 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F1
+	CMP $1, R5
+	BLE endif9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
 	ADD R3<<2, R4, R5
@@ -12415,9 +7585,11 @@ endif6:
 	ADD R3<<2, R4, R3
 	FMOVQ 0(R3), F7
 
-endif5:
+endif9:
 
-endif4:
+endif6:
+
+endif5:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -12425,9 +7597,9 @@ endif4:
 	MOVD $3, R5
 	MUL R5, R2, R5
 
-loop7:
+loop10:
 	ADD $1, R3, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R6
 	ADD R6, R3, R6
@@ -12441,10 +7613,33 @@ loop7:
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif12
 	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop8:
+loop13:
+	FMOVD 0(R6), F8
+	ADD R4<<1, R6, R10
+	FMOVD 0(R10), F9
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVS 0(R3), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop14:
 	FMOVD 0(R6), F8
 	ADD R4<<1, R6, R10
 	FMOVD 0(R10), F9
@@ -12469,25 +7664,30 @@ loop8:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop10
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F9
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	CMP $1, R5
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	ADD R3<<2, R4, R5
@@ -12507,13 +7707,15 @@ loop8:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif16:
+
+endif15:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif17
+	ADD $160, R0, R2
 	VLD1R (R2), [V8.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -12532,16 +7734,19 @@ endif9:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif10:
+endif17:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F1, 0(R6)
+	CMP $1, R5
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R3<<2, R4, R5
@@ -12554,186 +7759,62 @@ endif10:
 	FMOVQ F6, 0(R4)
 	ADD R3<<2, R4, R3
 	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	VMOV V0.B16, V1.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F0
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F1
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop16:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop17:
-	FMOVD 0(R5), F2
-	ADD R4<<1, R5, R9
-	FMOVD 0(R9), F3
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVS 0(R3), F4
-	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
-	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F2
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F3
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
 endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V2.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ F0, 0(R3)
-	ADD R2<<2, R3, R2
-	FMOVQ F1, 0(R2)
-	ADD $1, R1, R1
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop11
-
-endif12:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif20
+	BLT endif19
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif21
-	MOVD 184(R0), R3
+	BEQ endif20
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif21:
+endif20:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif22
-	MOVD 192(R0), R3
+	BEQ endif21
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif22:
+endif21:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif23
-	MOVD 200(R0), R3
+	BEQ endif22
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif23:
-	MOVD 104(R0), R2
+endif22:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif24
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif24:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif25
+	BEQ endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif25:
+endif23:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif20:
-	MOVD 176(R0), R2
+endif24:
+
+endif19:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -12742,16 +7823,67 @@ endif20:
 TEXT ·tileFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 224(R0), R2
+	MOVD 232(R0), R2
 
 loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $6, R3
-	BLT endif3
-	PCALIGN $16
 
 loop2:
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	ADD $1, R3, R4
+	ASR $1, R4, R4
+	CMP $4, R4
+	BNE endif3
+	MOVD $4, R3
+
+endif3:
+	CMP $6, R3
+	BGE endif5
+	CMP $5, R3
+	BGE endif7
+	CMP $4, R3
+	BGE endif9
+	CMP $3, R3
+	BGE endif11
+	CMP $2, R3
+	BGE endif13
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif12
+
+endif13:
+	MOVD $2, R3
+	MOVD R3, 96(R0)
+
+endif12:
+	B endif10
+
+endif11:
+	MOVD $3, R3
+	MOVD R3, 96(R0)
+
+endif10:
+	B endif8
+
+endif9:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD $5, R3
+	MOVD R3, 96(R0)
+
+endif6:
+	B endif4
+
+endif5:
+	MOVD $6, R3
+	MOVD R3, 96(R0)
+
+endif4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12776,83 +7908,115 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif14
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif16
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	CMP $1, R4
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
+	CMP $2, R4
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
+	CMP $3, R4
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
+	CMP $4, R4
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.S4]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
+	CMP $5, R4
+	BLE endif21
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.S4]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif21:
+
+endif20:
+
+endif19:
+
+endif18:
+
+endif17:
+	B endif15
+
+endif16:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F3
+	CMP $1, R6
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F7
+	CMP $2, R6
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F11
+	CMP $3, R6
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F15
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F15
+	CMP $4, R6
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F19
+	CMP $5, R6
+	BLE endif26
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
@@ -12860,9 +8024,19 @@ endif6:
 	ADD R4<<2, R5, R4
 	FMOVQ 0(R4), F23
 
-endif5:
+endif26:
 
-endif4:
+endif25:
+
+endif24:
+
+endif23:
+
+endif22:
+
+endif15:
+
+endif14:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -12872,9 +8046,9 @@ endif4:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop7:
+loop27:
 	ADD $1, R4, R8
-	MOVD R8, 96(R0)
+	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
@@ -12888,10 +8062,229 @@ loop7:
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
+	MOVD 96(R0), R11
+	CMP $6, R11
+	BGE endif29
+	CMP $5, R11
+	BGE endif31
+	CMP $4, R11
+	BGE endif33
+	CMP $3, R11
+	BGE endif35
+	CMP $2, R11
+	BGE endif37
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop38:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop38
+	B endif36
+
+endif37:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop39:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop39
+
+endif36:
+	B endif34
+
+endif35:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop40:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop40
+
+endif34:
+	B endif32
+
+endif33:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop41:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop41
+
+endif32:
+	B endif30
+
+endif31:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop42:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD R3<<2, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop42
+
+endif30:
+	B endif28
+
+endif29:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop43:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -12937,75 +8330,88 @@ loop8:
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R12
+	MOVD 240(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R4
+	BGT loop43
+
+endif28:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop7
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif9
+	BLT loop27
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif44
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	CMP $1, R6
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	CMP $2, R6
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	CMP $3, R6
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	CMP $4, R6
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	CMP $5, R6
+	BLE endif49
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -13017,13 +8423,23 @@ loop8:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif9:
-	MOVD 144(R0), R3
+endif49:
+
+endif48:
+
+endif47:
+
+endif46:
+
+endif45:
+
+endif44:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif10
-	ADD $152, R0, R3
+	BLE endif50
+	ADD $160, R0, R3
 	VLD1R (R3), [V24.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -13074,733 +8490,123 @@ endif9:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif10:
+endif50:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F3, 0(R7)
+	CMP $1, R6
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F7, 0(R7)
+	CMP $2, R6
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F11, 0(R7)
+	CMP $3, R6
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F15, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F15, 0(R7)
+	CMP $4, R6
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F19, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F19, 0(R7)
+	CMP $5, R6
+	BLE endif55
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<2, R5, R4
 	FMOVQ F23, 0(R4)
-	ADD $6, R1, R1
+
+endif55:
+
+endif54:
+
+endif53:
+
+endif52:
+
+endif51:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $6, R3
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif13
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif15
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V8.S4]
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V12.S4]
-	VMOV V12.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	VMOV V12.B16, V15.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
-	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F15
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-	MOVD $3, R6
-	MUL R6, R3, R6
-
-loop16:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 16(R0), R10
-	PCALIGN $16
-
-loop17:
-	FMOVD 0(R7), F16
-	FMOVD 8(R7), F17
-	FMOVD 16(R7), F18
-	ADD R5<<1, R7, R11
-	FMOVD 0(R11), F19
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	FMOVS 0(R4), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R3<<0, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R3<<1, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R6<<0, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R11
-	ADD R11, R2, R2
-	ADD R8, R4, R4
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop17
-	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop16
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif18
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F19
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-
-endif18:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif19
-	ADD $152, R0, R3
-	VLD1R (R3), [V16.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V17.S4]
-	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
-	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
-	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
-	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
-	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
-	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
-	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
-	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
-	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
-	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
-	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
-	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
-	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
-	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
-	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
-	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
-	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
-	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
-	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
-	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
-	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
-	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
-	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
-	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
-	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
-	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
-	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
-
-endif19:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F15, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif22
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif24
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F7
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-
-loop25:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop26:
-	FMOVD 0(R6), F8
-	FMOVD 8(R6), F9
-	FMOVD 16(R6), F10
-	ADD R5<<1, R6, R10
-	FMOVD 0(R10), F11
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	FMOVS 0(R4), F12
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R3<<0, R4, R10
-	FMOVS 0(R10), F12
-	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop26
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop25
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif27
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F11
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-
-endif27:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif28
-	ADD $152, R0, R3
-	VLD1R (R3), [V8.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
-
-endif28:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F7, 0(R4)
-	ADD $2, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif31
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif33
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F3
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-
-loop34:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop35:
-	FMOVD 0(R6), F4
-	FMOVD 8(R6), F5
-	FMOVD 16(R6), F6
-	ADD R5<<1, R6, R10
-	FMOVD 0(R10), F7
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	FMOVS 0(R4), F8
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop35
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop34
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif36
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-
-endif36:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif37
-	ADD $152, R0, R3
-	VLD1R (R3), [V4.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
-
-endif37:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop29
-
-endif30:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif38
+	BLT endif56
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif39
-	MOVD 184(R0), R4
+	BEQ endif57
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif39:
+endif57:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif40
-	MOVD 192(R0), R4
+	BEQ endif58
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif40:
+endif58:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif41
-	MOVD 200(R0), R4
+	BEQ endif59
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif41:
-	MOVD 104(R0), R3
+endif59:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif42
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif42:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif43
+	BEQ endif60
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif43:
+endif60:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif61
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif38:
-	MOVD 176(R0), R3
+endif61:
+
+endif56:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -13812,120 +8618,138 @@ TEXT ·tileFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
 	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif5
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif7
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
+	CMP $1, R4
+	BLE endif8
 	ADD R3, R5, R5
 	VLD1R (R5), [V1.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V2.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece7:
-	TST $2, R2
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece8:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
 	BEQ piece9
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
 
 piece9:
 	TST $2, R2
 	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece10:
+	CMP $1, R4
+	BLE endif11
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	ADD R2<<2, R5, R4
+	TST $1, R2
+	BEQ piece12
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece12:
+	TST $2, R2
+	BEQ piece13
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece10:
+piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece11:
+piece14:
 	TST $2, R2
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece12:
+piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece13
+	BEQ piece16
 	SUB $4, R5, R5
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
-piece13:
+piece16:
 	TST $2, R2
-	BEQ piece14
+	BEQ piece17
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece14:
+piece17:
+
+endif11:
+
+endif6:
 
 endif5:
-
-endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop18:
 	ADD $1, R4, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R6
 	ADD R6, R4, R6
@@ -13939,26 +8763,60 @@ loop15:
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif20
 	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop16:
+loop21:
 	VMOVI $0, V4.B16
 	ADD R2<<1, R6, R10
 	TST $1, R2
-	BEQ piece17
+	BEQ piece22
 	SUB $2, R10, R10
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
-piece17:
+piece22:
 	TST $2, R2
-	BEQ piece18
+	BEQ piece23
 	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R10), V4.S[0]
 
-piece18:
+piece23:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVS 0(R4), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R7, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop21
+	B endif19
+
+endif20:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V4.B16
+	ADD R2<<1, R6, R10
+	TST $1, R2
+	BEQ piece25
+	SUB $2, R10, R10
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R10), V4.H[0]
+
+piece25:
+	TST $2, R2
+	BEQ piece26
+	SUB $4, R10, R10
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R10), V4.S[0]
+
+piece26:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
@@ -13975,97 +8833,104 @@ piece18:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop16
-	MOVD 96(R0), R4
+	BGT loop24
+
+endif19:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif19
+	BLT loop18
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif27
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece20
-	SUB $4, R4, R4
+	BEQ piece28
+	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
+	VLD1 (R6), V4.S[0]
 
-piece20:
+piece28:
 	TST $2, R2
-	BEQ piece21
-	SUB $8, R4, R4
+	BEQ piece29
+	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
+	VLD1 (R6), V4.D[0]
 
-piece21:
+piece29:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	CMP $1, R4
+	BLE endif30
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece22
+	BEQ piece31
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece22:
+piece31:
 	TST $2, R2
-	BEQ piece23
+	BEQ piece32
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece23:
+piece32:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece24
+	BEQ piece33
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece24:
+piece33:
 	TST $2, R2
-	BEQ piece25
+	BEQ piece34
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece25:
+piece34:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece26
+	BEQ piece35
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece26:
+piece35:
 	TST $2, R2
-	BEQ piece27
+	BEQ piece36
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece27:
+piece36:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif19:
-	MOVD 144(R0), R3
+endif30:
+
+endif27:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif28
-	ADD $152, R0, R3
+	BLE endif37
+	ADD $160, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -14076,278 +8941,124 @@ endif19:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif28:
+endif37:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
-	MOVD R5, R4
+	MOVD 96(R0), R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece29
-	FMOVD F0, 0(R4)
+	BEQ piece38
+	FMOVD F0, 0(R6)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece29:
+piece38:
 	TST $1, R2
-	BEQ piece30
-	FMOVS F0, 0(R4)
+	BEQ piece39
+	FMOVS F0, 0(R6)
 
-piece30:
+piece39:
+	CMP $1, R4
+	BLE endif40
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece31
+	BEQ piece41
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece31:
+piece41:
 	TST $1, R2
-	BEQ piece32
+	BEQ piece42
 	FMOVS F1, 0(R4)
 
-piece32:
+piece42:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece33
+	BEQ piece43
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece33:
+piece43:
 	TST $1, R2
-	BEQ piece34
+	BEQ piece44
 	FMOVS F2, 0(R4)
 
-piece34:
+piece44:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece35
+	BEQ piece45
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece35:
-	TST $1, R2
-	BEQ piece36
-	FMOVS F3, 0(R5)
-
-piece36:
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif38
-	PCALIGN $16
-
-loop37:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif39
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif41
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	B endif40
-
-endif41:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V0.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece42
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece42:
-	TST $2, R2
-	BEQ piece43
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece43:
-
-endif40:
-
-endif39:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop44:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop45:
-	VMOVI $0, V1.B16
-	ADD R2<<1, R5, R9
+piece45:
 	TST $1, R2
 	BEQ piece46
-	SUB $2, R9, R9
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	FMOVS F3, 0(R5)
 
 piece46:
-	TST $2, R2
-	BEQ piece47
-	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
 
-piece47:
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	FMOVS 0(R4), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop45
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop44
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif48
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V1.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece49
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece49:
-	TST $2, R2
-	BEQ piece50
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece50:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-endif48:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif51
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
-
-endif51:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	TST $2, R2
-	BEQ piece52
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece52:
-	TST $1, R2
-	BEQ piece53
-	FMOVS F0, 0(R4)
-
-piece53:
-	ADD $1, R1, R1
+endif40:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop37
-
-endif38:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif54
+	BLT endif47
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif55
-	MOVD 184(R0), R4
+	BEQ endif48
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif55:
+endif48:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif56
-	MOVD 192(R0), R4
+	BEQ endif49
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif56:
+endif49:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif57
-	MOVD 200(R0), R4
+	BEQ endif50
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif57:
-	MOVD 104(R0), R3
+endif50:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif58
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif58:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif59
+	BEQ endif51
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif59:
+endif51:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif52
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif54:
-	MOVD 176(R0), R3
+endif52:
+
+endif47:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -14358,42 +9069,58 @@ TEXT ·tileBFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $4, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
+	CMP $1, R3
+	BLE endif8
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F0
+	CMP $1, R3
+	BLE endif9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	ADD R2, R4, R4
@@ -14401,17 +9128,19 @@ endif6:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif5:
+endif9:
 
-endif4:
+endif6:
+
+endif5:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop7:
+loop10:
 	ADD $1, R3, R5
-	MOVD R5, 96(R0)
+	MOVD R5, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R5
 	ADD R5, R3, R5
@@ -14425,10 +9154,30 @@ loop7:
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
+	MOVD 96(R0), R8
+	CMP $4, R8
+	BGE endif12
 	MOVD 16(R0), R8
 	PCALIGN $16
 
-loop8:
+loop13:
+	FMOVD 0(R5), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	FMOVS 0(R3), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop14:
 	FMOVD 0(R5), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	VSHL $16, V4.S4, V4.S4
@@ -14447,20 +9196,25 @@ loop8:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop10
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	CMP $1, R3
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
@@ -14471,13 +9225,15 @@ loop8:
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif16:
+
+endif15:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif17
+	ADD $160, R0, R2
 	VLD1R (R2), [V4.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -14488,176 +9244,77 @@ endif9:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif10:
+endif17:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ F0, 0(R4)
+	CMP $1, R3
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop16:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop17:
-	FMOVD 0(R4), F1
-	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	VSHL $16, V1.S4, V1.S4
-	FMOVS 0(R3), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V1.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	ADD $1, R1, R1
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop11
-
-endif12:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif20
+	BLT endif19
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif21
-	MOVD 184(R0), R3
+	BEQ endif20
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif21:
+endif20:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif22
-	MOVD 192(R0), R3
+	BEQ endif21
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif22:
+endif21:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif23
-	MOVD 200(R0), R3
+	BEQ endif22
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif23:
-	MOVD 104(R0), R2
+endif22:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif24
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif24:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif25
+	BEQ endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif25:
+endif23:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif20:
-	MOVD 176(R0), R2
+endif24:
+
+endif19:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -14668,13 +9325,21 @@ TEXT ·tileBFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $4, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14683,18 +9348,21 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
+	CMP $1, R3
+	BLE endif8
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	VMOV V2.B16, V3.B16
@@ -14704,18 +9372,23 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F1
+	CMP $1, R5
+	BLE endif9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
 	ADD R3<<2, R4, R5
@@ -14729,9 +9402,11 @@ endif6:
 	ADD R3<<2, R4, R3
 	FMOVQ 0(R3), F7
 
-endif5:
+endif9:
 
-endif4:
+endif6:
+
+endif5:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -14739,9 +9414,9 @@ endif4:
 	MOVD $3, R5
 	MUL R5, R2, R5
 
-loop7:
+loop10:
 	ADD $1, R3, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R6
 	ADD R6, R3, R6
@@ -14755,10 +9430,35 @@ loop7:
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif12
 	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop8:
+loop13:
+	FMOVD 0(R6), F8
+	ADD R4<<1, R6, R10
+	FMOVD 0(R10), F9
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V8.S4, V8.S4
+	VSHL $16, V9.S4, V9.S4
+	FMOVS 0(R3), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop14:
 	FMOVD 0(R6), F8
 	ADD R4<<1, R6, R10
 	FMOVD 0(R10), F9
@@ -14785,25 +9485,30 @@ loop8:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop10
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F9
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	CMP $1, R5
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	ADD R3<<2, R4, R5
@@ -14823,13 +9528,15 @@ loop8:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
-endif9:
-	MOVD 144(R0), R2
+endif16:
+
+endif15:
+	MOVD 152(R0), R2
 	CMP $0, R2
-	BLE endif10
-	ADD $152, R0, R2
+	BLE endif17
+	ADD $160, R0, R2
 	VLD1R (R2), [V8.S4]
-	ADD $156, R0, R2
+	ADD $164, R0, R2
 	VLD1R (R2), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -14848,16 +9555,19 @@ endif9:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif10:
+endif17:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F1, 0(R6)
+	CMP $1, R5
+	BLE endif18
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R3<<2, R4, R5
@@ -14870,188 +9580,62 @@ endif10:
 	FMOVQ F6, 0(R4)
 	ADD R3<<2, R4, R3
 	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif13
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif15
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	VMOV V0.B16, V1.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F0
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F1
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop16:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop17:
-	FMOVD 0(R5), F2
-	ADD R4<<1, R5, R9
-	FMOVD 0(R9), F3
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	VSHL $16, V2.S4, V2.S4
-	VSHL $16, V3.S4, V3.S4
-	FMOVS 0(R3), F4
-	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
-	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop17
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop16
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif18
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F2
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F3
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
 endif18:
-	MOVD 144(R0), R2
-	CMP $0, R2
-	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V2.S4]
-	ADD $156, R0, R2
-	VLD1R (R2), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
-
-endif19:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ F0, 0(R3)
-	ADD R2<<2, R3, R2
-	FMOVQ F1, 0(R2)
-	ADD $1, R1, R1
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop11
-
-endif12:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
-	BLT endif20
+	BLT endif19
 	MOVD 24(R0), R2
 	CMP $0, R2
-	BEQ endif21
-	MOVD 184(R0), R3
+	BEQ endif20
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
-endif21:
+endif20:
 	MOVD 48(R0), R2
 	CMP $0, R2
-	BEQ endif22
-	MOVD 192(R0), R3
+	BEQ endif21
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
-endif22:
+endif21:
 	MOVD 64(R0), R2
 	CMP $0, R2
-	BEQ endif23
-	MOVD 200(R0), R3
+	BEQ endif22
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
-endif23:
-	MOVD 104(R0), R2
+endif22:
+	MOVD 112(R0), R2
 	CMP $0, R2
-	BEQ endif24
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif24:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif25
+	BEQ endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
 
-endif25:
+endif23:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
-endif20:
-	MOVD 176(R0), R2
+endif24:
+
+endif19:
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -15060,16 +9644,67 @@ endif20:
 TEXT ·tileBFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 224(R0), R2
+	MOVD 232(R0), R2
 
 loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $6, R3
-	BLT endif3
-	PCALIGN $16
 
 loop2:
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	ADD $1, R3, R4
+	ASR $1, R4, R4
+	CMP $4, R4
+	BNE endif3
+	MOVD $4, R3
+
+endif3:
+	CMP $6, R3
+	BGE endif5
+	CMP $5, R3
+	BGE endif7
+	CMP $4, R3
+	BGE endif9
+	CMP $3, R3
+	BGE endif11
+	CMP $2, R3
+	BGE endif13
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif12
+
+endif13:
+	MOVD $2, R3
+	MOVD R3, 96(R0)
+
+endif12:
+	B endif10
+
+endif11:
+	MOVD $3, R3
+	MOVD R3, 96(R0)
+
+endif10:
+	B endif8
+
+endif9:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD $5, R3
+	MOVD R3, 96(R0)
+
+endif6:
+	B endif4
+
+endif5:
+	MOVD $6, R3
+	MOVD R3, 96(R0)
+
+endif4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15094,83 +9729,115 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif14
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif16
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	CMP $1, R4
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
+	CMP $2, R4
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
+	CMP $3, R4
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
+	CMP $4, R4
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.S4]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
+	CMP $5, R4
+	BLE endif21
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.S4]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif21:
+
+endif20:
+
+endif19:
+
+endif18:
+
+endif17:
+	B endif15
+
+endif16:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F3
+	CMP $1, R6
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F7
+	CMP $2, R6
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F11
+	CMP $3, R6
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F15
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F15
+	CMP $4, R6
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F19
+	CMP $5, R6
+	BLE endif26
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
@@ -15178,9 +9845,19 @@ endif6:
 	ADD R4<<2, R5, R4
 	FMOVQ 0(R4), F23
 
-endif5:
+endif26:
 
-endif4:
+endif25:
+
+endif24:
+
+endif23:
+
+endif22:
+
+endif15:
+
+endif14:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -15190,9 +9867,9 @@ endif4:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop7:
+loop27:
 	ADD $1, R4, R8
-	MOVD R8, 96(R0)
+	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
@@ -15206,10 +9883,249 @@ loop7:
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
+	MOVD 96(R0), R11
+	CMP $6, R11
+	BGE endif29
+	CMP $5, R11
+	BGE endif31
+	CMP $4, R11
+	BGE endif33
+	CMP $3, R11
+	BGE endif35
+	CMP $2, R11
+	BGE endif37
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop8:
+loop38:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	VSHL $16, V24.S4, V24.S4
+	VSHL $16, V25.S4, V25.S4
+	VSHL $16, V26.S4, V26.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop38
+	B endif36
+
+endif37:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop39:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	VSHL $16, V24.S4, V24.S4
+	VSHL $16, V25.S4, V25.S4
+	VSHL $16, V26.S4, V26.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop39
+
+endif36:
+	B endif34
+
+endif35:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop40:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	VSHL $16, V24.S4, V24.S4
+	VSHL $16, V25.S4, V25.S4
+	VSHL $16, V26.S4, V26.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop40
+
+endif34:
+	B endif32
+
+endif33:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop41:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	VSHL $16, V24.S4, V24.S4
+	VSHL $16, V25.S4, V25.S4
+	VSHL $16, V26.S4, V26.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop41
+
+endif32:
+	B endif30
+
+endif31:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop42:
+	FMOVD 0(R8), F24
+	FMOVD 8(R8), F25
+	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	VSHL $16, V24.S4, V24.S4
+	VSHL $16, V25.S4, V25.S4
+	VSHL $16, V26.S4, V26.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD R3<<2, R4, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD $2048, R8, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9, R4, R4
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop42
+
+endif30:
+	B endif28
+
+endif29:
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop43:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -15259,75 +10175,88 @@ loop8:
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R12
+	MOVD 240(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop8
-	MOVD 96(R0), R4
+	BGT loop43
+
+endif28:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop7
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif9
+	BLT loop27
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif44
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	CMP $1, R6
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	CMP $2, R6
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	CMP $3, R6
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	CMP $4, R6
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F27
+	ADD R4<<2, R5, R7
+	FMOVQ 0(R7), F27
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	CMP $5, R6
+	BLE endif49
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -15339,13 +10268,23 @@ loop8:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif9:
-	MOVD 144(R0), R3
+endif49:
+
+endif48:
+
+endif47:
+
+endif46:
+
+endif45:
+
+endif44:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif10
-	ADD $152, R0, R3
+	BLE endif50
+	ADD $160, R0, R3
 	VLD1R (R3), [V24.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -15396,745 +10335,123 @@ endif9:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif10:
+endif50:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
 	SUB $4, R4, R4
+	MOVD 96(R0), R6
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F3, 0(R7)
+	CMP $1, R6
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F7, 0(R7)
+	CMP $2, R6
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F11, 0(R7)
+	CMP $3, R6
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F15, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F15, 0(R7)
+	CMP $4, R6
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F19, 0(R6)
+	ADD R4<<2, R5, R7
+	FMOVQ F19, 0(R7)
+	CMP $5, R6
+	BLE endif55
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<2, R5, R4
 	FMOVQ F23, 0(R4)
-	ADD $6, R1, R1
+
+endif55:
+
+endif54:
+
+endif53:
+
+endif52:
+
+endif51:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $6, R3
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif12
-	PCALIGN $16
-
-loop11:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif13
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif15
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V8.S4]
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V12.S4]
-	VMOV V12.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	VMOV V12.B16, V15.B16
-	B endif14
-
-endif15:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
-	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F15
-
-endif14:
-
-endif13:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-	MOVD $3, R6
-	MUL R6, R3, R6
-
-loop16:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 16(R0), R10
-	PCALIGN $16
-
-loop17:
-	FMOVD 0(R7), F16
-	FMOVD 8(R7), F17
-	FMOVD 16(R7), F18
-	ADD R5<<1, R7, R11
-	FMOVD 0(R11), F19
-	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	VSHL $16, V16.S4, V16.S4
-	VSHL $16, V17.S4, V17.S4
-	VSHL $16, V18.S4, V18.S4
-	VSHL $16, V19.S4, V19.S4
-	FMOVS 0(R4), F20
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R3<<0, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
-	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
-	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
-	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R3<<1, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R6<<0, R4, R11
-	FMOVS 0(R11), F20
-	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
-	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R11
-	ADD R11, R2, R2
-	ADD R8, R4, R4
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop17
-	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop16
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif18
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F19
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-
-endif18:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif19
-	ADD $152, R0, R3
-	VLD1R (R3), [V16.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V17.S4]
-	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
-	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
-	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
-	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
-	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
-	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
-	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
-	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
-	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
-	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
-	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
-	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
-	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
-	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
-	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
-	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
-	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
-	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
-	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
-	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
-	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
-	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
-	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
-	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
-	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
-	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
-	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
-	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
-	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
-	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
-
-endif19:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F15, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop11
-
-endif12:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BLT endif21
-	PCALIGN $16
-
-loop20:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif22
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif24
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	B endif23
-
-endif24:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F7
-
-endif23:
-
-endif22:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-
-loop25:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop26:
-	FMOVD 0(R6), F8
-	FMOVD 8(R6), F9
-	FMOVD 16(R6), F10
-	ADD R5<<1, R6, R10
-	FMOVD 0(R10), F11
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	VSHL $16, V8.S4, V8.S4
-	VSHL $16, V9.S4, V9.S4
-	VSHL $16, V10.S4, V10.S4
-	VSHL $16, V11.S4, V11.S4
-	FMOVS 0(R4), F12
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R3<<0, R4, R10
-	FMOVS 0(R10), F12
-	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop26
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop25
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif27
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F11
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-
-endif27:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif28
-	ADD $152, R0, R3
-	VLD1R (R3), [V8.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
-
-endif28:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F7, 0(R4)
-	ADD $2, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $2, R3
-	BGE loop20
-
-endif21:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif31
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif33
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	B endif32
-
-endif33:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F3
-
-endif32:
-
-endif31:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-
-loop34:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop35:
-	FMOVD 0(R6), F4
-	FMOVD 8(R6), F5
-	FMOVD 16(R6), F6
-	ADD R5<<1, R6, R10
-	FMOVD 0(R10), F7
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	VSHL $16, V4.S4, V4.S4
-	VSHL $16, V5.S4, V5.S4
-	VSHL $16, V6.S4, V6.S4
-	VSHL $16, V7.S4, V7.S4
-	FMOVS 0(R4), F8
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop35
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop34
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif36
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-
-endif36:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif37
-	ADD $152, R0, R3
-	VLD1R (R3), [V4.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
-
-endif37:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop29
-
-endif30:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif38
+	BLT endif56
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif39
-	MOVD 184(R0), R4
+	BEQ endif57
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif39:
+endif57:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif40
-	MOVD 192(R0), R4
+	BEQ endif58
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif40:
+endif58:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif41
-	MOVD 200(R0), R4
+	BEQ endif59
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif41:
-	MOVD 104(R0), R3
+endif59:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif42
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif42:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif43
+	BEQ endif60
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif43:
+endif60:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif61
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif38:
-	MOVD 176(R0), R3
+endif61:
+
+endif56:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -16146,120 +10463,138 @@ TEXT ·tileBFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
 	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif5
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif7
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
+	CMP $1, R4
+	BLE endif8
 	ADD R3, R5, R5
 	VLD1R (R5), [V1.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V2.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece7:
-	TST $2, R2
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece8:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
 	BEQ piece9
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
 
 piece9:
 	TST $2, R2
 	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece10:
+	CMP $1, R4
+	BLE endif11
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	ADD R2<<2, R5, R4
+	TST $1, R2
+	BEQ piece12
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece12:
+	TST $2, R2
+	BEQ piece13
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece10:
+piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece11:
+piece14:
 	TST $2, R2
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece12:
+piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece13
+	BEQ piece16
 	SUB $4, R5, R5
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
-piece13:
+piece16:
 	TST $2, R2
-	BEQ piece14
+	BEQ piece17
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece14:
+piece17:
+
+endif11:
+
+endif6:
 
 endif5:
-
-endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop18:
 	ADD $1, R4, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R6
 	ADD R6, R4, R6
@@ -16273,26 +10608,61 @@ loop15:
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif20
 	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop16:
+loop21:
 	VMOVI $0, V4.B16
 	ADD R2<<1, R6, R10
 	TST $1, R2
-	BEQ piece17
+	BEQ piece22
 	SUB $2, R10, R10
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
-piece17:
+piece22:
 	TST $2, R2
-	BEQ piece18
+	BEQ piece23
 	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R10), V4.S[0]
 
-piece18:
+piece23:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	FMOVS 0(R4), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R7, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop21
+	B endif19
+
+endif20:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V4.B16
+	ADD R2<<1, R6, R10
+	TST $1, R2
+	BEQ piece25
+	SUB $2, R10, R10
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R10), V4.H[0]
+
+piece25:
+	TST $2, R2
+	BEQ piece26
+	SUB $4, R10, R10
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R10), V4.S[0]
+
+piece26:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	VSHL $16, V4.S4, V4.S4
 	FMOVS 0(R4), F5
@@ -16310,97 +10680,104 @@ piece18:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop16
-	MOVD 96(R0), R4
+	BGT loop24
+
+endif19:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif19
+	BLT loop18
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif27
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece20
-	SUB $4, R4, R4
+	BEQ piece28
+	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
+	VLD1 (R6), V4.S[0]
 
-piece20:
+piece28:
 	TST $2, R2
-	BEQ piece21
-	SUB $8, R4, R4
+	BEQ piece29
+	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
+	VLD1 (R6), V4.D[0]
 
-piece21:
+piece29:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	CMP $1, R4
+	BLE endif30
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece22
+	BEQ piece31
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece22:
+piece31:
 	TST $2, R2
-	BEQ piece23
+	BEQ piece32
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece23:
+piece32:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece24
+	BEQ piece33
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece24:
+piece33:
 	TST $2, R2
-	BEQ piece25
+	BEQ piece34
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece25:
+piece34:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece26
+	BEQ piece35
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece26:
+piece35:
 	TST $2, R2
-	BEQ piece27
+	BEQ piece36
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece27:
+piece36:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif19:
-	MOVD 144(R0), R3
+endif30:
+
+endif27:
+	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif28
-	ADD $152, R0, R3
+	BLE endif37
+	ADD $160, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $156, R0, R3
+	ADD $164, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -16411,279 +10788,124 @@ endif19:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif28:
+endif37:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
-	MOVD R5, R4
+	MOVD 96(R0), R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece29
-	FMOVD F0, 0(R4)
+	BEQ piece38
+	FMOVD F0, 0(R6)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece29:
+piece38:
 	TST $1, R2
-	BEQ piece30
-	FMOVS F0, 0(R4)
+	BEQ piece39
+	FMOVS F0, 0(R6)
 
-piece30:
+piece39:
+	CMP $1, R4
+	BLE endif40
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece31
+	BEQ piece41
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece31:
+piece41:
 	TST $1, R2
-	BEQ piece32
+	BEQ piece42
 	FMOVS F1, 0(R4)
 
-piece32:
+piece42:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece33
+	BEQ piece43
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece33:
+piece43:
 	TST $1, R2
-	BEQ piece34
+	BEQ piece44
 	FMOVS F2, 0(R4)
 
-piece34:
+piece44:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece35
+	BEQ piece45
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece35:
-	TST $1, R2
-	BEQ piece36
-	FMOVS F3, 0(R5)
-
-piece36:
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif38
-	PCALIGN $16
-
-loop37:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif39
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif41
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	B endif40
-
-endif41:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V0.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece42
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece42:
-	TST $2, R2
-	BEQ piece43
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece43:
-
-endif40:
-
-endif39:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop44:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop45:
-	VMOVI $0, V1.B16
-	ADD R2<<1, R5, R9
+piece45:
 	TST $1, R2
 	BEQ piece46
-	SUB $2, R9, R9
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	FMOVS F3, 0(R5)
 
 piece46:
-	TST $2, R2
-	BEQ piece47
-	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
 
-piece47:
-	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	VSHL $16, V1.S4, V1.S4
-	FMOVS 0(R4), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop45
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop44
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif48
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V1.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece49
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece49:
-	TST $2, R2
-	BEQ piece50
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece50:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-
-endif48:
-	MOVD 144(R0), R3
-	CMP $0, R3
-	BLE endif51
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.S4]
-	ADD $156, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
-
-endif51:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	TST $2, R2
-	BEQ piece52
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece52:
-	TST $1, R2
-	BEQ piece53
-	FMOVS F0, 0(R4)
-
-piece53:
-	ADD $1, R1, R1
+endif40:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop37
-
-endif38:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif54
+	BLT endif47
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif55
-	MOVD 184(R0), R4
+	BEQ endif48
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif55:
+endif48:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif56
-	MOVD 192(R0), R4
+	BEQ endif49
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif56:
+endif49:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif57
-	MOVD 200(R0), R4
+	BEQ endif50
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif57:
-	MOVD 104(R0), R3
+endif50:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif58
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif58:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif59
+	BEQ endif51
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif59:
+endif51:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif52
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif54:
-	MOVD 176(R0), R3
+endif52:
+
+endif47:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -16694,42 +10916,58 @@ TEXT ·tileInt32By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $4, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
+	CMP $1, R3
+	BLE endif8
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F0
+	CMP $1, R3
+	BLE endif9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	ADD R2, R4, R4
@@ -16737,17 +10975,19 @@ endif6:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif5:
+endif9:
 
-endif4:
+endif6:
+
+endif5:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop7:
+loop10:
 	ADD $1, R3, R5
-	MOVD R5, 96(R0)
+	MOVD R5, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R5
 	ADD R5, R3, R5
@@ -16761,10 +11001,29 @@ loop7:
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
+	MOVD 96(R0), R8
+	CMP $4, R8
+	BGE endif12
 	MOVD 16(R0), R8
 	PCALIGN $16
 
-loop8:
+loop13:
+	FMOVQ 0(R5), F4
+	VLD1R (R3), [V5.S4]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V0.S4, V0.S4
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop14:
 	FMOVQ 0(R5), F4
 	VLD1R (R3), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
@@ -16785,20 +11044,25 @@ loop8:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop10
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ 0(R4), F4
 	VADD V4.S4, V0.S4, V0.S4
+	CMP $1, R3
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
 	VADD V4.S4, V1.S4, V1.S4
@@ -16809,125 +11073,40 @@ loop8:
 	FMOVQ 0(R4), F4
 	VADD V4.S4, V3.S4, V3.S4
 
-endif9:
+endif16:
+
+endif15:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	FMOVQ F0, 0(R4)
+	CMP $1, R3
+	BLE endif17
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif11
-	PCALIGN $16
-
-loop10:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif12
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif14
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	B endif13
-
-endif14:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-
-endif13:
-
-endif12:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop15:
-	ADD $1, R3, R4
-	MOVD R4, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R4
-	ADD R4, R3, R4
-	MUL R1, R2, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 0(R4), R3
-	ADD R3, R5, R3
-	MOVD 48(R0), R5
-	MOVD 8(R4), R4
-	ADD R4, R5, R4
-	MOVD 40(R0), R5
-	MOVD 56(R0), R6
-	MOVD 16(R0), R7
-	PCALIGN $16
-
-loop16:
-	FMOVQ 0(R4), F1
-	VLD1R (R3), [V2.S4]
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	VADD V1.S4, V0.S4, V0.S4
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop16
-	MOVD 96(R0), R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop15
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif17
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F1
-	VADD V1.S4, V0.S4, V0.S4
 
 endif17:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	ADD $1, R1, R1
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop10
-
-endif11:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif19
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -16935,7 +11114,7 @@ endif19:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif20
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -16943,30 +11122,30 @@ endif20:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 200(R0), R3
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif22:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
+
+endif22:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif23:
 
 endif18:
-	MOVD 176(R0), R2
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -16977,13 +11156,21 @@ TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
 	CMP $4, R2
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16992,18 +11179,21 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif4
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif6
 	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
+	MOVD 96(R0), R3
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
+	CMP $1, R3
+	BLE endif8
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	VMOV V2.B16, V3.B16
@@ -17013,18 +11203,23 @@ loop2:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
-	B endif5
 
-endif6:
-	MOVD 112(R0), R2
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
 	MUL R1, R2, R3
-	MOVD 104(R0), R4
+	MOVD 112(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F1
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F1
+	CMP $1, R5
+	BLE endif9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
 	ADD R3<<2, R4, R5
@@ -17038,9 +11233,11 @@ endif6:
 	ADD R3<<2, R4, R3
 	FMOVQ 0(R3), F7
 
-endif5:
+endif9:
 
-endif4:
+endif6:
+
+endif5:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD 8(R0), R4
@@ -17048,9 +11245,9 @@ endif4:
 	MOVD $3, R5
 	MUL R5, R2, R5
 
-loop7:
+loop10:
 	ADD $1, R3, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R3, R3
 	MOVD 80(R0), R6
 	ADD R6, R3, R6
@@ -17064,10 +11261,33 @@ loop7:
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif12
 	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop8:
+loop13:
+	FMOVQ 0(R6), F8
+	ADD R4<<2, R6, R10
+	FMOVQ 0(R10), F9
+	VLD1R (R3), [V10.S4]
+	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
+	VADD V8.S4, V0.S4, V0.S4
+	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
+	VADD V9.S4, V1.S4, V1.S4
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop14:
 	FMOVQ 0(R6), F8
 	ADD R4<<2, R6, R10
 	FMOVQ 0(R10), F9
@@ -17098,25 +11318,30 @@ loop8:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop8
-	MOVD 96(R0), R3
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop7
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	BLT loop10
 	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
 	MUL R1, R2, R3
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F9
 	VADD V8.S4, V0.S4, V0.S4
 	VADD V9.S4, V1.S4, V1.S4
+	CMP $1, R5
+	BLE endif16
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	ADD R3<<2, R4, R5
@@ -17136,16 +11361,21 @@ loop8:
 	VADD V8.S4, V6.S4, V6.S4
 	VADD V9.S4, V7.S4, V7.S4
 
-endif9:
+endif16:
+
+endif15:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F1, 0(R5)
+	ADD R3<<2, R4, R6
+	FMOVQ F1, 0(R6)
+	CMP $1, R5
+	BLE endif17
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD R3<<2, R4, R5
@@ -17158,134 +11388,23 @@ endif9:
 	FMOVQ F6, 0(R4)
 	ADD R3<<2, R4, R3
 	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BLT endif11
-	PCALIGN $16
-
-loop10:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 104(R0), R2
-	CMP $0, R2
-	BEQ endif12
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BNE endif14
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	VMOV V0.B16, V1.B16
-	B endif13
-
-endif14:
-	MOVD 112(R0), R2
-	MUL R1, R2, R2
-	MOVD 104(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F0
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F1
-
-endif13:
-
-endif12:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-
-loop15:
-	ADD $1, R3, R5
-	MOVD R5, 96(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R5
-	ADD R5, R3, R5
-	MUL R1, R2, R3
-	MOVD 24(R0), R6
-	ADD R6, R3, R6
-	MOVD 0(R5), R3
-	ADD R3, R6, R3
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop16:
-	FMOVQ 0(R5), F2
-	ADD R4<<2, R5, R9
-	FMOVQ 0(R9), F3
-	VLD1R (R3), [V4.S4]
-	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	VADD V2.S4, V0.S4, V0.S4
-	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
-	VADD V3.S4, V1.S4, V1.S4
-	ADD R6, R3, R3
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop16
-	MOVD 96(R0), R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop15
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif17
-	MOVD 136(R0), R2
-	MUL R1, R2, R2
-	MOVD 128(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ 0(R3), F2
-	ADD R2<<2, R3, R2
-	FMOVQ 0(R2), F3
-	VADD V2.S4, V0.S4, V0.S4
-	VADD V3.S4, V1.S4, V1.S4
 
 endif17:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	MOVD 8(R0), R2
-	SUB $4, R2, R2
-	FMOVQ F0, 0(R3)
-	ADD R2<<2, R3, R2
-	FMOVQ F1, 0(R2)
-	ADD $1, R1, R1
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
 	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $1, R2
-	BGE loop10
-
-endif11:
-	MOVD 176(R0), R1
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 176(R0)
+	MOVD R2, 184(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif19
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -17293,7 +11412,7 @@ endif19:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif20
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -17301,30 +11420,30 @@ endif20:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 200(R0), R3
+	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 104(R0)
-
-endif22:
-	MOVD 128(R0), R2
-	CMP $0, R2
-	BEQ endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 128(R0)
+	MOVD R3, 112(R0)
+
+endif22:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif23:
 
 endif18:
-	MOVD 176(R0), R2
+	MOVD 184(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -17333,16 +11452,23 @@ endif18:
 TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 224(R0), R2
 
 loop1:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
 
 loop2:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
+
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17359,104 +11485,145 @@ loop2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BEQ endif5
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BNE endif7
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
+	CMP $1, R3
+	BLE endif8
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V8.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V12.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
-	B endif5
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	ADD R3<<2, R4, R6
+	FMOVQ 0(R6), F3
+	CMP $1, R5
+	BLE endif9
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F7
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F10
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F11
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 32(R4), F14
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F15
+
+endif9:
 
 endif6:
-	MOVD 112(R0), R3
-	MUL R1, R3, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F7
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F11
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
-	FMOVQ 32(R5), F14
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F15
 
 endif5:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
 
-endif4:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-	MOVD $3, R6
-	MUL R6, R3, R6
-
-loop7:
-	ADD $1, R4, R7
-	MOVD R7, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R7
-	ADD R7, R4, R7
-	MUL R1, R3, R4
-	MOVD 24(R0), R8
-	ADD R8, R4, R8
-	MOVD 0(R7), R4
-	ADD R4, R8, R4
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 16(R0), R10
+loop10:
+	ADD $1, R3, R6
+	MOVD R6, 104(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif12
+	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop8:
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	ADD R5<<2, R7, R11
-	FMOVQ 0(R11), F19
-	VLD1R (R4), [V20.S4]
+loop13:
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	ADD R4<<2, R6, R10
+	FMOVQ 0(R10), F19
+	VLD1R (R3), [V20.S4]
+	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
+	VADD V16.S4, V0.S4, V0.S4
+	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
+	VADD V17.S4, V1.S4, V1.S4
+	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	VADD V18.S4, V2.S4, V2.S4
+	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
+	VADD V19.S4, V3.S4, V3.S4
+	ADD $2048, R6, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop14:
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	ADD R4<<2, R6, R10
+	FMOVQ 0(R10), F19
+	VLD1R (R3), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V0.S4, V0.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -17465,8 +11632,8 @@ loop8:
 	VADD V21.S4, V2.S4, V2.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V3.S4, V3.S4
-	ADD R3<<0, R4, R11
-	VLD1R (R11), [V20.S4]
+	ADD R2<<0, R3, R10
+	VLD1R (R10), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V4.S4, V4.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -17475,8 +11642,8 @@ loop8:
 	VADD V21.S4, V6.S4, V6.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V7.S4, V7.S4
-	ADD R3<<1, R4, R11
-	VLD1R (R11), [V20.S4]
+	ADD R2<<1, R3, R10
+	VLD1R (R10), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V8.S4, V8.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -17485,8 +11652,8 @@ loop8:
 	VADD V21.S4, V10.S4, V10.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V11.S4, V11.S4
-	ADD R6<<0, R4, R11
-	VLD1R (R11), [V20.S4]
+	ADD R5<<0, R3, R10
+	VLD1R (R10), [V20.S4]
 	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
 	VADD V16.S4, V12.S4, V12.S4
 	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
@@ -17495,286 +11662,163 @@ loop8:
 	VADD V18.S4, V14.S4, V14.S4
 	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
 	VADD V19.S4, V15.S4, V15.S4
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R11
-	ADD R11, R2, R2
-	ADD R8, R4, R4
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop8
-	MOVD 96(R0), R4
-	MOVD 88(R0), R7
-	CMP R7, R4
-	BLT loop7
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif9
-	MOVD 136(R0), R3
-	MUL R1, R3, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
+	ADD $2048, R6, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
+	BLT loop10
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BEQ endif15
+	MOVD 144(R0), R2
+	MUL R1, R2, R3
+	MOVD 136(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<2, R4, R6
 	FMOVQ 0(R6), F19
 	VADD V16.S4, V0.S4, V0.S4
 	VADD V17.S4, V1.S4, V1.S4
 	VADD V18.S4, V2.S4, V2.S4
 	VADD V19.S4, V3.S4, V3.S4
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
+	CMP $1, R5
+	BLE endif16
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F19
 	VADD V16.S4, V4.S4, V4.S4
 	VADD V17.S4, V5.S4, V5.S4
 	VADD V18.S4, V6.S4, V6.S4
 	VADD V19.S4, V7.S4, V7.S4
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R6
-	FMOVQ 0(R6), F19
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F19
 	VADD V16.S4, V8.S4, V8.S4
 	VADD V17.S4, V9.S4, V9.S4
 	VADD V18.S4, V10.S4, V10.S4
 	VADD V19.S4, V11.S4, V11.S4
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	ADD R4<<2, R5, R4
-	FMOVQ 0(R4), F19
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F19
 	VADD V16.S4, V12.S4, V12.S4
 	VADD V17.S4, V13.S4, V13.S4
 	VADD V18.S4, V14.S4, V14.S4
 	VADD V19.S4, V15.S4, V15.S4
 
-endif9:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F3, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F7, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	ADD R4<<2, R5, R6
-	FMOVQ F11, 0(R6)
-	ADD R3, R5, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	ADD R4<<2, R5, R4
-	FMOVQ F15, 0(R4)
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop2
+endif16:
 
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif11
-	PCALIGN $16
-
-loop10:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif12
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif14
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	B endif13
-
-endif14:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F3
-
-endif13:
-
-endif12:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-
-loop15:
-	ADD $1, R4, R6
-	MOVD R6, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R6
-	ADD R6, R4, R6
-	MUL R1, R3, R4
-	MOVD 24(R0), R7
-	ADD R7, R4, R7
-	MOVD 0(R6), R4
-	ADD R4, R7, R4
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop16:
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
-	FMOVQ 32(R6), F6
-	ADD R5<<2, R6, R10
-	FMOVQ 0(R10), F7
-	VLD1R (R4), [V8.S4]
-	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	VADD V4.S4, V0.S4, V0.S4
-	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	VADD V5.S4, V1.S4, V1.S4
-	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
-	VADD V6.S4, V2.S4, V2.S4
-	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	VADD V7.S4, V3.S4, V3.S4
-	PRFM (R2), PLDL2KEEP
-	MOVD 232(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop16
-	MOVD 96(R0), R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop15
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif17
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-	VADD V4.S4, V0.S4, V0.S4
-	VADD V5.S4, V1.S4, V1.S4
-	VADD V6.S4, V2.S4, V2.S4
-	VADD V7.S4, V3.S4, V3.S4
-
-endif17:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
+endif15:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	MOVD 8(R0), R3
 	SUB $4, R3, R3
+	MOVD 96(R0), R5
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
+	ADD R3<<2, R4, R6
+	FMOVQ F3, 0(R6)
+	CMP $1, R5
+	BLE endif17
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F6, 32(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F7, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F8, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F10, 32(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F11, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F14, 32(R4)
 	ADD R3<<2, R4, R3
-	FMOVQ F3, 0(R3)
-	ADD $1, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop10
+	FMOVQ F15, 0(R3)
 
-endif11:
-	MOVD 176(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+endif17:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 184(R0)
 	MOVD $0, R1
-	CMP $0, R3
+	CMP $0, R2
 	BLT endif18
-	MOVD 24(R0), R3
-	CMP $0, R3
+	MOVD 24(R0), R2
+	CMP $0, R2
 	BEQ endif19
-	MOVD 184(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif19:
-	MOVD 48(R0), R3
-	CMP $0, R3
+	MOVD 48(R0), R2
+	CMP $0, R2
 	BEQ endif20
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
 
 endif20:
-	MOVD 64(R0), R3
-	CMP $0, R3
+	MOVD 64(R0), R2
+	CMP $0, R2
 	BEQ endif21
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
 
 endif21:
-	MOVD 104(R0), R3
-	CMP $0, R3
+	MOVD 112(R0), R2
+	CMP $0, R2
 	BEQ endif22
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
 
 endif22:
-	MOVD 128(R0), R3
-	CMP $0, R3
+	MOVD 136(R0), R2
+	CMP $0, R2
 	BEQ endif23
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif23:
 
 endif18:
-	MOVD 176(R0), R3
-	CMP $0, R3
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
@@ -17785,120 +11829,138 @@ TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+
+loop2:
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
 	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
+	BGE endif4
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif3
 
-loop2:
+endif4:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif4
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif6
 	MOVD 112(R0), R3
+	CMP $0, R3
+	BEQ endif5
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BNE endif7
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VLD1R (R5), [V0.S4]
+	CMP $1, R4
+	BLE endif8
 	ADD R3, R5, R5
 	VLD1R (R5), [V1.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V2.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.S4]
-	B endif5
 
-endif6:
-	MOVD 112(R0), R3
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R3
 	MUL R1, R3, R4
-	MOVD 104(R0), R5
+	MOVD 112(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece7:
-	TST $2, R2
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece8:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
 	BEQ piece9
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
 
 piece9:
 	TST $2, R2
 	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece10:
+	CMP $1, R4
+	BLE endif11
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	ADD R2<<2, R5, R4
+	TST $1, R2
+	BEQ piece12
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece12:
+	TST $2, R2
+	BEQ piece13
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece10:
+piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece11:
+piece14:
 	TST $2, R2
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece12:
+piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece13
+	BEQ piece16
 	SUB $4, R5, R5
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
-piece13:
+piece16:
 	TST $2, R2
-	BEQ piece14
+	BEQ piece17
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece14:
+piece17:
+
+endif11:
+
+endif6:
 
 endif5:
-
-endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop18:
 	ADD $1, R4, R6
-	MOVD R6, 96(R0)
+	MOVD R6, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R6
 	ADD R6, R4, R6
@@ -17912,26 +11974,60 @@ loop15:
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif20
 	MOVD 16(R0), R9
 	PCALIGN $16
 
-loop16:
+loop21:
 	VMOVI $0, V4.B16
 	ADD R2<<2, R6, R10
 	TST $1, R2
-	BEQ piece17
+	BEQ piece22
 	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R10), V4.S[0]
 
-piece17:
+piece22:
 	TST $2, R2
-	BEQ piece18
+	BEQ piece23
 	SUB $8, R10, R10
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R10), V4.D[0]
 
-piece18:
+piece23:
+	VLD1R (R4), [V5.S4]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V0.S4, V0.S4
+	ADD R7, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop21
+	B endif19
+
+endif20:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V4.B16
+	ADD R2<<2, R6, R10
+	TST $1, R2
+	BEQ piece25
+	SUB $4, R10, R10
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R10), V4.S[0]
+
+piece25:
+	TST $2, R2
+	BEQ piece26
+	SUB $8, R10, R10
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R10), V4.D[0]
+
+piece26:
 	VLD1R (R4), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
@@ -17951,351 +12047,215 @@ piece18:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop16
-	MOVD 96(R0), R4
+	BGT loop24
+
+endif19:
+	MOVD 104(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif19
+	BLT loop18
 	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif27
+	MOVD 144(R0), R3
 	MUL R1, R3, R4
-	MOVD 128(R0), R5
+	MOVD 136(R0), R5
 	ADD R5, R4, R5
+	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
+	ADD R2<<2, R5, R6
 	TST $1, R2
-	BEQ piece20
-	SUB $4, R4, R4
+	BEQ piece28
+	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
+	VLD1 (R6), V4.S[0]
 
-piece20:
+piece28:
 	TST $2, R2
-	BEQ piece21
-	SUB $8, R4, R4
+	BEQ piece29
+	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
+	VLD1 (R6), V4.D[0]
 
-piece21:
+piece29:
 	VADD V4.S4, V0.S4, V0.S4
+	CMP $1, R4
+	BLE endif30
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece22
+	BEQ piece31
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece22:
+piece31:
 	TST $2, R2
-	BEQ piece23
+	BEQ piece32
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece23:
+piece32:
 	VADD V4.S4, V1.S4, V1.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
 	TST $1, R2
-	BEQ piece24
+	BEQ piece33
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece24:
+piece33:
 	TST $2, R2
-	BEQ piece25
+	BEQ piece34
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece25:
+piece34:
 	VADD V4.S4, V2.S4, V2.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R5
 	TST $1, R2
-	BEQ piece26
+	BEQ piece35
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece26:
+piece35:
 	TST $2, R2
-	BEQ piece27
+	BEQ piece36
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece27:
+piece36:
 	VADD V4.S4, V3.S4, V3.S4
 
-endif19:
+endif30:
+
+endif27:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
-	MOVD R5, R4
+	MOVD 96(R0), R4
+	MOVD R5, R6
 	TST $2, R2
-	BEQ piece28
-	FMOVD F0, 0(R4)
+	BEQ piece37
+	FMOVD F0, 0(R6)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 
-piece28:
+piece37:
 	TST $1, R2
-	BEQ piece29
-	FMOVS F0, 0(R4)
+	BEQ piece38
+	FMOVS F0, 0(R6)
 
-piece29:
+piece38:
+	CMP $1, R4
+	BLE endif39
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece30
+	BEQ piece40
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece30:
+piece40:
 	TST $1, R2
-	BEQ piece31
+	BEQ piece41
 	FMOVS F1, 0(R4)
 
-piece31:
+piece41:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece32
+	BEQ piece42
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece32:
+piece42:
 	TST $1, R2
-	BEQ piece33
+	BEQ piece43
 	FMOVS F2, 0(R4)
 
-piece33:
+piece43:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece34
+	BEQ piece44
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece34:
-	TST $1, R2
-	BEQ piece35
-	FMOVS F3, 0(R5)
-
-piece35:
-	ADD $4, R1, R1
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BLT endif37
-	PCALIGN $16
-
-loop36:
-	VMOVI $0, V0.B16
-	MOVD 104(R0), R3
-	CMP $0, R3
-	BEQ endif38
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BNE endif40
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	B endif39
-
-endif40:
-	MOVD 112(R0), R3
-	MUL R1, R3, R3
-	MOVD 104(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V0.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece41
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece41:
-	TST $2, R2
-	BEQ piece42
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece42:
-
-endif39:
-
-endif38:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop43:
-	ADD $1, R4, R5
-	MOVD R5, 96(R0)
-	LSL $4, R4, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 16(R0), R8
-	PCALIGN $16
-
-loop44:
-	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R9
+piece44:
 	TST $1, R2
 	BEQ piece45
-	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	FMOVS F3, 0(R5)
 
 piece45:
-	TST $2, R2
-	BEQ piece46
-	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
 
-piece46:
-	VLD1R (R4), [V2.S4]
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	VADD V1.S4, V0.S4, V0.S4
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop44
-	MOVD 96(R0), R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop43
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif47
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V1.B16
-	ADD R2<<2, R4, R4
-	TST $1, R2
-	BEQ piece48
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece48:
-	TST $2, R2
-	BEQ piece49
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece49:
-	VADD V1.S4, V0.S4, V0.S4
-
-endif47:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	TST $2, R2
-	BEQ piece50
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece50:
-	TST $1, R2
-	BEQ piece51
-	FMOVS F0, 0(R4)
-
-piece51:
-	ADD $1, R1, R1
+endif39:
+	MOVD 96(R0), R3
+	ADD R3, R1, R1
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	CMP $1, R3
-	BGE loop36
-
-endif37:
-	MOVD 176(R0), R1
+	CMP R3, R1
+	BLT loop2
+	MOVD 184(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 176(R0)
+	MOVD R3, 184(R0)
 	MOVD $0, R1
 	CMP $0, R3
-	BLT endif52
+	BLT endif46
 	MOVD 24(R0), R3
 	CMP $0, R3
-	BEQ endif53
-	MOVD 184(R0), R4
+	BEQ endif47
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
-endif53:
+endif47:
 	MOVD 48(R0), R3
 	CMP $0, R3
-	BEQ endif54
-	MOVD 192(R0), R4
+	BEQ endif48
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
-endif54:
+endif48:
 	MOVD 64(R0), R3
 	CMP $0, R3
-	BEQ endif55
-	MOVD 200(R0), R4
+	BEQ endif49
+	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
-endif55:
-	MOVD 104(R0), R3
+endif49:
+	MOVD 112(R0), R3
 	CMP $0, R3
-	BEQ endif56
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 104(R0)
-
-endif56:
-	MOVD 128(R0), R3
-	CMP $0, R3
-	BEQ endif57
+	BEQ endif50
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 128(R0)
+	MOVD R4, 112(R0)
 
-endif57:
+endif50:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BEQ endif51
+	MOVD 224(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 136(R0)
 
-endif52:
-	MOVD 176(R0), R3
+endif51:
+
+endif46:
+	MOVD 184(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET

@@ -32,7 +32,8 @@ type TileArgs struct {
 
 	Taps     *Tap
 	TapCount int
-	NextTap  int // the loop's own, as it has no register to spare
+
+	Height, NextTap int // the loop's own, as it has no registers to spare
 
 	Start                  unsafe.Pointer // may be nil
 	StartStride, StartStep int            // the step is 0, or an element's size

@@ -2,8 +2,10 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -24,20 +26,20 @@ type heights [4][]int
 
 var (
 	// fullHeights keep the multipliers busy at every width.
-	fullHeights = heights{{12, 8, 4, 2, 1}, {12, 8, 4, 2, 1}, {8, 4, 2, 1}, {6, 4, 2, 1}}
+	fullHeights = heights{{12, 8, 4, 2, 1}, {12, 8, 4, 2, 1}, {8, 4, 2, 1}, {6, 5, 4, 3, 2, 1}}
 	// leanHeights take less code. Only the widest strip is at its best.
-	leanHeights = heights{{4, 1}, {4, 1}, nil, {6, 4, 2, 1}}
+	leanHeights = heights{{4, 1}, {4, 1}, nil, fullHeights[3]}
 )
 
 func tileFamilies(b *output.Backend) (families output.Literal) {
 	for _, d := range floats {
-		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane}, fullHeights))
+		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane, step: addProducts}, fullHeights))
 	}
 	for _, d := range narrow { // these serve few rows; for more, it pays to widen B beforehand
-		families.Set(d.name, tileFamily(b, d.name, strip{t: vec.F32, stored: d.lane}, leanHeights))
+		families.Set(d.name, tileFamily(b, d.name, strip{t: vec.F32, stored: d.lane, step: addProducts}, leanHeights))
 	}
 	// A multiply takes two steps, so few sums hide its latency.
-	families.Set(i32.name, tileFamily(b, i32.name, strip{t: vec.I32, stored: vec.I32}, heights{{4, 1}, {4, 1}, nil, {4, 1}}))
+	families.Set(i32.name, tileFamily(b, i32.name, strip{t: vec.I32, stored: vec.I32, step: addProducts}, heights{{4, 1}, {4, 1}, nil, {4, 1}}))
 	return families
 }
 
@@ -69,13 +71,14 @@ func summedIn(stored dtype) vec.Type {
 }
 
 // A strip is a column of tiles: as many of the tallest as fit, and then shorter ones.
+// Each height has its own inner loop. They share the code around that, which a short tile leaves early.
 type strip struct {
 	t, stored  vec.Type // of the sums, and of B
 	vectors    int
 	heights    []int
 	partial    bool
 	prefetches bool
-	// step adds one row of B, by each row's factor in A, to the sums. It is nil for a plain multiply-add.
+	// step adds one row of B, by each row's factor in A, to the sums.
 	step func(sums []vec.Value, row func() vec.Value, factors []vec.Addr)
 	// startsLast keeps Start out of a step that would flush it, if it were subnormal.
 	startsLast bool
@@ -93,28 +96,34 @@ func (s strip) describe(f *vec.Func) {
 		s.part = f.Part(f.Arg("Columns"))
 	}
 	f.DoWhile(vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
-		for _, height := range s.heights {
-			f.While(vec.Anew(func() vec.Condition { return s.fits(height) }), func() {
-				sums := make([]vec.Value, height)
-				s.start(sums)
-				s.accumulate(sums)
-				s.finish(sums)
-				s.row.Advance(height)
-			})
-		}
+		f.DoWhile(vec.Anew(func() vec.Condition { return s.row.Below(f.Arg("Rows")) }), func() {
+			s.chooseHeight()
+			sums := s.start()
+			s.accumulate(sums)
+			s.finish(sums)
+			s.row.Advance(f.Arg("Height"))
+		})
 		s.moveOn()
 	})
 }
 
-// fits reports whether the next tile should have a height. The last 8 rows go as 4 and 4,
-// not 6 and 2, where a tile of 2 rows has too few sums to keep the multipliers busy.
-func (s strip) fits(height int) vec.Condition {
-	left := s.f.Arg("Rows").Sub(s.row)
-	if height == 6 && s.vectors == 2 {
-		off := left.Sub(8)
-		left = left.Mul(off.Mul(off).Min(1))
+// byHeight runs body for the greatest of the heights that is at most n.
+func (s strip) byHeight(heights []int, n vec.Int, body func(height int)) {
+	if len(heights) == 1 {
+		body(heights[0])
+		return
 	}
-	return left.AtLeast(height)
+	s.f.IfElse(n.Below(heights[0]), func() { s.byHeight(heights[1:], n, body) }, func() { body(heights[0]) })
+}
+
+// chooseHeight takes the last 7 or 8 rows as 4 and the rest, where 6 would leave too few sums to keep the multipliers busy.
+func (s strip) chooseHeight() {
+	f := s.f
+	left := f.Arg("Rows").Sub(s.row)
+	if s.heights[0] == 6 {
+		f.If(left.Add(1).Shr(1).Is(4), func() { left.Set(f.Int(4)) })
+	}
+	s.byHeight(s.heights, left, func(height int) { f.Int(height).Store(vec.I64, f.Field("Height")) })
 }
 
 // moveOn changes the argument itself, since the tiles leave no registers free.
@@ -162,13 +171,26 @@ func (s strip) eachRow(matrix string, sums []vec.Value, body func(sum vec.Value,
 	stride := s.f.Arg(matrix + "Stride")
 	at := stride.Mul(s.row).Add(s.f.Arg(matrix))
 	places := s.places(s.t, at, s.lastColumn())
-	for _, sum := range sums {
-		body(sum, places)
-		at.Advance(stride)
+	height := s.f.Arg("Height")
+	var from func(r int)
+	from = func(r int) {
+		body(sums[r], places)
+		rest := func() {
+			at.Advance(stride)
+			from(r + 1)
+		}
+		if !slices.Contains(s.heights, r+1) {
+			rest()
+		} else if r+1 < len(sums) {
+			s.f.If(height.Above(r+1), rest)
+		}
 	}
+	from(0)
 }
 
-func (s strip) start(sums []vec.Value) {
+// start returns the sums of the tallest tile, by row.
+func (s strip) start() []vec.Value {
+	sums := make([]vec.Value, s.heights[0])
 	for r := range sums {
 		zeros := make([]vec.Value, s.vectors)
 		for i := range zeros {
@@ -179,6 +201,7 @@ func (s strip) start(sums []vec.Value) {
 	if !s.startsLast {
 		s.withStart(sums, vec.Value.Set)
 	}
+	return sums
 }
 
 // withStart gives take each row's sums, and that row of Start if there is one.
@@ -201,46 +224,59 @@ func addTo(sums vec.Value, addend any) {
 	}
 }
 
-func (s strip) multiplyAdd(sums []vec.Value, row func() vec.Value, factors []vec.Addr) {
-	weights := row().To(s.t)
+func addProducts(sums []vec.Value, row func() vec.Value, factors []vec.Addr) {
+	weights := row().To(sums[0].Type)
 	for r, sum := range sums {
 		sum.AddScaled(weights, factors[r])
 	}
 }
 
 func (s strip) accumulate(sums []vec.Value) {
-	f, step := s.f, s.step
-	if step == nil {
-		step = s.multiplyAdd
-	}
+	f := s.f
 	stride, tap, last := f.Arg("AStride"), f.Int(0), s.lastColumn()
 	thrice, fivefold := stride.Mul(3), stride.Mul(5)
 	f.DoWhile(vec.Anew(func() vec.Condition { return tap.Below(f.Arg("TapCount")) }), func() {
 		tap.Add(1).Store(vec.I64, f.Field("NextTap"))
 		offsets := tap.Shl(4).Add(f.Arg("Taps"))
-		a := []vec.Int{stride.Mul(s.row).Add(f.Arg("A")).Add(f.LoadInt(vec.I64, offsets.At(0)))}
+		first := stride.Mul(s.row).Add(f.Arg("A")).Add(f.LoadInt(vec.I64, offsets.At(0)))
 		b := f.Arg("B").Add(f.LoadInt(vec.I64, offsets.At(8)))
-		if len(sums) > rowsPerPointer {
-			a = append(a, a[0].Add(thrice).Add(thrice))
-		}
-		var factors []vec.Addr
-		for _, p := range a {
-			factors = append(factors, p.At(0), p.Indexed(stride, 1), p.Indexed(stride, 2), p.Indexed(thrice, 1), p.Indexed(stride, 4), p.Indexed(fivefold, 1))
-		}
-		aStep, bStride, depth := f.Arg("AStep"), f.Arg("BStride"), f.Arg("Depth")
-		f.CountDown(depth, func() {
-			step(sums, func() vec.Value { return s.load(s.stored, s.places(s.stored, b, last)) }, factors)
-			if s.prefetches {
-				f.Prefetch(s.ahead.At(0), 2)
-				s.ahead.Advance(f.Arg("AheadStep"))
+		aStep, bStride := f.Arg("AStep"), f.Arg("BStride")
+		s.byHeight(s.heights, f.Arg("Height"), func(height int) {
+			a := []vec.Int{first}
+			if height > rowsPerPointer {
+				a = append(a, first.Add(thrice).Add(thrice))
 			}
+			var factors []vec.Addr
 			for _, p := range a {
-				p.Advance(aStep)
+				factors = append(factors, p.At(0), p.Indexed(stride, 1), p.Indexed(stride, 2), p.Indexed(thrice, 1), p.Indexed(stride, 4), p.Indexed(fivefold, 1))
 			}
-			b.Advance(bStride)
+			f.CountDown(f.Arg("Depth"), func() {
+				s.step(sums[:height], func() vec.Value { return s.load(s.stored, s.places(s.stored, b, last)) }, factors)
+				if s.prefetches {
+					s.prefetch(height, b)
+				}
+				for _, p := range a {
+					p.Advance(aStep)
+				}
+				b.Advance(bStride)
+			})
 		})
 		tap.Set(f.Arg("NextTap"))
 	})
+}
+
+// prefetch asks for what the product will need later. A short tile soon uses up what has come of B, and so asks for that instead.
+func (s strip) prefetch(height int, b vec.Int) {
+	const distance = 2048
+	f := s.f
+	if height >= rowsPerPointer {
+		f.Prefetch(s.ahead.At(0), 2)
+		s.ahead.Advance(f.Arg("AheadStep"))
+		return
+	}
+	for at := 0; at < s.vectors*f.Lanes*s.stored.Size(); at += loop.Line {
+		f.Prefetch(b.At(at+distance), 1)
+	}
 }
 
 // finish reads all that it adds before it stores, since that may be C, and vectors may overlap.

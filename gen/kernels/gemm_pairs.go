@@ -14,7 +14,7 @@ func pairLoops(b *output.Backend) (loops output.Literal) {
 	narrow := strip{t: vec.F32, stored: vec.U32, step: addNarrowPairs, startsLast: true}
 	wide := strip{t: vec.F32, stored: vec.U32, step: addWidePairs}
 	// The instruction's latency is that of 12 others.
-	loops.Set("Narrow", tileFamily(b, "NarrowPairs", narrow, heights{{12, 4, 1}, {12, 4, 1}, nil, {6, 4, 2, 1}}).Of("Tiles"))
+	loops.Set("Narrow", tileFamily(b, "NarrowPairs", narrow, heights{{12, 4, 1}, {12, 4, 1}, nil, fullHeights[3]}).Of("Tiles"))
 	loops.Set("Wide", tileFamily(b, "WidePairs", wide, leanHeights).Of("Tiles"))
 	loops.Set("Zip", output.Loop[abi.Args](b, "zipPairs", zipPairs))
 	loops.Set("Least", output.Loop[abi.LeastArgs](b, "leastMagnitude", leastMagnitude))

@@ -45,6 +45,8 @@ const (
 	fewRows = 24
 	// streams is how many rows of a wide matrix the hardware prefetches well at once.
 	streams = 8
+	// page is the bytes beyond which the hardware does not prefetch.
+	page = 4096
 	// farApart is the bytes beyond which evenly spaced lines crowd into few of a cache's sets.
 	farApart = 512
 	// tallChunk is about the most rows that are staged and finished at a time.
@@ -206,7 +208,9 @@ func (j *job) cut() {
 		depth, panelRow = 2*depth, panelRow/2
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
 		// Each row of b is read in long runs, and the sums wait in the cache. Reloading those costs more for more rows.
-		depth = min(j.rows*streams, 4*streams)
+		if depth = 8 * streams; j.rows == 1 && ints.Abs(b.Stride) >= page {
+			depth = streams
+		}
 	}
 	if j.blockDepth = Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
 		j.blockDepth = j.packed.depth

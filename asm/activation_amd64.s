@@ -130,12 +130,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif12:
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
@@ -161,48 +173,25 @@ loop11:
 	VFMADD231PS  Y3, Y6, Y4
 	VBROADCASTSS bits_3f800000<>+0(SB), Y3
 	VDIVPS       Y4, Y3, Y4
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VMAXPS       Y3, Y0, Y3
-	VMINPS       Y3, Y1, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y2, Y3, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y5, Y6
-	VBROADCASTSS bits_bf317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_3102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_be2aaca7<>+0(SB), Y6
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBROADCASTSS bits_bf800000<>+0(SB), Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
-	VPERMD       Y3, Y5, Y3
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y3, Y5, Y3
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VFMADD231PS  Y3, Y7, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VDIVPS       Y5, Y3, Y5
-	VMASKMOVPS   Y5, Y4, (BX)
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -446,12 +435,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif12:
 	VMAXPD       Y3, Y0, Y3
 	VMINPD       Y3, Y1, Y3
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
@@ -492,63 +493,25 @@ loop11:
 	VFMADD231PD  Y3, Y6, Y4
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y4, Y3, Y4
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VMAXPD       Y3, Y0, Y3
-	VMINPD       Y3, Y1, Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VFMADD231PD  Y2, Y3, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_bfe62e42fefa39ef<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_bc7abc9e3b39803f<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_be5ada306b85d11e<>+0(SB), Y6
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_bec71df0efb1bc8c<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_bf2a01a01346cd41<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_bf81111111125d2a<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_bfc5555555555502<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPSLLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y5, Y3
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VFMADD231PD  Y3, Y7, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VDIVPD       Y5, Y3, Y5
-	VMASKMOVPS   Y5, Y4, (BX)
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -769,67 +732,41 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Y3
-	ADDQ         DX, CX
-	VMAXPS       Y3, Y0, Y3
-	VMINPS       Y3, Y1, Y3
-	VBROADCASTSS bits_4b400000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VBROADCASTSS bits_bf317218<>+0(SB), Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VBROADCASTSS bits_be2921fe<>+0(SB), Y5
-	VBROADCASTSS bits_3f010fc0<>+0(SB), Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBROADCASTSS bits_bf80067b<>+0(SB), Y5
-	VFMADD231PS  Y3, Y6, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VDIVPS       Y4, Y3, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	VMOVUPS      X4, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), X3
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece13:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece14:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece15:
+piece16:
+endif12:
 	VCVTPH2PS    X3, Y3
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
@@ -854,27 +791,39 @@ piece15:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y3
 	VDIVPS       Y4, Y3, Y4
 	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece16
-	VMOVQ        X4, (R10)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif18
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	JMP          endif17
 
-piece16:
+endif18:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece19
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R10
+
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece20
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece17:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece21
 	VPEXTRW $0x00, X4, (R10)
 
-piece18:
-endif12:
+piece21:
+endif17:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1053,96 +1002,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Y3, Y4
-	VANDPS       Y3, Y0, Y3
-	VMAXPS       Y4, Y1, Y4
-	VMAXPS       Y3, Y1, Y3
-	VMINPS       Y4, Y2, Y4
-	VMINPS       Y3, Y2, Y3
-	VBROADCASTSS bits_bfb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VMOVAPS      Y6, Y7
-	VFMADD231PS  Y5, Y4, Y7
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y7, Y8
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_bf317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y8, Y4
-	VFNMADD231PS Y9, Y5, Y3
-	VBROADCASTSS bits_be2921fe<>+0(SB), Y5
-	VBROADCASTSS bits_3f010fc0<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y4, Y5, Y9
-	VFMADD231PS  Y3, Y5, Y8
-	VBROADCASTSS bits_bf80067b<>+0(SB), Y5
-	VFMADD213PS  Y5, Y4, Y9
-	VFMADD231PS  Y3, Y8, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VFMADD213PS  Y8, Y4, Y9
-	VFMADD231PS  Y3, Y5, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y7, Y7
-	VPADDD       Y3, Y6, Y3
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y7, Y9
-	VFMADD231PS  Y3, Y8, Y4
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VDIVPS       Y9, Y3, Y9
-	VDIVPS       Y4, Y3, Y4
-	VBROADCASTSS bits_00008000<>+0(SB), Y3
-	VPADDD       Y3, Y9, Y3
-	VPSRLD       $0x10, Y3, Y3
-	VBROADCASTSS bits_00008000<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y5
-	VPBLENDW     $0xaa, Y5, Y3, Y5
-	VMOVUPS      Y5, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece13:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece14:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece15:
+piece16:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece17
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece16:
+piece17:
+endif12:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VMAXPS       Y4, Y1, Y4
@@ -1188,34 +1089,46 @@ piece16:
 	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
 	VPBLENDW     $0xaa, Y5, Y3, Y5
+	CMPQ         DI, $+16
+	JLT          endif19
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	JMP          endif18
+
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X5, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1636,61 +1549,53 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
-	VMAXPD       Z15, Z0, Z15
-	VMINPD       Z15, Z1, Z15
-	VMOVAPS      Z3, Z16
-	VFMADD231PD  Z2, Z15, Z16
-	VSUBPD       Z3, Z16, Z17
-	VFNMADD231PD Z4, Z17, Z15
-	VFNMADD231PD Z5, Z17, Z15
-	VMOVAPS      Z7, Z18
-	VFMADD231PD  Z15, Z6, Z18
-	VFMADD213PD  Z8, Z15, Z18
-	VFMADD213PD  Z9, Z15, Z18
-	VFMADD213PD  Z10, Z15, Z18
-	VFMADD213PD  Z11, Z15, Z18
-	VFMADD213PD  Z12, Z15, Z18
-	VPERMI2Q     Z14, Z13, Z16
-	VSCALEFPD    Z17, Z16, Z17
-	VFMADD213PD  Z12, Z17, Z18
-	VDIVPD       Z18, Z12, Z18
-	VMOVUPS      Z18, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z15
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z15
-	VMAXPD       Z15, Z0, Z15
-	VMINPD       Z15, Z1, Z15
-	VMOVAPS      Z3, Z16
-	VFMADD231PD  Z2, Z15, Z16
-	VSUBPD       Z3, Z16, Z17
-	VFNMADD231PD Z4, Z17, Z15
-	VFNMADD231PD Z5, Z17, Z15
-	VMOVAPS      Z7, Z18
-	VFMADD231PD  Z15, Z6, Z18
-	VFMADD213PD  Z8, Z15, Z18
-	VFMADD213PD  Z9, Z15, Z18
-	VFMADD213PD  Z10, Z15, Z18
-	VFMADD213PD  Z11, Z15, Z18
-	VFMADD213PD  Z12, Z15, Z18
-	VPERMI2Q     Z14, Z13, Z16
-	VSCALEFPD    Z17, Z16, Z17
-	VFMADD213PD  Z12, Z17, Z18
-	VDIVPD       Z18, Z12, Z18
-	VMOVDQU64    Z18, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z15
 
 endif12:
+	VMAXPD       Z15, Z0, Z15
+	VMINPD       Z15, Z1, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PD  Z2, Z15, Z16
+	VSUBPD       Z3, Z16, Z17
+	VFNMADD231PD Z4, Z17, Z15
+	VFNMADD231PD Z5, Z17, Z15
+	VMOVAPS      Z7, Z18
+	VFMADD231PD  Z15, Z6, Z18
+	VFMADD213PD  Z8, Z15, Z18
+	VFMADD213PD  Z9, Z15, Z18
+	VFMADD213PD  Z10, Z15, Z18
+	VFMADD213PD  Z11, Z15, Z18
+	VFMADD213PD  Z12, Z15, Z18
+	VPERMI2Q     Z14, Z13, Z16
+	VSCALEFPD    Z17, Z16, Z17
+	VFMADD213PD  Z12, Z17, Z18
+	VDIVPD       Z18, Z12, Z18
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z18, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z18, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2069,73 +1974,59 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z8
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z8, Z9
-	VANDPS      Z8, Z0, Z8
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z1, Z8, Z8
-	VREDUCEPS   $0x09, Z9, Z10
-	VREDUCEPS   $0x09, Z8, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z10, Z2, Z12
-	VMOVAPS     Z3, Z13
-	VFMADD231PS Z11, Z2, Z13
-	VFMADD213PS Z4, Z10, Z12
-	VFMADD213PS Z4, Z11, Z13
-	VFMADD213PS Z5, Z10, Z12
-	VFMADD213PS Z5, Z11, Z13
-	VSCALEFPS   Z9, Z12, Z9
-	VSCALEFPS   Z8, Z13, Z8
-	VADDPS      Z6, Z9, Z9
-	VADDPS      Z6, Z8, Z8
-	VRCP14PS    Z9, Z9
-	VRCP14PS    Z8, Z8
-	VPADDD      Z7, Z9, Z9
-	VPSRLD      $0x10, Z9, Z9
-	VPADDD      Z7, Z8, Z8
-	VPTERNLOGD  $0xb8, Z8, Z0, Z9
-	VMOVUPS     Z9, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z8
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z8
-	VPSLLD      $0x10, Z8, Z9
-	VANDPS      Z8, Z0, Z8
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z1, Z8, Z8
-	VREDUCEPS   $0x09, Z9, Z10
-	VREDUCEPS   $0x09, Z8, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z10, Z2, Z12
-	VMOVAPS     Z3, Z13
-	VFMADD231PS Z11, Z2, Z13
-	VFMADD213PS Z4, Z10, Z12
-	VFMADD213PS Z4, Z11, Z13
-	VFMADD213PS Z5, Z10, Z12
-	VFMADD213PS Z5, Z11, Z13
-	VSCALEFPS   Z9, Z12, Z9
-	VSCALEFPS   Z8, Z13, Z8
-	VADDPS      Z6, Z9, Z9
-	VADDPS      Z6, Z8, Z8
-	VRCP14PS    Z9, Z9
-	VRCP14PS    Z8, Z8
-	VPADDD      Z7, Z9, Z9
-	VPSRLD      $0x10, Z9, Z9
-	VPADDD      Z7, Z8, Z8
-	VPTERNLOGD  $0xb8, Z8, Z0, Z9
-	VMOVDQU16   Z9, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z8, Z9
+	VANDPS      Z8, Z0, Z8
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z8, Z8
+	VREDUCEPS   $0x09, Z9, Z10
+	VREDUCEPS   $0x09, Z8, Z11
+	VMOVAPS     Z3, Z12
+	VFMADD231PS Z10, Z2, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z11, Z2, Z13
+	VFMADD213PS Z4, Z10, Z12
+	VFMADD213PS Z4, Z11, Z13
+	VFMADD213PS Z5, Z10, Z12
+	VFMADD213PS Z5, Z11, Z13
+	VSCALEFPS   Z9, Z12, Z9
+	VSCALEFPS   Z8, Z13, Z8
+	VADDPS      Z6, Z9, Z9
+	VADDPS      Z6, Z8, Z8
+	VRCP14PS    Z9, Z9
+	VRCP14PS    Z8, Z8
+	VPADDD      Z7, Z9, Z9
+	VPSRLD      $0x10, Z9, Z9
+	VPADDD      Z7, Z8, Z8
+	VPTERNLOGD  $0xb8, Z8, Z0, Z9
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z9, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z9, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2259,12 +2150,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y7
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (CX), Y8, Y7
+
+endif12:
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y8
 	VMOVAPS      Y3, Y9
@@ -2285,43 +2188,25 @@ loop11:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VFMADD231PS  Y8, Y10, Y9
 	VDIVPS       Y9, Y7, Y9
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (CX), Y8, Y7
-	VMAXPS       Y7, Y0, Y7
-	VMINPS       Y7, Y1, Y9
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y9
-	VFNMADD231PS Y5, Y11, Y9
-	VBROADCASTSS bits_3f000443<>+0(SB), Y11
-	VFMADD231PS  Y9, Y6, Y11
-	VBROADCASTSS bits_bf800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VFMADD231PS  Y9, Y12, Y11
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VDIVPS       Y10, Y7, Y10
-	VMASKMOVPS   Y10, Y8, (BX)
+	VMASKMOVPS   Y9, Y8, (BX)
 
-endif12:
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2467,12 +2352,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y7
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (CX), Y8, Y7
+
+endif12:
 	VMAXPD       Y7, Y0, Y7
 	VMINPD       Y7, Y1, Y8
 	VMOVAPS      Y3, Y9
@@ -2508,58 +2405,25 @@ loop11:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VDIVPD       Y9, Y7, Y9
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (CX), Y8, Y7
-	VMAXPD       Y7, Y0, Y7
-	VMINPD       Y7, Y1, Y9
-	VMOVAPS      Y3, Y10
-	VFMADD231PD  Y2, Y9, Y10
-	VSUBPD       Y3, Y10, Y11
-	VFNMADD231PD Y4, Y11, Y9
-	VFNMADD231PD Y5, Y11, Y9
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y11
-	VFMADD231PD  Y9, Y6, Y11
-	VPBROADCASTQ bits_bec71df0efb1bc8c<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_bf2a01a01346cd41<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_bf81111111125d2a<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_bfc5555555555502<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPSLLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y10, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VDIVPD       Y10, Y7, Y10
-	VMASKMOVPS   Y10, Y8, (BX)
+	VMASKMOVPS   Y9, Y8, (BX)
 
-endif12:
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2676,63 +2540,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y7
-	ADDQ         DX, CX
-	VMAXPS       Y7, Y0, Y7
-	VMINPS       Y7, Y1, Y8
-	VMOVAPS      Y3, Y9
-	VFMADD231PS  Y2, Y8, Y9
-	VSUBPS       Y3, Y9, Y10
-	VFNMADD231PS Y4, Y10, Y8
-	VMOVAPS      Y6, Y10
-	VFMADD231PS  Y8, Y5, Y10
-	VBROADCASTSS bits_bf80067b<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VDIVPS       Y9, Y7, Y9
-	VCVTPS2PH    $0x00, Y9, X9
-	VMOVUPS      X9, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X7
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X7, X7, X7
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X7, X7
 	VPINSRW $0x00, (R10), X7, X7
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X7, X7
 	VPINSRD $0x00, (R10), X7, X7
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X7, X7
 	VPINSRQ $0x00, (R10), X7, X7
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X7, Y7
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y8
@@ -2753,27 +2595,39 @@ piece11:
 	VFMADD231PS  Y8, Y10, Y9
 	VDIVPS       Y9, Y7, Y9
 	VCVTPS2PH    $0x00, Y9, X9
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X9, (R10)
-	VPSRLDQ      $0x08, X9, X9
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X9, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X9, (R10)
+	VPSRLDQ $0x08, X9, X9
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X9, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3365,71 +3219,58 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VMAXPD       Z11, Z0, Z11
-	VMINPD       Z11, Z1, Z12
-	VMOVAPS      Z3, Z13
-	VFMADD231PD  Z2, Z12, Z13
-	VSUBPD       Z3, Z13, Z14
-	VFNMADD231PD Z4, Z14, Z12
-	VFNMADD231PD Z5, Z14, Z12
-	VMOVAPS      Z7, Z15
-	VFMADD231PD  Z12, Z6, Z15
-	VFMADD213PD  Z8, Z12, Z15
-	VFMADD213PD  Z9, Z12, Z15
-	VFMADD213PD  Z10, Z12, Z15
-	VPBROADCASTQ bits_bff000000000000a<>+0(SB), Z16
-	VFMADD231PD  Z12, Z15, Z16
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
-	VFMADD231PD  Z12, Z16, Z15
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z12
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
-	VPERMI2Q     Z16, Z12, Z13
-	VSCALEFPD    Z14, Z13, Z14
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
-	VFMADD231PD  Z14, Z15, Z12
-	VDIVPD       Z12, Z11, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z11
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z11
-	VMAXPD       Z11, Z0, Z11
-	VMINPD       Z11, Z1, Z12
-	VMOVAPS      Z3, Z13
-	VFMADD231PD  Z2, Z12, Z13
-	VSUBPD       Z3, Z13, Z14
-	VFNMADD231PD Z4, Z14, Z12
-	VFNMADD231PD Z5, Z14, Z12
-	VMOVAPS      Z7, Z15
-	VFMADD231PD  Z12, Z6, Z15
-	VFMADD213PD  Z8, Z12, Z15
-	VFMADD213PD  Z9, Z12, Z15
-	VFMADD213PD  Z10, Z12, Z15
-	VPBROADCASTQ bits_bff000000000000a<>+0(SB), Z16
-	VFMADD231PD  Z12, Z15, Z16
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
-	VFMADD231PD  Z12, Z16, Z15
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z12
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
-	VPERMI2Q     Z16, Z12, Z13
-	VSCALEFPD    Z14, Z13, Z14
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
-	VFMADD231PD  Z14, Z15, Z12
-	VDIVPD       Z12, Z11, Z12
-	VMOVDQU64    Z12, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z11
 
 endif12:
+	VMAXPD       Z11, Z0, Z11
+	VMINPD       Z11, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PD  Z2, Z12, Z13
+	VSUBPD       Z3, Z13, Z14
+	VFNMADD231PD Z4, Z14, Z12
+	VFNMADD231PD Z5, Z14, Z12
+	VMOVAPS      Z7, Z15
+	VFMADD231PD  Z12, Z6, Z15
+	VFMADD213PD  Z8, Z12, Z15
+	VFMADD213PD  Z9, Z12, Z15
+	VFMADD213PD  Z10, Z12, Z15
+	VPBROADCASTQ bits_bff000000000000a<>+0(SB), Z16
+	VFMADD231PD  Z12, Z15, Z16
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
+	VFMADD231PD  Z12, Z16, Z15
+	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z12
+	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
+	VPERMI2Q     Z16, Z12, Z13
+	VSCALEFPD    Z14, Z13, Z14
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
+	VFMADD231PD  Z14, Z15, Z12
+	VDIVPD       Z12, Z11, Z12
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3777,81 +3618,63 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z9
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z9, Z10
-	VANDPS      Z9, Z0, Z9
-	VMAXPS      Z10, Z1, Z10
-	VMAXPS      Z9, Z1, Z9
-	VMULPS      Z2, Z10, Z11
-	VMULPS      Z2, Z9, Z12
-	VREDUCEPS   $0x09, Z11, Z13
-	VREDUCEPS   $0x09, Z12, Z14
-	VMOVAPS     Z4, Z15
-	VFMADD231PS Z13, Z3, Z15
-	VMOVAPS     Z4, Z16
-	VFMADD231PS Z14, Z3, Z16
-	VFMADD213PS Z5, Z13, Z15
-	VFMADD213PS Z5, Z14, Z16
-	VFMADD213PS Z6, Z13, Z15
-	VFMADD213PS Z6, Z14, Z16
-	VSCALEFPS   Z11, Z15, Z11
-	VSCALEFPS   Z12, Z16, Z12
-	VADDPS      Z7, Z11, Z11
-	VADDPS      Z7, Z12, Z12
-	VRCP14PS    Z11, Z11
-	VRCP14PS    Z12, Z12
-	VMULPS      Z11, Z10, Z11
-	VMULPS      Z12, Z9, Z12
-	VPADDD      Z8, Z11, Z11
-	VPSRLD      $0x10, Z11, Z11
-	VPADDD      Z8, Z12, Z12
-	VPTERNLOGD  $0xb8, Z12, Z0, Z11
-	VMOVUPS     Z11, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z9
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z9
-	VPSLLD      $0x10, Z9, Z10
-	VANDPS      Z9, Z0, Z9
-	VMAXPS      Z10, Z1, Z10
-	VMAXPS      Z9, Z1, Z9
-	VMULPS      Z2, Z10, Z11
-	VMULPS      Z2, Z9, Z12
-	VREDUCEPS   $0x09, Z11, Z13
-	VREDUCEPS   $0x09, Z12, Z14
-	VMOVAPS     Z4, Z15
-	VFMADD231PS Z13, Z3, Z15
-	VMOVAPS     Z4, Z16
-	VFMADD231PS Z14, Z3, Z16
-	VFMADD213PS Z5, Z13, Z15
-	VFMADD213PS Z5, Z14, Z16
-	VFMADD213PS Z6, Z13, Z15
-	VFMADD213PS Z6, Z14, Z16
-	VSCALEFPS   Z11, Z15, Z11
-	VSCALEFPS   Z12, Z16, Z12
-	VADDPS      Z7, Z11, Z11
-	VADDPS      Z7, Z12, Z12
-	VRCP14PS    Z11, Z11
-	VRCP14PS    Z12, Z12
-	VMULPS      Z11, Z10, Z11
-	VMULPS      Z12, Z9, Z12
-	VPADDD      Z8, Z11, Z11
-	VPSRLD      $0x10, Z11, Z11
-	VPADDD      Z8, Z12, Z12
-	VPTERNLOGD  $0xb8, Z12, Z0, Z11
-	VMOVDQU16   Z11, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z9, Z10
+	VANDPS      Z9, Z0, Z9
+	VMAXPS      Z10, Z1, Z10
+	VMAXPS      Z9, Z1, Z9
+	VMULPS      Z2, Z10, Z11
+	VMULPS      Z2, Z9, Z12
+	VREDUCEPS   $0x09, Z11, Z13
+	VREDUCEPS   $0x09, Z12, Z14
+	VMOVAPS     Z4, Z15
+	VFMADD231PS Z13, Z3, Z15
+	VMOVAPS     Z4, Z16
+	VFMADD231PS Z14, Z3, Z16
+	VFMADD213PS Z5, Z13, Z15
+	VFMADD213PS Z5, Z14, Z16
+	VFMADD213PS Z6, Z13, Z15
+	VFMADD213PS Z6, Z14, Z16
+	VSCALEFPS   Z11, Z15, Z11
+	VSCALEFPS   Z12, Z16, Z12
+	VADDPS      Z7, Z11, Z11
+	VADDPS      Z7, Z12, Z12
+	VRCP14PS    Z11, Z11
+	VRCP14PS    Z12, Z12
+	VMULPS      Z11, Z10, Z11
+	VMULPS      Z12, Z9, Z12
+	VPADDD      Z8, Z11, Z11
+	VPSRLD      $0x10, Z11, Z11
+	VPADDD      Z8, Z12, Z12
+	VPTERNLOGD  $0xb8, Z12, Z0, Z11
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z11, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z11, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4015,17 +3838,29 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif16
+	VMOVUPS (CX), Y7
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (CX), Y8, Y7
+
+endif15:
 	VORPS        Y7, Y0, Y8
 	VANDNPS      Y8, Y0, Y9
 	VCMPPS       $0x11, Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely15
+	JNE          rarely17
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y2, Y8, Y9
 	VSUBPS       Y3, Y9, Y10
@@ -4042,7 +3877,7 @@ loop14:
 	VPADDD       Y8, Y9, Y8
 	VFMADD213PS  Y8, Y11, Y8
 
-endif16:
+endif18:
 	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y9
 	VBROADCASTSS bits_3ca5c279<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -4065,67 +3900,25 @@ endif16:
 	VXORPS       X9, X9, X9
 	VMAXPS       Y7, Y9, Y7
 	VADDPS       Y7, Y8, Y7
+	CMPQ         DI, $+8
+	JLT          endif20
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop14
+	JMP          endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (CX), Y8, Y7
-	VORPS        Y7, Y0, Y9
-	VANDNPS      Y9, Y0, Y10
-	VCMPPS       $0x11, Y10, Y1, Y10
-	VPTEST       Y10, Y10
-	JNE          rarely18
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y9
-	VFNMADD231PS Y5, Y11, Y9
-	VBROADCASTSS bits_3f000443<>+0(SB), Y11
-	VFMADD231PS  Y9, Y6, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y12, Y9, Y12
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VFMADD213PS  Y9, Y12, Y9
+endif20:
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   Y7, Y9, (BX)
 
 endif19:
-	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
-	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be1d4825<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be7f945c<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_beffffea<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VMULPS       Y9, Y10, Y10
-	VFMADD213PS  Y9, Y10, Y9
-	VXORPS       X10, X10, X10
-	VMAXPS       Y7, Y10, Y7
-	VADDPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4197,7 +3990,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
 	VBROADCASTSS bits_42b17228<>+0(SB), Y9
@@ -4223,35 +4016,7 @@ rarely15:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VPADDD       Y9, Y8, Y9
 	VMULPS       Y9, Y10, Y8
-	JMP          endif16
-
-rarely18:
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
-	VMAXPS       Y9, Y10, Y9
-	VBROADCASTSS bits_42b17228<>+0(SB), Y10
-	VMINPS       Y9, Y10, Y9
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y9
-	VFNMADD231PS Y5, Y11, Y9
-	VBROADCASTSS bits_3f000443<>+0(SB), Y11
-	VFMADD231PS  Y9, Y6, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y12, Y9, Y12
-	VPSRLD       $0x04, Y10, Y9
-	VPSLLD       $0x17, Y9, Y9
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y11
-	VPERMD       Y11, Y10, Y11
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y11, Y10, Y11
-	VPSUBD       Y9, Y11, Y11
-	VFMADD213PS  Y11, Y12, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y10
-	VMULPS       Y10, Y11, Y9
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -4460,17 +4225,29 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif16
+	VMOVUPS (CX), Y7
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (CX), Y8, Y7
+
+endif15:
 	VORPS        Y7, Y0, Y8
 	VANDNPS      Y8, Y0, Y9
 	VCMPPD       $0x11, Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely15
+	JNE          rarely17
 	VMOVAPS      Y3, Y9
 	VFMADD231PD  Y2, Y8, Y9
 	VSUBPD       Y3, Y9, Y10
@@ -4502,7 +4279,7 @@ loop14:
 	VPADDQ       Y8, Y9, Y8
 	VFMADD213PD  Y8, Y11, Y8
 
-endif16:
+endif18:
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
 	VFMADD231PD  Y9, Y8, Y10
@@ -4530,87 +4307,25 @@ endif16:
 	VXORPS       X8, X8, X8
 	VMAXPD       Y7, Y8, Y7
 	VADDPD       Y7, Y10, Y7
+	CMPQ         DI, $+4
+	JLT          endif20
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop14
+	JMP          endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (CX), Y8, Y7
-	VORPS        Y7, Y0, Y9
-	VANDNPS      Y9, Y0, Y10
-	VCMPPD       $0x11, Y10, Y1, Y10
-	VPTEST       Y10, Y10
-	JNE          rarely18
-	VMOVAPS      Y3, Y10
-	VFMADD231PD  Y2, Y9, Y10
-	VSUBPD       Y3, Y10, Y11
-	VFNMADD231PD Y4, Y11, Y9
-	VFNMADD231PD Y5, Y11, Y9
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y11
-	VFMADD231PD  Y9, Y6, Y11
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VMULPD       Y12, Y9, Y12
-	VPSLLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y10, Y9
-	VFMADD213PD  Y9, Y12, Y9
+endif20:
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   Y7, Y9, (BX)
 
 endif19:
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VFMADD231PD  Y10, Y9, Y11
-	VDIVPD       Y11, Y9, Y11
-	VMULPD       Y11, Y11, Y9
-	VPBROADCASTQ bits_3e96b824fda4c5f9<>+0(SB), Y10
-	VPBROADCASTQ bits_3ea956bf9fa0b8fa<>+0(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VPBROADCASTQ bits_3ed1644a7da13074<>+0(SB), Y10
-	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ bits_3ef3aa892e6f94f7<>+0(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VPBROADCASTQ bits_3f17462599c04529<>+0(SB), Y10
-	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ bits_3f3c71c4a100fb71<>+0(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VPBROADCASTQ bits_3f62492497925129<>+0(SB), Y10
-	VFMADD231PD  Y9, Y12, Y10
-	VPBROADCASTQ bits_3f899999998e94e0<>+0(SB), Y12
-	VFMADD231PD  Y9, Y10, Y12
-	VPBROADCASTQ bits_3fb5555555555949<>+0(SB), Y10
-	VFMADD231PD  Y9, Y12, Y10
-	VMULPD       Y9, Y10, Y9
-	VFMADD213PD  Y11, Y9, Y11
-	VXORPS       X9, X9, X9
-	VMAXPD       Y7, Y9, Y7
-	VADDPD       Y7, Y11, Y7
-	VMASKMOVPS   Y7, Y8, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4697,7 +4412,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y9
@@ -4738,50 +4453,7 @@ rarely15:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
 	VMULPD       Y9, Y10, Y8
-	JMP          endif16
-
-rarely18:
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y10
-	VMAXPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y10
-	VMINPD       Y9, Y10, Y9
-	VMOVAPS      Y3, Y10
-	VFMADD231PD  Y2, Y9, Y10
-	VSUBPD       Y3, Y10, Y11
-	VFNMADD231PD Y4, Y11, Y9
-	VFNMADD231PD Y5, Y11, Y9
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y11
-	VFMADD231PD  Y9, Y6, Y11
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y11
-	VFMADD231PD  Y9, Y12, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VMULPD       Y12, Y9, Y12
-	VPSRLQ       $0x01, Y10, Y9
-	VPSLLQ       $0x34, Y9, Y9
-	VPSLLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VPADDQ       Y11, Y10, Y11
-	VPSUBQ       Y9, Y11, Y11
-	VFMADD213PD  Y11, Y12, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y10
-	VMULPD       Y10, Y11, Y9
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -4952,82 +4624,47 @@ endif7:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif9
+	CMPQ DI, $+0
+	JLE  endif9
 
 loop10:
-	VCVTPH2PS    (CX), Y8
-	ADDQ         DX, CX
-	VORPS        Y8, Y0, Y9
-	VANDNPS      Y9, Y0, Y10
-	VCMPPS       $0x11, Y10, Y1, Y10
-	VPTEST       Y10, Y10
-	JNE          rarely11
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y9
-	VMOVAPS      Y6, Y11
-	VFMADD231PS  Y9, Y5, Y11
-	VFMADD213PS  Y7, Y9, Y11
-	VMULPS       Y11, Y9, Y11
-	VPSLLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y10, Y9
-	VFMADD213PS  Y9, Y11, Y9
+	CMPQ    DI, $+8
+	JLT     endif12
+	VMOVUPS (CX), X8
+	ADDQ    DX, CX
+	JMP     endif11
 
 endif12:
-	VBROADCASTSS bits_3d306f52<>+0(SB), Y10
-	VBROADCASTSS bits_be252bf4<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_3e9e4db3<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_befedb68<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VMULPS       Y9, Y11, Y11
-	VFMADD213PS  Y9, Y11, Y9
-	VXORPS       X10, X10, X10
-	VMAXPS       Y8, Y10, Y8
-	VADDPS       Y8, Y9, Y8
-	VCVTPS2PH    $0x00, Y8, X8
-	VMOVUPS      X8, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ    DI, $+0
-	JLE     endif13
 	VXORPS  X8, X8, X8
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X8, X8
 	VPINSRW $0x00, (R10), X8, X8
 
-piece14:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X8, X8
 	VPINSRD $0x00, (R10), X8, X8
 
-piece15:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X8, X8
 	VPINSRQ $0x00, (R10), X8, X8
 
-piece16:
+piece15:
+endif11:
 	VCVTPH2PS    X8, Y8
 	VORPS        Y8, Y0, Y9
 	VANDNPS      Y9, Y0, Y10
 	VCMPPS       $0x11, Y10, Y1, Y10
 	VPTEST       Y10, Y10
-	JNE          rarely17
+	JNE          rarely16
 	VMOVAPS      Y3, Y10
 	VFMADD231PS  Y2, Y9, Y10
 	VSUBPS       Y3, Y10, Y11
@@ -5041,7 +4678,7 @@ piece16:
 	VPADDD       Y9, Y10, Y9
 	VFMADD213PS  Y9, Y11, Y9
 
-endif18:
+endif17:
 	VBROADCASTSS bits_3d306f52<>+0(SB), Y10
 	VBROADCASTSS bits_be252bf4<>+0(SB), Y11
 	VFMADD231PS  Y9, Y10, Y11
@@ -5055,27 +4692,39 @@ endif18:
 	VMAXPS       Y8, Y10, Y8
 	VADDPS       Y8, Y9, Y8
 	VCVTPS2PH    $0x00, Y8, X8
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece19
-	VMOVQ        X8, (R10)
-	VPSRLDQ      $0x08, X8, X8
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif19
+	VMOVUPS      X8, (BX)
+	ADDQ         $+16, BX
+	JMP          endif18
 
-piece19:
-	TESTQ   $+2, DI
+endif19:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
 	JEQ     piece20
+	VMOVQ   X8, (R10)
+	VPSRLDQ $0x08, X8, X8
+	ADDQ    $+8, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
 	VMOVD   X8, (R10)
 	VPSRLDQ $0x04, X8, X8
 	ADDQ    $+4, R10
 
-piece20:
+piece21:
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece22
 	VPEXTRW $0x00, X8, (R10)
 
-piece21:
-endif13:
+piece22:
+endif18:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop10
+
+endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5130,7 +4779,7 @@ loop8:
 	JGT          loop8
 	JMP          endif7
 
-rarely11:
+rarely16:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
 	VMAXPS       Y9, Y10, Y9
 	VBROADCASTSS bits_42b17228<>+0(SB), Y10
@@ -5153,32 +4802,7 @@ rarely11:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
 	VPADDD       Y10, Y9, Y10
 	VMULPS       Y10, Y12, Y9
-	JMP          endif12
-
-rarely17:
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
-	VMAXPS       Y9, Y10, Y9
-	VBROADCASTSS bits_42b17228<>+0(SB), Y10
-	VMINPS       Y9, Y10, Y9
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y9
-	VMOVAPS      Y6, Y11
-	VFMADD231PS  Y9, Y5, Y11
-	VFMADD213PS  Y7, Y9, Y11
-	VMULPS       Y11, Y9, Y11
-	VPSRLD       $0x01, Y10, Y9
-	VPSLLD       $0x17, Y9, Y9
-	VPSLLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VPADDD       Y12, Y10, Y12
-	VPSUBD       Y9, Y12, Y12
-	VFMADD213PS  Y12, Y11, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y10
-	VMULPS       Y10, Y12, Y9
-	JMP          endif18
+	JMP          endif17
 
 DATA bits_3e2921fe<>+0(SB)/4, $0x3e2921fe
 GLOBL bits_3e2921fe<>(SB), RODATA|NOPTR, $4
@@ -5704,93 +5328,69 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VORPS        Z12, Z0, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z2, Z13, Z14
-	VSUBPS       Z3, Z14, Z15
-	VFNMADD231PS Z4, Z15, Z13
-	VFNMADD231PS Z5, Z15, Z13
-	VMOVAPS      Z7, Z16
-	VFMADD231PS  Z13, Z6, Z16
-	VMULPS       Z16, Z13, Z16
-	VPERMI2D     Z9, Z8, Z14
-	VFMADD213PS  Z14, Z16, Z14
-	VSCALEFPS    Z15, Z14, Z15
-	VMOVAPS      Z11, Z13
-	VFMADD231PS  Z15, Z10, Z13
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Z13
-	VFMADD231PS  Z15, Z14, Z13
-	VBROADCASTSS bits_be1d4825<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Z13
-	VFMADD231PS  Z15, Z14, Z13
-	VBROADCASTSS bits_be7f945c<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Z13
-	VFMADD231PS  Z15, Z14, Z13
-	VBROADCASTSS bits_beffffea<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VMULPS       Z15, Z14, Z14
-	VFMADD213PS  Z15, Z14, Z15
-	VXORPS       X13, X13, X13
-	VMAXPS       Z12, Z13, Z12
-	VADDPS       Z12, Z15, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z12
-	VORPS        Z12, Z0, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z2, Z13, Z14
-	VSUBPS       Z3, Z14, Z15
-	VFNMADD231PS Z4, Z15, Z13
-	VFNMADD231PS Z5, Z15, Z13
-	VMOVAPS      Z7, Z16
-	VFMADD231PS  Z13, Z6, Z16
-	VMULPS       Z16, Z13, Z16
-	VPERMI2D     Z9, Z8, Z14
-	VFMADD213PS  Z14, Z16, Z14
-	VSCALEFPS    Z15, Z14, Z15
-	VMOVAPS      Z11, Z13
-	VFMADD231PS  Z15, Z10, Z13
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Z13
-	VFMADD231PS  Z15, Z14, Z13
-	VBROADCASTSS bits_be1d4825<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Z13
-	VFMADD231PS  Z15, Z14, Z13
-	VBROADCASTSS bits_be7f945c<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Z13
-	VFMADD231PS  Z15, Z14, Z13
-	VBROADCASTSS bits_beffffea<>+0(SB), Z14
-	VFMADD231PS  Z15, Z13, Z14
-	VMULPS       Z15, Z14, Z14
-	VFMADD213PS  Z15, Z14, Z15
-	VXORPS       X13, X13, X13
-	VMAXPS       Z12, Z13, Z12
-	VADDPS       Z12, Z15, Z12
-	VMOVDQU32    Z12, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z12
 
 endif12:
+	VORPS        Z12, Z0, Z13
+	VMAXPS       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z2, Z13, Z14
+	VSUBPS       Z3, Z14, Z15
+	VFNMADD231PS Z4, Z15, Z13
+	VFNMADD231PS Z5, Z15, Z13
+	VMOVAPS      Z7, Z16
+	VFMADD231PS  Z13, Z6, Z16
+	VMULPS       Z16, Z13, Z16
+	VPERMI2D     Z9, Z8, Z14
+	VFMADD213PS  Z14, Z16, Z14
+	VSCALEFPS    Z15, Z14, Z15
+	VMOVAPS      Z11, Z13
+	VFMADD231PS  Z15, Z10, Z13
+	VBROADCASTSS bits_bd6c6fda<>+0(SB), Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS bits_3ddadec6<>+0(SB), Z13
+	VFMADD231PS  Z15, Z14, Z13
+	VBROADCASTSS bits_be1d4825<>+0(SB), Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS bits_3e49b27e<>+0(SB), Z13
+	VFMADD231PS  Z15, Z14, Z13
+	VBROADCASTSS bits_be7f945c<>+0(SB), Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS bits_3eaaa705<>+0(SB), Z13
+	VFMADD231PS  Z15, Z14, Z13
+	VBROADCASTSS bits_beffffea<>+0(SB), Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VMULPS       Z15, Z14, Z14
+	VFMADD213PS  Z15, Z14, Z15
+	VXORPS       X13, X13, X13
+	VMAXPS       Z12, Z13, Z12
+	VADDPS       Z12, Z15, Z12
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6048,117 +5648,81 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VORPS        Z12, Z0, Z13
-	VMAXPD       Z13, Z1, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PD  Z2, Z13, Z14
-	VSUBPD       Z3, Z14, Z15
-	VFNMADD231PD Z4, Z15, Z13
-	VFNMADD231PD Z5, Z15, Z13
-	VMOVAPS      Z7, Z16
-	VFMADD231PD  Z13, Z6, Z16
-	VFMADD213PD  Z8, Z13, Z16
-	VFMADD213PD  Z9, Z13, Z16
-	VFMADD213PD  Z10, Z13, Z16
-	VFMADD213PD  Z11, Z13, Z16
-	VMULPD       Z16, Z13, Z16
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z13
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
-	VPERMI2Q     Z17, Z13, Z14
-	VFMADD213PD  Z14, Z16, Z14
-	VSCALEFPD    Z15, Z14, Z15
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
-	VFMADD231PD  Z13, Z15, Z14
-	VDIVPD       Z14, Z15, Z14
-	VMULPD       Z14, Z14, Z13
-	VPBROADCASTQ bits_3e96b824fda4c5f9<>+0(SB), Z15
-	VPBROADCASTQ bits_3ea956bf9fa0b8fa<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3ed1644a7da13074<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3ef3aa892e6f94f7<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f17462599c04529<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f3c71c4a100fb71<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f62492497925129<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f899999998e94e0<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fb5555555555949<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VMULPD       Z13, Z15, Z13
-	VFMADD213PD  Z14, Z13, Z14
-	VXORPS       X13, X13, X13
-	VMAXPD       Z12, Z13, Z12
-	VADDPD       Z12, Z14, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z12
-	VORPS        Z12, Z0, Z13
-	VMAXPD       Z13, Z1, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PD  Z2, Z13, Z14
-	VSUBPD       Z3, Z14, Z15
-	VFNMADD231PD Z4, Z15, Z13
-	VFNMADD231PD Z5, Z15, Z13
-	VMOVAPS      Z7, Z16
-	VFMADD231PD  Z13, Z6, Z16
-	VFMADD213PD  Z8, Z13, Z16
-	VFMADD213PD  Z9, Z13, Z16
-	VFMADD213PD  Z10, Z13, Z16
-	VFMADD213PD  Z11, Z13, Z16
-	VMULPD       Z16, Z13, Z16
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z13
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
-	VPERMI2Q     Z17, Z13, Z14
-	VFMADD213PD  Z14, Z16, Z14
-	VSCALEFPD    Z15, Z14, Z15
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
-	VFMADD231PD  Z13, Z15, Z14
-	VDIVPD       Z14, Z15, Z14
-	VMULPD       Z14, Z14, Z13
-	VPBROADCASTQ bits_3e96b824fda4c5f9<>+0(SB), Z15
-	VPBROADCASTQ bits_3ea956bf9fa0b8fa<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3ed1644a7da13074<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3ef3aa892e6f94f7<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f17462599c04529<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f3c71c4a100fb71<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f62492497925129<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f899999998e94e0<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fb5555555555949<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VMULPD       Z13, Z15, Z13
-	VFMADD213PD  Z14, Z13, Z14
-	VXORPS       X13, X13, X13
-	VMAXPD       Z12, Z13, Z12
-	VADDPD       Z12, Z14, Z12
-	VMOVDQU64    Z12, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z12
 
 endif12:
+	VORPS        Z12, Z0, Z13
+	VMAXPD       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PD  Z2, Z13, Z14
+	VSUBPD       Z3, Z14, Z15
+	VFNMADD231PD Z4, Z15, Z13
+	VFNMADD231PD Z5, Z15, Z13
+	VMOVAPS      Z7, Z16
+	VFMADD231PD  Z13, Z6, Z16
+	VFMADD213PD  Z8, Z13, Z16
+	VFMADD213PD  Z9, Z13, Z16
+	VFMADD213PD  Z10, Z13, Z16
+	VFMADD213PD  Z11, Z13, Z16
+	VMULPD       Z16, Z13, Z16
+	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z13
+	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
+	VPERMI2Q     Z17, Z13, Z14
+	VFMADD213PD  Z14, Z16, Z14
+	VSCALEFPD    Z15, Z14, Z15
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z13
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
+	VFMADD231PD  Z13, Z15, Z14
+	VDIVPD       Z14, Z15, Z14
+	VMULPD       Z14, Z14, Z13
+	VPBROADCASTQ bits_3e96b824fda4c5f9<>+0(SB), Z15
+	VPBROADCASTQ bits_3ea956bf9fa0b8fa<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3ed1644a7da13074<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3ef3aa892e6f94f7<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3f17462599c04529<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3f3c71c4a100fb71<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3f62492497925129<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3f899999998e94e0<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3fb5555555555949<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VMULPD       Z13, Z15, Z13
+	VFMADD213PD  Z14, Z13, Z14
+	VXORPS       X13, X13, X13
+	VMAXPD       Z12, Z13, Z12
+	VADDPD       Z12, Z14, Z12
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6341,39 +5905,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS   (CX), Z11
-	ADDQ        DX, CX
-	VORPS       Z11, Z0, Z12
-	VMULPS      Z1, Z12, Z12
-	VREDUCEPS   $0x09, Z12, Z13
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z13, Z2, Z14
-	VFMADD213PS Z4, Z13, Z14
-	VFMADD213PS Z5, Z13, Z14
-	VSCALEFPS   Z12, Z14, Z12
-	VMOVAPS     Z7, Z13
-	VFMADD231PS Z12, Z6, Z13
-	VFMADD213PS Z8, Z12, Z13
-	VFMADD213PS Z9, Z12, Z13
-	VMULPS      Z12, Z13, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VMAXPS      Z11, Z10, Z11
-	VADDPS      Z11, Z12, Z11
-	VCVTPS2PH   $0x00, Z11, Y11
-	VMOVUPS     Y11, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y11
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Y11
+
+endif12:
 	VCVTPH2PS   Y11, Z11
 	VORPS       Z11, Z0, Z12
 	VMULPS      Z1, Z12, Z12
@@ -6392,9 +5937,21 @@ endif10:
 	VMAXPS      Z11, Z10, Z11
 	VADDPS      Z11, Z12, Z11
 	VCVTPS2PH   $0x00, Z11, Y11
-	VMOVDQU16   Y11, K1, (BX)
+	CMPQ        DI, $+16
+	JLT         endif15
+	VMOVUPS     Y11, (BX)
+	ADDQ        $+32, BX
+	JMP         endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y11, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6568,97 +6125,71 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z12
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z0, Z12
-	VORPS       Z13, Z1, Z14
-	VORPS       Z12, Z1, Z15
-	VMULPS      Z2, Z14, Z14
-	VMULPS      Z2, Z15, Z15
-	VREDUCEPS   $0x09, Z14, Z16
-	VREDUCEPS   $0x09, Z15, Z17
-	VMOVAPS     Z4, Z18
-	VFMADD231PS Z16, Z3, Z18
-	VMOVAPS     Z4, Z19
-	VFMADD231PS Z17, Z3, Z19
-	VFMADD213PS Z5, Z16, Z18
-	VFMADD213PS Z5, Z17, Z19
-	VFMADD213PS Z6, Z16, Z18
-	VFMADD213PS Z6, Z17, Z19
-	VSCALEFPS   Z14, Z18, Z14
-	VSCALEFPS   Z15, Z19, Z15
-	VMOVAPS     Z8, Z16
-	VFMADD231PS Z14, Z7, Z16
-	VMOVAPS     Z8, Z17
-	VFMADD231PS Z15, Z7, Z17
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z9, Z15, Z17
-	VMULPS      Z14, Z16, Z16
-	VMULPS      Z15, Z17, Z17
-	VFMADD213PS Z14, Z16, Z14
-	VFMADD213PS Z15, Z17, Z15
-	VMAXPS      Z13, Z10, Z13
-	VMAXPS      Z12, Z10, Z12
-	VADDPS      Z13, Z14, Z13
-	VADDPS      Z12, Z15, Z12
-	VPADDD      Z11, Z13, Z13
-	VPSRLD      $0x10, Z13, Z13
-	VPADDD      Z11, Z12, Z12
-	VPTERNLOGD  $0xb8, Z12, Z0, Z13
-	VMOVUPS     Z13, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z12
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z0, Z12
-	VORPS       Z13, Z1, Z14
-	VORPS       Z12, Z1, Z15
-	VMULPS      Z2, Z14, Z14
-	VMULPS      Z2, Z15, Z15
-	VREDUCEPS   $0x09, Z14, Z16
-	VREDUCEPS   $0x09, Z15, Z17
-	VMOVAPS     Z4, Z18
-	VFMADD231PS Z16, Z3, Z18
-	VMOVAPS     Z4, Z19
-	VFMADD231PS Z17, Z3, Z19
-	VFMADD213PS Z5, Z16, Z18
-	VFMADD213PS Z5, Z17, Z19
-	VFMADD213PS Z6, Z16, Z18
-	VFMADD213PS Z6, Z17, Z19
-	VSCALEFPS   Z14, Z18, Z14
-	VSCALEFPS   Z15, Z19, Z15
-	VMOVAPS     Z8, Z16
-	VFMADD231PS Z14, Z7, Z16
-	VMOVAPS     Z8, Z17
-	VFMADD231PS Z15, Z7, Z17
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z9, Z15, Z17
-	VMULPS      Z14, Z16, Z16
-	VMULPS      Z15, Z17, Z17
-	VFMADD213PS Z14, Z16, Z14
-	VFMADD213PS Z15, Z17, Z15
-	VMAXPS      Z13, Z10, Z13
-	VMAXPS      Z12, Z10, Z12
-	VADDPS      Z13, Z14, Z13
-	VADDPS      Z12, Z15, Z12
-	VPADDD      Z11, Z13, Z13
-	VPSRLD      $0x10, Z13, Z13
-	VPADDD      Z11, Z12, Z12
-	VPTERNLOGD  $0xb8, Z12, Z0, Z13
-	VMOVDQU16   Z13, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z12, Z13
+	VANDPS      Z12, Z0, Z12
+	VORPS       Z13, Z1, Z14
+	VORPS       Z12, Z1, Z15
+	VMULPS      Z2, Z14, Z14
+	VMULPS      Z2, Z15, Z15
+	VREDUCEPS   $0x09, Z14, Z16
+	VREDUCEPS   $0x09, Z15, Z17
+	VMOVAPS     Z4, Z18
+	VFMADD231PS Z16, Z3, Z18
+	VMOVAPS     Z4, Z19
+	VFMADD231PS Z17, Z3, Z19
+	VFMADD213PS Z5, Z16, Z18
+	VFMADD213PS Z5, Z17, Z19
+	VFMADD213PS Z6, Z16, Z18
+	VFMADD213PS Z6, Z17, Z19
+	VSCALEFPS   Z14, Z18, Z14
+	VSCALEFPS   Z15, Z19, Z15
+	VMOVAPS     Z8, Z16
+	VFMADD231PS Z14, Z7, Z16
+	VMOVAPS     Z8, Z17
+	VFMADD231PS Z15, Z7, Z17
+	VFMADD213PS Z9, Z14, Z16
+	VFMADD213PS Z9, Z15, Z17
+	VMULPS      Z14, Z16, Z16
+	VMULPS      Z15, Z17, Z17
+	VFMADD213PS Z14, Z16, Z14
+	VFMADD213PS Z15, Z17, Z15
+	VMAXPS      Z13, Z10, Z13
+	VMAXPS      Z12, Z10, Z12
+	VADDPS      Z13, Z14, Z13
+	VADDPS      Z12, Z15, Z12
+	VPADDD      Z11, Z13, Z13
+	VPSRLD      $0x10, Z13, Z13
+	VPADDD      Z11, Z12, Z12
+	VPTERNLOGD  $0xb8, Z12, Z0, Z13
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z13, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z13, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6791,12 +6322,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+8
-	JLT  endif10
+	CMPQ R10, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y3
-	ADDQ         $+32, CX
+	CMPQ    R10, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y3
+	ADDQ    $+32, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif12:
 	VCMPPS       $0x11, Y0, Y3, Y4
 	VMAXPS       Y3, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -6826,52 +6369,25 @@ loop11:
 	VFMADD231PS  Y6, Y5, Y7
 	VMULPS       Y2, Y7, Y7
 	VBLENDVPS    Y4, Y7, Y3, Y4
+	CMPQ         R10, $+8
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         R10, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VCMPPS       $0x11, Y0, Y3, Y5
-	VMAXPS       Y3, Y1, Y6
-	VMINPS       Y6, Y0, Y6
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y7, Y6
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VPADDD       Y7, Y8, Y7
-	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y8
-	VBROADCASTSS bits_3c0913e8<>+0(SB), Y9
-	VFMADD231PS  Y6, Y8, Y9
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y9
-	VFMADD231PS  Y6, Y8, Y9
-	VBROADCASTSS bits_3effffff<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VMULPS       Y6, Y6, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VMULPS       Y2, Y8, Y2
-	VBLENDVPS    Y5, Y2, Y3, Y5
-	VMASKMOVPS   Y5, Y4, (BX)
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif14:
+	ADDQ $-8, R10
+	CMPQ R10, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6903,21 +6419,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop16:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely17
 
-endif15:
+endif18:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely19
 
-endif17:
+endif20:
 	CMPQ    R9, $+16
-	JLT     endif19
+	JLT     endif22
 	PCALIGN $0x40
 
-loop18:
+loop21:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      (CX)(DX*1), Y3
 	LEAQ         (CX)(DX*2), CX
@@ -6975,25 +6491,38 @@ loop18:
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely20
+	JNE          rarely23
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 
-endif21:
+endif24:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop18
+	JGE  loop21
 
-endif19:
-	CMPQ R9, $+8
-	JLT  endif24
+endif22:
+	CMPQ R9, $+0
+	JLE  endif27
 
-loop25:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+loop28:
+	CMPQ    R9, $+8
+	JLT     endif30
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif29
+
+endif30:
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y3
+
+endif29:
 	VCMPPS       $0x11, Y0, Y2, Y4
 	VMAXPS       Y2, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -7023,60 +6552,32 @@ loop25:
 	VFMADD231PS  Y6, Y5, Y7
 	VMULPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
+	CMPQ         R9, $+8
+	JLT          endif32
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop25
+	JMP          endif31
 
-endif24:
-	CMPQ         R9, $+0
-	JLE          endif26
+endif32:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VCMPPS       $0x11, Y0, Y2, Y5
-	VMAXPS       Y2, Y1, Y6
-	VMINPS       Y6, Y0, Y6
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y7, Y6
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VPADDD       Y7, Y8, Y7
-	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y8
-	VBROADCASTSS bits_3c0913e8<>+0(SB), Y9
-	VFMADD231PS  Y6, Y8, Y9
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y9
-	VFMADD231PS  Y6, Y8, Y9
-	VBROADCASTSS bits_3effffff<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VMULPS       Y6, Y6, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VMULPS       Y4, Y8, Y4
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VMASKMOVPS   Y5, Y3, (BX)
+	VMASKMOVPS   Y4, Y3, (BX)
 
-endif26:
+endif31:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop28
+
+endif27:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
+	JLT  loop16
 
 endif1:
 	VZEROUPPER
@@ -7096,7 +6597,7 @@ endif9:
 endif8:
 	JMP endif7
 
-rarely14:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7106,9 +6607,9 @@ rarely14:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
-	JMP          endif15
+	JMP          endif18
 
-rarely16:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7119,21 +6620,21 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
-	JMP          endif17
+	JMP          endif20
 
-rarely20:
+rarely23:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif26
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
-	JMP     endif22
+	JMP     endif25
 
-endif23:
+endif26:
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 
-endif22:
-	JMP endif21
+endif25:
+	JMP endif24
 
 DATA bits_c19b43d5<>+0(SB)/4, $0xc19b43d5
 GLOBL bits_c19b43d5<>(SB), RODATA|NOPTR, $4
@@ -7278,14 +6779,27 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+4
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+	CMPQ    R9, $+4
+	JLT     endif15
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y3
+
+endif14:
 	VCMPPD       $0x11, Y0, Y2, Y4
 	VMAXPD       Y2, Y1, Y5
 	VMINPD       Y5, Y0, Y5
@@ -7325,63 +6839,25 @@ loop13:
 	VFMADD231PD  Y6, Y5, Y7
 	VMULPD       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
+	CMPQ         R9, $+4
+	JLT          endif17
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop13
+	JMP          endif16
 
-endif12:
-	CMPQ         R9, $+0
-	JLE          endif14
+endif17:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VCMPPD       $0x11, Y0, Y2, Y5
-	VMAXPD       Y2, Y1, Y6
-	VMINPD       Y6, Y0, Y6
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y6, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y9
-	VFNMADD231PD Y9, Y7, Y6
-	VPSLLQ       $0x34, Y8, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y8, Y7
-	VPBROADCASTQ bits_3e5ae8a1729b0899<>+0(SB), Y8
-	VPBROADCASTQ bits_3e928a2fd539faa9<>+0(SB), Y9
-	VFMADD231PD  Y6, Y8, Y9
-	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Y9
-	VFMADD231PD  Y6, Y8, Y9
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Y9
-	VFMADD231PD  Y6, Y8, Y9
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Y9
-	VFMADD231PD  Y6, Y8, Y9
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Y9
-	VFMADD231PD  Y6, Y8, Y9
-	VMULPD       Y6, Y6, Y8
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y7, Y8
-	VFMADD231PD  Y7, Y6, Y8
-	VMULPD       Y4, Y8, Y4
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VMASKMOVPS   Y5, Y3, (BX)
+	VMASKMOVPS   Y4, Y3, (BX)
 
-endif14:
+endif16:
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7606,12 +7082,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+16
-	JLT  endif10
+	CMPQ R10, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z9
-	ADDQ         $+64, CX
+	CMPQ    R10, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z9
+	ADDQ    $+64, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU32.Z (CX), K1, Z9
+
+endif12:
 	VCMPPS       $0x11, Z0, Z9, K2
 	VMAXPS       Z9, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -7634,41 +7118,21 @@ loop11:
 	VFMADD231PS  Z11, Z10, Z12
 	VMULPS       Z8, Z12, Z12
 	VPBLENDMD    Z12, Z9, K2, Z12
+	CMPQ         R10, $+16
+	JLT          endif15
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R10
-	CMPQ         R10, $+16
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-16, R10
+	CMPQ R10, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         R10, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z9
-	VCMPPS       $0x11, Z0, Z9, K2
-	VMAXPS       Z9, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PS  Z2, Z10, Z11
-	VSUBPS       Z3, Z11, Z11
-	VFNMADD231PS Z4, Z11, Z10
-	VSCALEFPS    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PS  Z10, Z6, Z12
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
-	VFMADD231PS  Z10, Z13, Z12
-	VBROADCASTSS bits_3effffff<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VMULPS       Z10, Z10, Z12
-	VFMADD231PS  Z12, Z13, Z10
-	VSUBPS       Z5, Z11, Z12
-	VFMADD231PS  Z11, Z10, Z12
-	VMULPS       Z8, Z12, Z8
-	VPBLENDMD    Z8, Z9, K2, Z8
-	VMOVDQU32    Z8, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7705,21 +7169,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop16:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely17
 
-endif15:
+endif18:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely19
 
-endif17:
+endif20:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif22
 	PCALIGN $0x40
 
-loop18:
+loop21:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(DX*1), Z9
 	LEAQ         (CX)(DX*2), CX
@@ -7813,27 +7277,36 @@ loop18:
 	VPBLENDMD    Z15, Z11, K5, Z15
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely20
+	JNE          rarely23
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
 	VMOVUPS      Z14, 128(BX)
 	VMOVUPS      Z15, 192(BX)
 
-endif21:
+endif24:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop21
 
-endif19:
-	CMPQ R9, $+16
-	JLT  endif24
+endif22:
+	CMPQ R9, $+0
+	JLE  endif27
 
-loop25:
-	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z9
-	ADDQ         DI, SI
+loop28:
+	CMPQ    R9, $+16
+	JLT     endif30
+	VMOVUPS (CX), Z8
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z9
+	ADDQ    DI, SI
+	JMP     endif29
+
+endif30:
+	VMOVDQU32.Z (CX), K1, Z8
+	VMOVDQU32.Z (SI), K1, Z9
+
+endif29:
 	VCMPPS       $0x11, Z0, Z8, K2
 	VMAXPS       Z8, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -7856,49 +7329,28 @@ loop25:
 	VFMADD231PS  Z11, Z10, Z12
 	VMULPS       Z9, Z12, Z9
 	VPBLENDMD    Z9, Z8, K2, Z9
+	CMPQ         R9, $+16
+	JLT          endif32
 	VMOVUPS      Z9, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          loop25
+	JMP          endif31
 
-endif24:
-	CMPQ         R9, $+0
-	JLE          endif26
-	VMOVDQU32.Z  (CX), K1, Z8
-	VMOVDQU32.Z  (SI), K1, Z9
-	VCMPPS       $0x11, Z0, Z8, K2
-	VMAXPS       Z8, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PS  Z2, Z10, Z11
-	VSUBPS       Z3, Z11, Z11
-	VFNMADD231PS Z4, Z11, Z10
-	VSCALEFPS    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PS  Z10, Z6, Z12
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
-	VFMADD231PS  Z10, Z13, Z12
-	VBROADCASTSS bits_3effffff<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VMULPS       Z10, Z10, Z12
-	VFMADD231PS  Z12, Z13, Z10
-	VSUBPS       Z5, Z11, Z12
-	VFMADD231PS  Z11, Z10, Z12
-	VMULPS       Z9, Z12, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VMOVDQU32    Z9, K1, (BX)
+endif32:
+	VMOVDQU32 Z9, K1, (BX)
 
-endif26:
+endif31:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop28
+
+endif27:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
+	JLT  loop16
 
 endif1:
 	VZEROUPPER
@@ -7922,7 +7374,7 @@ endif9:
 endif8:
 	JMP endif7
 
-rarely14:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7932,9 +7384,9 @@ rarely14:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
-	JMP          endif15
+	JMP          endif18
 
-rarely16:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7945,25 +7397,25 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z8, (SI)
-	JMP          endif17
+	JMP          endif20
 
-rarely20:
+rarely23:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif26
 	VMOVUPS Z12, (BX)
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPS Z15, 192(BX)
-	JMP     endif22
+	JMP     endif25
 
-endif23:
+endif26:
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
 
-endif22:
-	JMP endif21
+endif25:
+	JMP endif24
 
 // func eluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8149,92 +7601,70 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+8
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z9
-	ADDQ         DI, SI
-	VCMPPD       $0x11, Z0, Z8, K2
-	VMAXPD       Z8, Z1, Z10
-	VMINPD       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PD  Z2, Z10, Z11
-	VSUBPD       Z3, Z11, Z11
-	VFNMADD231PD Z4, Z11, Z10
-	VSCALEFPD    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PD  Z10, Z6, Z12
-	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VMULPD       Z10, Z10, Z13
-	VFMADD231PD  Z13, Z12, Z10
-	VSUBPD       Z5, Z11, Z12
-	VFMADD231PD  Z11, Z10, Z12
-	VMULPD       Z9, Z12, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VMOVUPS      Z9, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop13
+	CMPQ    R9, $+8
+	JLT     endif15
+	VMOVUPS (CX), Z8
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z9
+	ADDQ    DI, SI
+	JMP     endif14
 
-endif12:
-	CMPQ         R9, $+0
-	JLE          endif14
-	VMOVDQU64.Z  (CX), K1, Z8
-	VMOVDQU64.Z  (SI), K1, Z9
-	VCMPPD       $0x11, Z0, Z8, K2
-	VMAXPD       Z8, Z1, Z10
-	VMINPD       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PD  Z2, Z10, Z11
-	VSUBPD       Z3, Z11, Z11
-	VFNMADD231PD Z4, Z11, Z10
-	VSCALEFPD    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PD  Z10, Z6, Z12
-	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VMULPD       Z10, Z10, Z13
-	VFMADD231PD  Z13, Z12, Z10
-	VSUBPD       Z5, Z11, Z12
-	VFMADD231PD  Z11, Z10, Z12
-	VMULPD       Z9, Z12, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VMOVDQU64    Z9, K1, (BX)
+endif15:
+	VMOVDQU64.Z (CX), K1, Z8
+	VMOVDQU64.Z (SI), K1, Z9
 
 endif14:
+	VCMPPD       $0x11, Z0, Z8, K2
+	VMAXPD       Z8, Z1, Z10
+	VMINPD       Z10, Z0, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PD  Z2, Z10, Z11
+	VSUBPD       Z3, Z11, Z11
+	VFNMADD231PD Z4, Z11, Z10
+	VSCALEFPD    Z11, Z5, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PD  Z10, Z6, Z12
+	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VMULPD       Z10, Z10, Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VSUBPD       Z5, Z11, Z12
+	VFMADD231PD  Z11, Z10, Z12
+	VMULPD       Z9, Z12, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z9
+	CMPQ         R9, $+8
+	JLT          endif17
+	VMOVUPS      Z9, (BX)
+	ADDQ         $+64, BX
+	JMP          endif16
+
+endif17:
+	VMOVDQU64 Z9, K1, (BX)
+
+endif16:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8380,69 +7810,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y0
-	ADDQ         DX, CX
-	VCMPPS       $0x11, Y1, Y0, Y4
-	VMAXPS       Y0, Y2, Y6
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y8
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y8, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VPADDD       Y8, Y7, Y8
-	VBROADCASTSS bits_3d2a6cea<>+0(SB), Y7
-	VBROADCASTSS bits_3e2b84ff<>+0(SB), Y9
-	VFMADD231PS  Y6, Y7, Y9
-	VBROADCASTSS bits_3f00011a<>+0(SB), Y7
-	VFMADD231PS  Y6, Y9, Y7
-	VMULPS       Y6, Y6, Y9
-	VFMADD231PS  Y9, Y7, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	VFMADD231PS  Y8, Y6, Y7
-	VMULPS       Y5, Y7, Y7
-	VBLENDVPS    Y4, Y7, Y0, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	VMOVUPS      X4, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X0
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X0, Y0
 	VCMPPS       $0x11, Y1, Y0, Y4
 	VMAXPS       Y0, Y2, Y6
@@ -8469,27 +7871,39 @@ piece11:
 	VMULPS       Y5, Y7, Y7
 	VBLENDVPS    Y4, Y7, Y0, Y4
 	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X4, (R10)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X4, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8893,40 +8307,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z10
-	ADDQ         DX, CX
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMAXPS       Z10, Z2, Z11
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z4, Z12
-	VFMADD231PS  Z3, Z11, Z12
-	VSUBPS       Z4, Z12, Z12
-	VFNMADD231PS Z5, Z12, Z11
-	VSCALEFPS    Z12, Z6, Z12
-	VMOVAPS      Z8, Z13
-	VFMADD231PS  Z11, Z7, Z13
-	VFMADD213PS  Z9, Z11, Z13
-	VMULPS       Z11, Z11, Z14
-	VFMADD231PS  Z14, Z13, Z11
-	VSUBPS       Z6, Z12, Z13
-	VFMADD231PS  Z12, Z11, Z13
-	VMULPS       Z0, Z13, Z13
-	VPBLENDMD    Z13, Z10, K2, Z13
-	VCVTPS2PH    $0x00, Z13, Y13
-	VMOVUPS      Y13, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y10
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y10
+endif13:
+	VMOVDQU16.Z (CX), K1, Y10
+
+endif12:
 	VCVTPH2PS    Y10, Z10
 	VCMPPS       $0x11, Z1, Z10, K2
 	VMAXPS       Z10, Z2, Z11
@@ -8946,9 +8340,21 @@ endif10:
 	VMULPS       Z0, Z13, Z13
 	VPBLENDMD    Z13, Z10, K2, Z13
 	VCVTPS2PH    $0x00, Z13, Y13
-	VMOVDQU16    Y13, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y13, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y13, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9129,101 +8535,73 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z11, Z12
-	VANDPS       Z11, Z1, Z11
-	VCMPPS       $0x11, Z2, Z12, K2
-	VCMPPS       $0x11, Z2, Z11, K3
-	VMAXPS       Z12, Z3, Z13
-	VMAXPS       Z11, Z3, Z14
-	VMINPS       Z13, Z2, Z13
-	VMINPS       Z14, Z2, Z14
-	VMOVAPS      Z5, Z15
-	VFMADD231PS  Z4, Z13, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PS  Z4, Z14, Z16
-	VSUBPS       Z5, Z15, Z15
-	VSUBPS       Z5, Z16, Z16
-	VFNMADD231PS Z6, Z15, Z13
-	VFNMADD231PS Z6, Z16, Z14
-	VSCALEFPS    Z15, Z7, Z15
-	VSCALEFPS    Z16, Z7, Z16
-	VMOVAPS      Z9, Z17
-	VFMADD231PS  Z13, Z8, Z17
-	VMOVAPS      Z9, Z18
-	VFMADD231PS  Z14, Z8, Z18
-	VMULPS       Z13, Z13, Z19
-	VMULPS       Z14, Z14, Z20
-	VFMADD231PS  Z19, Z17, Z13
-	VFMADD231PS  Z20, Z18, Z14
-	VSUBPS       Z7, Z15, Z17
-	VSUBPS       Z7, Z16, Z18
-	VFMADD231PS  Z15, Z13, Z17
-	VFMADD231PS  Z16, Z14, Z18
-	VMULPS       Z0, Z17, Z17
-	VMULPS       Z0, Z18, Z18
-	VPBLENDMD    Z17, Z12, K2, Z17
-	VPBLENDMD    Z18, Z11, K3, Z18
-	VPADDD       Z10, Z17, Z17
-	VPSRLD       $0x10, Z17, Z17
-	VPADDD       Z10, Z18, Z18
-	VPTERNLOGD   $0xb8, Z18, Z1, Z17
-	VMOVUPS      Z17, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z11
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Z11
-	VPSLLD       $0x10, Z11, Z12
-	VANDPS       Z11, Z1, Z11
-	VCMPPS       $0x11, Z2, Z12, K2
-	VCMPPS       $0x11, Z2, Z11, K3
-	VMAXPS       Z12, Z3, Z13
-	VMAXPS       Z11, Z3, Z14
-	VMINPS       Z13, Z2, Z13
-	VMINPS       Z14, Z2, Z14
-	VMOVAPS      Z5, Z15
-	VFMADD231PS  Z4, Z13, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PS  Z4, Z14, Z16
-	VSUBPS       Z5, Z15, Z15
-	VSUBPS       Z5, Z16, Z16
-	VFNMADD231PS Z6, Z15, Z13
-	VFNMADD231PS Z6, Z16, Z14
-	VSCALEFPS    Z15, Z7, Z15
-	VSCALEFPS    Z16, Z7, Z16
-	VMOVAPS      Z9, Z17
-	VFMADD231PS  Z13, Z8, Z17
-	VMOVAPS      Z9, Z18
-	VFMADD231PS  Z14, Z8, Z18
-	VMULPS       Z13, Z13, Z19
-	VMULPS       Z14, Z14, Z20
-	VFMADD231PS  Z19, Z17, Z13
-	VFMADD231PS  Z20, Z18, Z14
-	VSUBPS       Z7, Z15, Z17
-	VSUBPS       Z7, Z16, Z18
-	VFMADD231PS  Z15, Z13, Z17
-	VFMADD231PS  Z16, Z14, Z18
-	VMULPS       Z0, Z17, Z17
-	VMULPS       Z0, Z18, Z18
-	VPBLENDMD    Z17, Z12, K2, Z17
-	VPBLENDMD    Z18, Z11, K3, Z18
-	VPADDD       Z10, Z17, Z17
-	VPSRLD       $0x10, Z17, Z17
-	VPADDD       Z10, Z18, Z18
-	VPTERNLOGD   $0xb8, Z18, Z1, Z17
-	VMOVDQU16    Z17, K1, (BX)
+endif13:
+	VMOVDQU16.Z (CX), K1, Z11
 
 endif12:
+	VPSLLD       $0x10, Z11, Z12
+	VANDPS       Z11, Z1, Z11
+	VCMPPS       $0x11, Z2, Z12, K2
+	VCMPPS       $0x11, Z2, Z11, K3
+	VMAXPS       Z12, Z3, Z13
+	VMAXPS       Z11, Z3, Z14
+	VMINPS       Z13, Z2, Z13
+	VMINPS       Z14, Z2, Z14
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z4, Z13, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z4, Z14, Z16
+	VSUBPS       Z5, Z15, Z15
+	VSUBPS       Z5, Z16, Z16
+	VFNMADD231PS Z6, Z15, Z13
+	VFNMADD231PS Z6, Z16, Z14
+	VSCALEFPS    Z15, Z7, Z15
+	VSCALEFPS    Z16, Z7, Z16
+	VMOVAPS      Z9, Z17
+	VFMADD231PS  Z13, Z8, Z17
+	VMOVAPS      Z9, Z18
+	VFMADD231PS  Z14, Z8, Z18
+	VMULPS       Z13, Z13, Z19
+	VMULPS       Z14, Z14, Z20
+	VFMADD231PS  Z19, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VSUBPS       Z7, Z15, Z17
+	VSUBPS       Z7, Z16, Z18
+	VFMADD231PS  Z15, Z13, Z17
+	VFMADD231PS  Z16, Z14, Z18
+	VMULPS       Z0, Z17, Z17
+	VMULPS       Z0, Z18, Z18
+	VPBLENDMD    Z17, Z12, K2, Z17
+	VPBLENDMD    Z18, Z11, K3, Z18
+	VPADDD       Z10, Z17, Z17
+	VPSRLD       $0x10, Z17, Z17
+	VPADDD       Z10, Z18, Z18
+	VPTERNLOGD   $0xb8, Z18, Z1, Z17
+	CMPQ         DI, $+32
+	JLT          endif15
+	VMOVUPS      Z17, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU16 Z17, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10420,12 +9798,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X0, Y4, Y0
+
+piece17:
+endif12:
 	VPSLLD    $0x10, Y0, Y4
 	VANDPS    Y0, Y1, Y0
 	VCMPPS    $0x11, Y4, Y2, Y6
@@ -10442,89 +9856,46 @@ loop11:
 	VPSUBUSW  Y4, Y7, Y4
 	VPSRLW    $0x0f, Y4, Y4
 	VPADDW    Y4, Y0, Y4
+	CMPQ      DI, $+16
+	JLT       endif19
 	VMOVUPS   Y4, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop11
+	JMP       endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X0, Y4, Y0
-
-piece16:
-	VPSLLD       $0x10, Y0, Y4
-	VANDPS       Y0, Y1, Y0
-	VCMPPS       $0x11, Y4, Y2, Y6
-	VCMPPS       $0x11, Y0, Y2, Y7
-	VMULPS       Y5, Y4, Y8
-	VMULPS       Y5, Y0, Y9
-	VBLENDVPS    Y6, Y4, Y8, Y6
-	VBLENDVPS    Y7, Y0, Y9, Y7
-	VPSRLD       $0x10, Y6, Y0
-	VPBLENDW     $0xaa, Y7, Y0, Y0
-	VPSLLD       $0x10, Y7, Y7
-	VPBLENDW     $0xaa, Y7, Y6, Y7
-	VANDNPS      Y3, Y0, Y4
-	VPSUBUSW     Y4, Y7, Y4
-	VPSRLW       $0x0f, Y4, Y4
-	VPADDW       Y4, Y0, Y4
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X4, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10797,12 +10168,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z4
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU16.Z (CX), K1, Z4
+
+endif12:
 	VPSLLD     $0x10, Z4, Z5
 	VANDPS     Z4, Z1, Z4
 	VCMPPS     $0x11, Z5, Z2, K2
@@ -10819,35 +10198,21 @@ loop11:
 	VPSUBUSW   Z4, Z5, Z4
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z4, Z6, Z4
+	CMPQ       DI, $+32
+	JLT        endif15
 	VMOVUPS    Z4, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop11
+	JMP        endif14
+
+endif15:
+	VMOVDQU16 Z4, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Z4
-	VPSLLD      $0x10, Z4, Z5
-	VANDPS      Z4, Z1, Z4
-	VCMPPS      $0x11, Z5, Z2, K2
-	VCMPPS      $0x11, Z4, Z2, K3
-	VMULPS      Z0, Z5, Z6
-	VMULPS      Z0, Z4, Z7
-	VPBLENDMD   Z5, Z6, K2, Z5
-	VPBLENDMD   Z4, Z7, K3, Z4
-	VPSRLD      $0x10, Z5, Z6
-	VPTERNLOGD  $0xb8, Z4, Z1, Z6
-	VPSLLD      $0x10, Z4, Z4
-	VPTERNLOGD  $0xb8, Z4, Z1, Z5
-	VANDNPS     Z3, Z6, Z4
-	VPSUBUSW    Z4, Z5, Z4
-	VPSRLW      $0x0f, Z4, Z4
-	VPADDW      Z4, Z6, Z4
-	VMOVDQU16   Z4, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10983,12 +10348,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+
+endif12:
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -11019,53 +10396,25 @@ loop11:
 	VXORPS       X6, X6, X6
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   Y4, Y6, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y6, Y1, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y2, Y6, Y7
-	VSUBPS       Y3, Y7, Y8
-	VBROADCASTSS bits_3f400000<>+0(SB), Y9
-	VFNMADD213PS Y6, Y9, Y8
-	VMOVUPS      table_77545f890790<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VMOVUPS      table_f65965467573<>+0(SB), Y10
-	VPERMD       Y10, Y7, Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_d18f4da45a41<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VMOVUPS      table_9fc2ee047cd5<>+0(SB), Y10
-	VPERMD       Y10, Y7, Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_bd7ec7d1d1a6<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VMOVUPS      table_3f344c944c9c<>+0(SB), Y10
-	VPERMD       Y10, Y7, Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_e8d0f00d8786<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y4, Y7, Y4
-	VFNMADD231PS Y9, Y6, Y4
-	VMASKMOVPS   Y4, Y5, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11329,12 +10678,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif12:
 	VANDNPS      Y3, Y0, Y4
 	VMINPD       Y4, Y1, Y4
 	VMULPD       Y2, Y4, Y5
@@ -11416,104 +10777,25 @@ loop11:
 	VXORPS       X5, X5, X5
 	VMAXPD       Y3, Y5, Y3
 	VFNMADD231PD Y6, Y4, Y3
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   Y3, Y5, (BX)
+
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VMINPD       Y5, Y1, Y5
-	VMULPD       Y2, Y5, Y6
-	VXORPS       Y6, Y0, Y7
-	VMULPD       Y7, Y6, Y7
-	VPBROADCASTQ bits_c08628b76e3a7b61<>+0(SB), Y8
-	VMAXPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VFMADD231PD  Y8, Y7, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y10
-	VFNMADD231PD Y10, Y8, Y7
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y8
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y8
-	VFMADD231PD  Y7, Y10, Y8
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y8
-	VFMADD231PD  Y7, Y10, Y8
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y8
-	VFMADD231PD  Y7, Y10, Y8
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y8
-	VFMADD231PD  Y7, Y10, Y8
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y10, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VPSLLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y9, Y7
-	VMULPD       Y7, Y10, Y7
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y6, Y8
-	VDIVPD       Y8, Y6, Y8
-	VPBROADCASTQ bits_bf830104a57bbf2b<>+0(SB), Y6
-	VPBROADCASTQ bits_3f8cf4b2266344f1<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_3f8a429fbd1d8846<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_bf811ea215e9a536<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_bfa9d55e95c2a95d<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_bf974fd0e8c20621<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_3fc41fc205dc350a<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_3fc2e83ea8e0026b<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_bfe2d2d42389785d<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_bfd79ea43bab5326<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_4009758791749ac2<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_c016c8aa6560cf16<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_4016759e83ce16a9<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VPBROADCASTQ bits_c00b14c2f863e940<>+0(SB), Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y8, Y9, Y6
-	VMULPD       Y7, Y6, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y7, Y6
-	VCMPPD       $0x11, Y1, Y5, Y7
-	VANDPS       Y7, Y6, Y7
-	VXORPS       X6, X6, X6
-	VMAXPD       Y3, Y6, Y3
-	VFNMADD231PD Y7, Y5, Y3
-	VMASKMOVPS   Y3, Y4, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11695,72 +10977,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y4
-	ADDQ         DX, CX
-	VANDNPS      Y4, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y2, Y5, Y6
-	VSUBPS       Y3, Y6, Y7
-	VBROADCASTSS bits_3f400000<>+0(SB), Y8
-	VFNMADD213PS Y5, Y8, Y7
-	VMOVUPS      table_1d9eab72453c<>+0(SB), Y8
-	VPERMD       Y8, Y6, Y8
-	VMOVUPS      table_7166d8a755c1<>+0(SB), Y9
-	VPERMD       Y9, Y6, Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_759cacb309f4<>+0(SB), Y8
-	VPERMD       Y8, Y6, Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VMOVUPS      table_051fb59b8831<>+0(SB), Y9
-	VPERMD       Y9, Y6, Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_02753be6fd4c<>+0(SB), Y8
-	VPERMD       Y8, Y6, Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VMOVUPS      table_fb41fd3ab6f1<>+0(SB), Y9
-	VPERMD       Y9, Y6, Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VXORPS       X6, X6, X6
-	VMAXPS       Y4, Y6, Y4
-	VFNMADD231PS Y9, Y5, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	VMOVUPS      X4, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X4
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X4, X4, X4
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
@@ -11790,27 +11041,39 @@ piece11:
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y9, Y5, Y4
 	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X4, (R10)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X4, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12248,55 +11511,50 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VRANGEPS     $0x0a, Z0, Z12, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PS  Z1, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z4, Z3, Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z8, Z7, Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VPERMI2D     Z10, Z9, Z14
-	VFMADD231PS  Z13, Z15, Z14
-	VMAXPS       Z12, Z11, Z12
-	VFNMADD231PS Z14, Z13, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z12
-	VRANGEPS     $0x0a, Z0, Z12, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PS  Z1, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z4, Z3, Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z8, Z7, Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VPERMI2D     Z10, Z9, Z14
-	VFMADD231PS  Z13, Z15, Z14
-	VMAXPS       Z12, Z11, Z12
-	VFNMADD231PS Z14, Z13, Z12
-	VMOVDQU32    Z12, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z12
 
 endif12:
+	VRANGEPS     $0x0a, Z0, Z12, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PS  Z1, Z13, Z14
+	VMOVAPS      Z14, Z15
+	VPERMI2D     Z4, Z3, Z15
+	VMOVAPS      Z14, Z16
+	VPERMI2D     Z6, Z5, Z16
+	VFMADD231PS  Z13, Z15, Z16
+	VMOVAPS      Z14, Z15
+	VPERMI2D     Z8, Z7, Z15
+	VFMADD231PS  Z13, Z16, Z15
+	VPERMI2D     Z10, Z9, Z14
+	VFMADD231PS  Z13, Z15, Z14
+	VMAXPS       Z12, Z11, Z12
+	VFNMADD231PS Z14, Z13, Z12
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12670,153 +11928,99 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z6
-	ADDQ         DX, CX
-	VRANGEPD     $0x0a, Z0, Z6, Z7
-	VMOVAPS      Z2, Z8
-	VFMADD231PD  Z1, Z7, Z8
-	VSUBPD       Z2, Z8, Z9
-	VFNMADD213PD Z7, Z3, Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2Q     Z5, Z4, Z10
-	VMOVUPS      table_8265e5bcc2ab<>+0(SB), Z11
-	VMOVUPS      table_cfb3094e66b7<>+0(SB), Z12
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z12, Z11, Z13
-	VFMADD231PD  Z9, Z10, Z13
-	VMOVUPS      table_83f777a23fae<>+0(SB), Z10
-	VMOVUPS      table_7745b4e00a83<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_440b394c0e62<>+0(SB), Z10
-	VMOVUPS      table_00be28f95e98<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_bff57ae7f5a0<>+0(SB), Z10
-	VMOVUPS      table_be52a6a4c562<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_a265ff27f4b0<>+0(SB), Z10
-	VMOVUPS      table_8b0bf2bc6106<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_795e57680aa5<>+0(SB), Z10
-	VMOVUPS      table_7f61ff499b7f<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_b3c05cef3236<>+0(SB), Z10
-	VMOVUPS      table_8921abc9126f<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_377c09e050b7<>+0(SB), Z10
-	VMOVUPS      table_28ff55167c3b<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_59fd838e0653<>+0(SB), Z10
-	VMOVUPS      table_e94fad62f499<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_a60e44338812<>+0(SB), Z10
-	VMOVUPS      table_8363141da9e7<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_356b81e3d470<>+0(SB), Z10
-	VMOVUPS      table_4a2a2adfc88d<>+0(SB), Z11
-	VPERMI2Q     Z11, Z10, Z8
-	VFMADD231PD  Z9, Z12, Z8
-	VXORPS       X9, X9, X9
-	VMAXPD       Z6, Z9, Z6
-	VFNMADD231PD Z8, Z7, Z6
-	VMOVUPS      Z6, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z6
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z6
-	VRANGEPD     $0x0a, Z0, Z6, Z7
-	VMOVAPS      Z2, Z8
-	VFMADD231PD  Z1, Z7, Z8
-	VSUBPD       Z2, Z8, Z9
-	VFNMADD213PD Z7, Z3, Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2Q     Z5, Z4, Z10
-	VMOVUPS      table_8265e5bcc2ab<>+0(SB), Z11
-	VMOVUPS      table_cfb3094e66b7<>+0(SB), Z12
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z12, Z11, Z13
-	VFMADD231PD  Z9, Z10, Z13
-	VMOVUPS      table_83f777a23fae<>+0(SB), Z10
-	VMOVUPS      table_7745b4e00a83<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_440b394c0e62<>+0(SB), Z10
-	VMOVUPS      table_00be28f95e98<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_bff57ae7f5a0<>+0(SB), Z10
-	VMOVUPS      table_be52a6a4c562<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_a265ff27f4b0<>+0(SB), Z10
-	VMOVUPS      table_8b0bf2bc6106<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_795e57680aa5<>+0(SB), Z10
-	VMOVUPS      table_7f61ff499b7f<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_b3c05cef3236<>+0(SB), Z10
-	VMOVUPS      table_8921abc9126f<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_377c09e050b7<>+0(SB), Z10
-	VMOVUPS      table_28ff55167c3b<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_59fd838e0653<>+0(SB), Z10
-	VMOVUPS      table_e94fad62f499<>+0(SB), Z11
-	VMOVAPS      Z8, Z13
-	VPERMI2Q     Z11, Z10, Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VMOVUPS      table_a60e44338812<>+0(SB), Z10
-	VMOVUPS      table_8363141da9e7<>+0(SB), Z11
-	VMOVAPS      Z8, Z12
-	VPERMI2Q     Z11, Z10, Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_356b81e3d470<>+0(SB), Z10
-	VMOVUPS      table_4a2a2adfc88d<>+0(SB), Z11
-	VPERMI2Q     Z11, Z10, Z8
-	VFMADD231PD  Z9, Z12, Z8
-	VXORPS       X9, X9, X9
-	VMAXPD       Z6, Z9, Z6
-	VFNMADD231PD Z8, Z7, Z6
-	VMOVDQU64    Z6, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z6
 
 endif12:
+	VRANGEPD     $0x0a, Z0, Z6, Z7
+	VMOVAPS      Z2, Z8
+	VFMADD231PD  Z1, Z7, Z8
+	VSUBPD       Z2, Z8, Z9
+	VFNMADD213PD Z7, Z3, Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2Q     Z5, Z4, Z10
+	VMOVUPS      table_8265e5bcc2ab<>+0(SB), Z11
+	VMOVUPS      table_cfb3094e66b7<>+0(SB), Z12
+	VMOVAPS      Z8, Z13
+	VPERMI2Q     Z12, Z11, Z13
+	VFMADD231PD  Z9, Z10, Z13
+	VMOVUPS      table_83f777a23fae<>+0(SB), Z10
+	VMOVUPS      table_7745b4e00a83<>+0(SB), Z11
+	VMOVAPS      Z8, Z12
+	VPERMI2Q     Z11, Z10, Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VMOVUPS      table_440b394c0e62<>+0(SB), Z10
+	VMOVUPS      table_00be28f95e98<>+0(SB), Z11
+	VMOVAPS      Z8, Z13
+	VPERMI2Q     Z11, Z10, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      table_bff57ae7f5a0<>+0(SB), Z10
+	VMOVUPS      table_be52a6a4c562<>+0(SB), Z11
+	VMOVAPS      Z8, Z12
+	VPERMI2Q     Z11, Z10, Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VMOVUPS      table_a265ff27f4b0<>+0(SB), Z10
+	VMOVUPS      table_8b0bf2bc6106<>+0(SB), Z11
+	VMOVAPS      Z8, Z13
+	VPERMI2Q     Z11, Z10, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      table_795e57680aa5<>+0(SB), Z10
+	VMOVUPS      table_7f61ff499b7f<>+0(SB), Z11
+	VMOVAPS      Z8, Z12
+	VPERMI2Q     Z11, Z10, Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VMOVUPS      table_b3c05cef3236<>+0(SB), Z10
+	VMOVUPS      table_8921abc9126f<>+0(SB), Z11
+	VMOVAPS      Z8, Z13
+	VPERMI2Q     Z11, Z10, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      table_377c09e050b7<>+0(SB), Z10
+	VMOVUPS      table_28ff55167c3b<>+0(SB), Z11
+	VMOVAPS      Z8, Z12
+	VPERMI2Q     Z11, Z10, Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VMOVUPS      table_59fd838e0653<>+0(SB), Z10
+	VMOVUPS      table_e94fad62f499<>+0(SB), Z11
+	VMOVAPS      Z8, Z13
+	VPERMI2Q     Z11, Z10, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      table_a60e44338812<>+0(SB), Z10
+	VMOVUPS      table_8363141da9e7<>+0(SB), Z11
+	VMOVAPS      Z8, Z12
+	VPERMI2Q     Z11, Z10, Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VMOVUPS      table_356b81e3d470<>+0(SB), Z10
+	VMOVUPS      table_4a2a2adfc88d<>+0(SB), Z11
+	VPERMI2Q     Z11, Z10, Z8
+	VFMADD231PD  Z9, Z12, Z8
+	VXORPS       X9, X9, X9
+	VMAXPD       Z6, Z9, Z6
+	VFNMADD231PD Z8, Z7, Z6
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z6, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z6, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13236,38 +12440,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z12
-	ADDQ         DX, CX
-	VRANGEPS     $0x0a, Z0, Z12, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PS  Z1, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z4, Z3, Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z8, Z7, Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VPERMI2D     Z10, Z9, Z14
-	VFMADD231PS  Z13, Z15, Z14
-	VMAXPS       Z12, Z11, Z12
-	VFNMADD231PS Z14, Z13, Z12
-	VCVTPS2PH    $0x00, Z12, Y12
-	VMOVUPS      Y12, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y12
+endif13:
+	VMOVDQU16.Z (CX), K1, Y12
+
+endif12:
 	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
@@ -13285,9 +12471,21 @@ endif10:
 	VMAXPS       Z12, Z11, Z12
 	VFNMADD231PS Z14, Z13, Z12
 	VCVTPS2PH    $0x00, Z12, Y12
-	VMOVDQU16    Y12, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y12, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13529,85 +12727,65 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VRANGEPS     $0x0a, Z1, Z13, Z14
-	VRANGEPS     $0x0a, Z1, Z12, Z15
-	VMOVAPS      Z3, Z16
-	VFMADD231PS  Z2, Z14, Z16
-	VMOVAPS      Z3, Z17
-	VFMADD231PS  Z2, Z15, Z17
-	VMOVAPS      Z16, Z18
-	VPERMI2D     Z5, Z4, Z18
-	VMOVAPS      Z17, Z19
-	VPERMI2D     Z5, Z4, Z19
-	VMOVAPS      Z16, Z20
-	VPERMI2D     Z7, Z6, Z20
-	VMOVAPS      Z17, Z21
-	VPERMI2D     Z7, Z6, Z21
-	VFMADD231PS  Z14, Z18, Z20
-	VFMADD231PS  Z15, Z19, Z21
-	VPERMI2D     Z9, Z8, Z16
-	VPERMI2D     Z9, Z8, Z17
-	VFMADD231PS  Z14, Z20, Z16
-	VFMADD231PS  Z15, Z21, Z17
-	VMAXPS       Z13, Z10, Z13
-	VMAXPS       Z12, Z10, Z12
-	VFNMADD231PS Z16, Z14, Z13
-	VFNMADD231PS Z17, Z15, Z12
-	VPADDD       Z11, Z13, Z13
-	VPSRLD       $0x10, Z13, Z13
-	VPADDD       Z11, Z12, Z12
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVUPS      Z13, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Z12
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VRANGEPS     $0x0a, Z1, Z13, Z14
-	VRANGEPS     $0x0a, Z1, Z12, Z15
-	VMOVAPS      Z3, Z16
-	VFMADD231PS  Z2, Z14, Z16
-	VMOVAPS      Z3, Z17
-	VFMADD231PS  Z2, Z15, Z17
-	VMOVAPS      Z16, Z18
-	VPERMI2D     Z5, Z4, Z18
-	VMOVAPS      Z17, Z19
-	VPERMI2D     Z5, Z4, Z19
-	VMOVAPS      Z16, Z20
-	VPERMI2D     Z7, Z6, Z20
-	VMOVAPS      Z17, Z21
-	VPERMI2D     Z7, Z6, Z21
-	VFMADD231PS  Z14, Z18, Z20
-	VFMADD231PS  Z15, Z19, Z21
-	VPERMI2D     Z9, Z8, Z16
-	VPERMI2D     Z9, Z8, Z17
-	VFMADD231PS  Z14, Z20, Z16
-	VFMADD231PS  Z15, Z21, Z17
-	VMAXPS       Z13, Z10, Z13
-	VMAXPS       Z12, Z10, Z12
-	VFNMADD231PS Z16, Z14, Z13
-	VFNMADD231PS Z17, Z15, Z12
-	VPADDD       Z11, Z13, Z13
-	VPSRLD       $0x10, Z13, Z13
-	VPADDD       Z11, Z12, Z12
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVDQU16    Z13, K1, (BX)
+endif13:
+	VMOVDQU16.Z (CX), K1, Z12
 
 endif12:
+	VPSLLD       $0x10, Z12, Z13
+	VANDPS       Z12, Z0, Z12
+	VRANGEPS     $0x0a, Z1, Z13, Z14
+	VRANGEPS     $0x0a, Z1, Z12, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PS  Z2, Z14, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMOVAPS      Z16, Z18
+	VPERMI2D     Z5, Z4, Z18
+	VMOVAPS      Z17, Z19
+	VPERMI2D     Z5, Z4, Z19
+	VMOVAPS      Z16, Z20
+	VPERMI2D     Z7, Z6, Z20
+	VMOVAPS      Z17, Z21
+	VPERMI2D     Z7, Z6, Z21
+	VFMADD231PS  Z14, Z18, Z20
+	VFMADD231PS  Z15, Z19, Z21
+	VPERMI2D     Z9, Z8, Z16
+	VPERMI2D     Z9, Z8, Z17
+	VFMADD231PS  Z14, Z20, Z16
+	VFMADD231PS  Z15, Z21, Z17
+	VMAXPS       Z13, Z10, Z13
+	VMAXPS       Z12, Z10, Z12
+	VFNMADD231PS Z16, Z14, Z13
+	VFNMADD231PS Z17, Z15, Z12
+	VPADDD       Z11, Z13, Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPADDD       Z11, Z12, Z12
+	VPTERNLOGD   $0xb8, Z12, Z0, Z13
+	CMPQ         DI, $+32
+	JLT          endif15
+	VMOVUPS      Z13, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU16 Z13, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13803,12 +12981,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+
+endif12:
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -13839,53 +13029,25 @@ loop11:
 	VXORPS       X6, X6, X6
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   Y4, Y6, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y6, Y1, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y2, Y6, Y7
-	VSUBPS       Y3, Y7, Y8
-	VBROADCASTSS bits_3f36e000<>+0(SB), Y9
-	VFNMADD213PS Y6, Y9, Y8
-	VMOVUPS      table_57ca6d4401ef<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VMOVUPS      table_1b5116533ad2<>+0(SB), Y10
-	VPERMD       Y10, Y7, Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_7c17a1155220<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VMOVUPS      table_a20fb2ffb59c<>+0(SB), Y10
-	VPERMD       Y10, Y7, Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_f154fa2b127f<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VMOVUPS      table_4c78e2e4d505<>+0(SB), Y10
-	VPERMD       Y10, Y7, Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_77886f27dafb<>+0(SB), Y9
-	VPERMD       Y9, Y7, Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VXORPS       X7, X7, X7
-	VMAXPS       Y4, Y7, Y4
-	VFNMADD231PS Y9, Y6, Y4
-	VMASKMOVPS   Y4, Y5, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14103,12 +13265,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif12:
 	VANDNPS      Y5, Y0, Y6
 	VMINPD       Y6, Y1, Y6
 	VMULPD       Y6, Y6, Y7
@@ -14159,73 +13333,25 @@ loop11:
 	VXORPS       X8, X8, X8
 	VMAXPD       Y5, Y8, Y5
 	VFNMADD231PD Y7, Y6, Y5
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   Y5, Y7, (BX)
+
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y5, Y0, Y7
-	VMINPD       Y7, Y1, Y7
-	VMULPD       Y7, Y7, Y8
-	VFMADD213PD  Y3, Y2, Y8
-	VMULPD       Y7, Y8, Y8
-	VMINPD       Y8, Y4, Y8
-	VPBROADCASTQ bits_bff71547652b82fe<>+0(SB), Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_bfe62e42fefa39ef<>+0(SB), Y11
-	VFNMADD231PD Y11, Y9, Y8
-	VPBROADCASTQ bits_bc7abc9e3b39803f<>+0(SB), Y11
-	VFNMADD231PD Y11, Y9, Y8
-	VPBROADCASTQ bits_be5ada306b85d11e<>+0(SB), Y9
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VPBROADCASTQ bits_bec71df0efb1bc8c<>+0(SB), Y9
-	VFMADD231PD  Y8, Y11, Y9
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VPBROADCASTQ bits_bf2a01a01346cd41<>+0(SB), Y9
-	VFMADD231PD  Y8, Y11, Y9
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VPBROADCASTQ bits_bf81111111125d2a<>+0(SB), Y9
-	VFMADD231PD  Y8, Y11, Y9
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VPBROADCASTQ bits_bfc5555555555502<>+0(SB), Y9
-	VFMADD231PD  Y8, Y11, Y9
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y8, Y11, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VFMADD231PD  Y8, Y9, Y11
-	VPSLLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VPADDQ       Y8, Y10, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y8, Y11, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VDIVPD       Y9, Y8, Y9
-	VCMPPD       $0x11, Y1, Y7, Y8
-	VANDPS       Y8, Y9, Y8
-	VXORPS       X9, X9, X9
-	VMAXPD       Y5, Y9, Y5
-	VFNMADD231PD Y8, Y7, Y5
-	VMASKMOVPS   Y5, Y6, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14357,69 +13483,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y4
-	ADDQ         DX, CX
-	VANDNPS      Y4, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y2, Y5, Y6
-	VSUBPS       Y3, Y6, Y7
-	VBROADCASTSS bits_3f36e000<>+0(SB), Y8
-	VFNMADD213PS Y5, Y8, Y7
-	VMOVUPS      table_8666a309950c<>+0(SB), Y8
-	VPERMD       Y8, Y6, Y8
-	VMOVUPS      table_8ade8ae89deb<>+0(SB), Y9
-	VPERMD       Y9, Y6, Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_9cd5b1ea749c<>+0(SB), Y8
-	VPERMD       Y8, Y6, Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VMOVUPS      table_a883a495118d<>+0(SB), Y9
-	VPERMD       Y9, Y6, Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_34f17622b419<>+0(SB), Y8
-	VPERMD       Y8, Y6, Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y4, Y6, Y4
-	VFNMADD231PS Y8, Y5, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	VMOVUPS      X4, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X4
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X4, X4, X4
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
@@ -14446,27 +13544,39 @@ piece11:
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
 	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X4, (R10)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X4, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14898,55 +14008,50 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VRANGEPS     $0x0a, Z0, Z12, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PS  Z1, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z4, Z3, Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z8, Z7, Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VPERMI2D     Z10, Z9, Z14
-	VFMADD231PS  Z13, Z15, Z14
-	VMAXPS       Z12, Z11, Z12
-	VFNMADD231PS Z14, Z13, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z12
-	VRANGEPS     $0x0a, Z0, Z12, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PS  Z1, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z4, Z3, Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z8, Z7, Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VPERMI2D     Z10, Z9, Z14
-	VFMADD231PS  Z13, Z15, Z14
-	VMAXPS       Z12, Z11, Z12
-	VFNMADD231PS Z14, Z13, Z12
-	VMOVDQU32    Z12, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z12
 
 endif12:
+	VRANGEPS     $0x0a, Z0, Z12, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PS  Z1, Z13, Z14
+	VMOVAPS      Z14, Z15
+	VPERMI2D     Z4, Z3, Z15
+	VMOVAPS      Z14, Z16
+	VPERMI2D     Z6, Z5, Z16
+	VFMADD231PS  Z13, Z15, Z16
+	VMOVAPS      Z14, Z15
+	VPERMI2D     Z8, Z7, Z15
+	VFMADD231PS  Z13, Z16, Z15
+	VPERMI2D     Z10, Z9, Z14
+	VFMADD231PS  Z13, Z15, Z14
+	VMAXPS       Z12, Z11, Z12
+	VFNMADD231PS Z14, Z13, Z12
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15252,105 +14357,75 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
-	VANDNPS      Z7, Z0, Z8
-	VMINPD       Z8, Z1, Z8
-	VMULPD       Z8, Z8, Z9
-	VFMADD213PD  Z3, Z2, Z9
-	VMULPD       Z8, Z9, Z9
-	VMINPD       Z9, Z4, Z9
-	VMOVAPS      Z6, Z10
-	VFMADD231PD  Z5, Z9, Z10
-	VSUBPD       Z6, Z10, Z11
-	VPBROADCASTQ bits_bfe62e42fefa39ef<>+0(SB), Z12
-	VFNMADD231PD Z12, Z11, Z9
-	VPBROADCASTQ bits_bc7abc9e3b39803f<>+0(SB), Z12
-	VFNMADD231PD Z12, Z11, Z9
-	VPBROADCASTQ bits_3f56c1603f055ca5<>+0(SB), Z12
-	VPBROADCASTQ bits_bf811126f25ad66a<>+0(SB), Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VPBROADCASTQ bits_bfc5555555405800<>+0(SB), Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VPBROADCASTQ bits_bff000000000000a<>+0(SB), Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z9
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z13
-	VPERMI2Q     Z13, Z9, Z10
-	VSCALEFPD    Z11, Z10, Z11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z9
-	VFMADD231PD  Z11, Z12, Z9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z10
-	VDIVPD       Z9, Z10, Z9
-	VCMPPD       $0x11, Z1, Z8, K2
-	VXORPS       X10, X10, X10
-	VPBLENDMQ    Z9, Z10, K2, Z9
-	VXORPS       X10, X10, X10
-	VMAXPD       Z7, Z10, Z7
-	VFNMADD231PD Z9, Z8, Z7
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z7
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z7
-	VANDNPS      Z7, Z0, Z8
-	VMINPD       Z8, Z1, Z8
-	VMULPD       Z8, Z8, Z9
-	VFMADD213PD  Z3, Z2, Z9
-	VMULPD       Z8, Z9, Z9
-	VMINPD       Z9, Z4, Z9
-	VMOVAPS      Z6, Z10
-	VFMADD231PD  Z5, Z9, Z10
-	VSUBPD       Z6, Z10, Z11
-	VPBROADCASTQ bits_bfe62e42fefa39ef<>+0(SB), Z12
-	VFNMADD231PD Z12, Z11, Z9
-	VPBROADCASTQ bits_bc7abc9e3b39803f<>+0(SB), Z12
-	VFNMADD231PD Z12, Z11, Z9
-	VPBROADCASTQ bits_3f56c1603f055ca5<>+0(SB), Z12
-	VPBROADCASTQ bits_bf811126f25ad66a<>+0(SB), Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VPBROADCASTQ bits_bfc5555555405800<>+0(SB), Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VPBROADCASTQ bits_bff000000000000a<>+0(SB), Z13
-	VFMADD231PD  Z9, Z12, Z13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
-	VFMADD231PD  Z9, Z13, Z12
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z9
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z13
-	VPERMI2Q     Z13, Z9, Z10
-	VSCALEFPD    Z11, Z10, Z11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z9
-	VFMADD231PD  Z11, Z12, Z9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z10
-	VDIVPD       Z9, Z10, Z9
-	VCMPPD       $0x11, Z1, Z8, K2
-	VXORPS       X10, X10, X10
-	VPBLENDMQ    Z9, Z10, K2, Z9
-	VXORPS       X10, X10, X10
-	VMAXPD       Z7, Z10, Z7
-	VFNMADD231PD Z9, Z8, Z7
-	VMOVDQU64    Z7, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z7
 
 endif12:
+	VANDNPS      Z7, Z0, Z8
+	VMINPD       Z8, Z1, Z8
+	VMULPD       Z8, Z8, Z9
+	VFMADD213PD  Z3, Z2, Z9
+	VMULPD       Z8, Z9, Z9
+	VMINPD       Z9, Z4, Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PD  Z5, Z9, Z10
+	VSUBPD       Z6, Z10, Z11
+	VPBROADCASTQ bits_bfe62e42fefa39ef<>+0(SB), Z12
+	VFNMADD231PD Z12, Z11, Z9
+	VPBROADCASTQ bits_bc7abc9e3b39803f<>+0(SB), Z12
+	VFNMADD231PD Z12, Z11, Z9
+	VPBROADCASTQ bits_3f56c1603f055ca5<>+0(SB), Z12
+	VPBROADCASTQ bits_bf811126f25ad66a<>+0(SB), Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VPBROADCASTQ bits_bfc5555555405800<>+0(SB), Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VPBROADCASTQ bits_bff000000000000a<>+0(SB), Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
+	VFMADD231PD  Z9, Z13, Z12
+	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z9
+	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z13
+	VPERMI2Q     Z13, Z9, Z10
+	VSCALEFPD    Z11, Z10, Z11
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z9
+	VFMADD231PD  Z11, Z12, Z9
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z10
+	VDIVPD       Z9, Z10, Z9
+	VCMPPD       $0x11, Z1, Z8, K2
+	VXORPS       X10, X10, X10
+	VPBLENDMQ    Z9, Z10, K2, Z9
+	VXORPS       X10, X10, X10
+	VMAXPD       Z7, Z10, Z7
+	VFNMADD231PD Z9, Z8, Z7
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z7, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z7, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15521,38 +14596,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z12
-	ADDQ         DX, CX
-	VRANGEPS     $0x0a, Z0, Z12, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PS  Z1, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z4, Z3, Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z8, Z7, Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VPERMI2D     Z10, Z9, Z14
-	VFMADD231PS  Z13, Z15, Z14
-	VMAXPS       Z12, Z11, Z12
-	VFNMADD231PS Z14, Z13, Z12
-	VCVTPS2PH    $0x00, Z12, Y12
-	VMOVUPS      Y12, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y12
+endif13:
+	VMOVDQU16.Z (CX), K1, Y12
+
+endif12:
 	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
@@ -15570,9 +14627,21 @@ endif10:
 	VMAXPS       Z12, Z11, Z12
 	VFNMADD231PS Z14, Z13, Z12
 	VCVTPS2PH    $0x00, Z12, Y12
-	VMOVDQU16    Y12, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y12, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15814,85 +14883,65 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VRANGEPS     $0x0a, Z1, Z13, Z14
-	VRANGEPS     $0x0a, Z1, Z12, Z15
-	VMOVAPS      Z3, Z16
-	VFMADD231PS  Z2, Z14, Z16
-	VMOVAPS      Z3, Z17
-	VFMADD231PS  Z2, Z15, Z17
-	VMOVAPS      Z16, Z18
-	VPERMI2D     Z5, Z4, Z18
-	VMOVAPS      Z17, Z19
-	VPERMI2D     Z5, Z4, Z19
-	VMOVAPS      Z16, Z20
-	VPERMI2D     Z7, Z6, Z20
-	VMOVAPS      Z17, Z21
-	VPERMI2D     Z7, Z6, Z21
-	VFMADD231PS  Z14, Z18, Z20
-	VFMADD231PS  Z15, Z19, Z21
-	VPERMI2D     Z9, Z8, Z16
-	VPERMI2D     Z9, Z8, Z17
-	VFMADD231PS  Z14, Z20, Z16
-	VFMADD231PS  Z15, Z21, Z17
-	VMAXPS       Z13, Z10, Z13
-	VMAXPS       Z12, Z10, Z12
-	VFNMADD231PS Z16, Z14, Z13
-	VFNMADD231PS Z17, Z15, Z12
-	VPADDD       Z11, Z13, Z13
-	VPSRLD       $0x10, Z13, Z13
-	VPADDD       Z11, Z12, Z12
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVUPS      Z13, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Z12
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VRANGEPS     $0x0a, Z1, Z13, Z14
-	VRANGEPS     $0x0a, Z1, Z12, Z15
-	VMOVAPS      Z3, Z16
-	VFMADD231PS  Z2, Z14, Z16
-	VMOVAPS      Z3, Z17
-	VFMADD231PS  Z2, Z15, Z17
-	VMOVAPS      Z16, Z18
-	VPERMI2D     Z5, Z4, Z18
-	VMOVAPS      Z17, Z19
-	VPERMI2D     Z5, Z4, Z19
-	VMOVAPS      Z16, Z20
-	VPERMI2D     Z7, Z6, Z20
-	VMOVAPS      Z17, Z21
-	VPERMI2D     Z7, Z6, Z21
-	VFMADD231PS  Z14, Z18, Z20
-	VFMADD231PS  Z15, Z19, Z21
-	VPERMI2D     Z9, Z8, Z16
-	VPERMI2D     Z9, Z8, Z17
-	VFMADD231PS  Z14, Z20, Z16
-	VFMADD231PS  Z15, Z21, Z17
-	VMAXPS       Z13, Z10, Z13
-	VMAXPS       Z12, Z10, Z12
-	VFNMADD231PS Z16, Z14, Z13
-	VFNMADD231PS Z17, Z15, Z12
-	VPADDD       Z11, Z13, Z13
-	VPSRLD       $0x10, Z13, Z13
-	VPADDD       Z11, Z12, Z12
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVDQU16    Z13, K1, (BX)
+endif13:
+	VMOVDQU16.Z (CX), K1, Z12
 
 endif12:
+	VPSLLD       $0x10, Z12, Z13
+	VANDPS       Z12, Z0, Z12
+	VRANGEPS     $0x0a, Z1, Z13, Z14
+	VRANGEPS     $0x0a, Z1, Z12, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PS  Z2, Z14, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z2, Z15, Z17
+	VMOVAPS      Z16, Z18
+	VPERMI2D     Z5, Z4, Z18
+	VMOVAPS      Z17, Z19
+	VPERMI2D     Z5, Z4, Z19
+	VMOVAPS      Z16, Z20
+	VPERMI2D     Z7, Z6, Z20
+	VMOVAPS      Z17, Z21
+	VPERMI2D     Z7, Z6, Z21
+	VFMADD231PS  Z14, Z18, Z20
+	VFMADD231PS  Z15, Z19, Z21
+	VPERMI2D     Z9, Z8, Z16
+	VPERMI2D     Z9, Z8, Z17
+	VFMADD231PS  Z14, Z20, Z16
+	VFMADD231PS  Z15, Z21, Z17
+	VMAXPS       Z13, Z10, Z13
+	VMAXPS       Z12, Z10, Z12
+	VFNMADD231PS Z16, Z14, Z13
+	VFNMADD231PS Z17, Z15, Z12
+	VPADDD       Z11, Z13, Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPADDD       Z11, Z12, Z12
+	VPTERNLOGD   $0xb8, Z12, Z0, Z13
+	CMPQ         DI, $+32
+	JLT          endif15
+	VMOVUPS      Z13, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU16 Z13, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16517,12 +15566,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Y6
-	ADDQ        DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y6
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X6, X6, X6
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (R10), X6, X6
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (R10), X6, X6
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (R10), X6, X6
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X7
+	VINSERTI128 $0x01, X6, Y7, Y6
+
+piece17:
+endif12:
 	VPSLLD      $0x10, Y6, Y7
 	VANDPS      Y6, Y0, Y6
 	VFMADD213PS Y2, Y1, Y7
@@ -16535,85 +15620,46 @@ loop11:
 	VPSRLD      $0x10, Y7, Y7
 	VPADDD      Y5, Y6, Y6
 	VPBLENDW    $0xaa, Y6, Y7, Y6
+	CMPQ        DI, $+16
+	JLT         endif19
 	VMOVUPS     Y6, (BX)
 	ADDQ        $+32, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	JMP         endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X6, X6, X6
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (R10), X6, X6
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R10), X6, X6
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R10), X6, X6
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X7
-	VINSERTI128 $0x01, X6, Y7, Y6
-
-piece16:
-	VPSLLD       $0x10, Y6, Y7
-	VANDPS       Y6, Y0, Y6
-	VFMADD213PS  Y2, Y1, Y7
-	VFMADD213PS  Y2, Y1, Y6
-	VMAXPS       Y7, Y3, Y7
-	VMAXPS       Y6, Y3, Y6
-	VMINPS       Y7, Y4, Y7
-	VMINPS       Y6, Y4, Y6
-	VPADDD       Y5, Y7, Y7
-	VPSRLD       $0x10, Y7, Y7
-	VPADDD       Y5, Y6, Y6
-	VPBLENDW     $0xaa, Y6, Y7, Y6
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X6, (R10)
 	VEXTRACTI128 $0x01, Y6, X6
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X6, (R10)
 	VPSRLDQ $0x08, X6, X6
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X6, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17141,49 +16187,47 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z6
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z6, Z7
-	VANDPS      Z6, Z0, Z6
-	VFMADD213PS Z2, Z1, Z7
-	VFMADD213PS Z2, Z1, Z6
-	VMAXPS      Z7, Z3, Z7
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z7, Z4, Z7
-	VMINPS      Z6, Z4, Z6
-	VPADDD      Z5, Z7, Z7
-	VPSRLD      $0x10, Z7, Z7
-	VPADDD      Z5, Z6, Z6
-	VPTERNLOGD  $0xb8, Z6, Z0, Z7
-	VMOVUPS     Z7, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z6
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z6
-	VPSLLD      $0x10, Z6, Z7
-	VANDPS      Z6, Z0, Z6
-	VFMADD213PS Z2, Z1, Z7
-	VFMADD213PS Z2, Z1, Z6
-	VMAXPS      Z7, Z3, Z7
-	VMAXPS      Z6, Z3, Z6
-	VMINPS      Z7, Z4, Z7
-	VMINPS      Z6, Z4, Z6
-	VPADDD      Z5, Z7, Z7
-	VPSRLD      $0x10, Z7, Z7
-	VPADDD      Z5, Z6, Z6
-	VPTERNLOGD  $0xb8, Z6, Z0, Z7
-	VMOVDQU16   Z7, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z6, Z7
+	VANDPS      Z6, Z0, Z6
+	VFMADD213PS Z2, Z1, Z7
+	VFMADD213PS Z2, Z1, Z6
+	VMAXPS      Z7, Z3, Z7
+	VMAXPS      Z6, Z3, Z6
+	VMINPS      Z7, Z4, Z7
+	VMINPS      Z6, Z4, Z6
+	VPADDD      Z5, Z7, Z7
+	VPSRLD      $0x10, Z7, Z7
+	VPADDD      Z5, Z6, Z6
+	VPTERNLOGD  $0xb8, Z6, Z0, Z7
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z7, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z7, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17793,12 +16837,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Y7
-	ADDQ        DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y7
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X7, X7, X7
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X7, X7
+	VPINSRW $0x00, (R10), X7, X7
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (R10), X7, X7
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (R10), X7, X7
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X8
+	VINSERTI128 $0x01, X7, Y8, Y7
+
+piece17:
+endif12:
 	VPSLLD      $0x10, Y7, Y8
 	VANDPS      Y7, Y0, Y7
 	VMAXPS      Y8, Y1, Y9
@@ -17815,89 +16895,46 @@ loop11:
 	VPSRLD      $0x10, Y8, Y8
 	VPADDD      Y6, Y7, Y7
 	VPBLENDW    $0xaa, Y7, Y8, Y7
+	CMPQ        DI, $+16
+	JLT         endif19
 	VMOVUPS     Y7, (BX)
 	ADDQ        $+32, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	JMP         endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X7, X7, X7
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (R10), X7, X7
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (R10), X7, X7
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (R10), X7, X7
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X8
-	VINSERTI128 $0x01, X7, Y8, Y7
-
-piece16:
-	VPSLLD       $0x10, Y7, Y8
-	VANDPS       Y7, Y0, Y7
-	VMAXPS       Y8, Y1, Y9
-	VMAXPS       Y7, Y1, Y10
-	VFMADD213PS  Y3, Y2, Y8
-	VFMADD213PS  Y3, Y2, Y7
-	VMAXPS       Y8, Y4, Y8
-	VMAXPS       Y7, Y4, Y7
-	VMINPS       Y8, Y5, Y8
-	VMINPS       Y7, Y5, Y7
-	VMULPS       Y8, Y9, Y8
-	VMULPS       Y7, Y10, Y7
-	VPADDD       Y6, Y8, Y8
-	VPSRLD       $0x10, Y8, Y8
-	VPADDD       Y6, Y7, Y7
-	VPBLENDW     $0xaa, Y7, Y8, Y7
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X7, (R10)
 	VEXTRACTI128 $0x01, Y7, X7
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X7, (R10)
 	VPSRLDQ $0x08, X7, X7
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X7, (R10)
 	VPSRLDQ $0x04, X7, X7
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X7, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18473,57 +17510,51 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z7
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z7, Z8
-	VANDPS      Z7, Z0, Z7
-	VMAXPS      Z8, Z1, Z9
-	VMAXPS      Z7, Z1, Z10
-	VFMADD213PS Z3, Z2, Z8
-	VFMADD213PS Z3, Z2, Z7
-	VMAXPS      Z8, Z4, Z8
-	VMAXPS      Z7, Z4, Z7
-	VMINPS      Z8, Z5, Z8
-	VMINPS      Z7, Z5, Z7
-	VMULPS      Z8, Z9, Z8
-	VMULPS      Z7, Z10, Z7
-	VPADDD      Z6, Z8, Z8
-	VPSRLD      $0x10, Z8, Z8
-	VPADDD      Z6, Z7, Z7
-	VPTERNLOGD  $0xb8, Z7, Z0, Z8
-	VMOVUPS     Z8, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z7
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z7
-	VPSLLD      $0x10, Z7, Z8
-	VANDPS      Z7, Z0, Z7
-	VMAXPS      Z8, Z1, Z9
-	VMAXPS      Z7, Z1, Z10
-	VFMADD213PS Z3, Z2, Z8
-	VFMADD213PS Z3, Z2, Z7
-	VMAXPS      Z8, Z4, Z8
-	VMAXPS      Z7, Z4, Z7
-	VMINPS      Z8, Z5, Z8
-	VMINPS      Z7, Z5, Z7
-	VMULPS      Z8, Z9, Z8
-	VMULPS      Z7, Z10, Z7
-	VPADDD      Z6, Z8, Z8
-	VPSRLD      $0x10, Z8, Z8
-	VPADDD      Z6, Z7, Z7
-	VPTERNLOGD  $0xb8, Z7, Z0, Z8
-	VMOVDQU16   Z8, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z7, Z8
+	VANDPS      Z7, Z0, Z7
+	VMAXPS      Z8, Z1, Z9
+	VMAXPS      Z7, Z1, Z10
+	VFMADD213PS Z3, Z2, Z8
+	VFMADD213PS Z3, Z2, Z7
+	VMAXPS      Z8, Z4, Z8
+	VMAXPS      Z7, Z4, Z7
+	VMINPS      Z8, Z5, Z8
+	VMINPS      Z7, Z5, Z7
+	VMULPS      Z8, Z9, Z8
+	VMULPS      Z7, Z10, Z7
+	VPADDD      Z6, Z8, Z8
+	VPSRLD      $0x10, Z8, Z8
+	VPADDD      Z6, Z7, Z7
+	VPTERNLOGD  $0xb8, Z7, Z0, Z8
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z8, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z8, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX

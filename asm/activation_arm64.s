@@ -156,61 +156,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
-	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	FMOVQ 48(R26), F9
-	VFMLA V2.S4, V8.S4, V9.S4
-	WORD $0x4ea3d52a // fsub v10.4s, v9.4s, v3.4s
-	VFMLS V4.S4, V10.S4, V8.S4
-	VFMLS V5.S4, V10.S4, V8.S4
-	FMOVQ 128(R26), F10
-	VFMLA V8.S4, V6.S4, V10.S4
-	FMOVQ 144(R26), F11
-	VFMLA V8.S4, V10.S4, V11.S4
-	FMOVQ 160(R26), F10
-	VFMLA V8.S4, V11.S4, V10.S4
-	FMOVQ 176(R26), F11
-	VFMLA V8.S4, V10.S4, V11.S4
-	FMOVQ 192(R26), F10
-	VFMLA V8.S4, V11.S4, V10.S4
-	FMOVQ 112(R26), F11
-	VFMLA V8.S4, V10.S4, V11.S4
-	VSHL $23, V9.S4, V9.S4
-	VADD V7.S4, V9.S4, V9.S4
-	FMOVQ 112(R26), F8
-	VFMLA V9.S4, V11.S4, V8.S4
-	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
 	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
 	FMOVQ 48(R26), F9
@@ -235,21 +209,33 @@ piece10:
 	FMOVQ 112(R26), F8
 	VFMLA V9.S4, V11.S4, V8.S4
 	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F8, 0(R8)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F8, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -462,64 +448,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
-	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
-	FMOVQ 256(R26), F9
-	VFMLA V2.D2, V8.D2, V9.D2
-	WORD $0x4ee3d52a // fsub v10.2d, v9.2d, v3.2d
-	VFMLS V4.D2, V10.D2, V8.D2
-	VFMLS V5.D2, V10.D2, V8.D2
-	FMOVQ 336(R26), F10
-	VFMLA V8.D2, V6.D2, V10.D2
-	FMOVQ 352(R26), F11
-	VFMLA V8.D2, V10.D2, V11.D2
-	FMOVQ 368(R26), F10
-	VFMLA V8.D2, V11.D2, V10.D2
-	FMOVQ 384(R26), F11
-	VFMLA V8.D2, V10.D2, V11.D2
-	FMOVQ 400(R26), F10
-	VFMLA V8.D2, V11.D2, V10.D2
-	FMOVQ 416(R26), F11
-	VFMLA V8.D2, V10.D2, V11.D2
-	FMOVQ 432(R26), F10
-	VFMLA V8.D2, V11.D2, V10.D2
-	FMOVQ 448(R26), F11
-	VFMLA V8.D2, V10.D2, V11.D2
-	FMOVQ 464(R26), F10
-	VFMLA V8.D2, V11.D2, V10.D2
-	FMOVQ 480(R26), F11
-	VFMLA V8.D2, V10.D2, V11.D2
-	FMOVQ 320(R26), F10
-	VFMLA V8.D2, V11.D2, V10.D2
-	VSHL $52, V9.D2, V9.D2
-	VADD V7.D2, V9.D2, V9.D2
-	FMOVQ 320(R26), F8
-	VFMLA V9.D2, V10.D2, V8.D2
-	WORD $0x6e68fce8 // fdiv v8.2d, v7.2d, v8.2d
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
 	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
 	FMOVQ 256(R26), F9
@@ -554,13 +504,25 @@ piece9:
 	FMOVQ 320(R26), F8
 	VFMLA V9.D2, V10.D2, V8.D2
 	WORD $0x6e68fce8 // fdiv v8.2d, v7.2d, v8.2d
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F8, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -712,56 +674,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e27f407 // fmax v7.4s, v0.4s, v7.4s
-	WORD $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	FMOVQ 48(R26), F8
-	VFMLA V2.S4, V7.S4, V8.S4
-	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	VFMLS V4.S4, V9.S4, V7.S4
-	FMOVQ 512(R26), F9
-	VFMLA V7.S4, V5.S4, V9.S4
-	FMOVQ 528(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 112(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	VSHL $23, V8.S4, V8.S4
-	VADD V6.S4, V8.S4, V8.S4
-	FMOVQ 112(R26), F7
-	VFMLA V8.S4, V9.S4, V7.S4
-	WORD $0x6e27fcc7 // fdiv v7.4s, v6.4s, v7.4s
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x4e27f407 // fmax v7.4s, v0.4s, v7.4s
 	WORD $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
@@ -781,21 +722,33 @@ piece10:
 	VFMLA V8.S4, V9.S4, V7.S4
 	WORD $0x6e27fcc7 // fdiv v7.4s, v6.4s, v7.4s
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V7.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -947,84 +900,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	VSHL $16, V9.S4, V10.S4
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4e2af42a // fmax v10.4s, v1.4s, v10.4s
-	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
-	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
-	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
-	FMOVQ 48(R26), F11
-	VFMLA V3.S4, V10.S4, V11.S4
-	FMOVQ 48(R26), F12
-	VFMLA V3.S4, V9.S4, V12.S4
-	WORD $0x4ea4d56d // fsub v13.4s, v11.4s, v4.4s
-	WORD $0x4ea4d58e // fsub v14.4s, v12.4s, v4.4s
-	VFMLS V5.S4, V13.S4, V10.S4
-	VFMLS V5.S4, V14.S4, V9.S4
-	FMOVQ 512(R26), F13
-	VFMLA V10.S4, V6.S4, V13.S4
-	FMOVQ 512(R26), F14
-	VFMLA V9.S4, V6.S4, V14.S4
-	FMOVQ 528(R26), F15
-	VFMLA V10.S4, V13.S4, V15.S4
-	FMOVQ 528(R26), F13
-	VFMLA V9.S4, V14.S4, V13.S4
-	FMOVQ 112(R26), F14
-	VFMLA V10.S4, V15.S4, V14.S4
-	FMOVQ 112(R26), F10
-	VFMLA V9.S4, V13.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V12.S4, V12.S4
-	VADD V7.S4, V11.S4, V11.S4
-	VADD V7.S4, V12.S4, V12.S4
-	FMOVQ 112(R26), F9
-	VFMLA V11.S4, V14.S4, V9.S4
-	FMOVQ 112(R26), F11
-	VFMLA V12.S4, V10.S4, V11.S4
-	WORD $0x6e29fce9 // fdiv v9.4s, v7.4s, v9.4s
-	WORD $0x6e2bfceb // fdiv v11.4s, v7.4s, v11.4s
-	VADD V8.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	VADD V8.S4, V11.S4, V11.S4
-	VBIT V0.B16, V11.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R8), V9.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R8), V9.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4e2af42a // fmax v10.4s, v1.4s, v10.4s
@@ -1065,28 +976,40 @@ piece11:
 	VUSHR $16, V9.S4, V9.S4
 	VADD V8.S4, V11.S4, V11.S4
 	VBIT V0.B16, V11.B16, V9.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F9, 0(R8)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F9, 0(R8)
 	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V9.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1259,61 +1182,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
-	WORD $0x4ea8f429 // fmin v9.4s, v1.4s, v8.4s
-	FMOVQ 48(R26), F10
-	VFMLA V2.S4, V9.S4, V10.S4
-	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
-	VFMLS V4.S4, V11.S4, V9.S4
-	VFMLS V5.S4, V11.S4, V9.S4
-	FMOVQ 128(R26), F11
-	VFMLA V9.S4, V6.S4, V11.S4
-	FMOVQ 144(R26), F12
-	VFMLA V9.S4, V11.S4, V12.S4
-	FMOVQ 160(R26), F11
-	VFMLA V9.S4, V12.S4, V11.S4
-	FMOVQ 176(R26), F12
-	VFMLA V9.S4, V11.S4, V12.S4
-	FMOVQ 192(R26), F11
-	VFMLA V9.S4, V12.S4, V11.S4
-	FMOVQ 112(R26), F12
-	VFMLA V9.S4, V11.S4, V12.S4
-	VSHL $23, V10.S4, V10.S4
-	VADD V7.S4, V10.S4, V10.S4
-	FMOVQ 112(R26), F9
-	VFMLA V10.S4, V12.S4, V9.S4
-	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
 	WORD $0x4ea8f429 // fmin v9.4s, v1.4s, v8.4s
 	FMOVQ 48(R26), F10
@@ -1338,21 +1235,33 @@ piece10:
 	FMOVQ 112(R26), F9
 	VFMLA V10.S4, V12.S4, V9.S4
 	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F8, 0(R8)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F8, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1565,64 +1474,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
-	WORD $0x4ee8f429 // fmin v9.2d, v1.2d, v8.2d
-	FMOVQ 256(R26), F10
-	VFMLA V2.D2, V9.D2, V10.D2
-	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
-	VFMLS V4.D2, V11.D2, V9.D2
-	VFMLS V5.D2, V11.D2, V9.D2
-	FMOVQ 336(R26), F11
-	VFMLA V9.D2, V6.D2, V11.D2
-	FMOVQ 352(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 368(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 384(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 400(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 416(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 432(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 448(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 464(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 480(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 320(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	VSHL $52, V10.D2, V10.D2
-	VADD V7.D2, V10.D2, V10.D2
-	FMOVQ 320(R26), F9
-	VFMLA V10.D2, V11.D2, V9.D2
-	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
 	WORD $0x4ee8f429 // fmin v9.2d, v1.2d, v8.2d
 	FMOVQ 256(R26), F10
@@ -1657,13 +1530,25 @@ piece9:
 	FMOVQ 320(R26), F9
 	VFMLA V10.D2, V11.D2, V9.D2
 	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F8, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1815,56 +1700,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e27f407 // fmax v7.4s, v0.4s, v7.4s
-	WORD $0x4ea7f428 // fmin v8.4s, v1.4s, v7.4s
-	FMOVQ 48(R26), F9
-	VFMLA V2.S4, V8.S4, V9.S4
-	WORD $0x4ea3d52a // fsub v10.4s, v9.4s, v3.4s
-	VFMLS V4.S4, V10.S4, V8.S4
-	FMOVQ 512(R26), F10
-	VFMLA V8.S4, V5.S4, V10.S4
-	FMOVQ 528(R26), F11
-	VFMLA V8.S4, V10.S4, V11.S4
-	FMOVQ 112(R26), F10
-	VFMLA V8.S4, V11.S4, V10.S4
-	VSHL $23, V9.S4, V9.S4
-	VADD V6.S4, V9.S4, V9.S4
-	FMOVQ 112(R26), F8
-	VFMLA V9.S4, V10.S4, V8.S4
-	WORD $0x6e28fce7 // fdiv v7.4s, v7.4s, v8.4s
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x4e27f407 // fmax v7.4s, v0.4s, v7.4s
 	WORD $0x4ea7f428 // fmin v8.4s, v1.4s, v7.4s
@@ -1884,21 +1748,33 @@ piece10:
 	VFMLA V9.S4, V10.S4, V8.S4
 	WORD $0x6e28fce7 // fdiv v7.4s, v7.4s, v8.4s
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V7.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2050,84 +1926,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	VSHL $16, V9.S4, V10.S4
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4e2af42a // fmax v10.4s, v1.4s, v10.4s
-	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
-	WORD $0x4eaaf44b // fmin v11.4s, v2.4s, v10.4s
-	WORD $0x4ea9f44c // fmin v12.4s, v2.4s, v9.4s
-	FMOVQ 48(R26), F13
-	VFMLA V3.S4, V11.S4, V13.S4
-	FMOVQ 48(R26), F14
-	VFMLA V3.S4, V12.S4, V14.S4
-	WORD $0x4ea4d5af // fsub v15.4s, v13.4s, v4.4s
-	WORD $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
-	VFMLS V5.S4, V15.S4, V11.S4
-	VFMLS V5.S4, V16.S4, V12.S4
-	FMOVQ 512(R26), F15
-	VFMLA V11.S4, V6.S4, V15.S4
-	FMOVQ 512(R26), F16
-	VFMLA V12.S4, V6.S4, V16.S4
-	FMOVQ 528(R26), F17
-	VFMLA V11.S4, V15.S4, V17.S4
-	FMOVQ 528(R26), F15
-	VFMLA V12.S4, V16.S4, V15.S4
-	FMOVQ 112(R26), F16
-	VFMLA V11.S4, V17.S4, V16.S4
-	FMOVQ 112(R26), F11
-	VFMLA V12.S4, V15.S4, V11.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VADD V7.S4, V13.S4, V13.S4
-	VADD V7.S4, V14.S4, V14.S4
-	FMOVQ 112(R26), F12
-	VFMLA V13.S4, V16.S4, V12.S4
-	FMOVQ 112(R26), F13
-	VFMLA V14.S4, V11.S4, V13.S4
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	WORD $0x6e2dfd29 // fdiv v9.4s, v9.4s, v13.4s
-	VADD V8.S4, V10.S4, V10.S4
-	VUSHR $16, V10.S4, V10.S4
-	VADD V8.S4, V9.S4, V9.S4
-	VBIT V0.B16, V9.B16, V10.B16
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R8), V9.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R8), V9.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4e2af42a // fmax v10.4s, v1.4s, v10.4s
@@ -2168,28 +2002,40 @@ piece11:
 	VUSHR $16, V10.S4, V10.S4
 	VADD V8.S4, V9.S4, V9.S4
 	VBIT V0.B16, V9.B16, V10.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F10, 0(R8)
 	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V10.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2445,92 +2291,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	VORR V0.B16, V10.B16, V11.B16
-	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
-	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 48(R26), F12
-	VFMLA V2.S4, V11.S4, V12.S4
-	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
-	VFMLS V4.S4, V13.S4, V11.S4
-	VFMLS V5.S4, V13.S4, V11.S4
-	FMOVQ 656(R26), F13
-	VFMLA V11.S4, V6.S4, V13.S4
-	FMOVQ 144(R26), F14
-	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 672(R26), F13
-	VFMLA V11.S4, V14.S4, V13.S4
-	FMOVQ 176(R26), F14
-	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 112(R26), F13
-	VFMLA V11.S4, V14.S4, V13.S4
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	VSHL $23, V12.S4, V12.S4
-	VADD V7.S4, V12.S4, V12.S4
-	VFMLA V12.S4, V11.S4, V12.S4
+	B endif11
 
 endif12:
-	FMOVQ 688(R26), F11
-	VFMLA V12.S4, V8.S4, V11.S4
-	FMOVQ 704(R26), F13
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 720(R26), F11
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 736(R26), F13
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 752(R26), F11
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 768(R26), F13
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 784(R26), F11
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 800(R26), F13
-	VFMLA V12.S4, V11.S4, V13.S4
-	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	VFMLA V12.S4, V13.S4, V12.S4
-	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V10.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $4, R8, R8
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R8), V10.S[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
-piece15:
+piece14:
+
+endif11:
 	VORR V0.B16, V10.B16, V11.B16
 	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
 	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	FMOVQ 48(R26), F12
 	VFMLA V2.S4, V11.S4, V12.S4
 	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
@@ -2551,7 +2347,7 @@ piece15:
 	VADD V7.S4, V12.S4, V12.S4
 	VFMLA V12.S4, V11.S4, V12.S4
 
-endif17:
+endif16:
 	FMOVQ 688(R26), F11
 	VFMLA V12.S4, V8.S4, V11.S4
 	FMOVQ 704(R26), F13
@@ -2572,21 +2368,33 @@ endif17:
 	VFMLA V12.S4, V13.S4, V12.S4
 	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
 	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	CMP $4, R6
+	BLT endif18
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVD F12, 0(R8)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	FMOVS F12, 0(R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2648,7 +2456,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	FMOVQ 816(R26), F12
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	FMOVQ 832(R26), F11
@@ -2677,38 +2485,7 @@ rarely11:
 	VFMLA V12.S4, V11.S4, V12.S4
 	VADD V7.S4, V13.S4, V13.S4
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	B endif12
-
-rarely16:
-	FMOVQ 816(R26), F12
-	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
-	FMOVQ 832(R26), F11
-	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
-	FMOVQ 48(R26), F12
-	VFMLA V2.S4, V11.S4, V12.S4
-	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
-	VFMLS V4.S4, V13.S4, V11.S4
-	VFMLS V5.S4, V13.S4, V11.S4
-	FMOVQ 656(R26), F13
-	VFMLA V11.S4, V6.S4, V13.S4
-	FMOVQ 144(R26), F14
-	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 672(R26), F13
-	VFMLA V11.S4, V14.S4, V13.S4
-	FMOVQ 176(R26), F14
-	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 112(R26), F13
-	VFMLA V11.S4, V14.S4, V13.S4
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	VUSHR $1, V12.S4, V13.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	VADD V7.S4, V12.S4, V12.S4
-	VSUB V13.S4, V12.S4, V12.S4
-	VFMLA V12.S4, V11.S4, V12.S4
-	VADD V7.S4, V13.S4, V13.S4
-	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	B endif17
+	B endif16
 
 // func softplusFloat64NEON(a *Args)
 TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
@@ -3002,99 +2779,35 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $2, R6
+	BLT endif12
 	FMOVQ 0(R2), F11
 	ADD R3, R2, R2
-	VORR V0.B16, V11.B16, V12.B16
-	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
-	WORD $0x6ee1e5ad // fcmgt v13.2d, v13.2d, v1.2d
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 256(R26), F13
-	VFMLA V2.D2, V12.D2, V13.D2
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	VFMLS V4.D2, V14.D2, V12.D2
-	VFMLS V5.D2, V14.D2, V12.D2
-	FMOVQ 336(R26), F14
-	VFMLA V12.D2, V6.D2, V14.D2
-	FMOVQ 960(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 368(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 976(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 400(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 992(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 432(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 1008(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 464(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 320(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
-	VSHL $52, V13.D2, V13.D2
-	VADD V7.D2, V13.D2, V13.D2
-	VFMLA V13.D2, V12.D2, V13.D2
+	B endif11
 
 endif12:
-	FMOVQ 320(R26), F12
-	VFMLA V8.D2, V13.D2, V12.D2
-	WORD $0x6e6cfdad // fdiv v13.2d, v13.2d, v12.2d
-	WORD $0x6e6dddac // fmul v12.2d, v13.2d, v13.2d
-	FMOVQ 1024(R26), F14
-	VFMLA V12.D2, V9.D2, V14.D2
-	FMOVQ 1040(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 1056(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 1072(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 1088(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 1104(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 1120(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 1136(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
-	VFMLA V13.D2, V15.D2, V13.D2
-	WORD $0x4e6bf54b // fmax v11.2d, v10.2d, v11.2d
-	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
-	FMOVQ F13, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V11.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $8, R8, R8
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R8), V11.D[0]
 
-piece14:
+piece13:
+
+endif11:
 	VORR V0.B16, V11.B16, V12.B16
 	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
 	WORD $0x6ee1e5ad // fcmgt v13.2d, v13.2d, v1.2d
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
 	CMP $0, R8
-	BNE rarely15
+	BNE rarely14
 	FMOVQ 256(R26), F13
 	VFMLA V2.D2, V12.D2, V13.D2
 	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
@@ -3125,7 +2838,7 @@ piece14:
 	VADD V7.D2, V13.D2, V13.D2
 	VFMLA V13.D2, V12.D2, V13.D2
 
-endif16:
+endif15:
 	FMOVQ 320(R26), F12
 	VFMLA V8.D2, V13.D2, V12.D2
 	WORD $0x6e6cfdad // fdiv v13.2d, v13.2d, v12.2d
@@ -3150,13 +2863,25 @@ endif16:
 	VFMLA V13.D2, V15.D2, V13.D2
 	WORD $0x4e6bf54b // fmax v11.2d, v10.2d, v11.2d
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	CMP $2, R6
+	BLT endif17
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	B endif16
+
+endif17:
 	TST $1, R6
-	BEQ piece17
+	BEQ piece18
 	FMOVD F13, 0(R1)
 
-piece17:
+piece18:
 
-endif13:
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3228,7 +2953,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely14:
 	FMOVQ 1152(R26), F13
 	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
 	FMOVQ 1168(R26), F12
@@ -3267,48 +2992,7 @@ rarely11:
 	VFMLA V13.D2, V12.D2, V13.D2
 	VADD V7.D2, V14.D2, V14.D2
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	B endif12
-
-rarely15:
-	FMOVQ 1152(R26), F13
-	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
-	FMOVQ 1168(R26), F12
-	WORD $0x4eedf58c // fmin v12.2d, v12.2d, v13.2d
-	FMOVQ 256(R26), F13
-	VFMLA V2.D2, V12.D2, V13.D2
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	VFMLS V4.D2, V14.D2, V12.D2
-	VFMLS V5.D2, V14.D2, V12.D2
-	FMOVQ 336(R26), F14
-	VFMLA V12.D2, V6.D2, V14.D2
-	FMOVQ 960(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 368(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 976(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 400(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 992(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 432(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 1008(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 464(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 320(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
-	VUSHR $1, V13.D2, V14.D2
-	VSHL $52, V14.D2, V14.D2
-	VSHL $52, V13.D2, V13.D2
-	VADD V7.D2, V13.D2, V13.D2
-	VSUB V14.D2, V13.D2, V13.D2
-	VFMLA V13.D2, V12.D2, V13.D2
-	VADD V7.D2, V14.D2, V14.D2
-	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	B endif16
+	B endif15
 
 // func softplusFloat16NEON(a *Args)
 TEXT ·softplusFloat16NEON(SB), NOSPLIT, $32-8
@@ -3484,70 +3168,35 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVD 0(R2), F9
 	ADD R3, R2, R2
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	VORR V0.B16, V9.B16, V10.B16
-	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
-	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 48(R26), F11
-	VFMLA V2.S4, V10.S4, V11.S4
-	WORD $0x4ea3d56c // fsub v12.4s, v11.4s, v3.4s
-	VFMLS V4.S4, V12.S4, V10.S4
-	FMOVQ 512(R26), F12
-	VFMLA V10.S4, V5.S4, V12.S4
-	FMOVQ 1216(R26), F13
-	VFMLA V10.S4, V12.S4, V13.S4
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	VSHL $23, V11.S4, V11.S4
-	VADD V6.S4, V11.S4, V11.S4
-	VFMLA V11.S4, V10.S4, V11.S4
+	B endif11
 
 endif12:
-	FMOVQ 1232(R26), F10
-	VFMLA V11.S4, V7.S4, V10.S4
-	FMOVQ 1248(R26), F12
-	VFMLA V11.S4, V10.S4, V12.S4
-	FMOVQ 1264(R26), F10
-	VFMLA V11.S4, V12.S4, V10.S4
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	VFMLA V11.S4, V10.S4, V11.S4
-	WORD $0x4e29f509 // fmax v9.4s, v8.4s, v9.4s
-	WORD $0x4e29d56b // fadd v11.4s, v11.4s, v9.4s
-	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
-	FMOVD F11, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R8), V9.S[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	VORR V0.B16, V9.B16, V10.B16
 	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
@@ -3555,7 +3204,7 @@ piece15:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	FMOVQ 48(R26), F11
 	VFMLA V2.S4, V10.S4, V11.S4
 	WORD $0x4ea3d56c // fsub v12.4s, v11.4s, v3.4s
@@ -3569,7 +3218,7 @@ piece15:
 	VADD V6.S4, V11.S4, V11.S4
 	VFMLA V11.S4, V10.S4, V11.S4
 
-endif17:
+endif16:
 	FMOVQ 1232(R26), F10
 	VFMLA V11.S4, V7.S4, V10.S4
 	FMOVQ 1248(R26), F12
@@ -3581,21 +3230,33 @@ endif17:
 	WORD $0x4e29f509 // fmax v9.4s, v8.4s, v9.4s
 	WORD $0x4e29d56b // fadd v11.4s, v11.4s, v9.4s
 	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	CMP $4, R6
+	BLT endif18
+	FMOVD F11, 0(R1)
+	ADD $8, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVS F11, 0(R8)
 	WORD $0x6e0b216b // ext v11.16b, v11.16b, v11.16b, #4
 	ADD $4, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	VST1 V11.H[0], (R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3650,7 +3311,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	FMOVQ 816(R26), F11
 	WORD $0x4e2af56b // fmax v11.4s, v11.4s, v10.4s
 	FMOVQ 832(R26), F10
@@ -3672,31 +3333,7 @@ rarely11:
 	VFMLA V11.S4, V10.S4, V11.S4
 	VADD V6.S4, V12.S4, V12.S4
 	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	B endif12
-
-rarely16:
-	FMOVQ 816(R26), F11
-	WORD $0x4e2af56b // fmax v11.4s, v11.4s, v10.4s
-	FMOVQ 832(R26), F10
-	WORD $0x4eabf54a // fmin v10.4s, v10.4s, v11.4s
-	FMOVQ 48(R26), F11
-	VFMLA V2.S4, V10.S4, V11.S4
-	WORD $0x4ea3d56c // fsub v12.4s, v11.4s, v3.4s
-	VFMLS V4.S4, V12.S4, V10.S4
-	FMOVQ 512(R26), F12
-	VFMLA V10.S4, V5.S4, V12.S4
-	FMOVQ 1216(R26), F13
-	VFMLA V10.S4, V12.S4, V13.S4
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	VUSHR $1, V11.S4, V12.S4
-	VSHL $23, V12.S4, V12.S4
-	VSHL $23, V11.S4, V11.S4
-	VADD V6.S4, V11.S4, V11.S4
-	VSUB V12.S4, V11.S4, V11.S4
-	VFMLA V11.S4, V10.S4, V11.S4
-	VADD V6.S4, V12.S4, V12.S4
-	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	B endif17
+	B endif16
 
 // func softplusBFloat16NEON(a *Args)
 TEXT ·softplusBFloat16NEON(SB), NOSPLIT, $32-8
@@ -3864,103 +3501,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $8, R6
+	BLT endif12
 	FMOVQ 0(R2), F11
 	ADD R3, R2, R2
-	VSHL $16, V11.S4, V12.S4
-	VAND V0.B16, V11.B16, V11.B16
-	VORR V1.B16, V12.B16, V13.B16
-	VORR V1.B16, V11.B16, V14.B16
-	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x6ea2e5ef // fcmgt v15.4s, v15.4s, v2.4s
-	WORD $0x6ea2e610 // fcmgt v16.4s, v16.4s, v2.4s
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 48(R26), F15
-	VFMLA V3.S4, V13.S4, V15.S4
-	FMOVQ 48(R26), F16
-	VFMLA V3.S4, V14.S4, V16.S4
-	WORD $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
-	WORD $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
-	VFMLS V5.S4, V17.S4, V13.S4
-	VFMLS V5.S4, V18.S4, V14.S4
-	FMOVQ 512(R26), F17
-	VFMLA V13.S4, V6.S4, V17.S4
-	FMOVQ 512(R26), F18
-	VFMLA V14.S4, V6.S4, V18.S4
-	FMOVQ 1216(R26), F19
-	VFMLA V13.S4, V17.S4, V19.S4
-	FMOVQ 1216(R26), F17
-	VFMLA V14.S4, V18.S4, V17.S4
-	WORD $0x6e33ddb3 // fmul v19.4s, v13.4s, v19.4s
-	WORD $0x6e31ddd1 // fmul v17.4s, v14.4s, v17.4s
-	VSHL $23, V15.S4, V15.S4
-	VSHL $23, V16.S4, V16.S4
-	VADD V7.S4, V15.S4, V13.S4
-	VADD V7.S4, V16.S4, V14.S4
-	VFMLA V13.S4, V19.S4, V13.S4
-	VFMLA V14.S4, V17.S4, V14.S4
+	B endif11
 
 endif12:
-	FMOVQ 1296(R26), F15
-	VFMLA V13.S4, V8.S4, V15.S4
-	FMOVQ 1296(R26), F16
-	VFMLA V14.S4, V8.S4, V16.S4
-	FMOVQ 1312(R26), F17
-	VFMLA V13.S4, V15.S4, V17.S4
-	FMOVQ 1312(R26), F15
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	VFMLA V13.S4, V17.S4, V13.S4
-	VFMLA V14.S4, V15.S4, V14.S4
-	WORD $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
-	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
-	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
-	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
-	VADD V10.S4, V13.S4, V13.S4
-	VUSHR $16, V13.S4, V13.S4
-	VADD V10.S4, V14.S4, V14.S4
-	VBIT V0.B16, V14.B16, V13.B16
-	FMOVQ F13, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif14
 	VMOVI $0, V11.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece15
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
 	VLD1 (R8), V11.H[0]
 
-piece15:
+piece13:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R8), V11.S[0]
 
-piece16:
+piece14:
 	TST $4, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R8), V11.D[0]
 
-piece17:
+piece15:
+
+endif11:
 	VSHL $16, V11.S4, V12.S4
 	VAND V0.B16, V11.B16, V11.B16
 	VORR V1.B16, V12.B16, V13.B16
@@ -3973,7 +3549,7 @@ piece17:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	FMOVQ 48(R26), F15
 	VFMLA V3.S4, V13.S4, V15.S4
 	FMOVQ 48(R26), F16
@@ -3999,7 +3575,7 @@ piece17:
 	VFMLA V13.S4, V19.S4, V13.S4
 	VFMLA V14.S4, V17.S4, V14.S4
 
-endif19:
+endif17:
 	FMOVQ 1296(R26), F15
 	VFMLA V13.S4, V8.S4, V15.S4
 	FMOVQ 1296(R26), F16
@@ -4020,6 +3596,13 @@ endif19:
 	VUSHR $16, V13.S4, V13.S4
 	VADD V10.S4, V14.S4, V14.S4
 	VBIT V0.B16, V14.B16, V13.B16
+	CMP $8, R6
+	BLT endif20
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece21
@@ -4041,7 +3624,12 @@ piece22:
 
 piece23:
 
-endif14:
+endif19:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4096,10 +3684,10 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely16:
 	MOVD $2, R8
 
-loop13:
+loop18:
 	FMOVQ 816(R26), F15
 	WORD $0x4e2df5ef // fmax v15.4s, v15.4s, v13.4s
 	FMOVQ 832(R26), F13
@@ -4125,40 +3713,8 @@ loop13:
 	VMOV V15.B16, V14.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop13
-	B endif12
-
-rarely18:
-	MOVD $2, R8
-
-loop20:
-	FMOVQ 816(R26), F15
-	WORD $0x4e2df5ef // fmax v15.4s, v15.4s, v13.4s
-	FMOVQ 832(R26), F13
-	WORD $0x4eaff5ad // fmin v13.4s, v13.4s, v15.4s
-	FMOVQ 48(R26), F15
-	VFMLA V3.S4, V13.S4, V15.S4
-	WORD $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
-	VFMLS V5.S4, V16.S4, V13.S4
-	FMOVQ 512(R26), F16
-	VFMLA V13.S4, V6.S4, V16.S4
-	FMOVQ 1216(R26), F17
-	VFMLA V13.S4, V16.S4, V17.S4
-	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
-	VUSHR $1, V15.S4, V16.S4
-	VSHL $23, V16.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V7.S4, V15.S4, V15.S4
-	VSUB V16.S4, V15.S4, V15.S4
-	VFMLA V15.S4, V13.S4, V15.S4
-	VADD V7.S4, V16.S4, V16.S4
-	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	VMOV V14.B16, V13.B16
-	VMOV V15.B16, V14.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop20
-	B endif19
+	BGT loop18
+	B endif17
 
 // func eluFloat32NEON(a *Args)
 TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
@@ -4307,64 +3863,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F5
 	ADD $16, R2, R2
-	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
-	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
-	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	FMOVQ 48(R26), F8
-	VFMLA V2.S4, V7.S4, V8.S4
-	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	FMOVQ 608(R26), F10
-	VFMLS V10.S4, V9.S4, V7.S4
-	VSHL $23, V8.S4, V8.S4
-	FMOVQ 112(R26), F9
-	VADD V9.S4, V8.S4, V8.S4
-	FMOVQ 1344(R26), F9
-	FMOVQ 1360(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 1376(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	FMOVQ 1392(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 1408(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	VFMLA V10.S4, V9.S4, V7.S4
-	FMOVQ 112(R26), F9
-	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	VFMLA V8.S4, V7.S4, V9.S4
-	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
-	VBIT V6.B16, V9.B16, V5.B16
-	FMOVQ F5, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V5.B16
 	ADD R6<<2, R2, R9
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -4392,21 +3919,33 @@ piece10:
 	VFMLA V8.S4, V7.S4, V9.S4
 	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
 	VBIT V6.B16, V9.B16, V5.B16
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F5, 0(R9)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R9, R9
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F5, 0(R9)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -4438,21 +3977,21 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop13:
+loop16:
 	MOVD 0(R0), R8
 	CMP $0, R3
-	BEQ rarely14
+	BEQ rarely17
 
-endif15:
+endif18:
 	CMP $0, R5
-	BEQ rarely16
+	BEQ rarely19
 
-endif17:
+endif20:
 	CMP $16, R8
-	BLT endif19
+	BLT endif22
 	PCALIGN $16
 
-loop18:
+loop21:
 	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F5
@@ -4572,85 +4111,56 @@ loop18:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop18
+	BGE loop21
 
-endif19:
+endif22:
+	CMP $0, R8
+	BLE endif23
+
+loop24:
 	CMP $4, R8
-	BLT endif20
-
-loop21:
+	BLT endif26
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
-	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
-	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	FMOVQ 48(R26), F8
-	VFMLA V2.S4, V7.S4, V8.S4
-	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	FMOVQ 608(R26), F10
-	VFMLS V10.S4, V9.S4, V7.S4
-	VSHL $23, V8.S4, V8.S4
-	FMOVQ 112(R26), F9
-	VADD V9.S4, V8.S4, V8.S4
-	FMOVQ 1344(R26), F9
-	FMOVQ 1360(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 1376(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	FMOVQ 1392(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 1408(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	VFMLA V10.S4, V9.S4, V7.S4
-	FMOVQ 112(R26), F9
-	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	VFMLA V8.S4, V7.S4, V9.S4
-	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	VBIT V6.B16, V9.B16, V4.B16
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop21
+	B endif25
 
-endif20:
-	CMP $0, R8
-	BLE endif22
+endif26:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
 	TST $1, R8
-	BEQ piece23
+	BEQ piece27
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece23:
+piece27:
 	TST $2, R8
-	BEQ piece24
+	BEQ piece28
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece24:
+piece28:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
 	TST $1, R8
-	BEQ piece25
+	BEQ piece29
 	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
-piece25:
+piece29:
 	TST $2, R8
-	BEQ piece26
+	BEQ piece30
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece26:
+piece30:
+
+endif25:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -4678,33 +4188,45 @@ piece26:
 	VFMLA V8.S4, V7.S4, V9.S4
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	VBIT V6.B16, V9.B16, V4.B16
+	CMP $4, R8
+	BLT endif32
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	B endif31
+
+endif32:
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece27
+	BEQ piece33
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece27:
+piece33:
 	TST $1, R8
-	BEQ piece28
+	BEQ piece34
 	FMOVS F4, 0(R11)
 
-piece28:
+piece34:
 
-endif22:
+endif31:
+	ADD $-4, R8, R8
+	CMP $0, R8
+	BGT loop24
+
+endif23:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop13
+	BLT loop16
 
 endif1:
 	RET
 
-rarely14:
+rarely17:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -4714,9 +4236,9 @@ rarely14:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
-	B endif15
+	B endif18
 
-rarely16:
+rarely19:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -4727,7 +4249,7 @@ rarely16:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
-	B endif17
+	B endif20
 
 // func eluFloat64NEON(a *Args)
 TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
@@ -4935,78 +4457,39 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $2, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $2, R8
+	BLT endif11
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
-	WORD $0x4e64f427 // fmax v7.2d, v1.2d, v4.2d
-	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
-	FMOVQ 256(R26), F8
-	VFMLA V2.D2, V7.D2, V8.D2
-	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
-	FMOVQ 880(R26), F10
-	VFMLS V10.D2, V9.D2, V7.D2
-	VSHL $52, V8.D2, V8.D2
-	FMOVQ 320(R26), F9
-	VADD V9.D2, V8.D2, V8.D2
-	FMOVQ 1440(R26), F9
-	FMOVQ 1456(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 1472(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 1488(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 1504(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 1520(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 1536(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 1552(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 1568(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 1584(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	VFMLA V9.D2, V10.D2, V7.D2
-	FMOVQ 320(R26), F9
-	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	VFMLA V8.D2, V7.D2, V9.D2
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	VBIT V6.B16, V9.B16, V4.B16
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V4.B16
 	ADD R8<<3, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V5.B16
 	ADD R8<<3, R4, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece12:
+piece13:
+
+endif10:
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
 	WORD $0x4e64f427 // fmax v7.2d, v1.2d, v4.2d
 	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
@@ -5044,13 +4527,25 @@ piece12:
 	VFMLA V8.D2, V7.D2, V9.D2
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	VBIT V6.B16, V9.B16, V4.B16
+	CMP $2, R8
+	BLT endif15
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	B endif14
+
+endif15:
 	TST $1, R8
-	BEQ piece13
+	BEQ piece16
 	FMOVD F4, 0(R1)
 
-piece13:
+piece16:
 
-endif10:
+endif14:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5230,58 +4725,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
-	WORD $0x4e20f44a // fmax v10.4s, v2.4s, v0.4s
-	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	FMOVQ 48(R26), F11
-	VFMLA V3.S4, V10.S4, V11.S4
-	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
-	VFMLS V5.S4, V12.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VADD V6.S4, V11.S4, V11.S4
-	FMOVQ 1632(R26), F12
-	VFMLA V10.S4, V7.S4, V12.S4
-	FMOVQ 1648(R26), F13
-	VFMLA V10.S4, V12.S4, V13.S4
-	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	VFMLA V12.S4, V13.S4, V10.S4
-	WORD $0x4ea6d56c // fsub v12.4s, v11.4s, v6.4s
-	VFMLA V11.S4, V10.S4, V12.S4
-	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	VBIT V9.B16, V12.B16, V0.B16
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
 	WORD $0x4e20f44a // fmax v10.4s, v2.4s, v0.4s
@@ -5303,21 +4775,33 @@ piece10:
 	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
 	VBIT V9.B16, V12.B16, V0.B16
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V0.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5476,87 +4960,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	VSHL $16, V0.S4, V9.S4
-	VAND V1.B16, V0.B16, V0.B16
-	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
-	WORD $0x6ea0e44b // fcmgt v11.4s, v2.4s, v0.4s
-	WORD $0x4e29f46c // fmax v12.4s, v3.4s, v9.4s
-	WORD $0x4e20f46d // fmax v13.4s, v3.4s, v0.4s
-	WORD $0x4eacf44c // fmin v12.4s, v2.4s, v12.4s
-	WORD $0x4eadf44d // fmin v13.4s, v2.4s, v13.4s
-	FMOVQ 48(R26), F14
-	VFMLA V4.S4, V12.S4, V14.S4
-	FMOVQ 48(R26), F15
-	VFMLA V4.S4, V13.S4, V15.S4
-	WORD $0x4ea5d5d0 // fsub v16.4s, v14.4s, v5.4s
-	WORD $0x4ea5d5f1 // fsub v17.4s, v15.4s, v5.4s
-	VFMLS V6.S4, V16.S4, V12.S4
-	VFMLS V6.S4, V17.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V7.S4, V14.S4, V14.S4
-	VADD V7.S4, V15.S4, V15.S4
-	FMOVQ 1664(R26), F16
-	FMOVQ 1680(R26), F17
-	VFMLA V12.S4, V16.S4, V17.S4
-	FMOVQ 1680(R26), F18
-	VFMLA V13.S4, V16.S4, V18.S4
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb3 // fmul v19.4s, v13.4s, v13.4s
-	VFMLA V16.S4, V17.S4, V12.S4
-	VFMLA V19.S4, V18.S4, V13.S4
-	WORD $0x4ea7d5d0 // fsub v16.4s, v14.4s, v7.4s
-	WORD $0x4ea7d5f1 // fsub v17.4s, v15.4s, v7.4s
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLA V15.S4, V13.S4, V17.S4
-	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	WORD $0x6e28de31 // fmul v17.4s, v17.4s, v8.4s
-	VBIT V10.B16, V16.B16, V9.B16
-	VBIT V11.B16, V17.B16, V0.B16
-	FMOVQ 560(R26), F10
-	VADD V10.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	FMOVQ 560(R26), F10
-	VADD V10.S4, V0.S4, V0.S4
-	VBIT V1.B16, V0.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V0.S4, V9.S4
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea9e44a // fcmgt v10.4s, v2.4s, v9.4s
@@ -5600,28 +5039,40 @@ piece11:
 	FMOVQ 560(R26), F10
 	VADD V10.S4, V0.S4, V0.S4
 	VBIT V1.B16, V0.B16, V9.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F9, 0(R8)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F9, 0(R8)
 	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V9.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6337,60 +5788,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	VSHL $16, V0.S4, V5.S4
-	VAND V1.B16, V0.B16, V0.B16
-	WORD $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
-	WORD $0x6ea2e407 // fcmgt v7.4s, v0.4s, v2.4s
-	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
-	WORD $0x6e24dc09 // fmul v9.4s, v0.4s, v4.4s
-	VBIT V6.B16, V5.B16, V8.B16
-	VBIT V7.B16, V0.B16, V9.B16
-	VUSHR $16, V8.S4, V0.S4
-	VBIT V1.B16, V9.B16, V0.B16
-	VSHL $16, V9.S4, V9.S4
-	VBIT V1.B16, V9.B16, V8.B16
-	WORD $0x4e601c65 // bic v5.16b, v3.16b, v0.16b
-	WORD $0x6e652d08 // uqsub v8.8h, v8.8h, v5.8h
-	VUSHR $15, V8.H8, V8.H8
-	VADD V8.H8, V0.H8, V0.H8
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V0.S4, V5.S4
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
@@ -6407,28 +5840,40 @@ piece11:
 	WORD $0x6e652d08 // uqsub v8.8h, v8.8h, v5.8h
 	VUSHR $15, V8.H8, V8.H8
 	VADD V8.H8, V0.H8, V0.H8
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V0.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6630,75 +6075,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 48(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VMOV V9.B16, V12.B16
-	VFMLS V3.S4, V11.S4, V12.S4
-	VAND V4.B16, V10.B16, V10.B16
-	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 1808(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 1824(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 1840(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 1856(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 1872(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 1888(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 1904(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 1920(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	VMOVI $0, V10.B16
-	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	VFMLS V11.S4, V9.S4, V10.S4
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	FMOVQ 48(R26), F10
@@ -6737,21 +6142,33 @@ piece10:
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	VFMLS V11.S4, V9.S4, V10.S4
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F10, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7116,106 +6533,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
-	WORD $0x4ee8f408 // fmin v8.2d, v0.2d, v8.2d
-	WORD $0x6e61dd09 // fmul v9.2d, v8.2d, v1.2d
-	WORD $0x6ee0f92a // fneg v10.2d, v9.2d
-	WORD $0x6e6add2a // fmul v10.2d, v9.2d, v10.2d
-	WORD $0x4e6af44a // fmax v10.2d, v2.2d, v10.2d
-	FMOVQ 256(R26), F11
-	VFMLA V3.D2, V10.D2, V11.D2
-	WORD $0x4ee4d56c // fsub v12.2d, v11.2d, v4.2d
-	VFMLS V5.D2, V12.D2, V10.D2
-	FMOVQ 336(R26), F12
-	VFMLA V10.D2, V6.D2, V12.D2
-	FMOVQ 960(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 368(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 976(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 400(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 992(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 432(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 1008(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 464(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 320(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 320(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	VSHL $52, V11.D2, V11.D2
-	FMOVQ 320(R26), F10
-	VADD V10.D2, V11.D2, V11.D2
-	WORD $0x6e6bdd8c // fmul v12.2d, v12.2d, v11.2d
-	FMOVQ 1984(R26), F10
-	WORD $0x4e6ad52a // fadd v10.2d, v9.2d, v10.2d
-	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
-	FMOVQ 2000(R26), F10
-	FMOVQ 2016(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 2032(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	FMOVQ 2048(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 2064(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	FMOVQ 2080(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 2096(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	FMOVQ 2112(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 2128(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	FMOVQ 2144(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 2160(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	FMOVQ 2176(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 2192(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	FMOVQ 2208(R26), F11
-	VFMLA V9.D2, V10.D2, V11.D2
-	FMOVQ 320(R26), F10
-	VFMLA V9.D2, V11.D2, V10.D2
-	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	FMOVQ 928(R26), F9
-	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
-	WORD $0x6ee8e409 // fcmgt v9.2d, v0.2d, v8.2d
-	VAND V10.B16, V9.B16, V9.B16
-	VMOVI $0, V10.B16
-	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
-	VFMLS V9.D2, V8.D2, V10.D2
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V7.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
 	WORD $0x4ee8f408 // fmin v8.2d, v0.2d, v8.2d
 	WORD $0x6e61dd09 // fmul v9.2d, v8.2d, v1.2d
@@ -7292,13 +6631,25 @@ piece9:
 	VMOVI $0, V10.B16
 	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
 	VFMLS V9.D2, V8.D2, V10.D2
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F10, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7490,71 +6841,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 48(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VMOV V9.B16, V12.B16
-	VFMLS V3.S4, V11.S4, V12.S4
-	VAND V4.B16, V10.B16, V10.B16
-	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 2240(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2256(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2272(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2288(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2304(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2320(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	VMOVI $0, V10.B16
-	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	VFMLS V11.S4, V9.S4, V10.S4
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
-	FMOVD F10, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
@@ -7589,21 +6904,33 @@ piece10:
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	VFMLS V11.S4, V9.S4, V10.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F10, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F10, 0(R8)
 	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V10.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7796,110 +7123,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	FMOVQ 48(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	FMOVQ 48(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
-	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
-	VMOV V10.B16, V16.B16
-	VFMLS V4.S4, V14.S4, V16.S4
-	VMOV V11.B16, V14.B16
-	VFMLS V4.S4, V15.S4, V14.S4
-	VAND V5.B16, V12.B16, V12.B16
-	VAND V5.B16, V13.B16, V13.B16
-	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V12.B16, V12.B16
-	VEOR V7.B16, V13.B16, V13.B16
-	FMOVQ 2336(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	FMOVQ 2352(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2368(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2384(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2400(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2416(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2432(R26), F15
-	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V12.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	VMOVI $0, V13.B16
-	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
-	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	VFMLS V12.S4, V10.S4, V9.S4
-	VFMLS V15.S4, V11.S4, V13.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V13.S4, V13.S4
-	VBIT V0.B16, V13.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V8.S4, V9.S4
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -7966,28 +7225,40 @@ piece11:
 	FMOVQ 560(R26), F8
 	VADD V8.S4, V13.S4, V13.S4
 	VBIT V0.B16, V13.B16, V9.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F9, 0(R8)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F9, 0(R8)
 	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V9.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -8189,75 +7460,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 48(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VMOV V9.B16, V12.B16
-	VFMLS V3.S4, V11.S4, V12.S4
-	VAND V4.B16, V10.B16, V10.B16
-	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 2512(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2528(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2544(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2560(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2576(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2592(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2608(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2624(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	VMOVI $0, V10.B16
-	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	VFMLS V11.S4, V9.S4, V10.S4
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	FMOVQ 48(R26), F10
@@ -8296,21 +7527,33 @@ piece10:
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	VFMLS V11.S4, V9.S4, V10.S4
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F10, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -8561,73 +7804,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
-	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
-	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 2672(R26), F13
-	VFMLA V1.D2, V12.D2, V13.D2
-	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	WORD $0x4eedf44d // fmin v13.2d, v2.2d, v13.2d
-	FMOVQ 256(R26), F12
-	VFMLA V3.D2, V13.D2, V12.D2
-	WORD $0x4ee4d58e // fsub v14.2d, v12.2d, v4.2d
-	VFMLS V5.D2, V14.D2, V13.D2
-	VFMLS V6.D2, V14.D2, V13.D2
-	FMOVQ 336(R26), F14
-	VFMLA V13.D2, V7.D2, V14.D2
-	FMOVQ 352(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 368(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	FMOVQ 384(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 400(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	FMOVQ 416(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 432(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	FMOVQ 448(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 464(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	FMOVQ 480(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 320(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	VSHL $52, V12.D2, V12.D2
-	VADD V8.D2, V12.D2, V12.D2
-	FMOVQ 320(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	WORD $0x6e6dfd0d // fdiv v13.2d, v8.2d, v13.2d
-	WORD $0x6eebe40c // fcmgt v12.2d, v0.2d, v11.2d
-	VAND V13.B16, V12.B16, V12.B16
-	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
-	VFMLS V12.D2, V11.D2, V10.D2
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
 	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
@@ -8671,13 +7869,25 @@ piece9:
 	VAND V13.B16, V12.B16, V12.B16
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
 	VFMLS V12.D2, V11.D2, V10.D2
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F10, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -8869,71 +8079,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 48(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VMOV V9.B16, V12.B16
-	VFMLS V3.S4, V11.S4, V12.S4
-	VAND V4.B16, V10.B16, V10.B16
-	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 2704(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2720(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2736(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2752(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2768(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2784(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	VMOVI $0, V10.B16
-	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	VFMLS V11.S4, V9.S4, V10.S4
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
-	FMOVD F10, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
@@ -8968,21 +8142,33 @@ piece10:
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	VFMLS V11.S4, V9.S4, V10.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F10, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F10, 0(R8)
 	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V10.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -9175,110 +8361,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	FMOVQ 48(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	FMOVQ 48(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
-	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
-	VMOV V10.B16, V16.B16
-	VFMLS V4.S4, V14.S4, V16.S4
-	VMOV V11.B16, V14.B16
-	VFMLS V4.S4, V15.S4, V14.S4
-	VAND V5.B16, V12.B16, V12.B16
-	VAND V5.B16, V13.B16, V13.B16
-	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V12.B16, V12.B16
-	VEOR V7.B16, V13.B16, V13.B16
-	FMOVQ 2800(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	FMOVQ 2816(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2832(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2848(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2864(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2880(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2896(R26), F15
-	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V12.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	VMOVI $0, V13.B16
-	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
-	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	VFMLS V12.S4, V10.S4, V9.S4
-	VFMLS V15.S4, V11.S4, V13.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V13.S4, V13.S4
-	VBIT V0.B16, V13.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V8.S4, V9.S4
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -9345,28 +8463,40 @@ piece11:
 	FMOVQ 560(R26), F8
 	VADD V8.S4, V13.S4, V13.S4
 	VBIT V0.B16, V13.B16, V9.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F9, 0(R8)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F9, 0(R8)
 	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V9.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -9882,58 +9012,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	VSHL $16, V5.S4, V6.S4
-	VAND V0.B16, V5.B16, V5.B16
-	FMOVQ 2928(R26), F7
-	VFMLA V1.S4, V6.S4, V7.S4
-	FMOVQ 2928(R26), F6
-	VFMLA V1.S4, V5.S4, V6.S4
-	WORD $0x4e27f447 // fmax v7.4s, v2.4s, v7.4s
-	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
-	WORD $0x4ea7f467 // fmin v7.4s, v3.4s, v7.4s
-	WORD $0x4ea6f466 // fmin v6.4s, v3.4s, v6.4s
-	VADD V4.S4, V7.S4, V7.S4
-	VUSHR $16, V7.S4, V7.S4
-	VADD V4.S4, V6.S4, V6.S4
-	VBIT V0.B16, V6.B16, V7.B16
-	FMOVQ F7, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V5.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R8), V5.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R8), V5.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R8), V5.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V5.S4, V6.S4
 	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ 2928(R26), F7
@@ -9948,28 +9062,40 @@ piece11:
 	VUSHR $16, V7.S4, V7.S4
 	VADD V4.S4, V6.S4, V6.S4
 	VBIT V0.B16, V6.B16, V7.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F7, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F7, 0(R8)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V7.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10533,62 +9659,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
-	VSHL $16, V6.S4, V7.S4
-	VAND V0.B16, V6.B16, V6.B16
-	WORD $0x4e27f428 // fmax v8.4s, v1.4s, v7.4s
-	WORD $0x4e26f429 // fmax v9.4s, v1.4s, v6.4s
-	FMOVQ 2928(R26), F10
-	VFMLA V2.S4, V7.S4, V10.S4
-	FMOVQ 2928(R26), F7
-	VFMLA V2.S4, V6.S4, V7.S4
-	WORD $0x4e2af46a // fmax v10.4s, v3.4s, v10.4s
-	WORD $0x4e27f467 // fmax v7.4s, v3.4s, v7.4s
-	WORD $0x4eaaf48a // fmin v10.4s, v4.4s, v10.4s
-	WORD $0x4ea7f487 // fmin v7.4s, v4.4s, v7.4s
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
-	VADD V5.S4, V8.S4, V8.S4
-	VUSHR $16, V8.S4, V8.S4
-	VADD V5.S4, V9.S4, V9.S4
-	VBIT V0.B16, V9.B16, V8.B16
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V6.S4, V7.S4
 	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4e27f428 // fmax v8.4s, v1.4s, v7.4s
@@ -10607,28 +9713,40 @@ piece11:
 	VUSHR $16, V8.S4, V8.S4
 	VADD V5.S4, V9.S4, V9.S4
 	VBIT V0.B16, V9.B16, V8.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F8, 0(R8)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F8, 0(R8)
 	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V8.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2

@@ -732,14 +732,80 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+16
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
+	CMPQ    R9, $+16
+	JLT     endif15
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece18:
+	TESTQ       $+8, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece19:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece22:
+	TESTQ       $+8, R9
+	JEQ         piece23
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece23:
+endif14:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -754,117 +820,46 @@ loop13:
 	VPSUBUSW Y4, Y3, Y4
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
+	CMPQ     R9, $+16
+	JLT      endif25
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, R9
-	CMPQ     R9, $+16
-	JGE      loop13
+	JMP      endif24
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X2, X2, X2
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece18:
-	VXORPS  X3, X3, X3
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece19
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece19:
-	TESTQ   $+2, R9
-	JEQ     piece20
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece20:
-	TESTQ   $+4, R9
-	JEQ     piece21
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece21:
-	TESTQ       $+8, R9
-	JEQ         piece22
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece22:
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y2, Y0, Y2
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y3, Y0, Y3
-	VADDPS       Y5, Y4, Y5
-	VADDPS       Y3, Y2, Y3
-	VPSRLD       $0x10, Y5, Y2
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y5, Y3
-	VANDNPS      Y1, Y2, Y4
-	VPSUBUSW     Y4, Y3, Y4
-	VPSRLW       $0x0f, Y4, Y4
-	VPADDW       Y4, Y2, Y4
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece23:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece24:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece25:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 
-piece26:
-endif14:
+piece29:
+endif24:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2902,14 +2897,23 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (SI), Z3
-	ADDQ       DI, SI
+	CMPQ    R9, $+32
+	JLT     endif15
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+
+endif14:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -2924,34 +2928,21 @@ loop13:
 	VPSUBUSW   Z3, Z5, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
+	CMPQ       R9, $+32
+	JLT        endif17
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
-	JGE        loop13
+	JMP        endif16
+
+endif17:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPSLLD      $0x10, Z2, Z4
-	VANDPS      Z2, Z0, Z2
-	VPSLLD      $0x10, Z3, Z5
-	VANDPS      Z3, Z0, Z3
-	VADDPS      Z5, Z4, Z5
-	VADDPS      Z3, Z2, Z3
-	VPSRLD      $0x10, Z5, Z2
-	VPTERNLOGD  $0xb8, Z3, Z0, Z2
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	VANDNPS     Z1, Z2, Z3
-	VPSUBUSW    Z3, Z5, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z2, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4805,14 +4796,80 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+16
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
+	CMPQ    R9, $+16
+	JLT     endif15
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece18:
+	TESTQ       $+8, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece19:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece22:
+	TESTQ       $+8, R9
+	JEQ         piece23
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece23:
+endif14:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -4827,117 +4884,46 @@ loop13:
 	VPSUBUSW Y4, Y3, Y4
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
+	CMPQ     R9, $+16
+	JLT      endif25
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, R9
-	CMPQ     R9, $+16
-	JGE      loop13
+	JMP      endif24
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X2, X2, X2
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece18:
-	VXORPS  X3, X3, X3
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece19
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece19:
-	TESTQ   $+2, R9
-	JEQ     piece20
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece20:
-	TESTQ   $+4, R9
-	JEQ     piece21
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece21:
-	TESTQ       $+8, R9
-	JEQ         piece22
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece22:
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y2, Y0, Y2
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y3, Y0, Y3
-	VSUBPS       Y5, Y4, Y5
-	VSUBPS       Y3, Y2, Y3
-	VPSRLD       $0x10, Y5, Y2
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y5, Y3
-	VANDNPS      Y1, Y2, Y4
-	VPSUBUSW     Y4, Y3, Y4
-	VPSRLW       $0x0f, Y4, Y4
-	VPADDW       Y4, Y2, Y4
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece23:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece24:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece25:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 
-piece26:
-endif14:
+piece29:
+endif24:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6969,14 +6955,23 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (SI), Z3
-	ADDQ       DI, SI
+	CMPQ    R9, $+32
+	JLT     endif15
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+
+endif14:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -6991,34 +6986,21 @@ loop13:
 	VPSUBUSW   Z3, Z5, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
+	CMPQ       R9, $+32
+	JLT        endif17
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
-	JGE        loop13
+	JMP        endif16
+
+endif17:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPSLLD      $0x10, Z2, Z4
-	VANDPS      Z2, Z0, Z2
-	VPSLLD      $0x10, Z3, Z5
-	VANDPS      Z3, Z0, Z3
-	VSUBPS      Z5, Z4, Z5
-	VSUBPS      Z3, Z2, Z3
-	VPSRLD      $0x10, Z5, Z2
-	VPTERNLOGD  $0xb8, Z3, Z0, Z2
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	VANDNPS     Z1, Z2, Z3
-	VPSUBUSW    Z3, Z5, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z2, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8872,14 +8854,80 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+16
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
+	CMPQ    R9, $+16
+	JLT     endif15
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece18:
+	TESTQ       $+8, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece19:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece22:
+	TESTQ       $+8, R9
+	JEQ         piece23
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece23:
+endif14:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -8894,117 +8942,46 @@ loop13:
 	VPSUBUSW Y4, Y3, Y4
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
+	CMPQ     R9, $+16
+	JLT      endif25
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, R9
-	CMPQ     R9, $+16
-	JGE      loop13
+	JMP      endif24
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X2, X2, X2
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece18:
-	VXORPS  X3, X3, X3
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece19
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece19:
-	TESTQ   $+2, R9
-	JEQ     piece20
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece20:
-	TESTQ   $+4, R9
-	JEQ     piece21
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece21:
-	TESTQ       $+8, R9
-	JEQ         piece22
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece22:
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y2, Y0, Y2
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y3, Y0, Y3
-	VMULPS       Y5, Y4, Y5
-	VMULPS       Y3, Y2, Y3
-	VPSRLD       $0x10, Y5, Y2
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y5, Y3
-	VANDNPS      Y1, Y2, Y4
-	VPSUBUSW     Y4, Y3, Y4
-	VPSRLW       $0x0f, Y4, Y4
-	VPADDW       Y4, Y2, Y4
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece23:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece24:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece25:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 
-piece26:
-endif14:
+piece29:
+endif24:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11216,14 +11193,23 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (SI), Z3
-	ADDQ       DI, SI
+	CMPQ    R9, $+32
+	JLT     endif15
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+
+endif14:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -11238,34 +11224,21 @@ loop13:
 	VPSUBUSW   Z3, Z5, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
+	CMPQ       R9, $+32
+	JLT        endif17
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
-	JGE        loop13
+	JMP        endif16
+
+endif17:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPSLLD      $0x10, Z2, Z4
-	VANDPS      Z2, Z0, Z2
-	VPSLLD      $0x10, Z3, Z5
-	VANDPS      Z3, Z0, Z3
-	VMULPS      Z5, Z4, Z5
-	VMULPS      Z3, Z2, Z3
-	VPSRLD      $0x10, Z5, Z2
-	VPTERNLOGD  $0xb8, Z3, Z0, Z2
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	VANDNPS     Z1, Z2, Z3
-	VPSUBUSW    Z3, Z5, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z2, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13244,14 +13217,80 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+16
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
+	CMPQ    R9, $+16
+	JLT     endif15
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece18:
+	TESTQ       $+8, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece19:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece22:
+	TESTQ       $+8, R9
+	JEQ         piece23
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece23:
+endif14:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -13266,117 +13305,46 @@ loop13:
 	VPSUBUSW Y4, Y3, Y4
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
+	CMPQ     R9, $+16
+	JLT      endif25
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, R9
-	CMPQ     R9, $+16
-	JGE      loop13
+	JMP      endif24
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X2, X2, X2
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece18:
-	VXORPS  X3, X3, X3
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece19
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece19:
-	TESTQ   $+2, R9
-	JEQ     piece20
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece20:
-	TESTQ   $+4, R9
-	JEQ     piece21
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece21:
-	TESTQ       $+8, R9
-	JEQ         piece22
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece22:
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y2, Y0, Y2
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y3, Y0, Y3
-	VDIVPS       Y5, Y4, Y5
-	VDIVPS       Y3, Y2, Y3
-	VPSRLD       $0x10, Y5, Y2
-	VPBLENDW     $0xaa, Y3, Y2, Y2
-	VPSLLD       $0x10, Y3, Y3
-	VPBLENDW     $0xaa, Y3, Y5, Y3
-	VANDNPS      Y1, Y2, Y4
-	VPSUBUSW     Y4, Y3, Y4
-	VPSRLW       $0x0f, Y4, Y4
-	VPADDW       Y4, Y2, Y4
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece23:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece24:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece25:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 
-piece26:
-endif14:
+piece29:
+endif24:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14093,14 +14061,23 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (SI), Z3
-	ADDQ       DI, SI
+	CMPQ    R9, $+32
+	JLT     endif15
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z3
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+
+endif14:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -14115,34 +14092,21 @@ loop13:
 	VPSUBUSW   Z3, Z5, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
+	CMPQ       R9, $+32
+	JLT        endif17
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
-	JGE        loop13
+	JMP        endif16
+
+endif17:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPSLLD      $0x10, Z2, Z4
-	VANDPS      Z2, Z0, Z2
-	VPSLLD      $0x10, Z3, Z5
-	VANDPS      Z3, Z0, Z3
-	VDIVPS      Z5, Z4, Z5
-	VDIVPS      Z3, Z2, Z3
-	VPSRLD      $0x10, Z5, Z2
-	VPTERNLOGD  $0xb8, Z3, Z0, Z2
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	VANDNPS     Z1, Z2, Z3
-	VPSUBUSW    Z3, Z5, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z2, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14437,12 +14401,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece17:
+endif12:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VADDPS   Y4, Y3, Y3
@@ -14455,85 +14455,46 @@ loop11:
 	VPSUBUSW Y3, Y0, Y3
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
+	CMPQ     DI, $+16
+	JLT      endif19
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, DI
-	CMPQ     DI, $+16
-	JGE      loop11
+	JMP      endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
-
-piece16:
-	VPSLLD       $0x10, Y0, Y3
-	VANDPS       Y0, Y1, Y0
-	VADDPS       Y4, Y3, Y3
-	VADDPS       Y4, Y0, Y0
-	VPSRLD       $0x10, Y3, Y5
-	VPBLENDW     $0xaa, Y0, Y5, Y5
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y0
-	VANDNPS      Y2, Y5, Y3
-	VPSUBUSW     Y3, Y0, Y3
-	VPSRLW       $0x0f, Y3, Y3
-	VPADDW       Y3, Y5, Y3
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X3, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14781,12 +14742,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU16.Z (CX), K1, Z3
+
+endif12:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VADDPS     Z0, Z4, Z4
@@ -14799,31 +14768,21 @@ loop11:
 	VPSUBUSW   Z3, Z4, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
+	CMPQ       DI, $+32
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop11
+	JMP        endif14
+
+endif15:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Z3
-	VPSLLD      $0x10, Z3, Z4
-	VANDPS      Z3, Z1, Z3
-	VADDPS      Z0, Z4, Z4
-	VADDPS      Z0, Z3, Z3
-	VPSRLD      $0x10, Z4, Z5
-	VPTERNLOGD  $0xb8, Z3, Z1, Z5
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z1, Z4
-	VANDNPS     Z2, Z5, Z3
-	VPSUBUSW    Z3, Z4, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z5, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15101,12 +15060,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece17:
+endif12:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VSUBPS   Y4, Y3, Y3
@@ -15119,85 +15114,46 @@ loop11:
 	VPSUBUSW Y3, Y0, Y3
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
+	CMPQ     DI, $+16
+	JLT      endif19
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, DI
-	CMPQ     DI, $+16
-	JGE      loop11
+	JMP      endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
-
-piece16:
-	VPSLLD       $0x10, Y0, Y3
-	VANDPS       Y0, Y1, Y0
-	VSUBPS       Y4, Y3, Y3
-	VSUBPS       Y4, Y0, Y0
-	VPSRLD       $0x10, Y3, Y5
-	VPBLENDW     $0xaa, Y0, Y5, Y5
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y0
-	VANDNPS      Y2, Y5, Y3
-	VPSUBUSW     Y3, Y0, Y3
-	VPSRLW       $0x0f, Y3, Y3
-	VPADDW       Y3, Y5, Y3
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X3, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15445,12 +15401,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU16.Z (CX), K1, Z3
+
+endif12:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VSUBPS     Z0, Z4, Z4
@@ -15463,31 +15427,21 @@ loop11:
 	VPSUBUSW   Z3, Z4, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
+	CMPQ       DI, $+32
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop11
+	JMP        endif14
+
+endif15:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Z3
-	VPSLLD      $0x10, Z3, Z4
-	VANDPS      Z3, Z1, Z3
-	VSUBPS      Z0, Z4, Z4
-	VSUBPS      Z0, Z3, Z3
-	VPSRLD      $0x10, Z4, Z5
-	VPTERNLOGD  $0xb8, Z3, Z1, Z5
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z1, Z4
-	VANDNPS     Z2, Z5, Z3
-	VPSUBUSW    Z3, Z4, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z5, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15765,12 +15719,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece17:
+endif12:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VMULPS   Y4, Y3, Y3
@@ -15783,85 +15773,46 @@ loop11:
 	VPSUBUSW Y3, Y0, Y3
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
+	CMPQ     DI, $+16
+	JLT      endif19
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, DI
-	CMPQ     DI, $+16
-	JGE      loop11
+	JMP      endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
-
-piece16:
-	VPSLLD       $0x10, Y0, Y3
-	VANDPS       Y0, Y1, Y0
-	VMULPS       Y4, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	VPSRLD       $0x10, Y3, Y5
-	VPBLENDW     $0xaa, Y0, Y5, Y5
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y0
-	VANDNPS      Y2, Y5, Y3
-	VPSUBUSW     Y3, Y0, Y3
-	VPSRLW       $0x0f, Y3, Y3
-	VPADDW       Y3, Y5, Y3
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X3, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16109,12 +16060,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU16.Z (CX), K1, Z3
+
+endif12:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VMULPS     Z0, Z4, Z4
@@ -16127,31 +16086,21 @@ loop11:
 	VPSUBUSW   Z3, Z4, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
+	CMPQ       DI, $+32
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop11
+	JMP        endif14
+
+endif15:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Z3
-	VPSLLD      $0x10, Z3, Z4
-	VANDPS      Z3, Z1, Z3
-	VMULPS      Z0, Z4, Z4
-	VMULPS      Z0, Z3, Z3
-	VPSRLD      $0x10, Z4, Z5
-	VPTERNLOGD  $0xb8, Z3, Z1, Z5
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z1, Z4
-	VANDNPS     Z2, Z5, Z3
-	VPSUBUSW    Z3, Z4, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z5, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16429,12 +16378,48 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+8, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece17:
+endif12:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VDIVPS   Y4, Y3, Y3
@@ -16447,85 +16432,46 @@ loop11:
 	VPSUBUSW Y3, Y0, Y3
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
+	CMPQ     DI, $+16
+	JLT      endif19
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	ADDQ     $-16, DI
-	CMPQ     DI, $+16
-	JGE      loop11
+	JMP      endif18
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
-
-piece16:
-	VPSLLD       $0x10, Y0, Y3
-	VANDPS       Y0, Y1, Y0
-	VDIVPS       Y4, Y3, Y3
-	VDIVPS       Y4, Y0, Y0
-	VPSRLD       $0x10, Y3, Y5
-	VPBLENDW     $0xaa, Y0, Y5, Y5
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0xaa, Y0, Y3, Y0
-	VANDNPS      Y2, Y5, Y3
-	VPSUBUSW     Y3, Y0, Y3
-	VPSRLW       $0x0f, Y3, Y3
-	VPADDW       Y3, Y5, Y3
+endif19:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece20
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece17:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece21
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece18:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece22
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece19:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece23
 	VPEXTRW $0x00, X3, (R10)
 
-piece20:
-endif12:
+piece23:
+endif18:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16773,12 +16719,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z3
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU16.Z (CX), K1, Z3
+
+endif12:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VDIVPS     Z0, Z4, Z4
@@ -16791,31 +16745,21 @@ loop11:
 	VPSUBUSW   Z3, Z4, Z3
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
+	CMPQ       DI, $+32
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop11
+	JMP        endif14
+
+endif15:
+	VMOVDQU16 Z3, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Z3
-	VPSLLD      $0x10, Z3, Z4
-	VANDPS      Z3, Z1, Z3
-	VDIVPS      Z0, Z4, Z4
-	VDIVPS      Z0, Z3, Z3
-	VPSRLD      $0x10, Z4, Z5
-	VPTERNLOGD  $0xb8, Z3, Z1, Z5
-	VPSLLD      $0x10, Z3, Z3
-	VPTERNLOGD  $0xb8, Z3, Z1, Z4
-	VANDNPS     Z2, Z5, Z3
-	VPSUBUSW    Z3, Z4, Z3
-	VPSRLW      $0x0f, Z3, Z3
-	VPADDW      Z3, Z5, Z3
-	VMOVDQU16   Z3, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28207,47 +28151,20 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z7, Z8
-	VANDPS       Z7, Z0, Z7
-	VSQRTPS      Z8, Z8
-	VRSQRT14PS   Z7, Z9
-	VPMINUD      Z9, Z1, Z9
-	VPSUBD       Z2, Z7, Z10
-	VPCMPUD      $0x01, Z3, Z10, K2
-	VPCMPUD      $0x02, Z7, Z4, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          rarely15
-	VMULPS       Z9, Z7, Z10
-	VMULPS       Z5, Z9, Z9
-	VMOVAPS      Z5, Z11
-	VFNMADD231PS Z9, Z10, Z11
-	VFMADD213PS  Z10, Z11, Z10
-	VFMADD213PS  Z9, Z11, Z9
-	VFNMADD231PS Z10, Z10, Z7
-	VFMADD231PS  Z9, Z7, Z10
+	CMPQ    DI, $+32
+	JLT     endif16
+	VMOVUPS (CX), Z7
+	ADDQ    DX, CX
+	JMP     endif15
 
 endif16:
-	VPADDD     Z6, Z8, Z8
-	VPSRLD     $0x10, Z8, Z8
-	VPADDD     Z6, Z10, Z10
-	VPTERNLOGD $0xb8, Z10, Z0, Z8
-	VMOVUPS    Z8, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop14
+	VMOVDQU16.Z (CX), K1, Z7
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVDQU16.Z  (CX), K1, Z7
+endif15:
 	VPSLLD       $0x10, Z7, Z8
 	VANDPS       Z7, Z0, Z7
 	VSQRTPS      Z8, Z8
@@ -28258,7 +28175,7 @@ endif13:
 	VPCMPUD      $0x02, Z7, Z4, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely18
+	JNE          rarely17
 	VMULPS       Z9, Z7, Z10
 	VMULPS       Z5, Z9, Z9
 	VMOVAPS      Z5, Z11
@@ -28268,14 +28185,26 @@ endif13:
 	VFNMADD231PS Z10, Z10, Z7
 	VFMADD231PS  Z9, Z7, Z10
 
-endif19:
+endif18:
 	VPADDD     Z6, Z8, Z8
 	VPSRLD     $0x10, Z8, Z8
 	VPADDD     Z6, Z10, Z10
 	VPTERNLOGD $0xb8, Z10, Z0, Z8
-	VMOVDQU16  Z8, K1, (BX)
+	CMPQ       DI, $+32
+	JLT        endif20
+	VMOVUPS    Z8, (BX)
+	ADDQ       $+64, BX
+	JMP        endif19
 
-endif17:
+endif20:
+	VMOVDQU16 Z8, K1, (BX)
+
+endif19:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop14
+
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28324,13 +28253,9 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VSQRTPS Z7, Z10
-	JMP     endif16
-
-rarely18:
-	VSQRTPS Z7, Z10
-	JMP     endif19
+	JMP     endif18
 
 // func reciprocalFloat32AVX2(a *Args)
 // Requires: AVX, AVX2

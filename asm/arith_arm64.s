@@ -700,83 +700,67 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $8, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $8, R8
+	BLT endif11
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	VSHL $16, V2.S4, V4.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VUSHR $16, V4.S4, V3.S4
-	VBIT V0.B16, V2.B16, V3.B16
-	VSHL $16, V2.S4, V2.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
-	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
-	VUSHR $15, V4.H8, V4.H8
-	VADD V4.H8, V3.H8, V3.H8
-	FMOVQ F3, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece11:
+piece12:
 	TST $2, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece12:
+piece13:
 	TST $4, R8
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
-	BEQ piece14
+	BEQ piece15
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece14:
+piece15:
 	TST $2, R8
-	BEQ piece15
+	BEQ piece16
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece15:
+piece16:
 	TST $4, R8
-	BEQ piece16
+	BEQ piece17
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece16:
+piece17:
+
+endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -791,28 +775,40 @@ piece16:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
+	CMP $8, R8
+	BLT endif19
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	B endif18
+
+endif19:
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece17
+	BEQ piece20
 	FMOVD F3, 0(R11)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece20:
 	TST $2, R8
-	BEQ piece18
+	BEQ piece21
 	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R8
-	BEQ piece19
+	BEQ piece22
 	VST1 V3.H[0], (R11)
 
-piece19:
+piece22:
 
-endif10:
+endif18:
+	ADD $-8, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2767,83 +2763,67 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $8, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $8, R8
+	BLT endif11
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	VSHL $16, V2.S4, V4.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	VUSHR $16, V4.S4, V3.S4
-	VBIT V0.B16, V2.B16, V3.B16
-	VSHL $16, V2.S4, V2.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
-	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
-	VUSHR $15, V4.H8, V4.H8
-	VADD V4.H8, V3.H8, V3.H8
-	FMOVQ F3, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece11:
+piece12:
 	TST $2, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece12:
+piece13:
 	TST $4, R8
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
-	BEQ piece14
+	BEQ piece15
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece14:
+piece15:
 	TST $2, R8
-	BEQ piece15
+	BEQ piece16
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece15:
+piece16:
 	TST $4, R8
-	BEQ piece16
+	BEQ piece17
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece16:
+piece17:
+
+endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -2858,28 +2838,40 @@ piece16:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
+	CMP $8, R8
+	BLT endif19
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	B endif18
+
+endif19:
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece17
+	BEQ piece20
 	FMOVD F3, 0(R11)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece20:
 	TST $2, R8
-	BEQ piece18
+	BEQ piece21
 	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R8
-	BEQ piece19
+	BEQ piece22
 	VST1 V3.H[0], (R11)
 
-piece19:
+piece22:
 
-endif10:
+endif18:
+	ADD $-8, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4834,83 +4826,67 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $8, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $8, R8
+	BLT endif11
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	VSHL $16, V2.S4, V4.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	VUSHR $16, V4.S4, V3.S4
-	VBIT V0.B16, V2.B16, V3.B16
-	VSHL $16, V2.S4, V2.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
-	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
-	VUSHR $15, V4.H8, V4.H8
-	VADD V4.H8, V3.H8, V3.H8
-	FMOVQ F3, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece11:
+piece12:
 	TST $2, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece12:
+piece13:
 	TST $4, R8
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
-	BEQ piece14
+	BEQ piece15
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece14:
+piece15:
 	TST $2, R8
-	BEQ piece15
+	BEQ piece16
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece15:
+piece16:
 	TST $4, R8
-	BEQ piece16
+	BEQ piece17
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece16:
+piece17:
+
+endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -4925,28 +4901,40 @@ piece16:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
+	CMP $8, R8
+	BLT endif19
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	B endif18
+
+endif19:
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece17
+	BEQ piece20
 	FMOVD F3, 0(R11)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece20:
 	TST $2, R8
-	BEQ piece18
+	BEQ piece21
 	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R8
-	BEQ piece19
+	BEQ piece22
 	VST1 V3.H[0], (R11)
 
-piece19:
+piece22:
 
-endif10:
+endif18:
+	ADD $-8, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -7045,83 +7033,67 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $8, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $8, R8
+	BLT endif11
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	VSHL $16, V2.S4, V4.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	VUSHR $16, V4.S4, V3.S4
-	VBIT V0.B16, V2.B16, V3.B16
-	VSHL $16, V2.S4, V2.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
-	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
-	VUSHR $15, V4.H8, V4.H8
-	VADD V4.H8, V3.H8, V3.H8
-	FMOVQ F3, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece11:
+piece12:
 	TST $2, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece12:
+piece13:
 	TST $4, R8
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
-	BEQ piece14
+	BEQ piece15
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece14:
+piece15:
 	TST $2, R8
-	BEQ piece15
+	BEQ piece16
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece15:
+piece16:
 	TST $4, R8
-	BEQ piece16
+	BEQ piece17
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece16:
+piece17:
+
+endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -7136,28 +7108,40 @@ piece16:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
+	CMP $8, R8
+	BLT endif19
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	B endif18
+
+endif19:
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece17
+	BEQ piece20
 	FMOVD F3, 0(R11)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece20:
 	TST $2, R8
-	BEQ piece18
+	BEQ piece21
 	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R8
-	BEQ piece19
+	BEQ piece22
 	VST1 V3.H[0], (R11)
 
-piece19:
+piece22:
 
-endif10:
+endif18:
+	ADD $-8, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2

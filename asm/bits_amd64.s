@@ -6987,14 +6987,94 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
+	CMPQ    R9, $+32
+	JLT     endif15
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(R9*1), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (R13), X3, X3
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece18:
+	TESTQ   $+8, R9
+	JEQ     piece19
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ       $+16, R9
+	JEQ         piece20
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece20:
+	VXORPS  X4, X4, X4
+	LEAQ    (SI)(R9*1), R13
+	TESTQ   $+1, R9
+	JEQ     piece21
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X4, X4
+	VPINSRB $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ   $+2, R9
+	JEQ     piece22
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece22:
+	TESTQ   $+4, R9
+	JEQ     piece23
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece23:
+	TESTQ   $+8, R9
+	JEQ     piece24
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece24:
+	TESTQ       $+16, R9
+	JEQ         piece25
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
+
+piece25:
+endif14:
 	VPMINUB Y4, Y0, Y4
 	VPSLLW  $0x08, Y3, Y5
 	VANDPS  Y4, Y1, Y6
@@ -7021,150 +7101,53 @@ loop13:
 	VANDNPS Y4, Y1, Y4
 	VPSRLW  $0x08, Y6, Y6
 	VORPS   Y4, Y6, Y4
+	CMPQ    R9, $+32
+	JLT     endif27
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop13
+	JMP     endif26
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X3, X3, X3
-	LEAQ    (CX)(R9*1), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R13), X3, X3
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece17:
-	TESTQ   $+8, R9
-	JEQ     piece18
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece18:
-	TESTQ       $+16, R9
-	JEQ         piece19
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece19:
-	VXORPS  X4, X4, X4
-	LEAQ    (SI)(R9*1), R13
-	TESTQ   $+1, R9
-	JEQ     piece20
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
-	VPINSRB $0x00, (R13), X4, X4
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
-
-piece21:
-	TESTQ   $+4, R9
-	JEQ     piece22
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
-
-piece22:
-	TESTQ   $+8, R9
-	JEQ     piece23
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
-
-piece23:
-	TESTQ       $+16, R9
-	JEQ         piece24
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
-
-piece24:
-	VPMINUB      Y4, Y0, Y4
-	VPSLLW       $0x08, Y3, Y5
-	VANDPS       Y4, Y1, Y6
-	VPSLLD       $0x10, Y5, Y7
-	VANDPS       Y6, Y2, Y8
-	VPSLLVD      Y8, Y7, Y8
-	VANDNPS      Y5, Y2, Y5
-	VPSRLD       $0x10, Y6, Y6
-	VPSLLVD      Y6, Y5, Y6
-	VANDNPS      Y6, Y2, Y6
-	VPSRLD       $0x10, Y8, Y8
-	VORPS        Y6, Y8, Y6
-	VANDNPS      Y3, Y1, Y3
-	VPSRLW       $0x08, Y4, Y4
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y4, Y2, Y7
-	VPSLLVD      Y7, Y5, Y7
-	VANDNPS      Y3, Y2, Y3
-	VPSRLD       $0x10, Y4, Y4
-	VPSLLVD      Y4, Y3, Y4
-	VANDNPS      Y4, Y2, Y4
-	VPSRLD       $0x10, Y7, Y7
-	VORPS        Y4, Y7, Y4
-	VANDNPS      Y4, Y1, Y4
-	VPSRLW       $0x08, Y6, Y6
-	VORPS        Y4, Y6, Y4
+endif27:
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece28
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece25:
+piece28:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece29
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece26:
+piece29:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece30
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece27:
+piece30:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece31
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece28:
+piece31:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece32
 	VPEXTRB $0x00, X4, (R13)
 
-piece29:
-endif14:
+piece32:
+endif26:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8672,14 +8655,94 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
+	CMPQ    R9, $+32
+	JLT     endif15
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(R9*1), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (R13), X3, X3
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece18:
+	TESTQ   $+8, R9
+	JEQ     piece19
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ       $+16, R9
+	JEQ         piece20
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece20:
+	VXORPS  X4, X4, X4
+	LEAQ    (SI)(R9*1), R13
+	TESTQ   $+1, R9
+	JEQ     piece21
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X4, X4
+	VPINSRB $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ   $+2, R9
+	JEQ     piece22
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece22:
+	TESTQ   $+4, R9
+	JEQ     piece23
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece23:
+	TESTQ   $+8, R9
+	JEQ     piece24
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece24:
+	TESTQ       $+16, R9
+	JEQ         piece25
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
+
+piece25:
+endif14:
 	VPMINUB Y4, Y0, Y4
 	VPSLLW  $0x08, Y3, Y5
 	VANDPS  Y4, Y1, Y6
@@ -8706,150 +8769,53 @@ loop13:
 	VANDNPS Y4, Y1, Y4
 	VPSRLW  $0x08, Y6, Y6
 	VORPS   Y4, Y6, Y4
+	CMPQ    R9, $+32
+	JLT     endif27
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop13
+	JMP     endif26
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X3, X3, X3
-	LEAQ    (CX)(R9*1), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R13), X3, X3
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece17:
-	TESTQ   $+8, R9
-	JEQ     piece18
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece18:
-	TESTQ       $+16, R9
-	JEQ         piece19
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece19:
-	VXORPS  X4, X4, X4
-	LEAQ    (SI)(R9*1), R13
-	TESTQ   $+1, R9
-	JEQ     piece20
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
-	VPINSRB $0x00, (R13), X4, X4
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
-
-piece21:
-	TESTQ   $+4, R9
-	JEQ     piece22
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
-
-piece22:
-	TESTQ   $+8, R9
-	JEQ     piece23
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
-
-piece23:
-	TESTQ       $+16, R9
-	JEQ         piece24
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
-
-piece24:
-	VPMINUB      Y4, Y0, Y4
-	VPSLLW       $0x08, Y3, Y5
-	VANDPS       Y4, Y1, Y6
-	VPSLLD       $0x10, Y5, Y7
-	VANDPS       Y6, Y2, Y8
-	VPSRAVD      Y8, Y7, Y8
-	VANDNPS      Y5, Y2, Y5
-	VPSRLD       $0x10, Y6, Y6
-	VPSRAVD      Y6, Y5, Y6
-	VANDNPS      Y6, Y2, Y6
-	VPSRLD       $0x10, Y8, Y8
-	VORPS        Y6, Y8, Y6
-	VANDNPS      Y3, Y1, Y3
-	VPSRLW       $0x08, Y4, Y4
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y4, Y2, Y7
-	VPSRAVD      Y7, Y5, Y7
-	VANDNPS      Y3, Y2, Y3
-	VPSRLD       $0x10, Y4, Y4
-	VPSRAVD      Y4, Y3, Y4
-	VANDNPS      Y4, Y2, Y4
-	VPSRLD       $0x10, Y7, Y7
-	VORPS        Y4, Y7, Y4
-	VANDNPS      Y4, Y1, Y4
-	VPSRLW       $0x08, Y6, Y6
-	VORPS        Y4, Y6, Y4
+endif27:
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece28
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece25:
+piece28:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece29
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece26:
+piece29:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece30
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece27:
+piece30:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece31
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece28:
+piece31:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece32
 	VPEXTRB $0x00, X4, (R13)
 
-piece29:
-endif14:
+piece32:
+endif26:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9666,14 +9632,94 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+32
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
+	CMPQ    R9, $+32
+	JLT     endif15
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(R9*1), R13
+	TESTQ   $+1, R9
+	JEQ     piece16
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (R13), X3, X3
+
+piece16:
+	TESTQ   $+2, R9
+	JEQ     piece17
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece17:
+	TESTQ   $+4, R9
+	JEQ     piece18
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece18:
+	TESTQ   $+8, R9
+	JEQ     piece19
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ       $+16, R9
+	JEQ         piece20
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece20:
+	VXORPS  X4, X4, X4
+	LEAQ    (SI)(R9*1), R13
+	TESTQ   $+1, R9
+	JEQ     piece21
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X4, X4
+	VPINSRB $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ   $+2, R9
+	JEQ     piece22
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece22:
+	TESTQ   $+4, R9
+	JEQ     piece23
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece23:
+	TESTQ   $+8, R9
+	JEQ     piece24
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece24:
+	TESTQ       $+16, R9
+	JEQ         piece25
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
+
+piece25:
+endif14:
 	VPMINUB Y4, Y0, Y4
 	VPSLLW  $0x08, Y3, Y5
 	VANDPS  Y4, Y1, Y6
@@ -9700,150 +9746,53 @@ loop13:
 	VANDNPS Y4, Y1, Y4
 	VPSRLW  $0x08, Y6, Y6
 	VORPS   Y4, Y6, Y4
+	CMPQ    R9, $+32
+	JLT     endif27
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop13
+	JMP     endif26
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X3, X3, X3
-	LEAQ    (CX)(R9*1), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R13), X3, X3
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece17:
-	TESTQ   $+8, R9
-	JEQ     piece18
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece18:
-	TESTQ       $+16, R9
-	JEQ         piece19
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece19:
-	VXORPS  X4, X4, X4
-	LEAQ    (SI)(R9*1), R13
-	TESTQ   $+1, R9
-	JEQ     piece20
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
-	VPINSRB $0x00, (R13), X4, X4
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
-
-piece21:
-	TESTQ   $+4, R9
-	JEQ     piece22
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
-
-piece22:
-	TESTQ   $+8, R9
-	JEQ     piece23
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
-
-piece23:
-	TESTQ       $+16, R9
-	JEQ         piece24
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
-
-piece24:
-	VPMINUB      Y4, Y0, Y4
-	VPSLLW       $0x08, Y3, Y5
-	VANDPS       Y4, Y1, Y6
-	VPSLLD       $0x10, Y5, Y7
-	VANDPS       Y6, Y2, Y8
-	VPSRLVD      Y8, Y7, Y8
-	VANDNPS      Y5, Y2, Y5
-	VPSRLD       $0x10, Y6, Y6
-	VPSRLVD      Y6, Y5, Y6
-	VANDNPS      Y6, Y2, Y6
-	VPSRLD       $0x10, Y8, Y8
-	VORPS        Y6, Y8, Y6
-	VANDNPS      Y3, Y1, Y3
-	VPSRLW       $0x08, Y4, Y4
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y4, Y2, Y7
-	VPSRLVD      Y7, Y5, Y7
-	VANDNPS      Y3, Y2, Y3
-	VPSRLD       $0x10, Y4, Y4
-	VPSRLVD      Y4, Y3, Y4
-	VANDNPS      Y4, Y2, Y4
-	VPSRLD       $0x10, Y7, Y7
-	VORPS        Y4, Y7, Y4
-	VANDNPS      Y4, Y1, Y4
-	VPSRLW       $0x08, Y6, Y6
-	VORPS        Y4, Y6, Y4
+endif27:
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece28
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece25:
+piece28:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece29
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece26:
+piece29:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece30
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece27:
+piece30:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece31
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece28:
+piece31:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece32
 	VPEXTRB $0x00, X4, (R13)
 
-piece29:
-endif14:
+piece32:
+endif26:
+	ADDQ $-32, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX

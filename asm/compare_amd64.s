@@ -23870,16 +23870,30 @@ endif11:
 	JGE  loop8
 
 endif9:
-	CMPQ R11, $+4
-	JLT  endif14
+	CMPQ R11, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VMOVUPS   (R8), Y3
-	ADDQ      R9, R8
+	CMPQ    R11, $+4
+	JLT     endif17
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y3
+	ADDQ    R9, R8
+	JMP     endif16
+
+endif17:
+	VMOVQ        R11, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y3
+	VMASKMOVPS   (CX), Y3, Y1
+	VMASKMOVPS   (SI), Y3, Y2
+	VMASKMOVPS   (R8), Y3, Y3
+
+endif16:
 	VXORPS    Y1, Y0, Y4
 	VXORPS    Y2, Y0, Y5
 	VPCMPGTQ  Y4, Y5, Y4
@@ -23888,33 +23902,25 @@ loop15:
 	VXORPS    Y4, Y0, Y2
 	VPCMPGTQ  Y1, Y2, Y1
 	VBLENDVPS Y1, Y3, Y4, Y1
+	CMPQ      R11, $+4
+	JLT       endif19
 	VMOVUPS   Y1, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-4, R11
-	CMPQ      R11, $+4
-	JGE       loop15
+	JMP       endif18
+
+endif19:
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   Y1, Y3, (BX)
+
+endif18:
+	ADDQ $-4, R11
+	CMPQ R11, $+0
+	JGT  loop15
 
 endif14:
-	CMPQ         R11, $+0
-	JLE          endif16
-	VMOVQ        R11, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y3
-	VMASKMOVPS   (R8), Y2, Y4
-	VXORPS       Y1, Y0, Y5
-	VXORPS       Y3, Y0, Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VBLENDVPS    Y5, Y3, Y1, Y5
-	VXORPS       Y4, Y0, Y1
-	VXORPS       Y5, Y0, Y3
-	VPCMPGTQ     Y1, Y3, Y1
-	VBLENDVPS    Y1, Y4, Y5, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
-
-endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX

@@ -5128,23 +5128,35 @@ endif7:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif9
+	CMPQ DI, $+0
+	JLE  endif9
 
 loop10:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif12
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	JMP     endif11
+
+endif12:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+
+endif11:
 	VPADDQ       Y0, Y4, Y5
 	VPSRLQ       $0x19, Y5, Y5
 	VPCMPGTQ     Y1, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely11
+	JNE          rarely13
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
 	VCVTDQ2PS    Y5, Y5
 
-endif12:
+endif14:
 	VPSRLD       $0x10, Y5, Y4
 	VANDPS       Y4, Y3, Y4
 	VBROADCASTSS bits_00007fff<>+0(SB), Y6
@@ -5157,57 +5169,32 @@ endif12:
 	VPSHUFB      Y4, Y6, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
+	CMPQ         DI, $+4
+	JLT          endif16
 	VMOVQ        X5, (BX)
 	ADDQ         $+8, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop10
+	JMP          endif15
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VPADDQ       Y0, Y5, Y4
-	VPSRLQ       $0x19, Y4, Y4
-	VPCMPGTQ     Y1, Y4, Y4
-	VPTEST       Y4, Y4
-	JNE          rarely14
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VCVTDQ2PS    Y4, Y4
-
-endif15:
-	VPSRLD       $0x10, Y4, Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS bits_00007fff<>+0(SB), Y6
-	VPADDD       Y6, Y4, Y6
-	VPADDD       Y6, Y5, Y6
-	VPSRAD       $0x10, Y6, Y6
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VORPS        Y6, Y4, Y6
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
-	VPSHUFB      Y4, Y6, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	MOVQ         BX, R10
-	TESTQ        $+2, DI
-	JEQ          piece16
-	VMOVD        X5, (R10)
-	VPSRLDQ      $0x04, X5, X5
-	ADDQ         $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
+endif16:
+	MOVQ    BX, R10
+	TESTQ   $+2, DI
 	JEQ     piece17
-	VPEXTRW $0x00, X5, (R10)
+	VMOVD   X5, (R10)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, R10
 
 piece17:
-endif13:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X5, (R10)
+
+piece18:
+endif15:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop10
+
+endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5287,7 +5274,7 @@ loop8:
 	JGT          loop8
 	JMP          endif7
 
-rarely11:
+rarely13:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y5
 	VPSRLQ       $0x35, Y5, Y5
@@ -5332,54 +5319,7 @@ rarely11:
 	VPOR         X5, X4, X5
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
-	JMP          endif12
-
-rarely14:
-	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
-	VPADDQ       Y4, Y5, Y4
-	VPSRLQ       $0x35, Y4, Y4
-	VPCMPEQQ     Y1, Y4, Y4
-	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
-	VANDPS       Y5, Y6, Y6
-	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y7
-	VPADDQ       Y7, Y6, Y7
-	VORPS        Y7, Y5, Y7
-	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
-	VANDNPS      Y7, Y6, Y7
-	VBLENDVPS    Y4, Y5, Y7, Y4
-	VPSRLQ       $0x20, Y4, Y5
-	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y6
-	VXORPS       Y5, Y6, Y5
-	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y6
-	VANDPS       Y4, Y6, Y4
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VORPS        Y4, Y6, Y4
-	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y6
-	VADDPD       Y4, Y6, Y4
-	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y5
-	VANDPS       Y4, Y5, Y5
-	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y6
-	VPADDQ       Y6, Y5, Y6
-	VORPS        Y6, Y4, Y6
-	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
-	VANDNPS      Y6, Y4, Y6
-	VCVTPD2PSY   Y6, X6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS bits_00007fff<>+0(SB), Y6
-	VPADDD       Y6, Y4, Y6
-	VPADDD       Y6, Y5, Y6
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
-	VPSHUFB      Y4, Y6, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	VPMOVZXWD    X5, Y5
-	VPSLLD       $0x10, Y5, Y4
-	JMP          endif15
+	JMP          endif14
 
 DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4

@@ -4736,61 +4736,39 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $2, R6
+	BLT endif12
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	VADD V0.D2, V4.D2, V5.D2
-	VUSHR $25, V5.D2, V5.D2
-	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	B endif11
 
 endif12:
-	VUSHR $16, V4.S4, V5.S4
-	VAND V2.B16, V5.B16, V5.B16
-	VADD V3.S4, V4.S4, V6.S4
-	VADD V6.S4, V5.S4, V5.S4
-	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
-	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VORR V4.B16, V5.B16, V5.B16
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	FMOVS F5, 0(R1)
-	ADD $4, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V4.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
-piece14:
+piece13:
+
+endif11:
 	VADD V0.D2, V4.D2, V5.D2
 	VUSHR $25, V5.D2, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
 	CMP $0, R8
-	BNE rarely15
+	BNE rarely14
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 
-endif16:
+endif15:
 	VUSHR $16, V4.S4, V5.S4
 	VAND V2.B16, V5.B16, V5.B16
 	VADD V3.S4, V4.S4, V6.S4
@@ -4800,13 +4778,25 @@ endif16:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VORR V4.B16, V5.B16, V5.B16
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	CMP $2, R6
+	BLT endif17
+	FMOVS F5, 0(R1)
+	ADD $4, R1, R1
+	B endif16
+
+endif17:
 	TST $1, R6
-	BEQ piece17
+	BEQ piece18
 	VST1 V5.H[0], (R1)
 
-piece17:
+piece18:
 
-endif13:
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4874,7 +4864,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely14:
 	FMOVQ 128(R26), F5
 	VADD V5.D2, V4.D2, V5.D2
 	VUSHR $53, V5.D2, V5.D2
@@ -4907,42 +4897,7 @@ rarely11:
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V4.S4
-	B endif12
-
-rarely15:
-	FMOVQ 128(R26), F5
-	VADD V5.D2, V4.D2, V5.D2
-	VUSHR $53, V5.D2, V5.D2
-	VCMEQ V5.D2, V1.D2, V5.D2
-	FMOVQ 144(R26), F6
-	VAND V6.B16, V4.B16, V6.B16
-	FMOVQ 144(R26), F7
-	VADD V7.D2, V6.D2, V6.D2
-	VORR V4.B16, V6.B16, V6.B16
-	FMOVQ 144(R26), F7
-	WORD $0x4e671cc6 // bic v6.16b, v6.16b, v7.16b
-	VBIT V5.B16, V4.B16, V6.B16
-	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
-	FMOVQ 160(R26), F4
-	VAND V4.B16, V6.B16, V4.B16
-	FMOVQ 160(R26), F5
-	VADD V5.D2, V4.D2, V4.D2
-	VORR V6.B16, V4.B16, V4.B16
-	FMOVQ 160(R26), F5
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
-	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	FMOVQ 176(R26), F6
-	VBIT V5.B16, V6.B16, V4.B16
-	VUSHR $16, V4.S4, V5.S4
-	VAND V2.B16, V5.B16, V5.B16
-	VADD V3.S4, V4.S4, V4.S4
-	VADD V4.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	VSHL $16, V5.S4, V4.S4
-	B endif16
+	B endif15
 
 // func int64ToFloat32NEON(a *Args)
 TEXT ·int64ToFloat32NEON(SB), NOSPLIT, $32-8

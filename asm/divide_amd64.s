@@ -83,12 +83,25 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ R10, $+4
-	JLT  endif6
+	CMPQ R10, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPS2PD    (CX), Y6
-	ADDQ         $+16, CX
+	CMPQ    R10, $+4
+	JLT     endif9
+	VMOVUPS (CX), X6
+	ADDQ    $+16, CX
+	JMP     endif8
+
+endif9:
+	VMOVQ        R10, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), X7, X6
+
+endif8:
+	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X5, Y7
 	VDIVPD       Y7, Y6, Y8
 	VROUNDPD     $0x09, Y8, Y8
@@ -107,42 +120,25 @@ loop7:
 	VANDPS       Y6, Y7, Y6
 	VBLENDVPS    Y6, Y4, Y9, Y6
 	VCVTPD2PSY   Y6, X6
+	CMPQ         R10, $+4
+	JLT          endif11
 	VMOVUPS      X6, (BX)
 	ADDQ         $+16, BX
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
-	JGE          loop7
+	JMP          endif10
+
+endif11:
+	VMOVQ        R10, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   X6, X8, (BX)
+
+endif10:
+	ADDQ $-4, R10
+	CMPQ R10, $+0
+	JGT  loop7
 
 endif6:
-	CMPQ         R10, $+0
-	JLE          endif8
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (CX), X7, X6
-	VCVTPS2PD    X6, Y6
-	VCVTPS2PD    X5, Y5
-	VDIVPD       Y5, Y6, Y8
-	VROUNDPD     $0x09, Y8, Y8
-	VCMPPD       $0x00, Y0, Y8, Y9
-	VMOVAPS      Y6, Y10
-	VFNMADD231PD Y5, Y8, Y10
-	VBLENDVPS    Y9, Y6, Y10, Y9
-	VANDPS       Y5, Y1, Y10
-	VXORPS       Y9, Y10, Y9
-	VCMPPD       $0x11, Y0, Y9, Y9
-	VSUBPD       Y2, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y9
-	VANDNPS      Y6, Y1, Y6
-	VCMPPD       $0x00, Y3, Y6, Y6
-	VCMPPD       $0x04, Y0, Y5, Y5
-	VANDPS       Y6, Y5, Y6
-	VBLENDVPS    Y6, Y4, Y9, Y6
-	VCVTPD2PSY   Y6, X6
-	VMASKMOVPS   X6, X7, (BX)
-
-endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -174,21 +170,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop9:
+loop12:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely10
+	JEQ  rarely13
 
-endif11:
+endif14:
 	CMPQ DI, $+0
-	JEQ  rarely12
+	JEQ  rarely15
 
-endif13:
+endif16:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif18
 	PCALIGN $0x40
 
-loop14:
+loop17:
 	VCVTPS2PD    (CX), Y5
 	VCVTPS2PD    (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
@@ -234,17 +230,32 @@ loop14:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop14
+	JGE          loop17
 
-endif15:
-	CMPQ R9, $+4
-	JLT  endif16
+endif18:
+	CMPQ R9, $+0
+	JLE  endif19
 
-loop17:
-	VCVTPS2PD    (CX), Y5
-	ADDQ         DX, CX
-	VCVTPS2PD    (SI), Y6
-	ADDQ         DI, SI
+loop20:
+	CMPQ    R9, $+4
+	JLT     endif22
+	VMOVUPS (CX), X5
+	ADDQ    DX, CX
+	VMOVUPS (SI), X6
+	ADDQ    DI, SI
+	JMP     endif21
+
+endif22:
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), X6, X5
+	VMASKMOVPS   (SI), X6, X6
+
+endif21:
+	VCVTPS2PD    X5, Y5
+	VCVTPS2PD    X6, Y6
 	VDIVPD       Y6, Y5, Y7
 	VROUNDPD     $0x09, Y7, Y7
 	VCMPPD       $0x00, Y0, Y7, Y8
@@ -262,56 +273,38 @@ loop17:
 	VANDPS       Y5, Y6, Y5
 	VBLENDVPS    Y5, Y4, Y8, Y5
 	VCVTPD2PSY   Y5, X5
+	CMPQ         R9, $+4
+	JLT          endif24
 	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop17
+	JMP          endif23
 
-endif16:
-	CMPQ         R9, $+0
-	JLE          endif18
-	VMOVQ        R9, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), X6, X5
-	VMASKMOVPS   (SI), X6, X7
-	VCVTPS2PD    X5, Y5
-	VCVTPS2PD    X7, Y7
-	VDIVPD       Y7, Y5, Y8
-	VROUNDPD     $0x09, Y8, Y8
-	VCMPPD       $0x00, Y0, Y8, Y9
-	VMOVAPS      Y5, Y10
-	VFNMADD231PD Y7, Y8, Y10
-	VBLENDVPS    Y9, Y5, Y10, Y9
-	VANDPS       Y7, Y1, Y10
-	VXORPS       Y9, Y10, Y9
-	VCMPPD       $0x11, Y0, Y9, Y9
-	VSUBPD       Y2, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y9
-	VANDNPS      Y5, Y1, Y5
-	VCMPPD       $0x00, Y3, Y5, Y5
-	VCMPPD       $0x04, Y0, Y7, Y7
-	VANDPS       Y5, Y7, Y5
-	VBLENDVPS    Y5, Y4, Y9, Y5
-	VCVTPD2PSY   Y5, X5
-	VMASKMOVPS   X5, X6, (BX)
+endif24:
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   X5, X7, (BX)
 
-endif18:
+endif23:
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop20
+
+endif19:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop9
+	JLT  loop12
 
 endif1:
 	VZEROUPPER
 	RET
 
-rarely10:
+rarely13:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -321,9 +314,9 @@ rarely10:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
-	JMP          endif11
+	JMP          endif14
 
-rarely12:
+rarely15:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -334,7 +327,7 @@ rarely12:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
-	JMP          endif13
+	JMP          endif16
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -450,14 +443,27 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+4
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
+	CMPQ    R9, $+4
+	JLT     endif15
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y6
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VMASKMOVPS   (SI), Y6, Y6
+
+endif14:
 	VDIVPD       Y6, Y5, Y7
 	VROUNDPD     $0x09, Y7, Y7
 	VCMPPD       $0x00, Y0, Y7, Y8
@@ -474,40 +480,25 @@ loop13:
 	VCMPPD       $0x04, Y0, Y6, Y6
 	VANDPS       Y5, Y6, Y5
 	VBLENDVPS    Y5, Y4, Y8, Y5
+	CMPQ         R9, $+4
+	JLT          endif17
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop13
+	JMP          endif16
+
+endif17:
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   Y5, Y7, (BX)
+
+endif16:
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ         R9, $+0
-	JLE          endif14
-	VMOVQ        R9, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VMASKMOVPS   (SI), Y6, Y7
-	VDIVPD       Y7, Y5, Y8
-	VROUNDPD     $0x09, Y8, Y8
-	VCMPPD       $0x00, Y0, Y8, Y9
-	VMOVAPS      Y5, Y10
-	VFNMADD231PD Y7, Y8, Y10
-	VBLENDVPS    Y9, Y5, Y10, Y9
-	VANDPS       Y7, Y1, Y10
-	VXORPS       Y9, Y10, Y9
-	VCMPPD       $0x11, Y0, Y9, Y9
-	VSUBPD       Y2, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y9
-	VANDNPS      Y5, Y1, Y5
-	VCMPPD       $0x00, Y3, Y5, Y5
-	VCMPPD       $0x04, Y0, Y7, Y7
-	VANDPS       Y5, Y7, Y5
-	VBLENDVPS    Y5, Y4, Y9, Y5
-	VMASKMOVPS   Y5, Y6, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -838,12 +829,21 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+8
-	JLT  endif10
+	CMPQ R10, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPS2PD    (CX), Z6
-	ADDQ         $+32, CX
+	CMPQ    R10, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y6
+	ADDQ    $+32, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU32.Z (CX), K1, Y6
+
+endif12:
+	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y5, Z7
 	VDIVPD       Z7, Z6, Z8
 	VRNDSCALEPD  $0x09, Z8, Z8
@@ -862,38 +862,21 @@ loop11:
 	KANDQ        K2, K3, K2
 	VPBLENDMQ    Z4, Z9, K2, Z9
 	VCVTPD2PS    Z9, Y9
+	CMPQ         R10, $+8
+	JLT          endif15
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Y9, K1, (BX)
+
+endif14:
+	ADDQ $-8, R10
+	CMPQ R10, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         R10, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Y6
-	VCVTPS2PD    Y6, Z6
-	VCVTPS2PD    Y5, Z5
-	VDIVPD       Z5, Z6, Z7
-	VRNDSCALEPD  $0x09, Z7, Z7
-	VCMPPD       $0x00, Z0, Z7, K2
-	VMOVAPS      Z6, Z8
-	VFNMADD231PD Z5, Z7, Z8
-	VPBLENDMQ    Z6, Z8, K2, Z8
-	VANDPS       Z5, Z1, Z9
-	VXORPS       Z8, Z9, Z8
-	VCMPPD       $0x11, Z0, Z8, K2
-	VSUBPD       Z2, Z7, Z8
-	VPBLENDMQ    Z8, Z7, K2, Z8
-	VANDNPS      Z6, Z1, Z6
-	VCMPPD       $0x00, Z3, Z6, K2
-	VCMPPD       $0x04, Z0, Z5, K3
-	KANDQ        K2, K3, K2
-	VPBLENDMQ    Z4, Z8, K2, Z8
-	VCVTPD2PS    Z8, Y8
-	VMOVDQU32    Y8, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -930,21 +913,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop16:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely17
 
-endif15:
+endif18:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely19
 
-endif17:
+endif20:
 	CMPQ    R9, $+16
-	JLT     endif19
+	JLT     endif22
 	PCALIGN $0x40
 
-loop18:
+loop21:
 	VCVTPS2PD    (CX), Z5
 	VCVTPS2PD    (CX)(DX*1), Z6
 	LEAQ         (CX)(DX*2), CX
@@ -987,53 +970,34 @@ loop18:
 	VCVTPD2PS    Z12, Y12
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely20
+	JNE          rarely23
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
 
-endif21:
+endif24:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop18
+	JGE  loop21
 
-endif19:
-	CMPQ R9, $+8
-	JLT  endif24
+endif22:
+	CMPQ R9, $+0
+	JLE  endif27
 
-loop25:
-	VCVTPS2PD    (CX), Z5
-	ADDQ         DX, CX
-	VCVTPS2PD    (SI), Z6
-	ADDQ         DI, SI
-	VDIVPD       Z6, Z5, Z7
-	VRNDSCALEPD  $0x09, Z7, Z7
-	VCMPPD       $0x00, Z0, Z7, K2
-	VMOVAPS      Z5, Z8
-	VFNMADD231PD Z6, Z7, Z8
-	VPBLENDMQ    Z5, Z8, K2, Z8
-	VANDPS       Z6, Z1, Z9
-	VXORPS       Z8, Z9, Z8
-	VCMPPD       $0x11, Z0, Z8, K2
-	VSUBPD       Z2, Z7, Z8
-	VPBLENDMQ    Z8, Z7, K2, Z8
-	VANDNPS      Z5, Z1, Z5
-	VCMPPD       $0x00, Z3, Z5, K2
-	VCMPPD       $0x04, Z0, Z6, K3
-	KANDQ        K2, K3, K2
-	VPBLENDMQ    Z4, Z8, K2, Z8
-	VCVTPD2PS    Z8, Y8
-	VMOVUPS      Y8, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop25
+loop28:
+	CMPQ    R9, $+8
+	JLT     endif30
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y6
+	ADDQ    DI, SI
+	JMP     endif29
 
-endif24:
-	CMPQ         R9, $+0
-	JLE          endif26
-	VMOVDQU32.Z  (CX), K1, Y5
-	VMOVDQU32.Z  (SI), K1, Y6
+endif30:
+	VMOVDQU32.Z (CX), K1, Y5
+	VMOVDQU32.Z (SI), K1, Y6
+
+endif29:
 	VCVTPS2PD    Y5, Z5
 	VCVTPS2PD    Y6, Z6
 	VDIVPD       Z6, Z5, Z7
@@ -1053,16 +1017,28 @@ endif24:
 	KANDQ        K2, K3, K2
 	VPBLENDMQ    Z4, Z8, K2, Z8
 	VCVTPD2PS    Z8, Y8
-	VMOVDQU32    Y8, K1, (BX)
+	CMPQ         R9, $+8
+	JLT          endif32
+	VMOVUPS      Y8, (BX)
+	ADDQ         $+32, BX
+	JMP          endif31
 
-endif26:
+endif32:
+	VMOVDQU32 Y8, K1, (BX)
+
+endif31:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop28
+
+endif27:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
+	JLT  loop16
 
 endif1:
 	VZEROUPPER
@@ -1082,7 +1058,7 @@ endif9:
 endif8:
 	JMP endif7
 
-rarely14:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -1092,9 +1068,9 @@ rarely14:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
-	JMP          endif15
+	JMP          endif18
 
-rarely16:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -1105,21 +1081,21 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
-	JMP          endif17
+	JMP          endif20
 
-rarely20:
+rarely23:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif26
 	VMOVUPS Y11, (BX)
 	VMOVUPS Y12, 32(BX)
-	JMP     endif22
+	JMP     endif25
 
-endif23:
+endif26:
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 
-endif22:
-	JMP endif21
+endif25:
+	JMP endif24
 
 // func floorDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -1222,60 +1198,54 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+8
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z6
-	ADDQ         DI, SI
-	VDIVPD       Z6, Z5, Z7
-	VRNDSCALEPD  $0x09, Z7, Z7
-	VCMPPD       $0x00, Z0, Z7, K2
-	VMOVAPS      Z5, Z8
-	VFNMADD231PD Z6, Z7, Z8
-	VPBLENDMQ    Z5, Z8, K2, Z8
-	VANDPS       Z6, Z1, Z9
-	VXORPS       Z8, Z9, Z8
-	VCMPPD       $0x11, Z0, Z8, K2
-	VSUBPD       Z2, Z7, Z8
-	VPBLENDMQ    Z8, Z7, K2, Z8
-	VANDNPS      Z5, Z1, Z5
-	VCMPPD       $0x00, Z3, Z5, K2
-	VCMPPD       $0x04, Z0, Z6, K3
-	KANDQ        K2, K3, K2
-	VPBLENDMQ    Z4, Z8, K2, Z8
-	VMOVUPS      Z8, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop13
+	CMPQ    R9, $+8
+	JLT     endif15
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z6
+	ADDQ    DI, SI
+	JMP     endif14
 
-endif12:
-	CMPQ         R9, $+0
-	JLE          endif14
-	VMOVDQU64.Z  (CX), K1, Z5
-	VMOVDQU64.Z  (SI), K1, Z6
-	VDIVPD       Z6, Z5, Z7
-	VRNDSCALEPD  $0x09, Z7, Z7
-	VCMPPD       $0x00, Z0, Z7, K2
-	VMOVAPS      Z5, Z8
-	VFNMADD231PD Z6, Z7, Z8
-	VPBLENDMQ    Z5, Z8, K2, Z8
-	VANDPS       Z6, Z1, Z9
-	VXORPS       Z8, Z9, Z8
-	VCMPPD       $0x11, Z0, Z8, K2
-	VSUBPD       Z2, Z7, Z8
-	VPBLENDMQ    Z8, Z7, K2, Z8
-	VANDNPS      Z5, Z1, Z5
-	VCMPPD       $0x00, Z3, Z5, K2
-	VCMPPD       $0x04, Z0, Z6, K3
-	KANDQ        K2, K3, K2
-	VPBLENDMQ    Z4, Z8, K2, Z8
-	VMOVDQU64    Z8, K1, (BX)
+endif15:
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
 
 endif14:
+	VDIVPD       Z6, Z5, Z7
+	VRNDSCALEPD  $0x09, Z7, Z7
+	VCMPPD       $0x00, Z0, Z7, K2
+	VMOVAPS      Z5, Z8
+	VFNMADD231PD Z6, Z7, Z8
+	VPBLENDMQ    Z5, Z8, K2, Z8
+	VANDPS       Z6, Z1, Z9
+	VXORPS       Z8, Z9, Z8
+	VCMPPD       $0x11, Z0, Z8, K2
+	VSUBPD       Z2, Z7, Z8
+	VPBLENDMQ    Z8, Z7, K2, Z8
+	VANDNPS      Z5, Z1, Z5
+	VCMPPD       $0x00, Z3, Z5, K2
+	VCMPPD       $0x04, Z0, Z6, K3
+	KANDQ        K2, K3, K2
+	VPBLENDMQ    Z4, Z8, K2, Z8
+	CMPQ         R9, $+8
+	JLT          endif17
+	VMOVUPS      Z8, (BX)
+	ADDQ         $+64, BX
+	JMP          endif16
+
+endif17:
+	VMOVDQU64 Z8, K1, (BX)
+
+endif16:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2870,12 +2840,24 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+8
-	JLT  endif14
+	CMPQ R10, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y1
-	ADDQ         $+32, CX
+	CMPQ    R10, $+8
+	JLT     endif17
+	VMOVUPS (CX), Y1
+	ADDQ    $+32, CX
+	JMP     endif16
+
+endif17:
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+
+endif16:
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
@@ -2891,9 +2873,9 @@ loop15:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely16
+	JNE          rarely18
 
-endif17:
+endif19:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -2918,65 +2900,25 @@ endif17:
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
 	VANDNPS      Y2, Y3, Y2
 	VORPS        Y1, Y2, Y1
+	CMPQ         R10, $+8
+	JLT          endif23
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop15
+	JMP          endif22
 
-endif14:
-	CMPQ         R10, $+0
-	JLE          endif20
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y1, Y3, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VANDNPS      Y0, Y4, Y4
-	VBROADCASTSS bits_7f800000<>+0(SB), Y5
-	VCMPPS       $0x11, Y5, Y3, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y4, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y5, Y3, Y6, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y3
-	VMULPS       Y3, Y4, Y3
-	VCMPPS       $0x12, Y5, Y3, Y3
-	VPTEST       Y3, Y3
-	JNE          rarely21
+endif23:
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   Y1, Y3, (BX)
 
 endif22:
-	VDIVPS       Y4, Y5, Y3
-	VROUNDPS     $0x0b, Y3, Y3
-	VFNMADD213PS Y5, Y4, Y3
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y3, Y6
-	VADDPS       Y4, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y6
-	VCMPPS       $0x11, Y4, Y5, Y4
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDPS       Y1, Y3, Y1
-	VORPS        Y4, Y1, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VXORPS       Y4, Y1, Y1
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Y3, Y1, Y3
-	VADDPS       Y0, Y4, Y1
-	VBLENDVPS    Y3, Y1, Y4, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VANDNPS      Y3, Y0, Y3
-	VORPS        Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	ADDQ $-8, R10
+	CMPQ R10, $+0
+	JGT  loop15
 
-endif20:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3008,21 +2950,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop25:
+loop24:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely26
+	JEQ  rarely25
 
-endif27:
+endif26:
 	CMPQ DI, $+0
-	JEQ  rarely28
+	JEQ  rarely27
 
-endif29:
+endif28:
 	CMPQ    R9, $+16
-	JLT     endif31
+	JLT     endif30
 	PCALIGN $0x40
 
-loop30:
+loop29:
 	VMOVUPS      (CX), Y0
 	VMOVUPS      (CX)(DX*1), Y1
 	LEAQ         (CX)(DX*2), CX
@@ -3053,9 +2995,9 @@ loop30:
 	VCMPPS       $0x12, Y8, Y4, Y4
 	VORPS        Y5, Y4, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely32
+	JNE          rarely31
 
-endif33:
+endif32:
 	VDIVPS       Y7, Y9, Y4
 	VDIVPS       Y6, Y8, Y5
 	VROUNDPS     $0x0b, Y4, Y4
@@ -3100,25 +3042,38 @@ endif33:
 	VORPS        Y0, Y4, Y0
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely36
+	JNE          rarely35
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      Y0, 32(BX)
 
-endif37:
+endif36:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop30
+	JGE  loop29
 
-endif31:
-	CMPQ R9, $+8
-	JLT  endif40
+endif30:
+	CMPQ R9, $+0
+	JLE  endif39
 
-loop41:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
+loop40:
+	CMPQ    R9, $+8
+	JLT     endif42
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	JMP     endif41
+
+endif42:
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y1
+
+endif41:
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
@@ -3134,9 +3089,9 @@ loop41:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely42
+	JNE          rarely43
 
-endif43:
+endif44:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -3161,73 +3116,32 @@ endif43:
 	VBROADCASTSS bits_80000000<>+0(SB), Y1
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y0, Y2, Y0
+	CMPQ         R9, $+8
+	JLT          endif48
 	VMOVUPS      Y0, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop41
-
-endif40:
-	CMPQ         R9, $+0
-	JLE          endif46
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VANDNPS      Y2, Y4, Y4
-	VBROADCASTSS bits_7f800000<>+0(SB), Y5
-	VCMPPS       $0x11, Y5, Y3, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y4, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y5, Y3, Y6, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y3
-	VMULPS       Y3, Y4, Y3
-	VCMPPS       $0x12, Y5, Y3, Y3
-	VPTEST       Y3, Y3
-	JNE          rarely47
+	JMP          endif47
 
 endif48:
-	VDIVPS       Y4, Y5, Y3
-	VROUNDPS     $0x0b, Y3, Y3
-	VFNMADD213PS Y5, Y4, Y3
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y3, Y6
-	VADDPS       Y4, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y6
-	VCMPPS       $0x11, Y4, Y5, Y4
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDPS       Y0, Y3, Y0
-	VORPS        Y4, Y0, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VANDPS       Y2, Y0, Y0
-	VXORPS       Y4, Y0, Y0
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Y3, Y0, Y3
-	VADDPS       Y2, Y4, Y0
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VANDPS       Y0, Y2, Y0
-	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	VANDNPS      Y3, Y2, Y3
-	VORPS        Y0, Y3, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   Y0, Y2, (BX)
 
-endif46:
+endif47:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop40
+
+endif39:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop25
+	JLT  loop24
 
 endif1:
 	VZEROUPPER
@@ -3301,10 +3215,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VMOVAPS Y3, Y2
 
-loop18:
+loop20:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
@@ -3315,9 +3229,9 @@ loop18:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop18
+	JNE          loop20
 
-loop19:
+loop21:
 	VDIVPS       Y2, Y4, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y4, Y2, Y5
@@ -3332,44 +3246,10 @@ loop19:
 	VMAXPS       Y5, Y3, Y2
 	VCMPPS       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop19
-	JMP          endif17
+	JNE          loop21
+	JMP          endif19
 
-rarely21:
-	VMOVAPS Y4, Y3
-
-loop23:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop23
-
-loop24:
-	VDIVPS       Y3, Y5, Y6
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y5, Y3, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VADDPS       Y3, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPS       $0x11, Y3, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VBROADCASTSS bits_34000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VMAXPS       Y6, Y4, Y3
-	VCMPPS       $0x11, Y3, Y4, Y6
-	VPTEST       Y6, Y6
-	JNE          loop24
-	JMP          endif22
-
-rarely26:
+rarely25:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3379,9 +3259,9 @@ rarely26:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif27
+	JMP          endif26
 
-rarely28:
+rarely27:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3392,13 +3272,13 @@ rarely28:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif29
+	JMP          endif28
 
-rarely32:
+rarely31:
 	VMOVAPS Y7, Y4
 	VMOVAPS Y6, Y5
 
-loop34:
+loop33:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y4, Y11
 	VMULPS       Y10, Y5, Y10
@@ -3416,9 +3296,9 @@ loop34:
 	VCMPPS       $0x12, Y8, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop34
+	JNE          loop33
 
-loop35:
+loop34:
 	VDIVPS       Y4, Y9, Y10
 	VDIVPS       Y5, Y8, Y11
 	VROUNDPS     $0x0b, Y10, Y10
@@ -3445,27 +3325,27 @@ loop35:
 	VCMPPS       $0x11, Y5, Y6, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop35
-	JMP          endif33
+	JNE          loop34
+	JMP          endif32
 
-rarely36:
+rarely35:
 	TESTQ   $+63, BX
-	JEQ     endif39
+	JEQ     endif38
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y0, 32(BX)
-	JMP     endif38
+	JMP     endif37
 
-endif39:
+endif38:
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y0, 32(BX)
 
-endif38:
-	JMP endif37
+endif37:
+	JMP endif36
 
-rarely42:
+rarely43:
 	VMOVAPS Y3, Y2
 
-loop44:
+loop45:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
@@ -3476,9 +3356,9 @@ loop44:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop44
+	JNE          loop45
 
-loop45:
+loop46:
 	VDIVPS       Y2, Y4, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y4, Y2, Y5
@@ -3493,42 +3373,8 @@ loop45:
 	VMAXPS       Y5, Y3, Y2
 	VCMPPS       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop45
-	JMP          endif43
-
-rarely47:
-	VMOVAPS Y4, Y3
-
-loop49:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop49
-
-loop50:
-	VDIVPS       Y3, Y5, Y6
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y5, Y3, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VADDPS       Y3, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPS       $0x11, Y3, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VBROADCASTSS bits_34000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VMAXPS       Y6, Y4, Y3
-	VCMPPS       $0x11, Y3, Y4, Y6
-	VPTEST       Y6, Y6
-	JNE          loop50
-	JMP          endif48
+	JNE          loop46
+	JMP          endif44
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -3673,14 +3519,27 @@ endif13:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+4
-	JLT  endif16
+	CMPQ R9, $+0
+	JLE  endif16
 
 loop17:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
+	CMPQ    R9, $+4
+	JLT     endif19
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	JMP     endif18
+
+endif19:
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y1
+
+endif18:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
@@ -3696,9 +3555,9 @@ loop17:
 	VMULPD       Y2, Y3, Y2
 	VCMPPD       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely18
+	JNE          rarely20
 
-endif19:
+endif21:
 	VDIVPD       Y3, Y4, Y2
 	VROUNDPD     $0x0b, Y2, Y2
 	VFNMADD213PD Y4, Y3, Y2
@@ -3723,66 +3582,25 @@ endif19:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y0, Y2, Y0
+	CMPQ         R9, $+4
+	JLT          endif25
 	VMOVUPS      Y0, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop17
+	JMP          endif24
 
-endif16:
-	CMPQ         R9, $+0
-	JLE          endif22
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
-	VANDNPS      Y2, Y4, Y4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y5
-	VCMPPD       $0x11, Y5, Y3, Y5
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y4, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
-	VBLENDVPS    Y5, Y3, Y6, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y3
-	VMULPD       Y3, Y4, Y3
-	VCMPPD       $0x12, Y5, Y3, Y3
-	VPTEST       Y3, Y3
-	JNE          rarely23
+endif25:
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   Y0, Y2, (BX)
 
 endif24:
-	VDIVPD       Y4, Y5, Y3
-	VROUNDPD     $0x0b, Y3, Y3
-	VFNMADD213PD Y5, Y4, Y3
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y6, Y3, Y6
-	VADDPD       Y4, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y6
-	VCMPPD       $0x11, Y4, Y5, Y4
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VANDPS       Y0, Y3, Y0
-	VORPS        Y4, Y0, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VANDPS       Y2, Y0, Y0
-	VXORPS       Y4, Y0, Y0
-	VXORPS       X3, X3, X3
-	VCMPPD       $0x11, Y3, Y0, Y3
-	VADDPD       Y2, Y4, Y0
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VANDPS       Y0, Y2, Y0
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	VANDNPS      Y3, Y2, Y3
-	VORPS        Y0, Y3, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop17
 
-endif22:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3886,10 +3704,10 @@ endif15:
 endif14:
 	JMP endif13
 
-rarely18:
+rarely20:
 	VMOVAPS Y3, Y2
 
-loop20:
+loop22:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
 	VMULPD       Y5, Y2, Y5
 	VCMPPD       $0x12, Y4, Y5, Y5
@@ -3900,9 +3718,9 @@ loop20:
 	VMULPD       Y5, Y2, Y5
 	VCMPPD       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop20
+	JNE          loop22
 
-loop21:
+loop23:
 	VDIVPD       Y2, Y4, Y5
 	VROUNDPD     $0x0b, Y5, Y5
 	VFNMADD213PD Y4, Y2, Y5
@@ -3917,42 +3735,8 @@ loop21:
 	VMAXPD       Y5, Y3, Y2
 	VCMPPD       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop21
-	JMP          endif19
-
-rarely23:
-	VMOVAPS Y4, Y3
-
-loop25:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VCMPPD       $0x12, Y5, Y6, Y6
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VCMPPD       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop25
-
-loop26:
-	VDIVPD       Y3, Y5, Y6
-	VROUNDPD     $0x0b, Y6, Y6
-	VFNMADD213PD Y5, Y3, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y6, Y7
-	VADDPD       Y3, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPD       $0x11, Y3, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VMAXPD       Y6, Y4, Y3
-	VCMPPD       $0x11, Y3, Y4, Y6
-	VPTEST       Y6, Y6
-	JNE          loop26
-	JMP          endif24
+	JNE          loop23
+	JMP          endif21
 
 DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
 GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
@@ -4237,12 +4021,20 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+16
-	JLT  endif14
+	CMPQ R10, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS   (CX), Z6
-	ADDQ      $+64, CX
+	CMPQ    R10, $+16
+	JLT     endif17
+	VMOVUPS (CX), Z6
+	ADDQ    $+64, CX
+	JMP     endif16
+
+endif17:
+	VMOVDQU32.Z (CX), K1, Z6
+
+endif16:
 	VANDNPS   Z6, Z0, Z7
 	VANDNPS   Z5, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -4252,9 +4044,9 @@ loop15:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       rarely16
+	JNE       rarely18
 
-endif17:
+endif19:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4271,47 +4063,21 @@ endif17:
 	VADDPS       Z5, Z7, Z6
 	VPBLENDMD    Z6, Z7, K2, Z6
 	VPTERNLOGD   $0xb8, Z5, Z0, Z6
+	CMPQ         R10, $+16
+	JLT          endif23
 	VMOVUPS      Z6, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R10
-	CMPQ         R10, $+16
-	JGE          loop15
+	JMP          endif22
 
-endif14:
-	CMPQ        R10, $+0
-	JLE         endif20
-	VMOVDQU32.Z (CX), K1, Z6
-	VANDNPS     Z6, Z0, Z7
-	VANDNPS     Z5, Z0, Z8
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z8, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z8, Z9
-	VCMPPS      $0x12, Z7, Z9, K2
-	KORTESTW    K2, K2
-	JNE         rarely21
+endif23:
+	VMOVDQU32 Z6, K1, (BX)
 
 endif22:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z7, Z6, Z7
-	VANDPS       Z5, Z0, Z6
-	VXORPS       Z7, Z6, Z6
-	VCMPPS       $0x11, Z2, Z6, K2
-	VADDPS       Z5, Z7, Z6
-	VPBLENDMD    Z6, Z7, K2, Z6
-	VPTERNLOGD   $0xb8, Z5, Z0, Z6
-	VMOVDQU32    Z6, K1, (BX)
+	ADDQ $-16, R10
+	CMPQ R10, $+0
+	JGT  loop15
 
-endif20:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4348,21 +4114,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop25:
+loop24:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely26
+	JEQ  rarely25
 
-endif27:
+endif26:
 	CMPQ DI, $+0
-	JEQ  rarely28
+	JEQ  rarely27
 
-endif29:
+endif28:
 	CMPQ    R9, $+32
-	JLT     endif31
+	JLT     endif30
 	PCALIGN $0x40
 
-loop30:
+loop29:
 	VMOVUPS   (CX), Z5
 	VMOVUPS   (CX)(DX*1), Z6
 	LEAQ      (CX)(DX*2), CX
@@ -4387,9 +4153,9 @@ loop30:
 	VCMPPS    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       rarely32
+	JNE       rarely31
 
-endif33:
+endif32:
 	VDIVPS       Z11, Z9, Z13
 	VDIVPS       Z12, Z10, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -4424,25 +4190,34 @@ endif33:
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely36
+	JNE          rarely35
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z6, 64(BX)
 
-endif37:
+endif36:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop30
+	JGE  loop29
 
-endif31:
-	CMPQ R9, $+16
-	JLT  endif40
+endif30:
+	CMPQ R9, $+0
+	JLE  endif39
 
-loop41:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+loop40:
+	CMPQ    R9, $+16
+	JLT     endif42
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z6
+	ADDQ    DI, SI
+	JMP     endif41
+
+endif42:
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+
+endif41:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -4452,9 +4227,9 @@ loop41:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       rarely42
+	JNE       rarely43
 
-endif43:
+endif44:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4471,55 +4246,28 @@ endif43:
 	VADDPS       Z6, Z7, Z5
 	VPBLENDMD    Z5, Z7, K2, Z5
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
+	CMPQ         R9, $+16
+	JLT          endif48
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          loop41
-
-endif40:
-	CMPQ        R9, $+0
-	JLE         endif46
-	VMOVDQU32.Z (CX), K1, Z5
-	VMOVDQU32.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z8
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z8, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z8, Z9
-	VCMPPS      $0x12, Z7, Z9, K2
-	KORTESTW    K2, K2
-	JNE         rarely47
+	JMP          endif47
 
 endif48:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VANDPS       Z6, Z0, Z5
-	VXORPS       Z7, Z5, Z5
-	VCMPPS       $0x11, Z2, Z5, K2
-	VADDPS       Z6, Z7, Z5
-	VPBLENDMD    Z5, Z7, K2, Z5
-	VPTERNLOGD   $0xb8, Z6, Z0, Z5
-	VMOVDQU32    Z5, K1, (BX)
+	VMOVDQU32 Z5, K1, (BX)
 
-endif46:
+endif47:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop40
+
+endif39:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop25
+	JLT  loop24
 
 endif1:
 	VZEROUPPER
@@ -4589,10 +4337,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VMOVAPS Z8, Z9
 
-loop18:
+loop20:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -4600,9 +4348,9 @@ loop18:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop18
+	JNE       loop20
 
-loop19:
+loop21:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -4616,40 +4364,10 @@ loop19:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop19
-	JMP          endif17
+	JNE          loop21
+	JMP          endif19
 
-rarely21:
-	VMOVAPS Z8, Z9
-
-loop23:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop23
-
-loop24:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop24
-	JMP          endif22
-
-rarely26:
+rarely25:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4659,9 +4377,9 @@ rarely26:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
-	JMP          endif27
+	JMP          endif26
 
-rarely28:
+rarely27:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4672,13 +4390,13 @@ rarely28:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
-	JMP          endif29
+	JMP          endif28
 
-rarely32:
+rarely31:
 	VMOVAPS Z11, Z13
 	VMOVAPS Z12, Z14
 
-loop34:
+loop33:
 	VMULPS    Z4, Z13, Z15
 	VMULPS    Z4, Z14, Z16
 	VCMPPS    $0x12, Z9, Z15, K2
@@ -4693,9 +4411,9 @@ loop34:
 	VCMPPS    $0x12, Z10, Z16, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop34
+	JNE       loop33
 
-loop35:
+loop34:
 	VDIVPS       Z13, Z9, Z15
 	VDIVPS       Z14, Z10, Z16
 	VRNDSCALEPS  $0x0b, Z15, Z15
@@ -4721,57 +4439,27 @@ loop35:
 	VCMPPS       $0x11, Z14, Z12, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop35
-	JMP          endif33
+	JNE          loop34
+	JMP          endif32
 
-rarely36:
+rarely35:
 	TESTQ   $+63, BX
-	JEQ     endif39
+	JEQ     endif38
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
-	JMP     endif38
+	JMP     endif37
 
-endif39:
+endif38:
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 
-endif38:
-	JMP endif37
+endif37:
+	JMP endif36
 
-rarely42:
+rarely43:
 	VMOVAPS Z8, Z9
-
-loop44:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop44
 
 loop45:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop45
-	JMP          endif43
-
-rarely47:
-	VMOVAPS Z8, Z9
-
-loop49:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -4779,9 +4467,9 @@ loop49:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop49
+	JNE       loop45
 
-loop50:
+loop46:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -4795,8 +4483,8 @@ loop50:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop50
-	JMP          endif48
+	JNE          loop46
+	JMP          endif44
 
 // func remainderFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4920,14 +4608,23 @@ endif13:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+8
-	JLT  endif16
+	CMPQ R9, $+0
+	JLE  endif16
 
 loop17:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	CMPQ    R9, $+8
+	JLT     endif19
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z6
+	ADDQ    DI, SI
+	JMP     endif18
+
+endif19:
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
+
+endif18:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z8
 	VCMPPD    $0x11, Z1, Z7, K2
@@ -4937,9 +4634,9 @@ loop17:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JNE       rarely18
+	JNE       rarely20
 
-endif19:
+endif21:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -4956,48 +4653,21 @@ endif19:
 	VADDPD       Z6, Z7, Z5
 	VPBLENDMQ    Z5, Z7, K2, Z5
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
+	CMPQ         R9, $+8
+	JLT          endif25
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop17
+	JMP          endif24
 
-endif16:
-	CMPQ        R9, $+0
-	JLE         endif22
-	VMOVDQU64.Z (CX), K1, Z5
-	VMOVDQU64.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z8
-	VCMPPD      $0x11, Z1, Z7, K2
-	VCMPPD      $0x11, Z8, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMQ   Z7, Z3, K2, Z7
-	VMULPD      Z4, Z8, Z9
-	VCMPPD      $0x12, Z7, Z9, K2
-	KORTESTB    K2, K2
-	JNE         rarely23
+endif25:
+	VMOVDQU64 Z5, K1, (BX)
 
 endif24:
-	VDIVPD       Z8, Z7, Z9
-	VRNDSCALEPD  $0x0b, Z9, Z9
-	VFNMADD213PD Z7, Z8, Z9
-	VCMPPD       $0x11, Z2, Z9, K2
-	VADDPD       Z8, Z9, Z10
-	VPBLENDMQ    Z10, Z9, K2, Z10
-	VCMPPD       $0x11, Z8, Z7, K2
-	VPBLENDMQ    Z7, Z10, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VANDPS       Z6, Z0, Z5
-	VXORPS       Z7, Z5, Z5
-	VCMPPD       $0x11, Z2, Z5, K2
-	VADDPD       Z6, Z7, Z5
-	VPBLENDMQ    Z5, Z7, K2, Z5
-	VPTERNLOGD   $0xb8, Z6, Z0, Z5
-	VMOVDQU64    Z5, K1, (BX)
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop17
 
-endif22:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5097,10 +4767,10 @@ endif15:
 endif14:
 	JMP endif13
 
-rarely18:
+rarely20:
 	VMOVAPS Z8, Z9
 
-loop20:
+loop22:
 	VMULPD    Z4, Z9, Z10
 	VCMPPD    $0x12, Z7, Z10, K2
 	VMULPD    Z4, Z9, Z10
@@ -5108,9 +4778,9 @@ loop20:
 	VMULPD    Z4, Z9, Z10
 	VCMPPD    $0x12, Z7, Z10, K2
 	KORTESTB  K2, K2
-	JNE       loop20
+	JNE       loop22
 
-loop21:
+loop23:
 	VDIVPD       Z9, Z7, Z10
 	VRNDSCALEPD  $0x0b, Z10, Z10
 	VFNMADD213PD Z7, Z9, Z10
@@ -5124,38 +4794,8 @@ loop21:
 	VMAXPD       Z10, Z8, Z9
 	VCMPPD       $0x11, Z9, Z8, K2
 	KORTESTB     K2, K2
-	JNE          loop21
-	JMP          endif19
-
-rarely23:
-	VMOVAPS Z8, Z9
-
-loop25:
-	VMULPD    Z4, Z9, Z10
-	VCMPPD    $0x12, Z7, Z10, K2
-	VMULPD    Z4, Z9, Z10
-	VPBLENDMQ Z10, Z9, K2, Z9
-	VMULPD    Z4, Z9, Z10
-	VCMPPD    $0x12, Z7, Z10, K2
-	KORTESTB  K2, K2
-	JNE       loop25
-
-loop26:
-	VDIVPD       Z9, Z7, Z10
-	VRNDSCALEPD  $0x0b, Z10, Z10
-	VFNMADD213PD Z7, Z9, Z10
-	VCMPPD       $0x11, Z2, Z10, K2
-	VADDPD       Z9, Z10, Z11
-	VPBLENDMQ    Z11, Z10, K2, Z11
-	VCMPPD       $0x11, Z9, Z7, K2
-	VPBLENDMQ    Z7, Z11, K2, Z7
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z10
-	VMULPD       Z10, Z9, Z10
-	VMAXPD       Z10, Z8, Z9
-	VCMPPD       $0x11, Z9, Z8, K2
-	KORTESTB     K2, K2
-	JNE          loop26
-	JMP          endif24
+	JNE          loop23
+	JMP          endif21
 
 // func remainderInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -5420,12 +5060,24 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+8
-	JLT  endif14
+	CMPQ R10, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y3
-	ADDQ         $+32, CX
+	CMPQ    R10, $+8
+	JLT     endif17
+	VMOVUPS (CX), Y3
+	ADDQ    $+32, CX
+	JMP     endif16
+
+endif17:
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif16:
 	VANDNPS      Y3, Y0, Y4
 	VANDNPS      Y2, Y0, Y5
 	VCMPPS       $0x11, Y1, Y4, Y6
@@ -5438,9 +5090,9 @@ loop15:
 	VMULPS       Y4, Y5, Y4
 	VCMPPS       $0x12, Y6, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely16
+	JNE          rarely18
 
-endif17:
+endif19:
 	VDIVPS       Y5, Y6, Y4
 	VROUNDPS     $0x0b, Y4, Y4
 	VFNMADD213PS Y6, Y5, Y4
@@ -5452,49 +5104,25 @@ endif17:
 	VBLENDVPS    Y5, Y6, Y7, Y5
 	VANDPS       Y3, Y0, Y3
 	VORPS        Y5, Y3, Y5
+	CMPQ         R10, $+8
+	JLT          endif23
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop15
+	JMP          endif22
 
-endif14:
-	CMPQ         R10, $+0
-	JLE          endif20
+endif23:
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y2, Y0, Y2
-	VCMPPS       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y2, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely21
+	VMASKMOVPS   Y5, Y4, (BX)
 
 endif22:
-	VDIVPS       Y2, Y6, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y6, Y2, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VADDPS       Y2, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPS       $0x11, Y2, Y6, Y2
-	VBLENDVPS    Y2, Y6, Y7, Y2
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y2, Y3, Y2
-	VMASKMOVPS   Y2, Y4, (BX)
+	ADDQ $-8, R10
+	CMPQ R10, $+0
+	JGT  loop15
 
-endif20:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5526,21 +5154,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop25:
+loop24:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely26
+	JEQ  rarely25
 
-endif27:
+endif26:
 	CMPQ DI, $+0
-	JEQ  rarely28
+	JEQ  rarely27
 
-endif29:
+endif28:
 	CMPQ    R9, $+16
-	JLT     endif31
+	JLT     endif30
 	PCALIGN $0x40
 
-loop30:
+loop29:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      (CX)(DX*1), Y3
 	LEAQ         (CX)(DX*2), CX
@@ -5568,9 +5196,9 @@ loop30:
 	VCMPPS       $0x12, Y9, Y6, Y6
 	VORPS        Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely32
+	JNE          rarely31
 
-endif33:
+endif32:
 	VDIVPS       Y4, Y8, Y6
 	VDIVPS       Y5, Y9, Y7
 	VROUNDPS     $0x0b, Y6, Y6
@@ -5594,25 +5222,38 @@ endif33:
 	VORPS        Y5, Y3, Y5
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely36
+	JNE          rarely35
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
 
-endif37:
+endif36:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop30
+	JGE  loop29
 
-endif31:
-	CMPQ R9, $+8
-	JLT  endif40
+endif30:
+	CMPQ R9, $+0
+	JLE  endif39
 
-loop41:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+loop40:
+	CMPQ    R9, $+8
+	JLT     endif42
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif41
+
+endif42:
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y3
+
+endif41:
 	VANDNPS      Y2, Y0, Y4
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y1, Y4, Y5
@@ -5625,9 +5266,9 @@ loop41:
 	VMULPS       Y4, Y3, Y4
 	VCMPPS       $0x12, Y5, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely42
+	JNE          rarely43
 
-endif43:
+endif44:
 	VDIVPS       Y3, Y5, Y4
 	VROUNDPS     $0x0b, Y4, Y4
 	VFNMADD213PS Y5, Y3, Y4
@@ -5639,57 +5280,32 @@ endif43:
 	VBLENDVPS    Y3, Y5, Y6, Y3
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y3, Y2, Y3
+	CMPQ         R9, $+8
+	JLT          endif48
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop41
-
-endif40:
-	CMPQ         R9, $+0
-	JLE          endif46
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VANDNPS      Y2, Y0, Y5
-	VANDNPS      Y4, Y0, Y4
-	VCMPPS       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VCMPPS       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely47
+	JMP          endif47
 
 endif48:
-	VDIVPS       Y4, Y6, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y6, Y4, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VADDPS       Y4, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPS       $0x11, Y4, Y6, Y4
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y4, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y2, Y4
+	VMASKMOVPS   Y3, Y4, (BX)
 
-endif46:
+endif47:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop40
+
+endif39:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop25
+	JLT  loop24
 
 endif1:
 	VZEROUPPER
@@ -5763,10 +5379,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VMOVAPS Y5, Y4
 
-loop18:
+loop20:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y4, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
@@ -5777,9 +5393,9 @@ loop18:
 	VMULPS       Y7, Y4, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          loop18
+	JNE          loop20
 
-loop19:
+loop21:
 	VDIVPS       Y4, Y6, Y7
 	VROUNDPS     $0x0b, Y7, Y7
 	VFNMADD213PS Y6, Y4, Y7
@@ -5794,44 +5410,10 @@ loop19:
 	VMAXPS       Y7, Y5, Y4
 	VCMPPS       $0x11, Y4, Y5, Y7
 	VPTEST       Y7, Y7
-	JNE          loop19
-	JMP          endif17
+	JNE          loop21
+	JMP          endif19
 
-rarely21:
-	VMOVAPS Y2, Y5
-
-loop23:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop23
-
-loop24:
-	VDIVPS       Y5, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VMAXPS       Y7, Y2, Y5
-	VCMPPS       $0x11, Y5, Y2, Y7
-	VPTEST       Y7, Y7
-	JNE          loop24
-	JMP          endif22
-
-rarely26:
+rarely25:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5841,9 +5423,9 @@ rarely26:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
-	JMP          endif27
+	JMP          endif26
 
-rarely28:
+rarely27:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5854,13 +5436,13 @@ rarely28:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
-	JMP          endif29
+	JMP          endif28
 
-rarely32:
+rarely31:
 	VMOVAPS Y4, Y6
 	VMOVAPS Y5, Y7
 
-loop34:
+loop33:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y6, Y11
 	VMULPS       Y10, Y7, Y10
@@ -5878,9 +5460,9 @@ loop34:
 	VCMPPS       $0x12, Y9, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop34
+	JNE          loop33
 
-loop35:
+loop34:
 	VDIVPS       Y6, Y8, Y10
 	VDIVPS       Y7, Y9, Y11
 	VROUNDPS     $0x0b, Y10, Y10
@@ -5907,27 +5489,27 @@ loop35:
 	VCMPPS       $0x11, Y7, Y5, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop35
-	JMP          endif33
+	JNE          loop34
+	JMP          endif32
 
-rarely36:
+rarely35:
 	TESTQ   $+63, BX
-	JEQ     endif39
+	JEQ     endif38
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
-	JMP     endif38
+	JMP     endif37
 
-endif39:
+endif38:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 
-endif38:
-	JMP endif37
+endif37:
+	JMP endif36
 
-rarely42:
+rarely43:
 	VMOVAPS Y3, Y4
 
-loop44:
+loop45:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
@@ -5938,9 +5520,9 @@ loop44:
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop44
+	JNE          loop45
 
-loop45:
+loop46:
 	VDIVPS       Y4, Y5, Y6
 	VROUNDPS     $0x0b, Y6, Y6
 	VFNMADD213PS Y5, Y4, Y6
@@ -5955,42 +5537,8 @@ loop45:
 	VMAXPS       Y6, Y3, Y4
 	VCMPPS       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop45
-	JMP          endif43
-
-rarely47:
-	VMOVAPS Y4, Y5
-
-loop49:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop49
-
-loop50:
-	VDIVPS       Y5, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VMAXPS       Y7, Y4, Y5
-	VCMPPS       $0x11, Y5, Y4, Y7
-	VPTEST       Y7, Y7
-	JNE          loop50
-	JMP          endif48
+	JNE          loop46
+	JMP          endif44
 
 // func fmodFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6098,14 +5646,27 @@ endif13:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+4
-	JLT  endif16
+	CMPQ R9, $+0
+	JLE  endif16
 
 loop17:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+	CMPQ    R9, $+4
+	JLT     endif19
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif18
+
+endif19:
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y3
+
+endif18:
 	VANDNPS      Y2, Y0, Y4
 	VANDNPS      Y3, Y0, Y3
 	VCMPPD       $0x11, Y1, Y4, Y5
@@ -6118,9 +5679,9 @@ loop17:
 	VMULPD       Y4, Y3, Y4
 	VCMPPD       $0x12, Y5, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely18
+	JNE          rarely20
 
-endif19:
+endif21:
 	VDIVPD       Y3, Y5, Y4
 	VROUNDPD     $0x0b, Y4, Y4
 	VFNMADD213PD Y5, Y3, Y4
@@ -6132,50 +5693,25 @@ endif19:
 	VBLENDVPS    Y3, Y5, Y6, Y3
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y3, Y2, Y3
+	CMPQ         R9, $+4
+	JLT          endif25
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop17
+	JMP          endif24
 
-endif16:
-	CMPQ         R9, $+0
-	JLE          endif22
+endif25:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VANDNPS      Y2, Y0, Y5
-	VANDNPS      Y4, Y0, Y4
-	VCMPPD       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VCMPPD       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely23
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y2, Y4
+	VMASKMOVPS   Y3, Y4, (BX)
 
 endif24:
-	VDIVPD       Y4, Y6, Y5
-	VROUNDPD     $0x0b, Y5, Y5
-	VFNMADD213PD Y6, Y4, Y5
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y5, Y7
-	VADDPD       Y4, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPD       $0x11, Y4, Y6, Y4
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y4, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop17
 
-endif22:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6279,10 +5815,10 @@ endif15:
 endif14:
 	JMP endif13
 
-rarely18:
+rarely20:
 	VMOVAPS Y3, Y4
 
-loop20:
+loop22:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y4, Y6
 	VCMPPD       $0x12, Y5, Y6, Y6
@@ -6293,9 +5829,9 @@ loop20:
 	VMULPD       Y6, Y4, Y6
 	VCMPPD       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop20
+	JNE          loop22
 
-loop21:
+loop23:
 	VDIVPD       Y4, Y5, Y6
 	VROUNDPD     $0x0b, Y6, Y6
 	VFNMADD213PD Y5, Y4, Y6
@@ -6310,42 +5846,8 @@ loop21:
 	VMAXPD       Y6, Y3, Y4
 	VCMPPD       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop21
-	JMP          endif19
-
-rarely23:
-	VMOVAPS Y4, Y5
-
-loop25:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VCMPPD       $0x12, Y6, Y7, Y7
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
-	VMULPD       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VCMPPD       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop25
-
-loop26:
-	VDIVPD       Y5, Y6, Y7
-	VROUNDPD     $0x0b, Y7, Y7
-	VFNMADD213PD Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y7, Y8
-	VADDPD       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPD       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VMAXPD       Y7, Y4, Y5
-	VCMPPD       $0x11, Y5, Y4, Y7
-	VPTEST       Y7, Y7
-	JNE          loop26
-	JMP          endif24
+	JNE          loop23
+	JMP          endif21
 
 // func fmodInt32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6613,12 +6115,20 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+16
-	JLT  endif14
+	CMPQ R10, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS   (CX), Z6
-	ADDQ      $+64, CX
+	CMPQ    R10, $+16
+	JLT     endif17
+	VMOVUPS (CX), Z6
+	ADDQ    $+64, CX
+	JMP     endif16
+
+endif17:
+	VMOVDQU32.Z (CX), K1, Z6
+
+endif16:
 	VANDNPS   Z6, Z0, Z7
 	VANDNPS   Z5, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -6628,9 +6138,9 @@ loop15:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       rarely16
+	JNE       rarely18
 
-endif17:
+endif19:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6641,41 +6151,21 @@ endif17:
 	VPBLENDMD    Z7, Z10, K2, Z7
 	VANDPS       Z6, Z0, Z6
 	VORPS        Z7, Z6, Z7
+	CMPQ         R10, $+16
+	JLT          endif23
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R10
-	CMPQ         R10, $+16
-	JGE          loop15
+	JMP          endif22
 
-endif14:
-	CMPQ        R10, $+0
-	JLE         endif20
-	VMOVDQU32.Z (CX), K1, Z6
-	VANDNPS     Z6, Z0, Z7
-	VANDNPS     Z5, Z0, Z5
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z5, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z5, Z8
-	VCMPPS      $0x12, Z7, Z8, K2
-	KORTESTW    K2, K2
-	JNE         rarely21
+endif23:
+	VMOVDQU32 Z7, K1, (BX)
 
 endif22:
-	VDIVPS       Z5, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z5, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z5, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z5, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z7, Z6, Z7
-	VMOVDQU32    Z7, K1, (BX)
+	ADDQ $-16, R10
+	CMPQ R10, $+0
+	JGT  loop15
 
-endif20:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6712,21 +6202,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop25:
+loop24:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely26
+	JEQ  rarely25
 
-endif27:
+endif26:
 	CMPQ DI, $+0
-	JEQ  rarely28
+	JEQ  rarely27
 
-endif29:
+endif28:
 	CMPQ    R9, $+32
-	JLT     endif31
+	JLT     endif30
 	PCALIGN $0x40
 
-loop30:
+loop29:
 	VMOVUPS   (CX), Z5
 	VMOVUPS   (CX)(DX*1), Z6
 	LEAQ      (CX)(DX*2), CX
@@ -6751,9 +6241,9 @@ loop30:
 	VCMPPS    $0x12, Z10, Z12, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       rarely32
+	JNE       rarely31
 
-endif33:
+endif32:
 	VDIVPS       Z7, Z9, Z11
 	VDIVPS       Z8, Z10, Z12
 	VRNDSCALEPS  $0x0b, Z11, Z11
@@ -6776,25 +6266,34 @@ endif33:
 	VORPS        Z10, Z6, Z10
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely36
+	JNE          rarely35
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 
-endif37:
+endif36:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop30
+	JGE  loop29
 
-endif31:
-	CMPQ R9, $+16
-	JLT  endif40
+endif30:
+	CMPQ R9, $+0
+	JLE  endif39
 
-loop41:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+loop40:
+	CMPQ    R9, $+16
+	JLT     endif42
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z6
+	ADDQ    DI, SI
+	JMP     endif41
+
+endif42:
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+
+endif41:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z6
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -6804,9 +6303,9 @@ loop41:
 	VMULPS    Z4, Z6, Z8
 	VCMPPS    $0x12, Z7, Z8, K2
 	KORTESTW  K2, K2
-	JNE       rarely42
+	JNE       rarely43
 
-endif43:
+endif44:
 	VDIVPS       Z6, Z7, Z8
 	VRNDSCALEPS  $0x0b, Z8, Z8
 	VFNMADD213PS Z7, Z6, Z8
@@ -6817,49 +6316,28 @@ endif43:
 	VPBLENDMD    Z7, Z9, K2, Z7
 	VANDPS       Z5, Z0, Z5
 	VORPS        Z7, Z5, Z7
+	CMPQ         R9, $+16
+	JLT          endif48
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          loop41
-
-endif40:
-	CMPQ        R9, $+0
-	JLE         endif46
-	VMOVDQU32.Z (CX), K1, Z5
-	VMOVDQU32.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z6
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z6, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z6, Z8
-	VCMPPS      $0x12, Z7, Z8, K2
-	KORTESTW    K2, K2
-	JNE         rarely47
+	JMP          endif47
 
 endif48:
-	VDIVPS       Z6, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z6, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z6, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z6, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVDQU32    Z7, K1, (BX)
+	VMOVDQU32 Z7, K1, (BX)
 
-endif46:
+endif47:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop40
+
+endif39:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop25
+	JLT  loop24
 
 endif1:
 	VZEROUPPER
@@ -6929,10 +6407,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VMOVAPS Z8, Z9
 
-loop18:
+loop20:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -6940,9 +6418,9 @@ loop18:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop18
+	JNE       loop20
 
-loop19:
+loop21:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -6956,40 +6434,10 @@ loop19:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop19
-	JMP          endif17
+	JNE          loop21
+	JMP          endif19
 
-rarely21:
-	VMOVAPS Z5, Z8
-
-loop23:
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	VMULPS    Z4, Z8, Z9
-	VPBLENDMD Z9, Z8, K2, Z8
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       loop23
-
-loop24:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VMAXPS       Z9, Z5, Z8
-	VCMPPS       $0x11, Z8, Z5, K2
-	KORTESTW     K2, K2
-	JNE          loop24
-	JMP          endif22
-
-rarely26:
+rarely25:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6999,9 +6447,9 @@ rarely26:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
-	JMP          endif27
+	JMP          endif26
 
-rarely28:
+rarely27:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7012,13 +6460,13 @@ rarely28:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
-	JMP          endif29
+	JMP          endif28
 
-rarely32:
+rarely31:
 	VMOVAPS Z7, Z11
 	VMOVAPS Z8, Z12
 
-loop34:
+loop33:
 	VMULPS    Z4, Z11, Z13
 	VMULPS    Z4, Z12, Z14
 	VCMPPS    $0x12, Z9, Z13, K2
@@ -7033,9 +6481,9 @@ loop34:
 	VCMPPS    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop34
+	JNE       loop33
 
-loop35:
+loop34:
 	VDIVPS       Z11, Z9, Z13
 	VDIVPS       Z12, Z10, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -7061,57 +6509,27 @@ loop35:
 	VCMPPS       $0x11, Z12, Z8, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop35
-	JMP          endif33
+	JNE          loop34
+	JMP          endif32
 
-rarely36:
+rarely35:
 	TESTQ   $+63, BX
-	JEQ     endif39
+	JEQ     endif38
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
-	JMP     endif38
+	JMP     endif37
 
-endif39:
+endif38:
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 
-endif38:
-	JMP endif37
+endif37:
+	JMP endif36
 
-rarely42:
+rarely43:
 	VMOVAPS Z6, Z8
-
-loop44:
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	VMULPS    Z4, Z8, Z9
-	VPBLENDMD Z9, Z8, K2, Z8
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       loop44
 
 loop45:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VMAXPS       Z9, Z6, Z8
-	VCMPPS       $0x11, Z8, Z6, K2
-	KORTESTW     K2, K2
-	JNE          loop45
-	JMP          endif43
-
-rarely47:
-	VMOVAPS Z6, Z8
-
-loop49:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	VMULPS    Z4, Z8, Z9
@@ -7119,9 +6537,9 @@ loop49:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       loop49
+	JNE       loop45
 
-loop50:
+loop46:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -7135,8 +6553,8 @@ loop50:
 	VMAXPS       Z9, Z6, Z8
 	VCMPPS       $0x11, Z8, Z6, K2
 	KORTESTW     K2, K2
-	JNE          loop50
-	JMP          endif48
+	JNE          loop46
+	JMP          endif44
 
 // func fmodFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -7248,14 +6666,23 @@ endif13:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+8
-	JLT  endif16
+	CMPQ R9, $+0
+	JLE  endif16
 
 loop17:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	CMPQ    R9, $+8
+	JLT     endif19
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z6
+	ADDQ    DI, SI
+	JMP     endif18
+
+endif19:
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
+
+endif18:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z6
 	VCMPPD    $0x11, Z1, Z7, K2
@@ -7265,9 +6692,9 @@ loop17:
 	VMULPD    Z4, Z6, Z8
 	VCMPPD    $0x12, Z7, Z8, K2
 	KORTESTB  K2, K2
-	JNE       rarely18
+	JNE       rarely20
 
-endif19:
+endif21:
 	VDIVPD       Z6, Z7, Z8
 	VRNDSCALEPD  $0x0b, Z8, Z8
 	VFNMADD213PD Z7, Z6, Z8
@@ -7278,42 +6705,21 @@ endif19:
 	VPBLENDMQ    Z7, Z9, K2, Z7
 	VANDPS       Z5, Z0, Z5
 	VORPS        Z7, Z5, Z7
+	CMPQ         R9, $+8
+	JLT          endif25
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop17
+	JMP          endif24
 
-endif16:
-	CMPQ        R9, $+0
-	JLE         endif22
-	VMOVDQU64.Z (CX), K1, Z5
-	VMOVDQU64.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z6
-	VCMPPD      $0x11, Z1, Z7, K2
-	VCMPPD      $0x11, Z6, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMQ   Z7, Z3, K2, Z7
-	VMULPD      Z4, Z6, Z8
-	VCMPPD      $0x12, Z7, Z8, K2
-	KORTESTB    K2, K2
-	JNE         rarely23
+endif25:
+	VMOVDQU64 Z7, K1, (BX)
 
 endif24:
-	VDIVPD       Z6, Z7, Z8
-	VRNDSCALEPD  $0x0b, Z8, Z8
-	VFNMADD213PD Z7, Z6, Z8
-	VCMPPD       $0x11, Z2, Z8, K2
-	VADDPD       Z6, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VCMPPD       $0x11, Z6, Z7, K2
-	VPBLENDMQ    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVDQU64    Z7, K1, (BX)
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop17
 
-endif22:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7413,10 +6819,10 @@ endif15:
 endif14:
 	JMP endif13
 
-rarely18:
+rarely20:
 	VMOVAPS Z6, Z8
 
-loop20:
+loop22:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	VMULPD    Z4, Z8, Z9
@@ -7424,9 +6830,9 @@ loop20:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JNE       loop20
+	JNE       loop22
 
-loop21:
+loop23:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -7440,38 +6846,8 @@ loop21:
 	VMAXPD       Z9, Z6, Z8
 	VCMPPD       $0x11, Z8, Z6, K2
 	KORTESTB     K2, K2
-	JNE          loop21
-	JMP          endif19
-
-rarely23:
-	VMOVAPS Z6, Z8
-
-loop25:
-	VMULPD    Z4, Z8, Z9
-	VCMPPD    $0x12, Z7, Z9, K2
-	VMULPD    Z4, Z8, Z9
-	VPBLENDMQ Z9, Z8, K2, Z8
-	VMULPD    Z4, Z8, Z9
-	VCMPPD    $0x12, Z7, Z9, K2
-	KORTESTB  K2, K2
-	JNE       loop25
-
-loop26:
-	VDIVPD       Z8, Z7, Z9
-	VRNDSCALEPD  $0x0b, Z9, Z9
-	VFNMADD213PD Z7, Z8, Z9
-	VCMPPD       $0x11, Z2, Z9, K2
-	VADDPD       Z8, Z9, Z10
-	VPBLENDMQ    Z10, Z9, K2, Z10
-	VCMPPD       $0x11, Z8, Z7, K2
-	VPBLENDMQ    Z7, Z10, K2, Z7
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VMAXPD       Z9, Z6, Z8
-	VCMPPD       $0x11, Z8, Z6, K2
-	KORTESTB     K2, K2
-	JNE          loop26
-	JMP          endif24
+	JNE          loop23
+	JMP          endif21
 
 // func fmodInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2

@@ -124,12 +124,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVD 0(R2), F6
 	ADD $8, R2, R2
+	B endif8
+
+endif9:
+	VMOVI $0, V6.B16
+	ADD R6<<2, R2, R9
+	TST $1, R6
+	BEQ piece10
+	SUB $4, R9, R9
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R9), V6.S[0]
+
+piece10:
+
+endif8:
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178a7 // fcvtl v7.2d, v5.2s
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
@@ -150,51 +166,25 @@ loop7:
 	VAND V7.B16, V6.B16, V6.B16
 	VBIT V6.B16, V4.B16, V8.B16
 	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	CMP $2, R6
+	BLT endif12
 	FMOVD F8, 0(R1)
 	ADD $8, R1, R1
+	B endif11
+
+endif12:
+	TST $1, R6
+	BEQ piece13
+	FMOVS F8, 0(R1)
+
+piece13:
+
+endif11:
 	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	CMP $0, R6
+	BGT loop7
 
 endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V6.B16
-	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
-	SUB $4, R9, R9
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R9), V6.S[0]
-
-piece9:
-	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
-	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
-	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
-	VMOV V6.B16, V9.B16
-	VFMLS V5.D2, V7.D2, V9.D2
-	VBIT V8.B16, V6.B16, V9.B16
-	VAND V1.B16, V5.B16, V8.B16
-	VEOR V8.B16, V9.B16, V9.B16
-	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
-	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	VBIT V9.B16, V8.B16, V7.B16
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
-	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VAND V5.B16, V6.B16, V6.B16
-	VBIT V6.B16, V4.B16, V7.B16
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	TST $1, R6
-	BEQ piece10
-	FMOVS F7, 0(R1)
-
-piece10:
-
-endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -226,21 +216,21 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop11:
+loop14:
 	MOVD 0(R0), R8
 	CMP $0, R3
-	BEQ rarely12
+	BEQ rarely15
 
-endif13:
+endif16:
 	CMP $0, R5
-	BEQ rarely14
+	BEQ rarely17
 
-endif15:
+endif18:
 	CMP $8, R8
-	BLT endif17
+	BLT endif20
 	PCALIGN $16
 
-loop16:
+loop19:
 	FMOVD 0(R2), F5
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F6
@@ -344,64 +334,42 @@ loop16:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop16
+	BGE loop19
 
-endif17:
+endif20:
+	CMP $0, R8
+	BLE endif21
+
+loop22:
 	CMP $2, R8
-	BLT endif18
-
-loop19:
+	BLT endif24
 	FMOVD 0(R2), F5
 	ADD R3, R2, R2
 	FMOVD 0(R4), F6
 	ADD R5, R4, R4
-	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
-	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
-	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
-	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
-	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
-	VMOV V5.B16, V9.B16
-	VFMLS V6.D2, V7.D2, V9.D2
-	VBIT V8.B16, V5.B16, V9.B16
-	VAND V1.B16, V6.B16, V8.B16
-	VEOR V8.B16, V9.B16, V9.B16
-	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
-	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	VBIT V9.B16, V8.B16, V7.B16
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
-	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VAND V6.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V7.B16
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop19
+	B endif23
 
-endif18:
-	CMP $0, R8
-	BLE endif20
+endif24:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R2, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece25
 	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
-piece21:
+piece25:
 	VMOVI $0, V6.B16
 	ADD R8<<2, R4, R11
 	TST $1, R8
-	BEQ piece22
+	BEQ piece26
 	SUB $4, R11, R11
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R11), V6.S[0]
 
-piece22:
+piece26:
+
+endif23:
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
@@ -422,25 +390,37 @@ piece22:
 	VAND V6.B16, V5.B16, V5.B16
 	VBIT V5.B16, V4.B16, V7.B16
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	CMP $2, R8
+	BLT endif28
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	B endif27
+
+endif28:
 	TST $1, R8
-	BEQ piece23
+	BEQ piece29
 	FMOVS F7, 0(R1)
 
-piece23:
+piece29:
 
-endif20:
+endif27:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop22
+
+endif21:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop11
+	BLT loop14
 
 endif1:
 	RET
 
-rarely12:
+rarely15:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -450,9 +430,9 @@ rarely12:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
-	B endif13
+	B endif16
 
-rarely14:
+rarely17:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -463,7 +443,7 @@ rarely14:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
-	B endif15
+	B endif18
 
 // func floorDivideFloat64NEON(a *Args)
 TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
@@ -604,58 +584,39 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $2, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $2, R8
+	BLT endif11
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
-	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
-	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
-	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
-	VMOV V5.B16, V9.B16
-	VFMLS V6.D2, V7.D2, V9.D2
-	VBIT V8.B16, V5.B16, V9.B16
-	VAND V1.B16, V6.B16, V8.B16
-	VEOR V8.B16, V9.B16, V9.B16
-	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
-	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	VBIT V9.B16, V8.B16, V7.B16
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
-	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VAND V6.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V7.B16
-	FMOVQ F7, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V5.B16
 	ADD R8<<3, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V6.B16
 	ADD R8<<3, R4, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R11), V6.D[0]
 
-piece12:
+piece13:
+
+endif10:
 	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
@@ -673,13 +634,25 @@ piece12:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	VAND V6.B16, V5.B16, V5.B16
 	VBIT V5.B16, V4.B16, V7.B16
+	CMP $2, R8
+	BLT endif15
+	FMOVQ F7, 0(R1)
+	ADD $16, R1, R1
+	B endif14
+
+endif15:
 	TST $1, R8
-	BEQ piece13
+	BEQ piece16
 	FMOVD F7, 0(R1)
 
-piece13:
+piece16:
 
-endif10:
+endif14:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1712,77 +1685,35 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $4, R6
+	BLT endif13
 	FMOVQ 0(R2), F1
 	ADD $16, R2, R2
-	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
-	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
-	FMOVQ 96(R26), F4
-	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
-	VMOVI $0, V5.B16
-	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	VAND V5.B16, V4.B16, V4.B16
-	FMOVQ 112(R26), F5
-	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 128(R26), F2
-	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R9
-	CMP $0, R9
-	BNE rarely12
+	B endif12
 
 endif13:
-	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	VMOV V5.B16, V4.B16
-	VFMLS V3.S4, V2.S4, V4.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
-	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	VBIT V2.B16, V6.B16, V4.B16
-	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	VBIT V3.B16, V5.B16, V4.B16
-	FMOVQ 144(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VORR V1.B16, V4.B16, V4.B16
-	FMOVQ 144(R26), F1
-	VAND V1.B16, V0.B16, V1.B16
-	VEOR V1.B16, V4.B16, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
-	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
-	VBIT V2.B16, V1.B16, V4.B16
-	FMOVQ 144(R26), F1
-	VBIT V1.B16, V0.B16, V4.B16
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif16
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
 	TST $1, R6
-	BEQ piece17
+	BEQ piece14
 	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
-piece17:
+piece14:
 	TST $2, R6
-	BEQ piece18
+	BEQ piece15
 	SUB $8, R9, R9
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R9), V1.D[0]
 
-piece18:
+piece15:
+
+endif12:
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
 	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
 	FMOVQ 96(R26), F4
@@ -1798,9 +1729,9 @@ piece18:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R9
 	CMP $0, R9
-	BNE rarely19
+	BNE rarely16
 
-endif20:
+endif17:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -1823,21 +1754,33 @@ endif20:
 	VBIT V2.B16, V1.B16, V4.B16
 	FMOVQ 144(R26), F1
 	VBIT V1.B16, V0.B16, V4.B16
+	CMP $4, R6
+	BLT endif21
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	B endif20
+
+endif21:
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece23
+	BEQ piece22
 	FMOVD F4, 0(R9)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R9, R9
 
-piece23:
+piece22:
 	TST $1, R6
-	BEQ piece24
+	BEQ piece23
 	FMOVS F4, 0(R9)
 
-piece24:
+piece23:
 
-endif16:
+endif20:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -1869,21 +1812,21 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop25:
+loop24:
 	MOVD 0(R0), R8
 	CMP $0, R3
-	BEQ rarely26
+	BEQ rarely25
 
-endif27:
+endif26:
 	CMP $0, R5
-	BEQ rarely28
+	BEQ rarely27
 
-endif29:
+endif28:
 	CMP $16, R8
-	BLT endif31
+	BLT endif30
 	PCALIGN $16
 
-loop30:
+loop29:
 	FMOVQ 0(R2), F0
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
@@ -1942,9 +1885,9 @@ loop30:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BNE rarely32
+	BNE rarely31
 
-endif33:
+endif32:
 	WORD $0x6e2cfd0b // fdiv v11.4s, v8.4s, v12.4s
 	WORD $0x6e2dfd30 // fdiv v16.4s, v9.4s, v13.4s
 	WORD $0x6e2efd51 // fdiv v17.4s, v10.4s, v14.4s
@@ -2025,98 +1968,56 @@ endif33:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop30
+	BGE loop29
 
-endif31:
+endif30:
+	CMP $0, R8
+	BLE endif35
+
+loop36:
 	CMP $4, R8
-	BLT endif36
-
-loop37:
+	BLT endif38
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
-	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
-	FMOVQ 96(R26), F4
-	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
-	VMOVI $0, V5.B16
-	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	VAND V5.B16, V4.B16, V4.B16
-	FMOVQ 112(R26), F5
-	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 128(R26), F2
-	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R11
-	CMP $0, R11
-	BNE rarely38
+	B endif37
 
-endif39:
-	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	VMOV V5.B16, V4.B16
-	VFMLS V3.S4, V2.S4, V4.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
-	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	VBIT V2.B16, V6.B16, V4.B16
-	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	VBIT V3.B16, V5.B16, V4.B16
-	FMOVQ 144(R26), F2
-	VAND V2.B16, V0.B16, V0.B16
-	VORR V0.B16, V4.B16, V4.B16
-	FMOVQ 144(R26), F0
-	VAND V0.B16, V1.B16, V0.B16
-	VEOR V0.B16, V4.B16, V0.B16
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
-	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
-	VBIT V2.B16, V0.B16, V4.B16
-	FMOVQ 144(R26), F0
-	VBIT V0.B16, V1.B16, V4.B16
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop37
-
-endif36:
-	CMP $0, R8
-	BLE endif42
+endif38:
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
 	TST $1, R8
-	BEQ piece43
+	BEQ piece39
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
-piece43:
+piece39:
 	TST $2, R8
-	BEQ piece44
+	BEQ piece40
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece44:
+piece40:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
 	TST $1, R8
-	BEQ piece45
+	BEQ piece41
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece45:
+piece41:
 	TST $2, R8
-	BEQ piece46
+	BEQ piece42
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece46:
+piece42:
+
+endif37:
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
 	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
 	FMOVQ 96(R26), F4
@@ -2132,9 +2033,9 @@ piece46:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
 	CMP $0, R11
-	BNE rarely47
+	BNE rarely43
 
-endif48:
+endif44:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -2157,28 +2058,40 @@ endif48:
 	VBIT V2.B16, V0.B16, V4.B16
 	FMOVQ 144(R26), F0
 	VBIT V0.B16, V1.B16, V4.B16
+	CMP $4, R8
+	BLT endif48
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	B endif47
+
+endif48:
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece51
+	BEQ piece49
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece51:
+piece49:
 	TST $1, R8
-	BEQ piece52
+	BEQ piece50
 	FMOVS F4, 0(R11)
 
-piece52:
+piece50:
 
-endif42:
+endif47:
+	ADD $-4, R8, R8
+	CMP $0, R8
+	BGT loop36
+
+endif35:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop25
+	BLT loop24
 
 endif1:
 	RET
@@ -2285,10 +2198,10 @@ loop9:
 	BNE loop9
 	B endif7
 
-rarely12:
+rarely16:
 	VMOV V3.B16, V2.B16
 
-loop14:
+loop18:
 	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
@@ -2301,9 +2214,9 @@ loop14:
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R9
 	CMP $0, R9
-	BNE loop14
+	BNE loop18
 
-loop15:
+loop19:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
@@ -2321,49 +2234,10 @@ loop15:
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R9
 	CMP $0, R9
-	BNE loop15
-	B endif13
+	BNE loop19
+	B endif17
 
-rarely19:
-	VMOV V3.B16, V2.B16
-
-loop21:
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	VBIT V4.B16, V6.B16, V2.B16
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop21
-
-loop22:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	VFMLS V2.S4, V4.S4, V6.S4
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	VBIT V4.B16, V7.B16, V6.B16
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	VBIF V4.B16, V6.B16, V5.B16
-	FMOVQ 160(R26), F4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop22
-	B endif20
-
-rarely26:
+rarely25:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2373,9 +2247,9 @@ rarely26:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif27
+	B endif26
 
-rarely28:
+rarely27:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2386,15 +2260,15 @@ rarely28:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif29
+	B endif28
 
-rarely32:
+rarely31:
 	VMOV V12.B16, V11.B16
 	VMOV V13.B16, V16.B16
 	VMOV V14.B16, V17.B16
 	VMOV V15.B16, V18.B16
 
-loop34:
+loop33:
 	FMOVQ 128(R26), F19
 	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
 	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
@@ -2428,9 +2302,9 @@ loop34:
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
 	CMP $0, R11
-	BNE loop34
+	BNE loop33
 
-loop35:
+loop34:
 	WORD $0x6e2bfd13 // fdiv v19.4s, v8.4s, v11.4s
 	WORD $0x6e30fd35 // fdiv v21.4s, v9.4s, v16.4s
 	WORD $0x6e31fd56 // fdiv v22.4s, v10.4s, v17.4s
@@ -2487,13 +2361,13 @@ loop35:
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
 	CMP $0, R11
-	BNE loop35
-	B endif33
+	BNE loop34
+	B endif32
 
-rarely38:
+rarely43:
 	VMOV V3.B16, V2.B16
 
-loop40:
+loop45:
 	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
@@ -2506,9 +2380,9 @@ loop40:
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
 	CMP $0, R11
-	BNE loop40
+	BNE loop45
 
-loop41:
+loop46:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
@@ -2526,47 +2400,8 @@ loop41:
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
 	CMP $0, R11
-	BNE loop41
-	B endif39
-
-rarely47:
-	VMOV V3.B16, V2.B16
-
-loop49:
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	VBIT V4.B16, V6.B16, V2.B16
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop49
-
-loop50:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	VFMLS V2.S4, V4.S4, V6.S4
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	VBIT V4.B16, V7.B16, V6.B16
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	VBIF V4.B16, V6.B16, V5.B16
-	FMOVQ 160(R26), F4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop50
-	B endif48
+	BNE loop46
+	B endif44
 
 // func remainderFloat64NEON(a *Args)
 TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
@@ -2752,81 +2587,39 @@ endif9:
 	BGE loop6
 
 endif7:
-	CMP $2, R8
-	BLT endif12
+	CMP $0, R8
+	BLE endif12
 
 loop13:
+	CMP $2, R8
+	BLT endif15
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ee0f802 // fabs v2.2d, v0.2d
-	WORD $0x4ee0f823 // fabs v3.2d, v1.2d
-	FMOVQ 32(R26), F4
-	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
-	VMOVI $0, V5.B16
-	WORD $0x6ee5e465 // fcmgt v5.2d, v3.2d, v5.2d
-	VAND V5.B16, V4.B16, V4.B16
-	FMOVQ 48(R26), F5
-	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 176(R26), F2
-	WORD $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
-	WORD $0x6e62e4a2 // fcmge v2.2d, v5.2d, v2.2d
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R11
-	CMP $0, R11
-	BNE rarely14
+	B endif14
 
 endif15:
-	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
-	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	VMOV V5.B16, V4.B16
-	VFMLS V3.D2, V2.D2, V4.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
-	WORD $0x4e63d486 // fadd v6.2d, v4.2d, v3.2d
-	VBIT V2.B16, V6.B16, V4.B16
-	WORD $0x6ee5e463 // fcmgt v3.2d, v3.2d, v5.2d
-	VBIT V3.B16, V5.B16, V4.B16
-	FMOVQ 0(R26), F2
-	VAND V2.B16, V0.B16, V0.B16
-	VORR V0.B16, V4.B16, V4.B16
-	FMOVQ 0(R26), F0
-	VAND V0.B16, V1.B16, V0.B16
-	VEOR V0.B16, V4.B16, V0.B16
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
-	WORD $0x4e61d480 // fadd v0.2d, v4.2d, v1.2d
-	VBIT V2.B16, V0.B16, V4.B16
-	FMOVQ 0(R26), F0
-	VBIT V0.B16, V1.B16, V4.B16
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop13
-
-endif12:
-	CMP $0, R8
-	BLE endif18
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
 	TST $1, R8
-	BEQ piece19
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece19:
+piece16:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
 	TST $1, R8
-	BEQ piece20
+	BEQ piece17
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece20:
+piece17:
+
+endif14:
 	WORD $0x4ee0f802 // fabs v2.2d, v0.2d
 	WORD $0x4ee0f823 // fabs v3.2d, v1.2d
 	FMOVQ 32(R26), F4
@@ -2842,9 +2635,9 @@ piece20:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
 	CMP $0, R11
-	BNE rarely21
+	BNE rarely18
 
-endif22:
+endif19:
 	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	VMOV V5.B16, V4.B16
@@ -2867,13 +2660,25 @@ endif22:
 	VBIT V2.B16, V0.B16, V4.B16
 	FMOVQ 0(R26), F0
 	VBIT V0.B16, V1.B16, V4.B16
+	CMP $2, R8
+	BLT endif23
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	B endif22
+
+endif23:
 	TST $1, R8
-	BEQ piece25
+	BEQ piece24
 	FMOVD F4, 0(R1)
 
-piece25:
+piece24:
 
-endif18:
+endif22:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop13
+
+endif12:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3010,10 +2815,10 @@ loop11:
 	BNE loop11
 	B endif9
 
-rarely14:
+rarely18:
 	VMOV V3.B16, V2.B16
 
-loop16:
+loop20:
 	FMOVQ 176(R26), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
@@ -3026,9 +2831,9 @@ loop16:
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
 	CMP $0, R11
-	BNE loop16
+	BNE loop20
 
-loop17:
+loop21:
 	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
 	WORD $0x4ee19884 // frintz v4.2d, v4.2d
 	VMOV V5.B16, V6.B16
@@ -3046,47 +2851,8 @@ loop17:
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
 	CMP $0, R11
-	BNE loop17
-	B endif15
-
-rarely21:
-	VMOV V3.B16, V2.B16
-
-loop23:
-	FMOVQ 176(R26), F4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	FMOVQ 176(R26), F6
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	VBIT V4.B16, V6.B16, V2.B16
-	FMOVQ 176(R26), F4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop23
-
-loop24:
-	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
-	WORD $0x4ee19884 // frintz v4.2d, v4.2d
-	VMOV V5.B16, V6.B16
-	VFMLS V2.D2, V4.D2, V6.D2
-	VMOVI $0, V4.B16
-	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
-	VBIT V4.B16, V7.B16, V6.B16
-	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
-	VBIF V4.B16, V6.B16, V5.B16
-	FMOVQ 192(R26), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop24
-	B endif22
+	BNE loop21
+	B endif19
 
 // func remainderInt32NEON(a *Args)
 TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
@@ -3411,12 +3177,35 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $4, R6
+	BLT endif13
 	FMOVQ 0(R2), F5
 	ADD $16, R2, R2
+	B endif12
+
+endif13:
+	VMOVI $0, V5.B16
+	ADD R6<<2, R2, R9
+	TST $1, R6
+	BEQ piece14
+	SUB $4, R9, R9
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece15:
+
+endif12:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
@@ -3428,9 +3217,9 @@ loop11:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R9
 	CMP $0, R9
-	BNE rarely12
+	BNE rarely16
 
-endif13:
+endif17:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -3443,72 +3232,33 @@ endif13:
 	FMOVQ 144(R26), F6
 	VAND V6.B16, V5.B16, V5.B16
 	VORR V5.B16, V9.B16, V9.B16
+	CMP $4, R6
+	BLT endif21
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop11
+	B endif20
 
-endif10:
-	CMP $0, R6
-	BLE endif16
-	VMOVI $0, V5.B16
-	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece17
-	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
-
-piece17:
-	TST $2, R6
-	BEQ piece18
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece18:
-	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
-	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
-	VAND V8.B16, V7.B16, V7.B16
-	VBIF V7.B16, V2.B16, V6.B16
-	WORD $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R9
-	CMP $0, R9
-	BNE rarely19
-
-endif20:
-	WORD $0x6e24fcc7 // fdiv v7.4s, v6.4s, v4.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	VFMLS V4.S4, V7.S4, V8.S4
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e24d509 // fadd v9.4s, v8.4s, v4.4s
-	VBIT V7.B16, V9.B16, V8.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	VBIT V4.B16, V6.B16, V8.B16
-	FMOVQ 144(R26), F4
-	VAND V4.B16, V5.B16, V5.B16
-	VORR V5.B16, V8.B16, V8.B16
+endif21:
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece23
-	FMOVD F8, 0(R9)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	BEQ piece22
+	FMOVD F9, 0(R9)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R9, R9
 
-piece23:
+piece22:
 	TST $1, R6
-	BEQ piece24
-	FMOVS F8, 0(R9)
+	BEQ piece23
+	FMOVS F9, 0(R9)
 
-piece24:
+piece23:
 
-endif16:
+endif20:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -3540,21 +3290,21 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop25:
+loop24:
 	MOVD 0(R0), R8
 	CMP $0, R3
-	BEQ rarely26
+	BEQ rarely25
 
-endif27:
+endif26:
 	CMP $0, R5
-	BEQ rarely28
+	BEQ rarely27
 
-endif29:
+endif28:
 	CMP $16, R8
-	BLT endif31
+	BLT endif30
 	PCALIGN $16
 
-loop30:
+loop29:
 	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F5
@@ -3609,9 +3359,9 @@ loop30:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BNE rarely32
+	BNE rarely31
 
-endif33:
+endif32:
 	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
 	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
 	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
@@ -3664,84 +3414,56 @@ endif33:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop30
+	BGE loop29
 
-endif31:
+endif30:
+	CMP $0, R8
+	BLE endif35
+
+loop36:
 	CMP $4, R8
-	BLT endif36
-
-loop37:
+	BLT endif38
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	VAND V8.B16, V7.B16, V7.B16
-	VBIF V7.B16, V2.B16, V6.B16
-	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BNE rarely38
+	B endif37
 
-endif39:
-	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	VFMLS V5.S4, V7.S4, V8.S4
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	VBIT V7.B16, V9.B16, V8.B16
-	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	VBIT V5.B16, V6.B16, V8.B16
-	FMOVQ 144(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VORR V4.B16, V8.B16, V8.B16
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop37
-
-endif36:
-	CMP $0, R8
-	BLE endif42
+endif38:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
 	TST $1, R8
-	BEQ piece43
+	BEQ piece39
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece43:
+piece39:
 	TST $2, R8
-	BEQ piece44
+	BEQ piece40
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece44:
+piece40:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
 	TST $1, R8
-	BEQ piece45
+	BEQ piece41
 	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
-piece45:
+piece41:
 	TST $2, R8
-	BEQ piece46
+	BEQ piece42
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece46:
+piece42:
+
+endif37:
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
@@ -3753,9 +3475,9 @@ piece46:
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R11
 	CMP $0, R11
-	BNE rarely47
+	BNE rarely43
 
-endif48:
+endif44:
 	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
@@ -3768,28 +3490,40 @@ endif48:
 	FMOVQ 144(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
 	VORR V4.B16, V8.B16, V8.B16
+	CMP $4, R8
+	BLT endif48
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif47
+
+endif48:
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece51
+	BEQ piece49
 	FMOVD F8, 0(R11)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R11, R11
 
-piece51:
+piece49:
 	TST $1, R8
-	BEQ piece52
+	BEQ piece50
 	FMOVS F8, 0(R11)
 
-piece52:
+piece50:
 
-endif42:
+endif47:
+	ADD $-4, R8, R8
+	CMP $0, R8
+	BGT loop36
+
+endif35:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop25
+	BLT loop24
 
 endif1:
 	RET
@@ -3892,10 +3626,10 @@ loop9:
 	BNE loop9
 	B endif7
 
-rarely12:
+rarely16:
 	VMOV V7.B16, V8.B16
 
-loop14:
+loop18:
 	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
 	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
 	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
@@ -3905,9 +3639,9 @@ loop14:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R9
 	CMP $0, R9
-	BNE loop14
+	BNE loop18
 
-loop15:
+loop19:
 	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
 	WORD $0x4ea19929 // frintz v9.4s, v9.4s
 	VMOV V6.B16, V10.B16
@@ -3924,45 +3658,10 @@ loop15:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R9
 	CMP $0, R9
-	BNE loop15
-	B endif13
+	BNE loop19
+	B endif17
 
-rarely19:
-	VMOV V4.B16, V7.B16
-
-loop21:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	VBIT V8.B16, V9.B16, V7.B16
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R9
-	CMP $0, R9
-	BNE loop21
-
-loop22:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	VFMLS V7.S4, V8.S4, V9.S4
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	VBIT V8.B16, V10.B16, V9.B16
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	VBIF V8.B16, V9.B16, V6.B16
-	FMOVQ 160(R26), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
-	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R9
-	CMP $0, R9
-	BNE loop22
-	B endif20
-
-rarely26:
+rarely25:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3972,9 +3671,9 @@ rarely26:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
-	B endif27
+	B endif26
 
-rarely28:
+rarely27:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3985,15 +3684,15 @@ rarely28:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
-	B endif29
+	B endif28
 
-rarely32:
+rarely31:
 	VMOV V8.B16, V16.B16
 	VMOV V9.B16, V17.B16
 	VMOV V10.B16, V18.B16
 	VMOV V11.B16, V19.B16
 
-loop34:
+loop33:
 	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
 	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
 	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
@@ -4024,9 +3723,9 @@ loop34:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
-	BNE loop34
+	BNE loop33
 
-loop35:
+loop34:
 	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
 	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
 	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
@@ -4082,13 +3781,13 @@ loop35:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
-	BNE loop35
-	B endif33
+	BNE loop34
+	B endif32
 
-rarely38:
+rarely43:
 	VMOV V5.B16, V7.B16
 
-loop40:
+loop45:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
@@ -4098,9 +3797,9 @@ loop40:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop40
+	BNE loop45
 
-loop41:
+loop46:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -4117,43 +3816,8 @@ loop41:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop41
-	B endif39
-
-rarely47:
-	VMOV V5.B16, V7.B16
-
-loop49:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	VBIT V8.B16, V9.B16, V7.B16
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop49
-
-loop50:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	VFMLS V7.S4, V8.S4, V9.S4
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	VBIT V8.B16, V10.B16, V9.B16
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	VBIF V8.B16, V9.B16, V6.B16
-	FMOVQ 160(R26), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop50
-	B endif48
+	BNE loop46
+	B endif44
 
 // func fmodFloat64NEON(a *Args)
 TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
@@ -4311,67 +3975,39 @@ endif9:
 	BGE loop6
 
 endif7:
-	CMP $2, R8
-	BLT endif12
+	CMP $0, R8
+	BLE endif12
 
 loop13:
+	CMP $2, R8
+	BLT endif15
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	VAND V8.B16, V7.B16, V7.B16
-	VBIF V7.B16, V2.B16, V6.B16
-	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
-	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BNE rarely14
+	B endif14
 
 endif15:
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	VFMLS V5.D2, V7.D2, V8.D2
-	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
-	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	VBIT V7.B16, V9.B16, V8.B16
-	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	VBIT V5.B16, V6.B16, V8.B16
-	FMOVQ 0(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VORR V4.B16, V8.B16, V8.B16
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop13
-
-endif12:
-	CMP $0, R8
-	BLE endif18
 	VMOVI $0, V4.B16
 	ADD R8<<3, R2, R11
 	TST $1, R8
-	BEQ piece19
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece19:
+piece16:
 	VMOVI $0, V5.B16
 	ADD R8<<3, R4, R11
 	TST $1, R8
-	BEQ piece20
+	BEQ piece17
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece20:
+piece17:
+
+endif14:
 	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
@@ -4383,9 +4019,9 @@ piece20:
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R11
 	CMP $0, R11
-	BNE rarely21
+	BNE rarely18
 
-endif22:
+endif19:
 	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
 	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
 	VMOV V6.B16, V8.B16
@@ -4398,13 +4034,25 @@ endif22:
 	FMOVQ 0(R26), F5
 	VAND V5.B16, V4.B16, V4.B16
 	VORR V4.B16, V8.B16, V8.B16
+	CMP $2, R8
+	BLT endif23
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif22
+
+endif23:
 	TST $1, R8
-	BEQ piece25
+	BEQ piece24
 	FMOVD F8, 0(R1)
 
-piece25:
+piece24:
 
-endif18:
+endif22:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop13
+
+endif12:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4537,10 +4185,10 @@ loop11:
 	BNE loop11
 	B endif9
 
-rarely14:
+rarely18:
 	VMOV V5.B16, V7.B16
 
-loop16:
+loop20:
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
@@ -4550,9 +4198,9 @@ loop16:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop16
+	BNE loop20
 
-loop17:
+loop21:
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
 	WORD $0x4ee19908 // frintz v8.2d, v8.2d
 	VMOV V6.B16, V9.B16
@@ -4569,43 +4217,8 @@ loop17:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop17
-	B endif15
-
-rarely21:
-	VMOV V5.B16, V7.B16
-
-loop23:
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
-	VBIT V8.B16, V9.B16, V7.B16
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop23
-
-loop24:
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	VMOV V6.B16, V9.B16
-	VFMLS V7.D2, V8.D2, V9.D2
-	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
-	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	VBIT V8.B16, V10.B16, V9.B16
-	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
-	VBIF V8.B16, V9.B16, V6.B16
-	FMOVQ 192(R26), F8
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
-	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop24
-	B endif22
+	BNE loop21
+	B endif19
 
 // func fmodInt32NEON(a *Args)
 TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8

@@ -134,16 +134,28 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif16
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif15:
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely15
+	JNE          rarely17
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
@@ -164,49 +176,26 @@ loop14:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif16:
+endif18:
+	CMPQ    DI, $+8
+	JLT     endif20
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop14
+	JMP     endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VCMPPS       $0x11, Y5, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely18
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y2, Y3, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y5, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y6
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VMULPS       Y6, Y3, Y6
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
-	VPERMD       Y3, Y5, Y3
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y3, Y5, Y3
-	VFMADD213PS  Y3, Y6, Y3
+endif20:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   Y3, Y5, (BX)
 
 endif19:
-	VMASKMOVPS Y3, Y4, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -288,7 +277,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -318,39 +307,7 @@ rarely15:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif16
-
-rarely18:
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
-	VMAXPS       Y3, Y5, Y3
-	VBROADCASTSS bits_42b17228<>+0(SB), Y5
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y2, Y3, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y5, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y6
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VMULPS       Y6, Y3, Y6
-	VPSRLD       $0x04, Y5, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y5, Y7
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y7, Y5, Y7
-	VPSUBD       Y3, Y7, Y7
-	VFMADD213PS  Y7, Y6, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VMULPS       Y5, Y7, Y3
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -563,16 +520,28 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif16
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif15:
 	VANDNPS      Y3, Y0, Y4
 	VCMPPD       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely15
+	JNE          rarely17
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
@@ -608,64 +577,26 @@ loop14:
 	VPADDQ       Y3, Y4, Y3
 	VFMADD213PD  Y3, Y5, Y3
 
-endif16:
+endif18:
+	CMPQ    DI, $+4
+	JLT     endif20
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop14
+	JMP     endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VCMPPD       $0x11, Y5, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely18
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VFMADD231PD  Y2, Y3, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y6
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VMULPD       Y6, Y3, Y6
-	VPSLLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y5, Y3
-	VFMADD213PD  Y3, Y6, Y3
+endif20:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   Y3, Y5, (BX)
 
 endif19:
-	VMASKMOVPS Y3, Y4, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -762,7 +693,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y4
@@ -807,54 +738,7 @@ rarely15:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y4
 	VPADDQ       Y4, Y3, Y4
 	VMULPD       Y4, Y6, Y3
-	JMP          endif16
-
-rarely18:
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y5
-	VMAXPD       Y3, Y5, Y3
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y5
-	VMINPD       Y3, Y5, Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VFMADD231PD  Y2, Y3, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y6
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VMULPD       Y6, Y3, Y6
-	VPSRLQ       $0x01, Y5, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VPSLLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y5, Y7
-	VPSUBQ       Y3, Y7, Y7
-	VFMADD213PD  Y7, Y6, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y5
-	VMULPD       Y5, Y7, Y3
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -1044,72 +928,46 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VCVTPH2PS    (CX), Y3
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y4
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VPTEST       Y4, Y4
-	JNE          rarely15
-	VBROADCASTSS bits_4b400000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VBROADCASTSS bits_3e2921fe<>+0(SB), Y5
-	VBROADCASTSS bits_3f010fc0<>+0(SB), Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBROADCASTSS bits_3f80067b<>+0(SB), Y5
-	VFMADD231PS  Y3, Y6, Y5
-	VMULPS       Y5, Y3, Y5
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
-	VFMADD213PS  Y3, Y5, Y3
+	CMPQ    DI, $+8
+	JLT     endif16
+	VMOVUPS (CX), X3
+	ADDQ    DX, CX
+	JMP     endif15
 
 endif16:
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X3, (BX)
-	ADDQ      $+16, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop14
-
-endif13:
-	CMPQ    DI, $+0
-	JLE     endif17
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece17
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece18:
+piece17:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece18
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece19:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece19
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece20:
+piece19:
+endif15:
 	VCVTPH2PS    X3, Y3
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely21
+	JNE          rarely20
 	VBROADCASTSS bits_4b400000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_4b400000<>+0(SB), Y5
@@ -1127,29 +985,41 @@ piece20:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif22:
+endif21:
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      BX, R10
-	TESTQ     $+4, DI
-	JEQ       piece23
-	VMOVQ     X3, (R10)
-	VPSRLDQ   $0x08, X3, X3
-	ADDQ      $+8, R10
+	CMPQ      DI, $+8
+	JLT       endif23
+	VMOVUPS   X3, (BX)
+	ADDQ      $+16, BX
+	JMP       endif22
 
-piece23:
-	TESTQ   $+2, DI
+endif23:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
 	JEQ     piece24
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece24:
+	TESTQ   $+2, DI
+	JEQ     piece25
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece24:
+piece25:
 	TESTQ   $+1, DI
-	JEQ     piece25
+	JEQ     piece26
 	VPEXTRW $0x00, X3, (R10)
 
-piece25:
-endif17:
+piece26:
+endif22:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop14
+
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1228,7 +1098,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely20:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -1255,36 +1125,7 @@ rarely15:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif16
-
-rarely21:
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS bits_42b17228<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS bits_4b400000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VBROADCASTSS bits_3e2921fe<>+0(SB), Y5
-	VBROADCASTSS bits_3f010fc0<>+0(SB), Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBROADCASTSS bits_3f80067b<>+0(SB), Y5
-	VFMADD231PS  Y3, Y6, Y5
-	VMULPS       Y5, Y3, Y5
-	VPSRLD       $0x01, Y4, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VPADDD       Y6, Y4, Y6
-	VPSUBD       Y3, Y6, Y6
-	VFMADD213PS  Y6, Y5, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VMULPS       Y4, Y6, Y3
-	JMP          endif22
+	JMP          endif21
 
 DATA bits_4b400000<>+0(SB)/4, $0x4b400000
 GLOBL bits_4b400000<>(SB), RODATA|NOPTR, $4
@@ -1429,97 +1270,48 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Y3, Y4
-	VANDPS       Y3, Y0, Y3
-	VANDNPS      Y4, Y1, Y5
-	VANDNPS      Y3, Y1, Y6
-	VCMPPS       $0x11, Y5, Y2, Y5
-	VCMPPS       $0x11, Y6, Y2, Y6
-	VORPS        Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely15
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VMOVAPS      Y6, Y7
-	VFMADD231PS  Y5, Y4, Y7
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y7, Y8
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y8, Y4
-	VFNMADD231PS Y9, Y5, Y3
-	VBROADCASTSS bits_3e2921fe<>+0(SB), Y5
-	VBROADCASTSS bits_3f010fc0<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y4, Y5, Y9
-	VFMADD231PS  Y3, Y5, Y8
-	VBROADCASTSS bits_3f80067b<>+0(SB), Y5
-	VFMADD213PS  Y5, Y4, Y9
-	VFMADD231PS  Y3, Y8, Y5
-	VMULPS       Y9, Y4, Y9
-	VMULPS       Y5, Y3, Y5
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y7, Y7
-	VPADDD       Y3, Y6, Y3
-	VMOVAPS      Y7, Y4
-	VFMADD231PS  Y7, Y9, Y4
-	VFMADD213PS  Y3, Y5, Y3
+	CMPQ    DI, $+16
+	JLT     endif16
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif15
 
 endif16:
-	VBROADCASTSS bits_00008000<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y5
-	VPSRLD       $0x10, Y5, Y5
-	VBROADCASTSS bits_00008000<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VPBLENDW     $0xaa, Y4, Y5, Y4
-	VMOVUPS      Y4, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop14
-
-endif13:
-	CMPQ    DI, $+0
-	JLE     endif18
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece19:
+piece17:
 	TESTQ   $+2, DI
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece21:
+piece19:
 	TESTQ       $+8, DI
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece22:
+piece20:
+endif15:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VANDNPS      Y4, Y1, Y5
@@ -1528,7 +1320,7 @@ piece22:
 	VCMPPS       $0x11, Y6, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely23
+	JNE          rarely21
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_4b400000<>+0(SB), Y6
 	VMOVAPS      Y6, Y7
@@ -1559,13 +1351,20 @@ piece22:
 	VFMADD231PS  Y7, Y9, Y4
 	VFMADD213PS  Y3, Y5, Y3
 
-endif24:
+endif22:
 	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
 	VPSRLD       $0x10, Y5, Y5
 	VBROADCASTSS bits_00008000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VPBLENDW     $0xaa, Y4, Y5, Y4
+	CMPQ         DI, $+16
+	JLT          endif25
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	JMP          endif24
+
+endif25:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
 	JEQ          piece26
@@ -1593,7 +1392,12 @@ piece28:
 	VPEXTRW $0x00, X4, (R10)
 
 piece29:
-endif18:
+endif24:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop14
+
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1669,10 +1473,10 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely21:
 	MOVQ $+2, R10
 
-loop17:
+loop23:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS bits_42b17228<>+0(SB), Y5
@@ -1704,46 +1508,8 @@ loop17:
 	VMOVAPS      Y5, Y3
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop17
-	JMP          endif16
-
-rarely23:
-	MOVQ $+2, R10
-
-loop25:
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
-	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS bits_42b17228<>+0(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS bits_3e2921fe<>+0(SB), Y5
-	VBROADCASTSS bits_3f010fc0<>+0(SB), Y7
-	VFMADD231PS  Y4, Y5, Y7
-	VBROADCASTSS bits_3f80067b<>+0(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VMULPS       Y5, Y4, Y5
-	VPSRLD       $0x01, Y6, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y7
-	VPSUBD       Y4, Y7, Y7
-	VFMADD213PS  Y7, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y5
-	VMULPS       Y5, Y7, Y5
-	VMOVAPS      Y3, Y4
-	VMOVAPS      Y5, Y3
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop25
-	JMP          endif24
+	JGT          loop23
+	JMP          endif22
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -2106,57 +1872,51 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
-	VMAXPD       Z13, Z0, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PD  Z1, Z13, Z14
-	VSUBPD       Z2, Z14, Z15
-	VFNMADD231PD Z3, Z15, Z13
-	VFNMADD231PD Z4, Z15, Z13
-	VMOVAPS      Z6, Z16
-	VFMADD231PD  Z13, Z5, Z16
-	VFMADD213PD  Z7, Z13, Z16
-	VFMADD213PD  Z8, Z13, Z16
-	VFMADD213PD  Z9, Z13, Z16
-	VFMADD213PD  Z10, Z13, Z16
-	VMULPD       Z16, Z13, Z16
-	VPERMI2Q     Z12, Z11, Z14
-	VFMADD213PD  Z14, Z16, Z14
-	VSCALEFPD    Z15, Z14, Z15
-	VMOVUPS      Z15, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z13
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z13
-	VMAXPD       Z13, Z0, Z13
-	VMOVAPS      Z2, Z14
-	VFMADD231PD  Z1, Z13, Z14
-	VSUBPD       Z2, Z14, Z15
-	VFNMADD231PD Z3, Z15, Z13
-	VFNMADD231PD Z4, Z15, Z13
-	VMOVAPS      Z6, Z16
-	VFMADD231PD  Z13, Z5, Z16
-	VFMADD213PD  Z7, Z13, Z16
-	VFMADD213PD  Z8, Z13, Z16
-	VFMADD213PD  Z9, Z13, Z16
-	VFMADD213PD  Z10, Z13, Z16
-	VMULPD       Z16, Z13, Z16
-	VPERMI2Q     Z12, Z11, Z14
-	VFMADD213PD  Z14, Z16, Z14
-	VSCALEFPD    Z15, Z14, Z15
-	VMOVDQU64    Z15, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z13
 
 endif12:
+	VMAXPD       Z13, Z0, Z13
+	VMOVAPS      Z2, Z14
+	VFMADD231PD  Z1, Z13, Z14
+	VSUBPD       Z2, Z14, Z15
+	VFNMADD231PD Z3, Z15, Z13
+	VFNMADD231PD Z4, Z15, Z13
+	VMOVAPS      Z6, Z16
+	VFMADD231PD  Z13, Z5, Z16
+	VFMADD213PD  Z7, Z13, Z16
+	VFMADD213PD  Z8, Z13, Z16
+	VFMADD213PD  Z9, Z13, Z16
+	VFMADD213PD  Z10, Z13, Z16
+	VMULPD       Z16, Z13, Z16
+	VPERMI2Q     Z12, Z11, Z14
+	VFMADD213PD  Z14, Z16, Z14
+	VSCALEFPD    Z15, Z14, Z15
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z15, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z15, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2513,65 +2273,55 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z7
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z7, Z8
-	VANDPS      Z7, Z0, Z7
-	VMULPS      Z1, Z8, Z8
-	VMULPS      Z1, Z7, Z7
-	VREDUCEPS   $0x09, Z8, Z9
-	VREDUCEPS   $0x09, Z7, Z10
-	VMOVAPS     Z3, Z11
-	VFMADD231PS Z9, Z2, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z10, Z2, Z12
-	VFMADD213PS Z4, Z9, Z11
-	VFMADD213PS Z4, Z10, Z12
-	VFMADD213PS Z5, Z9, Z11
-	VFMADD213PS Z5, Z10, Z12
-	VSCALEFPS   Z8, Z11, Z8
-	VSCALEFPS   Z7, Z12, Z7
-	VPADDD      Z6, Z8, Z8
-	VPSRLD      $0x10, Z8, Z8
-	VPADDD      Z6, Z7, Z7
-	VPTERNLOGD  $0xb8, Z7, Z0, Z8
-	VMOVUPS     Z8, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z7
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z7
-	VPSLLD      $0x10, Z7, Z8
-	VANDPS      Z7, Z0, Z7
-	VMULPS      Z1, Z8, Z8
-	VMULPS      Z1, Z7, Z7
-	VREDUCEPS   $0x09, Z8, Z9
-	VREDUCEPS   $0x09, Z7, Z10
-	VMOVAPS     Z3, Z11
-	VFMADD231PS Z9, Z2, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z10, Z2, Z12
-	VFMADD213PS Z4, Z9, Z11
-	VFMADD213PS Z4, Z10, Z12
-	VFMADD213PS Z5, Z9, Z11
-	VFMADD213PS Z5, Z10, Z12
-	VSCALEFPS   Z8, Z11, Z8
-	VSCALEFPS   Z7, Z12, Z7
-	VPADDD      Z6, Z8, Z8
-	VPSRLD      $0x10, Z8, Z8
-	VPADDD      Z6, Z7, Z7
-	VPTERNLOGD  $0xb8, Z7, Z0, Z8
-	VMOVDQU16   Z8, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z7, Z8
+	VANDPS      Z7, Z0, Z7
+	VMULPS      Z1, Z8, Z8
+	VMULPS      Z1, Z7, Z7
+	VREDUCEPS   $0x09, Z8, Z9
+	VREDUCEPS   $0x09, Z7, Z10
+	VMOVAPS     Z3, Z11
+	VFMADD231PS Z9, Z2, Z11
+	VMOVAPS     Z3, Z12
+	VFMADD231PS Z10, Z2, Z12
+	VFMADD213PS Z4, Z9, Z11
+	VFMADD213PS Z4, Z10, Z12
+	VFMADD213PS Z5, Z9, Z11
+	VFMADD213PS Z5, Z10, Z12
+	VSCALEFPS   Z8, Z11, Z8
+	VSCALEFPS   Z7, Z12, Z7
+	VPADDD      Z6, Z8, Z8
+	VPSRLD      $0x10, Z8, Z8
+	VPADDD      Z6, Z7, Z7
+	VPTERNLOGD  $0xb8, Z7, Z0, Z8
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z8, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z8, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2710,12 +2460,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+
+endif12:
 	VANDNPS      Y4, Y0, Y5
 	VCMPPS       $0x11, Y1, Y5, Y5
 	VMAXPS       Y4, Y2, Y6
@@ -2748,55 +2510,25 @@ loop11:
 	VFMADD231PS  Y7, Y6, Y8
 	VADDPS       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VANDNPS      Y4, Y0, Y6
-	VCMPPS       $0x11, Y1, Y6, Y6
-	VMAXPS       Y4, Y2, Y7
-	VMINPS       Y7, Y3, Y7
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VSUBPS       Y8, Y9, Y8
-	VBROADCASTSS bits_3f317218<>+0(SB), Y10
-	VFNMADD231PS Y10, Y8, Y7
-	VBROADCASTSS bits_b102e308<>+0(SB), Y10
-	VFNMADD231PS Y10, Y8, Y7
-	VPSLLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y9
-	VBROADCASTSS bits_3c0913e8<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VBROADCASTSS bits_3effffff<>+0(SB), Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VMULPS       Y7, Y7, Y10
-	VFMADD231PS  Y10, Y9, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VADDPS       Y9, Y9, Y9
-	VBLENDVPS    Y6, Y4, Y9, Y6
-	VMASKMOVPS   Y6, Y5, (BX)
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (BX)
 
-endif12:
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2974,12 +2706,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+
+endif12:
 	VANDNPS      Y4, Y0, Y5
 	VCMPPD       $0x11, Y1, Y5, Y5
 	VMAXPD       Y4, Y2, Y6
@@ -3022,65 +2766,25 @@ loop11:
 	VFMADD231PD  Y7, Y6, Y8
 	VADDPD       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif15:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VANDNPS      Y4, Y0, Y6
-	VCMPPD       $0x11, Y1, Y6, Y6
-	VMAXPD       Y4, Y2, Y7
-	VMINPD       Y7, Y3, Y7
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VFMADD231PD  Y8, Y7, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y10
-	VFNMADD231PD Y10, Y8, Y7
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y10
-	VFNMADD231PD Y10, Y8, Y7
-	VPSLLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y8
-	VPADDQ       Y8, Y9, Y8
-	VPBROADCASTQ bits_3e5ae8a1729b0899<>+0(SB), Y9
-	VPBROADCASTQ bits_3e928a2fd539faa9<>+0(SB), Y10
-	VFMADD231PD  Y7, Y9, Y10
-	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Y10
-	VFMADD231PD  Y7, Y9, Y10
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Y10
-	VFMADD231PD  Y7, Y9, Y10
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Y10
-	VFMADD231PD  Y7, Y9, Y10
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Y10
-	VFMADD231PD  Y7, Y9, Y10
-	VMULPD       Y7, Y7, Y9
-	VFMADD231PD  Y9, Y10, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y8, Y9
-	VFMADD231PD  Y8, Y7, Y9
-	VADDPD       Y9, Y9, Y9
-	VBLENDVPS    Y6, Y4, Y9, Y6
-	VMASKMOVPS   Y6, Y5, (BX)
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (BX)
 
-endif12:
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3246,71 +2950,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y4
-	ADDQ         DX, CX
-	VANDNPS      Y4, Y0, Y5
-	VCMPPS       $0x11, Y1, Y5, Y5
-	VMAXPS       Y4, Y2, Y6
-	VMINPS       Y6, Y3, Y6
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y7, Y6
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VPADDD       Y7, Y8, Y7
-	VBROADCASTSS bits_3d2a6cea<>+0(SB), Y8
-	VBROADCASTSS bits_3e2b84ff<>+0(SB), Y9
-	VFMADD231PS  Y6, Y8, Y9
-	VBROADCASTSS bits_3f00011a<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VMULPS       Y6, Y6, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VADDPS       Y8, Y8, Y8
-	VBLENDVPS    Y5, Y4, Y8, Y5
-	VCVTPS2PH    $0x00, Y5, X5
-	VMOVUPS      X5, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X4
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X4, X4, X4
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VCMPPS       $0x11, Y1, Y5, Y5
@@ -3339,27 +3013,39 @@ piece11:
 	VADDPS       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
 	VCVTPS2PH    $0x00, Y5, X5
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X5, (R10)
-	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X5, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X5, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3778,73 +3464,59 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VANDNPS      Z12, Z0, Z13
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMAXPS       Z12, Z2, Z13
-	VMINPS       Z13, Z3, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PS  Z4, Z13, Z14
-	VSUBPS       Z5, Z14, Z15
-	VFNMADD231PS Z6, Z15, Z13
-	VFNMADD231PS Z7, Z15, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPADDD       Z8, Z14, Z14
-	VMOVAPS      Z10, Z15
-	VFMADD231PS  Z13, Z9, Z15
-	VFMADD213PS  Z11, Z13, Z15
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VBROADCASTSS bits_3effffff<>+0(SB), Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VMULPS       Z13, Z13, Z16
-	VFMADD231PS  Z16, Z15, Z13
-	VSUBPS       Z8, Z14, Z15
-	VFMADD231PS  Z14, Z13, Z15
-	VADDPS       Z15, Z15, Z15
-	VPBLENDMD    Z12, Z15, K2, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z12
-	VANDNPS      Z12, Z0, Z13
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMAXPS       Z12, Z2, Z13
-	VMINPS       Z13, Z3, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PS  Z4, Z13, Z14
-	VSUBPS       Z5, Z14, Z15
-	VFNMADD231PS Z6, Z15, Z13
-	VFNMADD231PS Z7, Z15, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPADDD       Z8, Z14, Z14
-	VMOVAPS      Z10, Z15
-	VFMADD231PS  Z13, Z9, Z15
-	VFMADD213PS  Z11, Z13, Z15
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VBROADCASTSS bits_3effffff<>+0(SB), Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VMULPS       Z13, Z13, Z16
-	VFMADD231PS  Z16, Z15, Z13
-	VSUBPS       Z8, Z14, Z15
-	VFMADD231PS  Z14, Z13, Z15
-	VADDPS       Z15, Z15, Z15
-	VPBLENDMD    Z12, Z15, K2, Z12
-	VMOVDQU32    Z12, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z12
 
 endif12:
+	VANDNPS      Z12, Z0, Z13
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMAXPS       Z12, Z2, Z13
+	VMINPS       Z13, Z3, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z4, Z13, Z14
+	VSUBPS       Z5, Z14, Z15
+	VFNMADD231PS Z6, Z15, Z13
+	VFNMADD231PS Z7, Z15, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VPADDD       Z8, Z14, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z13, Z9, Z15
+	VFMADD213PS  Z11, Z13, Z15
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z16
+	VFMADD231PS  Z13, Z15, Z16
+	VBROADCASTSS bits_3effffff<>+0(SB), Z15
+	VFMADD231PS  Z13, Z16, Z15
+	VMULPS       Z13, Z13, Z16
+	VFMADD231PS  Z16, Z15, Z13
+	VSUBPS       Z8, Z14, Z15
+	VFMADD231PS  Z14, Z13, Z15
+	VADDPS       Z15, Z15, Z15
+	VPBLENDMD    Z12, Z15, K2, Z12
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4066,93 +3738,69 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VANDNPS      Z12, Z0, Z13
-	VCMPPD       $0x11, Z1, Z13, K2
-	VMAXPD       Z12, Z2, Z13
-	VMINPD       Z13, Z3, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PD  Z4, Z13, Z14
-	VSUBPD       Z5, Z14, Z15
-	VFNMADD231PD Z6, Z15, Z13
-	VFNMADD231PD Z7, Z15, Z13
-	VPSLLQ       $0x34, Z14, Z14
-	VPADDQ       Z8, Z14, Z14
-	VMOVAPS      Z10, Z15
-	VFMADD231PD  Z13, Z9, Z15
-	VFMADD213PD  Z11, Z13, Z15
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VMULPD       Z13, Z13, Z15
-	VFMADD231PD  Z15, Z16, Z13
-	VSUBPD       Z8, Z14, Z15
-	VFMADD231PD  Z14, Z13, Z15
-	VADDPD       Z15, Z15, Z15
-	VPBLENDMQ    Z12, Z15, K2, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z12
-	VANDNPS      Z12, Z0, Z13
-	VCMPPD       $0x11, Z1, Z13, K2
-	VMAXPD       Z12, Z2, Z13
-	VMINPD       Z13, Z3, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PD  Z4, Z13, Z14
-	VSUBPD       Z5, Z14, Z15
-	VFNMADD231PD Z6, Z15, Z13
-	VFNMADD231PD Z7, Z15, Z13
-	VPSLLQ       $0x34, Z14, Z14
-	VPADDQ       Z8, Z14, Z14
-	VMOVAPS      Z10, Z15
-	VFMADD231PD  Z13, Z9, Z15
-	VFMADD213PD  Z11, Z13, Z15
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VMULPD       Z13, Z13, Z15
-	VFMADD231PD  Z15, Z16, Z13
-	VSUBPD       Z8, Z14, Z15
-	VFMADD231PD  Z14, Z13, Z15
-	VADDPD       Z15, Z15, Z15
-	VPBLENDMQ    Z12, Z15, K2, Z12
-	VMOVDQU64    Z12, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z12
 
 endif12:
+	VANDNPS      Z12, Z0, Z13
+	VCMPPD       $0x11, Z1, Z13, K2
+	VMAXPD       Z12, Z2, Z13
+	VMINPD       Z13, Z3, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PD  Z4, Z13, Z14
+	VSUBPD       Z5, Z14, Z15
+	VFNMADD231PD Z6, Z15, Z13
+	VFNMADD231PD Z7, Z15, Z13
+	VPSLLQ       $0x34, Z14, Z14
+	VPADDQ       Z8, Z14, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PD  Z13, Z9, Z15
+	VFMADD213PD  Z11, Z13, Z15
+	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VMULPD       Z13, Z13, Z15
+	VFMADD231PD  Z15, Z16, Z13
+	VSUBPD       Z8, Z14, Z15
+	VFMADD231PD  Z14, Z13, Z15
+	VADDPD       Z15, Z15, Z15
+	VPBLENDMQ    Z12, Z15, K2, Z12
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4338,42 +3986,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z11
-	ADDQ         DX, CX
-	VANDNPS      Z11, Z0, Z12
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMAXPS       Z11, Z2, Z12
-	VMINPS       Z12, Z3, Z12
-	VMOVAPS      Z5, Z13
-	VFMADD231PS  Z4, Z12, Z13
-	VSUBPS       Z5, Z13, Z14
-	VFNMADD231PS Z6, Z14, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VPADDD       Z7, Z13, Z13
-	VMOVAPS      Z9, Z14
-	VFMADD231PS  Z12, Z8, Z14
-	VFMADD213PS  Z10, Z12, Z14
-	VMULPS       Z12, Z12, Z15
-	VFMADD231PS  Z15, Z14, Z12
-	VSUBPS       Z7, Z13, Z14
-	VFMADD231PS  Z13, Z12, Z14
-	VADDPS       Z14, Z14, Z14
-	VPBLENDMD    Z11, Z14, K2, Z11
-	VCVTPS2PH    $0x00, Z11, Y11
-	VMOVUPS      Y11, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y11
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y11
+endif13:
+	VMOVDQU16.Z (CX), K1, Y11
+
+endif12:
 	VCVTPH2PS    Y11, Z11
 	VANDNPS      Z11, Z0, Z12
 	VCMPPS       $0x11, Z1, Z12, K2
@@ -4395,9 +4021,21 @@ endif10:
 	VADDPS       Z14, Z14, Z14
 	VPBLENDMD    Z11, Z14, K2, Z11
 	VCVTPS2PH    $0x00, Z11, Y11
-	VMOVDQU16    Y11, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y11, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y11, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4583,109 +4221,77 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VANDNPS      Z13, Z1, Z14
-	VANDNPS      Z12, Z1, Z15
-	VCMPPS       $0x11, Z2, Z14, K2
-	VCMPPS       $0x11, Z2, Z15, K3
-	VMAXPS       Z13, Z3, Z14
-	VMAXPS       Z12, Z3, Z15
-	VMINPS       Z14, Z4, Z14
-	VMINPS       Z15, Z4, Z15
-	VMOVAPS      Z6, Z16
-	VFMADD231PS  Z5, Z14, Z16
-	VMOVAPS      Z6, Z17
-	VFMADD231PS  Z5, Z15, Z17
-	VSUBPS       Z6, Z16, Z18
-	VSUBPS       Z6, Z17, Z19
-	VFNMADD231PS Z7, Z18, Z14
-	VFNMADD231PS Z7, Z19, Z15
-	VPSLLD       $0x17, Z16, Z16
-	VPSLLD       $0x17, Z17, Z17
-	VPADDD       Z8, Z16, Z16
-	VPADDD       Z8, Z17, Z17
-	VMOVAPS      Z10, Z18
-	VFMADD231PS  Z14, Z9, Z18
-	VMOVAPS      Z10, Z19
-	VFMADD231PS  Z15, Z9, Z19
-	VMULPS       Z14, Z14, Z20
-	VMULPS       Z15, Z15, Z21
-	VFMADD231PS  Z20, Z18, Z14
-	VFMADD231PS  Z21, Z19, Z15
-	VSUBPS       Z8, Z16, Z18
-	VSUBPS       Z8, Z17, Z19
-	VFMADD231PS  Z16, Z14, Z18
-	VFMADD231PS  Z17, Z15, Z19
-	VADDPS       Z18, Z18, Z18
-	VADDPS       Z19, Z19, Z19
-	VPBLENDMD    Z13, Z18, K2, Z13
-	VPBLENDMD    Z12, Z19, K3, Z12
-	VPADDD       Z11, Z13, Z13
-	VPSRLD       $0x10, Z13, Z13
-	VPADDD       Z11, Z12, Z12
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVUPS      Z13, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Z12
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VANDNPS      Z13, Z1, Z14
-	VANDNPS      Z12, Z1, Z15
-	VCMPPS       $0x11, Z2, Z14, K2
-	VCMPPS       $0x11, Z2, Z15, K3
-	VMAXPS       Z13, Z3, Z14
-	VMAXPS       Z12, Z3, Z15
-	VMINPS       Z14, Z4, Z14
-	VMINPS       Z15, Z4, Z15
-	VMOVAPS      Z6, Z16
-	VFMADD231PS  Z5, Z14, Z16
-	VMOVAPS      Z6, Z17
-	VFMADD231PS  Z5, Z15, Z17
-	VSUBPS       Z6, Z16, Z18
-	VSUBPS       Z6, Z17, Z19
-	VFNMADD231PS Z7, Z18, Z14
-	VFNMADD231PS Z7, Z19, Z15
-	VPSLLD       $0x17, Z16, Z16
-	VPSLLD       $0x17, Z17, Z17
-	VPADDD       Z8, Z16, Z16
-	VPADDD       Z8, Z17, Z17
-	VMOVAPS      Z10, Z18
-	VFMADD231PS  Z14, Z9, Z18
-	VMOVAPS      Z10, Z19
-	VFMADD231PS  Z15, Z9, Z19
-	VMULPS       Z14, Z14, Z20
-	VMULPS       Z15, Z15, Z21
-	VFMADD231PS  Z20, Z18, Z14
-	VFMADD231PS  Z21, Z19, Z15
-	VSUBPS       Z8, Z16, Z18
-	VSUBPS       Z8, Z17, Z19
-	VFMADD231PS  Z16, Z14, Z18
-	VFMADD231PS  Z17, Z15, Z19
-	VADDPS       Z18, Z18, Z18
-	VADDPS       Z19, Z19, Z19
-	VPBLENDMD    Z13, Z18, K2, Z13
-	VPBLENDMD    Z12, Z19, K3, Z12
-	VPADDD       Z11, Z13, Z13
-	VPSRLD       $0x10, Z13, Z13
-	VPADDD       Z11, Z12, Z12
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVDQU16    Z13, K1, (BX)
+endif13:
+	VMOVDQU16.Z (CX), K1, Z12
 
 endif12:
+	VPSLLD       $0x10, Z12, Z13
+	VANDPS       Z12, Z0, Z12
+	VANDNPS      Z13, Z1, Z14
+	VANDNPS      Z12, Z1, Z15
+	VCMPPS       $0x11, Z2, Z14, K2
+	VCMPPS       $0x11, Z2, Z15, K3
+	VMAXPS       Z13, Z3, Z14
+	VMAXPS       Z12, Z3, Z15
+	VMINPS       Z14, Z4, Z14
+	VMINPS       Z15, Z4, Z15
+	VMOVAPS      Z6, Z16
+	VFMADD231PS  Z5, Z14, Z16
+	VMOVAPS      Z6, Z17
+	VFMADD231PS  Z5, Z15, Z17
+	VSUBPS       Z6, Z16, Z18
+	VSUBPS       Z6, Z17, Z19
+	VFNMADD231PS Z7, Z18, Z14
+	VFNMADD231PS Z7, Z19, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VPADDD       Z8, Z16, Z16
+	VPADDD       Z8, Z17, Z17
+	VMOVAPS      Z10, Z18
+	VFMADD231PS  Z14, Z9, Z18
+	VMOVAPS      Z10, Z19
+	VFMADD231PS  Z15, Z9, Z19
+	VMULPS       Z14, Z14, Z20
+	VMULPS       Z15, Z15, Z21
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	VSUBPS       Z8, Z16, Z18
+	VSUBPS       Z8, Z17, Z19
+	VFMADD231PS  Z16, Z14, Z18
+	VFMADD231PS  Z17, Z15, Z19
+	VADDPS       Z18, Z18, Z18
+	VADDPS       Z19, Z19, Z19
+	VPBLENDMD    Z13, Z18, K2, Z13
+	VPBLENDMD    Z12, Z19, K3, Z12
+	VPADDD       Z11, Z13, Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPADDD       Z11, Z12, Z12
+	VPTERNLOGD   $0xb8, Z12, Z0, Z13
+	CMPQ         DI, $+32
+	JLT          endif15
+	VMOVUPS      Z13, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU16 Z13, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4813,23 +4419,35 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	CMPQ    DI, $+8
+	JLT     endif16
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif15:
 	VPADDD    Y0, Y5, Y6
 	VPCMPGTD  Y6, Y1, Y6
 	VPTEST    Y6, Y6
-	JNE       rarely15
+	JNE       rarely17
 	VPSUBD    Y2, Y5, Y5
 	VANDPS    Y5, Y3, Y6
 	VPADDD    Y2, Y6, Y6
 	VPSRAD    $0x17, Y5, Y5
 	VCVTDQ2PS Y5, Y5
 
-endif16:
+endif18:
 	VSUBPS       Y4, Y6, Y7
 	VADDPS       Y4, Y6, Y6
 	VDIVPS       Y6, Y7, Y6
@@ -4843,47 +4461,25 @@ endif16:
 	VFNMADD231PS Y9, Y6, Y7
 	VBROADCASTSS bits_3f317218<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y7
+	CMPQ         DI, $+8
+	JLT          endif20
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop14
+	JMP          endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
+endif20:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VPADDD       Y0, Y5, Y7
-	VPCMPGTD     Y7, Y1, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely18
-	VPSUBD       Y2, Y5, Y5
-	VANDPS       Y5, Y3, Y7
-	VPADDD       Y2, Y7, Y7
-	VPSRAD       $0x17, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VMASKMOVPS   Y7, Y6, (BX)
 
 endif19:
-	VSUBPS       Y4, Y7, Y8
-	VADDPS       Y4, Y7, Y7
-	VDIVPS       Y7, Y8, Y7
-	VMULPS       Y7, Y7, Y9
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y10
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VFNMADD213PS Y8, Y9, Y10
-	VFNMADD231PS Y10, Y7, Y8
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y8
-	VMASKMOVPS   Y8, Y6, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4956,7 +4552,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPCMPGTD     Y5, Y0, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
@@ -4980,33 +4576,7 @@ rarely15:
 	VBLENDVPS    Y8, Y5, Y9, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y8, Y5
-	JMP          endif16
-
-rarely18:
-	VPCMPGTD     Y5, Y0, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VBLENDVPS    Y8, Y7, Y5, Y7
-	VPSUBD       Y2, Y7, Y9
-	VANDPS       Y9, Y3, Y7
-	VPADDD       Y2, Y7, Y7
-	VPSRAD       $0x17, Y9, Y9
-	VCVTDQ2PS    Y9, Y9
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y5, Y10
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VANDPS       Y8, Y11, Y8
-	VSUBPS       Y8, Y9, Y8
-	VBLENDVPS    Y10, Y8, Y5, Y10
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y5, Y8
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x00, Y9, Y5, Y9
-	VBROADCASTSS bits_ff800000<>+0(SB), Y5
-	VBLENDVPS    Y9, Y5, Y10, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y8, Y5, Y9, Y5
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_00800000<>+0(SB)/4, $0x00800000
 GLOBL bits_00800000<>(SB), RODATA|NOPTR, $4
@@ -5154,16 +4724,28 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif16
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif15:
 	VPADDQ       Y0, Y5, Y6
 	VPCMPGTQ     Y6, Y1, Y6
 	VPTEST       Y6, Y6
-	JNE          rarely15
+	JNE          rarely17
 	VPADDQ       Y2, Y5, Y5
 	VANDPS       Y5, Y3, Y6
 	VPADDQ       Y4, Y6, Y6
@@ -5173,7 +4755,7 @@ loop14:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y7
 	VSUBPD       Y7, Y5, Y7
 
-endif16:
+endif18:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
 	VSUBPD       Y5, Y6, Y5
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
@@ -5197,60 +4779,25 @@ endif16:
 	VFNMADD231PD Y9, Y8, Y5
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
 	VFMADD231PD  Y6, Y7, Y5
+	CMPQ         DI, $+4
+	JLT          endif20
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop14
+	JMP          endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VPADDQ       Y0, Y5, Y7
-	VPCMPGTQ     Y7, Y1, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely18
-	VPADDQ       Y2, Y5, Y5
-	VANDPS       Y5, Y3, Y7
-	VPADDQ       Y4, Y7, Y7
-	VPSRLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VORPS        Y5, Y8, Y5
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y5, Y8
+endif20:
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   Y5, Y7, (BX)
 
 endif19:
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y7, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y9
-	VDIVPD       Y9, Y5, Y9
-	VMULPD       Y9, Y9, Y7
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y10
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y11
-	VFMADD231PD  Y7, Y10, Y11
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y10
-	VFMADD231PD  Y7, Y11, Y10
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y11
-	VFMADD231PD  Y7, Y10, Y11
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y10
-	VFMADD231PD  Y7, Y11, Y10
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y11
-	VFMADD231PD  Y7, Y10, Y11
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y10
-	VFMADD231PD  Y7, Y11, Y10
-	VFNMADD213PD Y5, Y7, Y10
-	VFNMADD231PD Y10, Y9, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFMADD231PD  Y7, Y8, Y5
-	VMASKMOVPS   Y5, Y6, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5326,7 +4873,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPCMPGTQ     Y5, Y0, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
@@ -5353,36 +4900,7 @@ rarely15:
 	VBLENDVPS    Y9, Y5, Y8, Y9
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y9, Y7
-	JMP          endif16
-
-rarely18:
-	VPCMPGTQ     Y5, Y0, Y8
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VBLENDVPS    Y8, Y7, Y5, Y7
-	VPADDQ       Y2, Y7, Y9
-	VANDPS       Y9, Y3, Y7
-	VPADDQ       Y4, Y7, Y7
-	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
-	VCMPPD       $0x11, Y9, Y5, Y9
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y11
-	VANDPS       Y8, Y11, Y8
-	VSUBPD       Y8, Y10, Y8
-	VBLENDVPS    Y9, Y8, Y5, Y9
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y5, Y8
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x00, Y10, Y5, Y10
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y5
-	VBLENDVPS    Y10, Y5, Y9, Y10
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
-	VBLENDVPS    Y8, Y5, Y10, Y8
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_0010000000000000<>+0(SB)/8, $0x0010000000000000
 GLOBL bits_0010000000000000<>(SB), RODATA|NOPTR, $8
@@ -5520,75 +5038,53 @@ endif7:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif9
+	CMPQ DI, $+0
+	JLE  endif9
 
 loop10:
-	VCVTPH2PS (CX), Y7
-	ADDQ      DX, CX
-	VPADDD    Y0, Y7, Y8
-	VPCMPGTD  Y8, Y1, Y8
-	VPTEST    Y8, Y8
-	JNE       rarely11
-	VPSUBD    Y2, Y7, Y7
-	VANDPS    Y7, Y3, Y8
-	VPADDD    Y2, Y8, Y8
-	VPSRAD    $0x17, Y7, Y7
-	VCVTDQ2PS Y7, Y7
+	CMPQ    DI, $+8
+	JLT     endif12
+	VMOVUPS (CX), X7
+	ADDQ    DX, CX
+	JMP     endif11
 
 endif12:
-	VSUBPS       Y4, Y8, Y9
-	VADDPS       Y4, Y8, Y8
-	VDIVPS       Y8, Y9, Y8
-	VMULPS       Y8, Y8, Y10
-	VFNMADD213PS Y9, Y5, Y10
-	VFNMADD231PS Y10, Y8, Y9
-	VFMADD231PS  Y6, Y7, Y9
-	VCVTPS2PH    $0x00, Y9, X9
-	VMOVUPS      X9, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ    DI, $+0
-	JLE     endif13
 	VXORPS  X7, X7, X7
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X7, X7
 	VPINSRW $0x00, (R10), X7, X7
 
-piece14:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X7, X7
 	VPINSRD $0x00, (R10), X7, X7
 
-piece15:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X7, X7
 	VPINSRQ $0x00, (R10), X7, X7
 
-piece16:
+piece15:
+endif11:
 	VCVTPH2PS X7, Y7
 	VPADDD    Y0, Y7, Y8
 	VPCMPGTD  Y8, Y1, Y8
 	VPTEST    Y8, Y8
-	JNE       rarely17
+	JNE       rarely16
 	VPSUBD    Y2, Y7, Y7
 	VANDPS    Y7, Y3, Y8
 	VPADDD    Y2, Y8, Y8
 	VPSRAD    $0x17, Y7, Y7
 	VCVTDQ2PS Y7, Y7
 
-endif18:
+endif17:
 	VSUBPS       Y4, Y8, Y9
 	VADDPS       Y4, Y8, Y8
 	VDIVPS       Y8, Y9, Y8
@@ -5597,27 +5093,39 @@ endif18:
 	VFNMADD231PS Y10, Y8, Y9
 	VFMADD231PS  Y6, Y7, Y9
 	VCVTPS2PH    $0x00, Y9, X9
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece19
-	VMOVQ        X9, (R10)
-	VPSRLDQ      $0x08, X9, X9
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif19
+	VMOVUPS      X9, (BX)
+	ADDQ         $+16, BX
+	JMP          endif18
 
-piece19:
-	TESTQ   $+2, DI
+endif19:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
 	JEQ     piece20
+	VMOVQ   X9, (R10)
+	VPSRLDQ $0x08, X9, X9
+	ADDQ    $+8, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece20:
+piece21:
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece22
 	VPEXTRW $0x00, X9, (R10)
 
-piece21:
-endif13:
+piece22:
+endif18:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop10
+
+endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5676,7 +5184,7 @@ loop8:
 	JGT          loop8
 	JMP          endif7
 
-rarely11:
+rarely16:
 	VPCMPGTD     Y7, Y0, Y9
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
 	VMULPS       Y8, Y7, Y8
@@ -5700,33 +5208,7 @@ rarely11:
 	VBLENDVPS    Y10, Y7, Y11, Y10
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y9, Y7, Y10, Y7
-	JMP          endif12
-
-rarely17:
-	VPCMPGTD     Y7, Y0, Y9
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y7, Y8
-	VBLENDVPS    Y9, Y8, Y7, Y8
-	VPSUBD       Y2, Y8, Y10
-	VANDPS       Y10, Y3, Y8
-	VPADDD       Y2, Y8, Y8
-	VPSRAD       $0x17, Y10, Y10
-	VCVTDQ2PS    Y10, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y11
-	VCMPPS       $0x11, Y11, Y7, Y11
-	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VANDPS       Y9, Y12, Y9
-	VSUBPS       Y9, Y10, Y9
-	VBLENDVPS    Y11, Y9, Y7, Y11
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x11, Y9, Y7, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y7, Y10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y7
-	VBLENDVPS    Y10, Y7, Y11, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y9, Y7, Y10, Y7
-	JMP          endif18
+	JMP          endif17
 
 DATA bits_3f2d37bc<>+0(SB)/4, $0x3f2d37bc
 GLOBL bits_3f2d37bc<>(SB), RODATA|NOPTR, $4
@@ -6158,65 +5640,55 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VGETMANTPS   $0x08, Z12, Z13
-	VGETEXPPS    Z12, Z12
-	VMOVAPS      Z1, Z14
-	VFMADD231PS  Z0, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z3, Z2, Z15
-	VFMADD213PS  Z4, Z15, Z13
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z6, Z5, Z15
-	VFMADD231PS  Z7, Z12, Z15
-	VPERMI2D     Z9, Z8, Z14
-	VFMADD231PS  Z10, Z12, Z14
-	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z12
-	VFMADD231PS  Z13, Z11, Z12
-	VBROADCASTSS bits_bf000000<>+0(SB), Z16
-	VFMADD231PS  Z13, Z12, Z16
-	VMULPS       Z13, Z13, Z12
-	VFMADD231PS  Z12, Z16, Z14
-	VADDPS       Z13, Z14, Z13
-	VADDPS       Z15, Z13, Z15
-	VMOVUPS      Z15, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z12
-	VGETMANTPS   $0x08, Z12, Z13
-	VGETEXPPS    Z12, Z12
-	VMOVAPS      Z1, Z14
-	VFMADD231PS  Z0, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z3, Z2, Z15
-	VFMADD213PS  Z4, Z15, Z13
-	VMOVAPS      Z14, Z15
-	VPERMI2D     Z6, Z5, Z15
-	VFMADD231PS  Z7, Z12, Z15
-	VPERMI2D     Z9, Z8, Z14
-	VFMADD231PS  Z10, Z12, Z14
-	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z12
-	VFMADD231PS  Z13, Z11, Z12
-	VBROADCASTSS bits_bf000000<>+0(SB), Z16
-	VFMADD231PS  Z13, Z12, Z16
-	VMULPS       Z13, Z13, Z12
-	VFMADD231PS  Z12, Z16, Z14
-	VADDPS       Z13, Z14, Z13
-	VADDPS       Z15, Z13, Z15
-	VMOVDQU32    Z15, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z12
 
 endif12:
+	VGETMANTPS   $0x08, Z12, Z13
+	VGETEXPPS    Z12, Z12
+	VMOVAPS      Z1, Z14
+	VFMADD231PS  Z0, Z13, Z14
+	VMOVAPS      Z14, Z15
+	VPERMI2D     Z3, Z2, Z15
+	VFMADD213PS  Z4, Z15, Z13
+	VMOVAPS      Z14, Z15
+	VPERMI2D     Z6, Z5, Z15
+	VFMADD231PS  Z7, Z12, Z15
+	VPERMI2D     Z9, Z8, Z14
+	VFMADD231PS  Z10, Z12, Z14
+	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z12
+	VFMADD231PS  Z13, Z11, Z12
+	VBROADCASTSS bits_bf000000<>+0(SB), Z16
+	VFMADD231PS  Z13, Z12, Z16
+	VMULPS       Z13, Z13, Z12
+	VFMADD231PS  Z12, Z16, Z14
+	VADDPS       Z13, Z14, Z13
+	VADDPS       Z15, Z13, Z15
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z15, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z15, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6514,89 +5986,67 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VGETMANTPD   $0x08, Z12, Z13
-	VGETEXPPD    Z12, Z12
-	VMOVAPS      Z1, Z14
-	VFMADD231PD  Z0, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2Q     Z3, Z2, Z15
-	VFMADD213PD  Z4, Z15, Z13
-	VMOVAPS      Z14, Z15
-	VPERMI2Q     Z6, Z5, Z15
-	VFMADD231PD  Z7, Z12, Z15
-	VPERMI2Q     Z9, Z8, Z14
-	VFMADD231PD  Z10, Z12, Z14
-	VPBROADCASTQ bits_3fbc87568aedbba1<>+0(SB), Z12
-	VFMADD231PD  Z13, Z11, Z12
-	VPBROADCASTQ bits_bfc0001f0be985f6<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VPBROADCASTQ bits_3fc249211c780e0d<>+0(SB), Z12
-	VFMADD231PD  Z13, Z16, Z12
-	VPBROADCASTQ bits_bfc555554d5274b7<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VPBROADCASTQ bits_3fc999999a0a6a2d<>+0(SB), Z12
-	VFMADD231PD  Z13, Z16, Z12
-	VPBROADCASTQ bits_bfd0000000005be4<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VPBROADCASTQ bits_3fd5555555555315<>+0(SB), Z12
-	VFMADD231PD  Z13, Z16, Z12
-	VPBROADCASTQ bits_bfdffffffffffffe<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VMULPD       Z13, Z13, Z12
-	VFMADD231PD  Z12, Z16, Z14
-	VADDPD       Z13, Z14, Z13
-	VADDPD       Z15, Z13, Z15
-	VMOVUPS      Z15, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z12
-	VGETMANTPD   $0x08, Z12, Z13
-	VGETEXPPD    Z12, Z12
-	VMOVAPS      Z1, Z14
-	VFMADD231PD  Z0, Z13, Z14
-	VMOVAPS      Z14, Z15
-	VPERMI2Q     Z3, Z2, Z15
-	VFMADD213PD  Z4, Z15, Z13
-	VMOVAPS      Z14, Z15
-	VPERMI2Q     Z6, Z5, Z15
-	VFMADD231PD  Z7, Z12, Z15
-	VPERMI2Q     Z9, Z8, Z14
-	VFMADD231PD  Z10, Z12, Z14
-	VPBROADCASTQ bits_3fbc87568aedbba1<>+0(SB), Z12
-	VFMADD231PD  Z13, Z11, Z12
-	VPBROADCASTQ bits_bfc0001f0be985f6<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VPBROADCASTQ bits_3fc249211c780e0d<>+0(SB), Z12
-	VFMADD231PD  Z13, Z16, Z12
-	VPBROADCASTQ bits_bfc555554d5274b7<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VPBROADCASTQ bits_3fc999999a0a6a2d<>+0(SB), Z12
-	VFMADD231PD  Z13, Z16, Z12
-	VPBROADCASTQ bits_bfd0000000005be4<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VPBROADCASTQ bits_3fd5555555555315<>+0(SB), Z12
-	VFMADD231PD  Z13, Z16, Z12
-	VPBROADCASTQ bits_bfdffffffffffffe<>+0(SB), Z16
-	VFMADD231PD  Z13, Z12, Z16
-	VMULPD       Z13, Z13, Z12
-	VFMADD231PD  Z12, Z16, Z14
-	VADDPD       Z13, Z14, Z13
-	VADDPD       Z15, Z13, Z15
-	VMOVDQU64    Z15, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z12
 
 endif12:
+	VGETMANTPD   $0x08, Z12, Z13
+	VGETEXPPD    Z12, Z12
+	VMOVAPS      Z1, Z14
+	VFMADD231PD  Z0, Z13, Z14
+	VMOVAPS      Z14, Z15
+	VPERMI2Q     Z3, Z2, Z15
+	VFMADD213PD  Z4, Z15, Z13
+	VMOVAPS      Z14, Z15
+	VPERMI2Q     Z6, Z5, Z15
+	VFMADD231PD  Z7, Z12, Z15
+	VPERMI2Q     Z9, Z8, Z14
+	VFMADD231PD  Z10, Z12, Z14
+	VPBROADCASTQ bits_3fbc87568aedbba1<>+0(SB), Z12
+	VFMADD231PD  Z13, Z11, Z12
+	VPBROADCASTQ bits_bfc0001f0be985f6<>+0(SB), Z16
+	VFMADD231PD  Z13, Z12, Z16
+	VPBROADCASTQ bits_3fc249211c780e0d<>+0(SB), Z12
+	VFMADD231PD  Z13, Z16, Z12
+	VPBROADCASTQ bits_bfc555554d5274b7<>+0(SB), Z16
+	VFMADD231PD  Z13, Z12, Z16
+	VPBROADCASTQ bits_3fc999999a0a6a2d<>+0(SB), Z12
+	VFMADD231PD  Z13, Z16, Z12
+	VPBROADCASTQ bits_bfd0000000005be4<>+0(SB), Z16
+	VFMADD231PD  Z13, Z12, Z16
+	VPBROADCASTQ bits_3fd5555555555315<>+0(SB), Z12
+	VFMADD231PD  Z13, Z16, Z12
+	VPBROADCASTQ bits_bfdffffffffffffe<>+0(SB), Z16
+	VFMADD231PD  Z13, Z12, Z16
+	VMULPD       Z13, Z13, Z12
+	VFMADD231PD  Z12, Z16, Z14
+	VADDPD       Z13, Z14, Z13
+	VADDPD       Z15, Z13, Z15
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z15, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z15, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6855,35 +6305,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS   (CX), Z10
-	ADDQ        DX, CX
-	VGETMANTPS  $0x08, Z10, Z11
-	VGETEXPPS   Z10, Z10
-	VMOVAPS     Z1, Z12
-	VFMADD231PS Z0, Z11, Z12
-	VMOVAPS     Z12, Z13
-	VPERMI2D    Z3, Z2, Z13
-	VFMADD213PS Z4, Z13, Z11
-	VPERMI2D    Z6, Z5, Z12
-	VFMADD231PS Z7, Z10, Z12
-	VMOVAPS     Z9, Z10
-	VFMADD231PS Z11, Z8, Z10
-	VFMADD231PS Z11, Z10, Z12
-	VCVTPS2PH   $0x00, Z12, Y12
-	VMOVUPS     Y12, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y10
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Y10
+
+endif12:
 	VCVTPH2PS   Y10, Z10
 	VGETMANTPS  $0x08, Z10, Z11
 	VGETEXPPS   Z10, Z10
@@ -6898,9 +6333,21 @@ endif10:
 	VFMADD231PS Z11, Z8, Z10
 	VFMADD231PS Z11, Z10, Z12
 	VCVTPS2PH   $0x00, Z12, Y12
-	VMOVDQU16   Y12, K1, (BX)
+	CMPQ        DI, $+16
+	JLT         endif15
+	VMOVUPS     Y12, (BX)
+	ADDQ        $+32, BX
+	JMP         endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7088,85 +6535,65 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z12
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z0, Z12
-	VGETMANTPS  $0x08, Z13, Z14
-	VGETMANTPS  $0x08, Z12, Z15
-	VGETEXPPS   Z13, Z13
-	VGETEXPPS   Z12, Z12
-	VMOVAPS     Z2, Z16
-	VFMADD231PS Z1, Z14, Z16
-	VMOVAPS     Z2, Z17
-	VFMADD231PS Z1, Z15, Z17
-	VMOVAPS     Z16, Z18
-	VPERMI2D    Z4, Z3, Z18
-	VMOVAPS     Z17, Z19
-	VPERMI2D    Z4, Z3, Z19
-	VFMADD213PS Z5, Z18, Z14
-	VFMADD213PS Z5, Z19, Z15
-	VPERMI2D    Z7, Z6, Z16
-	VPERMI2D    Z7, Z6, Z17
-	VFMADD231PS Z8, Z13, Z16
-	VFMADD231PS Z8, Z12, Z17
-	VMOVAPS     Z10, Z12
-	VFMADD231PS Z14, Z9, Z12
-	VMOVAPS     Z10, Z13
-	VFMADD231PS Z15, Z9, Z13
-	VFMADD231PS Z14, Z12, Z16
-	VFMADD231PS Z15, Z13, Z17
-	VPADDD      Z11, Z16, Z16
-	VPSRLD      $0x10, Z16, Z16
-	VPADDD      Z11, Z17, Z17
-	VPTERNLOGD  $0xb8, Z17, Z0, Z16
-	VMOVUPS     Z16, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z12
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z0, Z12
-	VGETMANTPS  $0x08, Z13, Z14
-	VGETMANTPS  $0x08, Z12, Z15
-	VGETEXPPS   Z13, Z13
-	VGETEXPPS   Z12, Z12
-	VMOVAPS     Z2, Z16
-	VFMADD231PS Z1, Z14, Z16
-	VMOVAPS     Z2, Z17
-	VFMADD231PS Z1, Z15, Z17
-	VMOVAPS     Z16, Z18
-	VPERMI2D    Z4, Z3, Z18
-	VMOVAPS     Z17, Z19
-	VPERMI2D    Z4, Z3, Z19
-	VFMADD213PS Z5, Z18, Z14
-	VFMADD213PS Z5, Z19, Z15
-	VPERMI2D    Z7, Z6, Z16
-	VPERMI2D    Z7, Z6, Z17
-	VFMADD231PS Z8, Z13, Z16
-	VFMADD231PS Z8, Z12, Z17
-	VMOVAPS     Z10, Z12
-	VFMADD231PS Z14, Z9, Z12
-	VMOVAPS     Z10, Z13
-	VFMADD231PS Z15, Z9, Z13
-	VFMADD231PS Z14, Z12, Z16
-	VFMADD231PS Z15, Z13, Z17
-	VPADDD      Z11, Z16, Z16
-	VPSRLD      $0x10, Z16, Z16
-	VPADDD      Z11, Z17, Z17
-	VPTERNLOGD  $0xb8, Z17, Z0, Z16
-	VMOVDQU16   Z16, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z12, Z13
+	VANDPS      Z12, Z0, Z12
+	VGETMANTPS  $0x08, Z13, Z14
+	VGETMANTPS  $0x08, Z12, Z15
+	VGETEXPPS   Z13, Z13
+	VGETEXPPS   Z12, Z12
+	VMOVAPS     Z2, Z16
+	VFMADD231PS Z1, Z14, Z16
+	VMOVAPS     Z2, Z17
+	VFMADD231PS Z1, Z15, Z17
+	VMOVAPS     Z16, Z18
+	VPERMI2D    Z4, Z3, Z18
+	VMOVAPS     Z17, Z19
+	VPERMI2D    Z4, Z3, Z19
+	VFMADD213PS Z5, Z18, Z14
+	VFMADD213PS Z5, Z19, Z15
+	VPERMI2D    Z7, Z6, Z16
+	VPERMI2D    Z7, Z6, Z17
+	VFMADD231PS Z8, Z13, Z16
+	VFMADD231PS Z8, Z12, Z17
+	VMOVAPS     Z10, Z12
+	VFMADD231PS Z14, Z9, Z12
+	VMOVAPS     Z10, Z13
+	VFMADD231PS Z15, Z9, Z13
+	VFMADD231PS Z14, Z12, Z16
+	VFMADD231PS Z15, Z13, Z17
+	VPADDD      Z11, Z16, Z16
+	VPSRLD      $0x10, Z16, Z16
+	VPADDD      Z11, Z17, Z17
+	VPTERNLOGD  $0xb8, Z17, Z0, Z16
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z16, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z16, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7316,12 +6743,24 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif16
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+
+endif15:
 	VADDPS       Y0, Y1, Y2
 	VSUBPS       Y0, Y2, Y3
 	VSUBPS       Y3, Y1, Y3
@@ -7331,7 +6770,7 @@ loop14:
 	VBROADCASTSS bits_01000000<>+0(SB), Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely15
+	JNE          rarely17
 	VBROADCASTSS bits_3f3504f3<>+0(SB), Y4
 	VPSUBD       Y4, Y2, Y4
 	VBROADCASTSS bits_007fffff<>+0(SB), Y2
@@ -7341,7 +6780,7 @@ loop14:
 	VPSRAD       $0x17, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
 
-endif16:
+endif18:
 	VSUBPS       Y0, Y5, Y2
 	VADDPS       Y0, Y5, Y5
 	VDIVPS       Y5, Y2, Y5
@@ -7363,64 +6802,25 @@ endif16:
 	VBROADCASTSS bits_80000000<>+0(SB), Y1
 	VANDNPS      Y4, Y1, Y4
 	VORPS        Y2, Y4, Y2
+	CMPQ         DI, $+8
+	JLT          endif20
 	VMOVUPS      Y2, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop14
+	JMP          endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
+endif20:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPS       Y0, Y1, Y3
-	VSUBPS       Y0, Y3, Y4
-	VSUBPS       Y4, Y1, Y4
-	VDIVPS       Y3, Y4, Y4
-	VBROADCASTSS bits_00800000<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VBROADCASTSS bits_01000000<>+0(SB), Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely18
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y5
-	VPSUBD       Y5, Y3, Y5
-	VBROADCASTSS bits_007fffff<>+0(SB), Y3
-	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y6
-	VPADDD       Y6, Y3, Y6
-	VPSRAD       $0x17, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y1, Y3
+	VMASKMOVPS   Y2, Y3, (BX)
 
 endif19:
-	VSUBPS       Y0, Y6, Y3
-	VADDPS       Y0, Y6, Y6
-	VDIVPS       Y6, Y3, Y6
-	VMULPS       Y6, Y6, Y7
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y8
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VFNMADD213PS Y3, Y7, Y8
-	VFNMADD231PS Y8, Y6, Y3
-	VBROADCASTSS bits_3f317218<>+0(SB), Y6
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS bits_bf800000<>+0(SB), Y5
-	VMAXPS       Y5, Y4, Y5
-	VADDPS       Y5, Y3, Y5
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDNPS      Y5, Y1, Y5
-	VORPS        Y3, Y5, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7497,7 +6897,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VBROADCASTSS bits_00800000<>+0(SB), Y4
 	VPCMPGTD     Y2, Y4, Y4
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
@@ -7525,37 +6925,7 @@ rarely15:
 	VBLENDVPS    Y6, Y2, Y7, Y6
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y6, Y4
-	JMP          endif16
-
-rarely18:
-	VBROADCASTSS bits_00800000<>+0(SB), Y5
-	VPCMPGTD     Y3, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y3, Y6
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y7
-	VPSUBD       Y7, Y6, Y7
-	VBROADCASTSS bits_007fffff<>+0(SB), Y6
-	VANDPS       Y7, Y6, Y6
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y8
-	VPADDD       Y8, Y6, Y6
-	VPSRAD       $0x17, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS bits_7f800000<>+0(SB), Y8
-	VCMPPS       $0x11, Y8, Y3, Y8
-	VBROADCASTSS bits_41b80000<>+0(SB), Y9
-	VANDPS       Y5, Y9, Y5
-	VSUBPS       Y5, Y7, Y5
-	VBLENDVPS    Y8, Y5, Y3, Y8
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y3, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x00, Y7, Y3, Y7
-	VBROADCASTSS bits_ff800000<>+0(SB), Y3
-	VBLENDVPS    Y7, Y3, Y8, Y7
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y3
-	VBLENDVPS    Y5, Y3, Y7, Y5
-	JMP          endif19
+	JMP          endif18
 
 // func log1pFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -7687,12 +7057,24 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif16
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+
+endif15:
 	VADDPD       Y0, Y1, Y2
 	VSUBPD       Y0, Y2, Y3
 	VSUBPD       Y3, Y1, Y3
@@ -7702,7 +7084,7 @@ loop14:
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely15
+	JNE          rarely17
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y2, Y4
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y2
@@ -7715,7 +7097,7 @@ loop14:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y2
 	VSUBPD       Y2, Y4, Y2
 
-endif16:
+endif18:
 	VSUBPD       Y0, Y5, Y4
 	VADDPD       Y0, Y5, Y5
 	VDIVPD       Y5, Y4, Y5
@@ -7745,75 +7127,25 @@ endif16:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y3, Y2, Y3
+	CMPQ         DI, $+4
+	JLT          endif20
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop14
+	JMP          endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
+endif20:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPD       Y0, Y1, Y3
-	VSUBPD       Y0, Y3, Y4
-	VSUBPD       Y4, Y1, Y4
-	VDIVPD       Y3, Y4, Y4
-	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y5
-	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely18
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y5
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y3
-	VANDPS       Y5, Y3, Y3
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y6
-	VPADDQ       Y6, Y3, Y6
-	VPSRLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
-	VORPS        Y5, Y3, Y5
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y5, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif19:
-	VSUBPD       Y0, Y6, Y5
-	VADDPD       Y0, Y6, Y6
-	VDIVPD       Y6, Y5, Y6
-	VMULPD       Y6, Y6, Y7
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y8
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VFNMADD213PD Y5, Y7, Y8
-	VFNMADD231PD Y8, Y6, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y3
-	VMAXPD       Y3, Y4, Y3
-	VADDPD       Y3, Y5, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	VANDNPS      Y3, Y1, Y3
-	VORPS        Y4, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7893,7 +7225,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
 	VPCMPGTQ     Y2, Y4, Y4
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
@@ -7924,40 +7256,7 @@ rarely15:
 	VBLENDVPS    Y7, Y2, Y6, Y7
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y7, Y2
-	JMP          endif16
-
-rarely18:
-	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
-	VPCMPGTQ     Y3, Y5, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VBLENDVPS    Y5, Y6, Y3, Y6
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y7
-	VPADDQ       Y7, Y6, Y7
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y6
-	VANDPS       Y7, Y6, Y6
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y8
-	VPADDQ       Y8, Y6, Y6
-	VPSRLQ       $0x34, Y7, Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VORPS        Y7, Y8, Y7
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
-	VCMPPD       $0x11, Y7, Y3, Y7
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y9
-	VANDPS       Y5, Y9, Y5
-	VSUBPD       Y5, Y8, Y5
-	VBLENDVPS    Y7, Y5, Y3, Y7
-	VXORPS       X5, X5, X5
-	VCMPPD       $0x11, Y5, Y3, Y5
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x00, Y8, Y3, Y8
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y8, Y3, Y7, Y8
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y3
-	VBLENDVPS    Y5, Y3, Y8, Y3
-	JMP          endif19
+	JMP          endif18
 
 // func log1pFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -8052,74 +7351,41 @@ endif7:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif9
+	CMPQ DI, $+0
+	JLE  endif9
 
 loop10:
-	VCVTPH2PS    (CX), Y3
-	ADDQ         DX, CX
-	VADDPS       Y0, Y3, Y4
-	VANDNPS      Y3, Y1, Y5
-	VCMPPS       $0x11, Y2, Y5, Y5
-	VBROADCASTSS bits_00800000<>+0(SB), Y6
-	VPADDD       Y6, Y4, Y6
-	VBROADCASTSS bits_01000000<>+0(SB), Y7
-	VPCMPGTD     Y6, Y7, Y6
-	VPTEST       Y6, Y6
-	JNE          rarely11
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y6
-	VPSUBD       Y6, Y4, Y6
-	VBROADCASTSS bits_007fffff<>+0(SB), Y4
-	VANDPS       Y6, Y4, Y4
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y7
-	VPADDD       Y7, Y4, Y7
-	VPSRAD       $0x17, Y6, Y6
-	VCVTDQ2PS    Y6, Y6
+	CMPQ    DI, $+8
+	JLT     endif12
+	VMOVUPS (CX), X3
+	ADDQ    DX, CX
+	JMP     endif11
 
 endif12:
-	VSUBPS       Y0, Y7, Y4
-	VADDPS       Y0, Y7, Y7
-	VDIVPS       Y7, Y4, Y7
-	VMULPS       Y7, Y7, Y8
-	VBROADCASTSS bits_3f2d37bc<>+0(SB), Y9
-	VFNMADD213PS Y4, Y8, Y9
-	VFNMADD231PS Y9, Y7, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VBLENDVPS    Y5, Y3, Y4, Y5
-	VCVTPS2PH    $0x00, Y5, X5
-	VMOVUPS      X5, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ    DI, $+0
-	JLE     endif13
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece14:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece15:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece16:
+piece15:
+endif11:
 	VCVTPH2PS    X3, Y3
 	VADDPS       Y0, Y3, Y4
 	VANDNPS      Y3, Y1, Y5
@@ -8129,7 +7395,7 @@ piece16:
 	VBROADCASTSS bits_01000000<>+0(SB), Y7
 	VPCMPGTD     Y6, Y7, Y6
 	VPTEST       Y6, Y6
-	JNE          rarely17
+	JNE          rarely16
 	VBROADCASTSS bits_3f3504f3<>+0(SB), Y6
 	VPSUBD       Y6, Y4, Y6
 	VBROADCASTSS bits_007fffff<>+0(SB), Y4
@@ -8139,7 +7405,7 @@ piece16:
 	VPSRAD       $0x17, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 
-endif18:
+endif17:
 	VSUBPS       Y0, Y7, Y4
 	VADDPS       Y0, Y7, Y7
 	VDIVPS       Y7, Y4, Y7
@@ -8151,27 +7417,39 @@ endif18:
 	VFMADD231PS  Y7, Y6, Y4
 	VBLENDVPS    Y5, Y3, Y4, Y5
 	VCVTPS2PH    $0x00, Y5, X5
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece19
-	VMOVQ        X5, (R10)
-	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif19
+	VMOVUPS      X5, (BX)
+	ADDQ         $+16, BX
+	JMP          endif18
 
-piece19:
-	TESTQ   $+2, DI
+endif19:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
 	JEQ     piece20
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	ADDQ    $+8, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece20:
+piece21:
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece22
 	VPEXTRW $0x00, X5, (R10)
 
-piece21:
-endif13:
+piece22:
+endif18:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop10
+
+endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8234,7 +7512,7 @@ loop8:
 	JGT          loop8
 	JMP          endif7
 
-rarely11:
+rarely16:
 	VBROADCASTSS bits_00800000<>+0(SB), Y6
 	VPCMPGTD     Y4, Y6, Y6
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
@@ -8262,37 +7540,7 @@ rarely11:
 	VBLENDVPS    Y8, Y4, Y9, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
 	VBLENDVPS    Y6, Y4, Y8, Y6
-	JMP          endif12
-
-rarely17:
-	VBROADCASTSS bits_00800000<>+0(SB), Y6
-	VPCMPGTD     Y4, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y7
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y8
-	VPSUBD       Y8, Y7, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VPSRAD       $0x17, Y8, Y8
-	VCVTDQ2PS    Y8, Y8
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y4, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y10
-	VANDPS       Y6, Y10, Y6
-	VSUBPS       Y6, Y8, Y6
-	VBLENDVPS    Y9, Y6, Y4, Y9
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y4, Y6
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Y8, Y4, Y8
-	VBROADCASTSS bits_ff800000<>+0(SB), Y4
-	VBLENDVPS    Y8, Y4, Y9, Y8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
-	VBLENDVPS    Y6, Y4, Y8, Y6
-	JMP          endif18
+	JMP          endif17
 
 DATA bits_39000000<>+0(SB)/4, $0x39000000
 GLOBL bits_39000000<>(SB), RODATA|NOPTR, $4
@@ -8793,101 +8041,73 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VADDPS       Z0, Z4, Z5
-	VSUBPS       Z0, Z5, Z6
-	VSUBPS       Z6, Z4, Z6
-	VDIVPS       Z5, Z6, Z6
-	VGETMANTPS   $0x08, Z5, Z7
-	VGETEXPPS    Z5, Z5
-	VMOVAPS      Z2, Z8
-	VFMADD231PS  Z1, Z7, Z8
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z3, Z10
-	VBROADCASTSS bits_bf800000<>+0(SB), Z9
-	VFMADD231PS  Z10, Z7, Z9
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z7
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VPERMI2D     Z10, Z7, Z11
-	VBROADCASTSS bits_3f317200<>+0(SB), Z7
-	VFMADD231PS  Z7, Z5, Z11
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z7
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z7, Z8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z5, Z8
-	VBROADCASTSS bits_be800883<>+0(SB), Z5
-	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z7
-	VFMADD231PS  Z9, Z5, Z7
-	VBROADCASTSS bits_bf000000<>+0(SB), Z5
-	VFMADD231PS  Z9, Z7, Z5
-	VMULPS       Z9, Z9, Z7
-	VFMADD231PS  Z7, Z5, Z8
-	VADDPS       Z9, Z8, Z9
-	VADDPS       Z11, Z9, Z11
-	VBROADCASTSS bits_bf800000<>+0(SB), Z5
-	VMAXPS       Z5, Z6, Z5
-	VADDPS       Z5, Z11, Z5
-	VBROADCASTSS bits_80000000<>+0(SB), Z6
-	VPTERNLOGD   $0xb8, Z4, Z6, Z5
-	VMOVUPS      Z5, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z4
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z4
-	VADDPS       Z0, Z4, Z5
-	VSUBPS       Z0, Z5, Z6
-	VSUBPS       Z6, Z4, Z6
-	VDIVPS       Z5, Z6, Z6
-	VGETMANTPS   $0x08, Z5, Z7
-	VGETEXPPS    Z5, Z5
-	VMOVAPS      Z2, Z8
-	VFMADD231PS  Z1, Z7, Z8
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z3, Z10
-	VBROADCASTSS bits_bf800000<>+0(SB), Z9
-	VFMADD231PS  Z10, Z7, Z9
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z7
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VPERMI2D     Z10, Z7, Z11
-	VBROADCASTSS bits_3f317200<>+0(SB), Z7
-	VFMADD231PS  Z7, Z5, Z11
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z7
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z7, Z8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z5, Z8
-	VBROADCASTSS bits_be800883<>+0(SB), Z5
-	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z7
-	VFMADD231PS  Z9, Z5, Z7
-	VBROADCASTSS bits_bf000000<>+0(SB), Z5
-	VFMADD231PS  Z9, Z7, Z5
-	VMULPS       Z9, Z9, Z7
-	VFMADD231PS  Z7, Z5, Z8
-	VADDPS       Z9, Z8, Z9
-	VADDPS       Z11, Z9, Z11
-	VBROADCASTSS bits_bf800000<>+0(SB), Z5
-	VMAXPS       Z5, Z6, Z5
-	VADDPS       Z5, Z11, Z5
-	VBROADCASTSS bits_80000000<>+0(SB), Z6
-	VPTERNLOGD   $0xb8, Z4, Z6, Z5
-	VMOVDQU32    Z5, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z4
 
 endif12:
+	VADDPS       Z0, Z4, Z5
+	VSUBPS       Z0, Z5, Z6
+	VSUBPS       Z6, Z4, Z6
+	VDIVPS       Z5, Z6, Z6
+	VGETMANTPS   $0x08, Z5, Z7
+	VGETEXPPS    Z5, Z5
+	VMOVAPS      Z2, Z8
+	VFMADD231PS  Z1, Z7, Z8
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z3, Z10
+	VBROADCASTSS bits_bf800000<>+0(SB), Z9
+	VFMADD231PS  Z10, Z7, Z9
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z7
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
+	VMOVAPS      Z8, Z11
+	VPERMI2D     Z10, Z7, Z11
+	VBROADCASTSS bits_3f317200<>+0(SB), Z7
+	VFMADD231PS  Z7, Z5, Z11
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z7
+	VMOVUPS      table_e1887022947e<>+0(SB), Z10
+	VPERMI2D     Z10, Z7, Z8
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z7
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS bits_be800883<>+0(SB), Z5
+	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z7
+	VFMADD231PS  Z9, Z5, Z7
+	VBROADCASTSS bits_bf000000<>+0(SB), Z5
+	VFMADD231PS  Z9, Z7, Z5
+	VMULPS       Z9, Z9, Z7
+	VFMADD231PS  Z7, Z5, Z8
+	VADDPS       Z9, Z8, Z9
+	VADDPS       Z11, Z9, Z11
+	VBROADCASTSS bits_bf800000<>+0(SB), Z5
+	VMAXPS       Z5, Z6, Z5
+	VADDPS       Z5, Z11, Z5
+	VBROADCASTSS bits_80000000<>+0(SB), Z6
+	VPTERNLOGD   $0xb8, Z4, Z6, Z5
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z5, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z5, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9132,125 +8352,85 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VADDPD       Z0, Z4, Z5
-	VSUBPD       Z0, Z5, Z6
-	VSUBPD       Z6, Z4, Z6
-	VDIVPD       Z5, Z6, Z6
-	VGETMANTPD   $0x08, Z5, Z7
-	VGETEXPPD    Z5, Z5
-	VMOVAPS      Z2, Z8
-	VFMADD231PD  Z1, Z7, Z8
-	VMOVUPS      table_7f24a3663d9c<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2Q     Z9, Z3, Z10
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z9
-	VFMADD231PD  Z10, Z7, Z9
-	VMOVUPS      table_21c960230c70<>+0(SB), Z7
-	VMOVUPS      table_241f45da589e<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VPERMI2Q     Z10, Z7, Z11
-	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z11
-	VMOVUPS      table_167780d82620<>+0(SB), Z7
-	VMOVUPS      table_486efc86d50c<>+0(SB), Z10
-	VPERMI2Q     Z10, Z7, Z8
-	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z8
-	VPBROADCASTQ bits_bfb952e9df918d96<>+0(SB), Z5
-	VPBROADCASTQ bits_3fbc87568aedbba1<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfc0001f0be985f6<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VPBROADCASTQ bits_3fc249211c780e0d<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfc555554d5274b7<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VPBROADCASTQ bits_3fc999999a0a6a2d<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfd0000000005be4<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VPBROADCASTQ bits_3fd5555555555315<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfdffffffffffffe<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VMULPD       Z9, Z9, Z7
-	VFMADD231PD  Z7, Z5, Z8
-	VADDPD       Z9, Z8, Z9
-	VADDPD       Z11, Z9, Z11
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z5
-	VMAXPD       Z5, Z6, Z5
-	VADDPD       Z5, Z11, Z5
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z6
-	VPTERNLOGD   $0xb8, Z4, Z6, Z5
-	VMOVUPS      Z5, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z4
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z4
-	VADDPD       Z0, Z4, Z5
-	VSUBPD       Z0, Z5, Z6
-	VSUBPD       Z6, Z4, Z6
-	VDIVPD       Z5, Z6, Z6
-	VGETMANTPD   $0x08, Z5, Z7
-	VGETEXPPD    Z5, Z5
-	VMOVAPS      Z2, Z8
-	VFMADD231PD  Z1, Z7, Z8
-	VMOVUPS      table_7f24a3663d9c<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2Q     Z9, Z3, Z10
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z9
-	VFMADD231PD  Z10, Z7, Z9
-	VMOVUPS      table_21c960230c70<>+0(SB), Z7
-	VMOVUPS      table_241f45da589e<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VPERMI2Q     Z10, Z7, Z11
-	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z11
-	VMOVUPS      table_167780d82620<>+0(SB), Z7
-	VMOVUPS      table_486efc86d50c<>+0(SB), Z10
-	VPERMI2Q     Z10, Z7, Z8
-	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z7
-	VFMADD231PD  Z7, Z5, Z8
-	VPBROADCASTQ bits_bfb952e9df918d96<>+0(SB), Z5
-	VPBROADCASTQ bits_3fbc87568aedbba1<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfc0001f0be985f6<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VPBROADCASTQ bits_3fc249211c780e0d<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfc555554d5274b7<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VPBROADCASTQ bits_3fc999999a0a6a2d<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfd0000000005be4<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VPBROADCASTQ bits_3fd5555555555315<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
-	VPBROADCASTQ bits_bfdffffffffffffe<>+0(SB), Z5
-	VFMADD231PD  Z9, Z7, Z5
-	VMULPD       Z9, Z9, Z7
-	VFMADD231PD  Z7, Z5, Z8
-	VADDPD       Z9, Z8, Z9
-	VADDPD       Z11, Z9, Z11
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z5
-	VMAXPD       Z5, Z6, Z5
-	VADDPD       Z5, Z11, Z5
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z6
-	VPTERNLOGD   $0xb8, Z4, Z6, Z5
-	VMOVDQU64    Z5, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z4
 
 endif12:
+	VADDPD       Z0, Z4, Z5
+	VSUBPD       Z0, Z5, Z6
+	VSUBPD       Z6, Z4, Z6
+	VDIVPD       Z5, Z6, Z6
+	VGETMANTPD   $0x08, Z5, Z7
+	VGETEXPPD    Z5, Z5
+	VMOVAPS      Z2, Z8
+	VFMADD231PD  Z1, Z7, Z8
+	VMOVUPS      table_7f24a3663d9c<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2Q     Z9, Z3, Z10
+	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z9
+	VFMADD231PD  Z10, Z7, Z9
+	VMOVUPS      table_21c960230c70<>+0(SB), Z7
+	VMOVUPS      table_241f45da589e<>+0(SB), Z10
+	VMOVAPS      Z8, Z11
+	VPERMI2Q     Z10, Z7, Z11
+	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Z7
+	VFMADD231PD  Z7, Z5, Z11
+	VMOVUPS      table_167780d82620<>+0(SB), Z7
+	VMOVUPS      table_486efc86d50c<>+0(SB), Z10
+	VPERMI2Q     Z10, Z7, Z8
+	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z7
+	VFMADD231PD  Z7, Z5, Z8
+	VPBROADCASTQ bits_bfb952e9df918d96<>+0(SB), Z5
+	VPBROADCASTQ bits_3fbc87568aedbba1<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VPBROADCASTQ bits_bfc0001f0be985f6<>+0(SB), Z5
+	VFMADD231PD  Z9, Z7, Z5
+	VPBROADCASTQ bits_3fc249211c780e0d<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VPBROADCASTQ bits_bfc555554d5274b7<>+0(SB), Z5
+	VFMADD231PD  Z9, Z7, Z5
+	VPBROADCASTQ bits_3fc999999a0a6a2d<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VPBROADCASTQ bits_bfd0000000005be4<>+0(SB), Z5
+	VFMADD231PD  Z9, Z7, Z5
+	VPBROADCASTQ bits_3fd5555555555315<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VPBROADCASTQ bits_bfdffffffffffffe<>+0(SB), Z5
+	VFMADD231PD  Z9, Z7, Z5
+	VMULPD       Z9, Z9, Z7
+	VFMADD231PD  Z7, Z5, Z8
+	VADDPD       Z9, Z8, Z9
+	VADDPD       Z11, Z9, Z11
+	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z5
+	VMAXPD       Z5, Z6, Z5
+	VADDPD       Z5, Z11, Z5
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z6
+	VPTERNLOGD   $0xb8, Z4, Z6, Z5
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z5, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z5, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9425,39 +8605,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z12
-	ADDQ         DX, CX
-	VADDPS       Z0, Z12, Z13
-	VANDNPS      Z12, Z1, Z14
-	VCMPPS       $0x11, Z2, Z14, K2
-	VGETMANTPS   $0x08, Z13, Z14
-	VGETEXPPS    Z13, Z13
-	VMOVAPS      Z4, Z15
-	VFMADD231PS  Z3, Z14, Z15
-	VMOVAPS      Z15, Z16
-	VPERMI2D     Z6, Z5, Z16
-	VFMADD213PS  Z7, Z16, Z14
-	VPERMI2D     Z9, Z8, Z15
-	VFMADD231PS  Z10, Z13, Z15
-	VBROADCASTSS bits_3f800254<>+0(SB), Z13
-	VFMADD231PS  Z14, Z11, Z13
-	VFMADD231PS  Z14, Z13, Z15
-	VPBLENDMD    Z12, Z15, K2, Z12
-	VCVTPS2PH    $0x00, Z12, Y12
-	VMOVUPS      Y12, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y12
+endif13:
+	VMOVDQU16.Z (CX), K1, Y12
+
+endif12:
 	VCVTPH2PS    Y12, Z12
 	VADDPS       Z0, Z12, Z13
 	VANDNPS      Z12, Z1, Z14
@@ -9476,9 +8637,21 @@ endif10:
 	VFMADD231PS  Z14, Z13, Z15
 	VPBLENDMD    Z12, Z15, K2, Z12
 	VCVTPS2PH    $0x00, Z12, Y12
-	VMOVDQU16    Y12, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y12, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9659,107 +8832,76 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VADDPS       Z1, Z13, Z14
-	VADDPS       Z1, Z12, Z15
-	VANDNPS      Z13, Z2, Z16
-	VANDNPS      Z12, Z2, Z17
-	VCMPPS       $0x11, Z3, Z16, K2
-	VCMPPS       $0x11, Z3, Z17, K3
-	VGETMANTPS   $0x08, Z14, Z16
-	VGETMANTPS   $0x08, Z15, Z17
-	VGETEXPPS    Z14, Z14
-	VGETEXPPS    Z15, Z15
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z4, Z16, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z4, Z17, Z19
-	VMOVAPS      Z18, Z20
-	VPERMI2D     Z7, Z6, Z20
-	VMOVAPS      Z19, Z21
-	VPERMI2D     Z7, Z6, Z21
-	VFMADD213PS  Z8, Z20, Z16
-	VFMADD213PS  Z8, Z21, Z17
-	VPERMI2D     Z10, Z9, Z18
-	VPERMI2D     Z10, Z9, Z19
-	VFMADD231PS  Z11, Z14, Z18
-	VFMADD231PS  Z11, Z15, Z19
-	VBROADCASTSS bits_bf0006f3<>+0(SB), Z14
-	VBROADCASTSS bits_3f800254<>+0(SB), Z15
-	VMOVAPS      Z15, Z20
-	VFMADD231PS  Z16, Z14, Z20
-	VFMADD231PS  Z17, Z14, Z15
-	VFMADD231PS  Z16, Z20, Z18
-	VFMADD231PS  Z17, Z15, Z19
-	VPBLENDMD    Z13, Z18, K2, Z13
-	VPBLENDMD    Z12, Z19, K3, Z12
-	VBROADCASTSS bits_00008000<>+0(SB), Z14
-	VPADDD       Z14, Z13, Z14
-	VPSRLD       $0x10, Z14, Z14
-	VBROADCASTSS bits_00008000<>+0(SB), Z13
-	VPADDD       Z13, Z12, Z13
-	VPTERNLOGD   $0xb8, Z13, Z0, Z14
-	VMOVUPS      Z14, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Z12
-	VPSLLD       $0x10, Z12, Z13
-	VANDPS       Z12, Z0, Z12
-	VADDPS       Z1, Z13, Z14
-	VADDPS       Z1, Z12, Z15
-	VANDNPS      Z13, Z2, Z16
-	VANDNPS      Z12, Z2, Z17
-	VCMPPS       $0x11, Z3, Z16, K2
-	VCMPPS       $0x11, Z3, Z17, K3
-	VGETMANTPS   $0x08, Z14, Z16
-	VGETMANTPS   $0x08, Z15, Z17
-	VGETEXPPS    Z14, Z14
-	VGETEXPPS    Z15, Z15
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z4, Z16, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z4, Z17, Z19
-	VMOVAPS      Z18, Z20
-	VPERMI2D     Z7, Z6, Z20
-	VMOVAPS      Z19, Z21
-	VPERMI2D     Z7, Z6, Z21
-	VFMADD213PS  Z8, Z20, Z16
-	VFMADD213PS  Z8, Z21, Z17
-	VPERMI2D     Z10, Z9, Z18
-	VPERMI2D     Z10, Z9, Z19
-	VFMADD231PS  Z11, Z14, Z18
-	VFMADD231PS  Z11, Z15, Z19
-	VBROADCASTSS bits_bf0006f3<>+0(SB), Z14
-	VBROADCASTSS bits_3f800254<>+0(SB), Z15
-	VMOVAPS      Z15, Z20
-	VFMADD231PS  Z16, Z14, Z20
-	VFMADD231PS  Z17, Z14, Z15
-	VFMADD231PS  Z16, Z20, Z18
-	VFMADD231PS  Z17, Z15, Z19
-	VPBLENDMD    Z13, Z18, K2, Z13
-	VPBLENDMD    Z12, Z19, K3, Z12
-	VBROADCASTSS bits_00008000<>+0(SB), Z14
-	VPADDD       Z14, Z13, Z14
-	VPSRLD       $0x10, Z14, Z14
-	VBROADCASTSS bits_00008000<>+0(SB), Z13
-	VPADDD       Z13, Z12, Z13
-	VPTERNLOGD   $0xb8, Z13, Z0, Z14
-	VMOVDQU16    Z14, K1, (BX)
+endif13:
+	VMOVDQU16.Z (CX), K1, Z12
 
 endif12:
+	VPSLLD       $0x10, Z12, Z13
+	VANDPS       Z12, Z0, Z12
+	VADDPS       Z1, Z13, Z14
+	VADDPS       Z1, Z12, Z15
+	VANDNPS      Z13, Z2, Z16
+	VANDNPS      Z12, Z2, Z17
+	VCMPPS       $0x11, Z3, Z16, K2
+	VCMPPS       $0x11, Z3, Z17, K3
+	VGETMANTPS   $0x08, Z14, Z16
+	VGETMANTPS   $0x08, Z15, Z17
+	VGETEXPPS    Z14, Z14
+	VGETEXPPS    Z15, Z15
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z4, Z16, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z4, Z17, Z19
+	VMOVAPS      Z18, Z20
+	VPERMI2D     Z7, Z6, Z20
+	VMOVAPS      Z19, Z21
+	VPERMI2D     Z7, Z6, Z21
+	VFMADD213PS  Z8, Z20, Z16
+	VFMADD213PS  Z8, Z21, Z17
+	VPERMI2D     Z10, Z9, Z18
+	VPERMI2D     Z10, Z9, Z19
+	VFMADD231PS  Z11, Z14, Z18
+	VFMADD231PS  Z11, Z15, Z19
+	VBROADCASTSS bits_bf0006f3<>+0(SB), Z14
+	VBROADCASTSS bits_3f800254<>+0(SB), Z15
+	VMOVAPS      Z15, Z20
+	VFMADD231PS  Z16, Z14, Z20
+	VFMADD231PS  Z17, Z14, Z15
+	VFMADD231PS  Z16, Z20, Z18
+	VFMADD231PS  Z17, Z15, Z19
+	VPBLENDMD    Z13, Z18, K2, Z13
+	VPBLENDMD    Z12, Z19, K3, Z12
+	VBROADCASTSS bits_00008000<>+0(SB), Z14
+	VPADDD       Z14, Z13, Z14
+	VPSRLD       $0x10, Z14, Z14
+	VBROADCASTSS bits_00008000<>+0(SB), Z13
+	VPADDD       Z13, Z12, Z13
+	VPTERNLOGD   $0xb8, Z13, Z0, Z14
+	CMPQ         DI, $+32
+	JLT          endif15
+	VMOVUPS      Z14, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU16 Z14, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9881,16 +9023,28 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif16
+	VMOVUPS (CX), Y8
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (CX), Y9, Y8
+
+endif15:
 	VPADDD       Y0, Y8, Y9
 	VPCMPGTD     Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely15
+	JNE          rarely17
 	VPSRLD       $0x01, Y8, Y9
 	VPSUBD       Y9, Y2, Y9
 	VMULPS       Y9, Y8, Y10
@@ -9904,42 +9058,26 @@ loop14:
 	VMULPS       Y9, Y7, Y10
 	VFMADD231PS  Y8, Y10, Y9
 
-endif16:
+endif18:
+	CMPQ    DI, $+8
+	JLT     endif20
 	VMOVUPS Y9, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop14
+	JMP     endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
+endif20:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (CX), Y9, Y8
-	VPADDD       Y0, Y8, Y10
-	VPCMPGTD     Y10, Y1, Y10
-	VPTEST       Y10, Y10
-	JNE          rarely18
-	VPSRLD       $0x01, Y8, Y10
-	VPSUBD       Y10, Y2, Y10
-	VMULPS       Y10, Y8, Y11
-	VMULPS       Y10, Y11, Y11
-	VMOVAPS      Y4, Y12
-	VFMADD231PS  Y11, Y3, Y12
-	VFMADD213PS  Y5, Y11, Y12
-	VMULPS       Y10, Y12, Y10
-	VMULPS       Y10, Y8, Y8
-	VFNMADD213PS Y6, Y10, Y8
-	VMULPS       Y10, Y7, Y11
-	VFMADD231PS  Y8, Y11, Y10
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y8, Y10
+	VMASKMOVPS   Y9, Y10, (BX)
 
 endif19:
-	VMASKMOVPS Y10, Y9, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10003,7 +9141,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPADDD       Y0, Y8, Y9
 	VPCMPGTD     Y9, Y1, Y9
 	VSQRTPS      Y8, Y10
@@ -10021,27 +9159,7 @@ rarely15:
 	VMULPS       Y11, Y7, Y12
 	VFMADD231PS  Y8, Y12, Y11
 	VBLENDVPS    Y9, Y10, Y11, Y9
-	JMP          endif16
-
-rarely18:
-	VPADDD       Y0, Y8, Y10
-	VPCMPGTD     Y10, Y1, Y10
-	VSQRTPS      Y8, Y11
-	VDIVPS       Y11, Y6, Y11
-	VPSRLD       $0x01, Y8, Y12
-	VPSUBD       Y12, Y2, Y12
-	VMULPS       Y12, Y8, Y13
-	VMULPS       Y12, Y13, Y13
-	VMOVAPS      Y4, Y14
-	VFMADD231PS  Y13, Y3, Y14
-	VFMADD213PS  Y5, Y13, Y14
-	VMULPS       Y12, Y14, Y12
-	VMULPS       Y12, Y8, Y8
-	VFNMADD213PS Y6, Y12, Y8
-	VMULPS       Y12, Y7, Y13
-	VFMADD231PS  Y8, Y13, Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_5f400000<>+0(SB)/4, $0x5f400000
 GLOBL bits_5f400000<>(SB), RODATA|NOPTR, $4
@@ -10148,16 +9266,28 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif16
+	VMOVUPS (CX), Y8
+	ADDQ    DX, CX
+	JMP     endif15
+
+endif16:
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (CX), Y9, Y8
+
+endif15:
 	VPADDQ       Y0, Y8, Y9
 	VPCMPGTQ     Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely15
+	JNE          rarely17
 	VPSRLQ       $0x01, Y8, Y9
 	VPSUBQ       Y9, Y2, Y9
 	VMULPD       Y9, Y8, Y10
@@ -10175,46 +9305,26 @@ loop14:
 	VMULPD       Y9, Y11, Y11
 	VFMADD231PD  Y8, Y11, Y9
 
-endif16:
+endif18:
+	CMPQ    DI, $+4
+	JLT     endif20
 	VMOVUPS Y9, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop14
+	JMP     endif19
 
-endif13:
-	CMPQ         DI, $+0
-	JLE          endif17
+endif20:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (CX), Y9, Y8
-	VPADDQ       Y0, Y8, Y10
-	VPCMPGTQ     Y10, Y1, Y10
-	VPTEST       Y10, Y10
-	JNE          rarely18
-	VPSRLQ       $0x01, Y8, Y10
-	VPSUBQ       Y10, Y2, Y10
-	VMULPD       Y10, Y8, Y11
-	VMULPD       Y10, Y11, Y11
-	VMOVAPS      Y4, Y12
-	VFMADD231PD  Y11, Y3, Y12
-	VFMADD213PD  Y5, Y11, Y12
-	VMULPD       Y10, Y12, Y10
-	VMULPD       Y10, Y8, Y8
-	VFNMADD213PD Y6, Y10, Y8
-	VPBROADCASTQ bits_3fd8000000000000<>+0(SB), Y11
-	VFMADD231PD  Y8, Y7, Y11
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y12
-	VFMADD231PD  Y8, Y11, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y8, Y12, Y10
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
+	VPCMPGTD     Y10, Y8, Y10
+	VMASKMOVPS   Y9, Y10, (BX)
 
 endif19:
-	VMASKMOVPS Y10, Y9, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop14
 
-endif17:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10282,7 +9392,7 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely17:
 	VPADDQ       Y0, Y8, Y9
 	VPCMPGTQ     Y9, Y1, Y9
 	VSQRTPD      Y8, Y10
@@ -10304,31 +9414,7 @@ rarely15:
 	VMULPD       Y11, Y13, Y13
 	VFMADD231PD  Y8, Y13, Y11
 	VBLENDVPS    Y9, Y10, Y11, Y9
-	JMP          endif16
-
-rarely18:
-	VPADDQ       Y0, Y8, Y10
-	VPCMPGTQ     Y10, Y1, Y10
-	VSQRTPD      Y8, Y11
-	VDIVPD       Y11, Y6, Y11
-	VPSRLQ       $0x01, Y8, Y12
-	VPSUBQ       Y12, Y2, Y12
-	VMULPD       Y12, Y8, Y13
-	VMULPD       Y12, Y13, Y13
-	VMOVAPS      Y4, Y14
-	VFMADD231PD  Y13, Y3, Y14
-	VFMADD213PD  Y5, Y13, Y14
-	VMULPD       Y12, Y14, Y12
-	VMULPD       Y12, Y8, Y8
-	VFNMADD213PD Y6, Y12, Y8
-	VPBROADCASTQ bits_3fd8000000000000<>+0(SB), Y13
-	VFMADD231PD  Y8, Y7, Y13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y14
-	VFMADD231PD  Y8, Y13, Y14
-	VMULPD       Y12, Y14, Y14
-	VFMADD231PD  Y8, Y14, Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	JMP          endif19
+	JMP          endif18
 
 DATA bits_5fe8000000000000<>+0(SB)/8, $0x5fe8000000000000
 GLOBL bits_5fe8000000000000<>(SB), RODATA|NOPTR, $8
@@ -10766,87 +9852,48 @@ endif10:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif13
+	CMPQ DI, $+0
+	JLE  endif13
 
 loop14:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Y3, Y4
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y5
-	VPADDD       Y1, Y3, Y6
-	VPCMPGTD     Y5, Y2, Y5
-	VPCMPGTD     Y6, Y2, Y6
-	VORPS        Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely15
-	VPSRLD       $0x01, Y4, Y5
-	VPSRLD       $0x01, Y3, Y6
-	VBROADCASTSS bits_5f400000<>+0(SB), Y7
-	VPSUBD       Y5, Y7, Y5
-	VPSUBD       Y6, Y7, Y6
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS bits_3e9aa336<>+0(SB), Y7
-	VBROADCASTSS bits_bf8cb4e0<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y4, Y7, Y9
-	VFMADD231PS  Y3, Y7, Y8
-	VBROADCASTSS bits_3fe60a7f<>+0(SB), Y7
-	VFMADD213PS  Y7, Y4, Y9
-	VFMADD231PS  Y3, Y8, Y7
-	VMULPS       Y5, Y9, Y4
-	VMULPS       Y6, Y7, Y3
+	CMPQ    DI, $+16
+	JLT     endif16
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif15
 
 endif16:
-	VBROADCASTSS bits_00008000<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y5
-	VPSRLD       $0x10, Y5, Y5
-	VBROADCASTSS bits_00008000<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VPBLENDW     $0xaa, Y4, Y5, Y4
-	VMOVUPS      Y4, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop14
-
-endif13:
-	CMPQ    DI, $+0
-	JLE     endif18
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece19:
+piece17:
 	TESTQ   $+2, DI
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece21:
+piece19:
 	TESTQ       $+8, DI
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece22:
+piece20:
+endif15:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VPADDD       Y1, Y4, Y5
@@ -10855,7 +9902,7 @@ piece22:
 	VPCMPGTD     Y6, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely23
+	JNE          rarely21
 	VPSRLD       $0x01, Y4, Y5
 	VPSRLD       $0x01, Y3, Y6
 	VBROADCASTSS bits_5f400000<>+0(SB), Y7
@@ -10876,13 +9923,20 @@ piece22:
 	VMULPS       Y5, Y9, Y4
 	VMULPS       Y6, Y7, Y3
 
-endif24:
+endif22:
 	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
 	VPSRLD       $0x10, Y5, Y5
 	VBROADCASTSS bits_00008000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VPBLENDW     $0xaa, Y4, Y5, Y4
+	CMPQ         DI, $+16
+	JLT          endif25
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	JMP          endif24
+
+endif25:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
 	JEQ          piece26
@@ -10910,7 +9964,12 @@ piece28:
 	VPEXTRW $0x00, X4, (R10)
 
 piece29:
-endif18:
+endif24:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop14
+
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10976,10 +10035,10 @@ endif12:
 endif11:
 	JMP endif10
 
-rarely15:
+rarely21:
 	MOVQ $+2, R10
 
-loop17:
+loop23:
 	VPADDD       Y1, Y4, Y5
 	VPCMPGTD     Y5, Y2, Y5
 	VSQRTPS      Y4, Y6
@@ -11001,36 +10060,8 @@ loop17:
 	VMOVAPS      Y5, Y3
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop17
-	JMP          endif16
-
-rarely23:
-	MOVQ $+2, R10
-
-loop25:
-	VPADDD       Y1, Y4, Y5
-	VPCMPGTD     Y5, Y2, Y5
-	VSQRTPS      Y4, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VDIVPS       Y6, Y7, Y6
-	VPSRLD       $0x01, Y4, Y7
-	VBROADCASTSS bits_5f400000<>+0(SB), Y8
-	VPSUBD       Y7, Y8, Y7
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS bits_3e9aa336<>+0(SB), Y8
-	VBROADCASTSS bits_bf8cb4e0<>+0(SB), Y9
-	VFMADD231PS  Y4, Y8, Y9
-	VBROADCASTSS bits_3fe60a7f<>+0(SB), Y8
-	VFMADD231PS  Y4, Y9, Y8
-	VMULPS       Y7, Y8, Y7
-	VBLENDVPS    Y5, Y6, Y7, Y5
-	VMOVAPS      Y3, Y4
-	VMOVAPS      Y5, Y3
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop25
-	JMP          endif24
+	JGT          loop23
+	JMP          endif22
 
 // func rsqrtFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14179,12 +13210,20 @@ endif40:
 	JGE  loop30
 
 endif31:
-	CMPQ R10, $+16
-	JLT  endif43
+	CMPQ R10, $+0
+	JLE  endif43
 
 loop44:
-	VMOVUPS      (CX), Z19
-	ADDQ         $+64, CX
+	CMPQ    R10, $+16
+	JLT     endif46
+	VMOVUPS (CX), Z19
+	ADDQ    $+64, CX
+	JMP     endif45
+
+endif46:
+	VMOVDQU32.Z (CX), K1, Z19
+
+endif45:
 	VANDNPS      Z19, Z0, Z20
 	VGETMANTPS   $0x08, Z20, Z21
 	VGETEXPPS    Z20, Z20
@@ -14225,7 +13264,7 @@ loop44:
 	KORQ         K3, K4, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely45
+	JNE          rarely47
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z19
 	VBROADCASTSS bits_48c00000<>+0(SB), Z22
 	VFMADD231PS  Z19, Z21, Z22
@@ -14252,88 +13291,22 @@ loop44:
 	VSCALEFPS    Z19, Z22, Z19
 	VFMADD213PS  Z19, Z24, Z19
 
-endif46:
+endif48:
+	CMPQ    R10, $+16
+	JLT     endif54
 	VMOVUPS Z19, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop44
+	JMP     endif53
 
-endif43:
-	CMPQ         R10, $+0
-	JLE          endif51
-	VMOVDQU32.Z  (CX), K1, Z19
-	VANDNPS      Z19, Z0, Z20
-	VGETMANTPS   $0x08, Z20, Z21
-	VGETEXPPS    Z20, Z20
-	VMOVAPS      Z2, Z22
-	VFMADD231PS  Z1, Z21, Z22
-	VMOVAPS      Z22, Z23
-	VPERMI2D     Z4, Z3, Z23
-	VFMADD213PS  Z5, Z23, Z21
-	VMOVAPS      Z22, Z23
-	VPERMI2D     Z7, Z6, Z23
-	VFMADD231PS  Z8, Z20, Z23
-	VPERMI2D     Z10, Z9, Z22
-	VFMADD231PS  Z11, Z20, Z22
-	VMULPS       Z21, Z21, Z20
-	VMOVAPS      Z13, Z24
-	VFMADD231PS  Z21, Z12, Z24
-	VFMADD213PS  Z14, Z21, Z24
-	VFMADD213PS  Z15, Z21, Z24
-	VFMADD231PS  Z20, Z24, Z22
-	VADDPS       Z21, Z23, Z20
-	VADDPS       Z22, Z20, Z20
-	VSUBPS       Z20, Z23, Z23
-	VADDPS       Z21, Z23, Z21
-	VADDPS       Z22, Z21, Z22
-	VMULPS       Z20, Z18, Z21
-	VFMSUB213PS  Z21, Z18, Z20
-	VFMADD231PS  Z22, Z18, Z20
-	VMOVAPS      Z21, Z22
-	VPTERNLOGD   $0xb8, Z19, Z0, Z22
-	VPCMPUD      $0x01, Z22, Z16, K2
-	VANDNPS      Z18, Z17, Z22
-	VBROADCASTSS bits_40000000<>+0(SB), Z23
-	VPCMPUD      $0x00, Z23, Z22, K3
-	VBROADCASTSS bits_80800000<>+0(SB), Z22
-	VANDNPS      Z18, Z22, Z22
-	VBROADCASTSS bits_3f000000<>+0(SB), Z23
-	VPCMPUD      $0x00, Z23, Z22, K4
-	KORQ         K3, K4, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          rarely52
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
-	VBROADCASTSS bits_48c00000<>+0(SB), Z19
-	VFMADD231PS  Z18, Z21, Z19
-	VBROADCASTSS bits_48c00000<>+0(SB), Z18
-	VSUBPS       Z18, Z19, Z18
-	VBROADCASTSS bits_3f317218<>+0(SB), Z22
-	VFNMADD231PS Z22, Z18, Z21
-	VBROADCASTSS bits_b102e308<>+0(SB), Z22
-	VFNMADD231PS Z22, Z18, Z21
-	VADDPS       Z20, Z21, Z20
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z21
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z22
-	VMOVAPS      Z19, Z23
-	VPERMI2D     Z22, Z21, Z23
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z21
-	VBROADCASTSS bits_3f000044<>+0(SB), Z22
-	VFMADD231PS  Z20, Z21, Z22
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VFMADD231PS  Z20, Z22, Z21
-	VFMADD231PS  Z20, Z21, Z23
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z20
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z21
-	VPERMI2D     Z21, Z20, Z19
-	VSCALEFPS    Z18, Z19, Z18
-	VFMADD213PS  Z18, Z23, Z18
+endif54:
+	VMOVDQU32 Z19, K1, (BX)
 
 endif53:
-	VMOVDQU32 Z18, K1, (BX)
+	ADDQ $-16, R10
+	CMPQ R10, $+0
+	JGT  loop44
 
-endif51:
+endif43:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14370,21 +13343,21 @@ endif28:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop58:
+loop55:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely59
+	JEQ  rarely56
 
-endif60:
+endif57:
 	CMPQ DI, $+0
-	JEQ  rarely61
+	JEQ  rarely58
 
-endif62:
+endif59:
 	CMPQ    R9, $+32
-	JLT     endif64
+	JLT     endif61
 	PCALIGN $0x40
 
-loop63:
+loop60:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      (CX)(DX*1), Z19
 	LEAQ         (CX)(DX*2), CX
@@ -14468,7 +13441,7 @@ loop63:
 	KORQ         K3, K5, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely65
+	JNE          rarely62
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
 	VBROADCASTSS bits_48c00000<>+0(SB), Z19
 	VMOVAPS      Z19, Z20
@@ -14511,107 +13484,37 @@ loop63:
 	VFMADD231PS  Z21, Z26, Z18
 	VFMADD213PS  Z19, Z27, Z19
 
-endif66:
+endif63:
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
-	JNE     rarely72
+	JNE     rarely69
 	VMOVUPS Z18, (BX)
 	VMOVUPS Z19, 64(BX)
 
-endif73:
+endif70:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop63
+	JGE  loop60
 
-endif64:
-	CMPQ R9, $+16
-	JLT  endif76
+endif61:
+	CMPQ R9, $+0
+	JLE  endif73
 
-loop77:
-	VMOVUPS      (CX), Z18
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z19
-	ADDQ         DI, SI
-	VANDNPS      Z18, Z0, Z20
-	VGETMANTPS   $0x08, Z20, Z21
-	VGETEXPPS    Z20, Z20
-	VMOVAPS      Z2, Z22
-	VFMADD231PS  Z1, Z21, Z22
-	VMOVAPS      Z22, Z23
-	VPERMI2D     Z4, Z3, Z23
-	VFMADD213PS  Z5, Z23, Z21
-	VMOVAPS      Z22, Z23
-	VPERMI2D     Z7, Z6, Z23
-	VFMADD231PS  Z8, Z20, Z23
-	VPERMI2D     Z10, Z9, Z22
-	VFMADD231PS  Z11, Z20, Z22
-	VMULPS       Z21, Z21, Z20
-	VMOVAPS      Z13, Z24
-	VFMADD231PS  Z21, Z12, Z24
-	VFMADD213PS  Z14, Z21, Z24
-	VFMADD213PS  Z15, Z21, Z24
-	VFMADD231PS  Z20, Z24, Z22
-	VADDPS       Z21, Z23, Z20
-	VADDPS       Z22, Z20, Z20
-	VSUBPS       Z20, Z23, Z23
-	VADDPS       Z21, Z23, Z21
-	VADDPS       Z22, Z21, Z22
-	VMULPS       Z20, Z19, Z21
-	VFMSUB213PS  Z21, Z19, Z20
-	VFMADD231PS  Z22, Z19, Z20
-	VMOVAPS      Z21, Z22
-	VPTERNLOGD   $0xb8, Z18, Z0, Z22
-	VPCMPUD      $0x01, Z22, Z16, K2
-	VANDNPS      Z19, Z17, Z22
-	VBROADCASTSS bits_40000000<>+0(SB), Z23
-	VPCMPUD      $0x00, Z23, Z22, K3
-	VBROADCASTSS bits_80800000<>+0(SB), Z22
-	VANDNPS      Z19, Z22, Z22
-	VBROADCASTSS bits_3f000000<>+0(SB), Z23
-	VPCMPUD      $0x00, Z23, Z22, K4
-	KORQ         K3, K4, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          rarely78
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
-	VBROADCASTSS bits_48c00000<>+0(SB), Z19
-	VFMADD231PS  Z18, Z21, Z19
-	VBROADCASTSS bits_48c00000<>+0(SB), Z18
-	VSUBPS       Z18, Z19, Z18
-	VBROADCASTSS bits_3f317218<>+0(SB), Z22
-	VFNMADD231PS Z22, Z18, Z21
-	VBROADCASTSS bits_b102e308<>+0(SB), Z22
-	VFNMADD231PS Z22, Z18, Z21
-	VADDPS       Z20, Z21, Z20
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z21
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z22
-	VMOVAPS      Z19, Z23
-	VPERMI2D     Z22, Z21, Z23
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z21
-	VBROADCASTSS bits_3f000044<>+0(SB), Z22
-	VFMADD231PS  Z20, Z21, Z22
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VFMADD231PS  Z20, Z22, Z21
-	VFMADD231PS  Z20, Z21, Z23
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z20
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z21
-	VPERMI2D     Z21, Z20, Z19
-	VSCALEFPS    Z18, Z19, Z18
-	VFMADD213PS  Z18, Z23, Z18
-
-endif79:
-	VMOVUPS Z18, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
+loop74:
 	CMPQ    R9, $+16
-	JGE     loop77
+	JLT     endif76
+	VMOVUPS (CX), Z18
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z19
+	ADDQ    DI, SI
+	JMP     endif75
 
 endif76:
-	CMPQ         R9, $+0
-	JLE          endif84
-	VMOVDQU32.Z  (CX), K1, Z18
-	VMOVDQU32.Z  (SI), K1, Z19
+	VMOVDQU32.Z (CX), K1, Z18
+	VMOVDQU32.Z (SI), K1, Z19
+
+endif75:
 	VANDNPS      Z18, Z0, Z20
 	VGETMANTPS   $0x08, Z20, Z21
 	VGETEXPPS    Z20, Z20
@@ -14652,7 +13555,7 @@ endif76:
 	KORQ         K3, K4, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely85
+	JNE          rarely77
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
 	VBROADCASTSS bits_48c00000<>+0(SB), Z19
 	VFMADD231PS  Z18, Z21, Z19
@@ -14679,17 +13582,29 @@ endif76:
 	VSCALEFPS    Z18, Z19, Z18
 	VFMADD213PS  Z18, Z23, Z18
 
-endif86:
-	VMOVDQU32 Z18, K1, (BX)
+endif78:
+	CMPQ    R9, $+16
+	JLT     endif84
+	VMOVUPS Z18, (BX)
+	ADDQ    $+64, BX
+	JMP     endif83
 
 endif84:
+	VMOVDQU32 Z18, K1, (BX)
+
+endif83:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop74
+
+endif73:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop58
+	JLT  loop55
 
 endif27:
 endif1:
@@ -14956,12 +13871,12 @@ endif42:
 endif41:
 	JMP endif40
 
-rarely47:
+rarely49:
 	VANDNPS      Z18, Z0, Z20
 	VBROADCASTSS bits_3f800000<>+0(SB), Z21
 	VCMPPS       $0x11, Z21, Z20, K2
 	KORTESTW     K2, K2
-	JEQ          endif49
+	JEQ          endif51
 	VBROADCASTSS bits_ff800000<>+0(SB), Z20
 	VCMPPS       $0x00, Z20, Z19, K3
 	VXORPS       X20, X20, X20
@@ -14971,218 +13886,105 @@ rarely47:
 	VPBLENDMD    Z21, Z20, K3, Z21
 	VPBLENDMD    Z21, Z19, K2, Z19
 
-endif49:
+endif51:
 	VXORPS       X20, X20, X20
 	VCMPPS       $0x11, Z20, Z18, K2
 	KORTESTW     K2, K2
-	JEQ          endif50
+	JEQ          endif52
 	VXORPS       X20, X20, X20
 	VCMPPS       $0x11, Z20, Z18, K2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z20
 	VDIVPS       Z19, Z20, Z20
 	VPBLENDMD    Z20, Z19, K2, Z19
 
-endif50:
+endif52:
 	VPBLENDMD Z19, Z22, K5, Z22
+	JMP       endif50
+
+rarely47:
+	VXORPS       X22, X22, X22
+	VCMPPS       $0x00, Z22, Z18, K2
+	VANDNPS      Z19, Z0, Z22
+	VBROADCASTSS bits_3f800000<>+0(SB), Z23
+	VCMPPS       $0x00, Z23, Z22, K3
+	KORQ         K2, K3, K2
+	VXORPS       X22, X22, X22
+	VPBLENDMD    Z22, Z21, K2, Z22
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z23
+	VMAXPS       Z22, Z23, Z22
+	VBROADCASTSS bits_42b17228<>+0(SB), Z23
+	VMINPS       Z22, Z23, Z22
+	VCMPPS       $0x00, Z21, Z22, K3
+	KANDNQ       K3, K2, K3
+	VXORPS       X21, X21, X21
+	VPBLENDMD    Z20, Z21, K3, Z20
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z21
+	VBROADCASTSS bits_48c00000<>+0(SB), Z23
+	VFMADD231PS  Z21, Z22, Z23
+	VBROADCASTSS bits_48c00000<>+0(SB), Z21
+	VSUBPS       Z21, Z23, Z21
+	VBROADCASTSS bits_3f317218<>+0(SB), Z24
+	VFNMADD231PS Z24, Z21, Z22
+	VBROADCASTSS bits_b102e308<>+0(SB), Z24
+	VFNMADD231PS Z24, Z21, Z22
+	VADDPS       Z20, Z22, Z20
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z22
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z24
+	VMOVAPS      Z23, Z25
+	VPERMI2D     Z24, Z22, Z25
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z22
+	VBROADCASTSS bits_3f000044<>+0(SB), Z24
+	VFMADD231PS  Z20, Z22, Z24
+	VBROADCASTSS bits_3f800000<>+0(SB), Z22
+	VFMADD231PS  Z20, Z24, Z22
+	VFMADD231PS  Z20, Z22, Z25
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z20
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z22
+	VPERMI2D     Z22, Z20, Z23
+	VFMADD213PS  Z23, Z25, Z23
+	VSCALEFPS    Z21, Z23, Z21
+	VRNDSCALEPS  $0x08, Z18, Z20
+	VCMPPS       $0x00, Z18, Z20, K2
+	VBROADCASTSS bits_3f000000<>+0(SB), Z20
+	VMULPS       Z20, Z18, Z20
+	VRNDSCALEPS  $0x08, Z20, Z22
+	VCMPPS       $0x04, Z20, Z22, K3
+	KANDQ        K2, K3, K3
+	VXORPS       X20, X20, X20
+	VCMPPS       $0x11, Z20, Z19, K4
+	VBROADCASTSS bits_ff800000<>+0(SB), Z20
+	VCMPPS       $0x11, Z19, Z20, K5
+	KANDQ        K4, K5, K4
+	KANDNQ       K4, K2, K4
+	VMOVAPS      Z21, Z20
+	VPTERNLOGD   $0xb8, Z19, Z0, Z20
+	VPBLENDMD    Z20, Z21, K3, Z20
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z21
+	VPBLENDMD    Z21, Z20, K4, Z23
+	VANDNPS      Z18, Z17, Z20
+	VBROADCASTSS bits_40000000<>+0(SB), Z21
+	VPCMPUD      $0x00, Z21, Z20, K2
+	VBROADCASTSS bits_80800000<>+0(SB), Z20
+	VANDNPS      Z18, Z20, Z20
+	VBROADCASTSS bits_3f000000<>+0(SB), Z21
+	VPCMPUD      $0x00, Z21, Z20, K3
+	KORQ         K2, K3, K4
+	VBROADCASTSS bits_40400000<>+0(SB), Z20
+	VCMPPS       $0x00, Z20, Z18, K2
+	VBROADCASTSS bits_40000000<>+0(SB), Z20
+	VCMPPS       $0x11, Z20, Z18, K5
+	VMULPS       Z19, Z19, Z20
+	VBROADCASTSS bits_3f800000<>+0(SB), Z21
+	VPBLENDMD    Z19, Z21, K2, Z21
+	VMULPS       Z21, Z20, Z22
+	KORTESTW     K5, K5
+	JNE          rarely49
+
+endif50:
+	VPBLENDMD Z22, Z23, K4, Z19
 	JMP       endif48
 
-rarely45:
-	VXORPS       X22, X22, X22
-	VCMPPS       $0x00, Z22, Z18, K2
-	VANDNPS      Z19, Z0, Z22
-	VBROADCASTSS bits_3f800000<>+0(SB), Z23
-	VCMPPS       $0x00, Z23, Z22, K3
-	KORQ         K2, K3, K2
-	VXORPS       X22, X22, X22
-	VPBLENDMD    Z22, Z21, K2, Z22
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z23
-	VMAXPS       Z22, Z23, Z22
-	VBROADCASTSS bits_42b17228<>+0(SB), Z23
-	VMINPS       Z22, Z23, Z22
-	VCMPPS       $0x00, Z21, Z22, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X21, X21, X21
-	VPBLENDMD    Z20, Z21, K3, Z20
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z21
-	VBROADCASTSS bits_48c00000<>+0(SB), Z23
-	VFMADD231PS  Z21, Z22, Z23
-	VBROADCASTSS bits_48c00000<>+0(SB), Z21
-	VSUBPS       Z21, Z23, Z21
-	VBROADCASTSS bits_3f317218<>+0(SB), Z24
-	VFNMADD231PS Z24, Z21, Z22
-	VBROADCASTSS bits_b102e308<>+0(SB), Z24
-	VFNMADD231PS Z24, Z21, Z22
-	VADDPS       Z20, Z22, Z20
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z22
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z24
-	VMOVAPS      Z23, Z25
-	VPERMI2D     Z24, Z22, Z25
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z22
-	VBROADCASTSS bits_3f000044<>+0(SB), Z24
-	VFMADD231PS  Z20, Z22, Z24
-	VBROADCASTSS bits_3f800000<>+0(SB), Z22
-	VFMADD231PS  Z20, Z24, Z22
-	VFMADD231PS  Z20, Z22, Z25
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z20
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z22
-	VPERMI2D     Z22, Z20, Z23
-	VFMADD213PS  Z23, Z25, Z23
-	VSCALEFPS    Z21, Z23, Z21
-	VRNDSCALEPS  $0x08, Z18, Z20
-	VCMPPS       $0x00, Z18, Z20, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z20
-	VMULPS       Z20, Z18, Z20
-	VRNDSCALEPS  $0x08, Z20, Z22
-	VCMPPS       $0x04, Z20, Z22, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z19, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z20
-	VCMPPS       $0x11, Z19, Z20, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z21, Z20
-	VPTERNLOGD   $0xb8, Z19, Z0, Z20
-	VPBLENDMD    Z20, Z21, K3, Z20
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z21
-	VPBLENDMD    Z21, Z20, K4, Z23
-	VANDNPS      Z18, Z17, Z20
-	VBROADCASTSS bits_40000000<>+0(SB), Z21
-	VPCMPUD      $0x00, Z21, Z20, K2
-	VBROADCASTSS bits_80800000<>+0(SB), Z20
-	VANDNPS      Z18, Z20, Z20
-	VBROADCASTSS bits_3f000000<>+0(SB), Z21
-	VPCMPUD      $0x00, Z21, Z20, K3
-	KORQ         K2, K3, K4
-	VBROADCASTSS bits_40400000<>+0(SB), Z20
-	VCMPPS       $0x00, Z20, Z18, K2
-	VBROADCASTSS bits_40000000<>+0(SB), Z20
-	VCMPPS       $0x11, Z20, Z18, K5
-	VMULPS       Z19, Z19, Z20
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VPBLENDMD    Z19, Z21, K2, Z21
-	VMULPS       Z21, Z20, Z22
-	KORTESTW     K5, K5
-	JNE          rarely47
-
-endif48:
-	VPBLENDMD Z22, Z23, K4, Z19
-	JMP       endif46
-
-rarely54:
-	VANDNPS      Z18, Z0, Z20
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VCMPPS       $0x11, Z21, Z20, K2
-	KORTESTW     K2, K2
-	JEQ          endif56
-	VBROADCASTSS bits_ff800000<>+0(SB), Z20
-	VCMPPS       $0x00, Z20, Z19, K3
-	VXORPS       X20, X20, X20
-	VADDPS       Z20, Z19, Z20
-	VSQRTPS      Z20, Z20
-	VBROADCASTSS bits_7f800000<>+0(SB), Z21
-	VPBLENDMD    Z21, Z20, K3, Z21
-	VPBLENDMD    Z21, Z19, K2, Z19
-
-endif56:
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z18, K2
-	KORTESTW     K2, K2
-	JEQ          endif57
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z18, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z18
-	VDIVPS       Z19, Z18, Z18
-	VPBLENDMD    Z18, Z19, K2, Z19
-
-endif57:
-	VPBLENDMD Z19, Z22, K5, Z22
-	JMP       endif55
-
-rarely52:
-	VXORPS       X22, X22, X22
-	VCMPPS       $0x00, Z22, Z18, K2
-	VANDNPS      Z19, Z0, Z22
-	VBROADCASTSS bits_3f800000<>+0(SB), Z23
-	VCMPPS       $0x00, Z23, Z22, K3
-	KORQ         K2, K3, K2
-	VXORPS       X22, X22, X22
-	VPBLENDMD    Z22, Z21, K2, Z22
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z23
-	VMAXPS       Z22, Z23, Z22
-	VBROADCASTSS bits_42b17228<>+0(SB), Z23
-	VMINPS       Z22, Z23, Z22
-	VCMPPS       $0x00, Z21, Z22, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X21, X21, X21
-	VPBLENDMD    Z20, Z21, K3, Z20
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z21
-	VBROADCASTSS bits_48c00000<>+0(SB), Z23
-	VFMADD231PS  Z21, Z22, Z23
-	VBROADCASTSS bits_48c00000<>+0(SB), Z21
-	VSUBPS       Z21, Z23, Z21
-	VBROADCASTSS bits_3f317218<>+0(SB), Z24
-	VFNMADD231PS Z24, Z21, Z22
-	VBROADCASTSS bits_b102e308<>+0(SB), Z24
-	VFNMADD231PS Z24, Z21, Z22
-	VADDPS       Z20, Z22, Z20
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z22
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z24
-	VMOVAPS      Z23, Z25
-	VPERMI2D     Z24, Z22, Z25
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z22
-	VBROADCASTSS bits_3f000044<>+0(SB), Z24
-	VFMADD231PS  Z20, Z22, Z24
-	VBROADCASTSS bits_3f800000<>+0(SB), Z22
-	VFMADD231PS  Z20, Z24, Z22
-	VFMADD231PS  Z20, Z22, Z25
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z20
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z22
-	VPERMI2D     Z22, Z20, Z23
-	VFMADD213PS  Z23, Z25, Z23
-	VSCALEFPS    Z21, Z23, Z21
-	VRNDSCALEPS  $0x08, Z18, Z20
-	VCMPPS       $0x00, Z18, Z20, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z20
-	VMULPS       Z20, Z18, Z20
-	VRNDSCALEPS  $0x08, Z20, Z22
-	VCMPPS       $0x04, Z20, Z22, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z19, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z20
-	VCMPPS       $0x11, Z19, Z20, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z21, Z20
-	VPTERNLOGD   $0xb8, Z19, Z0, Z20
-	VPBLENDMD    Z20, Z21, K3, Z20
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z21
-	VPBLENDMD    Z21, Z20, K4, Z23
-	VANDNPS      Z18, Z17, Z20
-	VBROADCASTSS bits_40000000<>+0(SB), Z21
-	VPCMPUD      $0x00, Z21, Z20, K2
-	VBROADCASTSS bits_80800000<>+0(SB), Z20
-	VANDNPS      Z18, Z20, Z20
-	VBROADCASTSS bits_3f000000<>+0(SB), Z21
-	VPCMPUD      $0x00, Z21, Z20, K3
-	KORQ         K2, K3, K4
-	VBROADCASTSS bits_40400000<>+0(SB), Z20
-	VCMPPS       $0x00, Z20, Z18, K2
-	VBROADCASTSS bits_40000000<>+0(SB), Z20
-	VCMPPS       $0x11, Z20, Z18, K5
-	VMULPS       Z19, Z19, Z20
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VPBLENDMD    Z19, Z21, K2, Z21
-	VMULPS       Z21, Z20, Z22
-	KORTESTW     K5, K5
-	JNE          rarely54
-
-endif55:
-	VPBLENDMD Z22, Z23, K4, Z18
-	JMP       endif53
-
-rarely59:
+rarely56:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -15192,9 +13994,9 @@ rarely59:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z18, (CX)
-	JMP          endif60
+	JMP          endif57
 
-rarely61:
+rarely58:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -15205,14 +14007,14 @@ rarely61:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z18, (SI)
-	JMP          endif62
+	JMP          endif59
 
-rarely68:
+rarely65:
 	VANDNPS      Z20, Z0, Z22
 	VBROADCASTSS bits_3f800000<>+0(SB), Z24
 	VCMPPS       $0x11, Z24, Z22, K2
 	KORTESTW     K2, K2
-	JEQ          endif70
+	JEQ          endif67
 	VBROADCASTSS bits_ff800000<>+0(SB), Z22
 	VCMPPS       $0x00, Z22, Z18, K3
 	VXORPS       X22, X22, X22
@@ -15222,25 +14024,25 @@ rarely68:
 	VPBLENDMD    Z24, Z22, K3, Z24
 	VPBLENDMD    Z24, Z18, K2, Z18
 
-endif70:
+endif67:
 	VXORPS       X22, X22, X22
 	VCMPPS       $0x11, Z22, Z20, K2
 	KORTESTW     K2, K2
-	JEQ          endif71
+	JEQ          endif68
 	VXORPS       X22, X22, X22
 	VCMPPS       $0x11, Z22, Z20, K2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z20
 	VDIVPS       Z18, Z20, Z20
 	VPBLENDMD    Z20, Z18, K2, Z18
 
-endif71:
+endif68:
 	VPBLENDMD Z18, Z26, K5, Z26
-	JMP       endif69
+	JMP       endif66
 
-rarely65:
+rarely62:
 	MOVQ $+2, R13
 
-loop67:
+loop64:
 	VXORPS       X26, X26, X26
 	VCMPPS       $0x00, Z26, Z20, K2
 	VANDNPS      Z18, Z0, Z26
@@ -15317,9 +14119,9 @@ loop67:
 	VPBLENDMD    Z18, Z24, K2, Z24
 	VMULPS       Z24, Z22, Z26
 	KORTESTW     K5, K5
-	JNE          rarely68
+	JNE          rarely65
 
-endif69:
+endif66:
 	VPBLENDMD Z26, Z27, K4, Z26
 	VMOVAPS   Z19, Z18
 	VMOVAPS   Z26, Z19
@@ -15328,29 +14130,29 @@ endif69:
 	VMOVAPS   Z23, Z22
 	ADDQ      $-1, R13
 	CMPQ      R13, $+0
-	JGT       loop67
-	JMP       endif66
+	JGT       loop64
+	JMP       endif63
 
-rarely72:
+rarely69:
 	TESTQ   $+63, BX
-	JEQ     endif75
+	JEQ     endif72
 	VMOVUPS Z18, (BX)
 	VMOVUPS Z19, 64(BX)
-	JMP     endif74
+	JMP     endif71
 
-endif75:
+endif72:
 	VMOVNTPS Z18, (BX)
 	VMOVNTPS Z19, 64(BX)
 
-endif74:
-	JMP endif73
+endif71:
+	JMP endif70
 
-rarely80:
+rarely79:
 	VANDNPS      Z19, Z0, Z20
 	VBROADCASTSS bits_3f800000<>+0(SB), Z21
 	VCMPPS       $0x11, Z21, Z20, K2
 	KORTESTW     K2, K2
-	JEQ          endif82
+	JEQ          endif81
 	VBROADCASTSS bits_ff800000<>+0(SB), Z20
 	VCMPPS       $0x00, Z20, Z18, K3
 	VXORPS       X20, X20, X20
@@ -15359,136 +14161,23 @@ rarely80:
 	VBROADCASTSS bits_7f800000<>+0(SB), Z21
 	VPBLENDMD    Z21, Z20, K3, Z21
 	VPBLENDMD    Z21, Z18, K2, Z18
-
-endif82:
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z19, K2
-	KORTESTW     K2, K2
-	JEQ          endif83
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z19, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z19
-	VDIVPS       Z18, Z19, Z19
-	VPBLENDMD    Z19, Z18, K2, Z18
-
-endif83:
-	VPBLENDMD Z18, Z22, K5, Z22
-	JMP       endif81
-
-rarely78:
-	VXORPS       X22, X22, X22
-	VCMPPS       $0x00, Z22, Z19, K2
-	VANDNPS      Z18, Z0, Z22
-	VBROADCASTSS bits_3f800000<>+0(SB), Z23
-	VCMPPS       $0x00, Z23, Z22, K3
-	KORQ         K2, K3, K2
-	VXORPS       X22, X22, X22
-	VPBLENDMD    Z22, Z21, K2, Z22
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z23
-	VMAXPS       Z22, Z23, Z22
-	VBROADCASTSS bits_42b17228<>+0(SB), Z23
-	VMINPS       Z22, Z23, Z22
-	VCMPPS       $0x00, Z21, Z22, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X21, X21, X21
-	VPBLENDMD    Z20, Z21, K3, Z20
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z21
-	VBROADCASTSS bits_48c00000<>+0(SB), Z23
-	VFMADD231PS  Z21, Z22, Z23
-	VBROADCASTSS bits_48c00000<>+0(SB), Z21
-	VSUBPS       Z21, Z23, Z21
-	VBROADCASTSS bits_3f317218<>+0(SB), Z24
-	VFNMADD231PS Z24, Z21, Z22
-	VBROADCASTSS bits_b102e308<>+0(SB), Z24
-	VFNMADD231PS Z24, Z21, Z22
-	VADDPS       Z20, Z22, Z20
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z22
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z24
-	VMOVAPS      Z23, Z25
-	VPERMI2D     Z24, Z22, Z25
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z22
-	VBROADCASTSS bits_3f000044<>+0(SB), Z24
-	VFMADD231PS  Z20, Z22, Z24
-	VBROADCASTSS bits_3f800000<>+0(SB), Z22
-	VFMADD231PS  Z20, Z24, Z22
-	VFMADD231PS  Z20, Z22, Z25
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z20
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z22
-	VPERMI2D     Z22, Z20, Z23
-	VFMADD213PS  Z23, Z25, Z23
-	VSCALEFPS    Z21, Z23, Z21
-	VRNDSCALEPS  $0x08, Z19, Z20
-	VCMPPS       $0x00, Z19, Z20, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z20
-	VMULPS       Z20, Z19, Z20
-	VRNDSCALEPS  $0x08, Z20, Z22
-	VCMPPS       $0x04, Z20, Z22, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X20, X20, X20
-	VCMPPS       $0x11, Z20, Z18, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z20
-	VCMPPS       $0x11, Z18, Z20, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z21, Z20
-	VPTERNLOGD   $0xb8, Z18, Z0, Z20
-	VPBLENDMD    Z20, Z21, K3, Z20
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z21
-	VPBLENDMD    Z21, Z20, K4, Z23
-	VANDNPS      Z19, Z17, Z20
-	VBROADCASTSS bits_40000000<>+0(SB), Z21
-	VPCMPUD      $0x00, Z21, Z20, K2
-	VBROADCASTSS bits_80800000<>+0(SB), Z20
-	VANDNPS      Z19, Z20, Z20
-	VBROADCASTSS bits_3f000000<>+0(SB), Z21
-	VPCMPUD      $0x00, Z21, Z20, K3
-	KORQ         K2, K3, K4
-	VBROADCASTSS bits_40400000<>+0(SB), Z20
-	VCMPPS       $0x00, Z20, Z19, K2
-	VBROADCASTSS bits_40000000<>+0(SB), Z20
-	VCMPPS       $0x11, Z20, Z19, K5
-	VMULPS       Z18, Z18, Z20
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VPBLENDMD    Z18, Z21, K2, Z21
-	VMULPS       Z21, Z20, Z22
-	KORTESTW     K5, K5
-	JNE          rarely80
 
 endif81:
-	VPBLENDMD Z22, Z23, K4, Z18
-	JMP       endif79
-
-rarely87:
-	VANDNPS      Z19, Z0, Z20
-	VBROADCASTSS bits_3f800000<>+0(SB), Z21
-	VCMPPS       $0x11, Z21, Z20, K2
-	KORTESTW     K2, K2
-	JEQ          endif89
-	VBROADCASTSS bits_ff800000<>+0(SB), Z20
-	VCMPPS       $0x00, Z20, Z18, K3
-	VXORPS       X20, X20, X20
-	VADDPS       Z20, Z18, Z20
-	VSQRTPS      Z20, Z20
-	VBROADCASTSS bits_7f800000<>+0(SB), Z21
-	VPBLENDMD    Z21, Z20, K3, Z21
-	VPBLENDMD    Z21, Z18, K2, Z18
-
-endif89:
 	VXORPS       X20, X20, X20
 	VCMPPS       $0x11, Z20, Z19, K2
 	KORTESTW     K2, K2
-	JEQ          endif90
+	JEQ          endif82
 	VXORPS       X20, X20, X20
 	VCMPPS       $0x11, Z20, Z19, K2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z19
 	VDIVPS       Z18, Z19, Z19
 	VPBLENDMD    Z19, Z18, K2, Z18
 
-endif90:
+endif82:
 	VPBLENDMD Z18, Z22, K5, Z22
-	JMP       endif88
+	JMP       endif80
 
-rarely85:
+rarely77:
 	VXORPS       X22, X22, X22
 	VCMPPS       $0x00, Z22, Z19, K2
 	VANDNPS      Z18, Z0, Z22
@@ -15565,11 +14254,11 @@ rarely85:
 	VPBLENDMD    Z18, Z21, K2, Z21
 	VMULPS       Z21, Z20, Z22
 	KORTESTW     K5, K5
-	JNE          rarely87
+	JNE          rarely79
 
-endif88:
+endif80:
 	VPBLENDMD Z22, Z23, K4, Z18
-	JMP       endif86
+	JMP       endif78
 
 DATA bits_3e4ce991<>+0(SB)/4, $0x3e4ce991
 GLOBL bits_3e4ce991<>(SB), RODATA|NOPTR, $4
@@ -15972,122 +14661,23 @@ endif42:
 	JGE  loop32
 
 endif33:
-	CMPQ R9, $+8
-	JLT  endif45
+	CMPQ R9, $+0
+	JLE  endif45
 
 loop46:
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z14
-	ADDQ         DI, SI
-	VANDNPS      Z13, Z0, Z15
-	VGETMANTPD   $0x08, Z15, Z16
-	VGETEXPPD    Z15, Z15
-	VMOVAPS      Z2, Z17
-	VFMADD231PD  Z1, Z16, Z17
-	VMOVAPS      Z17, Z18
-	VPERMI2Q     Z4, Z3, Z18
-	VFMADD213PD  Z5, Z18, Z16
-	VMOVAPS      Z17, Z18
-	VPERMI2Q     Z7, Z6, Z18
-	VFMADD231PD  Z8, Z15, Z18
-	VPERMI2Q     Z10, Z9, Z17
-	VFMADD231PD  Z11, Z15, Z17
-	VMULPD       Z16, Z16, Z15
-	VMULPD       Z12, Z16, Z19
-	VMOVAPS      Z16, Z20
-	VFNMADD231PD Z16, Z19, Z20
-	VSUBPD       Z20, Z16, Z21
-	VFNMADD231PD Z16, Z19, Z21
-	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z19
-	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z22
-	VFMADD231PD  Z16, Z19, Z22
-	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z19
-	VFMADD231PD  Z16, Z22, Z19
-	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z22
-	VFMADD231PD  Z16, Z19, Z22
-	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z19
-	VFMADD231PD  Z16, Z22, Z19
-	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z22
-	VFMADD231PD  Z16, Z19, Z22
-	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z19
-	VFMADD231PD  Z16, Z22, Z19
-	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z22
-	VFMADD231PD  Z16, Z19, Z22
-	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z19
-	VFMADD231PD  Z16, Z22, Z19
-	VMULPD       Z16, Z19, Z16
-	VADDPD       Z21, Z17, Z21
-	VFMADD231PD  Z15, Z16, Z21
-	VADDPD       Z20, Z18, Z15
-	VADDPD       Z21, Z15, Z15
-	VSUBPD       Z15, Z18, Z18
-	VADDPD       Z20, Z18, Z20
-	VADDPD       Z21, Z20, Z21
-	VMULPD       Z15, Z14, Z16
-	VFMSUB213PD  Z16, Z14, Z15
-	VFMADD231PD  Z21, Z14, Z15
-	VMOVAPS      Z16, Z17
-	VPTERNLOGD   $0xb8, Z13, Z0, Z17
-	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Z18
-	VPCMPUQ      $0x01, Z17, Z18, K2
-	VPBROADCASTQ bits_0008000000000000<>+0(SB), Z17
-	VANDNPS      Z14, Z17, Z17
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z18
-	VPCMPUQ      $0x00, Z18, Z17, K3
-	VPBROADCASTQ bits_8010000000000000<>+0(SB), Z17
-	VANDNPS      Z14, Z17, Z17
-	VPCMPUQ      $0x00, Z12, Z17, K4
-	KORQ         K3, K4, K3
-	KORQ         K2, K3, K2
-	KORTESTB     K2, K2
-	JNE          rarely47
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z13
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z14
-	VFMADD231PD  Z13, Z16, Z14
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z13
-	VSUBPD       Z13, Z14, Z13
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z17
-	VFNMADD231PD Z17, Z13, Z16
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z17
-	VFNMADD231PD Z17, Z13, Z16
-	VADDPD       Z15, Z16, Z15
-	VMOVUPS      table_ee2f8e328384<>+0(SB), Z16
-	VMOVUPS      table_b49436768657<>+0(SB), Z17
-	VMOVAPS      Z14, Z18
-	VPERMI2Q     Z17, Z16, Z18
-	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z16
-	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z17
-	VFMADD231PD  Z15, Z16, Z17
-	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z16
-	VFMADD231PD  Z15, Z17, Z16
-	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z17
-	VFMADD231PD  Z15, Z16, Z17
-	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z16
-	VFMADD231PD  Z15, Z17, Z16
-	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z17
-	VFMADD231PD  Z15, Z16, Z17
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
-	VFMADD231PD  Z15, Z17, Z16
-	VFMADD231PD  Z15, Z16, Z18
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
-	VPERMI2Q     Z16, Z15, Z14
-	VSCALEFPD    Z13, Z14, Z13
-	VFMADD213PD  Z13, Z18, Z13
+	CMPQ    R9, $+8
+	JLT     endif48
+	VMOVUPS (CX), Z13
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z14
+	ADDQ    DI, SI
+	JMP     endif47
 
 endif48:
-	VMOVUPS Z13, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop46
+	VMOVDQU64.Z (CX), K1, Z13
+	VMOVDQU64.Z (SI), K1, Z14
 
-endif45:
-	CMPQ         R9, $+0
-	JLE          endif53
-	VMOVDQU64.Z  (CX), K1, Z13
-	VMOVDQU64.Z  (SI), K1, Z14
+endif47:
 	VANDNPS      Z13, Z0, Z15
 	VGETMANTPD   $0x08, Z15, Z16
 	VGETEXPPD    Z15, Z15
@@ -16149,7 +14739,7 @@ endif45:
 	KORQ         K3, K4, K3
 	KORQ         K2, K3, K2
 	KORTESTB     K2, K2
-	JNE          rarely54
+	JNE          rarely49
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z13
 	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z14
 	VFMADD231PD  Z13, Z16, Z14
@@ -16184,10 +14774,22 @@ endif45:
 	VSCALEFPD    Z13, Z14, Z13
 	VFMADD213PD  Z13, Z18, Z13
 
-endif55:
+endif50:
+	CMPQ    R9, $+8
+	JLT     endif56
+	VMOVUPS Z13, (BX)
+	ADDQ    $+64, BX
+	JMP     endif55
+
+endif56:
 	VMOVDQU64 Z13, K1, (BX)
 
-endif53:
+endif55:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop46
+
+endif45:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -16491,12 +15093,12 @@ endif44:
 endif43:
 	JMP endif42
 
-rarely49:
+rarely51:
 	VANDNPS      Z14, Z0, Z15
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
 	VCMPPD       $0x11, Z16, Z15, K2
 	KORTESTB     K2, K2
-	JEQ          endif51
+	JEQ          endif53
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
 	VCMPPD       $0x00, Z15, Z13, K3
 	VXORPS       X15, X15, X15
@@ -16506,230 +15108,110 @@ rarely49:
 	VPBLENDMQ    Z16, Z15, K3, Z16
 	VPBLENDMQ    Z16, Z13, K2, Z13
 
-endif51:
+endif53:
 	VXORPS       X15, X15, X15
 	VCMPPD       $0x11, Z15, Z14, K2
 	KORTESTB     K2, K2
-	JEQ          endif52
+	JEQ          endif54
 	VXORPS       X15, X15, X15
 	VCMPPD       $0x11, Z15, Z14, K2
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
 	VDIVPD       Z13, Z14, Z14
 	VPBLENDMQ    Z14, Z13, K2, Z13
+
+endif54:
+	VPBLENDMQ Z13, Z17, K5, Z17
+	JMP       endif52
+
+rarely49:
+	VXORPS       X17, X17, X17
+	VCMPPD       $0x00, Z17, Z14, K2
+	VANDNPS      Z13, Z0, Z17
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
+	VCMPPD       $0x00, Z18, Z17, K3
+	KORQ         K2, K3, K2
+	VXORPS       X17, X17, X17
+	VPBLENDMQ    Z17, Z16, K2, Z17
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z18
+	VMAXPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z18
+	VMINPD       Z17, Z18, Z17
+	VCMPPD       $0x00, Z16, Z17, K3
+	KANDNQ       K3, K2, K3
+	VXORPS       X16, X16, X16
+	VPBLENDMQ    Z15, Z16, K3, Z15
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z16
+	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z18
+	VFMADD231PD  Z16, Z17, Z18
+	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z16
+	VSUBPD       Z16, Z18, Z16
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z19
+	VFNMADD231PD Z19, Z16, Z17
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z19
+	VFNMADD231PD Z19, Z16, Z17
+	VADDPD       Z15, Z17, Z15
+	VMOVUPS      table_ee2f8e328384<>+0(SB), Z17
+	VMOVUPS      table_b49436768657<>+0(SB), Z19
+	VMOVAPS      Z18, Z20
+	VPERMI2Q     Z19, Z17, Z20
+	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z17
+	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z19
+	VFMADD231PD  Z15, Z17, Z19
+	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z17
+	VFMADD231PD  Z15, Z19, Z17
+	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z19
+	VFMADD231PD  Z15, Z17, Z19
+	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z17
+	VFMADD231PD  Z15, Z19, Z17
+	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z19
+	VFMADD231PD  Z15, Z17, Z19
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z17
+	VFMADD231PD  Z15, Z19, Z17
+	VFMADD231PD  Z15, Z17, Z20
+	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
+	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
+	VPERMI2Q     Z17, Z15, Z18
+	VFMADD213PD  Z18, Z20, Z18
+	VSCALEFPD    Z16, Z18, Z16
+	VRNDSCALEPD  $0x08, Z14, Z15
+	VCMPPD       $0x00, Z14, Z15, K2
+	VMULPD       Z12, Z14, Z15
+	VRNDSCALEPD  $0x08, Z15, Z17
+	VCMPPD       $0x04, Z15, Z17, K3
+	KANDQ        K2, K3, K3
+	VXORPS       X15, X15, X15
+	VCMPPD       $0x11, Z15, Z13, K4
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
+	VCMPPD       $0x11, Z13, Z15, K5
+	KANDQ        K4, K5, K4
+	KANDNQ       K4, K2, K4
+	VMOVAPS      Z16, Z15
+	VPTERNLOGD   $0xb8, Z13, Z0, Z15
+	VPBLENDMQ    Z15, Z16, K3, Z15
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z16
+	VPBLENDMQ    Z16, Z15, K4, Z18
+	VPBROADCASTQ bits_0008000000000000<>+0(SB), Z15
+	VANDNPS      Z14, Z15, Z15
+	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z16
+	VPCMPUQ      $0x00, Z16, Z15, K2
+	VPBROADCASTQ bits_8010000000000000<>+0(SB), Z15
+	VANDNPS      Z14, Z15, Z15
+	VPCMPUQ      $0x00, Z12, Z15, K3
+	KORQ         K2, K3, K4
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z15
+	VCMPPD       $0x00, Z15, Z14, K2
+	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z15
+	VCMPPD       $0x11, Z15, Z14, K5
+	VMULPD       Z13, Z13, Z15
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
+	VPBLENDMQ    Z13, Z16, K2, Z16
+	VMULPD       Z16, Z15, Z17
+	KORTESTB     K5, K5
+	JNE          rarely51
 
 endif52:
-	VPBLENDMQ Z13, Z17, K5, Z17
+	VPBLENDMQ Z17, Z18, K4, Z13
 	JMP       endif50
-
-rarely47:
-	VXORPS       X17, X17, X17
-	VCMPPD       $0x00, Z17, Z14, K2
-	VANDNPS      Z13, Z0, Z17
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
-	VCMPPD       $0x00, Z18, Z17, K3
-	KORQ         K2, K3, K2
-	VXORPS       X17, X17, X17
-	VPBLENDMQ    Z17, Z16, K2, Z17
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z18
-	VMAXPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z18
-	VMINPD       Z17, Z18, Z17
-	VCMPPD       $0x00, Z16, Z17, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X16, X16, X16
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z16
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z16
-	VSUBPD       Z16, Z18, Z16
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z19
-	VFNMADD231PD Z19, Z16, Z17
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z19
-	VFNMADD231PD Z19, Z16, Z17
-	VADDPD       Z15, Z17, Z15
-	VMOVUPS      table_ee2f8e328384<>+0(SB), Z17
-	VMOVUPS      table_b49436768657<>+0(SB), Z19
-	VMOVAPS      Z18, Z20
-	VPERMI2Q     Z19, Z17, Z20
-	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z17
-	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VFMADD231PD  Z15, Z17, Z20
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
-	VPERMI2Q     Z17, Z15, Z18
-	VFMADD213PD  Z18, Z20, Z18
-	VSCALEFPD    Z16, Z18, Z16
-	VRNDSCALEPD  $0x08, Z14, Z15
-	VCMPPD       $0x00, Z14, Z15, K2
-	VMULPD       Z12, Z14, Z15
-	VRNDSCALEPD  $0x08, Z15, Z17
-	VCMPPD       $0x04, Z15, Z17, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X15, X15, X15
-	VCMPPD       $0x11, Z15, Z13, K4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
-	VCMPPD       $0x11, Z13, Z15, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z16, Z15
-	VPTERNLOGD   $0xb8, Z13, Z0, Z15
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z16
-	VPBLENDMQ    Z16, Z15, K4, Z18
-	VPBROADCASTQ bits_0008000000000000<>+0(SB), Z15
-	VANDNPS      Z14, Z15, Z15
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z16
-	VPCMPUQ      $0x00, Z16, Z15, K2
-	VPBROADCASTQ bits_8010000000000000<>+0(SB), Z15
-	VANDNPS      Z14, Z15, Z15
-	VPCMPUQ      $0x00, Z12, Z15, K3
-	KORQ         K2, K3, K4
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z15
-	VCMPPD       $0x00, Z15, Z14, K2
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z15
-	VCMPPD       $0x11, Z15, Z14, K5
-	VMULPD       Z13, Z13, Z15
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
-	VPBLENDMQ    Z13, Z16, K2, Z16
-	VMULPD       Z16, Z15, Z17
-	KORTESTB     K5, K5
-	JNE          rarely49
-
-endif50:
-	VPBLENDMQ Z17, Z18, K4, Z13
-	JMP       endif48
-
-rarely56:
-	VANDNPS      Z14, Z0, Z15
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
-	VCMPPD       $0x11, Z16, Z15, K2
-	KORTESTB     K2, K2
-	JEQ          endif58
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
-	VCMPPD       $0x00, Z15, Z13, K3
-	VXORPS       X15, X15, X15
-	VADDPD       Z15, Z13, Z15
-	VSQRTPD      Z15, Z15
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z16
-	VPBLENDMQ    Z16, Z15, K3, Z16
-	VPBLENDMQ    Z16, Z13, K2, Z13
-
-endif58:
-	VXORPS       X15, X15, X15
-	VCMPPD       $0x11, Z15, Z14, K2
-	KORTESTB     K2, K2
-	JEQ          endif59
-	VXORPS       X15, X15, X15
-	VCMPPD       $0x11, Z15, Z14, K2
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
-	VDIVPD       Z13, Z14, Z14
-	VPBLENDMQ    Z14, Z13, K2, Z13
-
-endif59:
-	VPBLENDMQ Z13, Z17, K5, Z17
-	JMP       endif57
-
-rarely54:
-	VXORPS       X17, X17, X17
-	VCMPPD       $0x00, Z17, Z14, K2
-	VANDNPS      Z13, Z0, Z17
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
-	VCMPPD       $0x00, Z18, Z17, K3
-	KORQ         K2, K3, K2
-	VXORPS       X17, X17, X17
-	VPBLENDMQ    Z17, Z16, K2, Z17
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z18
-	VMAXPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z18
-	VMINPD       Z17, Z18, Z17
-	VCMPPD       $0x00, Z16, Z17, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X16, X16, X16
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z16
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z16
-	VSUBPD       Z16, Z18, Z16
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z19
-	VFNMADD231PD Z19, Z16, Z17
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z19
-	VFNMADD231PD Z19, Z16, Z17
-	VADDPD       Z15, Z17, Z15
-	VMOVUPS      table_ee2f8e328384<>+0(SB), Z17
-	VMOVUPS      table_b49436768657<>+0(SB), Z19
-	VMOVAPS      Z18, Z20
-	VPERMI2Q     Z19, Z17, Z20
-	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z17
-	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VFMADD231PD  Z15, Z17, Z20
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
-	VPERMI2Q     Z17, Z15, Z18
-	VFMADD213PD  Z18, Z20, Z18
-	VSCALEFPD    Z16, Z18, Z16
-	VRNDSCALEPD  $0x08, Z14, Z15
-	VCMPPD       $0x00, Z14, Z15, K2
-	VMULPD       Z12, Z14, Z15
-	VRNDSCALEPD  $0x08, Z15, Z17
-	VCMPPD       $0x04, Z15, Z17, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X15, X15, X15
-	VCMPPD       $0x11, Z15, Z13, K4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
-	VCMPPD       $0x11, Z13, Z15, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z16, Z15
-	VPTERNLOGD   $0xb8, Z13, Z0, Z15
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z16
-	VPBLENDMQ    Z16, Z15, K4, Z18
-	VPBROADCASTQ bits_0008000000000000<>+0(SB), Z15
-	VANDNPS      Z14, Z15, Z15
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z16
-	VPCMPUQ      $0x00, Z16, Z15, K2
-	VPBROADCASTQ bits_8010000000000000<>+0(SB), Z15
-	VANDNPS      Z14, Z15, Z15
-	VPCMPUQ      $0x00, Z12, Z15, K3
-	KORQ         K2, K3, K4
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z15
-	VCMPPD       $0x00, Z15, Z14, K2
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z15
-	VCMPPD       $0x11, Z15, Z14, K5
-	VMULPD       Z13, Z13, Z15
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
-	VPBLENDMQ    Z13, Z16, K2, Z16
-	VMULPD       Z16, Z15, Z17
-	KORTESTB     K5, K5
-	JNE          rarely56
-
-endif57:
-	VPBLENDMQ Z17, Z18, K4, Z13
-	JMP       endif55
 
 DATA bits_3fb702b573a0c8fc<>+0(SB)/8, $0x3fb702b573a0c8fc
 GLOBL bits_3fb702b573a0c8fc<>(SB), RODATA|NOPTR, $8
@@ -16894,16 +15376,28 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif17
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif16
+
+endif17:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif16:
 	VANDNPS      Y5, Y0, Y6
 	VCMPPS       $0x11, Y6, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely16
+	JNE          rarely18
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y2, Y6, Y7
 	VSUBPS       Y3, Y7, Y8
@@ -16915,7 +15409,7 @@ loop15:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y6, Y7, Y6
 
-endif17:
+endif19:
 	VMULPS       Y6, Y6, Y7
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y8
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y9
@@ -16928,51 +15422,25 @@ endif17:
 	VFMADD213PS  Y6, Y7, Y6
 	VANDPS       Y5, Y0, Y5
 	VXORPS       Y6, Y5, Y6
+	CMPQ         DI, $+8
+	JLT          endif22
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop15
+	JMP          endif21
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
+endif22:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y5, Y0, Y7
-	VCMPPS       $0x11, Y7, Y1, Y8
-	VPTEST       Y8, Y8
-	JNE          rarely20
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y2, Y7, Y8
-	VSUBPS       Y3, Y8, Y9
-	VFNMADD231PS Y4, Y9, Y7
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y10
-	VFNMADD231PS Y10, Y9, Y7
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y10
-	VFNMADD231PS Y10, Y9, Y7
-	VPSLLD       $0x1f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VMASKMOVPS   Y6, Y7, (BX)
 
 endif21:
-	VMULPS       Y7, Y7, Y8
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y9
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMULPS       Y8, Y10, Y8
-	VFMADD213PS  Y7, Y8, Y7
-	VANDPS       Y5, Y0, Y5
-	VXORPS       Y7, Y5, Y7
-	VMASKMOVPS   Y7, Y6, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop15
 
-endif19:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17087,7 +15555,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VPERMPD   $0x4e, Y6, Y7
 	VCVTPS2PD X6, Y8
 	VCVTPS2PD X7, Y7
@@ -17096,7 +15564,7 @@ rarely16:
 	LEAQ      table_d18eb53adf54<>+0(SB), R10
 	MOVQ      $+7, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Y11
 	VFMADD231PD  Y11, Y8, Y9
 	VFMADD231PD  Y11, Y7, Y10
@@ -17107,7 +15575,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VXORPS       X7, X7, X7
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y10, Y7
@@ -17156,78 +15624,7 @@ loop18:
 	VPSLLD       $0x1f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	JMP          endif17
-
-rarely20:
-	VPERMPD   $0x4e, Y7, Y8
-	VCVTPS2PD X7, Y9
-	VCVTPS2PD X8, Y8
-	VXORPS    X10, X10, X10
-	VMOVAPS   Y10, Y11
-	LEAQ      table_d18eb53adf54<>+0(SB), DI
-	MOVQ      $+7, R10
-
-loop22:
-	VPBROADCASTQ (DI), Y12
-	VFMADD231PD  Y12, Y9, Y10
-	VFMADD231PD  Y12, Y8, Y11
-	VROUNDPD     $0x08, Y10, Y12
-	VROUNDPD     $0x08, Y11, Y13
-	VSUBPD       Y12, Y10, Y10
-	VSUBPD       Y13, Y11, Y11
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VXORPS       X8, X8, X8
-	VADDPD       Y8, Y10, Y10
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y8
-	VANDPS       Y8, Y9, Y10
-	VANDPS       Y8, Y11, Y8
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y12
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y13
-	VANDNPS      Y12, Y13, Y12
-	VORPS        Y10, Y12, Y10
-	VORPS        Y8, Y12, Y8
-	VSUBPD       Y9, Y10, Y10
-	VSUBPD       Y11, Y8, Y8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VANDNPS      Y9, Y12, Y13
-	VANDNPS      Y11, Y12, Y12
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y14
-	VCMPPD       $0x11, Y13, Y14, Y13
-	VCMPPD       $0x11, Y12, Y14, Y12
-	VBLENDVPS    Y13, Y10, Y9, Y13
-	VBLENDVPS    Y12, Y8, Y11, Y12
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y8
-	VMULPD       Y8, Y13, Y13
-	VMULPD       Y8, Y12, Y8
-	VCVTPD2PSY   Y13, X13
-	VCVTPD2PSY   Y8, X8
-	VPERMPD      $0x4e, Y8, Y8
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y9
-	VANDPS       Y9, Y13, Y9
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y10
-	VANDNPS      Y8, Y10, Y8
-	VORPS        Y9, Y8, Y9
-	VCMPPS       $0x11, Y7, Y1, Y8
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y7, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y7
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y12
-	VFNMADD231PS Y12, Y11, Y7
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y12
-	VFNMADD231PS Y12, Y11, Y7
-	VPSLLD       $0x1f, Y10, Y10
-	VXORPS       Y7, Y10, Y7
-	VBLENDVPS    Y8, Y9, Y7, Y7
-	JMP          endif21
+	JMP          endif19
 
 DATA bits_49800000<>+0(SB)/4, $0x49800000
 GLOBL bits_49800000<>(SB), RODATA|NOPTR, $4
@@ -17393,16 +15790,28 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif17
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif16
+
+endif17:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif16:
 	VANDNPS      Y5, Y0, Y6
 	VCMPPD       $0x11, Y6, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely16
+	JNE          rarely18
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y2, Y6, Y7
 	VSUBPD       Y3, Y7, Y8
@@ -17414,7 +15823,7 @@ loop15:
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y6, Y7, Y6
 
-endif17:
+endif19:
 	VMULPD       Y6, Y6, Y7
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y8
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y9
@@ -17439,63 +15848,25 @@ endif17:
 	VMAXPD       Y6, Y7, Y6
 	VANDPS       Y5, Y0, Y5
 	VXORPS       Y6, Y5, Y6
+	CMPQ         DI, $+4
+	JLT          endif22
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop15
+	JMP          endif21
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
+endif22:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y5, Y0, Y7
-	VCMPPD       $0x11, Y7, Y1, Y8
-	VPTEST       Y8, Y8
-	JNE          rarely20
-	VMOVAPS      Y3, Y8
-	VFMADD231PD  Y2, Y7, Y8
-	VSUBPD       Y3, Y8, Y9
-	VFNMADD231PD Y4, Y9, Y7
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y10
-	VFNMADD231PD Y10, Y9, Y7
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y10
-	VFNMADD231PD Y10, Y9, Y7
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VMASKMOVPS   Y6, Y7, (BX)
 
 endif21:
-	VMULPD       Y7, Y7, Y8
-	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y9
-	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VPBROADCASTQ bits_3de612376b2a5845<>+0(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VPBROADCASTQ bits_be5ae645366c3f1c<>+0(SB), Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VPBROADCASTQ bits_3ec71de3a4f4c948<>+0(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VPBROADCASTQ bits_bf2a01a01a00c874<>+0(SB), Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VPBROADCASTQ bits_3f8111111111102a<>+0(SB), Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VPBROADCASTQ bits_bfc5555555555554<>+0(SB), Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VMULPD       Y8, Y10, Y8
-	VFMADD213PD  Y7, Y8, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VMINPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y8
-	VMAXPD       Y7, Y8, Y7
-	VANDPS       Y5, Y0, Y5
-	VXORPS       Y7, Y5, Y7
-	VMASKMOVPS   Y7, Y6, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop15
 
-endif19:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17597,7 +15968,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y6, Y7
 	VXORPS       X8, X8, X8
@@ -17605,7 +15976,7 @@ rarely16:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Y10
 	VMULPD       Y10, Y7, Y11
 	VFMSUB213PD  Y11, Y7, Y10
@@ -17630,7 +16001,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
 	VFMADD213PD  Y3, Y8, Y7
 	VSUBPD       Y3, Y7, Y10
@@ -17653,65 +16024,7 @@ loop18:
 	VPSLLQ       $0x3f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	JMP          endif17
-
-rarely20:
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	LEAQ         table_9f2d67454d61<>+0(SB), DI
-	MOVQ         $+21, R10
-
-loop22:
-	VPBROADCASTQ (DI), Y11
-	VMULPD       Y11, Y8, Y12
-	VFMSUB213PD  Y12, Y8, Y11
-	VROUNDPD     $0x08, Y11, Y13
-	VSUBPD       Y13, Y11, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y11, Y14
-	VADDPD       Y9, Y14, Y9
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y10, Y14, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y10, Y13, Y10
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y8
-	VFMADD213PD  Y3, Y9, Y8
-	VSUBPD       Y3, Y8, Y11
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y12
-	VFNMADD231PD Y12, Y11, Y9
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y9
-	VMULPD       Y9, Y10, Y9
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y9, Y8, Y9
-	VCMPPD       $0x11, Y7, Y1, Y8
-	VMOVAPS      Y3, Y10
-	VFMADD231PD  Y2, Y7, Y10
-	VSUBPD       Y3, Y10, Y11
-	VFNMADD231PD Y4, Y11, Y7
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y12
-	VFNMADD231PD Y12, Y11, Y7
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y12
-	VFNMADD231PD Y12, Y11, Y7
-	VPSLLQ       $0x3f, Y10, Y10
-	VXORPS       Y7, Y10, Y7
-	VBLENDVPS    Y8, Y9, Y7, Y7
-	JMP          endif21
+	JMP          endif19
 
 DATA bits_42b0000000000000<>+0(SB)/8, $0x42b0000000000000
 GLOBL bits_42b0000000000000<>(SB), RODATA|NOPTR, $8
@@ -17863,61 +16176,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y8
-	ADDQ         DX, CX
-	VANDNPS      Y8, Y0, Y9
-	VMOVAPS      Y2, Y10
-	VFMADD231PS  Y1, Y9, Y10
-	VSUBPS       Y2, Y10, Y11
-	VFNMADD231PS Y3, Y11, Y9
-	VFNMADD231PS Y4, Y11, Y9
-	VPSLLD       $0x1f, Y10, Y10
-	VXORPS       Y9, Y10, Y9
-	VMULPS       Y9, Y9, Y10
-	VMOVAPS      Y6, Y11
-	VFMADD231PS  Y10, Y5, Y11
-	VFMADD213PS  Y7, Y10, Y11
-	VMULPS       Y10, Y11, Y10
-	VFMADD213PS  Y9, Y10, Y9
-	VANDPS       Y8, Y0, Y8
-	VXORPS       Y9, Y8, Y9
-	VCVTPS2PH    $0x00, Y9, X9
-	VMOVUPS      X9, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X8
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X8, X8, X8
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X8, X8
 	VPINSRW $0x00, (R10), X8, X8
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X8, X8
 	VPINSRD $0x00, (R10), X8, X8
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X8, X8
 	VPINSRQ $0x00, (R10), X8, X8
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X8, Y8
 	VANDNPS      Y8, Y0, Y9
 	VMOVAPS      Y2, Y10
@@ -17936,27 +16229,39 @@ piece11:
 	VANDPS       Y8, Y0, Y8
 	VXORPS       Y9, Y8, Y9
 	VCVTPS2PH    $0x00, Y9, X9
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X9, (R10)
-	VPSRLDQ      $0x08, X9, X9
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X9, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X9, (R10)
+	VPSRLDQ $0x08, X9, X9
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X9, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18518,49 +16823,24 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VANDNPS      Z11, Z0, Z12
-	VCMPPS       $0x11, Z12, Z1, K2
-	KORTESTW     K2, K2
-	JNE          rarely16
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z2, Z12, Z13
-	VSUBPS       Z3, Z13, Z14
-	VFNMADD231PS Z4, Z14, Z12
-	VFNMADD231PS Z5, Z14, Z12
-	VFNMADD231PS Z6, Z14, Z12
-	VPSLLD       $0x1f, Z13, Z13
-	VXORPS       Z12, Z13, Z12
+	CMPQ    DI, $+16
+	JLT     endif17
+	VMOVUPS (CX), Z11
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPS      Z12, Z12, Z13
-	VMOVAPS     Z8, Z14
-	VFMADD231PS Z13, Z7, Z14
-	VFMADD213PS Z9, Z13, Z14
-	VFMADD213PS Z10, Z13, Z14
-	VMULPS      Z13, Z14, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VANDPS      Z11, Z0, Z11
-	VXORPS      Z12, Z11, Z12
-	VMOVUPS     Z12, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop15
+	VMOVDQU32.Z (CX), K1, Z11
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
-	VMOVDQU32.Z  (CX), K1, Z11
+endif16:
 	VANDNPS      Z11, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely20
+	JNE          rarely18
 	VMOVAPS      Z3, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VSUBPS       Z3, Z13, Z14
@@ -18570,7 +16850,7 @@ endif14:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif21:
+endif19:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z8, Z14
 	VFMADD231PS Z13, Z7, Z14
@@ -18580,9 +16860,21 @@ endif21:
 	VFMADD213PS Z12, Z13, Z12
 	VANDPS      Z11, Z0, Z11
 	VXORPS      Z12, Z11, Z12
-	VMOVDQU32   Z12, K1, (BX)
+	CMPQ        DI, $+16
+	JLT         endif22
+	VMOVUPS     Z12, (BX)
+	ADDQ        $+64, BX
+	JMP         endif21
 
-endif19:
+endif22:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif21:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18695,7 +16987,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z13
 	VCVTPS2PD  Y12, Z14
 	VCVTPS2PD  Y13, Z13
@@ -18704,7 +16996,7 @@ rarely16:
 	LEAQ       table_d18eb53adf54<>+0(SB), R10
 	MOVQ       $+7, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Z17
 	VFMADD231PD  Z17, Z14, Z15
 	VFMADD231PD  Z17, Z13, Z16
@@ -18715,7 +17007,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VXORPS       X13, X13, X13
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z13
@@ -18756,70 +17048,7 @@ loop18:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif17
-
-rarely20:
-	VSHUFF64X2 $0x4e, Z12, Z12, Z13
-	VCVTPS2PD  Y12, Z14
-	VCVTPS2PD  Y13, Z13
-	VXORPS     X15, X15, X15
-	VMOVAPS    Z15, Z16
-	LEAQ       table_d18eb53adf54<>+0(SB), DI
-	MOVQ       $+7, R10
-
-loop22:
-	VPBROADCASTQ (DI), Z17
-	VFMADD231PD  Z17, Z14, Z15
-	VFMADD231PD  Z17, Z13, Z16
-	VRNDSCALEPD  $0x08, Z15, Z17
-	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z17, Z15, Z15
-	VSUBPD       Z18, Z16, Z16
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VXORPS       X13, X13, X13
-	VADDPD       Z13, Z15, Z15
-	VADDPD       Z13, Z16, Z13
-	VRNDSCALEPD  $0x08, Z15, Z14
-	VRNDSCALEPD  $0x08, Z13, Z16
-	VSUBPD       Z14, Z15, Z14
-	VSUBPD       Z16, Z13, Z16
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMOVAPS      Z15, Z17
-	VPTERNLOGD   $0xb8, Z14, Z13, Z17
-	VPTERNLOGD   $0xb8, Z16, Z13, Z15
-	VSUBPD       Z14, Z17, Z17
-	VSUBPD       Z16, Z15, Z15
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VANDNPS      Z14, Z13, Z18
-	VANDNPS      Z16, Z13, Z13
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
-	VCMPPD       $0x11, Z18, Z19, K2
-	VCMPPD       $0x11, Z13, Z19, K3
-	VPBLENDMQ    Z17, Z14, K2, Z17
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
-	VMULPD       Z13, Z17, Z17
-	VMULPD       Z13, Z15, Z13
-	VCVTPD2PS    Z17, Y17
-	VCVTPD2PS    Z13, Y13
-	VSHUFF64X2   $0x4e, Z13, Z13, Z13
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
-	VPTERNLOGD   $0xb8, Z17, Z14, Z13
-	VCMPPS       $0x11, Z12, Z1, K2
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z2, Z12, Z14
-	VSUBPS       Z3, Z14, Z15
-	VFNMADD231PS Z4, Z15, Z12
-	VFNMADD231PS Z5, Z15, Z12
-	VFNMADD231PS Z6, Z15, Z12
-	VPSLLD       $0x1f, Z14, Z14
-	VXORPS       Z12, Z14, Z12
-	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif21
+	JMP          endif19
 
 DATA table_a5de9b714acc<>+0(SB)/8, $0xffffffffffffffff
 DATA table_a5de9b714acc<>+8(SB)/8, $0xffffffffffffffff
@@ -19010,56 +17239,24 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Z16
-	ADDQ         DX, CX
-	VANDNPS      Z16, Z0, Z17
-	VCMPPD       $0x11, Z17, Z1, K2
-	KORTESTB     K2, K2
-	JNE          rarely16
-	VMOVAPS      Z3, Z18
-	VFMADD231PD  Z2, Z17, Z18
-	VSUBPD       Z3, Z18, Z19
-	VFNMADD231PD Z4, Z19, Z17
-	VFNMADD231PD Z5, Z19, Z17
-	VFNMADD231PD Z6, Z19, Z17
-	VPSLLQ       $0x3f, Z18, Z18
-	VXORPS       Z17, Z18, Z17
+	CMPQ    DI, $+8
+	JLT     endif17
+	VMOVUPS (CX), Z16
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPD       Z17, Z17, Z18
-	VMOVAPS      Z8, Z19
-	VFMADD231PD  Z18, Z7, Z19
-	VFMADD213PD  Z9, Z18, Z19
-	VFMADD213PD  Z10, Z18, Z19
-	VFMADD213PD  Z11, Z18, Z19
-	VFMADD213PD  Z12, Z18, Z19
-	VFMADD213PD  Z13, Z18, Z19
-	VFMADD213PD  Z14, Z18, Z19
-	VMULPD       Z18, Z19, Z18
-	VFMADD213PD  Z17, Z18, Z17
-	VMINPD       Z17, Z15, Z17
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Z18
-	VMAXPD       Z17, Z18, Z17
-	VANDPS       Z16, Z0, Z16
-	VXORPS       Z17, Z16, Z17
-	VMOVUPS      Z17, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop15
+	VMOVDQU64.Z (CX), K1, Z16
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
-	VMOVDQU64.Z  (CX), K1, Z16
+endif16:
 	VANDNPS      Z16, Z0, Z17
 	VCMPPD       $0x11, Z17, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely20
+	JNE          rarely18
 	VMOVAPS      Z3, Z18
 	VFMADD231PD  Z2, Z17, Z18
 	VSUBPD       Z3, Z18, Z19
@@ -19069,7 +17266,7 @@ endif14:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 
-endif21:
+endif19:
 	VMULPD       Z17, Z17, Z18
 	VMOVAPS      Z8, Z19
 	VFMADD231PD  Z18, Z7, Z19
@@ -19086,9 +17283,21 @@ endif21:
 	VMAXPD       Z17, Z18, Z17
 	VANDPS       Z16, Z0, Z16
 	VXORPS       Z17, Z16, Z17
-	VMOVDQU64    Z17, K1, (BX)
+	CMPQ         DI, $+8
+	JLT          endif22
+	VMOVUPS      Z17, (BX)
+	ADDQ         $+64, BX
+	JMP          endif21
 
-endif19:
+endif22:
+	VMOVDQU64 Z17, K1, (BX)
+
+endif21:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19194,7 +17403,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z18
 	VMULPD       Z18, Z17, Z18
 	VXORPS       X19, X19, X19
@@ -19202,7 +17411,7 @@ rarely16:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Z21
 	VMULPD       Z21, Z18, Z22
 	VFMSUB213PD  Z22, Z18, Z21
@@ -19227,7 +17436,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z18
 	VFMADD213PD  Z3, Z19, Z18
 	VSUBPD       Z3, Z18, Z21
@@ -19248,63 +17457,7 @@ loop18:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 	VPBLENDMQ    Z19, Z17, K2, Z17
-	JMP          endif17
-
-rarely20:
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z18
-	VMULPD       Z18, Z17, Z18
-	VXORPS       X19, X19, X19
-	VXORPS       X20, X20, X20
-	LEAQ         table_9f2d67454d61<>+0(SB), DI
-	MOVQ         $+21, R10
-
-loop22:
-	VPBROADCASTQ (DI), Z21
-	VMULPD       Z21, Z18, Z22
-	VFMSUB213PD  Z22, Z18, Z21
-	VRNDSCALEPD  $0x08, Z21, Z23
-	VSUBPD       Z23, Z21, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z21
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z21, Z24
-	VADDPD       Z19, Z24, Z19
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z20, Z24, Z20
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VSUBPD       Z21, Z22, Z21
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z19, Z23, Z19
-	VSUBPD       Z23, Z21, Z23
-	VADDPD       Z20, Z23, Z20
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z18
-	VFMADD213PD  Z3, Z19, Z18
-	VSUBPD       Z3, Z18, Z21
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z22
-	VFNMADD231PD Z22, Z21, Z19
-	VADDPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z19
-	VMULPD       Z19, Z20, Z19
-	VPSLLQ       $0x3f, Z18, Z18
-	VXORPS       Z19, Z18, Z19
-	VCMPPD       $0x11, Z17, Z1, K2
-	VMOVAPS      Z3, Z18
-	VFMADD231PD  Z2, Z17, Z18
-	VSUBPD       Z3, Z18, Z20
-	VFNMADD231PD Z4, Z20, Z17
-	VFNMADD231PD Z5, Z20, Z17
-	VFNMADD231PD Z6, Z20, Z17
-	VPSLLQ       $0x3f, Z18, Z18
-	VXORPS       Z17, Z18, Z17
-	VPBLENDMQ    Z19, Z17, K2, Z17
-	JMP          endif21
+	JMP          endif19
 
 // func sinFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -19437,39 +17590,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z8
-	ADDQ         DX, CX
-	VANDNPS      Z8, Z0, Z9
-	VMOVAPS      Z2, Z10
-	VFMADD231PS  Z1, Z9, Z10
-	VSUBPS       Z2, Z10, Z11
-	VFNMADD231PS Z3, Z11, Z9
-	VFNMADD231PS Z4, Z11, Z9
-	VPSLLD       $0x1f, Z10, Z10
-	VXORPS       Z9, Z10, Z9
-	VMULPS       Z9, Z9, Z10
-	VMOVAPS      Z6, Z11
-	VFMADD231PS  Z10, Z5, Z11
-	VFMADD213PS  Z7, Z10, Z11
-	VMULPS       Z10, Z11, Z10
-	VFMADD213PS  Z9, Z10, Z9
-	VANDPS       Z8, Z0, Z8
-	VXORPS       Z9, Z8, Z9
-	VCVTPS2PH    $0x00, Z9, Y9
-	VMOVUPS      Y9, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y8
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y8
+endif13:
+	VMOVDQU16.Z (CX), K1, Y8
+
+endif12:
 	VCVTPH2PS    Y8, Z8
 	VANDNPS      Z8, Z0, Z9
 	VMOVAPS      Z2, Z10
@@ -19488,9 +17622,21 @@ endif10:
 	VANDPS       Z8, Z0, Z8
 	VXORPS       Z9, Z8, Z9
 	VCVTPS2PH    $0x00, Z9, Y9
-	VMOVDQU16    Y9, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y9, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y9, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19673,65 +17819,20 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z10, Z11
-	VANDPS       Z10, Z0, Z10
-	VANDNPS      Z11, Z1, Z12
-	VANDNPS      Z10, Z1, Z13
-	VCMPPS       $0x11, Z12, Z2, K2
-	VCMPPS       $0x11, Z13, Z2, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          rarely16
-	VMOVAPS      Z4, Z14
-	VFMADD231PS  Z3, Z12, Z14
-	VMOVAPS      Z4, Z15
-	VFMADD231PS  Z3, Z13, Z15
-	VSUBPS       Z4, Z14, Z16
-	VSUBPS       Z4, Z15, Z17
-	VFNMADD231PS Z5, Z16, Z12
-	VFNMADD231PS Z5, Z17, Z13
-	VFNMADD231PS Z6, Z16, Z12
-	VFNMADD231PS Z6, Z17, Z13
-	VPSLLD       $0x1f, Z14, Z14
-	VPSLLD       $0x1f, Z15, Z15
-	VXORPS       Z12, Z14, Z12
-	VXORPS       Z13, Z15, Z13
+	CMPQ    DI, $+32
+	JLT     endif17
+	VMOVUPS (CX), Z10
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPS      Z12, Z12, Z14
-	VMULPS      Z13, Z13, Z15
-	VMOVAPS     Z8, Z16
-	VFMADD231PS Z14, Z7, Z16
-	VMOVAPS     Z8, Z17
-	VFMADD231PS Z15, Z7, Z17
-	VMULPS      Z14, Z16, Z14
-	VMULPS      Z15, Z17, Z15
-	VFMADD213PS Z12, Z14, Z12
-	VFMADD213PS Z13, Z15, Z13
-	VANDPS      Z11, Z1, Z11
-	VANDPS      Z10, Z1, Z10
-	VXORPS      Z12, Z11, Z12
-	VXORPS      Z13, Z10, Z13
-	VPADDD      Z9, Z12, Z12
-	VPSRLD      $0x10, Z12, Z12
-	VPADDD      Z9, Z13, Z13
-	VPTERNLOGD  $0xb8, Z13, Z0, Z12
-	VMOVUPS     Z12, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop15
+	VMOVDQU16.Z (CX), K1, Z10
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif20
-	VMOVDQU16.Z  (CX), K1, Z10
+endif16:
 	VPSLLD       $0x10, Z10, Z11
 	VANDPS       Z10, Z0, Z10
 	VANDNPS      Z11, Z1, Z12
@@ -19740,7 +17841,7 @@ endif14:
 	VCMPPS       $0x11, Z13, Z2, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely21
+	JNE          rarely18
 	VMOVAPS      Z4, Z14
 	VFMADD231PS  Z3, Z12, Z14
 	VMOVAPS      Z4, Z15
@@ -19756,7 +17857,7 @@ endif14:
 	VXORPS       Z12, Z14, Z12
 	VXORPS       Z13, Z15, Z13
 
-endif22:
+endif19:
 	VMULPS      Z12, Z12, Z14
 	VMULPS      Z13, Z13, Z15
 	VMOVAPS     Z8, Z16
@@ -19775,9 +17876,21 @@ endif22:
 	VPSRLD      $0x10, Z12, Z12
 	VPADDD      Z9, Z13, Z13
 	VPTERNLOGD  $0xb8, Z13, Z0, Z12
-	VMOVDQU16   Z12, K1, (BX)
+	CMPQ        DI, $+32
+	JLT         endif23
+	VMOVUPS     Z12, (BX)
+	ADDQ        $+64, BX
+	JMP         endif22
 
-endif20:
+endif23:
+	VMOVDQU16 Z12, K1, (BX)
+
+endif22:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19885,10 +17998,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	MOVQ $+2, R10
 
-loop18:
+loop20:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z14
 	VCVTPS2PD  Y12, Z15
 	VCVTPS2PD  Y14, Z14
@@ -19897,7 +18010,7 @@ loop18:
 	LEAQ       table_d18eb53adf54<>+0(SB), R11
 	MOVQ       $+7, R12
 
-loop19:
+loop21:
 	VPBROADCASTQ (R11), Z18
 	VFMADD231PD  Z18, Z15, Z16
 	VFMADD231PD  Z18, Z14, Z17
@@ -19908,7 +18021,7 @@ loop19:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JGT          loop19
+	JGT          loop21
 	VXORPS       X14, X14, X14
 	VADDPD       Z14, Z16, Z16
 	VADDPD       Z14, Z17, Z14
@@ -19952,78 +18065,8 @@ loop19:
 	VMOVAPS      Z14, Z13
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop18
-	JMP          endif17
-
-rarely21:
-	MOVQ $+2, DI
-
-loop23:
-	VSHUFF64X2 $0x4e, Z12, Z12, Z14
-	VCVTPS2PD  Y12, Z15
-	VCVTPS2PD  Y14, Z14
-	VXORPS     X16, X16, X16
-	VMOVAPS    Z16, Z17
-	LEAQ       table_d18eb53adf54<>+0(SB), R10
-	MOVQ       $+7, R11
-
-loop24:
-	VPBROADCASTQ (R10), Z18
-	VFMADD231PD  Z18, Z15, Z16
-	VFMADD231PD  Z18, Z14, Z17
-	VRNDSCALEPD  $0x08, Z16, Z18
-	VRNDSCALEPD  $0x08, Z17, Z19
-	VSUBPD       Z18, Z16, Z16
-	VSUBPD       Z19, Z17, Z17
-	ADDQ         $+8, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JGT          loop24
-	VXORPS       X14, X14, X14
-	VADDPD       Z14, Z16, Z16
-	VADDPD       Z14, Z17, Z14
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z14, Z17
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z17, Z14, Z17
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z14
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z16
-	VMOVAPS      Z16, Z18
-	VPTERNLOGD   $0xb8, Z15, Z14, Z18
-	VPTERNLOGD   $0xb8, Z17, Z14, Z16
-	VSUBPD       Z15, Z18, Z18
-	VSUBPD       Z17, Z16, Z16
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z14
-	VANDNPS      Z15, Z14, Z19
-	VANDNPS      Z17, Z14, Z14
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z20
-	VCMPPD       $0x11, Z19, Z20, K2
-	VCMPPD       $0x11, Z14, Z20, K3
-	VPBLENDMQ    Z18, Z15, K2, Z18
-	VPBLENDMQ    Z16, Z17, K3, Z16
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z14
-	VMULPD       Z14, Z18, Z18
-	VMULPD       Z14, Z16, Z14
-	VCVTPD2PS    Z18, Y18
-	VCVTPD2PS    Z14, Y14
-	VSHUFF64X2   $0x4e, Z14, Z14, Z14
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z15
-	VPTERNLOGD   $0xb8, Z18, Z15, Z14
-	VCMPPS       $0x11, Z12, Z2, K2
-	VMOVAPS      Z4, Z15
-	VFMADD231PS  Z3, Z12, Z15
-	VSUBPS       Z4, Z15, Z16
-	VFNMADD231PS Z5, Z16, Z12
-	VFNMADD231PS Z6, Z16, Z12
-	VPSLLD       $0x1f, Z15, Z15
-	VXORPS       Z12, Z15, Z12
-	VPBLENDMD    Z14, Z12, K2, Z14
-	VMOVAPS      Z13, Z12
-	VMOVAPS      Z14, Z13
-	ADDQ         $-1, DI
-	CMPQ         DI, $+0
-	JGT          loop23
-	JMP          endif22
+	JGT          loop20
+	JMP          endif19
 
 // func cosFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -20170,16 +18213,28 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif17
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif16
+
+endif17:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif16:
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y3, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely16
+	JNE          rarely18
 	VBROADCASTSS bits_3f000000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_4b400000<>+0(SB), Y5
@@ -20197,7 +18252,7 @@ loop15:
 	VPSLLD       $0x1f, Y5, Y5
 	VXORPS       Y3, Y5, Y3
 
-endif17:
+endif19:
 	VMULPS       Y3, Y3, Y4
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y5
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y6
@@ -20208,55 +18263,25 @@ endif17:
 	VFMADD231PS  Y4, Y5, Y6
 	VMULPS       Y4, Y6, Y4
 	VFMADD213PS  Y3, Y4, Y3
+	CMPQ         DI, $+8
+	JLT          endif22
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop15
+	JMP          endif21
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y3
-	VCMPPS       $0x11, Y3, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely20
-	VBROADCASTSS bits_3f000000<>+0(SB), Y5
-	VFMADD231PS  Y2, Y3, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VADDPS       Y6, Y5, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y7
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y7, Y3
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y7, Y3
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y5
-	VFNMADD231PS Y5, Y7, Y3
-	VPSLLD       $0x1f, Y6, Y6
-	VXORPS       Y3, Y6, Y3
+endif22:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   Y3, Y5, (BX)
 
 endif21:
-	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y6
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y6
-	VFMADD231PS  Y5, Y7, Y6
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y3, Y5, Y3
-	VMASKMOVPS   Y3, Y4, (BX)
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop15
 
-endif19:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20383,7 +18408,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VPERMPD   $0x4e, Y3, Y4
 	VCVTPS2PD X3, Y5
 	VCVTPS2PD X4, Y4
@@ -20392,7 +18417,7 @@ rarely16:
 	LEAQ      table_d18eb53adf54<>+0(SB), R10
 	MOVQ      $+7, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Y8
 	VFMADD231PD  Y8, Y5, Y6
 	VFMADD231PD  Y8, Y4, Y7
@@ -20403,7 +18428,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y4
 	VADDPD       Y4, Y6, Y6
 	VADDPD       Y4, Y7, Y4
@@ -20458,84 +18483,7 @@ loop18:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y5, Y3, Y3
-	JMP          endif17
-
-rarely20:
-	VPERMPD   $0x4e, Y3, Y5
-	VCVTPS2PD X3, Y6
-	VCVTPS2PD X5, Y5
-	VXORPS    X7, X7, X7
-	VMOVAPS   Y7, Y8
-	LEAQ      table_d18eb53adf54<>+0(SB), DI
-	MOVQ      $+7, R10
-
-loop22:
-	VPBROADCASTQ (DI), Y9
-	VFMADD231PD  Y9, Y6, Y7
-	VFMADD231PD  Y9, Y5, Y8
-	VROUNDPD     $0x08, Y7, Y9
-	VROUNDPD     $0x08, Y8, Y10
-	VSUBPD       Y9, Y7, Y7
-	VSUBPD       Y10, Y8, Y8
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y7, Y7
-	VADDPD       Y5, Y8, Y5
-	VROUNDPD     $0x08, Y7, Y6
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y6, Y7, Y6
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
-	VANDPS       Y5, Y6, Y7
-	VANDPS       Y5, Y8, Y5
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y10
-	VANDNPS      Y9, Y10, Y9
-	VORPS        Y7, Y9, Y7
-	VORPS        Y5, Y9, Y5
-	VSUBPD       Y6, Y7, Y7
-	VSUBPD       Y8, Y5, Y5
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y9
-	VANDNPS      Y6, Y9, Y10
-	VANDNPS      Y8, Y9, Y9
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y11
-	VCMPPD       $0x11, Y10, Y11, Y10
-	VCMPPD       $0x11, Y9, Y11, Y9
-	VBLENDVPS    Y10, Y7, Y6, Y10
-	VBLENDVPS    Y9, Y5, Y8, Y9
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y5
-	VMULPD       Y5, Y10, Y10
-	VMULPD       Y5, Y9, Y5
-	VCVTPD2PSY   Y10, X10
-	VCVTPD2PSY   Y5, X5
-	VPERMPD      $0x4e, Y5, Y5
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y6
-	VANDPS       Y6, Y10, Y6
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y7
-	VANDNPS      Y5, Y7, Y5
-	VORPS        Y6, Y5, Y6
-	VCMPPS       $0x11, Y3, Y1, Y5
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VFMADD231PS  Y2, Y3, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VADDPS       Y8, Y7, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y7
-	VFNMADD231PS Y7, Y9, Y3
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y7
-	VFNMADD231PS Y7, Y9, Y3
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y7
-	VFNMADD231PS Y7, Y9, Y3
-	VPSLLD       $0x1f, Y8, Y8
-	VXORPS       Y3, Y8, Y3
-	VBLENDVPS    Y5, Y6, Y3, Y3
-	JMP          endif21
+	JMP          endif19
 
 // func cosFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -20712,16 +18660,28 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif17
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif16
+
+endif17:
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+
+endif16:
 	VANDNPS      Y3, Y0, Y3
 	VCMPPD       $0x11, Y3, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely16
+	JNE          rarely18
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
@@ -20739,7 +18699,7 @@ loop15:
 	VPSLLQ       $0x3f, Y5, Y5
 	VXORPS       Y3, Y5, Y3
 
-endif17:
+endif19:
 	VMULPD       Y3, Y3, Y4
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y5
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y6
@@ -20762,67 +18722,25 @@ endif17:
 	VMINPD       Y3, Y4, Y3
 	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
+	CMPQ         DI, $+4
+	JLT          endif22
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop15
+	JMP          endif21
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y3
-	VCMPPD       $0x11, Y3, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely20
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y5
-	VFMADD231PD  Y2, Y3, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y6, Y5
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y5, Y7
-	VPBROADCASTQ bits_400921fb54442d18<>+0(SB), Y5
-	VFNMADD231PD Y5, Y7, Y3
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y5
-	VFNMADD231PD Y5, Y7, Y3
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y5
-	VFNMADD231PD Y5, Y7, Y3
-	VPSLLQ       $0x3f, Y6, Y6
-	VXORPS       Y3, Y6, Y3
+endif22:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   Y3, Y5, (BX)
 
 endif21:
-	VMULPD       Y3, Y3, Y5
-	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y6
-	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VPBROADCASTQ bits_3de612376b2a5845<>+0(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VPBROADCASTQ bits_be5ae645366c3f1c<>+0(SB), Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VPBROADCASTQ bits_3ec71de3a4f4c948<>+0(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VPBROADCASTQ bits_bf2a01a01a00c874<>+0(SB), Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VPBROADCASTQ bits_3f8111111111102a<>+0(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VPBROADCASTQ bits_bfc5555555555554<>+0(SB), Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMULPD       Y5, Y7, Y5
-	VFMADD213PD  Y3, Y5, Y3
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VMINPD       Y3, Y5, Y3
-	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y5
-	VMAXPD       Y3, Y5, Y3
-	VMASKMOVPS   Y3, Y4, (BX)
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop15
 
-endif19:
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20938,7 +18856,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
@@ -20946,7 +18864,7 @@ rarely16:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Y7
 	VMULPD       Y7, Y4, Y8
 	VFMSUB213PD  Y8, Y4, Y7
@@ -20971,7 +18889,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
 	VFMADD231PD  Y4, Y5, Y7
@@ -21002,73 +18920,7 @@ loop18:
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y5, Y4, Y3, Y3
-	JMP          endif17
-
-rarely20:
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y3, Y5
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y6
-	VXORPS       X7, X7, X7
-	LEAQ         table_9f2d67454d61<>+0(SB), DI
-	MOVQ         $+21, R10
-
-loop22:
-	VPBROADCASTQ (DI), Y8
-	VMULPD       Y8, Y5, Y9
-	VFMSUB213PD  Y9, Y5, Y8
-	VROUNDPD     $0x08, Y8, Y10
-	VSUBPD       Y10, Y8, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y11
-	VADDPD       Y6, Y11, Y6
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y7, Y11, Y7
-	VROUNDPD     $0x08, Y9, Y8
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y7, Y10, Y7
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VFMADD231PD  Y5, Y6, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VFNMADD231PD Y9, Y5, Y6
-	VADDPD       Y7, Y6, Y7
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y5
-	VMULPD       Y5, Y7, Y5
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y5, Y8, Y5
-	VCMPPD       $0x11, Y3, Y1, Y6
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y2, Y3, Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y7, Y9
-	VPBROADCASTQ bits_400921fb54442d18<>+0(SB), Y7
-	VFNMADD231PD Y7, Y9, Y3
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y7
-	VFNMADD231PD Y7, Y9, Y3
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y7
-	VFNMADD231PD Y7, Y9, Y3
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y3, Y8, Y3
-	VBLENDVPS    Y6, Y5, Y3, Y3
-	JMP          endif21
+	JMP          endif19
 
 // func cosFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -21196,66 +19048,41 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Y3
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y3
-	VBROADCASTSS bits_3f000000<>+0(SB), Y4
-	VFMADD231PS  Y1, Y3, Y4
-	VADDPS       Y2, Y4, Y4
-	VSUBPS       Y2, Y4, Y5
-	VBROADCASTSS bits_3f000000<>+0(SB), Y6
-	VSUBPS       Y6, Y5, Y6
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y6, Y3
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y6, Y3
-	VPSLLD       $0x1f, Y4, Y4
-	VXORPS       Y3, Y4, Y3
-	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS bits_b94046e3<>+0(SB), Y5
-	VBROADCASTSS bits_3c081ccb<>+0(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VBROADCASTSS bits_be2aa74f<>+0(SB), Y5
-	VFMADD231PS  Y4, Y6, Y5
-	VMULPS       Y4, Y5, Y4
-	VFMADD213PS  Y3, Y4, Y3
-	VCVTPS2PH    $0x00, Y3, X3
-	VMOVUPS      X3, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), X3
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece13:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece14:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece15:
+piece16:
+endif12:
 	VCVTPH2PS    X3, Y3
 	VANDNPS      Y3, Y0, Y3
 	VBROADCASTSS bits_3f000000<>+0(SB), Y4
@@ -21279,27 +19106,39 @@ piece15:
 	VMULPS       Y4, Y5, Y4
 	VFMADD213PS  Y3, Y4, Y3
 	VCVTPS2PH    $0x00, Y3, X3
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece16
-	VMOVQ        X3, (R10)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif18
+	VMOVUPS      X3, (BX)
+	ADDQ         $+16, BX
+	JMP          endif17
 
-piece16:
+endif18:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece19
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece17:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 
-piece18:
-endif12:
+piece21:
+endif17:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21479,103 +19318,48 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Y3, Y4
-	VANDPS       Y3, Y0, Y3
-	VANDNPS      Y4, Y1, Y4
-	VANDNPS      Y3, Y1, Y3
-	VCMPPS       $0x11, Y4, Y2, Y5
-	VCMPPS       $0x11, Y3, Y2, Y6
-	VORPS        Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          rarely16
-	VBROADCASTSS bits_3ea2f983<>+0(SB), Y5
-	VBROADCASTSS bits_3f000000<>+0(SB), Y6
-	VMOVAPS      Y6, Y7
-	VFMADD231PS  Y5, Y4, Y7
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VADDPS       Y5, Y7, Y7
-	VADDPS       Y5, Y6, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y8
-	VSUBPS       Y6, Y5, Y6
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y8
-	VSUBPS       Y9, Y6, Y9
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y6
-	VFNMADD231PS Y6, Y8, Y4
-	VFNMADD231PS Y6, Y9, Y3
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y6
-	VFNMADD231PS Y6, Y8, Y4
-	VFNMADD231PS Y6, Y9, Y3
-	VPSLLD       $0x1f, Y7, Y7
-	VPSLLD       $0x1f, Y5, Y5
-	VXORPS       Y4, Y7, Y4
-	VXORPS       Y3, Y5, Y3
+	CMPQ    DI, $+16
+	JLT     endif17
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPS       Y4, Y4, Y5
-	VMULPS       Y3, Y3, Y6
-	VBROADCASTSS bits_3bf76361<>+0(SB), Y7
-	VBROADCASTSS bits_be29ec4e<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y5, Y7, Y9
-	VFMADD231PS  Y6, Y7, Y8
-	VMULPS       Y5, Y9, Y5
-	VMULPS       Y6, Y8, Y6
-	VFMADD213PS  Y4, Y5, Y4
-	VFMADD213PS  Y3, Y6, Y3
-	VBROADCASTSS bits_00008000<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y5
-	VPSRLD       $0x10, Y5, Y5
-	VBROADCASTSS bits_00008000<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VPBLENDW     $0xaa, Y4, Y5, Y4
-	VMOVUPS      Y4, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop15
-
-endif14:
-	CMPQ    DI, $+0
-	JLE     endif20
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece18
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece21:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece19
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece22:
+piece19:
 	TESTQ   $+4, DI
-	JEQ     piece23
+	JEQ     piece20
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece23:
+piece20:
 	TESTQ       $+8, DI
-	JEQ         piece24
+	JEQ         piece21
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece24:
+piece21:
+endif16:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VANDNPS      Y4, Y1, Y4
@@ -21584,7 +19368,7 @@ piece24:
 	VCMPPS       $0x11, Y3, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely25
+	JNE          rarely22
 	VBROADCASTSS bits_3ea2f983<>+0(SB), Y5
 	VBROADCASTSS bits_3f000000<>+0(SB), Y6
 	VMOVAPS      Y6, Y7
@@ -21610,7 +19394,7 @@ piece24:
 	VXORPS       Y4, Y7, Y4
 	VXORPS       Y3, Y5, Y3
 
-endif26:
+endif23:
 	VMULPS       Y4, Y4, Y5
 	VMULPS       Y3, Y3, Y6
 	VBROADCASTSS bits_3bf76361<>+0(SB), Y7
@@ -21628,34 +19412,46 @@ endif26:
 	VBROADCASTSS bits_00008000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VPBLENDW     $0xaa, Y4, Y5, Y4
+	CMPQ         DI, $+16
+	JLT          endif27
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	JMP          endif26
+
+endif27:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece29
+	JEQ          piece28
 	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
-piece29:
+piece28:
 	TESTQ   $+4, DI
-	JEQ     piece30
+	JEQ     piece29
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece30:
+piece29:
 	TESTQ   $+2, DI
-	JEQ     piece31
+	JEQ     piece30
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece31:
+piece30:
 	TESTQ   $+1, DI
-	JEQ     piece32
+	JEQ     piece31
 	VPEXTRW $0x00, X4, (R10)
 
-piece32:
-endif20:
+piece31:
+endif26:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21777,10 +19573,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely22:
 	MOVQ $+2, R10
 
-loop18:
+loop24:
 	VPERMPD   $0x4e, Y4, Y5
 	VCVTPS2PD X4, Y6
 	VCVTPS2PD X5, Y5
@@ -21789,7 +19585,7 @@ loop18:
 	LEAQ      table_d18eb53adf54<>+0(SB), R11
 	MOVQ      $+7, R12
 
-loop19:
+loop25:
 	VPBROADCASTQ (R11), Y9
 	VFMADD231PD  Y9, Y6, Y7
 	VFMADD231PD  Y9, Y5, Y8
@@ -21800,7 +19596,7 @@ loop19:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JGT          loop19
+	JGT          loop25
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VADDPD       Y5, Y8, Y5
@@ -21858,92 +19654,8 @@ loop19:
 	VMOVAPS      Y5, Y3
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop18
-	JMP          endif17
-
-rarely25:
-	MOVQ $+2, R10
-
-loop27:
-	VPERMPD   $0x4e, Y4, Y5
-	VCVTPS2PD X4, Y6
-	VCVTPS2PD X5, Y5
-	VXORPS    X7, X7, X7
-	VMOVAPS   Y7, Y8
-	LEAQ      table_d18eb53adf54<>+0(SB), R11
-	MOVQ      $+7, R12
-
-loop28:
-	VPBROADCASTQ (R11), Y9
-	VFMADD231PD  Y9, Y6, Y7
-	VFMADD231PD  Y9, Y5, Y8
-	VROUNDPD     $0x08, Y7, Y9
-	VROUNDPD     $0x08, Y8, Y10
-	VSUBPD       Y9, Y7, Y7
-	VSUBPD       Y10, Y8, Y8
-	ADDQ         $+8, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop28
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y7, Y7
-	VADDPD       Y5, Y8, Y5
-	VROUNDPD     $0x08, Y7, Y6
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y6, Y7, Y6
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
-	VANDPS       Y5, Y6, Y7
-	VANDPS       Y5, Y8, Y5
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y10
-	VANDNPS      Y9, Y10, Y9
-	VORPS        Y7, Y9, Y7
-	VORPS        Y5, Y9, Y5
-	VSUBPD       Y6, Y7, Y7
-	VSUBPD       Y8, Y5, Y5
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y9
-	VANDNPS      Y6, Y9, Y10
-	VANDNPS      Y8, Y9, Y9
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y11
-	VCMPPD       $0x11, Y10, Y11, Y10
-	VCMPPD       $0x11, Y9, Y11, Y9
-	VBLENDVPS    Y10, Y7, Y6, Y10
-	VBLENDVPS    Y9, Y5, Y8, Y9
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y5
-	VMULPD       Y5, Y10, Y10
-	VMULPD       Y5, Y9, Y5
-	VCVTPD2PSY   Y10, X10
-	VCVTPD2PSY   Y5, X5
-	VPERMPD      $0x4e, Y5, Y5
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y6
-	VANDPS       Y6, Y10, Y6
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y7
-	VANDNPS      Y5, Y7, Y5
-	VORPS        Y6, Y5, Y6
-	VCMPPS       $0x11, Y4, Y2, Y5
-	VBROADCASTSS bits_3ea2f983<>+0(SB), Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y4, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VADDPS       Y7, Y8, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y9
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y8
-	VFNMADD231PS Y8, Y9, Y4
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y8
-	VFNMADD231PS Y8, Y9, Y4
-	VPSLLD       $0x1f, Y7, Y7
-	VXORPS       Y4, Y7, Y4
-	VBLENDVPS    Y5, Y6, Y4, Y5
-	VMOVAPS      Y3, Y4
-	VMOVAPS      Y5, Y3
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop27
-	JMP          endif26
+	JGT          loop24
+	JMP          endif23
 
 // func cosFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -22095,49 +19807,24 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VANDNPS      Z12, Z0, Z12
-	VCMPPS       $0x11, Z12, Z1, K2
-	KORTESTW     K2, K2
-	JNE          rarely16
-	VMOVAPS      Z4, Z13
-	VFMADD231PS  Z2, Z12, Z13
-	VADDPS       Z3, Z13, Z13
-	VSUBPS       Z3, Z13, Z14
-	VSUBPS       Z4, Z14, Z14
-	VFNMADD231PS Z5, Z14, Z12
-	VFNMADD231PS Z6, Z14, Z12
-	VFNMADD231PS Z7, Z14, Z12
-	VPSLLD       $0x1f, Z13, Z13
-	VXORPS       Z12, Z13, Z12
+	CMPQ    DI, $+16
+	JLT     endif17
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPS      Z12, Z12, Z13
-	VMOVAPS     Z9, Z14
-	VFMADD231PS Z13, Z8, Z14
-	VFMADD213PS Z10, Z13, Z14
-	VFMADD213PS Z11, Z13, Z14
-	VMULPS      Z13, Z14, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VMOVUPS     Z12, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop15
+	VMOVDQU32.Z (CX), K1, Z12
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
-	VMOVDQU32.Z  (CX), K1, Z12
+endif16:
 	VANDNPS      Z12, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely20
+	JNE          rarely18
 	VMOVAPS      Z4, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VADDPS       Z3, Z13, Z13
@@ -22149,7 +19836,7 @@ endif14:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif21:
+endif19:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z9, Z14
 	VFMADD231PS Z13, Z8, Z14
@@ -22157,9 +19844,21 @@ endif21:
 	VFMADD213PS Z11, Z13, Z14
 	VMULPS      Z13, Z14, Z13
 	VFMADD213PS Z12, Z13, Z12
-	VMOVDQU32   Z12, K1, (BX)
+	CMPQ        DI, $+16
+	JLT         endif22
+	VMOVUPS     Z12, (BX)
+	ADDQ        $+64, BX
+	JMP         endif21
 
-endif19:
+endif22:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif21:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22274,7 +19973,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z13
 	VCVTPS2PD  Y12, Z14
 	VCVTPS2PD  Y13, Z13
@@ -22283,7 +19982,7 @@ rarely16:
 	LEAQ       table_d18eb53adf54<>+0(SB), R10
 	MOVQ       $+7, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Z17
 	VFMADD231PD  Z17, Z14, Z15
 	VFMADD231PD  Z17, Z13, Z16
@@ -22294,7 +19993,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z13
@@ -22337,72 +20036,7 @@ loop18:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif17
-
-rarely20:
-	VSHUFF64X2 $0x4e, Z12, Z12, Z13
-	VCVTPS2PD  Y12, Z14
-	VCVTPS2PD  Y13, Z13
-	VXORPS     X15, X15, X15
-	VMOVAPS    Z15, Z16
-	LEAQ       table_d18eb53adf54<>+0(SB), DI
-	MOVQ       $+7, R10
-
-loop22:
-	VPBROADCASTQ (DI), Z17
-	VFMADD231PD  Z17, Z14, Z15
-	VFMADD231PD  Z17, Z13, Z16
-	VRNDSCALEPD  $0x08, Z15, Z17
-	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z17, Z15, Z15
-	VSUBPD       Z18, Z16, Z16
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
-	VADDPD       Z13, Z15, Z15
-	VADDPD       Z13, Z16, Z13
-	VRNDSCALEPD  $0x08, Z15, Z14
-	VRNDSCALEPD  $0x08, Z13, Z16
-	VSUBPD       Z14, Z15, Z14
-	VSUBPD       Z16, Z13, Z16
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMOVAPS      Z15, Z17
-	VPTERNLOGD   $0xb8, Z14, Z13, Z17
-	VPTERNLOGD   $0xb8, Z16, Z13, Z15
-	VSUBPD       Z14, Z17, Z17
-	VSUBPD       Z16, Z15, Z15
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VANDNPS      Z14, Z13, Z18
-	VANDNPS      Z16, Z13, Z13
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
-	VCMPPD       $0x11, Z18, Z19, K2
-	VCMPPD       $0x11, Z13, Z19, K3
-	VPBLENDMQ    Z17, Z14, K2, Z17
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
-	VMULPD       Z13, Z17, Z17
-	VMULPD       Z13, Z15, Z13
-	VCVTPD2PS    Z17, Y17
-	VCVTPD2PS    Z13, Y13
-	VSHUFF64X2   $0x4e, Z13, Z13, Z13
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
-	VPTERNLOGD   $0xb8, Z17, Z14, Z13
-	VCMPPS       $0x11, Z12, Z1, K2
-	VMOVAPS      Z4, Z14
-	VFMADD231PS  Z2, Z12, Z14
-	VADDPS       Z3, Z14, Z14
-	VSUBPS       Z3, Z14, Z15
-	VSUBPS       Z4, Z15, Z15
-	VFNMADD231PS Z5, Z15, Z12
-	VFNMADD231PS Z6, Z15, Z12
-	VFNMADD231PS Z7, Z15, Z12
-	VPSLLD       $0x1f, Z14, Z14
-	VXORPS       Z12, Z14, Z12
-	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif21
+	JMP          endif19
 
 // func cosFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -22584,55 +20218,24 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Z18
-	ADDQ         DX, CX
-	VANDNPS      Z18, Z0, Z18
-	VCMPPD       $0x11, Z18, Z1, K2
-	KORTESTB     K2, K2
-	JNE          rarely16
-	VMOVAPS      Z4, Z19
-	VFMADD231PD  Z2, Z18, Z19
-	VADDPD       Z3, Z19, Z19
-	VSUBPD       Z3, Z19, Z20
-	VSUBPD       Z4, Z20, Z20
-	VFNMADD231PD Z5, Z20, Z18
-	VFNMADD231PD Z6, Z20, Z18
-	VFNMADD231PD Z7, Z20, Z18
-	VPSLLQ       $0x3f, Z19, Z19
-	VXORPS       Z18, Z19, Z18
+	CMPQ    DI, $+8
+	JLT     endif17
+	VMOVUPS (CX), Z18
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPD      Z18, Z18, Z19
-	VMOVAPS     Z9, Z20
-	VFMADD231PD Z19, Z8, Z20
-	VFMADD213PD Z10, Z19, Z20
-	VFMADD213PD Z11, Z19, Z20
-	VFMADD213PD Z12, Z19, Z20
-	VFMADD213PD Z13, Z19, Z20
-	VFMADD213PD Z14, Z19, Z20
-	VFMADD213PD Z15, Z19, Z20
-	VMULPD      Z19, Z20, Z19
-	VFMADD213PD Z18, Z19, Z18
-	VMINPD      Z18, Z16, Z18
-	VMAXPD      Z18, Z17, Z18
-	VMOVUPS     Z18, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop15
+	VMOVDQU64.Z (CX), K1, Z18
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif19
-	VMOVDQU64.Z  (CX), K1, Z18
+endif16:
 	VANDNPS      Z18, Z0, Z18
 	VCMPPD       $0x11, Z18, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely20
+	JNE          rarely18
 	VMOVAPS      Z4, Z19
 	VFMADD231PD  Z2, Z18, Z19
 	VADDPD       Z3, Z19, Z19
@@ -22644,7 +20247,7 @@ endif14:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 
-endif21:
+endif19:
 	VMULPD      Z18, Z18, Z19
 	VMOVAPS     Z9, Z20
 	VFMADD231PD Z19, Z8, Z20
@@ -22658,9 +20261,21 @@ endif21:
 	VFMADD213PD Z18, Z19, Z18
 	VMINPD      Z18, Z16, Z18
 	VMAXPD      Z18, Z17, Z18
-	VMOVDQU64   Z18, K1, (BX)
+	CMPQ        DI, $+8
+	JLT         endif22
+	VMOVUPS     Z18, (BX)
+	ADDQ        $+64, BX
+	JMP         endif21
 
-endif19:
+endif22:
+	VMOVDQU64 Z18, K1, (BX)
+
+endif21:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22767,7 +20382,7 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z19
 	VMULPD       Z19, Z18, Z19
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z20
@@ -22775,7 +20390,7 @@ rarely16:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop18:
+loop20:
 	VPBROADCASTQ (R10), Z22
 	VMULPD       Z22, Z19, Z23
 	VFMSUB213PD  Z23, Z19, Z22
@@ -22800,7 +20415,7 @@ loop18:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop18
+	JGT          loop20
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z19
 	VFMADD213PD  Z3, Z20, Z19
 	VSUBPD       Z3, Z19, Z22
@@ -22822,64 +20437,7 @@ loop18:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 	VPBLENDMQ    Z20, Z18, K2, Z18
-	JMP          endif17
-
-rarely20:
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z20
-	VXORPS       X21, X21, X21
-	LEAQ         table_9f2d67454d61<>+0(SB), DI
-	MOVQ         $+21, R10
-
-loop22:
-	VPBROADCASTQ (DI), Z22
-	VMULPD       Z22, Z19, Z23
-	VFMSUB213PD  Z23, Z19, Z22
-	VRNDSCALEPD  $0x08, Z22, Z24
-	VSUBPD       Z24, Z22, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z22, Z25
-	VADDPD       Z20, Z25, Z20
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z21, Z25, Z21
-	VRNDSCALEPD  $0x08, Z23, Z22
-	VSUBPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z21, Z24, Z21
-	ADDQ         $+8, DI
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z19
-	VFMADD213PD  Z3, Z20, Z19
-	VSUBPD       Z3, Z19, Z22
-	VFNMADD231PD Z4, Z22, Z20
-	VADDPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z20
-	VMULPD       Z20, Z21, Z20
-	VPSLLQ       $0x3f, Z19, Z19
-	VXORPS       Z20, Z19, Z20
-	VCMPPD       $0x11, Z18, Z1, K2
-	VMOVAPS      Z4, Z19
-	VFMADD231PD  Z2, Z18, Z19
-	VADDPD       Z3, Z19, Z19
-	VSUBPD       Z3, Z19, Z21
-	VSUBPD       Z4, Z21, Z21
-	VFNMADD231PD Z5, Z21, Z18
-	VFNMADD231PD Z6, Z21, Z18
-	VFNMADD231PD Z7, Z21, Z18
-	VPSLLQ       $0x3f, Z19, Z19
-	VXORPS       Z18, Z19, Z18
-	VPBLENDMQ    Z20, Z18, K2, Z18
-	JMP          endif21
+	JMP          endif19
 
 // func cosFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -23013,39 +20571,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS    (CX), Z9
-	ADDQ         DX, CX
-	VANDNPS      Z9, Z0, Z9
-	VMOVAPS      Z3, Z10
-	VFMADD231PS  Z1, Z9, Z10
-	VADDPS       Z2, Z10, Z10
-	VSUBPS       Z2, Z10, Z11
-	VSUBPS       Z3, Z11, Z11
-	VFNMADD231PS Z4, Z11, Z9
-	VFNMADD231PS Z5, Z11, Z9
-	VPSLLD       $0x1f, Z10, Z10
-	VXORPS       Z9, Z10, Z9
-	VMULPS       Z9, Z9, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z10, Z6, Z11
-	VFMADD213PS  Z8, Z10, Z11
-	VMULPS       Z10, Z11, Z10
-	VFMADD213PS  Z9, Z10, Z9
-	VCVTPS2PH    $0x00, Z9, Y9
-	VMOVUPS      Y9, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y9
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU16.Z  (CX), K1, Y9
+endif13:
+	VMOVDQU16.Z (CX), K1, Y9
+
+endif12:
 	VCVTPH2PS    Y9, Z9
 	VANDNPS      Z9, Z0, Z9
 	VMOVAPS      Z3, Z10
@@ -23064,9 +20603,21 @@ endif10:
 	VMULPS       Z10, Z11, Z10
 	VFMADD213PS  Z9, Z10, Z9
 	VCVTPS2PH    $0x00, Z9, Y9
-	VMOVDQU16    Y9, K1, (BX)
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Y9, (BX)
+	ADDQ         $+32, BX
+	JMP          endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y9, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23250,65 +20801,20 @@ endif11:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif14
+	CMPQ DI, $+0
+	JLE  endif14
 
 loop15:
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VPSLLD       $0x10, Z11, Z12
-	VANDPS       Z11, Z0, Z11
-	VANDNPS      Z12, Z1, Z12
-	VANDNPS      Z11, Z1, Z11
-	VCMPPS       $0x11, Z12, Z2, K2
-	VCMPPS       $0x11, Z11, Z2, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          rarely16
-	VMOVAPS      Z5, Z13
-	VFMADD231PS  Z3, Z12, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PS  Z3, Z11, Z14
-	VADDPS       Z4, Z13, Z13
-	VADDPS       Z4, Z14, Z14
-	VSUBPS       Z4, Z13, Z15
-	VSUBPS       Z4, Z14, Z16
-	VSUBPS       Z5, Z15, Z15
-	VSUBPS       Z5, Z16, Z16
-	VFNMADD231PS Z6, Z15, Z12
-	VFNMADD231PS Z6, Z16, Z11
-	VFNMADD231PS Z7, Z15, Z12
-	VFNMADD231PS Z7, Z16, Z11
-	VPSLLD       $0x1f, Z13, Z13
-	VPSLLD       $0x1f, Z14, Z14
-	VXORPS       Z12, Z13, Z12
-	VXORPS       Z11, Z14, Z11
+	CMPQ    DI, $+32
+	JLT     endif17
+	VMOVUPS (CX), Z11
+	ADDQ    DX, CX
+	JMP     endif16
 
 endif17:
-	VMULPS      Z12, Z12, Z13
-	VMULPS      Z11, Z11, Z14
-	VMOVAPS     Z9, Z15
-	VFMADD231PS Z13, Z8, Z15
-	VMOVAPS     Z9, Z16
-	VFMADD231PS Z14, Z8, Z16
-	VMULPS      Z13, Z15, Z13
-	VMULPS      Z14, Z16, Z14
-	VFMADD213PS Z12, Z13, Z12
-	VFMADD213PS Z11, Z14, Z11
-	VPADDD      Z10, Z12, Z12
-	VPSRLD      $0x10, Z12, Z12
-	VPADDD      Z10, Z11, Z11
-	VPTERNLOGD  $0xb8, Z11, Z0, Z12
-	VMOVUPS     Z12, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop15
+	VMOVDQU16.Z (CX), K1, Z11
 
-endif14:
-	CMPQ         DI, $+0
-	JLE          endif20
-	VMOVDQU16.Z  (CX), K1, Z11
+endif16:
 	VPSLLD       $0x10, Z11, Z12
 	VANDPS       Z11, Z0, Z11
 	VANDNPS      Z12, Z1, Z12
@@ -23317,7 +20823,7 @@ endif14:
 	VCMPPS       $0x11, Z11, Z2, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely21
+	JNE          rarely18
 	VMOVAPS      Z5, Z13
 	VFMADD231PS  Z3, Z12, Z13
 	VMOVAPS      Z5, Z14
@@ -23337,7 +20843,7 @@ endif14:
 	VXORPS       Z12, Z13, Z12
 	VXORPS       Z11, Z14, Z11
 
-endif22:
+endif19:
 	VMULPS      Z12, Z12, Z13
 	VMULPS      Z11, Z11, Z14
 	VMOVAPS     Z9, Z15
@@ -23352,9 +20858,21 @@ endif22:
 	VPSRLD      $0x10, Z12, Z12
 	VPADDD      Z10, Z11, Z11
 	VPTERNLOGD  $0xb8, Z11, Z0, Z12
-	VMOVDQU16   Z12, K1, (BX)
+	CMPQ        DI, $+32
+	JLT         endif23
+	VMOVUPS     Z12, (BX)
+	ADDQ        $+64, BX
+	JMP         endif22
 
-endif20:
+endif23:
+	VMOVDQU16 Z12, K1, (BX)
+
+endif22:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23464,10 +20982,10 @@ endif13:
 endif12:
 	JMP endif11
 
-rarely16:
+rarely18:
 	MOVQ $+2, R10
 
-loop18:
+loop20:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z13
 	VCVTPS2PD  Y12, Z14
 	VCVTPS2PD  Y13, Z13
@@ -23476,7 +20994,7 @@ loop18:
 	LEAQ       table_d18eb53adf54<>+0(SB), R11
 	MOVQ       $+7, R12
 
-loop19:
+loop21:
 	VPBROADCASTQ (R11), Z17
 	VFMADD231PD  Z17, Z14, Z15
 	VFMADD231PD  Z17, Z13, Z16
@@ -23487,7 +21005,7 @@ loop19:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JGT          loop19
+	JGT          loop21
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z13
@@ -23533,80 +21051,8 @@ loop19:
 	VMOVAPS      Z13, Z11
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop18
-	JMP          endif17
-
-rarely21:
-	MOVQ $+2, DI
-
-loop23:
-	VSHUFF64X2 $0x4e, Z12, Z12, Z13
-	VCVTPS2PD  Y12, Z14
-	VCVTPS2PD  Y13, Z13
-	VXORPS     X15, X15, X15
-	VMOVAPS    Z15, Z16
-	LEAQ       table_d18eb53adf54<>+0(SB), R10
-	MOVQ       $+7, R11
-
-loop24:
-	VPBROADCASTQ (R10), Z17
-	VFMADD231PD  Z17, Z14, Z15
-	VFMADD231PD  Z17, Z13, Z16
-	VRNDSCALEPD  $0x08, Z15, Z17
-	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z17, Z15, Z15
-	VSUBPD       Z18, Z16, Z16
-	ADDQ         $+8, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JGT          loop24
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
-	VADDPD       Z13, Z15, Z15
-	VADDPD       Z13, Z16, Z13
-	VRNDSCALEPD  $0x08, Z15, Z14
-	VRNDSCALEPD  $0x08, Z13, Z16
-	VSUBPD       Z14, Z15, Z14
-	VSUBPD       Z16, Z13, Z16
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMOVAPS      Z15, Z17
-	VPTERNLOGD   $0xb8, Z14, Z13, Z17
-	VPTERNLOGD   $0xb8, Z16, Z13, Z15
-	VSUBPD       Z14, Z17, Z17
-	VSUBPD       Z16, Z15, Z15
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VANDNPS      Z14, Z13, Z18
-	VANDNPS      Z16, Z13, Z13
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
-	VCMPPD       $0x11, Z18, Z19, K2
-	VCMPPD       $0x11, Z13, Z19, K3
-	VPBLENDMQ    Z17, Z14, K2, Z17
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
-	VMULPD       Z13, Z17, Z17
-	VMULPD       Z13, Z15, Z13
-	VCVTPD2PS    Z17, Y17
-	VCVTPD2PS    Z13, Y13
-	VSHUFF64X2   $0x4e, Z13, Z13, Z13
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
-	VPTERNLOGD   $0xb8, Z17, Z14, Z13
-	VCMPPS       $0x11, Z12, Z2, K2
-	VMOVAPS      Z5, Z14
-	VFMADD231PS  Z3, Z12, Z14
-	VADDPS       Z4, Z14, Z14
-	VSUBPS       Z4, Z14, Z15
-	VSUBPS       Z5, Z15, Z15
-	VFNMADD231PS Z6, Z15, Z12
-	VFNMADD231PS Z7, Z15, Z12
-	VPSLLD       $0x1f, Z14, Z14
-	VXORPS       Z12, Z14, Z12
-	VPBLENDMD    Z13, Z12, K2, Z13
-	VMOVAPS      Z11, Z12
-	VMOVAPS      Z13, Z11
-	ADDQ         $-1, DI
-	CMPQ         DI, $+0
-	JGT          loop23
-	JMP          endif22
+	JGT          loop20
+	JMP          endif19
 
 // func atan2Float32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -23723,12 +21169,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+8
-	JLT  endif10
+	CMPQ R10, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y2
-	ADDQ         $+32, CX
+	CMPQ    R10, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y2
+	ADDQ    $+32, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+
+endif12:
 	VANDNPS      Y1, Y0, Y3
 	VANDNPS      Y2, Y0, Y4
 	VCMPPS       $0x11, Y4, Y3, Y5
@@ -23770,64 +21228,25 @@ loop11:
 	VANDPS       Y0, Y2, Y2
 	VANDNPS      Y3, Y0, Y3
 	VORPS        Y2, Y3, Y2
+	CMPQ         R10, $+8
+	JLT          endif15
 	VMOVUPS      Y2, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   Y2, Y4, (BX)
+
+endif14:
+	ADDQ $-8, R10
+	CMPQ R10, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         R10, $+0
-	JLE          endif12
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VANDNPS      Y1, Y0, Y4
-	VANDNPS      Y2, Y0, Y5
-	VCMPPS       $0x11, Y5, Y4, Y6
-	VBLENDVPS    Y6, Y4, Y5, Y7
-	VBLENDVPS    Y6, Y5, Y4, Y8
-	VDIVPS       Y8, Y7, Y8
-	VCMPPS       $0x00, Y4, Y5, Y4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x00, Y7, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VBLENDVPS    Y7, Y5, Y9, Y7
-	VBLENDVPS    Y4, Y7, Y8, Y4
-	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS bits_3b3f509a<>+0(SB), Y7
-	VBROADCASTSS bits_bc860a16<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3d30f589<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_bd9aa792<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3dda6eef<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_be11853e<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3e4cbc75<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_beaaaa6e<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMULPS       Y5, Y8, Y5
-	VFMADD213PS  Y4, Y5, Y4
-	VBROADCASTSS bits_3fc90fdb<>+0(SB), Y5
-	VSUBPS       Y4, Y5, Y5
-	VBLENDVPS    Y6, Y5, Y4, Y6
-	VXORPS       X4, X4, X4
-	VPCMPGTD     Y1, Y4, Y1
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y4
-	VSUBPS       Y6, Y4, Y4
-	VBLENDVPS    Y1, Y4, Y6, Y1
-	VANDPS       Y0, Y2, Y2
-	VANDNPS      Y1, Y0, Y1
-	VORPS        Y2, Y1, Y2
-	VMASKMOVPS   Y2, Y3, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23859,21 +21278,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop16:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely17
 
-endif15:
+endif18:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely19
 
-endif17:
+endif20:
 	CMPQ    R9, $+16
-	JLT     endif19
+	JLT     endif22
 	PCALIGN $0x40
 
-loop18:
+loop21:
 	VMOVUPS      (CX), Y1
 	VMOVUPS      (CX)(DX*1), Y2
 	LEAQ         (CX)(DX*2), CX
@@ -23952,25 +21371,38 @@ loop18:
 	VORPS        Y2, Y4, Y2
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely20
+	JNE          rarely23
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y2, 32(BX)
 
-endif21:
+endif24:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop18
+	JGE  loop21
 
-endif19:
-	CMPQ R9, $+8
-	JLT  endif24
+endif22:
+	CMPQ R9, $+0
+	JLE  endif27
 
-loop25:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y2
-	ADDQ         DI, SI
+loop28:
+	CMPQ    R9, $+8
+	JLT     endif30
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	JMP     endif29
+
+endif30:
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y2
+
+endif29:
 	VANDNPS      Y2, Y0, Y3
 	VANDNPS      Y1, Y0, Y4
 	VCMPPS       $0x11, Y4, Y3, Y5
@@ -24012,72 +21444,32 @@ loop25:
 	VANDPS       Y0, Y1, Y1
 	VANDNPS      Y2, Y0, Y2
 	VORPS        Y1, Y2, Y1
+	CMPQ         R9, $+8
+	JLT          endif32
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop25
+	JMP          endif31
 
-endif24:
-	CMPQ         R9, $+0
-	JLE          endif26
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y3
-	VANDNPS      Y3, Y0, Y4
-	VANDNPS      Y1, Y0, Y5
-	VCMPPS       $0x11, Y5, Y4, Y6
-	VBLENDVPS    Y6, Y4, Y5, Y7
-	VBLENDVPS    Y6, Y5, Y4, Y8
-	VDIVPS       Y8, Y7, Y8
-	VCMPPS       $0x00, Y4, Y5, Y4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x00, Y7, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VBLENDVPS    Y7, Y5, Y9, Y7
-	VBLENDVPS    Y4, Y7, Y8, Y4
-	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS bits_3b3f509a<>+0(SB), Y7
-	VBROADCASTSS bits_bc860a16<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3d30f589<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_bd9aa792<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3dda6eef<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_be11853e<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3e4cbc75<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_beaaaa6e<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMULPS       Y5, Y8, Y5
-	VFMADD213PS  Y4, Y5, Y4
-	VBROADCASTSS bits_3fc90fdb<>+0(SB), Y5
-	VSUBPS       Y4, Y5, Y5
-	VBLENDVPS    Y6, Y5, Y4, Y6
-	VXORPS       X4, X4, X4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y4
-	VSUBPS       Y6, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y6, Y3
-	VANDPS       Y0, Y1, Y1
-	VANDNPS      Y3, Y0, Y3
-	VORPS        Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+endif32:
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   Y1, Y3, (BX)
 
-endif26:
+endif31:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop28
+
+endif27:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
+	JLT  loop16
 
 endif1:
 	VZEROUPPER
@@ -24097,7 +21489,7 @@ endif9:
 endif8:
 	JMP endif7
 
-rarely14:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -24107,9 +21499,9 @@ rarely14:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
-	JMP          endif15
+	JMP          endif18
 
-rarely16:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -24120,21 +21512,21 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
-	JMP          endif17
+	JMP          endif20
 
-rarely20:
+rarely23:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif26
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-	JMP     endif22
+	JMP     endif25
 
-endif23:
+endif26:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 
-endif22:
-	JMP endif21
+endif25:
+	JMP endif24
 
 DATA bits_3b3f509a<>+0(SB)/4, $0x3b3f509a
 GLOBL bits_3b3f509a<>(SB), RODATA|NOPTR, $4
@@ -24323,14 +21715,27 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+4
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y2
-	ADDQ         DI, SI
+	CMPQ    R9, $+4
+	JLT     endif15
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y2
+
+endif14:
 	VANDNPS      Y2, Y0, Y3
 	VANDNPS      Y1, Y0, Y4
 	VCMPPD       $0x11, Y4, Y3, Y5
@@ -24391,84 +21796,25 @@ loop13:
 	VANDPS       Y0, Y1, Y1
 	VANDNPS      Y2, Y0, Y2
 	VORPS        Y1, Y2, Y1
+	CMPQ         R9, $+4
+	JLT          endif17
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop13
+	JMP          endif16
+
+endif17:
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   Y1, Y3, (BX)
+
+endif16:
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ         R9, $+0
-	JLE          endif14
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y3
-	VANDNPS      Y3, Y0, Y4
-	VANDNPS      Y1, Y0, Y5
-	VCMPPD       $0x11, Y5, Y4, Y6
-	VBLENDVPS    Y6, Y4, Y5, Y7
-	VBLENDVPS    Y6, Y5, Y4, Y8
-	VDIVPD       Y8, Y7, Y8
-	VCMPPD       $0x00, Y4, Y5, Y4
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x00, Y7, Y5, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VBLENDVPS    Y7, Y5, Y9, Y7
-	VBLENDVPS    Y4, Y7, Y8, Y4
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y5
-	VCMPPD       $0x11, Y4, Y5, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y4, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y4, Y8
-	VDIVPD       Y8, Y7, Y8
-	VBLENDVPS    Y5, Y8, Y4, Y8
-	VMULPD       Y8, Y8, Y4
-	VPBROADCASTQ bits_3f84b696881dc48a<>+0(SB), Y7
-	VPBROADCASTQ bits_bf9c16c29f2b512f<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3fa56ef7829ea12e<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_bfaa39616e19a004<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3fadfe8ef0aeb372<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_bfb10f314a2ba70c<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3fb3b113cab1a27c<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_bfb745cf4b78132e<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3fbc71c708ff4bca<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_bfc249249215a022<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3fc9999999991021<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_bfd5555555555515<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VMULPD       Y4, Y9, Y4
-	VFMADD213PD  Y8, Y4, Y8
-	VPBROADCASTQ bits_3fe921fb54442d18<>+0(SB), Y4
-	VANDPS       Y5, Y4, Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_3ff921fb54442d18<>+0(SB), Y4
-	VSUBPD       Y5, Y4, Y4
-	VBLENDVPS    Y6, Y4, Y5, Y6
-	VXORPS       X4, X4, X4
-	VPCMPGTQ     Y3, Y4, Y3
-	VPBROADCASTQ bits_400921fb54442d18<>+0(SB), Y4
-	VSUBPD       Y6, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y6, Y3
-	VANDPS       Y0, Y1, Y1
-	VANDNPS      Y3, Y0, Y3
-	VORPS        Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -24676,12 +22022,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ R10, $+16
-	JLT  endif10
+	CMPQ R10, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z14
-	ADDQ        $+64, CX
+	CMPQ    R10, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z14
+	ADDQ    $+64, CX
+	JMP     endif12
+
+endif13:
+	VMOVDQU32.Z (CX), K1, Z14
+
+endif12:
 	VANDNPS     Z13, Z0, Z15
 	VANDNPS     Z14, Z0, Z16
 	VCMPPS      $0x11, Z16, Z15, K2
@@ -24709,46 +22063,21 @@ loop11:
 	VSUBPS      Z15, Z12, Z16
 	VPBLENDMD   Z16, Z15, K2, Z16
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
+	CMPQ        R10, $+16
+	JLT         endif15
 	VMOVUPS     Z16, (BX)
 	ADDQ        $+64, BX
-	ADDQ        $-16, R10
-	CMPQ        R10, $+16
-	JGE         loop11
+	JMP         endif14
+
+endif15:
+	VMOVDQU32 Z16, K1, (BX)
+
+endif14:
+	ADDQ $-16, R10
+	CMPQ R10, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ        R10, $+0
-	JLE         endif12
-	VMOVDQU32.Z (CX), K1, Z14
-	VANDNPS     Z13, Z0, Z15
-	VANDNPS     Z14, Z0, Z16
-	VCMPPS      $0x11, Z16, Z15, K2
-	VPBLENDMD   Z15, Z16, K2, Z17
-	VPBLENDMD   Z16, Z15, K2, Z18
-	VDIVPS      Z18, Z17, Z18
-	VCMPPS      $0x00, Z15, Z16, K3
-	VCMPPS      $0x00, Z1, Z16, K4
-	VPBLENDMD   Z16, Z2, K4, Z16
-	VPBLENDMD   Z16, Z18, K3, Z16
-	VMULPS      Z16, Z16, Z15
-	VMOVAPS     Z4, Z17
-	VFMADD231PS Z15, Z3, Z17
-	VFMADD213PS Z5, Z15, Z17
-	VFMADD213PS Z6, Z15, Z17
-	VFMADD213PS Z7, Z15, Z17
-	VFMADD213PS Z8, Z15, Z17
-	VFMADD213PS Z9, Z15, Z17
-	VFMADD213PS Z10, Z15, Z17
-	VMULPS      Z15, Z17, Z15
-	VFMADD213PS Z16, Z15, Z16
-	VSUBPS      Z16, Z11, Z15
-	VPBLENDMD   Z15, Z16, K2, Z15
-	VPCMPD      $0x01, Z1, Z13, K2
-	VSUBPS      Z15, Z12, Z13
-	VPBLENDMD   Z13, Z15, K2, Z13
-	VPTERNLOGD  $0xb8, Z14, Z0, Z13
-	VMOVDQU32   Z13, K1, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24785,21 +22114,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop16:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely17
 
-endif15:
+endif18:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely19
 
-endif17:
+endif20:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif22
 	PCALIGN $0x40
 
-loop18:
+loop21:
 	VMOVUPS     (CX), Z13
 	VMOVUPS     (CX)(DX*1), Z14
 	LEAQ        (CX)(DX*2), CX
@@ -24862,63 +22191,34 @@ loop18:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
-	JNE         rarely20
+	JNE         rarely23
 	VMOVUPS     Z15, (BX)
 	VMOVUPS     Z16, 64(BX)
 
-endif21:
+endif24:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop21
 
-endif19:
-	CMPQ R9, $+16
-	JLT  endif24
+endif22:
+	CMPQ R9, $+0
+	JLE  endif27
 
-loop25:
-	VMOVUPS     (CX), Z13
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Z14
-	ADDQ        DI, SI
-	VANDNPS     Z14, Z0, Z15
-	VANDNPS     Z13, Z0, Z16
-	VCMPPS      $0x11, Z16, Z15, K2
-	VPBLENDMD   Z15, Z16, K2, Z17
-	VPBLENDMD   Z16, Z15, K2, Z18
-	VDIVPS      Z18, Z17, Z18
-	VCMPPS      $0x00, Z15, Z16, K3
-	VCMPPS      $0x00, Z1, Z16, K4
-	VPBLENDMD   Z16, Z2, K4, Z16
-	VPBLENDMD   Z16, Z18, K3, Z16
-	VMULPS      Z16, Z16, Z15
-	VMOVAPS     Z4, Z17
-	VFMADD231PS Z15, Z3, Z17
-	VFMADD213PS Z5, Z15, Z17
-	VFMADD213PS Z6, Z15, Z17
-	VFMADD213PS Z7, Z15, Z17
-	VFMADD213PS Z8, Z15, Z17
-	VFMADD213PS Z9, Z15, Z17
-	VFMADD213PS Z10, Z15, Z17
-	VMULPS      Z15, Z17, Z15
-	VFMADD213PS Z16, Z15, Z16
-	VSUBPS      Z16, Z11, Z15
-	VPBLENDMD   Z15, Z16, K2, Z15
-	VPCMPD      $0x01, Z1, Z14, K2
-	VSUBPS      Z15, Z12, Z14
-	VPBLENDMD   Z14, Z15, K2, Z14
-	VPTERNLOGD  $0xb8, Z13, Z0, Z14
-	VMOVUPS     Z14, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop25
+loop28:
+	CMPQ    R9, $+16
+	JLT     endif30
+	VMOVUPS (CX), Z13
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z14
+	ADDQ    DI, SI
+	JMP     endif29
 
-endif24:
-	CMPQ        R9, $+0
-	JLE         endif26
+endif30:
 	VMOVDQU32.Z (CX), K1, Z13
 	VMOVDQU32.Z (SI), K1, Z14
+
+endif29:
 	VANDNPS     Z14, Z0, Z15
 	VANDNPS     Z13, Z0, Z16
 	VCMPPS      $0x11, Z16, Z15, K2
@@ -24946,16 +22246,28 @@ endif24:
 	VSUBPS      Z15, Z12, Z14
 	VPBLENDMD   Z14, Z15, K2, Z14
 	VPTERNLOGD  $0xb8, Z13, Z0, Z14
-	VMOVDQU32   Z14, K1, (BX)
+	CMPQ        R9, $+16
+	JLT         endif32
+	VMOVUPS     Z14, (BX)
+	ADDQ        $+64, BX
+	JMP         endif31
 
-endif26:
+endif32:
+	VMOVDQU32 Z14, K1, (BX)
+
+endif31:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop28
+
+endif27:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
+	JLT  loop16
 
 endif1:
 	VZEROUPPER
@@ -24975,7 +22287,7 @@ endif9:
 endif8:
 	JMP endif7
 
-rarely14:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -24985,9 +22297,9 @@ rarely14:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z13, (CX)
-	JMP          endif15
+	JMP          endif18
 
-rarely16:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -24998,21 +22310,21 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z13, (SI)
-	JMP          endif17
+	JMP          endif20
 
-rarely20:
+rarely23:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif26
 	VMOVUPS Z15, (BX)
 	VMOVUPS Z16, 64(BX)
-	JMP     endif22
+	JMP     endif25
 
-endif23:
+endif26:
 	VMOVNTPS Z15, (BX)
 	VMOVNTPS Z16, 64(BX)
 
-endif22:
-	JMP endif21
+endif25:
+	JMP endif24
 
 // func atan2Float64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -25173,63 +22485,23 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+8
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
-	VMOVUPS     (CX), Z19
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Z20
-	ADDQ        DI, SI
-	VANDNPS     Z20, Z0, Z21
-	VANDNPS     Z19, Z0, Z22
-	VCMPPD      $0x11, Z22, Z21, K2
-	VPBLENDMQ   Z21, Z22, K2, Z23
-	VPBLENDMQ   Z22, Z21, K2, Z24
-	VDIVPD      Z24, Z23, Z24
-	VCMPPD      $0x00, Z21, Z22, K3
-	VCMPPD      $0x00, Z1, Z22, K4
-	VPBLENDMQ   Z22, Z2, K4, Z22
-	VPBLENDMQ   Z22, Z24, K3, Z22
-	VCMPPD      $0x11, Z22, Z3, K3
-	VSUBPD      Z2, Z22, Z21
-	VADDPD      Z2, Z22, Z23
-	VDIVPD      Z23, Z21, Z23
-	VPBLENDMQ   Z23, Z22, K3, Z23
-	VMULPD      Z23, Z23, Z21
-	VMOVAPS     Z5, Z22
-	VFMADD231PD Z21, Z4, Z22
-	VFMADD213PD Z6, Z21, Z22
-	VFMADD213PD Z7, Z21, Z22
-	VFMADD213PD Z8, Z21, Z22
-	VFMADD213PD Z9, Z21, Z22
-	VFMADD213PD Z10, Z21, Z22
-	VFMADD213PD Z11, Z21, Z22
-	VFMADD213PD Z12, Z21, Z22
-	VFMADD213PD Z13, Z21, Z22
-	VFMADD213PD Z14, Z21, Z22
-	VFMADD213PD Z15, Z21, Z22
-	VMULPD      Z21, Z22, Z21
-	VFMADD213PD Z23, Z21, Z23
-	VPBLENDMQ   Z16, Z1, K3, Z21
-	VADDPD      Z21, Z23, Z21
-	VSUBPD      Z21, Z17, Z22
-	VPBLENDMQ   Z22, Z21, K2, Z22
-	VPCMPQ      $0x01, Z1, Z20, K2
-	VSUBPD      Z22, Z18, Z20
-	VPBLENDMQ   Z20, Z22, K2, Z20
-	VPTERNLOGD  $0xb8, Z19, Z0, Z20
-	VMOVUPS     Z20, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, R9
-	CMPQ        R9, $+8
-	JGE         loop13
+	CMPQ    R9, $+8
+	JLT     endif15
+	VMOVUPS (CX), Z19
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z20
+	ADDQ    DI, SI
+	JMP     endif14
 
-endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
+endif15:
 	VMOVDQU64.Z (CX), K1, Z19
 	VMOVDQU64.Z (SI), K1, Z20
+
+endif14:
 	VANDNPS     Z20, Z0, Z21
 	VANDNPS     Z19, Z0, Z22
 	VCMPPD      $0x11, Z22, Z21, K2
@@ -25268,9 +22540,21 @@ endif12:
 	VSUBPD      Z22, Z18, Z20
 	VPBLENDMQ   Z20, Z22, K2, Z20
 	VPTERNLOGD  $0xb8, Z19, Z0, Z20
-	VMOVDQU64   Z20, K1, (BX)
+	CMPQ        R9, $+8
+	JLT         endif17
+	VMOVUPS     Z20, (BX)
+	ADDQ        $+64, BX
+	JMP         endif16
 
-endif14:
+endif17:
+	VMOVDQU64 Z20, K1, (BX)
+
+endif16:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop13
+
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -25422,12 +22706,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y6
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+
+endif12:
 	VANDNPS      Y6, Y0, Y7
 	VADDPS       Y7, Y7, Y7
 	VMINPS       Y7, Y1, Y7
@@ -25456,51 +22752,25 @@ loop11:
 	VANDPS       Y0, Y6, Y6
 	VANDNPS      Y7, Y0, Y7
 	VORPS        Y6, Y7, Y6
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   Y6, Y8, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (CX), Y7, Y6
-	VANDNPS      Y6, Y0, Y8
-	VADDPS       Y8, Y8, Y8
-	VMINPS       Y8, Y1, Y8
-	VMOVAPS      Y3, Y9
-	VFMADD231PS  Y2, Y8, Y9
-	VSUBPS       Y3, Y9, Y10
-	VFNMADD231PS Y4, Y10, Y8
-	VPSLLD       $0x17, Y9, Y9
-	VPADDD       Y5, Y9, Y9
-	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y10
-	VBROADCASTSS bits_3c0913e8<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VBROADCASTSS bits_3effffff<>+0(SB), Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VMULPS       Y8, Y8, Y11
-	VFMADD231PS  Y11, Y10, Y8
-	VSUBPS       Y5, Y9, Y10
-	VFMADD231PS  Y9, Y8, Y10
-	VBROADCASTSS bits_40000000<>+0(SB), Y8
-	VADDPS       Y8, Y10, Y8
-	VDIVPS       Y8, Y10, Y8
-	VANDPS       Y0, Y6, Y6
-	VANDNPS      Y8, Y0, Y8
-	VORPS        Y6, Y8, Y6
-	VMASKMOVPS   Y6, Y7, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25656,12 +22926,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y6
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+
+endif12:
 	VANDNPS      Y6, Y0, Y7
 	VADDPD       Y7, Y7, Y7
 	VMINPD       Y7, Y1, Y7
@@ -25700,61 +22982,25 @@ loop11:
 	VANDPS       Y0, Y6, Y6
 	VANDNPS      Y7, Y0, Y7
 	VORPS        Y6, Y7, Y6
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   Y6, Y8, (BX)
+
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (CX), Y7, Y6
-	VANDNPS      Y6, Y0, Y8
-	VADDPD       Y8, Y8, Y8
-	VMINPD       Y8, Y1, Y8
-	VMOVAPS      Y3, Y9
-	VFMADD231PD  Y2, Y8, Y9
-	VSUBPD       Y3, Y9, Y10
-	VFNMADD231PD Y4, Y10, Y8
-	VPSLLQ       $0x34, Y9, Y9
-	VPADDQ       Y5, Y9, Y9
-	VPBROADCASTQ bits_3e5ae8a1729b0899<>+0(SB), Y10
-	VPBROADCASTQ bits_3e928a2fd539faa9<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VMULPD       Y8, Y8, Y10
-	VFMADD231PD  Y10, Y11, Y8
-	VSUBPD       Y5, Y9, Y10
-	VFMADD231PD  Y9, Y8, Y10
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y10, Y8
-	VDIVPD       Y8, Y10, Y8
-	VANDPS       Y0, Y6, Y6
-	VANDNPS      Y8, Y0, Y8
-	VORPS        Y6, Y8, Y6
-	VMASKMOVPS   Y6, Y7, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25881,67 +23127,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y6
-	ADDQ         DX, CX
-	VANDNPS      Y6, Y0, Y7
-	VMINPS       Y7, Y1, Y7
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y2, Y7, Y8
-	VSUBPS       Y3, Y8, Y9
-	VFNMADD231PS Y4, Y9, Y7
-	VPERMD       Y5, Y8, Y9
-	VMOVUPS      table_40ebe183a0a9<>+0(SB), Y10
-	VPERMD       Y10, Y8, Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VMOVUPS      table_10ada1aadf5f<>+0(SB), Y9
-	VPERMD       Y9, Y8, Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VMOVUPS      table_b4701663a979<>+0(SB), Y10
-	VPERMD       Y10, Y8, Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VMOVUPS      table_d53eb2ba7916<>+0(SB), Y9
-	VPERMD       Y9, Y8, Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VANDPS       Y0, Y6, Y6
-	VANDNPS      Y9, Y0, Y9
-	VORPS        Y6, Y9, Y6
-	VCVTPS2PH    $0x00, Y6, X6
-	VMOVUPS      X6, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X6
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X6, X6, X6
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X6, X6
 	VPINSRW $0x00, (R10), X6, X6
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X6, X6
 	VPINSRD $0x00, (R10), X6, X6
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X6, X6
 	VPINSRQ $0x00, (R10), X6, X6
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X6, Y6
 	VANDNPS      Y6, Y0, Y7
 	VMINPS       Y7, Y1, Y7
@@ -25966,27 +23186,39 @@ piece11:
 	VANDNPS      Y9, Y0, Y9
 	VORPS        Y6, Y9, Y6
 	VCVTPS2PH    $0x00, Y6, X6
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X6, (R10)
-	VPSRLDQ      $0x08, X6, X6
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X6, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X6, (R10)
+	VPSRLDQ $0x08, X6, X6
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X6, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26438,67 +23670,56 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z12
-	ADDQ        DX, CX
-	VANDNPS     Z12, Z0, Z13
-	VMINPS      Z13, Z1, Z13
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z2, Z13, Z14
-	VPSRLD      $0x14, Z14, Z14
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z5, Z4, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z7, Z6, Z16
-	VFMADD231PS Z13, Z15, Z16
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z9, Z8, Z15
-	VFMADD231PS Z13, Z16, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z11, Z10, Z16
-	VFMADD231PS Z13, Z15, Z16
-	VMOVUPS     table_56fcaebcd78b<>+0(SB), Z15
-	VMOVUPS     table_acb7ba816139<>+0(SB), Z17
-	VPERMI2D    Z17, Z15, Z14
-	VFMADD231PS Z13, Z16, Z14
-	VPTERNLOGD  $0xb8, Z12, Z0, Z14
-	VMOVUPS     Z14, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU32.Z (CX), K1, Z12
-	VANDNPS     Z12, Z0, Z13
-	VMINPS      Z13, Z1, Z13
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z2, Z13, Z14
-	VPSRLD      $0x14, Z14, Z14
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z5, Z4, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z7, Z6, Z16
-	VFMADD231PS Z13, Z15, Z16
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z9, Z8, Z15
-	VFMADD231PS Z13, Z16, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z11, Z10, Z16
-	VFMADD231PS Z13, Z15, Z16
-	VMOVUPS     table_56fcaebcd78b<>+0(SB), Z15
-	VMOVUPS     table_acb7ba816139<>+0(SB), Z17
-	VPERMI2D    Z17, Z15, Z14
-	VFMADD231PS Z13, Z16, Z14
-	VPTERNLOGD  $0xb8, Z12, Z0, Z14
-	VMOVDQU32   Z14, K1, (BX)
 
 endif12:
+	VANDNPS     Z12, Z0, Z13
+	VMINPS      Z13, Z1, Z13
+	VMOVAPS     Z3, Z14
+	VFMADD231PS Z2, Z13, Z14
+	VPSRLD      $0x14, Z14, Z14
+	VMOVAPS     Z14, Z15
+	VPERMI2D    Z5, Z4, Z15
+	VMOVAPS     Z14, Z16
+	VPERMI2D    Z7, Z6, Z16
+	VFMADD231PS Z13, Z15, Z16
+	VMOVAPS     Z14, Z15
+	VPERMI2D    Z9, Z8, Z15
+	VFMADD231PS Z13, Z16, Z15
+	VMOVAPS     Z14, Z16
+	VPERMI2D    Z11, Z10, Z16
+	VFMADD231PS Z13, Z15, Z16
+	VMOVUPS     table_56fcaebcd78b<>+0(SB), Z15
+	VMOVUPS     table_acb7ba816139<>+0(SB), Z17
+	VPERMI2D    Z17, Z15, Z14
+	VFMADD231PS Z13, Z16, Z14
+	VPTERNLOGD  $0xb8, Z12, Z0, Z14
+	CMPQ        DI, $+16
+	JLT         endif15
+	VMOVUPS     Z14, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU32 Z14, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26816,85 +24037,65 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VANDNPS      Z12, Z0, Z13
-	VADDPD       Z13, Z13, Z13
-	VMINPD       Z13, Z1, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PD  Z2, Z13, Z14
-	VSUBPD       Z3, Z14, Z14
-	VFNMADD231PD Z4, Z14, Z13
-	VSCALEFPD    Z14, Z5, Z14
-	VMOVAPS      Z7, Z15
-	VFMADD231PD  Z13, Z6, Z15
-	VFMADD213PD  Z8, Z13, Z15
-	VFMADD213PD  Z9, Z13, Z15
-	VFMADD213PD  Z10, Z13, Z15
-	VFMADD213PD  Z11, Z13, Z15
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VMULPD       Z13, Z13, Z16
-	VFMADD231PD  Z16, Z15, Z13
-	VSUBPD       Z5, Z14, Z15
-	VFMADD231PD  Z14, Z13, Z15
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z13
-	VADDPD       Z13, Z15, Z13
-	VDIVPD       Z13, Z15, Z13
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVUPS      Z13, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z12
-	VANDNPS      Z12, Z0, Z13
-	VADDPD       Z13, Z13, Z13
-	VMINPD       Z13, Z1, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PD  Z2, Z13, Z14
-	VSUBPD       Z3, Z14, Z14
-	VFNMADD231PD Z4, Z14, Z13
-	VSCALEFPD    Z14, Z5, Z14
-	VMOVAPS      Z7, Z15
-	VFMADD231PD  Z13, Z6, Z15
-	VFMADD213PD  Z8, Z13, Z15
-	VFMADD213PD  Z9, Z13, Z15
-	VFMADD213PD  Z10, Z13, Z15
-	VFMADD213PD  Z11, Z13, Z15
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VMULPD       Z13, Z13, Z16
-	VFMADD231PD  Z16, Z15, Z13
-	VSUBPD       Z5, Z14, Z15
-	VFMADD231PD  Z14, Z13, Z15
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z13
-	VADDPD       Z13, Z15, Z13
-	VDIVPD       Z13, Z15, Z13
-	VPTERNLOGD   $0xb8, Z12, Z0, Z13
-	VMOVDQU64    Z13, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z12
 
 endif12:
+	VANDNPS      Z12, Z0, Z13
+	VADDPD       Z13, Z13, Z13
+	VMINPD       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PD  Z2, Z13, Z14
+	VSUBPD       Z3, Z14, Z14
+	VFNMADD231PD Z4, Z14, Z13
+	VSCALEFPD    Z14, Z5, Z14
+	VMOVAPS      Z7, Z15
+	VFMADD231PD  Z13, Z6, Z15
+	VFMADD213PD  Z8, Z13, Z15
+	VFMADD213PD  Z9, Z13, Z15
+	VFMADD213PD  Z10, Z13, Z15
+	VFMADD213PD  Z11, Z13, Z15
+	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VMULPD       Z13, Z13, Z16
+	VFMADD231PD  Z16, Z15, Z13
+	VSUBPD       Z5, Z14, Z15
+	VFMADD231PD  Z14, Z13, Z15
+	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z13
+	VADDPD       Z13, Z15, Z13
+	VDIVPD       Z13, Z15, Z13
+	VPTERNLOGD   $0xb8, Z12, Z0, Z13
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z13, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z13, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27065,38 +24266,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS   (CX), Z12
-	ADDQ        DX, CX
-	VANDNPS     Z12, Z0, Z13
-	VMINPS      Z13, Z1, Z13
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z2, Z13, Z14
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z5, Z4, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z7, Z6, Z16
-	VFMADD231PS Z13, Z15, Z16
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z9, Z8, Z15
-	VFMADD231PS Z13, Z16, Z15
-	VPERMI2D    Z11, Z10, Z14
-	VFMADD231PS Z13, Z15, Z14
-	VPTERNLOGD  $0xb8, Z12, Z0, Z14
-	VCVTPS2PH   $0x00, Z14, Y14
-	VMOVUPS     Y14, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Y12
+
+endif12:
 	VCVTPH2PS   Y12, Z12
 	VANDNPS     Z12, Z0, Z13
 	VMINPS      Z13, Z1, Z13
@@ -27114,9 +24297,21 @@ endif10:
 	VFMADD231PS Z13, Z15, Z14
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
 	VCVTPS2PH   $0x00, Z14, Y14
-	VMOVDQU16   Y14, K1, (BX)
+	CMPQ        DI, $+16
+	JLT         endif15
+	VMOVUPS     Y14, (BX)
+	ADDQ        $+32, BX
+	JMP         endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y14, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27364,85 +24559,65 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z12
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z0, Z12
-	VANDNPS     Z13, Z1, Z14
-	VANDNPS     Z12, Z1, Z15
-	VMINPS      Z14, Z2, Z14
-	VMINPS      Z15, Z2, Z15
-	VMOVAPS     Z4, Z16
-	VFMADD231PS Z3, Z14, Z16
-	VMOVAPS     Z4, Z17
-	VFMADD231PS Z3, Z15, Z17
-	VMOVAPS     Z16, Z18
-	VPERMI2D    Z6, Z5, Z18
-	VMOVAPS     Z17, Z19
-	VPERMI2D    Z6, Z5, Z19
-	VMOVAPS     Z16, Z20
-	VPERMI2D    Z8, Z7, Z20
-	VMOVAPS     Z17, Z21
-	VPERMI2D    Z8, Z7, Z21
-	VFMADD231PS Z14, Z18, Z20
-	VFMADD231PS Z15, Z19, Z21
-	VPERMI2D    Z10, Z9, Z16
-	VPERMI2D    Z10, Z9, Z17
-	VFMADD231PS Z14, Z20, Z16
-	VFMADD231PS Z15, Z21, Z17
-	VPTERNLOGD  $0xb8, Z13, Z1, Z16
-	VPTERNLOGD  $0xb8, Z12, Z1, Z17
-	VPADDD      Z11, Z16, Z16
-	VPSRLD      $0x10, Z16, Z16
-	VPADDD      Z11, Z17, Z17
-	VPTERNLOGD  $0xb8, Z17, Z0, Z16
-	VMOVUPS     Z16, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z12
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z12
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z0, Z12
-	VANDNPS     Z13, Z1, Z14
-	VANDNPS     Z12, Z1, Z15
-	VMINPS      Z14, Z2, Z14
-	VMINPS      Z15, Z2, Z15
-	VMOVAPS     Z4, Z16
-	VFMADD231PS Z3, Z14, Z16
-	VMOVAPS     Z4, Z17
-	VFMADD231PS Z3, Z15, Z17
-	VMOVAPS     Z16, Z18
-	VPERMI2D    Z6, Z5, Z18
-	VMOVAPS     Z17, Z19
-	VPERMI2D    Z6, Z5, Z19
-	VMOVAPS     Z16, Z20
-	VPERMI2D    Z8, Z7, Z20
-	VMOVAPS     Z17, Z21
-	VPERMI2D    Z8, Z7, Z21
-	VFMADD231PS Z14, Z18, Z20
-	VFMADD231PS Z15, Z19, Z21
-	VPERMI2D    Z10, Z9, Z16
-	VPERMI2D    Z10, Z9, Z17
-	VFMADD231PS Z14, Z20, Z16
-	VFMADD231PS Z15, Z21, Z17
-	VPTERNLOGD  $0xb8, Z13, Z1, Z16
-	VPTERNLOGD  $0xb8, Z12, Z1, Z17
-	VPADDD      Z11, Z16, Z16
-	VPSRLD      $0x10, Z16, Z16
-	VPADDD      Z11, Z17, Z17
-	VPTERNLOGD  $0xb8, Z17, Z0, Z16
-	VMOVDQU16   Z16, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z12, Z13
+	VANDPS      Z12, Z0, Z12
+	VANDNPS     Z13, Z1, Z14
+	VANDNPS     Z12, Z1, Z15
+	VMINPS      Z14, Z2, Z14
+	VMINPS      Z15, Z2, Z15
+	VMOVAPS     Z4, Z16
+	VFMADD231PS Z3, Z14, Z16
+	VMOVAPS     Z4, Z17
+	VFMADD231PS Z3, Z15, Z17
+	VMOVAPS     Z16, Z18
+	VPERMI2D    Z6, Z5, Z18
+	VMOVAPS     Z17, Z19
+	VPERMI2D    Z6, Z5, Z19
+	VMOVAPS     Z16, Z20
+	VPERMI2D    Z8, Z7, Z20
+	VMOVAPS     Z17, Z21
+	VPERMI2D    Z8, Z7, Z21
+	VFMADD231PS Z14, Z18, Z20
+	VFMADD231PS Z15, Z19, Z21
+	VPERMI2D    Z10, Z9, Z16
+	VPERMI2D    Z10, Z9, Z17
+	VFMADD231PS Z14, Z20, Z16
+	VFMADD231PS Z15, Z21, Z17
+	VPTERNLOGD  $0xb8, Z13, Z1, Z16
+	VPTERNLOGD  $0xb8, Z12, Z1, Z17
+	VPADDD      Z11, Z16, Z16
+	VPSRLD      $0x10, Z16, Z16
+	VPADDD      Z11, Z17, Z17
+	VPTERNLOGD  $0xb8, Z17, Z0, Z16
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z16, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z16, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27645,12 +24820,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Y6
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+
+endif12:
 	VANDNPS      Y6, Y0, Y7
 	VMINPS       Y7, Y1, Y7
 	VMOVAPS      Y3, Y8
@@ -27679,51 +24866,25 @@ loop11:
 	VANDPS       Y0, Y6, Y6
 	VANDNPS      Y9, Y0, Y9
 	VORPS        Y6, Y9, Y6
+	CMPQ         DI, $+8
+	JLT          endif15
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   Y6, Y8, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (CX), Y7, Y6
-	VANDNPS      Y6, Y0, Y8
-	VMINPS       Y8, Y1, Y8
-	VMOVAPS      Y3, Y9
-	VFMADD231PS  Y2, Y8, Y9
-	VSUBPS       Y3, Y9, Y10
-	VFNMADD231PS Y4, Y10, Y8
-	VPERMD       Y5, Y9, Y10
-	VMOVUPS      table_e1faed9fbba4<>+0(SB), Y11
-	VPERMD       Y11, Y9, Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VMOVUPS      table_70ffacf687c5<>+0(SB), Y10
-	VPERMD       Y10, Y9, Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VMOVUPS      table_1792bf5c4ced<>+0(SB), Y11
-	VPERMD       Y11, Y9, Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VMOVUPS      table_ad711191b3f8<>+0(SB), Y10
-	VPERMD       Y10, Y9, Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VMOVUPS      table_3e149db417f7<>+0(SB), Y11
-	VPERMD       Y11, Y9, Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VMOVUPS      table_af088655565b<>+0(SB), Y10
-	VPERMD       Y10, Y9, Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VANDPS       Y0, Y6, Y6
-	VANDNPS      Y10, Y0, Y10
-	VORPS        Y6, Y10, Y6
-	VMASKMOVPS   Y6, Y7, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28016,12 +25177,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	CMPQ    DI, $+4
+	JLT     endif13
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif12
+
+endif13:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif12:
 	VANDNPS      Y5, Y0, Y6
 	VMINPD       Y6, Y1, Y6
 	VXORPS       Y6, Y0, Y7
@@ -28119,120 +25292,25 @@ loop11:
 	VANDPS       Y0, Y5, Y5
 	VANDNPS      Y8, Y0, Y8
 	VORPS        Y5, Y8, Y5
+	CMPQ         DI, $+4
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif14
+
+endif15:
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   Y5, Y7, (BX)
+
+endif14:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop11
 
 endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y5, Y0, Y7
-	VMINPD       Y7, Y1, Y7
-	VXORPS       Y7, Y0, Y8
-	VMULPD       Y8, Y7, Y8
-	VMAXPD       Y8, Y2, Y8
-	VMOVAPS      Y4, Y9
-	VFMADD231PD  Y3, Y8, Y9
-	VSUBPD       Y4, Y9, Y10
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y11
-	VFNMADD231PD Y11, Y10, Y8
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y10
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VFMADD231PD  Y8, Y10, Y11
-	VPSLLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VPADDQ       Y8, Y9, Y8
-	VMULPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y9
-	VDIVPD       Y9, Y7, Y9
-	VPBROADCASTQ bits_bf830104a57bbf2b<>+0(SB), Y10
-	VPBROADCASTQ bits_3f8cf4b2266344f1<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3f8a429fbd1d8846<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_bf811ea215e9a536<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_bfa9d55e95c2a95d<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_bf974fd0e8c20621<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3fc41fc205dc350a<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_3fc2e83ea8e0026b<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_bfe2d2d42389785d<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_bfd79ea43bab5326<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_4009758791749ac2<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_c016c8aa6560cf16<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_4016759e83ce16a9<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_c00b14c2f863e940<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VMULPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VSUBPD       Y8, Y9, Y8
-	VMULPD       Y7, Y7, Y9
-	VPBROADCASTQ bits_3eb8e9c6086e3edf<>+0(SB), Y10
-	VPBROADCASTQ bits_beef29452575ff7d<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3f1f993b2a5d6602<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_bf4c02d7af8036c3<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3f7565bccaad0c58<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_bf9b82ce312532f7<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3fbce2f21a044c9c<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VPBROADCASTQ bits_bfd812746b037a21<>+0(SB), Y11
-	VFMADD231PD  Y9, Y10, Y11
-	VPBROADCASTQ bits_3fc06eba8214db69<>+0(SB), Y10
-	VFMADD231PD  Y9, Y11, Y10
-	VFMADD213PD  Y7, Y7, Y10
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VCMPPD       $0x11, Y9, Y7, Y9
-	VBLENDVPS    Y9, Y10, Y8, Y9
-	VANDPS       Y0, Y5, Y5
-	VANDNPS      Y9, Y0, Y9
-	VORPS        Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y6, (BX)
-
-endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28426,64 +25504,41 @@ loop4:
 	JGE          loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif6
+	CMPQ DI, $+0
+	JLE  endif6
 
 loop7:
-	VCVTPH2PS    (CX), Y6
-	ADDQ         DX, CX
-	VANDNPS      Y6, Y0, Y7
-	VMINPS       Y7, Y1, Y7
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y2, Y7, Y8
-	VSUBPS       Y3, Y8, Y9
-	VFNMADD231PS Y4, Y9, Y7
-	VPERMD       Y5, Y8, Y9
-	VMOVUPS      table_a8dc561ea405<>+0(SB), Y10
-	VPERMD       Y10, Y8, Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VMOVUPS      table_ffc182e5c6cb<>+0(SB), Y9
-	VPERMD       Y9, Y8, Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VMOVUPS      table_fa1ce0e8b4d2<>+0(SB), Y10
-	VPERMD       Y10, Y8, Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VANDPS       Y0, Y6, Y6
-	VANDNPS      Y10, Y0, Y10
-	VORPS        Y6, Y10, Y6
-	VCVTPS2PH    $0x00, Y6, X6
-	VMOVUPS      X6, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	CMPQ    DI, $+8
+	JLT     endif9
+	VMOVUPS (CX), X6
+	ADDQ    DX, CX
+	JMP     endif8
 
-endif6:
-	CMPQ    DI, $+0
-	JLE     endif8
+endif9:
 	VXORPS  X6, X6, X6
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X6, X6
 	VPINSRW $0x00, (R10), X6, X6
 
-piece9:
+piece10:
 	TESTQ   $+2, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X6, X6
 	VPINSRD $0x00, (R10), X6, X6
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X6, X6
 	VPINSRQ $0x00, (R10), X6, X6
 
-piece11:
+piece12:
+endif8:
 	VCVTPH2PS    X6, Y6
 	VANDNPS      Y6, Y0, Y7
 	VMINPS       Y7, Y1, Y7
@@ -28505,27 +25560,39 @@ piece11:
 	VANDNPS      Y10, Y0, Y10
 	VORPS        Y6, Y10, Y6
 	VCVTPS2PH    $0x00, Y6, X6
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece12
-	VMOVQ        X6, (R10)
-	VPSRLDQ      $0x08, X6, X6
-	ADDQ         $+8, R10
+	CMPQ         DI, $+8
+	JLT          endif14
+	VMOVUPS      X6, (BX)
+	ADDQ         $+16, BX
+	JMP          endif13
 
-piece12:
+endif14:
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X6, (R10)
+	VPSRLDQ $0x08, X6, X6
+	ADDQ    $+8, R10
+
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece16
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece13:
+piece16:
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece17
 	VPEXTRW $0x00, X6, (R10)
 
-piece14:
-endif8:
+piece17:
+endif13:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28990,85 +26057,65 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VANDNPS      Z10, Z0, Z11
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PS  Z2, Z11, Z12
-	VSUBPS       Z3, Z12, Z13
-	VFNMADD231PS Z4, Z13, Z11
-	VMOVAPS      Z12, Z13
-	VPERMI2D     Z6, Z5, Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2D     Z8, Z7, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      table_190eb0acef08<>+0(SB), Z13
-	VMOVAPS      Z12, Z15
-	VPERMI2D     Z13, Z9, Z15
-	VFMADD231PS  Z11, Z14, Z15
-	VMOVUPS      table_fbf5eedd784b<>+0(SB), Z13
-	VMOVUPS      table_1eab0bf18b7a<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2D     Z14, Z13, Z16
-	VFMADD231PS  Z11, Z15, Z16
-	VMOVUPS      table_b5d13480127b<>+0(SB), Z13
-	VMOVUPS      table_ec973600953c<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2D     Z14, Z13, Z15
-	VFMADD231PS  Z11, Z16, Z15
-	VMOVUPS      table_5563ec6b4027<>+0(SB), Z13
-	VMOVUPS      table_a63d54d13fb2<>+0(SB), Z14
-	VPERMI2D     Z14, Z13, Z12
-	VFMADD231PS  Z11, Z15, Z12
-	VPTERNLOGD   $0xb8, Z10, Z0, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Z10
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU32.Z  (CX), K1, Z10
-	VANDNPS      Z10, Z0, Z11
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PS  Z2, Z11, Z12
-	VSUBPS       Z3, Z12, Z13
-	VFNMADD231PS Z4, Z13, Z11
-	VMOVAPS      Z12, Z13
-	VPERMI2D     Z6, Z5, Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2D     Z8, Z7, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      table_190eb0acef08<>+0(SB), Z13
-	VMOVAPS      Z12, Z15
-	VPERMI2D     Z13, Z9, Z15
-	VFMADD231PS  Z11, Z14, Z15
-	VMOVUPS      table_fbf5eedd784b<>+0(SB), Z13
-	VMOVUPS      table_1eab0bf18b7a<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2D     Z14, Z13, Z16
-	VFMADD231PS  Z11, Z15, Z16
-	VMOVUPS      table_b5d13480127b<>+0(SB), Z13
-	VMOVUPS      table_ec973600953c<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2D     Z14, Z13, Z15
-	VFMADD231PS  Z11, Z16, Z15
-	VMOVUPS      table_5563ec6b4027<>+0(SB), Z13
-	VMOVUPS      table_a63d54d13fb2<>+0(SB), Z14
-	VPERMI2D     Z14, Z13, Z12
-	VFMADD231PS  Z11, Z15, Z12
-	VPTERNLOGD   $0xb8, Z10, Z0, Z12
-	VMOVDQU32    Z12, K1, (BX)
+endif13:
+	VMOVDQU32.Z (CX), K1, Z10
 
 endif12:
+	VANDNPS      Z10, Z0, Z11
+	VMINPS       Z11, Z1, Z11
+	VMOVAPS      Z3, Z12
+	VFMADD231PS  Z2, Z11, Z12
+	VSUBPS       Z3, Z12, Z13
+	VFNMADD231PS Z4, Z13, Z11
+	VMOVAPS      Z12, Z13
+	VPERMI2D     Z6, Z5, Z13
+	VMOVAPS      Z12, Z14
+	VPERMI2D     Z8, Z7, Z14
+	VFMADD231PS  Z11, Z13, Z14
+	VMOVUPS      table_190eb0acef08<>+0(SB), Z13
+	VMOVAPS      Z12, Z15
+	VPERMI2D     Z13, Z9, Z15
+	VFMADD231PS  Z11, Z14, Z15
+	VMOVUPS      table_fbf5eedd784b<>+0(SB), Z13
+	VMOVUPS      table_1eab0bf18b7a<>+0(SB), Z14
+	VMOVAPS      Z12, Z16
+	VPERMI2D     Z14, Z13, Z16
+	VFMADD231PS  Z11, Z15, Z16
+	VMOVUPS      table_b5d13480127b<>+0(SB), Z13
+	VMOVUPS      table_ec973600953c<>+0(SB), Z14
+	VMOVAPS      Z12, Z15
+	VPERMI2D     Z14, Z13, Z15
+	VFMADD231PS  Z11, Z16, Z15
+	VMOVUPS      table_5563ec6b4027<>+0(SB), Z13
+	VMOVUPS      table_a63d54d13fb2<>+0(SB), Z14
+	VPERMI2D     Z14, Z13, Z12
+	VFMADD231PS  Z11, Z15, Z12
+	VPTERNLOGD   $0xb8, Z10, Z0, Z12
+	CMPQ         DI, $+16
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU32 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29496,155 +26543,100 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VANDNPS      Z10, Z0, Z11
-	VMINPD       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PD  Z2, Z11, Z12
-	VSUBPD       Z3, Z12, Z13
-	VFNMADD231PD Z4, Z13, Z11
-	VMOVAPS      Z12, Z13
-	VPERMI2Q     Z6, Z5, Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2Q     Z8, Z7, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      table_5c5e66a65e28<>+0(SB), Z13
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z13, Z9, Z15
-	VFMADD231PD  Z11, Z14, Z15
-	VMOVUPS      table_0e564887dd76<>+0(SB), Z13
-	VMOVUPS      table_8c23a4e811b4<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_33553bb0ed89<>+0(SB), Z13
-	VMOVUPS      table_00b382081f9d<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_2c10dfb36ba7<>+0(SB), Z13
-	VMOVUPS      table_149d78eeb8c7<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_3ae19f00ccb7<>+0(SB), Z13
-	VMOVUPS      table_19f223daf6ef<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_84ba3800295a<>+0(SB), Z13
-	VMOVUPS      table_24c7ffa04574<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_4b58c0ec6ffb<>+0(SB), Z13
-	VMOVUPS      table_cda17e646ff5<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_b769de81a987<>+0(SB), Z13
-	VMOVUPS      table_963a57f213e5<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_d95a51cb5c36<>+0(SB), Z13
-	VMOVUPS      table_efefecccec76<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_d8d2f799ba33<>+0(SB), Z13
-	VMOVUPS      table_5f0351f832e9<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_c837020c5d6a<>+0(SB), Z13
-	VMOVUPS      table_64e027f955fb<>+0(SB), Z14
-	VPERMI2Q     Z14, Z13, Z12
-	VFMADD231PD  Z11, Z16, Z12
-	VPTERNLOGD   $0xb8, Z10, Z0, Z12
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop11
+	CMPQ    DI, $+8
+	JLT     endif13
+	VMOVUPS (CX), Z10
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVDQU64.Z  (CX), K1, Z10
-	VANDNPS      Z10, Z0, Z11
-	VMINPD       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PD  Z2, Z11, Z12
-	VSUBPD       Z3, Z12, Z13
-	VFNMADD231PD Z4, Z13, Z11
-	VMOVAPS      Z12, Z13
-	VPERMI2Q     Z6, Z5, Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2Q     Z8, Z7, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      table_5c5e66a65e28<>+0(SB), Z13
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z13, Z9, Z15
-	VFMADD231PD  Z11, Z14, Z15
-	VMOVUPS      table_0e564887dd76<>+0(SB), Z13
-	VMOVUPS      table_8c23a4e811b4<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_33553bb0ed89<>+0(SB), Z13
-	VMOVUPS      table_00b382081f9d<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_2c10dfb36ba7<>+0(SB), Z13
-	VMOVUPS      table_149d78eeb8c7<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_3ae19f00ccb7<>+0(SB), Z13
-	VMOVUPS      table_19f223daf6ef<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_84ba3800295a<>+0(SB), Z13
-	VMOVUPS      table_24c7ffa04574<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_4b58c0ec6ffb<>+0(SB), Z13
-	VMOVUPS      table_cda17e646ff5<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_b769de81a987<>+0(SB), Z13
-	VMOVUPS      table_963a57f213e5<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_d95a51cb5c36<>+0(SB), Z13
-	VMOVUPS      table_efefecccec76<>+0(SB), Z14
-	VMOVAPS      Z12, Z15
-	VPERMI2Q     Z14, Z13, Z15
-	VFMADD231PD  Z11, Z16, Z15
-	VMOVUPS      table_d8d2f799ba33<>+0(SB), Z13
-	VMOVUPS      table_5f0351f832e9<>+0(SB), Z14
-	VMOVAPS      Z12, Z16
-	VPERMI2Q     Z14, Z13, Z16
-	VFMADD231PD  Z11, Z15, Z16
-	VMOVUPS      table_c837020c5d6a<>+0(SB), Z13
-	VMOVUPS      table_64e027f955fb<>+0(SB), Z14
-	VPERMI2Q     Z14, Z13, Z12
-	VFMADD231PD  Z11, Z16, Z12
-	VPTERNLOGD   $0xb8, Z10, Z0, Z12
-	VMOVDQU64    Z12, K1, (BX)
+endif13:
+	VMOVDQU64.Z (CX), K1, Z10
 
 endif12:
+	VANDNPS      Z10, Z0, Z11
+	VMINPD       Z11, Z1, Z11
+	VMOVAPS      Z3, Z12
+	VFMADD231PD  Z2, Z11, Z12
+	VSUBPD       Z3, Z12, Z13
+	VFNMADD231PD Z4, Z13, Z11
+	VMOVAPS      Z12, Z13
+	VPERMI2Q     Z6, Z5, Z13
+	VMOVAPS      Z12, Z14
+	VPERMI2Q     Z8, Z7, Z14
+	VFMADD231PD  Z11, Z13, Z14
+	VMOVUPS      table_5c5e66a65e28<>+0(SB), Z13
+	VMOVAPS      Z12, Z15
+	VPERMI2Q     Z13, Z9, Z15
+	VFMADD231PD  Z11, Z14, Z15
+	VMOVUPS      table_0e564887dd76<>+0(SB), Z13
+	VMOVUPS      table_8c23a4e811b4<>+0(SB), Z14
+	VMOVAPS      Z12, Z16
+	VPERMI2Q     Z14, Z13, Z16
+	VFMADD231PD  Z11, Z15, Z16
+	VMOVUPS      table_33553bb0ed89<>+0(SB), Z13
+	VMOVUPS      table_00b382081f9d<>+0(SB), Z14
+	VMOVAPS      Z12, Z15
+	VPERMI2Q     Z14, Z13, Z15
+	VFMADD231PD  Z11, Z16, Z15
+	VMOVUPS      table_2c10dfb36ba7<>+0(SB), Z13
+	VMOVUPS      table_149d78eeb8c7<>+0(SB), Z14
+	VMOVAPS      Z12, Z16
+	VPERMI2Q     Z14, Z13, Z16
+	VFMADD231PD  Z11, Z15, Z16
+	VMOVUPS      table_3ae19f00ccb7<>+0(SB), Z13
+	VMOVUPS      table_19f223daf6ef<>+0(SB), Z14
+	VMOVAPS      Z12, Z15
+	VPERMI2Q     Z14, Z13, Z15
+	VFMADD231PD  Z11, Z16, Z15
+	VMOVUPS      table_84ba3800295a<>+0(SB), Z13
+	VMOVUPS      table_24c7ffa04574<>+0(SB), Z14
+	VMOVAPS      Z12, Z16
+	VPERMI2Q     Z14, Z13, Z16
+	VFMADD231PD  Z11, Z15, Z16
+	VMOVUPS      table_4b58c0ec6ffb<>+0(SB), Z13
+	VMOVUPS      table_cda17e646ff5<>+0(SB), Z14
+	VMOVAPS      Z12, Z15
+	VPERMI2Q     Z14, Z13, Z15
+	VFMADD231PD  Z11, Z16, Z15
+	VMOVUPS      table_b769de81a987<>+0(SB), Z13
+	VMOVUPS      table_963a57f213e5<>+0(SB), Z14
+	VMOVAPS      Z12, Z16
+	VPERMI2Q     Z14, Z13, Z16
+	VFMADD231PD  Z11, Z15, Z16
+	VMOVUPS      table_d95a51cb5c36<>+0(SB), Z13
+	VMOVUPS      table_efefecccec76<>+0(SB), Z14
+	VMOVAPS      Z12, Z15
+	VPERMI2Q     Z14, Z13, Z15
+	VFMADD231PD  Z11, Z16, Z15
+	VMOVUPS      table_d8d2f799ba33<>+0(SB), Z13
+	VMOVUPS      table_5f0351f832e9<>+0(SB), Z14
+	VMOVAPS      Z12, Z16
+	VPERMI2Q     Z14, Z13, Z16
+	VFMADD231PD  Z11, Z15, Z16
+	VMOVUPS      table_c837020c5d6a<>+0(SB), Z13
+	VMOVUPS      table_64e027f955fb<>+0(SB), Z14
+	VPERMI2Q     Z14, Z13, Z12
+	VFMADD231PD  Z11, Z16, Z12
+	VPTERNLOGD   $0xb8, Z10, Z0, Z12
+	CMPQ         DI, $+8
+	JLT          endif15
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	JMP          endif14
+
+endif15:
+	VMOVDQU64 Z12, K1, (BX)
+
+endif14:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30070,35 +27062,20 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VCVTPH2PS   (CX), Z10
-	ADDQ        DX, CX
-	VANDNPS     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z2, Z11, Z12
-	VMOVAPS     Z12, Z13
-	VPERMI2D    Z5, Z4, Z13
-	VMOVAPS     Z12, Z14
-	VPERMI2D    Z7, Z6, Z14
-	VFMADD231PS Z11, Z13, Z14
-	VPERMI2D    Z9, Z8, Z12
-	VFMADD231PS Z11, Z14, Z12
-	VPTERNLOGD  $0xb8, Z10, Z0, Z12
-	VCVTPS2PH   $0x00, Z12, Y12
-	VMOVUPS     Y12, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop11
+	CMPQ    DI, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y10
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Y10
+
+endif12:
 	VCVTPH2PS   Y10, Z10
 	VANDNPS     Z10, Z0, Z11
 	VMINPS      Z11, Z1, Z11
@@ -30113,9 +27090,21 @@ endif10:
 	VFMADD231PS Z11, Z14, Z12
 	VPTERNLOGD  $0xb8, Z10, Z0, Z12
 	VCVTPS2PH   $0x00, Z12, Y12
-	VMOVDQU16   Y12, K1, (BX)
+	CMPQ        DI, $+16
+	JLT         endif15
+	VMOVUPS     Y12, (BX)
+	ADDQ        $+32, BX
+	JMP         endif14
 
-endif12:
+endif15:
+	VMOVDQU16 Y12, K1, (BX)
+
+endif14:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30329,73 +27318,59 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+32
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif10
 
 loop11:
-	VMOVUPS     (CX), Z10
-	ADDQ        DX, CX
-	VPSLLD      $0x10, Z10, Z11
-	VANDPS      Z10, Z0, Z10
-	VANDNPS     Z11, Z1, Z12
-	VANDNPS     Z10, Z1, Z13
-	VMINPS      Z12, Z2, Z12
-	VMINPS      Z13, Z2, Z13
-	VMOVAPS     Z4, Z14
-	VFMADD231PS Z3, Z12, Z14
-	VMOVAPS     Z4, Z15
-	VFMADD231PS Z3, Z13, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z6, Z5, Z16
-	VMOVAPS     Z15, Z17
-	VPERMI2D    Z6, Z5, Z17
-	VPERMI2D    Z8, Z7, Z14
-	VPERMI2D    Z8, Z7, Z15
-	VFMADD231PS Z12, Z16, Z14
-	VFMADD231PS Z13, Z17, Z15
-	VPTERNLOGD  $0xb8, Z11, Z1, Z14
-	VPTERNLOGD  $0xb8, Z10, Z1, Z15
-	VPADDD      Z9, Z14, Z14
-	VPSRLD      $0x10, Z14, Z14
-	VPADDD      Z9, Z15, Z15
-	VPTERNLOGD  $0xb8, Z15, Z0, Z14
-	VMOVUPS     Z14, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop11
+	CMPQ    DI, $+32
+	JLT     endif13
+	VMOVUPS (CX), Z10
+	ADDQ    DX, CX
+	JMP     endif12
 
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
+endif13:
 	VMOVDQU16.Z (CX), K1, Z10
-	VPSLLD      $0x10, Z10, Z11
-	VANDPS      Z10, Z0, Z10
-	VANDNPS     Z11, Z1, Z12
-	VANDNPS     Z10, Z1, Z13
-	VMINPS      Z12, Z2, Z12
-	VMINPS      Z13, Z2, Z13
-	VMOVAPS     Z4, Z14
-	VFMADD231PS Z3, Z12, Z14
-	VMOVAPS     Z4, Z15
-	VFMADD231PS Z3, Z13, Z15
-	VMOVAPS     Z14, Z16
-	VPERMI2D    Z6, Z5, Z16
-	VMOVAPS     Z15, Z17
-	VPERMI2D    Z6, Z5, Z17
-	VPERMI2D    Z8, Z7, Z14
-	VPERMI2D    Z8, Z7, Z15
-	VFMADD231PS Z12, Z16, Z14
-	VFMADD231PS Z13, Z17, Z15
-	VPTERNLOGD  $0xb8, Z11, Z1, Z14
-	VPTERNLOGD  $0xb8, Z10, Z1, Z15
-	VPADDD      Z9, Z14, Z14
-	VPSRLD      $0x10, Z14, Z14
-	VPADDD      Z9, Z15, Z15
-	VPTERNLOGD  $0xb8, Z15, Z0, Z14
-	VMOVDQU16   Z14, K1, (BX)
 
 endif12:
+	VPSLLD      $0x10, Z10, Z11
+	VANDPS      Z10, Z0, Z10
+	VANDNPS     Z11, Z1, Z12
+	VANDNPS     Z10, Z1, Z13
+	VMINPS      Z12, Z2, Z12
+	VMINPS      Z13, Z2, Z13
+	VMOVAPS     Z4, Z14
+	VFMADD231PS Z3, Z12, Z14
+	VMOVAPS     Z4, Z15
+	VFMADD231PS Z3, Z13, Z15
+	VMOVAPS     Z14, Z16
+	VPERMI2D    Z6, Z5, Z16
+	VMOVAPS     Z15, Z17
+	VPERMI2D    Z6, Z5, Z17
+	VPERMI2D    Z8, Z7, Z14
+	VPERMI2D    Z8, Z7, Z15
+	VFMADD231PS Z12, Z16, Z14
+	VFMADD231PS Z13, Z17, Z15
+	VPTERNLOGD  $0xb8, Z11, Z1, Z14
+	VPTERNLOGD  $0xb8, Z10, Z1, Z15
+	VPADDD      Z9, Z14, Z14
+	VPSRLD      $0x10, Z14, Z14
+	VPADDD      Z9, Z15, Z15
+	VPTERNLOGD  $0xb8, Z15, Z0, Z14
+	CMPQ        DI, $+32
+	JLT         endif15
+	VMOVUPS     Z14, (BX)
+	ADDQ        $+64, BX
+	JMP         endif14
+
+endif15:
+	VMOVDQU16 Z14, K1, (BX)
+
+endif14:
+	ADDQ $-32, DI
+	CMPQ DI, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX

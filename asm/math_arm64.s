@@ -152,70 +152,41 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
-	WORD $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 32(R26), F8
-	VFMLA V1.S4, V7.S4, V8.S4
-	WORD $0x4ea2d509 // fsub v9.4s, v8.4s, v2.4s
-	VFMLS V3.S4, V9.S4, V7.S4
-	VFMLS V4.S4, V9.S4, V7.S4
-	FMOVQ 112(R26), F9
-	VFMLA V7.S4, V5.S4, V9.S4
-	FMOVQ 128(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 144(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	FMOVQ 160(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 96(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	VSHL $23, V8.S4, V8.S4
-	VADD V6.S4, V8.S4, V8.S4
-	VFMLA V8.S4, V7.S4, V8.S4
+	B endif11
 
 endif12:
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V7.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
 	WORD $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	FMOVQ 32(R26), F8
 	VFMLA V1.S4, V7.S4, V8.S4
 	WORD $0x4ea2d509 // fsub v9.4s, v8.4s, v2.4s
@@ -236,22 +207,34 @@ piece15:
 	VADD V6.S4, V8.S4, V8.S4
 	VFMLA V8.S4, V7.S4, V8.S4
 
-endif17:
+endif16:
+	CMP $4, R6
+	BLT endif18
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVD F8, 0(R8)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	FMOVS F8, 0(R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -313,7 +296,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	FMOVQ 176(R26), F8
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	FMOVQ 192(R26), F7
@@ -342,38 +325,7 @@ rarely11:
 	VFMLA V8.S4, V7.S4, V8.S4
 	VADD V6.S4, V9.S4, V9.S4
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	B endif12
-
-rarely16:
-	FMOVQ 176(R26), F8
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	FMOVQ 192(R26), F7
-	WORD $0x4ea8f4e7 // fmin v7.4s, v7.4s, v8.4s
-	FMOVQ 32(R26), F8
-	VFMLA V1.S4, V7.S4, V8.S4
-	WORD $0x4ea2d509 // fsub v9.4s, v8.4s, v2.4s
-	VFMLS V3.S4, V9.S4, V7.S4
-	VFMLS V4.S4, V9.S4, V7.S4
-	FMOVQ 112(R26), F9
-	VFMLA V7.S4, V5.S4, V9.S4
-	FMOVQ 128(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 144(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	FMOVQ 160(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 96(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	VUSHR $1, V8.S4, V9.S4
-	VSHL $23, V9.S4, V9.S4
-	VSHL $23, V8.S4, V8.S4
-	VADD V6.S4, V8.S4, V8.S4
-	VSUB V9.S4, V8.S4, V8.S4
-	VFMLA V8.S4, V7.S4, V8.S4
-	VADD V6.S4, V9.S4, V9.S4
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	B endif17
+	B endif16
 
 // func expFloat64NEON(a *Args)
 TEXT ·expFloat64NEON(SB), NOSPLIT, $32-8
@@ -563,73 +515,34 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $2, R6
+	BLT endif12
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
-	WORD $0x6ee0e508 // fcmgt v8.2d, v8.2d, v0.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 240(R26), F8
-	VFMLA V1.D2, V7.D2, V8.D2
-	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
-	VFMLS V3.D2, V9.D2, V7.D2
-	VFMLS V4.D2, V9.D2, V7.D2
-	FMOVQ 320(R26), F9
-	VFMLA V7.D2, V5.D2, V9.D2
-	FMOVQ 336(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 352(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 368(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 384(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 400(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 416(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 432(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 448(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 304(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	VSHL $52, V8.D2, V8.D2
-	VADD V6.D2, V8.D2, V8.D2
-	VFMLA V8.D2, V7.D2, V8.D2
+	B endif11
 
 endif12:
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V7.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $8, R8, R8
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
-piece14:
+piece13:
+
+endif11:
 	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
 	WORD $0x6ee0e508 // fcmgt v8.2d, v8.2d, v0.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
 	CMP $0, R8
-	BNE rarely15
+	BNE rarely14
 	FMOVQ 240(R26), F8
 	VFMLA V1.D2, V7.D2, V8.D2
 	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
@@ -660,14 +573,26 @@ piece14:
 	VADD V6.D2, V8.D2, V8.D2
 	VFMLA V8.D2, V7.D2, V8.D2
 
-endif16:
+endif15:
+	CMP $2, R6
+	BLT endif17
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif16
+
+endif17:
 	TST $1, R6
-	BEQ piece17
+	BEQ piece18
 	FMOVD F8, 0(R1)
 
-piece17:
+piece18:
 
-endif13:
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -739,7 +664,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely14:
 	FMOVQ 464(R26), F8
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	FMOVQ 480(R26), F7
@@ -778,48 +703,7 @@ rarely11:
 	VFMLA V8.D2, V7.D2, V8.D2
 	VADD V6.D2, V9.D2, V9.D2
 	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
-	B endif12
-
-rarely15:
-	FMOVQ 464(R26), F8
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	FMOVQ 480(R26), F7
-	WORD $0x4ee8f4e7 // fmin v7.2d, v7.2d, v8.2d
-	FMOVQ 240(R26), F8
-	VFMLA V1.D2, V7.D2, V8.D2
-	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
-	VFMLS V3.D2, V9.D2, V7.D2
-	VFMLS V4.D2, V9.D2, V7.D2
-	FMOVQ 320(R26), F9
-	VFMLA V7.D2, V5.D2, V9.D2
-	FMOVQ 336(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 352(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 368(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 384(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 400(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 416(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 432(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	FMOVQ 448(R26), F9
-	VFMLA V7.D2, V10.D2, V9.D2
-	FMOVQ 304(R26), F10
-	VFMLA V7.D2, V9.D2, V10.D2
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	VUSHR $1, V8.D2, V9.D2
-	VSHL $52, V9.D2, V9.D2
-	VSHL $52, V8.D2, V8.D2
-	VADD V6.D2, V8.D2, V8.D2
-	VSUB V9.D2, V8.D2, V8.D2
-	VFMLA V8.D2, V7.D2, V8.D2
-	VADD V6.D2, V9.D2, V9.D2
-	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
-	B endif16
+	B endif15
 
 // func expFloat16NEON(a *Args)
 TEXT ·expFloat16NEON(SB), NOSPLIT, $32-8
@@ -948,66 +832,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVD 0(R2), F6
 	ADD R3, R2, R2
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
-	WORD $0x6ea0e4e7 // fcmgt v7.4s, v7.4s, v0.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 32(R26), F7
-	VFMLA V1.S4, V6.S4, V7.S4
-	WORD $0x4ea2d4e8 // fsub v8.4s, v7.4s, v2.4s
-	VFMLS V3.S4, V8.S4, V6.S4
-	FMOVQ 512(R26), F8
-	VFMLA V6.S4, V4.S4, V8.S4
-	FMOVQ 528(R26), F9
-	VFMLA V6.S4, V8.S4, V9.S4
-	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	VSHL $23, V7.S4, V7.S4
-	VADD V5.S4, V7.S4, V7.S4
-	VFMLA V7.S4, V6.S4, V7.S4
+	B endif11
 
 endif12:
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
 	WORD $0x6ea0e4e7 // fcmgt v7.4s, v7.4s, v0.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	FMOVQ 32(R26), F7
 	VFMLA V1.S4, V6.S4, V7.S4
 	WORD $0x4ea2d4e8 // fsub v8.4s, v7.4s, v2.4s
@@ -1021,23 +881,35 @@ piece15:
 	VADD V5.S4, V7.S4, V7.S4
 	VFMLA V7.S4, V6.S4, V7.S4
 
-endif17:
+endif16:
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	CMP $4, R6
+	BLT endif18
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	VST1 V7.H[0], (R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1092,7 +964,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	FMOVQ 176(R26), F7
 	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
 	FMOVQ 192(R26), F6
@@ -1114,31 +986,7 @@ rarely11:
 	VFMLA V7.S4, V6.S4, V7.S4
 	VADD V5.S4, V8.S4, V8.S4
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	B endif12
-
-rarely16:
-	FMOVQ 176(R26), F7
-	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
-	FMOVQ 192(R26), F6
-	WORD $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
-	FMOVQ 32(R26), F7
-	VFMLA V1.S4, V6.S4, V7.S4
-	WORD $0x4ea2d4e8 // fsub v8.4s, v7.4s, v2.4s
-	VFMLS V3.S4, V8.S4, V6.S4
-	FMOVQ 512(R26), F8
-	VFMLA V6.S4, V4.S4, V8.S4
-	FMOVQ 528(R26), F9
-	VFMLA V6.S4, V8.S4, V9.S4
-	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	VUSHR $1, V7.S4, V8.S4
-	VSHL $23, V8.S4, V8.S4
-	VSHL $23, V7.S4, V7.S4
-	VADD V5.S4, V7.S4, V7.S4
-	VSUB V8.S4, V7.S4, V7.S4
-	VFMLA V7.S4, V6.S4, V7.S4
-	VADD V5.S4, V8.S4, V8.S4
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	B endif17
+	B endif16
 
 // func expBFloat16NEON(a *Args)
 TEXT ·expBFloat16NEON(SB), NOSPLIT, $32-8
@@ -1267,85 +1115,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $8, R6
+	BLT endif12
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x6ea1e54a // fcmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
-	VORR V11.B16, V10.B16, V10.B16
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 32(R26), F10
-	VFMLA V2.S4, V9.S4, V10.S4
-	FMOVQ 32(R26), F11
-	VFMLA V2.S4, V8.S4, V11.S4
-	WORD $0x4ea3d54c // fsub v12.4s, v10.4s, v3.4s
-	WORD $0x4ea3d56d // fsub v13.4s, v11.4s, v3.4s
-	VFMLS V4.S4, V12.S4, V9.S4
-	VFMLS V4.S4, V13.S4, V8.S4
-	FMOVQ 512(R26), F12
-	VFMLA V9.S4, V5.S4, V12.S4
-	FMOVQ 512(R26), F13
-	VFMLA V8.S4, V5.S4, V13.S4
-	FMOVQ 528(R26), F14
-	VFMLA V9.S4, V12.S4, V14.S4
-	FMOVQ 528(R26), F12
-	VFMLA V8.S4, V13.S4, V12.S4
-	WORD $0x6e2edd2e // fmul v14.4s, v9.4s, v14.4s
-	WORD $0x6e2cdd0c // fmul v12.4s, v8.4s, v12.4s
-	VSHL $23, V10.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VADD V6.S4, V10.S4, V9.S4
-	VADD V6.S4, V11.S4, V8.S4
-	VFMLA V9.S4, V14.S4, V9.S4
-	VFMLA V8.S4, V12.S4, V8.S4
+	B endif11
 
 endif12:
-	VADD V7.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	VADD V7.S4, V8.S4, V8.S4
-	VBIT V0.B16, V8.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif14
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece15
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece15:
+piece13:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece16:
+piece14:
 	TST $4, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece17:
+piece15:
+
+endif11:
 	VSHL $16, V8.S4, V9.S4
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -1356,7 +1161,7 @@ piece17:
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	FMOVQ 32(R26), F10
 	VFMLA V2.S4, V9.S4, V10.S4
 	FMOVQ 32(R26), F11
@@ -1382,11 +1187,18 @@ piece17:
 	VFMLA V9.S4, V14.S4, V9.S4
 	VFMLA V8.S4, V12.S4, V8.S4
 
-endif19:
+endif17:
 	VADD V7.S4, V9.S4, V9.S4
 	VUSHR $16, V9.S4, V9.S4
 	VADD V7.S4, V8.S4, V8.S4
 	VBIT V0.B16, V8.B16, V9.B16
+	CMP $8, R6
+	BLT endif20
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece21
@@ -1408,7 +1220,12 @@ piece22:
 
 piece23:
 
-endif14:
+endif19:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1463,10 +1280,10 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely16:
 	MOVD $2, R8
 
-loop13:
+loop18:
 	FMOVQ 176(R26), F10
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
 	FMOVQ 192(R26), F9
@@ -1492,40 +1309,8 @@ loop13:
 	VMOV V10.B16, V8.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop13
-	B endif12
-
-rarely18:
-	MOVD $2, R8
-
-loop20:
-	FMOVQ 176(R26), F10
-	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
-	FMOVQ 192(R26), F9
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 32(R26), F10
-	VFMLA V2.S4, V9.S4, V10.S4
-	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
-	VFMLS V4.S4, V11.S4, V9.S4
-	FMOVQ 512(R26), F11
-	VFMLA V9.S4, V5.S4, V11.S4
-	FMOVQ 528(R26), F12
-	VFMLA V9.S4, V11.S4, V12.S4
-	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
-	VUSHR $1, V10.S4, V11.S4
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V10.S4, V10.S4
-	VADD V6.S4, V10.S4, V10.S4
-	VSUB V11.S4, V10.S4, V10.S4
-	VFMLA V10.S4, V9.S4, V10.S4
-	VADD V6.S4, V11.S4, V11.S4
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	VMOV V8.B16, V9.B16
-	VMOV V10.B16, V8.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop20
-	B endif19
+	BGT loop18
+	B endif17
 
 // func expm1Float32NEON(a *Args)
 TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
@@ -1684,63 +1469,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
-	WORD $0x4e28f42a // fmax v10.4s, v1.4s, v8.4s
-	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
-	FMOVQ 32(R26), F11
-	VFMLA V3.S4, V10.S4, V11.S4
-	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
-	VFMLS V5.S4, V12.S4, V10.S4
-	VFMLS V6.S4, V12.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VADD V7.S4, V11.S4, V11.S4
-	FMOVQ 624(R26), F12
-	FMOVQ 640(R26), F13
-	VFMLA V10.S4, V12.S4, V13.S4
-	FMOVQ 656(R26), F12
-	VFMLA V10.S4, V13.S4, V12.S4
-	FMOVQ 672(R26), F13
-	VFMLA V10.S4, V12.S4, V13.S4
-	FMOVQ 688(R26), F12
-	VFMLA V10.S4, V13.S4, V12.S4
-	WORD $0x6e2add4d // fmul v13.4s, v10.4s, v10.4s
-	VFMLA V13.S4, V12.S4, V10.S4
-	WORD $0x4ea7d56c // fsub v12.4s, v11.4s, v7.4s
-	VFMLA V11.S4, V10.S4, V12.S4
-	WORD $0x4e2cd58c // fadd v12.4s, v12.4s, v12.4s
-	VBIT V9.B16, V8.B16, V12.B16
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
 	WORD $0x4e28f42a // fmax v10.4s, v1.4s, v8.4s
@@ -1767,21 +1524,33 @@ piece10:
 	VFMLA V11.S4, V10.S4, V12.S4
 	WORD $0x4e2cd58c // fadd v12.4s, v12.4s, v12.4s
 	VBIT V9.B16, V8.B16, V12.B16
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F12, 0(R8)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F12, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1999,66 +1768,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
-	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
-	WORD $0x4e68f42a // fmax v10.2d, v1.2d, v8.2d
-	WORD $0x4eeaf44a // fmin v10.2d, v2.2d, v10.2d
-	FMOVQ 240(R26), F11
-	VFMLA V3.D2, V10.D2, V11.D2
-	WORD $0x4ee4d56c // fsub v12.2d, v11.2d, v4.2d
-	VFMLS V5.D2, V12.D2, V10.D2
-	VFMLS V6.D2, V12.D2, V10.D2
-	VSHL $52, V11.D2, V11.D2
-	VADD V7.D2, V11.D2, V11.D2
-	FMOVQ 752(R26), F12
-	FMOVQ 768(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 784(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 800(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 816(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 832(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 848(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 864(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	FMOVQ 880(R26), F12
-	VFMLA V10.D2, V13.D2, V12.D2
-	FMOVQ 896(R26), F13
-	VFMLA V10.D2, V12.D2, V13.D2
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	VFMLA V12.D2, V13.D2, V10.D2
-	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
-	VFMLA V11.D2, V10.D2, V12.D2
-	WORD $0x4e6cd58c // fadd v12.2d, v12.2d, v12.2d
-	VBIT V9.B16, V8.B16, V12.B16
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4e68f42a // fmax v10.2d, v1.2d, v8.2d
@@ -2095,13 +1826,25 @@ piece9:
 	VFMLA V11.D2, V10.D2, V12.D2
 	WORD $0x4e6cd58c // fadd v12.2d, v12.2d, v12.2d
 	VBIT V9.B16, V8.B16, V12.B16
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F12, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2266,59 +2009,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
-	WORD $0x4e28f42a // fmax v10.4s, v1.4s, v8.4s
-	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
-	FMOVQ 32(R26), F11
-	VFMLA V3.S4, V10.S4, V11.S4
-	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
-	VFMLS V5.S4, V12.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VADD V6.S4, V11.S4, V11.S4
-	FMOVQ 928(R26), F12
-	VFMLA V10.S4, V7.S4, V12.S4
-	FMOVQ 944(R26), F13
-	VFMLA V10.S4, V12.S4, V13.S4
-	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	VFMLA V12.S4, V13.S4, V10.S4
-	WORD $0x4ea6d56c // fsub v12.4s, v11.4s, v6.4s
-	VFMLA V11.S4, V10.S4, V12.S4
-	WORD $0x4e2cd58c // fadd v12.4s, v12.4s, v12.4s
-	VBIT V9.B16, V8.B16, V12.B16
-	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
-	FMOVD F12, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
@@ -2341,21 +2060,33 @@ piece10:
 	WORD $0x4e2cd58c // fadd v12.4s, v12.4s, v12.4s
 	VBIT V9.B16, V8.B16, V12.B16
 	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F12, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F12, 0(R8)
 	WORD $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V12.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2513,89 +2244,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x6eaae42a // fcmgt v10.4s, v1.4s, v10.4s
-	WORD $0x6eabe42b // fcmgt v11.4s, v1.4s, v11.4s
-	WORD $0x4e29f44c // fmax v12.4s, v2.4s, v9.4s
-	WORD $0x4e28f44d // fmax v13.4s, v2.4s, v8.4s
-	WORD $0x4eacf46c // fmin v12.4s, v3.4s, v12.4s
-	WORD $0x4eadf46d // fmin v13.4s, v3.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V4.S4, V12.S4, V14.S4
-	FMOVQ 32(R26), F15
-	VFMLA V4.S4, V13.S4, V15.S4
-	WORD $0x4ea5d5d0 // fsub v16.4s, v14.4s, v5.4s
-	WORD $0x4ea5d5f1 // fsub v17.4s, v15.4s, v5.4s
-	VFMLS V6.S4, V16.S4, V12.S4
-	VFMLS V6.S4, V17.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V7.S4, V14.S4, V14.S4
-	VADD V7.S4, V15.S4, V15.S4
-	FMOVQ 960(R26), F16
-	FMOVQ 976(R26), F17
-	VFMLA V12.S4, V16.S4, V17.S4
-	FMOVQ 976(R26), F18
-	VFMLA V13.S4, V16.S4, V18.S4
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb3 // fmul v19.4s, v13.4s, v13.4s
-	VFMLA V16.S4, V17.S4, V12.S4
-	VFMLA V19.S4, V18.S4, V13.S4
-	WORD $0x4ea7d5d0 // fsub v16.4s, v14.4s, v7.4s
-	WORD $0x4ea7d5f1 // fsub v17.4s, v15.4s, v7.4s
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLA V15.S4, V13.S4, V17.S4
-	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
-	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
-	VBIT V10.B16, V9.B16, V16.B16
-	VBIT V11.B16, V8.B16, V17.B16
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V16.S4, V16.S4
-	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V17.S4, V17.S4
-	VBIT V0.B16, V17.B16, V16.B16
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V8.S4, V9.S4
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -2641,28 +2325,40 @@ piece11:
 	FMOVQ 560(R26), F8
 	VADD V8.S4, V17.S4, V17.S4
 	VBIT V0.B16, V17.B16, V16.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F16, 0(R8)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F16, 0(R8)
 	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V16.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2823,75 +2519,48 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
-	VADD V0.S4, V7.S4, V8.S4
-	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VSUB V2.S4, V7.S4, V7.S4
-	VAND V3.B16, V7.B16, V8.B16
-	VADD V2.S4, V8.S4, V8.S4
-	WORD $0x4f2904e7 // sshr v7.4s, v7.4s, #23
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	B endif11
 
 endif12:
-	WORD $0x4ea4d509 // fsub v9.4s, v8.4s, v4.4s
-	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x6e28fd28 // fdiv v8.4s, v9.4s, v8.4s
-	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
-	FMOVQ 1072(R26), F11
-	VFMLA V10.S4, V5.S4, V11.S4
-	FMOVQ 1088(R26), F12
-	VFMLA V10.S4, V11.S4, V12.S4
-	VMOV V9.B16, V11.B16
-	VFMLS V10.S4, V12.S4, V11.S4
-	VFMLS V11.S4, V8.S4, V9.S4
-	VFMLA V6.S4, V7.S4, V9.S4
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V7.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
-piece15:
+piece14:
+
+endif11:
 	VADD V0.S4, V7.S4, V8.S4
 	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	VSUB V2.S4, V7.S4, V7.S4
 	VAND V3.B16, V7.B16, V8.B16
 	VADD V2.S4, V8.S4, V8.S4
 	WORD $0x4f2904e7 // sshr v7.4s, v7.4s, #23
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 
-endif17:
+endif16:
 	WORD $0x4ea4d509 // fsub v9.4s, v8.4s, v4.4s
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
 	WORD $0x6e28fd28 // fdiv v8.4s, v9.4s, v8.4s
@@ -2904,21 +2573,33 @@ endif17:
 	VFMLS V10.S4, V12.S4, V11.S4
 	VFMLS V11.S4, V8.S4, V9.S4
 	VFMLA V6.S4, V7.S4, V9.S4
+	CMP $4, R6
+	BLT endif18
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVD F9, 0(R8)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	FMOVS F9, 0(R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2982,7 +2663,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	WORD $0x4ea73409 // cmgt v9.4s, v0.4s, v7.4s
 	FMOVQ 1104(R26), F8
 	WORD $0x6e28dce8 // fmul v8.4s, v7.4s, v8.4s
@@ -3006,33 +2687,7 @@ rarely11:
 	VBIT V11.B16, V7.B16, V10.B16
 	FMOVQ 1168(R26), F7
 	VBIF V9.B16, V10.B16, V7.B16
-	B endif12
-
-rarely16:
-	WORD $0x4ea73409 // cmgt v9.4s, v0.4s, v7.4s
-	FMOVQ 1104(R26), F8
-	WORD $0x6e28dce8 // fmul v8.4s, v7.4s, v8.4s
-	VBIF V9.B16, V7.B16, V8.B16
-	VSUB V2.S4, V8.S4, V10.S4
-	VAND V3.B16, V10.B16, V8.B16
-	VADD V2.S4, V8.S4, V8.S4
-	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	FMOVQ 1120(R26), F11
-	WORD $0x6ea7e56b // fcmgt v11.4s, v11.4s, v7.4s
-	FMOVQ 1136(R26), F12
-	VAND V12.B16, V9.B16, V9.B16
-	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
-	VBIF V11.B16, V7.B16, V10.B16
-	VMOVI $0, V9.B16
-	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
-	VMOVI $0, V11.B16
-	WORD $0x4e27e56b // fcmeq v11.4s, v11.4s, v7.4s
-	FMOVQ 1152(R26), F7
-	VBIT V11.B16, V7.B16, V10.B16
-	FMOVQ 1168(R26), F7
-	VBIF V9.B16, V10.B16, V7.B16
-	B endif17
+	B endif16
 
 // func logFloat64NEON(a *Args)
 TEXT ·logFloat64NEON(SB), NOSPLIT, $32-8
@@ -3213,70 +2868,34 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $2, R6
+	BLT endif12
 	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	VADD V0.D2, V10.D2, V11.D2
-	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VADD V2.D2, V10.D2, V10.D2
-	VAND V3.B16, V10.B16, V11.B16
-	VADD V4.D2, V11.D2, V11.D2
-	VUSHR $52, V10.D2, V10.D2
-	VORR V5.B16, V10.B16, V10.B16
-	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	B endif11
 
 endif12:
-	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
-	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
-	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
-	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 1296(R26), F14
-	VFMLA V13.D2, V8.D2, V14.D2
-	FMOVQ 1312(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 1328(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	FMOVQ 1344(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	FMOVQ 1360(R26), F14
-	VFMLA V13.D2, V15.D2, V14.D2
-	FMOVQ 1376(R26), F15
-	VFMLA V13.D2, V14.D2, V15.D2
-	VMOV V12.B16, V14.B16
-	VFMLS V13.D2, V15.D2, V14.D2
-	VFMLS V14.D2, V11.D2, V12.D2
-	VFMLA V9.D2, V10.D2, V12.D2
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $8, R8, R8
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
-piece14:
+piece13:
+
+endif11:
 	VADD V0.D2, V10.D2, V11.D2
 	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
 	CMP $0, R8
-	BNE rarely15
+	BNE rarely14
 	VADD V2.D2, V10.D2, V10.D2
 	VAND V3.B16, V10.B16, V11.B16
 	VADD V4.D2, V11.D2, V11.D2
@@ -3284,7 +2903,7 @@ piece14:
 	VORR V5.B16, V10.B16, V10.B16
 	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
 
-endif16:
+endif15:
 	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
 	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
 	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
@@ -3305,13 +2924,25 @@ endif16:
 	VFMLS V13.D2, V15.D2, V14.D2
 	VFMLS V14.D2, V11.D2, V12.D2
 	VFMLA V9.D2, V10.D2, V12.D2
+	CMP $2, R6
+	BLT endif17
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	B endif16
+
+endif17:
 	TST $1, R6
-	BEQ piece17
+	BEQ piece18
 	FMOVD F12, 0(R1)
 
-piece17:
+piece18:
 
-endif13:
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3376,7 +3007,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely14:
 	WORD $0x4eea340c // cmgt v12.2d, v0.2d, v10.2d
 	FMOVQ 1392(R26), F11
 	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
@@ -3401,34 +3032,7 @@ rarely11:
 	VBIT V14.B16, V10.B16, V13.B16
 	FMOVQ 1456(R26), F10
 	VBIF V12.B16, V13.B16, V10.B16
-	B endif12
-
-rarely15:
-	WORD $0x4eea340c // cmgt v12.2d, v0.2d, v10.2d
-	FMOVQ 1392(R26), F11
-	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
-	VBIF V12.B16, V10.B16, V11.B16
-	VADD V2.D2, V11.D2, V13.D2
-	VAND V3.B16, V13.B16, V11.B16
-	VADD V4.D2, V11.D2, V11.D2
-	VUSHR $52, V13.D2, V13.D2
-	VORR V5.B16, V13.B16, V13.B16
-	WORD $0x4ee6d5ad // fsub v13.2d, v13.2d, v6.2d
-	FMOVQ 1408(R26), F14
-	WORD $0x6eeae5ce // fcmgt v14.2d, v14.2d, v10.2d
-	FMOVQ 1424(R26), F15
-	VAND V15.B16, V12.B16, V12.B16
-	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
-	VBIF V14.B16, V10.B16, V13.B16
-	VMOVI $0, V12.B16
-	WORD $0x6eeae58c // fcmgt v12.2d, v12.2d, v10.2d
-	VMOVI $0, V14.B16
-	WORD $0x4e6ae5ce // fcmeq v14.2d, v14.2d, v10.2d
-	FMOVQ 1440(R26), F10
-	VBIT V14.B16, V10.B16, V13.B16
-	FMOVQ 1456(R26), F10
-	VBIF V12.B16, V13.B16, V10.B16
-	B endif16
+	B endif15
 
 // func logFloat16NEON(a *Args)
 TEXT ·logFloat16NEON(SB), NOSPLIT, $32-8
@@ -3562,74 +3166,49 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVD 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	VADD V0.S4, V7.S4, V8.S4
-	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VSUB V2.S4, V7.S4, V7.S4
-	VAND V3.B16, V7.B16, V8.B16
-	VADD V2.S4, V8.S4, V8.S4
-	WORD $0x4f2904e7 // sshr v7.4s, v7.4s, #23
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	B endif11
 
 endif12:
-	WORD $0x4ea4d509 // fsub v9.4s, v8.4s, v4.4s
-	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x6e28fd28 // fdiv v8.4s, v9.4s, v8.4s
-	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
-	VMOV V9.B16, V11.B16
-	VFMLS V10.S4, V5.S4, V11.S4
-	VFMLS V11.S4, V8.S4, V9.S4
-	VFMLA V6.S4, V7.S4, V9.S4
-	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
-	FMOVD F9, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	VADD V0.S4, V7.S4, V8.S4
 	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	VSUB V2.S4, V7.S4, V7.S4
 	VAND V3.B16, V7.B16, V8.B16
 	VADD V2.S4, V8.S4, V8.S4
 	WORD $0x4f2904e7 // sshr v7.4s, v7.4s, #23
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 
-endif17:
+endif16:
 	WORD $0x4ea4d509 // fsub v9.4s, v8.4s, v4.4s
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
 	WORD $0x6e28fd28 // fdiv v8.4s, v9.4s, v8.4s
@@ -3639,21 +3218,33 @@ endif17:
 	VFMLS V11.S4, V8.S4, V9.S4
 	VFMLA V6.S4, V7.S4, V9.S4
 	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	CMP $4, R6
+	BLT endif18
+	FMOVD F9, 0(R1)
+	ADD $8, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVS F9, 0(R8)
 	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
 	ADD $4, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	VST1 V9.H[0], (R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3717,7 +3308,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	WORD $0x4ea73409 // cmgt v9.4s, v0.4s, v7.4s
 	FMOVQ 1104(R26), F8
 	WORD $0x6e28dce8 // fmul v8.4s, v7.4s, v8.4s
@@ -3741,33 +3332,7 @@ rarely11:
 	VBIT V11.B16, V7.B16, V10.B16
 	FMOVQ 1168(R26), F7
 	VBIF V9.B16, V10.B16, V7.B16
-	B endif12
-
-rarely16:
-	WORD $0x4ea73409 // cmgt v9.4s, v0.4s, v7.4s
-	FMOVQ 1104(R26), F8
-	WORD $0x6e28dce8 // fmul v8.4s, v7.4s, v8.4s
-	VBIF V9.B16, V7.B16, V8.B16
-	VSUB V2.S4, V8.S4, V10.S4
-	VAND V3.B16, V10.B16, V8.B16
-	VADD V2.S4, V8.S4, V8.S4
-	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	FMOVQ 1120(R26), F11
-	WORD $0x6ea7e56b // fcmgt v11.4s, v11.4s, v7.4s
-	FMOVQ 1136(R26), F12
-	VAND V12.B16, V9.B16, V9.B16
-	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
-	VBIF V11.B16, V7.B16, V10.B16
-	VMOVI $0, V9.B16
-	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
-	VMOVI $0, V11.B16
-	WORD $0x4e27e56b // fcmeq v11.4s, v11.4s, v7.4s
-	FMOVQ 1152(R26), F7
-	VBIT V11.B16, V7.B16, V10.B16
-	FMOVQ 1168(R26), F7
-	VBIF V9.B16, V10.B16, V7.B16
-	B endif17
+	B endif16
 
 // func logBFloat16NEON(a *Args)
 TEXT ·logBFloat16NEON(SB), NOSPLIT, $32-8
@@ -3901,87 +3466,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $8, R6
+	BLT endif12
 	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	VSHL $16, V9.S4, V10.S4
-	VAND V0.B16, V9.B16, V9.B16
-	VADD V1.S4, V10.S4, V11.S4
-	VADD V1.S4, V9.S4, V12.S4
-	WORD $0x4eab344b // cmgt v11.4s, v2.4s, v11.4s
-	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
-	VORR V12.B16, V11.B16, V11.B16
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VSUB V3.S4, V10.S4, V11.S4
-	VSUB V3.S4, V9.S4, V12.S4
-	VAND V4.B16, V11.B16, V9.B16
-	VAND V4.B16, V12.B16, V13.B16
-	VADD V3.S4, V9.S4, V10.S4
-	VADD V3.S4, V13.S4, V9.S4
-	WORD $0x4f29056b // sshr v11.4s, v11.4s, #23
-	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
-	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	B endif11
 
 endif12:
-	WORD $0x4ea5d54d // fsub v13.4s, v10.4s, v5.4s
-	WORD $0x4ea5d52e // fsub v14.4s, v9.4s, v5.4s
-	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
-	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
-	WORD $0x6e2afdaa // fdiv v10.4s, v13.4s, v10.4s
-	WORD $0x6e29fdc9 // fdiv v9.4s, v14.4s, v9.4s
-	WORD $0x6e2add4f // fmul v15.4s, v10.4s, v10.4s
-	WORD $0x6e29dd30 // fmul v16.4s, v9.4s, v9.4s
-	VMOV V13.B16, V17.B16
-	VFMLS V15.S4, V6.S4, V17.S4
-	VMOV V14.B16, V15.B16
-	VFMLS V16.S4, V6.S4, V15.S4
-	VFMLS V17.S4, V10.S4, V13.S4
-	VFMLS V15.S4, V9.S4, V14.S4
-	VFMLA V7.S4, V11.S4, V13.S4
-	VFMLA V7.S4, V12.S4, V14.S4
-	VADD V8.S4, V13.S4, V13.S4
-	VUSHR $16, V13.S4, V13.S4
-	VADD V8.S4, V14.S4, V14.S4
-	VBIT V0.B16, V14.B16, V13.B16
-	FMOVQ F13, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif14
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece15
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
-piece15:
+piece13:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R8), V9.S[0]
 
-piece16:
+piece14:
 	TST $4, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R8), V9.D[0]
 
-piece17:
+piece15:
+
+endif11:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	VADD V1.S4, V10.S4, V11.S4
@@ -3992,7 +3512,7 @@ piece17:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	VSUB V3.S4, V10.S4, V11.S4
 	VSUB V3.S4, V9.S4, V12.S4
 	VAND V4.B16, V11.B16, V9.B16
@@ -4004,7 +3524,7 @@ piece17:
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 
-endif19:
+endif17:
 	WORD $0x4ea5d54d // fsub v13.4s, v10.4s, v5.4s
 	WORD $0x4ea5d52e // fsub v14.4s, v9.4s, v5.4s
 	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
@@ -4025,6 +3545,13 @@ endif19:
 	VUSHR $16, V13.S4, V13.S4
 	VADD V8.S4, V14.S4, V14.S4
 	VBIT V0.B16, V14.B16, V13.B16
+	CMP $8, R6
+	BLT endif20
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece21
@@ -4046,7 +3573,12 @@ piece22:
 
 piece23:
 
-endif14:
+endif19:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4110,11 +3642,11 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely16:
 	VMOV V9.B16, V12.B16
 	MOVD $2, R8
 
-loop13:
+loop18:
 	WORD $0x4eaa342b // cmgt v11.4s, v1.4s, v10.4s
 	FMOVQ 1104(R26), F13
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
@@ -4144,45 +3676,8 @@ loop13:
 	VMOV V13.B16, V12.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop13
-	B endif12
-
-rarely18:
-	VMOV V9.B16, V12.B16
-	MOVD $2, R8
-
-loop20:
-	WORD $0x4eaa342b // cmgt v11.4s, v1.4s, v10.4s
-	FMOVQ 1104(R26), F13
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VBIF V11.B16, V10.B16, V13.B16
-	VSUB V3.S4, V13.S4, V13.S4
-	VAND V4.B16, V13.B16, V14.B16
-	VADD V3.S4, V14.S4, V14.S4
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-	FMOVQ 1120(R26), F15
-	WORD $0x6eaae5ef // fcmgt v15.4s, v15.4s, v10.4s
-	FMOVQ 1136(R26), F16
-	VAND V16.B16, V11.B16, V11.B16
-	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	VBIF V15.B16, V10.B16, V13.B16
-	VMOVI $0, V11.B16
-	WORD $0x6eaae56b // fcmgt v11.4s, v11.4s, v10.4s
-	VMOVI $0, V15.B16
-	WORD $0x4e2ae5ef // fcmeq v15.4s, v15.4s, v10.4s
-	FMOVQ 1152(R26), F10
-	VBIT V15.B16, V10.B16, V13.B16
-	FMOVQ 1168(R26), F10
-	VBIT V11.B16, V10.B16, V13.B16
-	VMOV V9.B16, V10.B16
-	VMOV V14.B16, V9.B16
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V12.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop20
-	B endif19
+	BGT loop18
+	B endif17
 
 // func log1pFloat32NEON(a *Args)
 TEXT ·log1pFloat32NEON(SB), NOSPLIT, $32-8
@@ -4360,78 +3855,35 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
-	WORD $0x4ea0d485 // fsub v5.4s, v4.4s, v0.4s
-	WORD $0x4ea5d465 // fsub v5.4s, v3.4s, v5.4s
-	WORD $0x6e24fca5 // fdiv v5.4s, v5.4s, v4.4s
-	VADD V1.S4, V4.S4, V6.S4
-	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 1024(R26), F6
-	VSUB V6.S4, V4.S4, V4.S4
-	FMOVQ 1040(R26), F6
-	VAND V6.B16, V4.B16, V6.B16
-	FMOVQ 1024(R26), F7
-	VADD V7.S4, V6.S4, V6.S4
-	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
-	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	B endif11
 
 endif12:
-	WORD $0x4ea0d4c7 // fsub v7.4s, v6.4s, v0.4s
-	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
-	WORD $0x6e26fce6 // fdiv v6.4s, v7.4s, v6.4s
-	WORD $0x6e26dcc8 // fmul v8.4s, v6.4s, v6.4s
-	FMOVQ 1056(R26), F9
-	FMOVQ 1072(R26), F10
-	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 1088(R26), F9
-	VFMLA V8.S4, V10.S4, V9.S4
-	VMOV V7.B16, V10.B16
-	VFMLS V8.S4, V9.S4, V10.S4
-	VFMLS V10.S4, V6.S4, V7.S4
-	FMOVQ 48(R26), F6
-	VFMLA V6.S4, V4.S4, V7.S4
-	FMOVQ 1488(R26), F4
-	WORD $0x6ea4e4a4 // fcmgt v4.4s, v5.4s, v4.4s
-	FMOVQ 1488(R26), F6
-	VBIT V4.B16, V5.B16, V6.B16
-	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
-	FMOVQ 1504(R26), F4
-	VBIT V4.B16, V3.B16, V7.B16
-	FMOVQ F7, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
 	WORD $0x4ea0d485 // fsub v5.4s, v4.4s, v0.4s
 	WORD $0x4ea5d465 // fsub v5.4s, v3.4s, v5.4s
@@ -4441,7 +3893,7 @@ piece15:
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	FMOVQ 1024(R26), F6
 	VSUB V6.S4, V4.S4, V4.S4
 	FMOVQ 1040(R26), F6
@@ -4451,7 +3903,7 @@ piece15:
 	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 
-endif17:
+endif16:
 	WORD $0x4ea0d4c7 // fsub v7.4s, v6.4s, v0.4s
 	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
 	WORD $0x6e26fce6 // fdiv v6.4s, v7.4s, v6.4s
@@ -4473,21 +3925,33 @@ endif17:
 	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
 	FMOVQ 1504(R26), F4
 	VBIT V4.B16, V3.B16, V7.B16
+	CMP $4, R6
+	BLT endif18
+	FMOVQ F7, 0(R1)
+	ADD $16, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVD F7, 0(R8)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	FMOVS F7, 0(R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4554,7 +4018,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	WORD $0x4ea43427 // cmgt v7.4s, v1.4s, v4.4s
 	FMOVQ 1104(R26), F6
 	WORD $0x6e26dc86 // fmul v6.4s, v4.4s, v6.4s
@@ -4581,36 +4045,7 @@ rarely11:
 	VBIT V9.B16, V4.B16, V8.B16
 	FMOVQ 1168(R26), F4
 	VBIF V7.B16, V8.B16, V4.B16
-	B endif12
-
-rarely16:
-	WORD $0x4ea43427 // cmgt v7.4s, v1.4s, v4.4s
-	FMOVQ 1104(R26), F6
-	WORD $0x6e26dc86 // fmul v6.4s, v4.4s, v6.4s
-	VBIF V7.B16, V4.B16, V6.B16
-	FMOVQ 1024(R26), F8
-	VSUB V8.S4, V6.S4, V8.S4
-	FMOVQ 1040(R26), F6
-	VAND V6.B16, V8.B16, V6.B16
-	FMOVQ 1024(R26), F9
-	VADD V9.S4, V6.S4, V6.S4
-	WORD $0x4f290508 // sshr v8.4s, v8.4s, #23
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	FMOVQ 1120(R26), F9
-	WORD $0x6ea4e529 // fcmgt v9.4s, v9.4s, v4.4s
-	FMOVQ 1136(R26), F10
-	VAND V10.B16, V7.B16, V7.B16
-	WORD $0x4ea7d508 // fsub v8.4s, v8.4s, v7.4s
-	VBIF V9.B16, V4.B16, V8.B16
-	VMOVI $0, V7.B16
-	WORD $0x6ea4e4e7 // fcmgt v7.4s, v7.4s, v4.4s
-	VMOVI $0, V9.B16
-	WORD $0x4e24e529 // fcmeq v9.4s, v9.4s, v4.4s
-	FMOVQ 1152(R26), F4
-	VBIT V9.B16, V4.B16, V8.B16
-	FMOVQ 1168(R26), F4
-	VBIF V7.B16, V8.B16, V4.B16
-	B endif17
+	B endif16
 
 // func log1pFloat64NEON(a *Args)
 TEXT ·log1pFloat64NEON(SB), NOSPLIT, $32-8
@@ -4826,82 +4261,28 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $2, R6
+	BLT endif12
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	WORD $0x4e60d464 // fadd v4.2d, v3.2d, v0.2d
-	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
-	WORD $0x4ee5d465 // fsub v5.2d, v3.2d, v5.2d
-	WORD $0x6e64fca5 // fdiv v5.2d, v5.2d, v4.2d
-	VADD V1.D2, V4.D2, V6.D2
-	WORD $0x4ee63446 // cmgt v6.2d, v2.2d, v6.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	FMOVQ 1216(R26), F6
-	VADD V6.D2, V4.D2, V4.D2
-	FMOVQ 1232(R26), F6
-	VAND V6.B16, V4.B16, V6.B16
-	FMOVQ 1248(R26), F7
-	VADD V7.D2, V6.D2, V6.D2
-	VUSHR $52, V4.D2, V4.D2
-	FMOVQ 240(R26), F7
-	VORR V7.B16, V4.B16, V4.B16
-	FMOVQ 1264(R26), F7
-	WORD $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
+	B endif11
 
 endif12:
-	WORD $0x4ee0d4c7 // fsub v7.2d, v6.2d, v0.2d
-	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
-	WORD $0x6e66fce6 // fdiv v6.2d, v7.2d, v6.2d
-	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
-	FMOVQ 1280(R26), F9
-	FMOVQ 1296(R26), F10
-	VFMLA V8.D2, V9.D2, V10.D2
-	FMOVQ 1312(R26), F9
-	VFMLA V8.D2, V10.D2, V9.D2
-	FMOVQ 1328(R26), F10
-	VFMLA V8.D2, V9.D2, V10.D2
-	FMOVQ 1344(R26), F9
-	VFMLA V8.D2, V10.D2, V9.D2
-	FMOVQ 1360(R26), F10
-	VFMLA V8.D2, V9.D2, V10.D2
-	FMOVQ 1376(R26), F9
-	VFMLA V8.D2, V10.D2, V9.D2
-	VMOV V7.B16, V10.B16
-	VFMLS V8.D2, V9.D2, V10.D2
-	VFMLS V10.D2, V6.D2, V7.D2
-	FMOVQ 256(R26), F6
-	VFMLA V6.D2, V4.D2, V7.D2
-	FMOVQ 1520(R26), F4
-	WORD $0x6ee4e4a4 // fcmgt v4.2d, v5.2d, v4.2d
-	FMOVQ 1520(R26), F6
-	VBIT V4.B16, V5.B16, V6.B16
-	WORD $0x4e66d4e7 // fadd v7.2d, v7.2d, v6.2d
-	FMOVQ 1536(R26), F4
-	VBIT V4.B16, V3.B16, V7.B16
-	FMOVQ F7, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V3.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece14:
+piece13:
+
+endif11:
 	WORD $0x4e60d464 // fadd v4.2d, v3.2d, v0.2d
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee5d465 // fsub v5.2d, v3.2d, v5.2d
@@ -4911,7 +4292,7 @@ piece14:
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
 	CMP $0, R8
-	BNE rarely15
+	BNE rarely14
 	FMOVQ 1216(R26), F6
 	VADD V6.D2, V4.D2, V4.D2
 	FMOVQ 1232(R26), F6
@@ -4924,7 +4305,7 @@ piece14:
 	FMOVQ 1264(R26), F7
 	WORD $0x4ee7d484 // fsub v4.2d, v4.2d, v7.2d
 
-endif16:
+endif15:
 	WORD $0x4ee0d4c7 // fsub v7.2d, v6.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x6e66fce6 // fdiv v6.2d, v7.2d, v6.2d
@@ -4954,13 +4335,25 @@ endif16:
 	WORD $0x4e66d4e7 // fadd v7.2d, v7.2d, v6.2d
 	FMOVQ 1536(R26), F4
 	VBIT V4.B16, V3.B16, V7.B16
+	CMP $2, R6
+	BLT endif17
+	FMOVQ F7, 0(R1)
+	ADD $16, R1, R1
+	B endif16
+
+endif17:
 	TST $1, R6
-	BEQ piece17
+	BEQ piece18
 	FMOVD F7, 0(R1)
 
-piece17:
+piece18:
 
-endif13:
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5030,7 +4423,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely14:
 	WORD $0x4ee43427 // cmgt v7.2d, v1.2d, v4.2d
 	FMOVQ 1392(R26), F6
 	WORD $0x6e66dc86 // fmul v6.2d, v4.2d, v6.2d
@@ -5060,39 +4453,7 @@ rarely11:
 	VBIT V9.B16, V4.B16, V8.B16
 	FMOVQ 1456(R26), F4
 	VBIF V7.B16, V8.B16, V4.B16
-	B endif12
-
-rarely15:
-	WORD $0x4ee43427 // cmgt v7.2d, v1.2d, v4.2d
-	FMOVQ 1392(R26), F6
-	WORD $0x6e66dc86 // fmul v6.2d, v4.2d, v6.2d
-	VBIF V7.B16, V4.B16, V6.B16
-	FMOVQ 1216(R26), F8
-	VADD V8.D2, V6.D2, V8.D2
-	FMOVQ 1232(R26), F6
-	VAND V6.B16, V8.B16, V6.B16
-	FMOVQ 1248(R26), F9
-	VADD V9.D2, V6.D2, V6.D2
-	VUSHR $52, V8.D2, V8.D2
-	FMOVQ 240(R26), F9
-	VORR V9.B16, V8.B16, V8.B16
-	FMOVQ 1264(R26), F9
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	FMOVQ 1408(R26), F9
-	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
-	FMOVQ 1424(R26), F10
-	VAND V10.B16, V7.B16, V7.B16
-	WORD $0x4ee7d508 // fsub v8.2d, v8.2d, v7.2d
-	VBIF V9.B16, V4.B16, V8.B16
-	VMOVI $0, V7.B16
-	WORD $0x6ee4e4e7 // fcmgt v7.2d, v7.2d, v4.2d
-	VMOVI $0, V9.B16
-	WORD $0x4e64e529 // fcmeq v9.2d, v9.2d, v4.2d
-	FMOVQ 1440(R26), F4
-	VBIT V9.B16, V4.B16, V8.B16
-	FMOVQ 1456(R26), F4
-	VBIF V7.B16, V8.B16, V4.B16
-	B endif16
+	B endif15
 
 // func log1pFloat16NEON(a *Args)
 TEXT ·log1pFloat16NEON(SB), NOSPLIT, $32-8
@@ -5243,65 +4604,35 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVD 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e20d4e8 // fadd v8.4s, v7.4s, v0.4s
-	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
-	WORD $0x6ea9e429 // fcmgt v9.4s, v1.4s, v9.4s
-	VADD V2.S4, V8.S4, V10.S4
-	WORD $0x4eaa346a // cmgt v10.4s, v3.4s, v10.4s
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VSUB V4.S4, V8.S4, V8.S4
-	VAND V5.B16, V8.B16, V10.B16
-	VADD V4.S4, V10.S4, V10.S4
-	WORD $0x4f290508 // sshr v8.4s, v8.4s, #23
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	B endif11
 
 endif12:
-	WORD $0x4ea0d54b // fsub v11.4s, v10.4s, v0.4s
-	WORD $0x4e20d54a // fadd v10.4s, v10.4s, v0.4s
-	WORD $0x6e2afd6a // fdiv v10.4s, v11.4s, v10.4s
-	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	VMOV V11.B16, V13.B16
-	VFMLS V12.S4, V6.S4, V13.S4
-	VFMLS V13.S4, V10.S4, V11.S4
-	FMOVQ 48(R26), F10
-	VFMLA V10.S4, V8.S4, V11.S4
-	VBIT V9.B16, V7.B16, V11.B16
-	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
-	FMOVD F11, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x4e20d4e8 // fadd v8.4s, v7.4s, v0.4s
 	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
@@ -5311,14 +4642,14 @@ piece15:
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	VSUB V4.S4, V8.S4, V8.S4
 	VAND V5.B16, V8.B16, V10.B16
 	VADD V4.S4, V10.S4, V10.S4
 	WORD $0x4f290508 // sshr v8.4s, v8.4s, #23
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 
-endif17:
+endif16:
 	WORD $0x4ea0d54b // fsub v11.4s, v10.4s, v0.4s
 	WORD $0x4e20d54a // fadd v10.4s, v10.4s, v0.4s
 	WORD $0x6e2afd6a // fdiv v10.4s, v11.4s, v10.4s
@@ -5330,21 +4661,33 @@ endif17:
 	VFMLA V10.S4, V8.S4, V11.S4
 	VBIT V9.B16, V7.B16, V11.B16
 	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	CMP $4, R6
+	BLT endif18
+	FMOVD F11, 0(R1)
+	ADD $8, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVS F11, 0(R8)
 	WORD $0x6e0b216b // ext v11.16b, v11.16b, v11.16b, #4
 	ADD $4, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	VST1 V11.H[0], (R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5408,7 +4751,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	WORD $0x4ea8344b // cmgt v11.4s, v2.4s, v8.4s
 	FMOVQ 1104(R26), F10
 	WORD $0x6e2add0a // fmul v10.4s, v8.4s, v10.4s
@@ -5432,33 +4775,7 @@ rarely11:
 	VBIT V13.B16, V8.B16, V12.B16
 	FMOVQ 1168(R26), F8
 	VBIF V11.B16, V12.B16, V8.B16
-	B endif12
-
-rarely16:
-	WORD $0x4ea8344b // cmgt v11.4s, v2.4s, v8.4s
-	FMOVQ 1104(R26), F10
-	WORD $0x6e2add0a // fmul v10.4s, v8.4s, v10.4s
-	VBIF V11.B16, V8.B16, V10.B16
-	VSUB V4.S4, V10.S4, V12.S4
-	VAND V5.B16, V12.B16, V10.B16
-	VADD V4.S4, V10.S4, V10.S4
-	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
-	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	FMOVQ 1120(R26), F13
-	WORD $0x6ea8e5ad // fcmgt v13.4s, v13.4s, v8.4s
-	FMOVQ 1136(R26), F14
-	VAND V14.B16, V11.B16, V11.B16
-	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
-	VBIF V13.B16, V8.B16, V12.B16
-	VMOVI $0, V11.B16
-	WORD $0x6ea8e56b // fcmgt v11.4s, v11.4s, v8.4s
-	VMOVI $0, V13.B16
-	WORD $0x4e28e5ad // fcmeq v13.4s, v13.4s, v8.4s
-	FMOVQ 1152(R26), F8
-	VBIT V13.B16, V8.B16, V12.B16
-	FMOVQ 1168(R26), F8
-	VBIF V11.B16, V12.B16, V8.B16
-	B endif17
+	B endif16
 
 // func log1pBFloat16NEON(a *Args)
 TEXT ·log1pBFloat16NEON(SB), NOSPLIT, $32-8
@@ -5610,100 +4927,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $8, R6
+	BLT endif12
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
-	VSHL $16, V6.S4, V7.S4
-	VAND V0.B16, V6.B16, V6.B16
-	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
-	WORD $0x4e21d4c9 // fadd v9.4s, v6.4s, v1.4s
-	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
-	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
-	WORD $0x6eaae44a // fcmgt v10.4s, v2.4s, v10.4s
-	WORD $0x6eabe44b // fcmgt v11.4s, v2.4s, v11.4s
-	VADD V3.S4, V8.S4, V12.S4
-	VADD V3.S4, V9.S4, V13.S4
-	WORD $0x4eac348c // cmgt v12.4s, v4.4s, v12.4s
-	WORD $0x4ead348d // cmgt v13.4s, v4.4s, v13.4s
-	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VSUB V5.S4, V8.S4, V12.S4
-	VSUB V5.S4, V9.S4, V13.S4
-	FMOVQ 1040(R26), F8
-	VAND V8.B16, V12.B16, V9.B16
-	VAND V8.B16, V13.B16, V14.B16
-	VADD V5.S4, V9.S4, V8.S4
-	VADD V5.S4, V14.S4, V9.S4
-	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
-	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	B endif11
 
 endif12:
-	WORD $0x4ea1d50e // fsub v14.4s, v8.4s, v1.4s
-	WORD $0x4ea1d52f // fsub v15.4s, v9.4s, v1.4s
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
-	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x6e28fdc8 // fdiv v8.4s, v14.4s, v8.4s
-	WORD $0x6e29fde9 // fdiv v9.4s, v15.4s, v9.4s
-	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
-	FMOVQ 1472(R26), F18
-	VMOV V14.B16, V19.B16
-	VFMLS V16.S4, V18.S4, V19.S4
-	VMOV V15.B16, V16.B16
-	VFMLS V17.S4, V18.S4, V16.S4
-	VFMLS V19.S4, V8.S4, V14.S4
-	VFMLS V16.S4, V9.S4, V15.S4
-	FMOVQ 48(R26), F8
-	VFMLA V8.S4, V12.S4, V14.S4
-	VFMLA V8.S4, V13.S4, V15.S4
-	VBIT V10.B16, V7.B16, V14.B16
-	VBIT V11.B16, V6.B16, V15.B16
-	FMOVQ 560(R26), F6
-	VADD V6.S4, V14.S4, V14.S4
-	VUSHR $16, V14.S4, V14.S4
-	FMOVQ 560(R26), F6
-	VADD V6.S4, V15.S4, V15.S4
-	VBIT V0.B16, V15.B16, V14.B16
-	FMOVQ F14, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif14
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece15
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
-piece15:
+piece13:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece16:
+piece14:
 	TST $4, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece17:
+piece15:
+
+endif11:
 	VSHL $16, V6.S4, V7.S4
 	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
@@ -5720,7 +4979,7 @@ piece17:
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	VSUB V5.S4, V8.S4, V12.S4
 	VSUB V5.S4, V9.S4, V13.S4
 	FMOVQ 1040(R26), F8
@@ -5733,7 +4992,7 @@ piece17:
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 
-endif19:
+endif17:
 	WORD $0x4ea1d50e // fsub v14.4s, v8.4s, v1.4s
 	WORD $0x4ea1d52f // fsub v15.4s, v9.4s, v1.4s
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
@@ -5760,6 +5019,13 @@ endif19:
 	FMOVQ 560(R26), F6
 	VADD V6.S4, V15.S4, V15.S4
 	VBIT V0.B16, V15.B16, V14.B16
+	CMP $8, R6
+	BLT endif20
+	FMOVQ F14, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece21
@@ -5781,7 +5047,12 @@ piece22:
 
 piece23:
 
-endif14:
+endif19:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5846,11 +5117,11 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely16:
 	VMOV V9.B16, V13.B16
 	MOVD $2, R8
 
-loop13:
+loop18:
 	WORD $0x4ea8346c // cmgt v12.4s, v3.4s, v8.4s
 	FMOVQ 1104(R26), F14
 	WORD $0x6e2edd0e // fmul v14.4s, v8.4s, v14.4s
@@ -5881,46 +5152,8 @@ loop13:
 	VMOV V14.B16, V13.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop13
-	B endif12
-
-rarely18:
-	VMOV V9.B16, V13.B16
-	MOVD $2, R8
-
-loop20:
-	WORD $0x4ea8346c // cmgt v12.4s, v3.4s, v8.4s
-	FMOVQ 1104(R26), F14
-	WORD $0x6e2edd0e // fmul v14.4s, v8.4s, v14.4s
-	VBIF V12.B16, V8.B16, V14.B16
-	VSUB V5.S4, V14.S4, V14.S4
-	FMOVQ 1040(R26), F15
-	VAND V15.B16, V14.B16, V15.B16
-	VADD V5.S4, V15.S4, V15.S4
-	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
-	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-	FMOVQ 1120(R26), F16
-	WORD $0x6ea8e610 // fcmgt v16.4s, v16.4s, v8.4s
-	FMOVQ 1136(R26), F17
-	VAND V17.B16, V12.B16, V12.B16
-	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
-	VBIF V16.B16, V8.B16, V14.B16
-	VMOVI $0, V12.B16
-	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
-	VMOVI $0, V16.B16
-	WORD $0x4e28e610 // fcmeq v16.4s, v16.4s, v8.4s
-	FMOVQ 1152(R26), F8
-	VBIT V16.B16, V8.B16, V14.B16
-	FMOVQ 1168(R26), F8
-	VBIT V12.B16, V8.B16, V14.B16
-	VMOV V9.B16, V8.B16
-	VMOV V15.B16, V9.B16
-	VMOV V13.B16, V12.B16
-	VMOV V14.B16, V13.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop20
-	B endif19
+	BGT loop18
+	B endif17
 
 // func rsqrtFloat32NEON(a *Args)
 TEXT ·rsqrtFloat32NEON(SB), NOSPLIT, $32-8
@@ -6049,65 +5282,41 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
-	VADD V0.S4, V6.S4, V7.S4
-	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VUSHR $1, V6.S4, V7.S4
-	VSUB V7.S4, V2.S4, V7.S4
-	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
-	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
-	FMOVQ 1616(R26), F9
-	VFMLA V8.S4, V3.S4, V9.S4
-	FMOVQ 1632(R26), F10
-	VFMLA V8.S4, V9.S4, V10.S4
-	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
-	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	FMOVQ 96(R26), F7
-	VFMLS V10.S4, V6.S4, V7.S4
-	WORD $0x6e2adca6 // fmul v6.4s, v5.4s, v10.4s
-	VFMLA V7.S4, V6.S4, V10.S4
+	B endif11
 
 endif12:
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V6.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece15:
+piece14:
+
+endif11:
 	VADD V0.S4, V6.S4, V7.S4
 	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	VUSHR $1, V6.S4, V7.S4
 	VSUB V7.S4, V2.S4, V7.S4
 	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
@@ -6123,22 +5332,34 @@ piece15:
 	WORD $0x6e2adca6 // fmul v6.4s, v5.4s, v10.4s
 	VFMLA V7.S4, V6.S4, V10.S4
 
-endif17:
+endif16:
+	CMP $4, R6
+	BLT endif18
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	FMOVS F10, 0(R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6195,7 +5416,7 @@ loop8:
 	VMOV V9.B16, V16.B16
 	B endif7
 
-rarely11:
+rarely15:
 	VADD V0.S4, V6.S4, V7.S4
 	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
 	WORD $0x6ea1f8c8 // fsqrt v8.4s, v6.4s
@@ -6216,30 +5437,7 @@ rarely11:
 	VFMLA V9.S4, V6.S4, V12.S4
 	WORD $0x4ea71cea // mov v10.16b, v7.16b
 	VBSL V12.B16, V8.B16, V10.B16
-	B endif12
-
-rarely16:
-	VADD V0.S4, V6.S4, V7.S4
-	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x6ea1f8c8 // fsqrt v8.4s, v6.4s
-	WORD $0x6e28fc88 // fdiv v8.4s, v4.4s, v8.4s
-	VUSHR $1, V6.S4, V9.S4
-	VSUB V9.S4, V2.S4, V9.S4
-	WORD $0x6e29dcca // fmul v10.4s, v6.4s, v9.4s
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	FMOVQ 1616(R26), F11
-	VFMLA V10.S4, V3.S4, V11.S4
-	FMOVQ 1632(R26), F12
-	VFMLA V10.S4, V11.S4, V12.S4
-	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
-	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
-	FMOVQ 96(R26), F9
-	VFMLS V12.S4, V6.S4, V9.S4
-	WORD $0x6e2cdca6 // fmul v6.4s, v5.4s, v12.4s
-	VFMLA V9.S4, V6.S4, V12.S4
-	WORD $0x4ea71cea // mov v10.16b, v7.16b
-	VBSL V12.B16, V8.B16, V10.B16
-	B endif17
+	B endif16
 
 // func rsqrtFloat64NEON(a *Args)
 TEXT ·rsqrtFloat64NEON(SB), NOSPLIT, $32-8
@@ -6384,62 +5582,34 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $2, R6
+	BLT endif12
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
-	VADD V0.D2, V6.D2, V7.D2
-	WORD $0x4ee73427 // cmgt v7.2d, v1.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VUSHR $1, V6.D2, V7.D2
-	VSUB V7.D2, V2.D2, V7.D2
-	WORD $0x6e67dcc8 // fmul v8.2d, v6.2d, v7.2d
-	WORD $0x6e67dd08 // fmul v8.2d, v8.2d, v7.2d
-	FMOVQ 1696(R26), F9
-	VFMLA V8.D2, V3.D2, V9.D2
-	FMOVQ 1712(R26), F10
-	VFMLA V8.D2, V9.D2, V10.D2
-	WORD $0x6e67dd4a // fmul v10.2d, v10.2d, v7.2d
-	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
-	FMOVQ 304(R26), F7
-	VFMLS V10.D2, V6.D2, V7.D2
-	FMOVQ 1728(R26), F6
-	VFMLA V7.D2, V5.D2, V6.D2
-	FMOVQ 736(R26), F8
-	VFMLA V7.D2, V6.D2, V8.D2
-	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
-	VFMLA V7.D2, V8.D2, V10.D2
+	B endif11
 
 endif12:
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V6.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece14:
+piece13:
+
+endif11:
 	VADD V0.D2, V6.D2, V7.D2
 	WORD $0x4ee73427 // cmgt v7.2d, v1.2d, v7.2d
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R8
 	CMP $0, R8
-	BNE rarely15
+	BNE rarely14
 	VUSHR $1, V6.D2, V7.D2
 	VSUB V7.D2, V2.D2, V7.D2
 	WORD $0x6e67dcc8 // fmul v8.2d, v6.2d, v7.2d
@@ -6459,14 +5629,26 @@ piece14:
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	VFMLA V7.D2, V8.D2, V10.D2
 
-endif16:
+endif15:
+	CMP $2, R6
+	BLT endif17
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif16
+
+endif17:
 	TST $1, R6
-	BEQ piece17
+	BEQ piece18
 	FMOVD F10, 0(R1)
 
-piece17:
+piece18:
 
-endif13:
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6527,7 +5709,7 @@ loop8:
 	VMOV V9.B16, V16.B16
 	B endif7
 
-rarely11:
+rarely14:
 	VADD V0.D2, V6.D2, V7.D2
 	WORD $0x4ee73427 // cmgt v7.2d, v1.2d, v7.2d
 	WORD $0x6ee1f8c8 // fsqrt v8.2d, v6.2d
@@ -6552,34 +5734,7 @@ rarely11:
 	VFMLA V9.D2, V10.D2, V12.D2
 	WORD $0x4ea71cea // mov v10.16b, v7.16b
 	VBSL V12.B16, V8.B16, V10.B16
-	B endif12
-
-rarely15:
-	VADD V0.D2, V6.D2, V7.D2
-	WORD $0x4ee73427 // cmgt v7.2d, v1.2d, v7.2d
-	WORD $0x6ee1f8c8 // fsqrt v8.2d, v6.2d
-	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
-	VUSHR $1, V6.D2, V9.D2
-	VSUB V9.D2, V2.D2, V9.D2
-	WORD $0x6e69dcca // fmul v10.2d, v6.2d, v9.2d
-	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
-	FMOVQ 1696(R26), F11
-	VFMLA V10.D2, V3.D2, V11.D2
-	FMOVQ 1712(R26), F12
-	VFMLA V10.D2, V11.D2, V12.D2
-	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
-	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
-	FMOVQ 304(R26), F9
-	VFMLS V12.D2, V6.D2, V9.D2
-	FMOVQ 1728(R26), F6
-	VFMLA V9.D2, V5.D2, V6.D2
-	FMOVQ 736(R26), F10
-	VFMLA V9.D2, V6.D2, V10.D2
-	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	VFMLA V9.D2, V10.D2, V12.D2
-	WORD $0x4ea71cea // mov v10.16b, v7.16b
-	VBSL V12.B16, V8.B16, V10.B16
-	B endif16
+	B endif15
 
 // func rsqrtFloat16NEON(a *Args)
 TEXT ·rsqrtFloat16NEON(SB), NOSPLIT, $32-8
@@ -6694,63 +5849,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $4, R6
+	BLT endif12
 	FMOVD 0(R2), F4
 	ADD R3, R2, R2
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	VADD V0.S4, V4.S4, V5.S4
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VUSHR $1, V4.S4, V5.S4
-	VSUB V5.S4, V2.S4, V5.S4
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	FMOVQ 1616(R26), F6
-	VFMLA V4.S4, V3.S4, V6.S4
-	FMOVQ 1632(R26), F7
-	VFMLA V4.S4, V6.S4, V7.S4
-	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	B endif11
 
 endif12:
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif13
 	VMOVI $0, V4.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece14
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R8), V4.H[0]
 
-piece14:
+piece13:
 	TST $2, R6
-	BEQ piece15
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
-piece15:
+piece14:
+
+endif11:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	VADD V0.S4, V4.S4, V5.S4
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
 	CMP $0, R8
-	BNE rarely16
+	BNE rarely15
 	VUSHR $1, V4.S4, V5.S4
 	VSUB V5.S4, V2.S4, V5.S4
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
@@ -6761,23 +5895,35 @@ piece15:
 	VFMLA V4.S4, V6.S4, V7.S4
 	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 
-endif17:
+endif16:
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	CMP $4, R6
+	BLT endif18
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	B endif17
+
+endif18:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece18
+	BEQ piece19
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece18:
+piece19:
 	TST $1, R6
-	BEQ piece19
+	BEQ piece20
 	VST1 V7.H[0], (R8)
 
-piece19:
+piece20:
 
-endif13:
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6826,7 +5972,7 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely15:
 	VADD V0.S4, V4.S4, V5.S4
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
 	WORD $0x6ea1f886 // fsqrt v6.4s, v4.4s
@@ -6842,25 +5988,7 @@ rarely11:
 	VFMLA V4.S4, V8.S4, V9.S4
 	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
 	VBIF V5.B16, V9.B16, V7.B16
-	B endif12
-
-rarely16:
-	VADD V0.S4, V4.S4, V5.S4
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea1f886 // fsqrt v6.4s, v4.4s
-	FMOVQ 96(R26), F7
-	WORD $0x6e26fce7 // fdiv v7.4s, v7.4s, v6.4s
-	VUSHR $1, V4.S4, V6.S4
-	VSUB V6.S4, V2.S4, V6.S4
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	FMOVQ 1616(R26), F8
-	VFMLA V4.S4, V3.S4, V8.S4
-	FMOVQ 1632(R26), F9
-	VFMLA V4.S4, V8.S4, V9.S4
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	VBIF V5.B16, V9.B16, V7.B16
-	B endif17
+	B endif16
 
 // func rsqrtBFloat16NEON(a *Args)
 TEXT ·rsqrtBFloat16NEON(SB), NOSPLIT, $32-8
@@ -6975,79 +6103,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif9
+	CMP $0, R6
+	BLE endif9
 
 loop10:
+	CMP $8, R6
+	BLT endif12
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
-	VSHL $16, V6.S4, V7.S4
-	VAND V0.B16, V6.B16, V6.B16
-	VADD V1.S4, V7.S4, V8.S4
-	VADD V1.S4, V6.S4, V9.S4
-	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
-	WORD $0x4ea93449 // cmgt v9.4s, v2.4s, v9.4s
-	VORR V9.B16, V8.B16, V8.B16
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely11
-	VUSHR $1, V7.S4, V8.S4
-	VUSHR $1, V6.S4, V9.S4
-	VSUB V8.S4, V3.S4, V8.S4
-	VSUB V9.S4, V3.S4, V9.S4
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	FMOVQ 1616(R26), F10
-	VFMLA V7.S4, V4.S4, V10.S4
-	FMOVQ 1616(R26), F11
-	VFMLA V6.S4, V4.S4, V11.S4
-	FMOVQ 1632(R26), F12
-	VFMLA V7.S4, V10.S4, V12.S4
-	FMOVQ 1632(R26), F10
-	VFMLA V6.S4, V11.S4, V10.S4
-	WORD $0x6e28dd87 // fmul v7.4s, v12.4s, v8.4s
-	WORD $0x6e29dd46 // fmul v6.4s, v10.4s, v9.4s
+	B endif11
 
 endif12:
-	VADD V5.S4, V7.S4, V7.S4
-	VUSHR $16, V7.S4, V7.S4
-	VADD V5.S4, V6.S4, V6.S4
-	VBIT V0.B16, V6.B16, V7.B16
-	FMOVQ F7, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop10
-
-endif9:
-	CMP $0, R6
-	BLE endif14
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece15
+	BEQ piece13
 	SUB $2, R8, R8
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
-piece15:
+piece13:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece16:
+piece14:
 	TST $4, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece17:
+piece15:
+
+endif11:
 	VSHL $16, V6.S4, V7.S4
 	VAND V0.B16, V6.B16, V6.B16
 	VADD V1.S4, V7.S4, V8.S4
@@ -7058,7 +6149,7 @@ piece17:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	VUSHR $1, V7.S4, V8.S4
 	VUSHR $1, V6.S4, V9.S4
 	VSUB V8.S4, V3.S4, V8.S4
@@ -7078,11 +6169,18 @@ piece17:
 	WORD $0x6e28dd87 // fmul v7.4s, v12.4s, v8.4s
 	WORD $0x6e29dd46 // fmul v6.4s, v10.4s, v9.4s
 
-endif19:
+endif17:
 	VADD V5.S4, V7.S4, V7.S4
 	VUSHR $16, V7.S4, V7.S4
 	VADD V5.S4, V6.S4, V6.S4
 	VBIT V0.B16, V6.B16, V7.B16
+	CMP $8, R6
+	BLT endif20
+	FMOVQ F7, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece21
@@ -7104,7 +6202,12 @@ piece22:
 
 piece23:
 
-endif14:
+endif19:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7153,10 +6256,10 @@ loop8:
 	BGT loop8
 	B endif7
 
-rarely11:
+rarely16:
 	MOVD $2, R8
 
-loop13:
+loop18:
 	VADD V1.S4, V7.S4, V8.S4
 	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
 	WORD $0x6ea1f8e9 // fsqrt v9.4s, v7.4s
@@ -7176,34 +6279,8 @@ loop13:
 	VMOV V12.B16, V6.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop13
-	B endif12
-
-rarely18:
-	MOVD $2, R8
-
-loop20:
-	VADD V1.S4, V7.S4, V8.S4
-	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
-	WORD $0x6ea1f8e9 // fsqrt v9.4s, v7.4s
-	FMOVQ 96(R26), F10
-	WORD $0x6e29fd4a // fdiv v10.4s, v10.4s, v9.4s
-	VUSHR $1, V7.S4, V9.S4
-	VSUB V9.S4, V3.S4, V9.S4
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	FMOVQ 1616(R26), F11
-	VFMLA V7.S4, V4.S4, V11.S4
-	FMOVQ 1632(R26), F12
-	VFMLA V7.S4, V11.S4, V12.S4
-	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
-	VBIT V8.B16, V10.B16, V12.B16
-	VMOV V6.B16, V7.B16
-	VMOV V12.B16, V6.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop20
-	B endif19
+	BGT loop18
+	B endif17
 
 // func powFloat32NEON(a *Args)
 TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
@@ -7631,26 +6708,49 @@ endif36:
 	BGE loop30
 
 endif31:
-	CMP $4, R6
-	BLT endif42
+	CMP $0, R6
+	BLE endif42
 
 loop43:
+	CMP $4, R6
+	BLT endif45
 	FMOVQ 0(R2), F14
 	ADD $16, R2, R2
+	B endif44
+
+endif45:
+	VMOVI $0, V14.B16
+	ADD R6<<2, R2, R9
+	TST $1, R6
+	BEQ piece46
+	SUB $4, R9, R9
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R9), V14.S[0]
+
+piece46:
+	TST $2, R6
+	BEQ piece47
+	SUB $8, R9, R9
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R9), V14.D[0]
+
+piece47:
+
+endif44:
 	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
 	VADD V0.S4, V15.S4, V16.S4
 	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R9
 	CMP $0, R9
-	BNE rarely44
+	BNE rarely48
 	VSUB V2.S4, V15.S4, V15.S4
 	VAND V3.B16, V15.B16, V16.B16
 	VADD V2.S4, V16.S4, V16.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 
-endif45:
+endif49:
 	FMOVQ 1936(R26), F17
 	VFMLA V4.S4, V16.S4, V17.S4
 	VAND V5.B16, V17.B16, V17.B16
@@ -7719,7 +6819,7 @@ endif45:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
-	BNE rarely46
+	BNE rarely50
 	FMOVQ 16(R26), F14
 	FMOVQ 2096(R26), F15
 	VFMLA V14.S4, V17.S4, V15.S4
@@ -7760,171 +6860,34 @@ endif45:
 	VADD V17.S4, V15.S4, V15.S4
 	VFMLA V15.S4, V18.S4, V15.S4
 
-endif47:
+endif51:
+	CMP $4, R6
+	BLT endif57
 	FMOVQ F15, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop43
+	B endif56
 
-endif42:
-	CMP $0, R6
-	BLE endif52
-	VMOVI $0, V14.B16
-	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece53
-	SUB $4, R9, R9
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R9), V14.S[0]
-
-piece53:
-	TST $2, R6
-	BEQ piece54
-	SUB $8, R9, R9
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R9), V14.D[0]
-
-piece54:
-	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
-	VADD V0.S4, V15.S4, V16.S4
-	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R9
-	CMP $0, R9
-	BNE rarely55
-	VSUB V2.S4, V15.S4, V15.S4
-	VAND V3.B16, V15.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
-	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-
-endif56:
-	FMOVQ 1936(R26), F17
-	VFMLA V4.S4, V16.S4, V17.S4
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V17.B16, V18.B16
-	VEOR V8.B16, V17.B16, V17.B16
-	WORD $0x4e120133 // tbl v19.16b, {v9.16b}, v18.16b
-	WORD $0x4e110154 // tbl v20.16b, {v10.16b}, v17.16b
-	VORR V20.B16, V19.B16, V19.B16
-	FMOVQ 1488(R26), F20
-	VFMLA V19.S4, V16.S4, V20.S4
-	WORD $0x4e120170 // tbl v16.16b, {v11.16b}, v18.16b
-	WORD $0x4e110193 // tbl v19.16b, {v12.16b}, v17.16b
-	VORR V19.B16, V16.B16, V16.B16
-	FMOVQ 1952(R26), F19
-	VFMLA V19.S4, V15.S4, V16.S4
-	FMOVQ 1968(R26), F19
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
-	FMOVQ 1984(R26), F18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VORR V18.B16, V19.B16, V19.B16
-	FMOVQ 2000(R26), F17
-	VFMLA V17.S4, V15.S4, V19.S4
-	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
-	FMOVQ 608(R26), F17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
-	VMOV V20.B16, V18.B16
-	VFMLS V20.S4, V17.S4, V18.S4
-	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	VFMLS V20.S4, V17.S4, V21.S4
-	FMOVQ 2016(R26), F17
-	FMOVQ 2032(R26), F22
-	VFMLA V20.S4, V17.S4, V22.S4
-	FMOVQ 2048(R26), F17
-	VFMLA V20.S4, V22.S4, V17.S4
-	FMOVQ 2064(R26), F22
-	VFMLA V20.S4, V17.S4, V22.S4
-	FMOVQ 2080(R26), F17
-	VFMLA V20.S4, V22.S4, V17.S4
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	VFMLA V15.S4, V17.S4, V19.S4
-	WORD $0x4e32d60f // fadd v15.4s, v16.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x6e2fddb1 // fmul v17.4s, v13.4s, v15.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
-	VFMLA V15.S4, V13.S4, V18.S4
-	VFMLA V16.S4, V13.S4, V18.S4
-	FMOVQ 1504(R26), F15
-	VBSL V17.B16, V14.B16, V15.B16
-	FMOVQ 0(R26), F16
-	WORD $0x6eb035ef // cmhi v15.4s, v15.4s, v16.4s
-	FMOVQ 1744(R26), F16
-	WORD $0x4e701db0 // bic v16.16b, v13.16b, v16.16b
-	FMOVQ 1760(R26), F19
-	VCMEQ V16.S4, V19.S4, V19.S4
-	FMOVQ 1776(R26), F16
-	WORD $0x4e701db0 // bic v16.16b, v13.16b, v16.16b
-	FMOVQ 608(R26), F20
-	VCMEQ V16.S4, V20.S4, V20.S4
-	VORR V20.B16, V19.B16, V19.B16
-	VORR V19.B16, V15.B16, V15.B16
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE rarely57
-	FMOVQ 16(R26), F13
-	FMOVQ 2096(R26), F14
-	VFMLA V13.S4, V17.S4, V14.S4
-	FMOVQ 2096(R26), F13
-	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
-	FMOVQ 48(R26), F15
-	VFMLS V15.S4, V13.S4, V17.S4
-	FMOVQ 64(R26), F15
-	VFMLS V15.S4, V13.S4, V17.S4
-	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	VAND V5.B16, V14.B16, V13.B16
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V13.B16, V15.B16
-	VEOR V8.B16, V13.B16, V13.B16
-	FMOVQ 2112(R26), F16
-	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
-	FMOVQ 2128(R26), F15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VORR V15.B16, V16.B16, V16.B16
-	FMOVQ 128(R26), F13
-	FMOVQ 2144(R26), F15
-	VFMLA V17.S4, V13.S4, V15.S4
-	FMOVQ 608(R26), F13
-	VFMLA V17.S4, V15.S4, V13.S4
-	FMOVQ 96(R26), F15
-	VFMLA V17.S4, V13.S4, V15.S4
-	VFMLA V17.S4, V15.S4, V16.S4
-	VAND V5.B16, V14.B16, V13.B16
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V13.B16, V15.B16
-	VEOR V8.B16, V13.B16, V13.B16
-	FMOVQ 2160(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	FMOVQ 2176(R26), F15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VORR V15.B16, V17.B16, V17.B16
-	VSHL $20, V14.S4, V14.S4
-	VADD V17.S4, V14.S4, V14.S4
-	VFMLA V14.S4, V16.S4, V14.S4
-
-endif58:
+endif57:
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece63
-	FMOVD F14, 0(R9)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	BEQ piece58
+	FMOVD F15, 0(R9)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	ADD $8, R9, R9
 
-piece63:
+piece58:
 	TST $1, R6
-	BEQ piece64
-	FMOVS F14, 0(R9)
+	BEQ piece59
+	FMOVS F15, 0(R9)
 
-piece64:
+piece59:
 
-endif52:
+endif56:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop43
+
+endif42:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -7956,21 +6919,21 @@ endif28:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop65:
+loop60:
 	MOVD 0(R0), R8
 	CMP $0, R3
-	BEQ rarely66
+	BEQ rarely61
 
-endif67:
+endif62:
 	CMP $0, R5
-	BEQ rarely68
+	BEQ rarely63
 
-endif69:
+endif64:
 	CMP $8, R8
-	BLT endif71
+	BLT endif66
 	PCALIGN $16
 
-loop70:
+loop65:
 	FMOVQ 0(R2), F13
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F14
@@ -7989,7 +6952,7 @@ loop70:
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
 	CMP $0, R11
-	BNE rarely72
+	BNE rarely67
 	VSUB V2.S4, V17.S4, V19.S4
 	VSUB V2.S4, V18.S4, V20.S4
 	VAND V3.B16, V19.B16, V17.B16
@@ -8001,7 +6964,7 @@ loop70:
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 
-endif73:
+endif68:
 	FMOVQ 1936(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
 	FMOVQ 1936(R26), F22
@@ -8125,7 +7088,7 @@ endif73:
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R11
 	CMP $0, R11
-	BNE rarely75
+	BNE rarely70
 	FMOVQ 16(R26), F13
 	FMOVQ 2096(R26), F14
 	VFMLA V13.S4, V20.S4, V14.S4
@@ -8196,202 +7159,76 @@ endif73:
 	VFMLA V13.S4, V17.S4, V13.S4
 	VFMLA V14.S4, V19.S4, V14.S4
 
-endif76:
+endif71:
 	FMOVQ F13, 0(R1)
 	FMOVQ F14, 16(R1)
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop70
+	BGE loop65
 
-endif71:
+endif66:
+	CMP $0, R8
+	BLE endif77
+
+loop78:
 	CMP $4, R8
-	BLT endif82
-
-loop83:
+	BLT endif80
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F14
 	ADD R5, R4, R4
-	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	VADD V0.S4, V15.S4, V16.S4
-	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE rarely84
-	VSUB V2.S4, V15.S4, V15.S4
-	VAND V3.B16, V15.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
-	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	B endif79
 
-endif85:
-	FMOVQ 1936(R26), F17
-	VFMLA V4.S4, V16.S4, V17.S4
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V17.B16, V18.B16
-	VEOR V8.B16, V17.B16, V17.B16
-	WORD $0x4e120133 // tbl v19.16b, {v9.16b}, v18.16b
-	WORD $0x4e110154 // tbl v20.16b, {v10.16b}, v17.16b
-	VORR V20.B16, V19.B16, V19.B16
-	FMOVQ 1488(R26), F20
-	VFMLA V19.S4, V16.S4, V20.S4
-	WORD $0x4e120170 // tbl v16.16b, {v11.16b}, v18.16b
-	WORD $0x4e110193 // tbl v19.16b, {v12.16b}, v17.16b
-	VORR V19.B16, V16.B16, V16.B16
-	FMOVQ 1952(R26), F19
-	VFMLA V19.S4, V15.S4, V16.S4
-	FMOVQ 1968(R26), F19
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
-	FMOVQ 1984(R26), F18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VORR V18.B16, V19.B16, V19.B16
-	FMOVQ 2000(R26), F17
-	VFMLA V17.S4, V15.S4, V19.S4
-	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
-	FMOVQ 608(R26), F17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
-	VMOV V20.B16, V18.B16
-	VFMLS V20.S4, V17.S4, V18.S4
-	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	VFMLS V20.S4, V17.S4, V21.S4
-	FMOVQ 2016(R26), F17
-	FMOVQ 2032(R26), F22
-	VFMLA V20.S4, V17.S4, V22.S4
-	FMOVQ 2048(R26), F17
-	VFMLA V20.S4, V22.S4, V17.S4
-	FMOVQ 2064(R26), F22
-	VFMLA V20.S4, V17.S4, V22.S4
-	FMOVQ 2080(R26), F17
-	VFMLA V20.S4, V22.S4, V17.S4
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	VFMLA V15.S4, V17.S4, V19.S4
-	WORD $0x4e32d60f // fadd v15.4s, v16.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x6e2fddd1 // fmul v17.4s, v14.4s, v15.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
-	VFMLA V15.S4, V14.S4, V18.S4
-	VFMLA V16.S4, V14.S4, V18.S4
-	FMOVQ 1504(R26), F15
-	VBSL V17.B16, V13.B16, V15.B16
-	FMOVQ 0(R26), F16
-	WORD $0x6eb035ef // cmhi v15.4s, v15.4s, v16.4s
-	FMOVQ 1744(R26), F16
-	WORD $0x4e701dd0 // bic v16.16b, v14.16b, v16.16b
-	FMOVQ 1760(R26), F19
-	VCMEQ V16.S4, V19.S4, V19.S4
-	FMOVQ 1776(R26), F16
-	WORD $0x4e701dd0 // bic v16.16b, v14.16b, v16.16b
-	FMOVQ 608(R26), F20
-	VCMEQ V16.S4, V20.S4, V20.S4
-	VORR V20.B16, V19.B16, V19.B16
-	VORR V19.B16, V15.B16, V15.B16
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE rarely86
-	FMOVQ 16(R26), F13
-	FMOVQ 2096(R26), F14
-	VFMLA V13.S4, V17.S4, V14.S4
-	FMOVQ 2096(R26), F13
-	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
-	FMOVQ 48(R26), F15
-	VFMLS V15.S4, V13.S4, V17.S4
-	FMOVQ 64(R26), F15
-	VFMLS V15.S4, V13.S4, V17.S4
-	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	VAND V5.B16, V14.B16, V13.B16
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V13.B16, V15.B16
-	VEOR V8.B16, V13.B16, V13.B16
-	FMOVQ 2112(R26), F16
-	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
-	FMOVQ 2128(R26), F15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VORR V15.B16, V16.B16, V16.B16
-	FMOVQ 128(R26), F13
-	FMOVQ 2144(R26), F15
-	VFMLA V17.S4, V13.S4, V15.S4
-	FMOVQ 608(R26), F13
-	VFMLA V17.S4, V15.S4, V13.S4
-	FMOVQ 96(R26), F15
-	VFMLA V17.S4, V13.S4, V15.S4
-	VFMLA V17.S4, V15.S4, V16.S4
-	VAND V5.B16, V14.B16, V13.B16
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V13.B16, V15.B16
-	VEOR V8.B16, V13.B16, V13.B16
-	FMOVQ 2160(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	FMOVQ 2176(R26), F15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VORR V15.B16, V17.B16, V17.B16
-	VSHL $20, V14.S4, V14.S4
-	VADD V17.S4, V14.S4, V14.S4
-	VFMLA V14.S4, V16.S4, V14.S4
-
-endif87:
-	FMOVQ F14, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop83
-
-endif82:
-	CMP $0, R8
-	BLE endif92
+endif80:
 	VMOVI $0, V13.B16
 	ADD R8<<2, R2, R11
 	TST $1, R8
-	BEQ piece93
+	BEQ piece81
 	SUB $4, R11, R11
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R11), V13.S[0]
 
-piece93:
+piece81:
 	TST $2, R8
-	BEQ piece94
+	BEQ piece82
 	SUB $8, R11, R11
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R11), V13.D[0]
 
-piece94:
+piece82:
 	VMOVI $0, V14.B16
 	ADD R8<<2, R4, R11
 	TST $1, R8
-	BEQ piece95
+	BEQ piece83
 	SUB $4, R11, R11
 	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R11), V14.S[0]
 
-piece95:
+piece83:
 	TST $2, R8
-	BEQ piece96
+	BEQ piece84
 	SUB $8, R11, R11
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	VLD1 (R11), V14.D[0]
 
-piece96:
+piece84:
+
+endif79:
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	VADD V0.S4, V15.S4, V16.S4
 	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BNE rarely97
+	BNE rarely85
 	VSUB V2.S4, V15.S4, V15.S4
 	VAND V3.B16, V15.B16, V16.B16
 	VADD V2.S4, V16.S4, V16.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 
-endif98:
+endif86:
 	FMOVQ 1936(R26), F17
 	VFMLA V4.S4, V16.S4, V17.S4
 	VAND V5.B16, V17.B16, V17.B16
@@ -8460,7 +7297,7 @@ endif98:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R11
 	CMP $0, R11
-	BNE rarely99
+	BNE rarely87
 	FMOVQ 16(R26), F13
 	FMOVQ 2096(R26), F14
 	VFMLA V13.S4, V17.S4, V14.S4
@@ -8501,29 +7338,41 @@ endif98:
 	VADD V17.S4, V14.S4, V14.S4
 	VFMLA V14.S4, V16.S4, V14.S4
 
-endif100:
+endif88:
+	CMP $4, R8
+	BLT endif94
+	FMOVQ F14, 0(R1)
+	ADD $16, R1, R1
+	B endif93
+
+endif94:
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece105
+	BEQ piece95
 	FMOVD F14, 0(R11)
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	ADD $8, R11, R11
 
-piece105:
+piece95:
 	TST $1, R8
-	BEQ piece106
+	BEQ piece96
 	FMOVS F14, 0(R11)
 
-piece106:
+piece96:
 
-endif92:
+endif93:
+	ADD $-4, R8, R8
+	CMP $0, R8
+	BGT loop78
+
+endif77:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop65
+	BLT loop60
 
 endif27:
 
@@ -8830,7 +7679,7 @@ endif39:
 	BGT loop37
 	B endif36
 
-rarely44:
+rarely48:
 	WORD $0x4eaf3411 // cmgt v17.4s, v0.4s, v15.4s
 	FMOVQ 1104(R26), F16
 	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
@@ -8854,15 +7703,15 @@ rarely44:
 	VBIT V19.B16, V15.B16, V18.B16
 	FMOVQ 1168(R26), F15
 	VBIF V17.B16, V18.B16, V15.B16
-	B endif45
+	B endif49
 
-rarely48:
+rarely52:
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
 	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
 	VMOV V16.D[0], R9
 	CMP $0, R9
-	BEQ endif50
+	BEQ endif54
 	FMOVQ 1152(R26), F16
 	WORD $0x4e2ee610 // fcmeq v16.4s, v16.4s, v14.4s
 	VMOVI $0, V17.B16
@@ -8872,23 +7721,23 @@ rarely48:
 	VBIT V16.B16, V18.B16, V17.B16
 	VBIT V15.B16, V17.B16, V14.B16
 
-endif50:
+endif54:
 	VMOVI $0, V15.B16
 	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
-	BEQ endif51
+	BEQ endif55
 	VMOVI $0, V15.B16
 	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
 	WORD $0x6e2efc50 // fdiv v16.4s, v2.4s, v14.4s
 	VBIT V15.B16, V16.B16, V14.B16
 
-endif51:
+endif55:
 	VBIT V22.B16, V14.B16, V19.B16
-	B endif49
+	B endif53
 
-rarely46:
+rarely50:
 	VMOVI $0, V15.B16
 	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
 	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
@@ -8985,176 +7834,14 @@ rarely46:
 	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
-	BNE rarely48
+	BNE rarely52
 
-endif49:
+endif53:
 	WORD $0x4eb51eaf // mov v15.16b, v21.16b
 	VBSL V20.B16, V19.B16, V15.B16
-	B endif47
+	B endif51
 
-rarely55:
-	WORD $0x4eaf3411 // cmgt v17.4s, v0.4s, v15.4s
-	FMOVQ 1104(R26), F16
-	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
-	VBIF V17.B16, V15.B16, V16.B16
-	VSUB V2.S4, V16.S4, V18.S4
-	VAND V3.B16, V18.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
-	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
-	FMOVQ 1120(R26), F19
-	WORD $0x6eafe673 // fcmgt v19.4s, v19.4s, v15.4s
-	FMOVQ 1136(R26), F20
-	VAND V20.B16, V17.B16, V17.B16
-	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
-	VBIF V19.B16, V15.B16, V18.B16
-	VMOVI $0, V17.B16
-	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
-	VMOVI $0, V19.B16
-	WORD $0x4e2fe673 // fcmeq v19.4s, v19.4s, v15.4s
-	FMOVQ 1152(R26), F15
-	VBIT V19.B16, V15.B16, V18.B16
-	FMOVQ 1168(R26), F15
-	VBIF V17.B16, V18.B16, V15.B16
-	B endif56
-
-rarely59:
-	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
-	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
-	VMOV V16.D[0], R9
-	CMP $0, R9
-	BEQ endif61
-	FMOVQ 1152(R26), F16
-	WORD $0x4e2ee610 // fcmeq v16.4s, v16.4s, v14.4s
-	VMOVI $0, V17.B16
-	WORD $0x4e31d5d1 // fadd v17.4s, v14.4s, v17.4s
-	WORD $0x6ea1fa31 // fsqrt v17.4s, v17.4s
-	FMOVQ 1120(R26), F18
-	VBIT V16.B16, V18.B16, V17.B16
-	VBIT V15.B16, V17.B16, V14.B16
-
-endif61:
-	VMOVI $0, V15.B16
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CMP $0, R9
-	BEQ endif62
-	VMOVI $0, V15.B16
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	WORD $0x6e2efc4d // fdiv v13.4s, v2.4s, v14.4s
-	VBIT V15.B16, V13.B16, V14.B16
-
-endif62:
-	VBIT V22.B16, V14.B16, V19.B16
-	B endif60
-
-rarely57:
-	VMOVI $0, V15.B16
-	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
-	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x4e6f1e30 // bic v16.16b, v17.16b, v15.16b
-	FMOVQ 176(R26), F19
-	WORD $0x4e30f673 // fmax v19.4s, v19.4s, v16.4s
-	FMOVQ 192(R26), F16
-	WORD $0x4eb3f610 // fmin v16.4s, v16.4s, v19.4s
-	WORD $0x4e30e631 // fcmeq v17.4s, v17.4s, v16.4s
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	VAND V18.B16, V17.B16, V17.B16
-	FMOVQ 16(R26), F15
-	FMOVQ 2096(R26), F18
-	VFMLA V15.S4, V16.S4, V18.S4
-	FMOVQ 2096(R26), F15
-	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
-	FMOVQ 48(R26), F19
-	VFMLS V19.S4, V15.S4, V16.S4
-	FMOVQ 64(R26), F19
-	VFMLS V19.S4, V15.S4, V16.S4
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	VAND V5.B16, V18.B16, V15.B16
-	WORD $0x4ea69def // mul v15.4s, v15.4s, v6.4s
-	VEOR V7.B16, V15.B16, V17.B16
-	VEOR V8.B16, V15.B16, V15.B16
-	FMOVQ 2112(R26), F19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	FMOVQ 2128(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	VORR V17.B16, V19.B16, V19.B16
-	FMOVQ 128(R26), F15
-	FMOVQ 2144(R26), F17
-	VFMLA V16.S4, V15.S4, V17.S4
-	FMOVQ 608(R26), F15
-	VFMLA V16.S4, V17.S4, V15.S4
-	FMOVQ 96(R26), F17
-	VFMLA V16.S4, V15.S4, V17.S4
-	VFMLA V16.S4, V17.S4, V19.S4
-	VUSHR $4, V18.S4, V15.S4
-	VSHL $23, V15.S4, V15.S4
-	VAND V5.B16, V18.B16, V16.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	VEOR V7.B16, V16.B16, V17.B16
-	VEOR V8.B16, V16.B16, V16.B16
-	FMOVQ 2160(R26), F20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
-	FMOVQ 2176(R26), F17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	VORR V17.B16, V20.B16, V20.B16
-	VSHL $20, V18.S4, V18.S4
-	VADD V20.S4, V18.S4, V18.S4
-	VSUB V15.S4, V18.S4, V18.S4
-	VFMLA V18.S4, V19.S4, V18.S4
-	VADD V2.S4, V15.S4, V15.S4
-	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
-	WORD $0x4e2189af // frintn v15.4s, v13.4s
-	WORD $0x4e2fe5af // fcmeq v15.4s, v13.4s, v15.4s
-	FMOVQ 608(R26), F16
-	WORD $0x6e30ddb0 // fmul v16.4s, v13.4s, v16.4s
-	WORD $0x4e218a11 // frintn v17.4s, v16.4s
-	WORD $0x4e31e610 // fcmeq v16.4s, v16.4s, v17.4s
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	VAND V16.B16, V15.B16, V16.B16
-	VMOVI $0, V17.B16
-	WORD $0x6eaee631 // fcmgt v17.4s, v17.4s, v14.4s
-	FMOVQ 1152(R26), F19
-	WORD $0x6eb3e5d3 // fcmgt v19.4s, v14.4s, v19.4s
-	VAND V19.B16, V17.B16, V17.B16
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	FMOVQ 1504(R26), F15
-	VBSL V18.B16, V14.B16, V15.B16
-	VBIT V16.B16, V15.B16, V18.B16
-	FMOVQ 1168(R26), F15
-	WORD $0x4eb11e34 // mov v20.16b, v17.16b
-	VBSL V18.B16, V15.B16, V20.B16
-	FMOVQ 1744(R26), F15
-	WORD $0x4e6f1daf // bic v15.16b, v13.16b, v15.16b
-	FMOVQ 1760(R26), F16
-	VCMEQ V15.S4, V16.S4, V16.S4
-	FMOVQ 1776(R26), F15
-	WORD $0x4e6f1daf // bic v15.16b, v13.16b, v15.16b
-	FMOVQ 608(R26), F17
-	VCMEQ V15.S4, V17.S4, V17.S4
-	VORR V17.B16, V16.B16, V21.B16
-	FMOVQ 1792(R26), F15
-	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
-	FMOVQ 1760(R26), F16
-	WORD $0x6eade616 // fcmgt v22.4s, v16.4s, v13.4s
-	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
-	VBSL V2.B16, V14.B16, V15.B16
-	WORD $0x6e2fde13 // fmul v19.4s, v16.4s, v15.4s
-	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
-	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE rarely59
-
-endif60:
-	WORD $0x4eb51eae // mov v14.16b, v21.16b
-	VBSL V20.B16, V19.B16, V14.B16
-	B endif58
-
-rarely66:
+rarely61:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -9164,9 +7851,9 @@ rarely66:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F13, 0(R2)
-	B endif67
+	B endif62
 
-rarely68:
+rarely63:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -9177,13 +7864,13 @@ rarely68:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F13, 0(R4)
-	B endif69
+	B endif64
 
-rarely72:
+rarely67:
 	VMOV V18.B16, V20.B16
 	MOVD $2, R11
 
-loop74:
+loop69:
 	WORD $0x4eb13413 // cmgt v19.4s, v0.4s, v17.4s
 	FMOVQ 1104(R26), F21
 	WORD $0x6e35de35 // fmul v21.4s, v17.4s, v21.4s
@@ -9213,16 +7900,16 @@ loop74:
 	VMOV V21.B16, V20.B16
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop74
-	B endif73
+	BGT loop69
+	B endif68
 
-rarely78:
+rarely73:
 	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
 	WORD $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
 	WORD $0x6eb1a632 // umaxp v18.4s, v17.4s, v17.4s
 	VMOV V18.D[0], R11
 	CMP $0, R11
-	BEQ endif80
+	BEQ endif75
 	FMOVQ 1152(R26), F18
 	WORD $0x4e2de652 // fcmeq v18.4s, v18.4s, v13.4s
 	VMOVI $0, V19.B16
@@ -9232,26 +7919,26 @@ rarely78:
 	VBIT V18.B16, V20.B16, V19.B16
 	VBIT V17.B16, V19.B16, V13.B16
 
-endif80:
+endif75:
 	VMOVI $0, V17.B16
 	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
 	CMP $0, R11
-	BEQ endif81
+	BEQ endif76
 	VMOVI $0, V17.B16
 	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
 	WORD $0x6e2dfc4f // fdiv v15.4s, v2.4s, v13.4s
 	VBIT V17.B16, V15.B16, V13.B16
 
-endif81:
+endif76:
 	VBIT V26.B16, V13.B16, V22.B16
-	B endif79
+	B endif74
 
-rarely75:
+rarely70:
 	MOVD $2, R12
 
-loop77:
+loop72:
 	VMOVI $0, V17.B16
 	WORD $0x4e2fe631 // fcmeq v17.4s, v17.4s, v15.4s
 	WORD $0x4ea0f9b2 // fabs v18.4s, v13.4s
@@ -9348,9 +8035,9 @@ loop77:
 	WORD $0x6ebaa751 // umaxp v17.4s, v26.4s, v26.4s
 	VMOV V17.D[0], R11
 	CMP $0, R11
-	BNE rarely78
+	BNE rarely73
 
-endif79:
+endif74:
 	VBIT V25.B16, V22.B16, V24.B16
 	VMOV V14.B16, V13.B16
 	VMOV V24.B16, V14.B16
@@ -9359,10 +8046,10 @@ endif79:
 	VMOV V23.B16, V22.B16
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BGT loop77
-	B endif76
+	BGT loop72
+	B endif71
 
-rarely84:
+rarely85:
 	WORD $0x4eaf3411 // cmgt v17.4s, v0.4s, v15.4s
 	FMOVQ 1104(R26), F16
 	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
@@ -9386,177 +8073,15 @@ rarely84:
 	VBIT V19.B16, V15.B16, V18.B16
 	FMOVQ 1168(R26), F15
 	VBIF V17.B16, V18.B16, V15.B16
-	B endif85
+	B endif86
 
-rarely88:
+rarely89:
 	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
 	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
 	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BEQ endif90
-	FMOVQ 1152(R26), F16
-	WORD $0x4e2de610 // fcmeq v16.4s, v16.4s, v13.4s
-	VMOVI $0, V17.B16
-	WORD $0x4e31d5b1 // fadd v17.4s, v13.4s, v17.4s
-	WORD $0x6ea1fa31 // fsqrt v17.4s, v17.4s
-	FMOVQ 1120(R26), F18
-	VBIT V16.B16, V18.B16, V17.B16
-	VBIT V15.B16, V17.B16, V13.B16
-
-endif90:
-	VMOVI $0, V15.B16
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
 	CMP $0, R11
 	BEQ endif91
-	VMOVI $0, V15.B16
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6e2dfc4e // fdiv v14.4s, v2.4s, v13.4s
-	VBIT V15.B16, V14.B16, V13.B16
-
-endif91:
-	VBIT V22.B16, V13.B16, V19.B16
-	B endif89
-
-rarely86:
-	VMOVI $0, V15.B16
-	WORD $0x4e2ee5ef // fcmeq v15.4s, v15.4s, v14.4s
-	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
-	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x4e6f1e30 // bic v16.16b, v17.16b, v15.16b
-	FMOVQ 176(R26), F19
-	WORD $0x4e30f673 // fmax v19.4s, v19.4s, v16.4s
-	FMOVQ 192(R26), F16
-	WORD $0x4eb3f610 // fmin v16.4s, v16.4s, v19.4s
-	WORD $0x4e30e631 // fcmeq v17.4s, v17.4s, v16.4s
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	VAND V18.B16, V17.B16, V17.B16
-	FMOVQ 16(R26), F15
-	FMOVQ 2096(R26), F18
-	VFMLA V15.S4, V16.S4, V18.S4
-	FMOVQ 2096(R26), F15
-	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
-	FMOVQ 48(R26), F19
-	VFMLS V19.S4, V15.S4, V16.S4
-	FMOVQ 64(R26), F19
-	VFMLS V19.S4, V15.S4, V16.S4
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	VAND V5.B16, V18.B16, V15.B16
-	WORD $0x4ea69def // mul v15.4s, v15.4s, v6.4s
-	VEOR V7.B16, V15.B16, V17.B16
-	VEOR V8.B16, V15.B16, V15.B16
-	FMOVQ 2112(R26), F19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	FMOVQ 2128(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	VORR V17.B16, V19.B16, V19.B16
-	FMOVQ 128(R26), F15
-	FMOVQ 2144(R26), F17
-	VFMLA V16.S4, V15.S4, V17.S4
-	FMOVQ 608(R26), F15
-	VFMLA V16.S4, V17.S4, V15.S4
-	FMOVQ 96(R26), F17
-	VFMLA V16.S4, V15.S4, V17.S4
-	VFMLA V16.S4, V17.S4, V19.S4
-	VUSHR $4, V18.S4, V15.S4
-	VSHL $23, V15.S4, V15.S4
-	VAND V5.B16, V18.B16, V16.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	VEOR V7.B16, V16.B16, V17.B16
-	VEOR V8.B16, V16.B16, V16.B16
-	FMOVQ 2160(R26), F20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
-	FMOVQ 2176(R26), F17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	VORR V17.B16, V20.B16, V20.B16
-	VSHL $20, V18.S4, V18.S4
-	VADD V20.S4, V18.S4, V18.S4
-	VSUB V15.S4, V18.S4, V18.S4
-	VFMLA V18.S4, V19.S4, V18.S4
-	VADD V2.S4, V15.S4, V15.S4
-	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
-	WORD $0x4e2189cf // frintn v15.4s, v14.4s
-	WORD $0x4e2fe5cf // fcmeq v15.4s, v14.4s, v15.4s
-	FMOVQ 608(R26), F16
-	WORD $0x6e30ddd0 // fmul v16.4s, v14.4s, v16.4s
-	WORD $0x4e218a11 // frintn v17.4s, v16.4s
-	WORD $0x4e31e610 // fcmeq v16.4s, v16.4s, v17.4s
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	VAND V16.B16, V15.B16, V16.B16
-	VMOVI $0, V17.B16
-	WORD $0x6eade631 // fcmgt v17.4s, v17.4s, v13.4s
-	FMOVQ 1152(R26), F19
-	WORD $0x6eb3e5b3 // fcmgt v19.4s, v13.4s, v19.4s
-	VAND V19.B16, V17.B16, V17.B16
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	FMOVQ 1504(R26), F15
-	VBSL V18.B16, V13.B16, V15.B16
-	VBIT V16.B16, V15.B16, V18.B16
-	FMOVQ 1168(R26), F15
-	WORD $0x4eb11e34 // mov v20.16b, v17.16b
-	VBSL V18.B16, V15.B16, V20.B16
-	FMOVQ 1744(R26), F15
-	WORD $0x4e6f1dcf // bic v15.16b, v14.16b, v15.16b
-	FMOVQ 1760(R26), F16
-	VCMEQ V15.S4, V16.S4, V16.S4
-	FMOVQ 1776(R26), F15
-	WORD $0x4e6f1dcf // bic v15.16b, v14.16b, v15.16b
-	FMOVQ 608(R26), F17
-	VCMEQ V15.S4, V17.S4, V17.S4
-	VORR V17.B16, V16.B16, V21.B16
-	FMOVQ 1792(R26), F15
-	WORD $0x4e2ee5ef // fcmeq v15.4s, v15.4s, v14.4s
-	FMOVQ 1760(R26), F16
-	WORD $0x6eaee616 // fcmgt v22.4s, v16.4s, v14.4s
-	WORD $0x6e2dddb0 // fmul v16.4s, v13.4s, v13.4s
-	VBSL V2.B16, V13.B16, V15.B16
-	WORD $0x6e2fde13 // fmul v19.4s, v16.4s, v15.4s
-	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE rarely88
-
-endif89:
-	WORD $0x4eb51eae // mov v14.16b, v21.16b
-	VBSL V20.B16, V19.B16, V14.B16
-	B endif87
-
-rarely97:
-	WORD $0x4eaf3411 // cmgt v17.4s, v0.4s, v15.4s
-	FMOVQ 1104(R26), F16
-	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
-	VBIF V17.B16, V15.B16, V16.B16
-	VSUB V2.S4, V16.S4, V18.S4
-	VAND V3.B16, V18.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
-	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
-	FMOVQ 1120(R26), F19
-	WORD $0x6eafe673 // fcmgt v19.4s, v19.4s, v15.4s
-	FMOVQ 1136(R26), F20
-	VAND V20.B16, V17.B16, V17.B16
-	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
-	VBIF V19.B16, V15.B16, V18.B16
-	VMOVI $0, V17.B16
-	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
-	VMOVI $0, V19.B16
-	WORD $0x4e2fe673 // fcmeq v19.4s, v19.4s, v15.4s
-	FMOVQ 1152(R26), F15
-	VBIT V19.B16, V15.B16, V18.B16
-	FMOVQ 1168(R26), F15
-	VBIF V17.B16, V18.B16, V15.B16
-	B endif98
-
-rarely101:
-	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
-	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
-	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
-	VMOV V16.D[0], R11
-	CMP $0, R11
-	BEQ endif103
 	FMOVQ 1152(R26), F16
 	WORD $0x4e2de610 // fcmeq v16.4s, v16.4s, v13.4s
 	VMOVI $0, V17.B16
@@ -9566,23 +8091,23 @@ rarely101:
 	VBIT V16.B16, V18.B16, V17.B16
 	VBIT V15.B16, V17.B16, V13.B16
 
-endif103:
+endif91:
 	VMOVI $0, V15.B16
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R11
 	CMP $0, R11
-	BEQ endif104
+	BEQ endif92
 	VMOVI $0, V15.B16
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6e2dfc4e // fdiv v14.4s, v2.4s, v13.4s
 	VBIT V15.B16, V14.B16, V13.B16
 
-endif104:
+endif92:
 	VBIT V22.B16, V13.B16, V19.B16
-	B endif102
+	B endif90
 
-rarely99:
+rarely87:
 	VMOVI $0, V15.B16
 	WORD $0x4e2ee5ef // fcmeq v15.4s, v15.4s, v14.4s
 	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
@@ -9679,12 +8204,12 @@ rarely99:
 	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
 	VMOV V15.D[0], R11
 	CMP $0, R11
-	BNE rarely101
+	BNE rarely89
 
-endif102:
+endif90:
 	WORD $0x4eb51eae // mov v14.16b, v21.16b
 	VBSL V20.B16, V19.B16, V14.B16
-	B endif100
+	B endif88
 
 // func powFloat64NEON(a *Args)
 TEXT ·powFloat64NEON(SB), NOSPLIT, $48-8
@@ -10106,160 +8631,46 @@ endif36:
 	BGE loop30
 
 endif31:
-	CMP $2, R8
-	BLT endif42
+	CMP $0, R8
+	BLE endif42
 
 loop43:
+	CMP $2, R8
+	BLT endif45
 	FMOVQ 0(R2), F15
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F16
 	ADD R5, R4, R4
-	WORD $0x4ee0f9f1 // fabs v17.2d, v15.2d
-	VADD V0.D2, V17.D2, V18.D2
-	WORD $0x4ef23432 // cmgt v18.2d, v1.2d, v18.2d
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R11
-	CMP $0, R11
-	BNE rarely44
-	VADD V2.D2, V17.D2, V17.D2
-	VAND V3.B16, V17.B16, V18.B16
-	VADD V4.D2, V18.D2, V18.D2
-	VUSHR $52, V17.D2, V17.D2
-	VORR V5.B16, V17.B16, V17.B16
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
+	B endif44
 
 endif45:
-	WORD $0x4ee7d653 // fsub v19.2d, v18.2d, v7.2d
-	WORD $0x4e67d652 // fadd v18.2d, v18.2d, v7.2d
-	WORD $0x6e72fe72 // fdiv v18.2d, v19.2d, v18.2d
-	WORD $0x6e72de54 // fmul v20.2d, v18.2d, v18.2d
-	WORD $0x4e72d655 // fadd v21.2d, v18.2d, v18.2d
-	WORD $0x4ef5d676 // fsub v22.2d, v19.2d, v21.2d
-	VFMLS V19.D2, V18.D2, V22.D2
-	FMOVQ 304(R26), F19
-	VFMLA V18.D2, V8.D2, V19.D2
-	FMOVQ 1520(R26), F23
-	VFMLA V18.D2, V19.D2, V23.D2
-	FMOVQ 304(R26), F19
-	VFMLA V18.D2, V23.D2, V19.D2
-	WORD $0x6e73ded6 // fmul v22.2d, v22.2d, v19.2d
-	FMOVQ 2304(R26), F19
-	VFMLA V20.D2, V9.D2, V19.D2
-	FMOVQ 2320(R26), F23
-	VFMLA V20.D2, V19.D2, V23.D2
-	FMOVQ 2336(R26), F19
-	VFMLA V20.D2, V23.D2, V19.D2
-	FMOVQ 2352(R26), F23
-	VFMLA V20.D2, V19.D2, V23.D2
-	FMOVQ 2368(R26), F19
-	VFMLA V20.D2, V23.D2, V19.D2
-	FMOVQ 2384(R26), F23
-	VFMLA V20.D2, V19.D2, V23.D2
-	FMOVQ 2400(R26), F19
-	VFMLA V20.D2, V23.D2, V19.D2
-	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
-	VFMLA V10.D2, V17.D2, V22.D2
-	VFMLA V18.D2, V19.D2, V22.D2
-	WORD $0x6e6bde31 // fmul v17.2d, v17.2d, v11.2d
-	WORD $0x4e75d632 // fadd v18.2d, v17.2d, v21.2d
-	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
-	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4e76d631 // fadd v17.2d, v17.2d, v22.2d
-	WORD $0x6e72de13 // fmul v19.2d, v16.2d, v18.2d
-	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
-	VFMLA V18.D2, V16.D2, V20.D2
-	VFMLA V17.D2, V16.D2, V20.D2
-	WORD $0x4eac1d91 // mov v17.16b, v12.16b
-	VBSL V19.B16, V15.B16, V17.B16
-	WORD $0x6eed3631 // cmhi v17.2d, v17.2d, v13.2d
-	WORD $0x4e6e1e12 // bic v18.16b, v16.16b, v14.16b
-	FMOVQ 2208(R26), F21
-	VCMEQ V18.D2, V21.D2, V21.D2
-	FMOVQ 2224(R26), F18
-	WORD $0x4e721e12 // bic v18.16b, v16.16b, v18.16b
-	FMOVQ 736(R26), F22
-	VCMEQ V18.D2, V22.D2, V22.D2
-	VORR V22.B16, V21.B16, V21.B16
-	VORR V21.B16, V17.B16, V17.B16
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R11
-	CMP $0, R11
-	BNE rarely46
-	FMOVQ 224(R26), F15
-	FMOVQ 240(R26), F16
-	VFMLA V15.D2, V19.D2, V16.D2
-	WORD $0x4ee5d60f // fsub v15.2d, v16.2d, v5.2d
-	FMOVQ 256(R26), F17
-	VFMLS V17.D2, V15.D2, V19.D2
-	FMOVQ 272(R26), F17
-	VFMLS V17.D2, V15.D2, V20.D2
-	FMOVQ 2416(R26), F15
-	FMOVQ 2432(R26), F17
-	VFMLA V19.D2, V15.D2, V17.D2
-	FMOVQ 2448(R26), F15
-	VFMLA V19.D2, V17.D2, V15.D2
-	FMOVQ 2464(R26), F17
-	VFMLA V19.D2, V15.D2, V17.D2
-	FMOVQ 2480(R26), F15
-	VFMLA V19.D2, V17.D2, V15.D2
-	FMOVQ 2496(R26), F17
-	VFMLA V19.D2, V15.D2, V17.D2
-	FMOVQ 2512(R26), F15
-	VFMLA V19.D2, V17.D2, V15.D2
-	FMOVQ 2528(R26), F17
-	VFMLA V19.D2, V15.D2, V17.D2
-	FMOVQ 2544(R26), F15
-	VFMLA V19.D2, V17.D2, V15.D2
-	FMOVQ 2560(R26), F17
-	VFMLA V19.D2, V15.D2, V17.D2
-	FMOVQ 736(R26), F15
-	VFMLA V19.D2, V17.D2, V15.D2
-	WORD $0x6e73de71 // fmul v17.2d, v19.2d, v19.2d
-	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
-	WORD $0x4e67d671 // fadd v17.2d, v19.2d, v7.2d
-	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
-	VFMLA V20.D2, V17.D2, V15.D2
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	VSHL $52, V16.D2, V16.D2
-	VADD V7.D2, V16.D2, V16.D2
-	VFMLA V16.D2, V15.D2, V16.D2
-
-endif47:
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop43
-
-endif42:
-	CMP $0, R8
-	BLE endif52
 	VMOVI $0, V15.B16
 	ADD R8<<3, R2, R11
 	TST $1, R8
-	BEQ piece53
+	BEQ piece46
 	SUB $8, R11, R11
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	VLD1 (R11), V15.D[0]
 
-piece53:
+piece46:
 	VMOVI $0, V16.B16
 	ADD R8<<3, R4, R11
 	TST $1, R8
-	BEQ piece54
+	BEQ piece47
 	SUB $8, R11, R11
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	VLD1 (R11), V16.D[0]
 
-piece54:
+piece47:
+
+endif44:
 	WORD $0x4ee0f9f1 // fabs v17.2d, v15.2d
 	VADD V0.D2, V17.D2, V18.D2
 	WORD $0x4ef23432 // cmgt v18.2d, v1.2d, v18.2d
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R11
 	CMP $0, R11
-	BNE rarely55
+	BNE rarely48
 	VADD V2.D2, V17.D2, V17.D2
 	VAND V3.B16, V17.B16, V18.B16
 	VADD V4.D2, V18.D2, V18.D2
@@ -10267,7 +8678,7 @@ piece54:
 	VORR V5.B16, V17.B16, V17.B16
 	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
 
-endif56:
+endif49:
 	WORD $0x4ee7d653 // fsub v19.2d, v18.2d, v7.2d
 	WORD $0x4e67d652 // fadd v18.2d, v18.2d, v7.2d
 	WORD $0x6e72fe72 // fdiv v18.2d, v19.2d, v18.2d
@@ -10324,7 +8735,7 @@ endif56:
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
 	CMP $0, R11
-	BNE rarely57
+	BNE rarely50
 	FMOVQ 224(R26), F15
 	FMOVQ 240(R26), F16
 	VFMLA V15.D2, V19.D2, V16.D2
@@ -10364,14 +8775,26 @@ endif56:
 	VADD V7.D2, V16.D2, V16.D2
 	VFMLA V16.D2, V15.D2, V16.D2
 
-endif58:
+endif51:
+	CMP $2, R8
+	BLT endif57
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	B endif56
+
+endif57:
 	TST $1, R8
-	BEQ piece63
+	BEQ piece58
 	FMOVD F16, 0(R1)
 
-piece63:
+piece58:
 
-endif52:
+endif56:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop43
+
+endif42:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -10706,7 +9129,7 @@ endif39:
 	BGT loop37
 	B endif36
 
-rarely44:
+rarely48:
 	WORD $0x4ef13413 // cmgt v19.2d, v0.2d, v17.2d
 	FMOVQ 1392(R26), F18
 	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
@@ -10731,176 +9154,15 @@ rarely44:
 	VBIT V21.B16, V17.B16, V20.B16
 	FMOVQ 1456(R26), F17
 	VBIF V19.B16, V20.B16, V17.B16
-	B endif45
-
-rarely48:
-	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
-	WORD $0x6ef1e4f1 // fcmgt v17.2d, v7.2d, v17.2d
-	WORD $0x6eb1a632 // umaxp v18.4s, v17.4s, v17.4s
-	VMOV V18.D[0], R11
-	CMP $0, R11
-	BEQ endif50
-	FMOVQ 1440(R26), F18
-	WORD $0x4e6fe652 // fcmeq v18.2d, v18.2d, v15.2d
-	VMOVI $0, V19.B16
-	WORD $0x4e73d5f3 // fadd v19.2d, v15.2d, v19.2d
-	WORD $0x6ee1fa73 // fsqrt v19.2d, v19.2d
-	FMOVQ 1408(R26), F20
-	VBIT V18.B16, V20.B16, V19.B16
-	VBIT V17.B16, V19.B16, V15.B16
-
-endif50:
-	VMOVI $0, V17.B16
-	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R11
-	CMP $0, R11
-	BEQ endif51
-	VMOVI $0, V17.B16
-	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
-	WORD $0x6e6ffcf0 // fdiv v16.2d, v7.2d, v15.2d
-	VBIT V17.B16, V16.B16, V15.B16
-
-endif51:
-	VBIT V24.B16, V15.B16, V21.B16
 	B endif49
 
-rarely46:
-	VMOVI $0, V17.B16
-	WORD $0x4e70e631 // fcmeq v17.2d, v17.2d, v16.2d
-	WORD $0x4ee0f9f2 // fabs v18.2d, v15.2d
-	WORD $0x4e72e4f2 // fcmeq v18.2d, v7.2d, v18.2d
-	VORR V18.B16, V17.B16, V17.B16
-	WORD $0x4e711e72 // bic v18.16b, v19.16b, v17.16b
-	FMOVQ 464(R26), F21
-	WORD $0x4e72f6b5 // fmax v21.2d, v21.2d, v18.2d
-	FMOVQ 480(R26), F18
-	WORD $0x4ef5f652 // fmin v18.2d, v18.2d, v21.2d
-	WORD $0x4e72e673 // fcmeq v19.2d, v19.2d, v18.2d
-	WORD $0x4e711e73 // bic v19.16b, v19.16b, v17.16b
-	VAND V20.B16, V19.B16, V19.B16
-	FMOVQ 224(R26), F17
-	FMOVQ 240(R26), F20
-	VFMLA V17.D2, V18.D2, V20.D2
-	WORD $0x4ee5d691 // fsub v17.2d, v20.2d, v5.2d
-	FMOVQ 256(R26), F21
-	VFMLS V21.D2, V17.D2, V18.D2
-	FMOVQ 272(R26), F21
-	VFMLS V21.D2, V17.D2, V19.D2
-	FMOVQ 2416(R26), F17
-	FMOVQ 2432(R26), F21
-	VFMLA V18.D2, V17.D2, V21.D2
-	FMOVQ 2448(R26), F17
-	VFMLA V18.D2, V21.D2, V17.D2
-	FMOVQ 2464(R26), F21
-	VFMLA V18.D2, V17.D2, V21.D2
-	FMOVQ 2480(R26), F17
-	VFMLA V18.D2, V21.D2, V17.D2
-	FMOVQ 2496(R26), F21
-	VFMLA V18.D2, V17.D2, V21.D2
-	FMOVQ 2512(R26), F17
-	VFMLA V18.D2, V21.D2, V17.D2
-	FMOVQ 2528(R26), F21
-	VFMLA V18.D2, V17.D2, V21.D2
-	FMOVQ 2544(R26), F17
-	VFMLA V18.D2, V21.D2, V17.D2
-	FMOVQ 2560(R26), F21
-	VFMLA V18.D2, V17.D2, V21.D2
-	FMOVQ 736(R26), F17
-	VFMLA V18.D2, V21.D2, V17.D2
-	WORD $0x6e72de55 // fmul v21.2d, v18.2d, v18.2d
-	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
-	WORD $0x4e67d655 // fadd v21.2d, v18.2d, v7.2d
-	WORD $0x4e71d6b5 // fadd v21.2d, v21.2d, v17.2d
-	VFMLA V19.D2, V21.D2, V17.D2
-	WORD $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
-	VUSHR $1, V20.D2, V18.D2
-	VSHL $52, V18.D2, V18.D2
-	VSHL $52, V20.D2, V20.D2
-	VADD V7.D2, V20.D2, V20.D2
-	VSUB V18.D2, V20.D2, V20.D2
-	VFMLA V20.D2, V17.D2, V20.D2
-	VADD V7.D2, V18.D2, V18.D2
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD $0x4e618a11 // frintn v17.2d, v16.2d
-	WORD $0x4e71e611 // fcmeq v17.2d, v16.2d, v17.2d
-	FMOVQ 736(R26), F18
-	WORD $0x6e72de12 // fmul v18.2d, v16.2d, v18.2d
-	WORD $0x4e618a53 // frintn v19.2d, v18.2d
-	WORD $0x4e73e652 // fcmeq v18.2d, v18.2d, v19.2d
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	VAND V18.B16, V17.B16, V18.B16
-	VMOVI $0, V19.B16
-	WORD $0x6eefe673 // fcmgt v19.2d, v19.2d, v15.2d
-	FMOVQ 1440(R26), F21
-	WORD $0x6ef5e5f5 // fcmgt v21.2d, v15.2d, v21.2d
-	VAND V21.B16, V19.B16, V19.B16
-	WORD $0x4e711e73 // bic v19.16b, v19.16b, v17.16b
-	WORD $0x4eac1d91 // mov v17.16b, v12.16b
-	VBSL V20.B16, V15.B16, V17.B16
-	VBIT V18.B16, V17.B16, V20.B16
-	FMOVQ 1456(R26), F17
-	WORD $0x4eb31e76 // mov v22.16b, v19.16b
-	VBSL V20.B16, V17.B16, V22.B16
-	WORD $0x4e6e1e11 // bic v17.16b, v16.16b, v14.16b
-	FMOVQ 2208(R26), F18
-	VCMEQ V17.D2, V18.D2, V18.D2
-	FMOVQ 2224(R26), F17
-	WORD $0x4e711e11 // bic v17.16b, v16.16b, v17.16b
-	FMOVQ 736(R26), F19
-	VCMEQ V17.D2, V19.D2, V19.D2
-	VORR V19.B16, V18.B16, V23.B16
-	FMOVQ 2240(R26), F17
-	WORD $0x4e70e631 // fcmeq v17.2d, v17.2d, v16.2d
-	FMOVQ 2208(R26), F18
-	WORD $0x6ef0e658 // fcmgt v24.2d, v18.2d, v16.2d
-	WORD $0x6e6fddf2 // fmul v18.2d, v15.2d, v15.2d
-	VBSL V7.B16, V15.B16, V17.B16
-	WORD $0x6e71de55 // fmul v21.2d, v18.2d, v17.2d
-	WORD $0x6eb8a711 // umaxp v17.4s, v24.4s, v24.4s
-	VMOV V17.D[0], R11
-	CMP $0, R11
-	BNE rarely48
-
-endif49:
-	WORD $0x4eb71ef0 // mov v16.16b, v23.16b
-	VBSL V22.B16, V21.B16, V16.B16
-	B endif47
-
-rarely55:
-	WORD $0x4ef13413 // cmgt v19.2d, v0.2d, v17.2d
-	FMOVQ 1392(R26), F18
-	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
-	VBIF V19.B16, V17.B16, V18.B16
-	VADD V2.D2, V18.D2, V20.D2
-	VAND V3.B16, V20.B16, V18.B16
-	VADD V4.D2, V18.D2, V18.D2
-	VUSHR $52, V20.D2, V20.D2
-	VORR V5.B16, V20.B16, V20.B16
-	WORD $0x4ee6d694 // fsub v20.2d, v20.2d, v6.2d
-	FMOVQ 1408(R26), F21
-	WORD $0x6ef1e6b5 // fcmgt v21.2d, v21.2d, v17.2d
-	FMOVQ 1424(R26), F22
-	VAND V22.B16, V19.B16, V19.B16
-	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
-	VBIF V21.B16, V17.B16, V20.B16
-	VMOVI $0, V19.B16
-	WORD $0x6ef1e673 // fcmgt v19.2d, v19.2d, v17.2d
-	VMOVI $0, V21.B16
-	WORD $0x4e71e6b5 // fcmeq v21.2d, v21.2d, v17.2d
-	FMOVQ 1440(R26), F17
-	VBIT V21.B16, V17.B16, V20.B16
-	FMOVQ 1456(R26), F17
-	VBIF V19.B16, V20.B16, V17.B16
-	B endif56
-
-rarely59:
+rarely52:
 	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
 	WORD $0x6ef1e4f1 // fcmgt v17.2d, v7.2d, v17.2d
 	WORD $0x6eb1a632 // umaxp v18.4s, v17.4s, v17.4s
 	VMOV V18.D[0], R11
 	CMP $0, R11
-	BEQ endif61
+	BEQ endif54
 	FMOVQ 1440(R26), F18
 	WORD $0x4e6fe652 // fcmeq v18.2d, v18.2d, v15.2d
 	VMOVI $0, V19.B16
@@ -10910,23 +9172,23 @@ rarely59:
 	VBIT V18.B16, V20.B16, V19.B16
 	VBIT V17.B16, V19.B16, V15.B16
 
-endif61:
+endif54:
 	VMOVI $0, V17.B16
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
 	CMP $0, R11
-	BEQ endif62
+	BEQ endif55
 	VMOVI $0, V17.B16
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	WORD $0x6e6ffcf0 // fdiv v16.2d, v7.2d, v15.2d
 	VBIT V17.B16, V16.B16, V15.B16
 
-endif62:
+endif55:
 	VBIT V24.B16, V15.B16, V21.B16
-	B endif60
+	B endif53
 
-rarely57:
+rarely50:
 	VMOVI $0, V17.B16
 	WORD $0x4e70e631 // fcmeq v17.2d, v17.2d, v16.2d
 	WORD $0x4ee0f9f2 // fabs v18.2d, v15.2d
@@ -11021,12 +9283,12 @@ rarely57:
 	WORD $0x6eb8a711 // umaxp v17.4s, v24.4s, v24.4s
 	VMOV V17.D[0], R11
 	CMP $0, R11
-	BNE rarely59
+	BNE rarely52
 
-endif60:
+endif53:
 	WORD $0x4eb71ef0 // mov v16.16b, v23.16b
 	VBSL V22.B16, V21.B16, V16.B16
-	B endif58
+	B endif51
 
 // func sinFloat32NEON(a *Args)
 TEXT ·sinFloat32NEON(SB), NOSPLIT, $32-8
@@ -11177,70 +9439,41 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $4, R6
+	BLT endif13
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x6ea0e52a // fcmgt v10.4s, v9.4s, v0.4s
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely12
-	FMOVQ 32(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VFMLS V3.S4, V11.S4, V9.S4
-	VFMLS V4.S4, V11.S4, V9.S4
-	VFMLS V5.S4, V11.S4, V9.S4
-	VSHL $31, V10.S4, V10.S4
-	VEOR V10.B16, V9.B16, V9.B16
+	B endif12
 
 endif13:
-	WORD $0x6e29dd2a // fmul v10.4s, v9.4s, v9.4s
-	FMOVQ 2672(R26), F11
-	VFMLA V10.S4, V6.S4, V11.S4
-	FMOVQ 2688(R26), F12
-	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 2704(R26), F11
-	VFMLA V10.S4, V12.S4, V11.S4
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	VFMLA V9.S4, V11.S4, V9.S4
-	VAND V7.B16, V8.B16, V8.B16
-	VEOR V8.B16, V9.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif15
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece16:
+piece14:
 	TST $2, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece17:
+piece15:
+
+endif12:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x6ea0e52a // fcmgt v10.4s, v9.4s, v0.4s
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	FMOVQ 32(R26), F10
 	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
@@ -11250,7 +9483,7 @@ piece17:
 	VSHL $31, V10.S4, V10.S4
 	VEOR V10.B16, V9.B16, V9.B16
 
-endif19:
+endif17:
 	WORD $0x6e29dd2a // fmul v10.4s, v9.4s, v9.4s
 	FMOVQ 2672(R26), F11
 	VFMLA V10.S4, V6.S4, V11.S4
@@ -11262,6 +9495,13 @@ endif19:
 	VFMLA V9.S4, V11.S4, V9.S4
 	VAND V7.B16, V8.B16, V8.B16
 	VEOR V8.B16, V9.B16, V9.B16
+	CMP $4, R6
+	BLT endif20
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece21
@@ -11276,7 +9516,12 @@ piece21:
 
 piece22:
 
-endif15:
+endif19:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -11369,7 +9614,7 @@ loop9:
 	BGT loop8
 	B endif7
 
-rarely12:
+rarely16:
 	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
 	WORD $0x0e61792b // fcvtl v11.2d, v9.2s
 	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
@@ -11378,7 +9623,7 @@ rarely12:
 	ADD $2720, R26, R8
 	MOVD $7, R9
 
-loop14:
+loop18:
 	VLD1R (R8), [V14.D2]
 	VFMLA V14.D2, V11.D2, V12.D2
 	VFMLA V14.D2, V10.D2, V13.D2
@@ -11389,7 +9634,7 @@ loop14:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop14
+	BGT loop18
 	VMOVI $0, V10.B16
 	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
@@ -11429,69 +9674,7 @@ loop14:
 	VSHL $31, V11.S4, V11.S4
 	VEOR V11.B16, V9.B16, V9.B16
 	VBIT V10.B16, V13.B16, V9.B16
-	B endif13
-
-rarely18:
-	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
-	WORD $0x0e61792b // fcvtl v11.2d, v9.2s
-	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
-	VMOVI $0, V12.B16
-	VMOV V12.B16, V13.B16
-	ADD $2720, R26, R8
-	MOVD $7, R9
-
-loop20:
-	VLD1R (R8), [V14.D2]
-	VFMLA V14.D2, V11.D2, V12.D2
-	VFMLA V14.D2, V10.D2, V13.D2
-	WORD $0x4e61898e // frintn v14.2d, v12.2d
-	WORD $0x4e6189af // frintn v15.2d, v13.2d
-	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
-	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
-	ADD $8, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop20
-	VMOVI $0, V10.B16
-	WORD $0x4e6ad58c // fadd v12.2d, v12.2d, v10.2d
-	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
-	WORD $0x4e61898a // frintn v10.2d, v12.2d
-	WORD $0x4e6189ab // frintn v11.2d, v13.2d
-	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
-	WORD $0x4eebd5ad // fsub v13.2d, v13.2d, v11.2d
-	FMOVQ 1536(R26), F10
-	FMOVQ 736(R26), F11
-	WORD $0x4eaa1d4e // mov v14.16b, v10.16b
-	VBSL V11.B16, V12.B16, V14.B16
-	VBIT V10.B16, V13.B16, V11.B16
-	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
-	WORD $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
-	WORD $0x4ee0f98a // fabs v10.2d, v12.2d
-	WORD $0x4ee0f9af // fabs v15.2d, v13.2d
-	FMOVQ 2784(R26), F16
-	WORD $0x6ef0e54a // fcmgt v10.2d, v10.2d, v16.2d
-	WORD $0x6ef0e5ef // fcmgt v15.2d, v15.2d, v16.2d
-	VBIT V10.B16, V14.B16, V12.B16
-	VBIT V15.B16, V11.B16, V13.B16
-	FMOVQ 2800(R26), F10
-	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
-	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	FMOVQ 2816(R26), F10
-	VBIT V10.B16, V12.B16, V13.B16
-	WORD $0x6ea0e52a // fcmgt v10.4s, v9.4s, v0.4s
-	FMOVQ 32(R26), F11
-	VFMLA V1.S4, V9.S4, V11.S4
-	WORD $0x4ea2d56c // fsub v12.4s, v11.4s, v2.4s
-	VFMLS V3.S4, V12.S4, V9.S4
-	VFMLS V4.S4, V12.S4, V9.S4
-	VFMLS V5.S4, V12.S4, V9.S4
-	VSHL $31, V11.S4, V11.S4
-	VEOR V11.B16, V9.B16, V9.B16
-	VBIT V10.B16, V13.B16, V9.B16
-	B endif19
+	B endif17
 
 // func sinFloat64NEON(a *Args)
 TEXT ·sinFloat64NEON(SB), NOSPLIT, $32-8
@@ -11684,73 +9867,34 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $2, R6
+	BLT endif13
 	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
-	WORD $0x6ee0e56c // fcmgt v12.2d, v11.2d, v0.2d
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely12
-	FMOVQ 240(R26), F12
-	VFMLA V1.D2, V11.D2, V12.D2
-	WORD $0x4ee2d58d // fsub v13.2d, v12.2d, v2.2d
-	VFMLS V3.D2, V13.D2, V11.D2
-	VFMLS V4.D2, V13.D2, V11.D2
-	VFMLS V5.D2, V13.D2, V11.D2
-	VSHL $63, V12.D2, V12.D2
-	VEOR V12.B16, V11.B16, V11.B16
+	B endif12
 
 endif13:
-	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 2928(R26), F13
-	VFMLA V12.D2, V6.D2, V13.D2
-	FMOVQ 2944(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 2960(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	FMOVQ 2976(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 2992(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	FMOVQ 3008(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 3024(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	WORD $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
-	VFMLA V11.D2, V13.D2, V11.D2
-	WORD $0x4eebf4eb // fmin v11.2d, v7.2d, v11.2d
-	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
-	VAND V9.B16, V10.B16, V10.B16
-	VEOR V10.B16, V11.B16, V11.B16
-	FMOVQ F11, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif15
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
-piece16:
+piece14:
+
+endif12:
 	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
 	WORD $0x6ee0e56c // fcmgt v12.2d, v11.2d, v0.2d
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
 	CMP $0, R8
-	BNE rarely17
+	BNE rarely15
 	FMOVQ 240(R26), F12
 	VFMLA V1.D2, V11.D2, V12.D2
 	WORD $0x4ee2d58d // fsub v13.2d, v12.2d, v2.2d
@@ -11760,7 +9904,7 @@ piece16:
 	VSHL $63, V12.D2, V12.D2
 	VEOR V12.B16, V11.B16, V11.B16
 
-endif18:
+endif16:
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
 	FMOVQ 2928(R26), F13
 	VFMLA V12.D2, V6.D2, V13.D2
@@ -11782,13 +9926,25 @@ endif18:
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	VAND V9.B16, V10.B16, V10.B16
 	VEOR V10.B16, V11.B16, V11.B16
+	CMP $2, R6
+	BLT endif19
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	B endif18
+
+endif19:
 	TST $1, R6
 	BEQ piece20
 	FMOVD F11, 0(R1)
 
 piece20:
 
-endif15:
+endif18:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -11877,7 +10033,7 @@ loop9:
 	BGT loop8
 	B endif7
 
-rarely12:
+rarely15:
 	FMOVQ 3040(R26), F12
 	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
 	VMOVI $0, V13.B16
@@ -11885,7 +10041,7 @@ rarely12:
 	ADD $3056, R26, R8
 	MOVD $21, R9
 
-loop14:
+loop17:
 	VLD1R (R8), [V15.D2]
 	WORD $0x6e6fdd90 // fmul v16.2d, v12.2d, v15.2d
 	WORD $0x6ee0fa11 // fneg v17.2d, v16.2d
@@ -11911,7 +10067,7 @@ loop14:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop14
+	BGT loop17
 	FMOVQ 2208(R26), F12
 	FMOVQ 240(R26), F15
 	VFMLA V12.D2, V13.D2, V15.D2
@@ -11933,65 +10089,7 @@ loop14:
 	VSHL $63, V14.D2, V14.D2
 	VEOR V14.B16, V11.B16, V11.B16
 	VBIT V12.B16, V13.B16, V11.B16
-	B endif13
-
-rarely17:
-	FMOVQ 3040(R26), F12
-	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	ADD $3056, R26, R8
-	MOVD $21, R9
-
-loop19:
-	VLD1R (R8), [V15.D2]
-	WORD $0x6e6fdd90 // fmul v16.2d, v12.2d, v15.2d
-	WORD $0x6ee0fa11 // fneg v17.2d, v16.2d
-	VFMLA V15.D2, V12.D2, V17.D2
-	WORD $0x4e618a2f // frintn v15.2d, v17.2d
-	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
-	FMOVQ 3232(R26), F15
-	WORD $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
-	FMOVQ 3232(R26), F18
-	WORD $0x4ef2d5ef // fsub v15.2d, v15.2d, v18.2d
-	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
-	WORD $0x4e6ed62e // fadd v14.2d, v17.2d, v14.2d
-	WORD $0x4e618a0f // frintn v15.2d, v16.2d
-	WORD $0x4eefd610 // fsub v16.2d, v16.2d, v15.2d
-	FMOVQ 3232(R26), F15
-	WORD $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
-	FMOVQ 3232(R26), F17
-	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
-	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	WORD $0x4eefd610 // fsub v16.2d, v16.2d, v15.2d
-	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
-	ADD $8, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop19
-	FMOVQ 2208(R26), F12
-	FMOVQ 240(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	WORD $0x4ee2d5ec // fsub v12.2d, v15.2d, v2.2d
-	FMOVQ 736(R26), F16
-	VFMLS V16.D2, V12.D2, V13.D2
-	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	FMOVQ 2800(R26), F12
-	WORD $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
-	VSHL $63, V15.D2, V15.D2
-	VEOR V15.B16, V13.B16, V13.B16
-	WORD $0x6ee0e56c // fcmgt v12.2d, v11.2d, v0.2d
-	FMOVQ 240(R26), F14
-	VFMLA V1.D2, V11.D2, V14.D2
-	WORD $0x4ee2d5cf // fsub v15.2d, v14.2d, v2.2d
-	VFMLS V3.D2, V15.D2, V11.D2
-	VFMLS V4.D2, V15.D2, V11.D2
-	VFMLS V5.D2, V15.D2, V11.D2
-	VSHL $63, V14.D2, V14.D2
-	VEOR V14.B16, V11.B16, V11.B16
-	VBIT V12.B16, V13.B16, V11.B16
-	B endif18
+	B endif16
 
 // func sinFloat16NEON(a *Args)
 TEXT ·sinFloat16NEON(SB), NOSPLIT, $32-8
@@ -12123,56 +10221,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F6
 	ADD R3, R2, R2
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
-	FMOVQ 32(R26), F8
-	VFMLA V0.S4, V7.S4, V8.S4
-	WORD $0x4ea1d509 // fsub v9.4s, v8.4s, v1.4s
-	VFMLS V2.S4, V9.S4, V7.S4
-	VFMLS V3.S4, V9.S4, V7.S4
-	VSHL $31, V8.S4, V8.S4
-	VEOR V8.B16, V7.B16, V7.B16
-	WORD $0x6e27dce8 // fmul v8.4s, v7.4s, v7.4s
-	FMOVQ 3264(R26), F9
-	VFMLA V8.S4, V4.S4, V9.S4
-	FMOVQ 3280(R26), F10
-	VFMLA V8.S4, V9.S4, V10.S4
-	WORD $0x6e28dd4a // fmul v10.4s, v10.4s, v8.4s
-	VFMLA V7.S4, V10.S4, V7.S4
-	VAND V5.B16, V6.B16, V6.B16
-	VEOR V6.B16, V7.B16, V7.B16
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
 	FMOVQ 32(R26), F8
@@ -12192,21 +10269,33 @@ piece10:
 	VAND V5.B16, V6.B16, V6.B16
 	VEOR V6.B16, V7.B16, V7.B16
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V7.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12363,89 +10452,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $8, R6
+	BLT endif13
 	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	VSHL $16, V9.S4, V10.S4
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
-	WORD $0x4ea0f92c // fabs v12.4s, v9.4s
-	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
-	WORD $0x6ea1e58e // fcmgt v14.4s, v12.4s, v1.4s
-	VORR V14.B16, V13.B16, V13.B16
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE rarely12
-	FMOVQ 32(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	FMOVQ 32(R26), F14
-	VFMLA V2.S4, V12.S4, V14.S4
-	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
-	WORD $0x4ea3d5d0 // fsub v16.4s, v14.4s, v3.4s
-	VFMLS V4.S4, V15.S4, V11.S4
-	VFMLS V4.S4, V16.S4, V12.S4
-	VFMLS V5.S4, V15.S4, V11.S4
-	VFMLS V5.S4, V16.S4, V12.S4
-	VSHL $31, V13.S4, V13.S4
-	VSHL $31, V14.S4, V14.S4
-	VEOR V13.B16, V11.B16, V11.B16
-	VEOR V14.B16, V12.B16, V12.B16
+	B endif12
 
 endif13:
-	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
-	FMOVQ 3312(R26), F15
-	VFMLA V13.S4, V6.S4, V15.S4
-	FMOVQ 3312(R26), F16
-	VFMLA V14.S4, V6.S4, V16.S4
-	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
-	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
-	VFMLA V11.S4, V15.S4, V11.S4
-	VFMLA V12.S4, V16.S4, V12.S4
-	VAND V7.B16, V10.B16, V10.B16
-	VAND V7.B16, V9.B16, V9.B16
-	VEOR V10.B16, V11.B16, V11.B16
-	VEOR V9.B16, V12.B16, V12.B16
-	VADD V8.S4, V11.S4, V11.S4
-	VUSHR $16, V11.S4, V11.S4
-	VADD V8.S4, V12.S4, V12.S4
-	VBIT V0.B16, V12.B16, V11.B16
-	FMOVQ F11, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif16
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece17
+	BEQ piece14
 	SUB $2, R8, R8
 	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
-piece17:
+piece14:
 	TST $2, R6
-	BEQ piece18
+	BEQ piece15
 	SUB $4, R8, R8
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R8), V9.S[0]
 
-piece18:
+piece15:
 	TST $4, R6
-	BEQ piece19
+	BEQ piece16
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R8), V9.D[0]
 
-piece19:
+piece16:
+
+endif12:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
@@ -12456,7 +10498,7 @@ piece19:
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
 	CMP $0, R8
-	BNE rarely20
+	BNE rarely17
 	FMOVQ 32(R26), F13
 	VFMLA V2.S4, V11.S4, V13.S4
 	FMOVQ 32(R26), F14
@@ -12472,7 +10514,7 @@ piece19:
 	VEOR V13.B16, V11.B16, V11.B16
 	VEOR V14.B16, V12.B16, V12.B16
 
-endif21:
+endif18:
 	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
 	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
 	FMOVQ 3312(R26), F15
@@ -12491,28 +10533,40 @@ endif21:
 	VUSHR $16, V11.S4, V11.S4
 	VADD V8.S4, V12.S4, V12.S4
 	VBIT V0.B16, V12.B16, V11.B16
+	CMP $8, R6
+	BLT endif22
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	B endif21
+
+endif22:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece24
+	BEQ piece23
 	FMOVD F11, 0(R8)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R8, R8
 
-piece24:
+piece23:
 	TST $2, R6
-	BEQ piece25
+	BEQ piece24
 	FMOVS F11, 0(R8)
 	WORD $0x6e0b216b // ext v11.16b, v11.16b, v11.16b, #4
 	ADD $4, R8, R8
 
-piece25:
+piece24:
 	TST $1, R6
-	BEQ piece26
+	BEQ piece25
 	VST1 V11.H[0], (R8)
 
-piece26:
+piece25:
 
-endif16:
+endif21:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12604,10 +10658,10 @@ loop9:
 	BGT loop8
 	B endif7
 
-rarely12:
+rarely17:
 	MOVD $2, R8
 
-loop14:
+loop19:
 	WORD $0x6e0b416d // ext v13.16b, v11.16b, v11.16b, #8
 	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
 	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
@@ -12616,7 +10670,7 @@ loop14:
 	ADD $2720, R26, R9
 	MOVD $7, R10
 
-loop15:
+loop20:
 	VLD1R (R9), [V17.D2]
 	VFMLA V17.D2, V14.D2, V15.D2
 	VFMLA V17.D2, V13.D2, V16.D2
@@ -12627,7 +10681,7 @@ loop15:
 	ADD $8, R9, R9
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop15
+	BGT loop20
 	VMOVI $0, V13.B16
 	WORD $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
 	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
@@ -12670,77 +10724,8 @@ loop15:
 	VMOV V16.B16, V12.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop14
-	B endif13
-
-rarely20:
-	MOVD $2, R8
-
-loop22:
-	WORD $0x6e0b416d // ext v13.16b, v11.16b, v11.16b, #8
-	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
-	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
-	VMOVI $0, V15.B16
-	VMOV V15.B16, V16.B16
-	ADD $2720, R26, R9
-	MOVD $7, R10
-
-loop23:
-	VLD1R (R9), [V17.D2]
-	VFMLA V17.D2, V14.D2, V15.D2
-	VFMLA V17.D2, V13.D2, V16.D2
-	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
-	WORD $0x4e618a12 // frintn v18.2d, v16.2d
-	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
-	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
-	ADD $8, R9, R9
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop23
-	VMOVI $0, V13.B16
-	WORD $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
-	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
-	WORD $0x4e6189ed // frintn v13.2d, v15.2d
-	WORD $0x4e618a0e // frintn v14.2d, v16.2d
-	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
-	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ 1536(R26), F13
-	FMOVQ 736(R26), F14
-	WORD $0x4ead1db1 // mov v17.16b, v13.16b
-	VBSL V14.B16, V15.B16, V17.B16
-	VBIT V13.B16, V16.B16, V14.B16
-	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4ee0f9ed // fabs v13.2d, v15.2d
-	WORD $0x4ee0fa12 // fabs v18.2d, v16.2d
-	FMOVQ 2784(R26), F19
-	WORD $0x6ef3e5ad // fcmgt v13.2d, v13.2d, v19.2d
-	WORD $0x6ef3e652 // fcmgt v18.2d, v18.2d, v19.2d
-	VBIT V13.B16, V17.B16, V15.B16
-	VBIT V18.B16, V14.B16, V16.B16
-	FMOVQ 2800(R26), F13
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
-	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	FMOVQ 2816(R26), F13
-	VBIT V13.B16, V15.B16, V16.B16
-	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
-	FMOVQ 32(R26), F14
-	VFMLA V2.S4, V11.S4, V14.S4
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	VFMLS V4.S4, V15.S4, V11.S4
-	VFMLS V5.S4, V15.S4, V11.S4
-	VSHL $31, V14.S4, V14.S4
-	VEOR V14.B16, V11.B16, V11.B16
-	VBIF V13.B16, V11.B16, V16.B16
-	VMOV V12.B16, V11.B16
-	VMOV V16.B16, V12.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop22
-	B endif21
+	BGT loop19
+	B endif18
 
 // func cosFloat32NEON(a *Args)
 TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
@@ -12891,70 +10876,41 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $4, R6
+	BLT endif13
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE rarely12
-	FMOVQ 608(R26), F9
-	VFMLA V1.S4, V8.S4, V9.S4
-	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
-	WORD $0x4ea2d52a // fsub v10.4s, v9.4s, v2.4s
-	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
-	VFMLS V4.S4, V10.S4, V8.S4
-	VFMLS V5.S4, V10.S4, V8.S4
-	VFMLS V6.S4, V10.S4, V8.S4
-	VSHL $31, V9.S4, V9.S4
-	VEOR V9.B16, V8.B16, V8.B16
+	B endif12
 
 endif13:
-	WORD $0x6e28dd09 // fmul v9.4s, v8.4s, v8.4s
-	FMOVQ 2672(R26), F10
-	VFMLA V9.S4, V7.S4, V10.S4
-	FMOVQ 2688(R26), F11
-	VFMLA V9.S4, V10.S4, V11.S4
-	FMOVQ 2704(R26), F10
-	VFMLA V9.S4, V11.S4, V10.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	VFMLA V8.S4, V10.S4, V8.S4
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif15
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece16:
+piece14:
 	TST $2, R6
-	BEQ piece17
+	BEQ piece15
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece17:
+piece15:
+
+endif12:
 	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
 	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R8
 	CMP $0, R8
-	BNE rarely18
+	BNE rarely16
 	FMOVQ 608(R26), F9
 	VFMLA V1.S4, V8.S4, V9.S4
 	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
@@ -12966,7 +10922,7 @@ piece17:
 	VSHL $31, V9.S4, V9.S4
 	VEOR V9.B16, V8.B16, V8.B16
 
-endif19:
+endif17:
 	WORD $0x6e28dd09 // fmul v9.4s, v8.4s, v8.4s
 	FMOVQ 2672(R26), F10
 	VFMLA V9.S4, V7.S4, V10.S4
@@ -12976,6 +10932,13 @@ endif19:
 	VFMLA V9.S4, V11.S4, V10.S4
 	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	VFMLA V8.S4, V10.S4, V8.S4
+	CMP $4, R6
+	BLT endif20
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece21
@@ -12990,7 +10953,12 @@ piece21:
 
 piece22:
 
-endif15:
+endif19:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -13085,7 +11053,7 @@ loop9:
 	BGT loop8
 	B endif7
 
-rarely12:
+rarely16:
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
 	WORD $0x0e61790a // fcvtl v10.2d, v8.2s
 	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
@@ -13094,7 +11062,7 @@ rarely12:
 	ADD $2720, R26, R8
 	MOVD $7, R9
 
-loop14:
+loop18:
 	VLD1R (R8), [V13.D2]
 	VFMLA V13.D2, V10.D2, V11.D2
 	VFMLA V13.D2, V9.D2, V12.D2
@@ -13105,7 +11073,7 @@ loop14:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop14
+	BGT loop18
 	FMOVQ 2784(R26), F9
 	WORD $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
 	WORD $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
@@ -13147,71 +11115,7 @@ loop14:
 	VSHL $31, V10.S4, V10.S4
 	VEOR V10.B16, V8.B16, V8.B16
 	VBIT V9.B16, V12.B16, V8.B16
-	B endif13
-
-rarely18:
-	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
-	WORD $0x0e61790a // fcvtl v10.2d, v8.2s
-	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
-	VMOVI $0, V11.B16
-	VMOV V11.B16, V12.B16
-	ADD $2720, R26, R8
-	MOVD $7, R9
-
-loop20:
-	VLD1R (R8), [V13.D2]
-	VFMLA V13.D2, V10.D2, V11.D2
-	VFMLA V13.D2, V9.D2, V12.D2
-	WORD $0x4e61896d // frintn v13.2d, v11.2d
-	WORD $0x4e61898e // frintn v14.2d, v12.2d
-	WORD $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
-	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
-	ADD $8, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop20
-	FMOVQ 2784(R26), F9
-	WORD $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
-	WORD $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
-	WORD $0x4e618969 // frintn v9.2d, v11.2d
-	WORD $0x4e61898a // frintn v10.2d, v12.2d
-	WORD $0x4ee9d56b // fsub v11.2d, v11.2d, v9.2d
-	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
-	FMOVQ 1536(R26), F9
-	FMOVQ 736(R26), F10
-	WORD $0x4ea91d2d // mov v13.16b, v9.16b
-	VBSL V10.B16, V11.B16, V13.B16
-	VBIT V9.B16, V12.B16, V10.B16
-	WORD $0x4eebd5ad // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
-	WORD $0x4ee0f969 // fabs v9.2d, v11.2d
-	WORD $0x4ee0f98e // fabs v14.2d, v12.2d
-	FMOVQ 2784(R26), F15
-	WORD $0x6eefe529 // fcmgt v9.2d, v9.2d, v15.2d
-	WORD $0x6eefe5ce // fcmgt v14.2d, v14.2d, v15.2d
-	VBIT V9.B16, V13.B16, V11.B16
-	VBIT V14.B16, V10.B16, V12.B16
-	FMOVQ 2800(R26), F9
-	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
-	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
-	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	FMOVQ 2816(R26), F9
-	VBIT V9.B16, V11.B16, V12.B16
-	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
-	FMOVQ 608(R26), F10
-	VFMLA V1.S4, V8.S4, V10.S4
-	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	VFMLS V4.S4, V11.S4, V8.S4
-	VFMLS V5.S4, V11.S4, V8.S4
-	VFMLS V6.S4, V11.S4, V8.S4
-	VSHL $31, V10.S4, V10.S4
-	VEOR V10.B16, V8.B16, V8.B16
-	VBIT V9.B16, V12.B16, V8.B16
-	B endif19
+	B endif17
 
 // func cosFloat64NEON(a *Args)
 TEXT ·cosFloat64NEON(SB), NOSPLIT, $32-8
@@ -13404,73 +11308,34 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $2, R6
+	BLT endif13
 	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x6ee0e54b // fcmgt v11.2d, v10.2d, v0.2d
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely12
-	FMOVQ 736(R26), F11
-	VFMLA V1.D2, V10.D2, V11.D2
-	WORD $0x4e62d56b // fadd v11.2d, v11.2d, v2.2d
-	WORD $0x4ee2d56c // fsub v12.2d, v11.2d, v2.2d
-	WORD $0x4ee3d58c // fsub v12.2d, v12.2d, v3.2d
-	VFMLS V4.D2, V12.D2, V10.D2
-	VFMLS V5.D2, V12.D2, V10.D2
-	VFMLS V6.D2, V12.D2, V10.D2
-	VSHL $63, V11.D2, V11.D2
-	VEOR V11.B16, V10.B16, V10.B16
+	B endif12
 
 endif13:
-	WORD $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
-	FMOVQ 2928(R26), F12
-	VFMLA V11.D2, V7.D2, V12.D2
-	FMOVQ 2944(R26), F13
-	VFMLA V11.D2, V12.D2, V13.D2
-	FMOVQ 2960(R26), F12
-	VFMLA V11.D2, V13.D2, V12.D2
-	FMOVQ 2976(R26), F13
-	VFMLA V11.D2, V12.D2, V13.D2
-	FMOVQ 2992(R26), F12
-	VFMLA V11.D2, V13.D2, V12.D2
-	FMOVQ 3008(R26), F13
-	VFMLA V11.D2, V12.D2, V13.D2
-	FMOVQ 3024(R26), F12
-	VFMLA V11.D2, V13.D2, V12.D2
-	WORD $0x6e6bdd8c // fmul v12.2d, v12.2d, v11.2d
-	VFMLA V10.D2, V12.D2, V10.D2
-	WORD $0x4eeaf50a // fmin v10.2d, v8.2d, v10.2d
-	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif15
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece16
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
-piece16:
+piece14:
+
+endif12:
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
 	WORD $0x6ee0e54b // fcmgt v11.2d, v10.2d, v0.2d
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
 	CMP $0, R8
-	BNE rarely17
+	BNE rarely15
 	FMOVQ 736(R26), F11
 	VFMLA V1.D2, V10.D2, V11.D2
 	WORD $0x4e62d56b // fadd v11.2d, v11.2d, v2.2d
@@ -13482,7 +11347,7 @@ piece16:
 	VSHL $63, V11.D2, V11.D2
 	VEOR V11.B16, V10.B16, V10.B16
 
-endif18:
+endif16:
 	WORD $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
 	FMOVQ 2928(R26), F12
 	VFMLA V11.D2, V7.D2, V12.D2
@@ -13502,13 +11367,25 @@ endif18:
 	VFMLA V10.D2, V12.D2, V10.D2
 	WORD $0x4eeaf50a // fmin v10.2d, v8.2d, v10.2d
 	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	CMP $2, R6
+	BLT endif19
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif18
+
+endif19:
 	TST $1, R6
 	BEQ piece20
 	FMOVD F10, 0(R1)
 
 piece20:
 
-endif15:
+endif18:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -13598,7 +11475,7 @@ loop9:
 	BGT loop8
 	B endif7
 
-rarely12:
+rarely15:
 	FMOVQ 3040(R26), F11
 	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
 	FMOVQ 2784(R26), F12
@@ -13606,7 +11483,7 @@ rarely12:
 	ADD $3056, R26, R8
 	MOVD $21, R9
 
-loop14:
+loop17:
 	VLD1R (R8), [V14.D2]
 	WORD $0x6e6edd6f // fmul v15.2d, v11.2d, v14.2d
 	WORD $0x6ee0f9f0 // fneg v16.2d, v15.2d
@@ -13632,7 +11509,7 @@ loop14:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop14
+	BGT loop17
 	FMOVQ 2208(R26), F11
 	FMOVQ 240(R26), F14
 	VFMLA V11.D2, V12.D2, V14.D2
@@ -13655,66 +11532,7 @@ loop14:
 	VSHL $63, V13.D2, V13.D2
 	VEOR V13.B16, V10.B16, V10.B16
 	VBIT V11.B16, V12.B16, V10.B16
-	B endif13
-
-rarely17:
-	FMOVQ 3040(R26), F11
-	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
-	FMOVQ 2784(R26), F12
-	VMOVI $0, V13.B16
-	ADD $3056, R26, R8
-	MOVD $21, R9
-
-loop19:
-	VLD1R (R8), [V14.D2]
-	WORD $0x6e6edd6f // fmul v15.2d, v11.2d, v14.2d
-	WORD $0x6ee0f9f0 // fneg v16.2d, v15.2d
-	VFMLA V14.D2, V11.D2, V16.D2
-	WORD $0x4e618a0e // frintn v14.2d, v16.2d
-	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ 3232(R26), F14
-	WORD $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
-	FMOVQ 3232(R26), F17
-	WORD $0x4ef1d5ce // fsub v14.2d, v14.2d, v17.2d
-	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
-	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	WORD $0x4e6dd60d // fadd v13.2d, v16.2d, v13.2d
-	WORD $0x4e6189ee // frintn v14.2d, v15.2d
-	WORD $0x4eeed5ef // fsub v15.2d, v15.2d, v14.2d
-	FMOVQ 3232(R26), F14
-	WORD $0x4e6ed5ee // fadd v14.2d, v15.2d, v14.2d
-	FMOVQ 3232(R26), F16
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
-	WORD $0x4eeed5ef // fsub v15.2d, v15.2d, v14.2d
-	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	ADD $8, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop19
-	FMOVQ 2208(R26), F11
-	FMOVQ 240(R26), F14
-	VFMLA V11.D2, V12.D2, V14.D2
-	WORD $0x4ee2d5cb // fsub v11.2d, v14.2d, v2.2d
-	VFMLS V3.D2, V11.D2, V12.D2
-	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
-	FMOVQ 2800(R26), F11
-	WORD $0x6e6bdd8c // fmul v12.2d, v12.2d, v11.2d
-	VSHL $63, V14.D2, V14.D2
-	VEOR V14.B16, V12.B16, V12.B16
-	WORD $0x6ee0e54b // fcmgt v11.2d, v10.2d, v0.2d
-	FMOVQ 736(R26), F13
-	VFMLA V1.D2, V10.D2, V13.D2
-	WORD $0x4e62d5ad // fadd v13.2d, v13.2d, v2.2d
-	WORD $0x4ee2d5ae // fsub v14.2d, v13.2d, v2.2d
-	WORD $0x4ee3d5ce // fsub v14.2d, v14.2d, v3.2d
-	VFMLS V4.D2, V14.D2, V10.D2
-	VFMLS V5.D2, V14.D2, V10.D2
-	VFMLS V6.D2, V14.D2, V10.D2
-	VSHL $63, V13.D2, V13.D2
-	VEOR V13.B16, V10.B16, V10.B16
-	VBIT V11.B16, V12.B16, V10.B16
-	B endif18
+	B endif16
 
 // func cosFloat16NEON(a *Args)
 TEXT ·cosFloat16NEON(SB), NOSPLIT, $32-8
@@ -13846,56 +11664,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F6
 	ADD R3, R2, R2
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
-	FMOVQ 608(R26), F7
-	VFMLA V0.S4, V6.S4, V7.S4
-	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x4ea1d4e8 // fsub v8.4s, v7.4s, v1.4s
-	WORD $0x4ea2d508 // fsub v8.4s, v8.4s, v2.4s
-	VFMLS V3.S4, V8.S4, V6.S4
-	VFMLS V4.S4, V8.S4, V6.S4
-	VSHL $31, V7.S4, V7.S4
-	VEOR V7.B16, V6.B16, V6.B16
-	WORD $0x6e26dcc7 // fmul v7.4s, v6.4s, v6.4s
-	FMOVQ 3264(R26), F8
-	VFMLA V7.S4, V5.S4, V8.S4
-	FMOVQ 3280(R26), F9
-	VFMLA V7.S4, V8.S4, V9.S4
-	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
-	VFMLA V6.S4, V9.S4, V6.S4
-	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
-	FMOVD F6, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
 	FMOVQ 608(R26), F7
@@ -13915,21 +11712,33 @@ piece10:
 	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
 	VFMLA V6.S4, V9.S4, V6.S4
 	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F6, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F6, 0(R8)
 	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V6.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -14086,89 +11895,42 @@ endif7:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif10
+	CMP $0, R6
+	BLE endif10
 
 loop11:
+	CMP $8, R6
+	BLT endif13
 	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	VSHL $16, V9.S4, V10.S4
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x6ea1e54b // fcmgt v11.4s, v10.4s, v1.4s
-	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
-	VORR V12.B16, V11.B16, V11.B16
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely12
-	FMOVQ 608(R26), F11
-	VFMLA V2.S4, V10.S4, V11.S4
-	FMOVQ 608(R26), F12
-	VFMLA V2.S4, V9.S4, V12.S4
-	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
-	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
-	WORD $0x4ea3d56d // fsub v13.4s, v11.4s, v3.4s
-	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
-	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
-	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
-	VFMLS V5.S4, V13.S4, V10.S4
-	VFMLS V5.S4, V14.S4, V9.S4
-	VFMLS V6.S4, V13.S4, V10.S4
-	VFMLS V6.S4, V14.S4, V9.S4
-	VSHL $31, V11.S4, V11.S4
-	VSHL $31, V12.S4, V12.S4
-	VEOR V11.B16, V10.B16, V10.B16
-	VEOR V12.B16, V9.B16, V9.B16
+	B endif12
 
 endif13:
-	WORD $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
-	WORD $0x6e29dd2c // fmul v12.4s, v9.4s, v9.4s
-	FMOVQ 3312(R26), F13
-	VFMLA V11.S4, V7.S4, V13.S4
-	FMOVQ 3312(R26), F14
-	VFMLA V12.S4, V7.S4, V14.S4
-	WORD $0x6e2bddad // fmul v13.4s, v13.4s, v11.4s
-	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	VFMLA V10.S4, V13.S4, V10.S4
-	VFMLA V9.S4, V14.S4, V9.S4
-	VADD V8.S4, V10.S4, V10.S4
-	VUSHR $16, V10.S4, V10.S4
-	VADD V8.S4, V9.S4, V9.S4
-	VBIT V0.B16, V9.B16, V10.B16
-	FMOVQ F10, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop11
-
-endif10:
-	CMP $0, R6
-	BLE endif16
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece17
+	BEQ piece14
 	SUB $2, R8, R8
 	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
-piece17:
+piece14:
 	TST $2, R6
-	BEQ piece18
+	BEQ piece15
 	SUB $4, R8, R8
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R8), V9.S[0]
 
-piece18:
+piece15:
 	TST $4, R6
-	BEQ piece19
+	BEQ piece16
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R8), V9.D[0]
 
-piece19:
+piece16:
+
+endif12:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
@@ -14179,7 +11941,7 @@ piece19:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
 	CMP $0, R8
-	BNE rarely20
+	BNE rarely17
 	FMOVQ 608(R26), F11
 	VFMLA V2.S4, V10.S4, V11.S4
 	FMOVQ 608(R26), F12
@@ -14199,7 +11961,7 @@ piece19:
 	VEOR V11.B16, V10.B16, V10.B16
 	VEOR V12.B16, V9.B16, V9.B16
 
-endif21:
+endif18:
 	WORD $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
 	WORD $0x6e29dd2c // fmul v12.4s, v9.4s, v9.4s
 	FMOVQ 3312(R26), F13
@@ -14214,28 +11976,40 @@ endif21:
 	VUSHR $16, V10.S4, V10.S4
 	VADD V8.S4, V9.S4, V9.S4
 	VBIT V0.B16, V9.B16, V10.B16
+	CMP $8, R6
+	BLT endif22
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif21
+
+endif22:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece24
+	BEQ piece23
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece24:
+piece23:
 	TST $2, R6
-	BEQ piece25
+	BEQ piece24
 	FMOVS F10, 0(R8)
 	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
 	ADD $4, R8, R8
 
-piece25:
+piece24:
 	TST $1, R6
-	BEQ piece26
+	BEQ piece25
 	VST1 V10.H[0], (R8)
 
-piece26:
+piece25:
 
-endif16:
+endif21:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop11
+
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -14329,10 +12103,10 @@ loop9:
 	BGT loop8
 	B endif7
 
-rarely12:
+rarely17:
 	MOVD $2, R8
 
-loop14:
+loop19:
 	WORD $0x6e0a414b // ext v11.16b, v10.16b, v10.16b, #8
 	WORD $0x0e61794c // fcvtl v12.2d, v10.2s
 	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
@@ -14341,7 +12115,7 @@ loop14:
 	ADD $2720, R26, R9
 	MOVD $7, R10
 
-loop15:
+loop20:
 	VLD1R (R9), [V15.D2]
 	VFMLA V15.D2, V12.D2, V13.D2
 	VFMLA V15.D2, V11.D2, V14.D2
@@ -14352,7 +12126,7 @@ loop15:
 	ADD $8, R9, R9
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop15
+	BGT loop20
 	FMOVQ 2784(R26), F11
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
@@ -14397,79 +12171,8 @@ loop15:
 	VMOV V14.B16, V9.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop14
-	B endif13
-
-rarely20:
-	MOVD $2, R8
-
-loop22:
-	WORD $0x6e0a414b // ext v11.16b, v10.16b, v10.16b, #8
-	WORD $0x0e61794c // fcvtl v12.2d, v10.2s
-	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
-	VMOVI $0, V13.B16
-	VMOV V13.B16, V14.B16
-	ADD $2720, R26, R9
-	MOVD $7, R10
-
-loop23:
-	VLD1R (R9), [V15.D2]
-	VFMLA V15.D2, V12.D2, V13.D2
-	VFMLA V15.D2, V11.D2, V14.D2
-	WORD $0x4e6189af // frintn v15.2d, v13.2d
-	WORD $0x4e6189d0 // frintn v16.2d, v14.2d
-	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
-	ADD $8, R9, R9
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop23
-	FMOVQ 2784(R26), F11
-	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
-	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
-	WORD $0x4e6189ab // frintn v11.2d, v13.2d
-	WORD $0x4e6189cc // frintn v12.2d, v14.2d
-	WORD $0x4eebd5ad // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
-	FMOVQ 1536(R26), F11
-	FMOVQ 736(R26), F12
-	WORD $0x4eab1d6f // mov v15.16b, v11.16b
-	VBSL V12.B16, V13.B16, V15.B16
-	VBIT V11.B16, V14.B16, V12.B16
-	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
-	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
-	WORD $0x4ee0f9ab // fabs v11.2d, v13.2d
-	WORD $0x4ee0f9d0 // fabs v16.2d, v14.2d
-	FMOVQ 2784(R26), F17
-	WORD $0x6ef1e56b // fcmgt v11.2d, v11.2d, v17.2d
-	WORD $0x6ef1e610 // fcmgt v16.2d, v16.2d, v17.2d
-	VBIT V11.B16, V15.B16, V13.B16
-	VBIT V16.B16, V12.B16, V14.B16
-	FMOVQ 2800(R26), F11
-	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
-	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
-	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	FMOVQ 2816(R26), F11
-	VBIT V11.B16, V13.B16, V14.B16
-	WORD $0x6ea1e54b // fcmgt v11.4s, v10.4s, v1.4s
-	FMOVQ 608(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
-	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
-	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
-	VFMLS V5.S4, V13.S4, V10.S4
-	VFMLS V6.S4, V13.S4, V10.S4
-	VSHL $31, V12.S4, V12.S4
-	VEOR V12.B16, V10.B16, V10.B16
-	VBIF V11.B16, V10.B16, V14.B16
-	VMOV V9.B16, V10.B16
-	VMOV V14.B16, V9.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop22
-	B endif21
+	BGT loop19
+	B endif18
 
 // func atan2Float32NEON(a *Args)
 TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
@@ -14658,12 +12361,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F5
 	ADD $16, R2, R2
+	B endif8
+
+endif9:
+	VMOVI $0, V5.B16
+	ADD R6<<2, R2, R9
+	TST $1, R6
+	BEQ piece10
+	SUB $4, R9, R9
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
+
+piece10:
+	TST $2, R6
+	BEQ piece11
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece11:
+
+endif8:
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
 	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -14701,83 +12427,33 @@ loop7:
 	VBIT V6.B16, V7.B16, V9.B16
 	FMOVQ 1504(R26), F6
 	VBIT V6.B16, V5.B16, V9.B16
+	CMP $4, R6
+	BLT endif13
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif12
 
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V5.B16
-	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
-	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
-
-piece9:
-	TST $2, R6
-	BEQ piece10
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece10:
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x4ea81d09 // mov v9.16b, v8.16b
-	VBSL V7.B16, V6.B16, V9.B16
-	WORD $0x4ea81d0a // mov v10.16b, v8.16b
-	VBSL V6.B16, V7.B16, V10.B16
-	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
-	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
-	VBIF V10.B16, V1.B16, V7.B16
-	VBIT V6.B16, V7.B16, V9.B16
-	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
-	FMOVQ 3360(R26), F7
-	VFMLA V6.S4, V2.S4, V7.S4
-	FMOVQ 3376(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3392(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	FMOVQ 3408(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3424(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	FMOVQ 3440(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3456(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	VFMLA V9.S4, V7.S4, V9.S4
-	WORD $0x4ea9d466 // fsub v6.4s, v3.4s, v9.4s
-	VBIT V8.B16, V6.B16, V9.B16
-	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
-	FMOVQ 2608(R26), F6
-	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
-	VBIT V4.B16, V6.B16, V9.B16
-	FMOVQ 1504(R26), F4
-	VBIT V4.B16, V5.B16, V9.B16
+endif13:
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F9, 0(R9)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R9, R9
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F9, 0(R9)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -14809,21 +12485,21 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop13:
+loop16:
 	MOVD 0(R0), R8
 	CMP $0, R3
-	BEQ rarely14
+	BEQ rarely17
 
-endif15:
+endif18:
 	CMP $0, R5
-	BEQ rarely16
+	BEQ rarely19
 
-endif17:
+endif20:
 	CMP $16, R8
-	BLT endif19
+	BLT endif22
 	PCALIGN $16
 
-loop18:
+loop21:
 	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F5
@@ -14989,95 +12665,56 @@ loop18:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop18
+	BGE loop21
 
-endif19:
+endif22:
+	CMP $0, R8
+	BLE endif23
+
+loop24:
 	CMP $4, R8
-	BLT endif20
-
-loop21:
+	BLT endif26
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
-	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x4ea81d09 // mov v9.16b, v8.16b
-	VBSL V7.B16, V6.B16, V9.B16
-	WORD $0x4ea81d0a // mov v10.16b, v8.16b
-	VBSL V6.B16, V7.B16, V10.B16
-	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
-	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
-	VBIF V10.B16, V1.B16, V7.B16
-	VBIT V6.B16, V7.B16, V9.B16
-	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
-	FMOVQ 3360(R26), F7
-	VFMLA V6.S4, V2.S4, V7.S4
-	FMOVQ 3376(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3392(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	FMOVQ 3408(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3424(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	FMOVQ 3440(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3456(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	VFMLA V9.S4, V7.S4, V9.S4
-	WORD $0x4ea9d466 // fsub v6.4s, v3.4s, v9.4s
-	VBIT V8.B16, V6.B16, V9.B16
-	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
-	FMOVQ 2608(R26), F6
-	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
-	VBIT V5.B16, V6.B16, V9.B16
-	FMOVQ 1504(R26), F5
-	VBIT V5.B16, V4.B16, V9.B16
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop21
+	B endif25
 
-endif20:
-	CMP $0, R8
-	BLE endif22
+endif26:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
 	TST $1, R8
-	BEQ piece23
+	BEQ piece27
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece23:
+piece27:
 	TST $2, R8
-	BEQ piece24
+	BEQ piece28
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece24:
+piece28:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
 	TST $1, R8
-	BEQ piece25
+	BEQ piece29
 	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
-piece25:
+piece29:
 	TST $2, R8
-	BEQ piece26
+	BEQ piece30
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece26:
+piece30:
+
+endif25:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -15115,33 +12752,45 @@ piece26:
 	VBIT V5.B16, V6.B16, V9.B16
 	FMOVQ 1504(R26), F5
 	VBIT V5.B16, V4.B16, V9.B16
+	CMP $4, R8
+	BLT endif32
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	B endif31
+
+endif32:
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece27
+	BEQ piece33
 	FMOVD F9, 0(R11)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R11, R11
 
-piece27:
+piece33:
 	TST $1, R8
-	BEQ piece28
+	BEQ piece34
 	FMOVS F9, 0(R11)
 
-piece28:
+piece34:
 
-endif22:
+endif31:
+	ADD $-4, R8, R8
+	CMP $0, R8
+	BGT loop24
+
+endif23:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop13
+	BLT loop16
 
 endif1:
 	RET
 
-rarely14:
+rarely17:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -15151,9 +12800,9 @@ rarely14:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
-	B endif15
+	B endif18
 
-rarely16:
+rarely19:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -15164,7 +12813,7 @@ rarely16:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
-	B endif17
+	B endif20
 
 // func atan2Float64NEON(a *Args)
 TEXT ·atan2Float64NEON(SB), NOSPLIT, $48-8
@@ -15440,96 +13089,39 @@ loop6:
 	BGE loop6
 
 endif7:
-	CMP $2, R8
-	BLT endif8
+	CMP $0, R8
+	BLE endif8
 
 loop9:
+	CMP $2, R8
+	BLT endif11
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4ee0f885 // fabs v5.2d, v4.2d
-	WORD $0x4ee0f866 // fabs v6.2d, v3.2d
-	WORD $0x6ee5e4c7 // fcmgt v7.2d, v6.2d, v5.2d
-	WORD $0x4ea71ce8 // mov v8.16b, v7.16b
-	VBSL V6.B16, V5.B16, V8.B16
-	WORD $0x4ea71ce9 // mov v9.16b, v7.16b
-	VBSL V5.B16, V6.B16, V9.B16
-	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
-	WORD $0x4e66e4a5 // fcmeq v5.2d, v5.2d, v6.2d
-	WORD $0x4e66e409 // fcmeq v9.2d, v0.2d, v6.2d
-	VBIF V9.B16, V1.B16, V6.B16
-	VBIT V5.B16, V6.B16, V8.B16
-	WORD $0x6ee2e505 // fcmgt v5.2d, v8.2d, v2.2d
-	WORD $0x4ee1d506 // fsub v6.2d, v8.2d, v1.2d
-	WORD $0x4e61d509 // fadd v9.2d, v8.2d, v1.2d
-	WORD $0x6e69fcc6 // fdiv v6.2d, v6.2d, v9.2d
-	VBIT V5.B16, V6.B16, V8.B16
-	WORD $0x6e68dd06 // fmul v6.2d, v8.2d, v8.2d
-	FMOVQ 3472(R26), F9
-	FMOVQ 3488(R26), F10
-	VFMLA V6.D2, V9.D2, V10.D2
-	FMOVQ 3504(R26), F9
-	VFMLA V6.D2, V10.D2, V9.D2
-	FMOVQ 3520(R26), F10
-	VFMLA V6.D2, V9.D2, V10.D2
-	FMOVQ 3536(R26), F9
-	VFMLA V6.D2, V10.D2, V9.D2
-	FMOVQ 3552(R26), F10
-	VFMLA V6.D2, V9.D2, V10.D2
-	FMOVQ 3568(R26), F9
-	VFMLA V6.D2, V10.D2, V9.D2
-	FMOVQ 3584(R26), F10
-	VFMLA V6.D2, V9.D2, V10.D2
-	FMOVQ 3600(R26), F9
-	VFMLA V6.D2, V10.D2, V9.D2
-	FMOVQ 3616(R26), F10
-	VFMLA V6.D2, V9.D2, V10.D2
-	FMOVQ 3632(R26), F9
-	VFMLA V6.D2, V10.D2, V9.D2
-	FMOVQ 3648(R26), F10
-	VFMLA V6.D2, V9.D2, V10.D2
-	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
-	VFMLA V8.D2, V10.D2, V8.D2
-	FMOVQ 3664(R26), F6
-	VAND V6.B16, V5.B16, V5.B16
-	WORD $0x4e65d508 // fadd v8.2d, v8.2d, v5.2d
-	FMOVQ 3680(R26), F5
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	VBIT V7.B16, V5.B16, V8.B16
-	WORD $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	FMOVQ 2864(R26), F5
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	VBIT V4.B16, V5.B16, V8.B16
-	FMOVQ 1536(R26), F4
-	VBIT V4.B16, V3.B16, V8.B16
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop9
+	B endif10
 
-endif8:
-	CMP $0, R8
-	BLE endif10
+endif11:
 	VMOVI $0, V3.B16
 	ADD R8<<3, R2, R11
 	TST $1, R8
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V4.B16
 	ADD R8<<3, R4, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece12:
+piece13:
+
+endif10:
 	WORD $0x4ee0f885 // fabs v5.2d, v4.2d
 	WORD $0x4ee0f866 // fabs v6.2d, v3.2d
 	WORD $0x6ee5e4c7 // fcmgt v7.2d, v6.2d, v5.2d
@@ -15585,13 +13177,25 @@ piece12:
 	VBIT V4.B16, V5.B16, V8.B16
 	FMOVQ 1536(R26), F4
 	VBIT V4.B16, V3.B16, V8.B16
+	CMP $2, R8
+	BLT endif15
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	B endif14
+
+endif15:
 	TST $1, R8
-	BEQ piece13
+	BEQ piece16
 	FMOVD F8, 0(R1)
 
-piece13:
+piece16:
 
-endif10:
+endif14:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop9
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -15778,61 +13382,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 32(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VFMLS V3.S4, V11.S4, V9.S4
-	VSHL $23, V10.S4, V10.S4
-	VADD V4.S4, V10.S4, V10.S4
-	FMOVQ 640(R26), F11
-	VFMLA V9.S4, V5.S4, V11.S4
-	FMOVQ 656(R26), F12
-	VFMLA V9.S4, V11.S4, V12.S4
-	FMOVQ 672(R26), F11
-	VFMLA V9.S4, V12.S4, V11.S4
-	FMOVQ 688(R26), F12
-	VFMLA V9.S4, V11.S4, V12.S4
-	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
-	VFMLA V11.S4, V12.S4, V9.S4
-	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
-	VFMLA V10.S4, V9.S4, V11.S4
-	WORD $0x4e26d569 // fadd v9.4s, v11.4s, v6.4s
-	WORD $0x6e29fd6b // fdiv v11.4s, v11.4s, v9.4s
-	VBIT V7.B16, V8.B16, V11.B16
-	FMOVQ F11, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
@@ -15857,21 +13435,33 @@ piece10:
 	WORD $0x4e26d569 // fadd v9.4s, v11.4s, v6.4s
 	WORD $0x6e29fd6b // fdiv v11.4s, v11.4s, v9.4s
 	VBIT V7.B16, V8.B16, V11.B16
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F11, 0(R8)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F11, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -16084,64 +13674,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
-	WORD $0x4e69d529 // fadd v9.2d, v9.2d, v9.2d
-	WORD $0x4ee9f409 // fmin v9.2d, v0.2d, v9.2d
-	FMOVQ 240(R26), F10
-	VFMLA V1.D2, V9.D2, V10.D2
-	WORD $0x4ee2d54b // fsub v11.2d, v10.2d, v2.2d
-	VFMLS V3.D2, V11.D2, V9.D2
-	VSHL $52, V10.D2, V10.D2
-	VADD V4.D2, V10.D2, V10.D2
-	FMOVQ 768(R26), F11
-	VFMLA V9.D2, V5.D2, V11.D2
-	FMOVQ 784(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 800(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 816(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 832(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 848(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 864(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 880(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 896(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
-	VFMLA V12.D2, V11.D2, V9.D2
-	WORD $0x4ee4d54b // fsub v11.2d, v10.2d, v4.2d
-	VFMLA V10.D2, V9.D2, V11.D2
-	WORD $0x4e66d569 // fadd v9.2d, v11.2d, v6.2d
-	WORD $0x6e69fd6b // fdiv v11.2d, v11.2d, v9.2d
-	VBIT V7.B16, V8.B16, V11.B16
-	FMOVQ F11, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
 	WORD $0x4e69d529 // fadd v9.2d, v9.2d, v9.2d
 	WORD $0x4ee9f409 // fmin v9.2d, v0.2d, v9.2d
@@ -16176,13 +13730,25 @@ piece9:
 	WORD $0x4e66d569 // fadd v9.2d, v11.2d, v6.2d
 	WORD $0x6e69fd6b // fdiv v11.2d, v11.2d, v9.2d
 	VBIT V7.B16, V8.B16, V11.B16
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F11, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -16357,62 +13923,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F12
 	ADD R3, R2, R2
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
-	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 3872(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V16.B16
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	FMOVD F16, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
@@ -16438,21 +13977,33 @@ piece10:
 	FMOVQ 1504(R26), F13
 	VBIT V13.B16, V12.B16, V16.B16
 	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F16, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F16, 0(R8)
 	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V16.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -16619,92 +14170,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
-	VSHL $16, V12.S4, V13.S4
-	VAND V0.B16, V12.B16, V12.B16
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	FMOVQ 32(R26), F16
-	VFMLA V2.S4, V14.S4, V16.S4
-	FMOVQ 32(R26), F17
-	VFMLA V2.S4, V15.S4, V17.S4
-	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
-	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
-	VFMLS V4.S4, V18.S4, V14.S4
-	VFMLS V4.S4, V19.S4, V15.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	WORD $0x4e100112 // tbl v18.16b, {v8.16b}, v16.16b
-	WORD $0x4e110113 // tbl v19.16b, {v8.16b}, v17.16b
-	WORD $0x4e100134 // tbl v20.16b, {v9.16b}, v16.16b
-	WORD $0x4e110135 // tbl v21.16b, {v9.16b}, v17.16b
-	VFMLA V14.S4, V18.S4, V20.S4
-	VFMLA V15.S4, V19.S4, V21.S4
-	WORD $0x4e100152 // tbl v18.16b, {v10.16b}, v16.16b
-	WORD $0x4e110153 // tbl v19.16b, {v10.16b}, v17.16b
-	VFMLA V14.S4, V20.S4, V18.S4
-	VFMLA V15.S4, V21.S4, V19.S4
-	WORD $0x4e100174 // tbl v20.16b, {v11.16b}, v16.16b
-	WORD $0x4e110175 // tbl v21.16b, {v11.16b}, v17.16b
-	VFMLA V14.S4, V18.S4, V20.S4
-	VFMLA V15.S4, V19.S4, V21.S4
-	FMOVQ 4000(R26), F18
-	WORD $0x4e100250 // tbl v16.16b, {v18.16b}, v16.16b
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VFMLA V14.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V21.S4, V18.S4
-	FMOVQ 1504(R26), F14
-	VBIT V14.B16, V13.B16, V16.B16
-	VBIT V14.B16, V12.B16, V18.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V16.S4, V16.S4
-	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V18.S4, V18.S4
-	VBIT V0.B16, V18.B16, V16.B16
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R8), V12.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V12.S4, V13.S4
 	VAND V0.B16, V12.B16, V12.B16
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
@@ -16753,28 +14254,40 @@ piece11:
 	FMOVQ 560(R26), F12
 	VADD V12.S4, V18.S4, V18.S4
 	VBIT V0.B16, V18.B16, V16.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F16, 0(R8)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F16, 0(R8)
 	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V16.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -16977,72 +14490,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
-	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
-	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 4144(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 4160(R26), F15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 4176(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 4192(R26), F15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 4208(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V16.B16
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R8), V12.D[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	FMOVQ 32(R26), F14
@@ -17078,21 +14554,33 @@ piece10:
 	VFMLA V13.S4, V15.S4, V16.S4
 	FMOVQ 1504(R26), F13
 	VBIT V13.B16, V12.B16, V16.B16
+	CMP $4, R6
+	BLT endif13
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVD F16, 0(R8)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVS F16, 0(R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -17525,120 +15013,28 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $2, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $2, R6
+	BLT endif9
 	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
-	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
-	WORD $0x6ee0f96c // fneg v12.2d, v11.2d
-	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
-	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
-	FMOVQ 240(R26), F13
-	VFMLA V2.D2, V12.D2, V13.D2
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	VFMLS V4.D2, V14.D2, V12.D2
-	FMOVQ 320(R26), F14
-	VFMLA V12.D2, V5.D2, V14.D2
-	FMOVQ 336(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 352(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 368(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 384(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 400(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 416(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 432(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 448(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	FMOVQ 304(R26), F15
-	VFMLA V12.D2, V14.D2, V15.D2
-	FMOVQ 304(R26), F14
-	VFMLA V12.D2, V15.D2, V14.D2
-	VSHL $52, V13.D2, V13.D2
-	VADD V6.D2, V13.D2, V13.D2
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x4e67d56c // fadd v12.2d, v11.2d, v7.2d
-	WORD $0x6e6cfd6c // fdiv v12.2d, v11.2d, v12.2d
-	FMOVQ 4288(R26), F13
-	VFMLA V12.D2, V8.D2, V13.D2
-	FMOVQ 4304(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4320(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 4336(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4352(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 4368(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4384(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 4400(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4416(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 4432(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4448(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 4464(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4480(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 304(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
-	WORD $0x4eefd4cf // fsub v15.2d, v6.2d, v15.2d
-	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 4496(R26), F13
-	VFMLA V12.D2, V9.D2, V13.D2
-	FMOVQ 4512(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 4528(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	FMOVQ 4544(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 4560(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	FMOVQ 4576(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 4592(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	FMOVQ 4608(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	VMOV V11.B16, V12.B16
-	VFMLA V11.D2, V14.D2, V12.D2
-	FMOVQ 736(R26), F13
-	WORD $0x6eebe5ad // fcmgt v13.2d, v13.2d, v11.2d
-	VBIT V13.B16, V12.B16, V15.B16
-	FMOVQ 1536(R26), F11
-	VBIT V11.B16, V10.B16, V15.B16
-	FMOVQ F15, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
-piece9:
+piece10:
+
+endif8:
 	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
 	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
 	WORD $0x6ee0f96c // fneg v12.2d, v11.2d
@@ -17729,13 +15125,25 @@ piece9:
 	VBIT V13.B16, V12.B16, V15.B16
 	FMOVQ 1536(R26), F11
 	VBIT V11.B16, V10.B16, V15.B16
+	CMP $2, R6
+	BLT endif12
+	FMOVQ F15, 0(R1)
+	ADD $16, R1, R1
+	B endif11
+
+endif12:
 	TST $1, R6
-	BEQ piece10
+	BEQ piece13
 	FMOVD F15, 0(R1)
 
-piece10:
+piece13:
 
-endif8:
+endif11:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -17901,59 +15309,35 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $4, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $4, R6
+	BLT endif9
 	FMOVD 0(R2), F12
 	ADD R3, R2, R2
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
-	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e016e // tbl v14.16b, {v11.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V14.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V14.B16
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	FMOVD F14, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece10:
+piece11:
+
+endif8:
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
@@ -17976,21 +15360,33 @@ piece10:
 	FMOVQ 1504(R26), F13
 	VBIT V13.B16, V12.B16, V14.B16
 	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	CMP $4, R6
+	BLT endif13
+	FMOVD F14, 0(R1)
+	ADD $8, R1, R1
+	B endif12
+
+endif13:
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece11
+	BEQ piece14
 	FMOVS F14, 0(R8)
 	WORD $0x6e0e21ce // ext v14.16b, v14.16b, v14.16b, #4
 	ADD $4, R8, R8
 
-piece11:
+piece14:
 	TST $1, R6
-	BEQ piece12
+	BEQ piece15
 	VST1 V14.H[0], (R8)
 
-piece12:
+piece15:
 
-endif8:
+endif12:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -18148,87 +15544,42 @@ loop4:
 	BGE loop4
 
 endif5:
-	CMP $8, R6
-	BLT endif6
+	CMP $0, R6
+	BLE endif6
 
 loop7:
+	CMP $8, R6
+	BLT endif9
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
-	VSHL $16, V12.S4, V13.S4
-	VAND V0.B16, V12.B16, V12.B16
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	FMOVQ 32(R26), F16
-	VFMLA V2.S4, V14.S4, V16.S4
-	FMOVQ 32(R26), F17
-	VFMLA V2.S4, V15.S4, V17.S4
-	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
-	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
-	VFMLS V4.S4, V18.S4, V14.S4
-	VFMLS V4.S4, V19.S4, V15.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	WORD $0x4e100112 // tbl v18.16b, {v8.16b}, v16.16b
-	WORD $0x4e110113 // tbl v19.16b, {v8.16b}, v17.16b
-	WORD $0x4e100134 // tbl v20.16b, {v9.16b}, v16.16b
-	WORD $0x4e110135 // tbl v21.16b, {v9.16b}, v17.16b
-	VFMLA V14.S4, V18.S4, V20.S4
-	VFMLA V15.S4, V19.S4, V21.S4
-	WORD $0x4e100152 // tbl v18.16b, {v10.16b}, v16.16b
-	WORD $0x4e110153 // tbl v19.16b, {v10.16b}, v17.16b
-	VFMLA V14.S4, V20.S4, V18.S4
-	VFMLA V15.S4, V21.S4, V19.S4
-	WORD $0x4e100170 // tbl v16.16b, {v11.16b}, v16.16b
-	WORD $0x4e110171 // tbl v17.16b, {v11.16b}, v17.16b
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FMOVQ 1504(R26), F14
-	VBIT V14.B16, V13.B16, V16.B16
-	VBIT V14.B16, V12.B16, V17.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V16.S4, V16.S4
-	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V17.S4, V17.S4
-	VBIT V0.B16, V17.B16, V16.B16
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
+	B endif8
 
-endif6:
-	CMP $0, R6
-	BLE endif8
+endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
-piece9:
+piece10:
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece10:
+piece11:
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R8), V12.D[0]
 
-piece11:
+piece12:
+
+endif8:
 	VSHL $16, V12.S4, V13.S4
 	VAND V0.B16, V12.B16, V12.B16
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
@@ -18272,28 +15623,40 @@ piece11:
 	FMOVQ 560(R26), F12
 	VADD V12.S4, V17.S4, V17.S4
 	VBIT V0.B16, V17.B16, V16.B16
+	CMP $8, R6
+	BLT endif14
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	B endif13
+
+endif14:
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece12
+	BEQ piece15
 	FMOVD F16, 0(R8)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece15:
 	TST $2, R6
-	BEQ piece13
+	BEQ piece16
 	FMOVS F16, 0(R8)
 	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece16:
 	TST $1, R6
-	BEQ piece14
+	BEQ piece17
 	VST1 V16.H[0], (R8)
 
-piece14:
+piece17:
 
-endif8:
+endif13:
+	ADD $-8, R6, R6
+	CMP $0, R6
+	BGT loop7
+
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2

@@ -15,7 +15,8 @@ var Move = [Backends]Moves{
 			3: copy8AVX2,
 			4: copy16AVX2,
 		},
-		Fence: fenceAVX2,
+		CopyLong: copyLongAVX2,
+		Fence:    fenceAVX2,
 		Stamps: [5][]Stamp{
 			0: {
 				0: {
@@ -318,7 +319,8 @@ var Move = [Backends]Moves{
 			3: copy8AVX512,
 			4: copy16AVX512,
 		},
-		Fence: fenceAVX512,
+		CopyLong: copyLongAVX512,
+		Fence:    fenceAVX512,
 		Stamps: [5][]Stamp{
 			0: {
 				0: {
@@ -877,6 +879,9 @@ func stamp1x1Of16AVX2Half(a *Walk)
 func stamp4x1Of16AVX2Half(a *Walk)
 
 //go:noescape
+func copyLongAVX2(a *Args)
+
+//go:noescape
 func fenceAVX2(a *Args)
 
 //go:noescape
@@ -992,6 +997,9 @@ func stamp8x2Of8AVX512(a *Walk)
 
 //go:noescape
 func copy16AVX512(a *Args)
+
+//go:noescape
+func copyLongAVX512(a *Args)
 
 //go:noescape
 func fenceAVX512(a *Args)

@@ -5693,6 +5693,160 @@ rarely8:
 	ADDQ R10, SI
 	JMP  endif9
 
+// func copyLongAVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·copyLongAVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    80(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    88(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    (AX), DI
+	MOVQ    48(AX), R8
+	IMULQ   R8, DI
+	MOVQ    DX, R8
+	SUBQ    SI, R8
+	TESTQ   $+63, R8
+	JEQ     endif3
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	ADDQ    $+128, SI
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	ADDQ    $+128, DX
+	ADDQ    $-128, DI
+	CMPQ    DI, $+128
+	JGE     loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif6
+
+loop7:
+	VMOVUPS (SI), Y0
+	ADDQ    $+32, SI
+	VMOVUPS Y0, (DX)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop7
+
+endif6:
+	CMPQ    DI, $+0
+	JLE     endif8
+	VXORPS  X0, X0, X0
+	LEAQ    (SI)(DI*1), SI
+	TESTQ   $+1, DI
+	JEQ     piece9
+	SUBQ    $+1, SI
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (SI), X0, X0
+
+piece9:
+	TESTQ   $+2, DI
+	JEQ     piece10
+	SUBQ    $+2, SI
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (SI), X0, X0
+
+piece10:
+	TESTQ   $+4, DI
+	JEQ     piece11
+	SUBQ    $+4, SI
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (SI), X0, X0
+
+piece11:
+	TESTQ   $+8, DI
+	JEQ     piece12
+	SUBQ    $+8, SI
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (SI), X0, X0
+
+piece12:
+	TESTQ       $+16, DI
+	JEQ         piece13
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece13:
+	TESTQ        $+16, DI
+	JEQ          piece14
+	VMOVUPS      X0, (DX)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DX
+
+piece14:
+	TESTQ   $+8, DI
+	JEQ     piece15
+	VMOVQ   X0, (DX)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DX
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	VMOVD   X0, (DX)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DX
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X0, (DX)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, DX
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRB $0x00, X0, (DX)
+
+piece18:
+endif8:
+	JMP endif2
+
+endif3:
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ DX
+	PUSHQ SI
+	PUSHQ DI
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif2:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func fenceAVX2(a *Args)
 // Requires: AVX, MMX+
 TEXT ·fenceAVX2(SB), NOSPLIT, $0-8
@@ -11061,6 +11215,96 @@ endif19:
 
 endif18:
 	JMP endif17
+
+// func copyLongAVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·copyLongAVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    80(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    88(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    (AX), DI
+	MOVQ    48(AX), R8
+	IMULQ   R8, DI
+	MOVQ    DX, R8
+	SUBQ    SI, R8
+	TESTQ   $+63, R8
+	JEQ     endif3
+	CMPQ    DI, $+256
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    $+256, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    $+256, DX
+	ADDQ    $-256, DI
+	CMPQ    DI, $+256
+	JGE     loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif6
+
+loop7:
+	VMOVUPS (SI), Z0
+	ADDQ    $+64, SI
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop7
+
+endif6:
+	CMPQ       DI, $+0
+	JLE        endif8
+	MOVQ       $-1, R8
+	BZHIQ      DI, R8, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (SI), K1, Z0
+	VMOVDQU8   Z0, K1, (DX)
+
+endif8:
+	JMP endif2
+
+endif3:
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ DX
+	PUSHQ SI
+	PUSHQ DI
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif2:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
 
 // func fenceAVX512(a *Args)
 // Requires: AVX, MMX+

@@ -55,6 +55,10 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 		if m.vector = moves.Copy[log2(size)]; srcStep == 0 {
 			return Splat
 		}
+		// Its gain is in not reading the lines that it writes, which shows only outside L1.
+		if run := m.size[0] * size; moves.CopyLong != nil && run >= page && run*m.size[1] > p.worker.Caches.L1 && !p.tile.Stream {
+			m.vector = moves.CopyLong
+		}
 		return Pack
 	default:
 		m.stamps = stamps[:asm.PlainStamps]

@@ -9,6 +9,8 @@ type Moves struct {
 	Bytes int
 	// Copy is the elementwise identity.
 	Copy [5]Loop
+	// CopyLong is Copy for runs of some pages, of any Step that is the elements' size. It may be nil.
+	CopyLong Loop
 	// Fence ignores its argument. It is nil on a back end that never streams.
 	Fence Loop
 	// Stamps holds the loops for any strides, and then those that transpose.

@@ -31,6 +31,7 @@ func moves(b *output.Backend) (all output.Literal) {
 	}
 	all.Set("Bytes", b.Bytes)
 	all.Set("Copy", copies.Of("[5]Loop"))
+	all.Set("CopyLong", output.LoopIfAble[abi.Args](b, "copyLong", copyLong))
 	all.Set("Fence", output.LoopIfAble[abi.Args](b, "fence", (*vec.Func).Fence))
 	all.Set("Stamps", stamps.Of("[5][]Stamp"))
 	all.Set("Gather", gathers.Of("[5]func(*Cells)"))
@@ -46,6 +47,18 @@ func moves(b *output.Backend) (all output.Literal) {
 		all.Set("ShuffleWide", shuffles(b.Richer, vec.I8))
 	}
 	return all
+}
+
+// copyLong uses the CPU's own instruction, unless the two sides are aligned differently, which makes it slow on some CPUs.
+func copyLong(f *vec.Func) {
+	f.Fit(vec.U8)
+	loop.Rows(f, func(start func(int) vec.Int) {
+		dst, src := loop.Cursor{Type: vec.U8, Ptr: start(0)}, loop.Cursor{Type: vec.U8, Ptr: start(1)}
+		bytes := f.Arg("N").Mul(f.Arg("Step", 0))
+		f.IfElse(dst.Ptr.Sub(src.Ptr).HasBits(loop.Line-1), func() {
+			loop.Run(f, bytes, func(s loop.Span) { s.Store(dst, s.Load(src)) })
+		}, func() { f.CopyBytes(dst.Ptr, src.Ptr, bytes) })
+	})
 }
 
 // stampsOf returns stamps of several sizes, so that short dims need no masks.

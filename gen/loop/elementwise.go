@@ -53,22 +53,55 @@ func (l elementwise) write(paces ...pace) {
 			cursors[i].Step = &step
 		}
 	}
-	tail := func(n vec.Int, body func(Span)) { Tail(f, n, body) }
+	tail := func(n vec.Int) Span {
+		part := f.Part(n)
+		return Span{Vectors: 1, Tail: &part, f: f}
+	}
 	if f.Has(machine.Masking, vec.U8) { // a mask costs no register that the body could use
-		part := f.Part(length().And(f.Lanes - 1))
-		tail = func(n vec.Int, body func(Span)) {
-			f.If(n.Above(0), func() { body(Span{Vectors: 1, Tail: &part, f: f}) })
-		}
+		last := tail(length().And(f.Lanes - 1))
+		tail = func(vec.Int) Span { return last }
 	}
 
 	row := f.Int(0)
 	next := l.nextRow(cursors, paces, row, length)
 	f.DoWhile(vec.Anew(func() vec.Condition { return row.Below(f.Arg("Rows")) }), func() {
-		n, turn := length(), l.turn(cursors, paces, row)
-		whole(f, n, turn)
-		tail(n, turn)
+		n, load := length(), l.loader(cursors[1:], paces, row)
+		turn := func(s Span) { s.Store(cursors[0], l.body(load(s)...)) }
+		before := f.Length()
+		unrolled(f, n, turn)
+		if f.Unroll > 1 && (f.Length()-before)/f.Unroll > longBody {
+			l.finish(n, cursors[0], load, tail)
+		} else {
+			singly(f, n, turn)
+			f.If(n.Above(0), func() { turn(tail(n)) })
+		}
 		row.Advance(1)
 		next()
+	})
+}
+
+// longBody is the instructions for a vector above which two more branches cost less than another copy of them.
+const longBody = 20
+
+// finish does the single vectors and the tail in one loop.
+func (l elementwise) finish(n vec.Int, out Cursor, load func(Span) []vec.Value, tail func(vec.Int) Span) {
+	f, single := l.f, Span{Vectors: 1, f: l.f}
+	f.If(n.Above(0), func() {
+		f.DoWhile(n.Above(0), func() {
+			var in []vec.Value
+			f.IfElse(n.AtLeast(f.Lanes), func() {
+				for _, x := range load(single) {
+					in = append(in, x.Var())
+				}
+			}, func() {
+				for i, x := range load(tail(n)) {
+					in[i].Set(x)
+				}
+			})
+			result := l.body(in...)
+			f.IfElse(n.AtLeast(f.Lanes), func() { single.Store(out, result) }, func() { tail(n).Store(out, result) })
+			n.Advance(-f.Lanes)
+		})
 	})
 }
 
@@ -99,9 +132,9 @@ func (l elementwise) nextRow(cursors []Cursor, paces []pace, row vec.Int, length
 	}
 }
 
-// turn prepares the inputs that are constant along this row, and returns the body of its loops.
-func (l elementwise) turn(cursors []Cursor, paces []pace, row vec.Int) func(Span) {
-	f, inputs := l.f, cursors[1:]
+// loader prepares the inputs that are constant along this row, and returns what loads a span of all.
+func (l elementwise) loader(inputs []Cursor, paces []pace, row vec.Int) func(Span) []vec.Value {
+	f := l.f
 	held := make([]vec.Value, len(inputs))
 	for i, c := range inputs {
 		splat := func(from vec.Int) vec.Value { return f.LoadRepeated(c.Type, from.At(0), l.parts*c.Type.Size()) }
@@ -117,13 +150,13 @@ func (l elementwise) turn(cursors []Cursor, paces []pace, row vec.Int) func(Span
 			})
 		}
 	}
-	return func(s Span) {
+	return func(s Span) []vec.Value {
 		values := slices.Clone(held)
 		for i, c := range inputs {
 			if paces[i] != constant {
 				values[i] = s.Load(c)
 			}
 		}
-		s.Store(cursors[0], l.body(values...))
+		return values
 	}
 }

@@ -95,21 +95,26 @@ func (s Span) bytes(c Cursor) int { return s.f.Lanes * c.Type.Size() }
 // Run covers n elements with spans: unrolled ones, single vectors, and then the
 // tail. All run the same body, so a result does not depend on its position. It uses up n.
 func Run(f *vec.Func, n vec.Int, body func(Span)) {
-	whole(f, n, body)
+	unrolled(f, n, body)
+	singly(f, n, body)
 	Tail(f, n, body)
 }
 
-// whole covers the whole vectors of n elements, and leaves the rest in n.
-func whole(f *vec.Func, n vec.Int, body func(Span)) {
-	turn := func(vectors int) func() {
-		return func() {
-			body(Span{Vectors: vectors, f: f})
-			n.Advance(-vectors * f.Lanes)
-		}
-	}
-	f.While(n.AtLeast(f.Unroll*f.Lanes), turn(f.Unroll))
+// unrolled and singly cover whole vectors of n elements, and leave the rest in n.
+func unrolled(f *vec.Func, n vec.Int, body func(Span)) {
+	f.While(n.AtLeast(f.Unroll*f.Lanes), turn(f, n, f.Unroll, body))
+}
+
+func singly(f *vec.Func, n vec.Int, body func(Span)) {
 	if more := n.AtLeast(f.Lanes); f.Unroll > 1 {
-		f.If(more, func() { f.DoWhile(more, turn(1)) }) // too few turns to repay aligning them
+		f.If(more, func() { f.DoWhile(more, turn(f, n, 1, body)) }) // too few turns to repay aligning them
+	}
+}
+
+func turn(f *vec.Func, n vec.Int, vectors int, body func(Span)) func() {
+	return func() {
+		body(Span{Vectors: vectors, f: f})
+		n.Advance(-vectors * f.Lanes)
 	}
 }
 

@@ -79,6 +79,9 @@ func (p *Program) New(class Class) *Reg {
 	return r
 }
 
+// Length returns how many instructions the usual path has so far.
+func (p *Program) Length() int { return len(p.code) }
+
 // Label returns a new label whose name starts with the given word.
 func (p *Program) Label(word string) *Label {
 	p.labels++

@@ -87,6 +87,9 @@ func (f *Func) Fit(types ...Type) {
 // Has reports whether the target has a better way, or an integer step, for lanes of type t.
 func (f *Func) Has(op machine.Op, t Type) bool { return f.m.Has(op, t) }
 
+// Length returns how many instructions the usual path has so far.
+func (f *Func) Length() int { return f.p.Length() }
+
 // Field returns the address of a field of the argument, or of an element of that field.
 func (f *Func) Field(name string, index ...int) Addr {
 	field, ok := f.fields.FieldByName(name)

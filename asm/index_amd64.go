@@ -9,38 +9,144 @@ var Indexed = [Backends]Indexing{
 	AVX2: {
 		Range: indexRangeAVX2,
 		Take:  takeItemsAVX2,
-		Gather: [5]func(*ItemArgs){
-			0: gatherItems1AVX2,
-			1: gatherItems2AVX2,
-			2: gatherItems4AVX2,
-			3: gatherItems8AVX2,
+		Gather: [4]ElementLoops{
+			0: {
+				Along:  gatherAlong1AVX2Half,
+				Across: gatherAcross1AVX2Half,
+				Alike:  gatherAlike1AVX2Half,
+			},
+			1: {
+				Along:  gatherAlong2AVX2Half,
+				Across: gatherAcross2AVX2Half,
+				Alike:  gatherAlike2AVX2Half,
+			},
+			2: {
+				Along:  gatherAlong4AVX2Half,
+				Across: gatherAcross4AVX2Half,
+				Alike:  gatherAlike4AVX2Half,
+			},
+			3: {
+				Along:  gatherAlong8AVX2Half,
+				Across: gatherAcross8AVX2Half,
+				Alike:  gatherAlike8AVX2Half,
+			},
 		},
 		Put: putItemsAVX2,
-		Scatter: [5]func(*ItemArgs){
-			0: scatterItems1AVX2,
-			1: scatterItems2AVX2,
-			2: scatterItems4AVX2,
-			3: scatterItems8AVX2,
+		Scatter: [4]ElementLoops{
+			0: {
+				Along:  scatterAlong1AVX2Half,
+				Across: scatterAcross1AVX2Half,
+			},
+			1: {
+				Along:  scatterAlong2AVX2Half,
+				Across: scatterAcross2AVX2Half,
+			},
+			2: {
+				Along:  scatterAlong4AVX2Half,
+				Across: scatterAcross4AVX2Half,
+			},
+			3: {
+				Along:  scatterAlong8AVX2Half,
+				Across: scatterAcross8AVX2Half,
+			},
 		},
 		Join: joinSegmentsAVX2,
+		Bytes: Weave{
+			Lane:  1,
+			Bytes: 16,
+			Loops: [MaxStrands]func(*WeaveArgs){
+				0: weave1From1AVX2Half,
+				1: weave1From2AVX2Half,
+				2: weave1From3AVX2Half,
+				3: weave1From4AVX2Half,
+			},
+		},
+		Words: Weave{
+			Lane:  4,
+			Bytes: 32,
+			Loops: [MaxStrands]func(*WeaveArgs){
+				0: weave4From1AVX2,
+				1: weave4From2AVX2,
+				2: weave4From3AVX2,
+				3: weave4From4AVX2,
+			},
+		},
 	},
 	AVX512: {
 		Range: indexRangeAVX512,
 		Take:  takeItemsAVX512,
-		Gather: [5]func(*ItemArgs){
-			0: gatherItems1AVX512,
-			1: gatherItems2AVX512,
-			2: gatherItems4AVX512,
-			3: gatherItems8AVX512,
+		Gather: [4]ElementLoops{
+			0: {
+				Along:  gatherAlong1AVX2Half,
+				Across: gatherAcross1AVX2Half,
+				Alike:  gatherAlike1AVX2Half,
+			},
+			1: {
+				Along:  gatherAlong2AVX2Half,
+				Across: gatherAcross2AVX2Half,
+				Alike:  gatherAlike2AVX2Half,
+			},
+			2: {
+				Along:  gatherAlong4AVX2Half,
+				Across: gatherAcross4AVX2Half,
+				Alike:  gatherAlike4AVX2Half,
+			},
+			3: {
+				Along:  gatherAlong8AVX2Half,
+				Across: gatherAcross8AVX2Half,
+				Alike:  gatherAlike8AVX2Half,
+			},
 		},
 		Put: putItemsAVX512,
-		Scatter: [5]func(*ItemArgs){
-			0: scatterItems1AVX512,
-			1: scatterItems2AVX512,
-			2: scatterItems4AVX512,
-			3: scatterItems8AVX512,
+		Scatter: [4]ElementLoops{
+			0: {
+				Along:  scatterAlong1AVX2Half,
+				Across: scatterAcross1AVX2Half,
+			},
+			1: {
+				Along:  scatterAlong2AVX2Half,
+				Across: scatterAcross2AVX2Half,
+			},
+			2: {
+				Along:  scatterAlong4AVX2Half,
+				Across: scatterAcross4AVX2Half,
+			},
+			3: {
+				Along:  scatterAlong8AVX2Half,
+				Across: scatterAcross8AVX2Half,
+			},
 		},
 		Join: joinSegmentsAVX512,
+		Bytes: Weave{
+			Lane:  1,
+			Bytes: 16,
+			Loops: [MaxStrands]func(*WeaveArgs){
+				0: weave1From1AVX2Half,
+				1: weave1From2AVX2Half,
+				2: weave1From3AVX2Half,
+				3: weave1From4AVX2Half,
+			},
+		},
+		Words: Weave{
+			Lane:  4,
+			Bytes: 64,
+			Loops: [MaxStrands]func(*WeaveArgs){
+				0: weave4From1AVX512,
+				1: weave4From2AVX512,
+				2: weave4From3AVX512,
+				3: weave4From4AVX512,
+			},
+		},
+		WideBytes: Weave{
+			Lane:  1,
+			Bytes: 64,
+			Loops: [MaxStrands]func(*WeaveArgs){
+				0: weave1From1AVX512VBMI,
+				1: weave1From2AVX512VBMI,
+				2: weave1From3AVX512VBMI,
+				3: weave1From4AVX512VBMI,
+			},
+		},
 	},
 }
 
@@ -48,31 +154,67 @@ var Indexed = [Backends]Indexing{
 func indexRangeAVX2(a *RangeArgs)
 
 //go:noescape
-func gatherItems1AVX2(a *ItemArgs)
+func gatherAlong1AVX2Half(a *ItemArgs)
 
 //go:noescape
-func gatherItems2AVX2(a *ItemArgs)
+func gatherAcross1AVX2Half(a *ItemArgs)
 
 //go:noescape
-func gatherItems4AVX2(a *ItemArgs)
+func gatherAlike1AVX2Half(a *ItemArgs)
 
 //go:noescape
-func gatherItems8AVX2(a *ItemArgs)
+func gatherAlong2AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAcross2AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAlike2AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAlong4AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAcross4AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAlike4AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAlong8AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAcross8AVX2Half(a *ItemArgs)
+
+//go:noescape
+func gatherAlike8AVX2Half(a *ItemArgs)
 
 //go:noescape
 func takeItemsAVX2(a *ItemArgs)
 
 //go:noescape
-func scatterItems1AVX2(a *ItemArgs)
+func scatterAlong1AVX2Half(a *ItemArgs)
 
 //go:noescape
-func scatterItems2AVX2(a *ItemArgs)
+func scatterAcross1AVX2Half(a *ItemArgs)
 
 //go:noescape
-func scatterItems4AVX2(a *ItemArgs)
+func scatterAlong2AVX2Half(a *ItemArgs)
 
 //go:noescape
-func scatterItems8AVX2(a *ItemArgs)
+func scatterAcross2AVX2Half(a *ItemArgs)
+
+//go:noescape
+func scatterAlong4AVX2Half(a *ItemArgs)
+
+//go:noescape
+func scatterAcross4AVX2Half(a *ItemArgs)
+
+//go:noescape
+func scatterAlong8AVX2Half(a *ItemArgs)
+
+//go:noescape
+func scatterAcross8AVX2Half(a *ItemArgs)
 
 //go:noescape
 func putItemsAVX2(a *ItemArgs)
@@ -81,37 +223,61 @@ func putItemsAVX2(a *ItemArgs)
 func joinSegmentsAVX2(a *JoinArgs)
 
 //go:noescape
+func weave1From1AVX2Half(a *WeaveArgs)
+
+//go:noescape
+func weave1From2AVX2Half(a *WeaveArgs)
+
+//go:noescape
+func weave1From3AVX2Half(a *WeaveArgs)
+
+//go:noescape
+func weave1From4AVX2Half(a *WeaveArgs)
+
+//go:noescape
+func weave4From1AVX2(a *WeaveArgs)
+
+//go:noescape
+func weave4From2AVX2(a *WeaveArgs)
+
+//go:noescape
+func weave4From3AVX2(a *WeaveArgs)
+
+//go:noescape
+func weave4From4AVX2(a *WeaveArgs)
+
+//go:noescape
 func indexRangeAVX512(a *RangeArgs)
 
 //go:noescape
-func gatherItems1AVX512(a *ItemArgs)
-
-//go:noescape
-func gatherItems2AVX512(a *ItemArgs)
-
-//go:noescape
-func gatherItems4AVX512(a *ItemArgs)
-
-//go:noescape
-func gatherItems8AVX512(a *ItemArgs)
-
-//go:noescape
 func takeItemsAVX512(a *ItemArgs)
-
-//go:noescape
-func scatterItems1AVX512(a *ItemArgs)
-
-//go:noescape
-func scatterItems2AVX512(a *ItemArgs)
-
-//go:noescape
-func scatterItems4AVX512(a *ItemArgs)
-
-//go:noescape
-func scatterItems8AVX512(a *ItemArgs)
 
 //go:noescape
 func putItemsAVX512(a *ItemArgs)
 
 //go:noescape
 func joinSegmentsAVX512(a *JoinArgs)
+
+//go:noescape
+func weave4From1AVX512(a *WeaveArgs)
+
+//go:noescape
+func weave4From2AVX512(a *WeaveArgs)
+
+//go:noescape
+func weave4From3AVX512(a *WeaveArgs)
+
+//go:noescape
+func weave4From4AVX512(a *WeaveArgs)
+
+//go:noescape
+func weave1From1AVX512VBMI(a *WeaveArgs)
+
+//go:noescape
+func weave1From2AVX512VBMI(a *WeaveArgs)
+
+//go:noescape
+func weave1From3AVX512VBMI(a *WeaveArgs)
+
+//go:noescape
+func weave1From4AVX512VBMI(a *WeaveArgs)

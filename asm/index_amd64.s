@@ -110,359 +110,1435 @@ endif5:
 	VZEROUPPER
 	RET
 
-// func gatherItems1AVX2(a *ItemArgs)
+// func gatherAlong1AVX2Half(a *ItemArgs)
 // Requires: AVX, MMX+
-TEXT ·gatherItems1AVX2(SB), NOSPLIT, $0-8
+TEXT ·gatherAlong1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, (BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 1(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 2(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 3(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, 4(BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 5(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 6(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 7(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, 8(BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 9(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 10(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 11(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, 12(BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 13(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 14(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 15(BX)
-	ADDQ       $+16, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, (BX)
-	ADDQ       $+1, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVBLZX    (DX)(R9*1), R9
+	MOVB       R9, (CX)
+	MOVBLZX    (DX)(R10*1), R10
+	MOVB       R10, 1(CX)
+	MOVBLZX    (DX)(R11*1), R11
+	MOVB       R11, 2(CX)
+	MOVBLZX    (DX)(R12*1), R12
+	MOVB       R12, 3(CX)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVBLZX    (DX)(R9*1), R9
+	MOVB       R9, 4(CX)
+	MOVBLZX    (DX)(R10*1), R10
+	MOVB       R10, 5(CX)
+	MOVBLZX    (DX)(R11*1), R11
+	MOVB       R11, 6(CX)
+	MOVBLZX    (DX)(R12*1), R12
+	MOVB       R12, 7(CX)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVBLZX    (DX)(R9*1), R9
+	MOVB       R9, 8(CX)
+	MOVBLZX    (DX)(R10*1), R10
+	MOVB       R10, 9(CX)
+	MOVBLZX    (DX)(R11*1), R11
+	MOVB       R11, 10(CX)
+	MOVBLZX    (DX)(R12*1), R12
+	MOVB       R12, 11(CX)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVBLZX    (DX)(R9*1), R9
+	MOVB       R9, 12(CX)
+	MOVBLZX    (DX)(R10*1), R10
+	MOVB       R10, 13(CX)
+	MOVBLZX    (DX)(R11*1), R11
+	MOVB       R11, 14(CX)
+	MOVBLZX    (DX)(R12*1), R12
+	MOVB       R12, 15(CX)
+	ADDQ       $+16, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R8
+	MOVQ    8(SI), R9
+	MOVQ    16(SI), R10
+	MOVQ    24(SI), R11
+	MOVBLZX (DX)(R8*1), R8
+	MOVB    R8, (CX)
+	MOVBLZX (DX)(R9*1), R9
+	MOVB    R9, 1(CX)
+	MOVBLZX (DX)(R10*1), R10
+	MOVB    R10, 2(CX)
+	MOVBLZX (DX)(R11*1), R11
+	MOVB    R11, 3(CX)
+	ADDQ    $+4, CX
+	ADDQ    $+32, SI
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R8
+	MOVBLZX (DX)(R8*1), R8
+	MOVB    R8, (CX)
+	ADDQ    $+1, CX
+	ADDQ    $+8, SI
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
-// func gatherItems2AVX2(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·gatherItems2AVX2(SB), NOSPLIT, $0-8
+// func gatherAcross1AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAcross1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, (BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 2(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 4(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 6(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, 8(BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 10(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 12(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 14(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, 16(BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 18(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 20(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 22(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, 24(BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 26(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 28(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 30(BX)
-	ADDQ       $+32, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, (BX)
-	ADDQ       $+2, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX (DX)(R9*1), R9
+	MOVB    R9, (CX)
+	MOVBLZX 1(DX)(R10*1), R10
+	MOVB    R10, 1(CX)
+	MOVBLZX 2(DX)(R11*1), R11
+	MOVB    R11, 2(CX)
+	MOVBLZX 3(DX)(R12*1), R12
+	MOVB    R12, 3(CX)
+	MOVQ    32(SI), R9
+	IMULQ   R8, R9
+	MOVQ    40(SI), R10
+	IMULQ   R8, R10
+	MOVQ    48(SI), R11
+	IMULQ   R8, R11
+	MOVQ    56(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX 4(DX)(R9*1), R9
+	MOVB    R9, 4(CX)
+	MOVBLZX 5(DX)(R10*1), R10
+	MOVB    R10, 5(CX)
+	MOVBLZX 6(DX)(R11*1), R11
+	MOVB    R11, 6(CX)
+	MOVBLZX 7(DX)(R12*1), R12
+	MOVB    R12, 7(CX)
+	MOVQ    64(SI), R9
+	IMULQ   R8, R9
+	MOVQ    72(SI), R10
+	IMULQ   R8, R10
+	MOVQ    80(SI), R11
+	IMULQ   R8, R11
+	MOVQ    88(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX 8(DX)(R9*1), R9
+	MOVB    R9, 8(CX)
+	MOVBLZX 9(DX)(R10*1), R10
+	MOVB    R10, 9(CX)
+	MOVBLZX 10(DX)(R11*1), R11
+	MOVB    R11, 10(CX)
+	MOVBLZX 11(DX)(R12*1), R12
+	MOVB    R12, 11(CX)
+	MOVQ    96(SI), R9
+	IMULQ   R8, R9
+	MOVQ    104(SI), R10
+	IMULQ   R8, R10
+	MOVQ    112(SI), R11
+	IMULQ   R8, R11
+	MOVQ    120(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX 12(DX)(R9*1), R9
+	MOVB    R9, 12(CX)
+	MOVBLZX 13(DX)(R10*1), R10
+	MOVB    R10, 13(CX)
+	MOVBLZX 14(DX)(R11*1), R11
+	MOVB    R11, 14(CX)
+	MOVBLZX 15(DX)(R12*1), R12
+	MOVB    R12, 15(CX)
+	ADDQ    $+16, CX
+	ADDQ    $+128, SI
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX (DX)(R9*1), R9
+	MOVB    R9, (CX)
+	MOVBLZX 1(DX)(R10*1), R10
+	MOVB    R10, 1(CX)
+	MOVBLZX 2(DX)(R11*1), R11
+	MOVB    R11, 2(CX)
+	MOVBLZX 3(DX)(R12*1), R12
+	MOVB    R12, 3(CX)
+	ADDQ    $+4, CX
+	ADDQ    $+32, SI
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVBLZX (DX)(R9*1), R9
+	MOVB    R9, (CX)
+	ADDQ    $+1, CX
+	ADDQ    $+8, SI
+	ADDQ    $+1, DX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
-// func gatherItems4AVX2(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·gatherItems4AVX2(SB), NOSPLIT, $0-8
+// func gatherAlike1AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAlike1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, (BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 4(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 8(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 12(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, 16(BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 20(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 24(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 28(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, 32(BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 36(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 40(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 44(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, 48(BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 52(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 56(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 60(BX)
-	ADDQ       $+64, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  48(AX), DI
+	MOVQ  56(AX), R8
+	MOVQ  DX, R9
+	ADDQ  R8, R9
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	ADDQ  R8, R10
+	MOVQ  56(AX), R8
+	MOVQ  R10, R11
+	ADDQ  R8, R11
+	MOVQ  96(AX), R8
+	SHLQ  $0x03, R8
+	ADDQ  SI, R8
+
+loop3:
+	MOVQ    (SI), R12
+	MOVQ    CX, R13
+	ADDQ    DI, R13
+	MOVBLZX (DX)(R12*1), R14
+	MOVB    R14, (CX)
+	MOVBLZX (R9)(R12*1), R14
+	MOVB    R14, (R13)
+	MOVBLZX (R10)(R12*1), R14
+	MOVB    R14, (CX)(DI*2)
+	MOVBLZX (R11)(R12*1), R12
+	MOVB    R12, (R13)(DI*2)
+	ADDQ    $+1, CX
+	ADDQ    $+8, SI
+	CMPQ    SI, R8
+	JLT     loop3
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    104(AX), DX
+	CMPQ    CX, DX
+	JLE     loop2
 
 endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, (BX)
-	ADDQ       $+4, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
 	VZEROUPPER
 	RET
 
-// func gatherItems8AVX2(a *ItemArgs)
+// func gatherAlong2AVX2Half(a *ItemArgs)
 // Requires: AVX, MMX+
-TEXT ·gatherItems8AVX2(SB), NOSPLIT, $0-8
+TEXT ·gatherAlong2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, (BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 8(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 16(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 24(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, 32(BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 40(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 48(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 56(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, 64(BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 72(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 80(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 88(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, 96(BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 104(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 112(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 120(BX)
-	ADDQ       $+128, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, (BX)
-	ADDQ       $+8, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVWLZX    (DX)(R9*2), R9
+	MOVW       R9, (CX)
+	MOVWLZX    (DX)(R10*2), R10
+	MOVW       R10, 2(CX)
+	MOVWLZX    (DX)(R11*2), R11
+	MOVW       R11, 4(CX)
+	MOVWLZX    (DX)(R12*2), R12
+	MOVW       R12, 6(CX)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVWLZX    (DX)(R9*2), R9
+	MOVW       R9, 8(CX)
+	MOVWLZX    (DX)(R10*2), R10
+	MOVW       R10, 10(CX)
+	MOVWLZX    (DX)(R11*2), R11
+	MOVW       R11, 12(CX)
+	MOVWLZX    (DX)(R12*2), R12
+	MOVW       R12, 14(CX)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVWLZX    (DX)(R9*2), R9
+	MOVW       R9, 16(CX)
+	MOVWLZX    (DX)(R10*2), R10
+	MOVW       R10, 18(CX)
+	MOVWLZX    (DX)(R11*2), R11
+	MOVW       R11, 20(CX)
+	MOVWLZX    (DX)(R12*2), R12
+	MOVW       R12, 22(CX)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVWLZX    (DX)(R9*2), R9
+	MOVW       R9, 24(CX)
+	MOVWLZX    (DX)(R10*2), R10
+	MOVW       R10, 26(CX)
+	MOVWLZX    (DX)(R11*2), R11
+	MOVW       R11, 28(CX)
+	MOVWLZX    (DX)(R12*2), R12
+	MOVW       R12, 30(CX)
+	ADDQ       $+32, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R8
+	MOVQ    8(SI), R9
+	MOVQ    16(SI), R10
+	MOVQ    24(SI), R11
+	MOVWLZX (DX)(R8*2), R8
+	MOVW    R8, (CX)
+	MOVWLZX (DX)(R9*2), R9
+	MOVW    R9, 2(CX)
+	MOVWLZX (DX)(R10*2), R10
+	MOVW    R10, 4(CX)
+	MOVWLZX (DX)(R11*2), R11
+	MOVW    R11, 6(CX)
+	ADDQ    $+8, CX
+	ADDQ    $+32, SI
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R8
+	MOVWLZX (DX)(R8*2), R8
+	MOVW    R8, (CX)
+	ADDQ    $+2, CX
+	ADDQ    $+8, SI
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAcross2AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAcross2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX (DX)(R9*1), R9
+	MOVW    R9, (CX)
+	MOVWLZX 2(DX)(R10*1), R10
+	MOVW    R10, 2(CX)
+	MOVWLZX 4(DX)(R11*1), R11
+	MOVW    R11, 4(CX)
+	MOVWLZX 6(DX)(R12*1), R12
+	MOVW    R12, 6(CX)
+	MOVQ    32(SI), R9
+	IMULQ   R8, R9
+	MOVQ    40(SI), R10
+	IMULQ   R8, R10
+	MOVQ    48(SI), R11
+	IMULQ   R8, R11
+	MOVQ    56(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX 8(DX)(R9*1), R9
+	MOVW    R9, 8(CX)
+	MOVWLZX 10(DX)(R10*1), R10
+	MOVW    R10, 10(CX)
+	MOVWLZX 12(DX)(R11*1), R11
+	MOVW    R11, 12(CX)
+	MOVWLZX 14(DX)(R12*1), R12
+	MOVW    R12, 14(CX)
+	MOVQ    64(SI), R9
+	IMULQ   R8, R9
+	MOVQ    72(SI), R10
+	IMULQ   R8, R10
+	MOVQ    80(SI), R11
+	IMULQ   R8, R11
+	MOVQ    88(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX 16(DX)(R9*1), R9
+	MOVW    R9, 16(CX)
+	MOVWLZX 18(DX)(R10*1), R10
+	MOVW    R10, 18(CX)
+	MOVWLZX 20(DX)(R11*1), R11
+	MOVW    R11, 20(CX)
+	MOVWLZX 22(DX)(R12*1), R12
+	MOVW    R12, 22(CX)
+	MOVQ    96(SI), R9
+	IMULQ   R8, R9
+	MOVQ    104(SI), R10
+	IMULQ   R8, R10
+	MOVQ    112(SI), R11
+	IMULQ   R8, R11
+	MOVQ    120(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX 24(DX)(R9*1), R9
+	MOVW    R9, 24(CX)
+	MOVWLZX 26(DX)(R10*1), R10
+	MOVW    R10, 26(CX)
+	MOVWLZX 28(DX)(R11*1), R11
+	MOVW    R11, 28(CX)
+	MOVWLZX 30(DX)(R12*1), R12
+	MOVW    R12, 30(CX)
+	ADDQ    $+32, CX
+	ADDQ    $+128, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX (DX)(R9*1), R9
+	MOVW    R9, (CX)
+	MOVWLZX 2(DX)(R10*1), R10
+	MOVW    R10, 2(CX)
+	MOVWLZX 4(DX)(R11*1), R11
+	MOVW    R11, 4(CX)
+	MOVWLZX 6(DX)(R12*1), R12
+	MOVW    R12, 6(CX)
+	ADDQ    $+8, CX
+	ADDQ    $+32, SI
+	ADDQ    $+8, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVWLZX (DX)(R9*1), R9
+	MOVW    R9, (CX)
+	ADDQ    $+2, CX
+	ADDQ    $+8, SI
+	ADDQ    $+2, DX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAlike2AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAlike2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  48(AX), DI
+	MOVQ  56(AX), R8
+	MOVQ  DX, R9
+	ADDQ  R8, R9
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	ADDQ  R8, R10
+	MOVQ  56(AX), R8
+	MOVQ  R10, R11
+	ADDQ  R8, R11
+	MOVQ  96(AX), R8
+	SHLQ  $0x03, R8
+	ADDQ  SI, R8
+
+loop3:
+	MOVQ    (SI), R12
+	MOVQ    CX, R13
+	ADDQ    DI, R13
+	MOVWLZX (DX)(R12*2), R14
+	MOVW    R14, (CX)
+	MOVWLZX (R9)(R12*2), R14
+	MOVW    R14, (R13)
+	MOVWLZX (R10)(R12*2), R14
+	MOVW    R14, (CX)(DI*2)
+	MOVWLZX (R11)(R12*2), R12
+	MOVW    R12, (R13)(DI*2)
+	ADDQ    $+2, CX
+	ADDQ    $+8, SI
+	CMPQ    SI, R8
+	JLT     loop3
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    104(AX), DX
+	CMPQ    CX, DX
+	JLE     loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAlong4AVX2Half(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherAlong4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVL       (DX)(R9*4), R9
+	MOVL       R9, (CX)
+	MOVL       (DX)(R10*4), R10
+	MOVL       R10, 4(CX)
+	MOVL       (DX)(R11*4), R11
+	MOVL       R11, 8(CX)
+	MOVL       (DX)(R12*4), R12
+	MOVL       R12, 12(CX)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVL       (DX)(R9*4), R9
+	MOVL       R9, 16(CX)
+	MOVL       (DX)(R10*4), R10
+	MOVL       R10, 20(CX)
+	MOVL       (DX)(R11*4), R11
+	MOVL       R11, 24(CX)
+	MOVL       (DX)(R12*4), R12
+	MOVL       R12, 28(CX)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVL       (DX)(R9*4), R9
+	MOVL       R9, 32(CX)
+	MOVL       (DX)(R10*4), R10
+	MOVL       R10, 36(CX)
+	MOVL       (DX)(R11*4), R11
+	MOVL       R11, 40(CX)
+	MOVL       (DX)(R12*4), R12
+	MOVL       R12, 44(CX)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVL       (DX)(R9*4), R9
+	MOVL       R9, 48(CX)
+	MOVL       (DX)(R10*4), R10
+	MOVL       R10, 52(CX)
+	MOVL       (DX)(R11*4), R11
+	MOVL       R11, 56(CX)
+	MOVL       (DX)(R12*4), R12
+	MOVL       R12, 60(CX)
+	ADDQ       $+64, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
+	JGE        loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 16(SI), R10
+	MOVQ 24(SI), R11
+	MOVL (DX)(R8*4), R8
+	MOVL R8, (CX)
+	MOVL (DX)(R9*4), R9
+	MOVL R9, 4(CX)
+	MOVL (DX)(R10*4), R10
+	MOVL R10, 8(CX)
+	MOVL (DX)(R11*4), R11
+	MOVL R11, 12(CX)
+	ADDQ $+16, CX
+	ADDQ $+32, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ (SI), R8
+	MOVL (DX)(R8*4), R8
+	MOVL R8, (CX)
+	ADDQ $+4, CX
+	ADDQ $+8, SI
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAcross4AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAcross4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVL  (DX)(R9*1), R9
+	MOVL  R9, (CX)
+	MOVL  4(DX)(R10*1), R10
+	MOVL  R10, 4(CX)
+	MOVL  8(DX)(R11*1), R11
+	MOVL  R11, 8(CX)
+	MOVL  12(DX)(R12*1), R12
+	MOVL  R12, 12(CX)
+	MOVQ  32(SI), R9
+	IMULQ R8, R9
+	MOVQ  40(SI), R10
+	IMULQ R8, R10
+	MOVQ  48(SI), R11
+	IMULQ R8, R11
+	MOVQ  56(SI), R12
+	IMULQ R8, R12
+	MOVL  16(DX)(R9*1), R9
+	MOVL  R9, 16(CX)
+	MOVL  20(DX)(R10*1), R10
+	MOVL  R10, 20(CX)
+	MOVL  24(DX)(R11*1), R11
+	MOVL  R11, 24(CX)
+	MOVL  28(DX)(R12*1), R12
+	MOVL  R12, 28(CX)
+	MOVQ  64(SI), R9
+	IMULQ R8, R9
+	MOVQ  72(SI), R10
+	IMULQ R8, R10
+	MOVQ  80(SI), R11
+	IMULQ R8, R11
+	MOVQ  88(SI), R12
+	IMULQ R8, R12
+	MOVL  32(DX)(R9*1), R9
+	MOVL  R9, 32(CX)
+	MOVL  36(DX)(R10*1), R10
+	MOVL  R10, 36(CX)
+	MOVL  40(DX)(R11*1), R11
+	MOVL  R11, 40(CX)
+	MOVL  44(DX)(R12*1), R12
+	MOVL  R12, 44(CX)
+	MOVQ  96(SI), R9
+	IMULQ R8, R9
+	MOVQ  104(SI), R10
+	IMULQ R8, R10
+	MOVQ  112(SI), R11
+	IMULQ R8, R11
+	MOVQ  120(SI), R12
+	IMULQ R8, R12
+	MOVL  48(DX)(R9*1), R9
+	MOVL  R9, 48(CX)
+	MOVL  52(DX)(R10*1), R10
+	MOVL  R10, 52(CX)
+	MOVL  56(DX)(R11*1), R11
+	MOVL  R11, 56(CX)
+	MOVL  60(DX)(R12*1), R12
+	MOVL  R12, 60(CX)
+	ADDQ  $+64, CX
+	ADDQ  $+128, SI
+	ADDQ  $+64, DX
+	ADDQ  $-16, DI
+	CMPQ  DI, $+16
+	JGE   loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVL  (DX)(R9*1), R9
+	MOVL  R9, (CX)
+	MOVL  4(DX)(R10*1), R10
+	MOVL  R10, 4(CX)
+	MOVL  8(DX)(R11*1), R11
+	MOVL  R11, 8(CX)
+	MOVL  12(DX)(R12*1), R12
+	MOVL  R12, 12(CX)
+	ADDQ  $+16, CX
+	ADDQ  $+32, SI
+	ADDQ  $+16, DX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVL  (DX)(R9*1), R9
+	MOVL  R9, (CX)
+	ADDQ  $+4, CX
+	ADDQ  $+8, SI
+	ADDQ  $+4, DX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAlike4AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAlike4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  48(AX), DI
+	MOVQ  56(AX), R8
+	MOVQ  DX, R9
+	ADDQ  R8, R9
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	ADDQ  R8, R10
+	MOVQ  56(AX), R8
+	MOVQ  R10, R11
+	ADDQ  R8, R11
+	MOVQ  96(AX), R8
+	SHLQ  $0x03, R8
+	ADDQ  SI, R8
+
+loop3:
+	MOVQ (SI), R12
+	MOVQ CX, R13
+	ADDQ DI, R13
+	MOVL (DX)(R12*4), R14
+	MOVL R14, (CX)
+	MOVL (R9)(R12*4), R14
+	MOVL R14, (R13)
+	MOVL (R10)(R12*4), R14
+	MOVL R14, (CX)(DI*2)
+	MOVL (R11)(R12*4), R12
+	MOVL R12, (R13)(DI*2)
+	ADDQ $+4, CX
+	ADDQ $+8, SI
+	CMPQ SI, R8
+	JLT  loop3
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAlong8AVX2Half(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherAlong8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVQ       (DX)(R9*8), R9
+	MOVQ       R9, (CX)
+	MOVQ       (DX)(R10*8), R10
+	MOVQ       R10, 8(CX)
+	MOVQ       (DX)(R11*8), R11
+	MOVQ       R11, 16(CX)
+	MOVQ       (DX)(R12*8), R12
+	MOVQ       R12, 24(CX)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVQ       (DX)(R9*8), R9
+	MOVQ       R9, 32(CX)
+	MOVQ       (DX)(R10*8), R10
+	MOVQ       R10, 40(CX)
+	MOVQ       (DX)(R11*8), R11
+	MOVQ       R11, 48(CX)
+	MOVQ       (DX)(R12*8), R12
+	MOVQ       R12, 56(CX)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVQ       (DX)(R9*8), R9
+	MOVQ       R9, 64(CX)
+	MOVQ       (DX)(R10*8), R10
+	MOVQ       R10, 72(CX)
+	MOVQ       (DX)(R11*8), R11
+	MOVQ       R11, 80(CX)
+	MOVQ       (DX)(R12*8), R12
+	MOVQ       R12, 88(CX)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVQ       (DX)(R9*8), R9
+	MOVQ       R9, 96(CX)
+	MOVQ       (DX)(R10*8), R10
+	MOVQ       R10, 104(CX)
+	MOVQ       (DX)(R11*8), R11
+	MOVQ       R11, 112(CX)
+	MOVQ       (DX)(R12*8), R12
+	MOVQ       R12, 120(CX)
+	ADDQ       $+128, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
+	JGE        loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 16(SI), R10
+	MOVQ 24(SI), R11
+	MOVQ (DX)(R8*8), R8
+	MOVQ R8, (CX)
+	MOVQ (DX)(R9*8), R9
+	MOVQ R9, 8(CX)
+	MOVQ (DX)(R10*8), R10
+	MOVQ R10, 16(CX)
+	MOVQ (DX)(R11*8), R11
+	MOVQ R11, 24(CX)
+	ADDQ $+32, CX
+	ADDQ $+32, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ (SI), R8
+	MOVQ (DX)(R8*8), R8
+	MOVQ R8, (CX)
+	ADDQ $+8, CX
+	ADDQ $+8, SI
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAcross8AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAcross8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVQ  (DX)(R9*1), R9
+	MOVQ  R9, (CX)
+	MOVQ  8(DX)(R10*1), R10
+	MOVQ  R10, 8(CX)
+	MOVQ  16(DX)(R11*1), R11
+	MOVQ  R11, 16(CX)
+	MOVQ  24(DX)(R12*1), R12
+	MOVQ  R12, 24(CX)
+	MOVQ  32(SI), R9
+	IMULQ R8, R9
+	MOVQ  40(SI), R10
+	IMULQ R8, R10
+	MOVQ  48(SI), R11
+	IMULQ R8, R11
+	MOVQ  56(SI), R12
+	IMULQ R8, R12
+	MOVQ  32(DX)(R9*1), R9
+	MOVQ  R9, 32(CX)
+	MOVQ  40(DX)(R10*1), R10
+	MOVQ  R10, 40(CX)
+	MOVQ  48(DX)(R11*1), R11
+	MOVQ  R11, 48(CX)
+	MOVQ  56(DX)(R12*1), R12
+	MOVQ  R12, 56(CX)
+	MOVQ  64(SI), R9
+	IMULQ R8, R9
+	MOVQ  72(SI), R10
+	IMULQ R8, R10
+	MOVQ  80(SI), R11
+	IMULQ R8, R11
+	MOVQ  88(SI), R12
+	IMULQ R8, R12
+	MOVQ  64(DX)(R9*1), R9
+	MOVQ  R9, 64(CX)
+	MOVQ  72(DX)(R10*1), R10
+	MOVQ  R10, 72(CX)
+	MOVQ  80(DX)(R11*1), R11
+	MOVQ  R11, 80(CX)
+	MOVQ  88(DX)(R12*1), R12
+	MOVQ  R12, 88(CX)
+	MOVQ  96(SI), R9
+	IMULQ R8, R9
+	MOVQ  104(SI), R10
+	IMULQ R8, R10
+	MOVQ  112(SI), R11
+	IMULQ R8, R11
+	MOVQ  120(SI), R12
+	IMULQ R8, R12
+	MOVQ  96(DX)(R9*1), R9
+	MOVQ  R9, 96(CX)
+	MOVQ  104(DX)(R10*1), R10
+	MOVQ  R10, 104(CX)
+	MOVQ  112(DX)(R11*1), R11
+	MOVQ  R11, 112(CX)
+	MOVQ  120(DX)(R12*1), R12
+	MOVQ  R12, 120(CX)
+	ADDQ  $+128, CX
+	ADDQ  $+128, SI
+	ADDQ  $+128, DX
+	ADDQ  $-16, DI
+	CMPQ  DI, $+16
+	JGE   loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVQ  (DX)(R9*1), R9
+	MOVQ  R9, (CX)
+	MOVQ  8(DX)(R10*1), R10
+	MOVQ  R10, 8(CX)
+	MOVQ  16(DX)(R11*1), R11
+	MOVQ  R11, 16(CX)
+	MOVQ  24(DX)(R12*1), R12
+	MOVQ  R12, 24(CX)
+	ADDQ  $+32, CX
+	ADDQ  $+32, SI
+	ADDQ  $+32, DX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  (DX)(R9*1), R9
+	MOVQ  R9, (CX)
+	ADDQ  $+8, CX
+	ADDQ  $+8, SI
+	ADDQ  $+8, DX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func gatherAlike8AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·gatherAlike8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  48(AX), DI
+	MOVQ  56(AX), R8
+	MOVQ  DX, R9
+	ADDQ  R8, R9
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	ADDQ  R8, R10
+	MOVQ  56(AX), R8
+	MOVQ  R10, R11
+	ADDQ  R8, R11
+	MOVQ  96(AX), R8
+	SHLQ  $0x03, R8
+	ADDQ  SI, R8
+
+loop3:
+	MOVQ (SI), R12
+	MOVQ CX, R13
+	ADDQ DI, R13
+	MOVQ (DX)(R12*8), R14
+	MOVQ R14, (CX)
+	MOVQ (R9)(R12*8), R14
+	MOVQ R14, (R13)
+	MOVQ (R10)(R12*8), R14
+	MOVQ R14, (CX)(DI*2)
+	MOVQ (R11)(R12*8), R12
+	MOVQ R12, (R13)(DI*2)
+	ADDQ $+8, CX
+	ADDQ $+8, SI
+	CMPQ SI, R8
+	JLT  loop3
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -470,130 +1546,54 @@ endif3:
 // Requires: AVX
 TEXT ·takeItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 64(AX), DI
-	CMPQ DI, $+64
+	MOVQ 88(AX), BX
+	CMPQ BX, $+64
 	JGE  endif2
-	CMPQ DI, $+32
+	CMPQ BX, $+32
 	JGE  endif4
-	CMPQ DI, $+16
+	CMPQ BX, $+16
 	JGE  endif6
-	CMPQ DI, $+8
+	CMPQ BX, $+8
 	JGE  endif8
-	CMPQ DI, $+4
+	CMPQ BX, $+4
 	JGE  endif10
-	CMPQ DI, $+2
+	CMPQ BX, $+2
 	JGE  endif12
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif13
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif13
 
 loop14:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	MOVBLZX (R13), R13
-	MOVB    R13, (BX)
-	ADDQ    SI, BX
-	MOVBLZX (R9), R9
-	MOVB    R9, (BX)
-	ADDQ    SI, BX
-	MOVBLZX (R10), R10
-	MOVB    R10, (BX)
-	ADDQ    SI, BX
-	MOVBLZX (R11), R11
-	MOVB    R11, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop14
-
-endif13:
-	CMPQ DI, $+1
-	JLT  endif15
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif15
 
 loop16:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	MOVBLZX (R10), R10
-	MOVB    R10, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop16
-
-endif15:
-	JMP endif11
-
-endif12:
-	CMPQ DI, $+2
-	JNE  endif18
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif19
-
-loop20:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -610,242 +1610,303 @@ loop20:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVBLZX (R13), R13
+	MOVB    R13, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	MOVBLZX (R9), R9
+	MOVB    R9, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	MOVBLZX (R10), R10
+	MOVB    R10, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	MOVBLZX (R11), R11
+	MOVB    R11, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (R13), R13
-	MOVW    R13, (BX)
-	ADDQ    SI, BX
-	MOVWLZX (R9), R9
-	MOVW    R9, (BX)
-	ADDQ    SI, BX
-	MOVWLZX (R10), R10
-	MOVW    R10, (BX)
-	ADDQ    SI, BX
-	MOVWLZX (R11), R11
-	MOVW    R11, (BX)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop20
+	JGE     loop16
 
-endif19:
+endif15:
 	CMPQ DI, $+1
-	JLT  endif21
+	JLT  endif17
 
-loop22:
+loop18:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVBLZX (R10), R10
+	MOVB    R10, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (R10), R10
-	MOVW    R10, (BX)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JGE     loop22
+	JGE     loop18
 
-endif21:
-	JMP endif17
+endif17:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop14
 
-endif18:
-	ADDQ $-2, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif23
+endif13:
+	JMP endif11
+
+endif12:
+	CMPQ BX, $+2
+	JNE  endif20
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif21
+
+loop22:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif23
 
 loop24:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVWLZX (R13), R13
+	MOVW    R13, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (R9), R9
+	MOVW    R9, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (R10), R10
+	MOVW    R10, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (R11), R11
+	MOVW    R11, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop24
+
+endif23:
+	CMPQ DI, $+1
+	JLT  endif25
+
+loop26:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVWLZX (R10), R10
+	MOVW    R10, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop26
+
+endif25:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop22
+
+endif21:
+	JMP endif19
+
+endif20:
+	ADDQ $-2, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif27
+
+loop28:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif29
+
+loop30:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
+	ADDQ    SI, R11
+	ADDQ    R9, SI
 	MOVWLZX (R11), R9
-	MOVW    R9, (BX)
-	MOVWLZX (R11)(DI*1), R11
-	MOVW    R11, (BX)(DI*1)
-	ADDQ    SI, BX
+	MOVW    R9, (DX)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop24
+	JGE     loop30
 
-endif23:
-endif17:
+endif29:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop28
+
+endif27:
+endif19:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ DI, $+4
-	JNE  endif26
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif27
+	CMPQ BX, $+4
+	JNE  endif32
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif33
 
-loop28:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R13
-	SARQ  $0x3f, R13
-	ANDQ  R8, R13
-	ADDQ  R9, R13
-	MOVQ  R10, R9
-	SARQ  $0x3f, R9
-	ANDQ  R8, R9
-	ADDQ  R10, R9
-	MOVQ  R11, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R11, R10
-	MOVQ  R12, R11
-	SARQ  $0x3f, R11
-	ANDQ  R8, R11
-	ADDQ  R12, R11
-	MOVQ  48(AX), R8
-	IMULQ R8, R13
-	IMULQ R8, R9
-	IMULQ R8, R10
-	IMULQ R8, R11
-	MOVQ  32(AX), R8
-	ADDQ  CX, R13
-	ADDQ  R8, CX
-	ADDQ  CX, R9
-	ADDQ  R8, CX
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	ADDQ  CX, R11
-	ADDQ  R8, CX
-	MOVL  (R13), R13
-	MOVL  R13, (BX)
-	ADDQ  SI, BX
-	MOVL  (R9), R9
-	MOVL  R9, (BX)
-	ADDQ  SI, BX
-	MOVL  (R10), R10
-	MOVL  R10, (BX)
-	ADDQ  SI, BX
-	MOVL  (R11), R11
-	MOVL  R11, (BX)
-	ADDQ  SI, BX
-	ADDQ  $-4, DI
+loop34:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
 	CMPQ  DI, $+4
-	JGE   loop28
-
-endif27:
-	CMPQ DI, $+1
-	JLT  endif29
-
-loop30:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R9, R10
-	MOVQ  48(AX), R8
-	IMULQ R8, R10
-	MOVQ  32(AX), R8
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	MOVL  (R10), R10
-	MOVL  R10, (BX)
-	ADDQ  SI, BX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+1
-	JGE   loop30
-
-endif29:
-	JMP endif25
-
-endif26:
-	ADDQ $-4, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif31
-
-loop32:
-	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
-	MOVQ  R10, R11
-	SARQ  $0x3f, R11
-	ANDQ  R9, R11
-	ADDQ  R10, R11
-	MOVQ  48(AX), R9
-	IMULQ R9, R11
-	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVL  (R11), R9
-	MOVL  R9, (BX)
-	MOVL  (R11)(DI*1), R11
-	MOVL  R11, (BX)(DI*1)
-	ADDQ  SI, BX
-	ADDQ  $-1, R8
-	CMPQ  R8, $+1
-	JGE   loop32
-
-endif31:
-endif25:
-endif9:
-	JMP endif7
-
-endif8:
-	CMPQ DI, $+8
-	JNE  endif34
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif35
+	JLT   endif35
 
 loop36:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R13
 	SARQ  $0x3f, R13
 	ANDQ  R8, R13
@@ -862,32 +1923,36 @@ loop36:
 	SARQ  $0x3f, R11
 	ANDQ  R8, R11
 	ADDQ  R12, R11
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
 	MOVQ  32(AX), R8
-	ADDQ  CX, R13
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVL  (R13), R13
+	MOVL  R13, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R9
+	MOVL  (R9), R9
+	MOVL  R9, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R10
+	MOVL  (R10), R10
+	MOVL  R10, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R11
+	MOVL  (R11), R11
+	MOVL  R11, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (R13), R13
-	MOVQ  R13, (BX)
-	ADDQ  SI, BX
-	MOVQ  (R9), R9
-	MOVQ  R9, (BX)
-	ADDQ  SI, BX
-	MOVQ  (R10), R10
-	MOVQ  R10, (BX)
-	ADDQ  SI, BX
-	MOVQ  (R11), R11
-	MOVQ  R11, (BX)
-	ADDQ  SI, BX
 	ADDQ  $-4, DI
 	CMPQ  DI, $+4
 	JGE   loop36
@@ -898,332 +1963,326 @@ endif35:
 
 loop38:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R10
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R10
 	MOVQ  32(AX), R8
-	ADDQ  CX, R10
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVL  (R10), R10
+	MOVL  R10, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (R10), R10
-	MOVQ  R10, (BX)
-	ADDQ  SI, BX
 	ADDQ  $-1, DI
 	CMPQ  DI, $+1
 	JGE   loop38
 
 endif37:
-	JMP endif33
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop34
 
-endif34:
-	ADDQ $-8, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif39
+endif33:
+	JMP endif31
+
+endif32:
+	ADDQ $-4, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif39
 
 loop40:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif41
+
+loop42:
 	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
 	MOVQ  R10, R11
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  48(AX), R9
+	MOVQ  72(AX), R9
 	IMULQ R9, R11
 	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVQ  (R11), R9
-	MOVQ  R9, (BX)
-	MOVQ  (R11)(DI*1), R11
-	MOVQ  R11, (BX)(DI*1)
-	ADDQ  SI, BX
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVL  (R11), R9
+	MOVL  R9, (DX)
+	MOVL  (R11)(BX*1), R11
+	MOVL  R11, (DX)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
 	ADDQ  $-1, R8
 	CMPQ  R8, $+1
-	JGE   loop40
+	JGE   loop42
+
+endif41:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop40
 
 endif39:
-endif33:
+endif31:
+endif9:
+	JMP endif7
+
+endif8:
+	CMPQ BX, $+8
+	JNE  endif44
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif45
+
+loop46:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif47
+
+loop48:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  72(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVQ  (R13), R13
+	MOVQ  R13, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (R9), R9
+	MOVQ  R9, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (R10), R10
+	MOVQ  R10, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (R11), R11
+	MOVQ  R11, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop48
+
+endif47:
+	CMPQ DI, $+1
+	JLT  endif49
+
+loop50:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  72(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVQ  (R10), R10
+	MOVQ  R10, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop50
+
+endif49:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop46
+
+endif45:
+	JMP endif43
+
+endif44:
+	ADDQ $-8, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif51
+
+loop52:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif53
+
+loop54:
+	MOVQ  40(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  72(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVQ  (R11), R9
+	MOVQ  R9, (DX)
+	MOVQ  (R11)(BX*1), R11
+	MOVQ  R11, (DX)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop54
+
+endif53:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop52
+
+endif51:
+endif43:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ DI, $+16
-	JNE  endif42
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif43
+	CMPQ BX, $+16
+	JNE  endif56
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif57
 
-loop44:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (R13), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R11), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop44
-
-endif43:
-	CMPQ DI, $+1
-	JLT  endif45
-
-loop46:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop46
-
-endif45:
-	JMP endif41
-
-endif42:
-	ADDQ $-16, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif47
-
-loop48:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (R11), X0
-	VMOVUPS X0, (BX)
-	VMOVUPS (R11)(DI*1), X0
-	VMOVUPS X0, (BX)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop48
-
-endif47:
-endif41:
-endif5:
-	JMP endif3
-
-endif4:
-	CMPQ DI, $+32
-	JNE  endif50
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif51
-
-loop52:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (R13), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R11), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop52
-
-endif51:
-	CMPQ DI, $+1
-	JLT  endif53
-
-loop54:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop54
-
-endif53:
-	JMP endif49
-
-endif50:
-	ADDQ $-32, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif55
-
-loop56:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (R11), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS (R11)(DI*1), Y0
-	VMOVUPS Y0, (BX)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop56
-
-endif55:
-endif49:
-endif3:
-	JMP endif1
-
-endif2:
-	CMPQ DI, $+64
-	JNE  endif58
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif59
+loop58:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif59
 
 loop60:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -1240,40 +2299,36 @@ loop60:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (R13), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (R13), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R13), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    SI, BX
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R9), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    SI, BX
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R10), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    SI, BX
-	VMOVUPS (R11), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R11), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
 	JGE     loop60
@@ -1284,437 +2339,1700 @@ endif59:
 
 loop62:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R10), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop62
 
 endif61:
-	JMP endif57
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop58
 
-endif58:
-	ADDQ $-64, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif63
+endif57:
+	JMP endif55
+
+endif56:
+	ADDQ $-16, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif63
 
 loop64:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif65
+
+loop66:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (R11), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R11), Y0
-	VMOVUPS Y0, 32(BX)
-	MOVQ    $+64, R9
-	CMPQ    R9, DI
-	JGE     endif66
-	PCALIGN $0x40
-
-loop65:
-	VMOVUPS (R11)(R9*1), Y0
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS 32(R11)(R9*1), Y0
-	VMOVUPS Y0, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DI
-	JLT     loop65
-
-endif66:
-	VMOVUPS (R11)(DI*1), Y0
-	VMOVUPS Y0, (BX)(DI*1)
-	VMOVUPS 32(R11)(DI*1), Y0
-	VMOVUPS Y0, 32(BX)(DI*1)
-	ADDQ    SI, BX
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (DX)
+	VMOVUPS (R11)(BX*1), X0
+	VMOVUPS X0, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop64
+	JGE     loop66
+
+endif65:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop64
 
 endif63:
-endif57:
+endif55:
+endif5:
+	JMP endif3
+
+endif4:
+	CMPQ BX, $+32
+	JNE  endif68
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif69
+
+loop70:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif71
+
+loop72:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (R13), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop72
+
+endif71:
+	CMPQ DI, $+1
+	JLT  endif73
+
+loop74:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop74
+
+endif73:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop70
+
+endif69:
+	JMP endif67
+
+endif68:
+	ADDQ $-32, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif75
+
+loop76:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif77
+
+loop78:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (DX)
+	VMOVUPS (R11)(BX*1), Y0
+	VMOVUPS Y0, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop78
+
+endif77:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop76
+
+endif75:
+endif67:
+endif3:
+	JMP endif1
+
+endif2:
+	CMPQ BX, $+64
+	JNE  endif80
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif81
+
+loop82:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif83
+
+loop84:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop84
+
+endif83:
+	CMPQ DI, $+1
+	JLT  endif85
+
+loop86:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop86
+
+endif85:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop82
+
+endif81:
+	JMP endif79
+
+endif80:
+	ADDQ $-64, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif87
+
+loop88:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif89
+
+loop90:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif91
+
+loop92:
+	VMOVUPS -192(R11)(R9*1), Y0
+	VMOVUPS -160(R11)(R9*1), Y1
+	VMOVUPS -128(R11)(R9*1), Y2
+	VMOVUPS -96(R11)(R9*1), Y3
+	VMOVUPS -64(R11)(R9*1), Y4
+	VMOVUPS -32(R11)(R9*1), Y5
+	VMOVUPS (R11)(R9*1), Y6
+	VMOVUPS 32(R11)(R9*1), Y7
+	VMOVUPS Y0, -192(DX)(R9*1)
+	VMOVUPS Y1, -160(DX)(R9*1)
+	VMOVUPS Y2, -128(DX)(R9*1)
+	VMOVUPS Y3, -96(DX)(R9*1)
+	VMOVUPS Y4, -64(DX)(R9*1)
+	VMOVUPS Y5, -32(DX)(R9*1)
+	VMOVUPS Y6, (DX)(R9*1)
+	VMOVUPS Y7, 32(DX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop92
+
+endif91:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif93
+
+loop94:
+	VMOVUPS (R11)(R9*1), Y0
+	VMOVUPS 32(R11)(R9*1), Y1
+	VMOVUPS Y0, (DX)(R9*1)
+	VMOVUPS Y1, 32(DX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop94
+
+endif93:
+	VMOVUPS (R11)(BX*1), Y0
+	VMOVUPS 32(R11)(BX*1), Y1
+	VMOVUPS Y0, (DX)(BX*1)
+	VMOVUPS Y1, 32(DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop90
+
+endif89:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop88
+
+endif87:
+endif79:
 endif1:
 	VZEROUPPER
 	RET
 
-// func scatterItems1AVX2(a *ItemArgs)
+// func scatterAlong1AVX2Half(a *ItemArgs)
 // Requires: AVX, MMX+
-TEXT ·scatterItems1AVX2(SB), NOSPLIT, $0-8
+TEXT ·scatterAlong1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVBLZX    (BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    1(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    2(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    3(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVBLZX    4(BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    5(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    6(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    7(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVBLZX    8(BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    9(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    10(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    11(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVBLZX    12(BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    13(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    14(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    15(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	ADDQ       $+16, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVBLZX    (BX), R8
-	MOVB       R8, (CX)(DI*1)
-	ADDQ       $+1, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVBLZX    (CX), R13
+	MOVB       R13, (DX)(R9*1)
+	MOVBLZX    1(CX), R9
+	MOVB       R9, (DX)(R10*1)
+	MOVBLZX    2(CX), R9
+	MOVB       R9, (DX)(R11*1)
+	MOVBLZX    3(CX), R9
+	MOVB       R9, (DX)(R12*1)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVBLZX    4(CX), R13
+	MOVB       R13, (DX)(R9*1)
+	MOVBLZX    5(CX), R9
+	MOVB       R9, (DX)(R10*1)
+	MOVBLZX    6(CX), R9
+	MOVB       R9, (DX)(R11*1)
+	MOVBLZX    7(CX), R9
+	MOVB       R9, (DX)(R12*1)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVBLZX    8(CX), R13
+	MOVB       R13, (DX)(R9*1)
+	MOVBLZX    9(CX), R9
+	MOVB       R9, (DX)(R10*1)
+	MOVBLZX    10(CX), R9
+	MOVB       R9, (DX)(R11*1)
+	MOVBLZX    11(CX), R9
+	MOVB       R9, (DX)(R12*1)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVBLZX    12(CX), R13
+	MOVB       R13, (DX)(R9*1)
+	MOVBLZX    13(CX), R9
+	MOVB       R9, (DX)(R10*1)
+	MOVBLZX    14(CX), R9
+	MOVB       R9, (DX)(R11*1)
+	MOVBLZX    15(CX), R9
+	MOVB       R9, (DX)(R12*1)
+	ADDQ       $+16, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R8
+	MOVQ    8(SI), R9
+	MOVQ    16(SI), R10
+	MOVQ    24(SI), R11
+	MOVBLZX (CX), R12
+	MOVB    R12, (DX)(R8*1)
+	MOVBLZX 1(CX), R8
+	MOVB    R8, (DX)(R9*1)
+	MOVBLZX 2(CX), R8
+	MOVB    R8, (DX)(R10*1)
+	MOVBLZX 3(CX), R8
+	MOVB    R8, (DX)(R11*1)
+	ADDQ    $+4, CX
+	ADDQ    $+32, SI
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R8
+	MOVBLZX (CX), R9
+	MOVB    R9, (DX)(R8*1)
+	ADDQ    $+1, CX
+	ADDQ    $+8, SI
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
-// func scatterItems2AVX2(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·scatterItems2AVX2(SB), NOSPLIT, $0-8
+// func scatterAcross1AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·scatterAcross1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVWLZX    (BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    2(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    4(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    6(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVWLZX    8(BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    10(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    12(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    14(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVWLZX    16(BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    18(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    20(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    22(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVWLZX    24(BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    26(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    28(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    30(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	ADDQ       $+32, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVWLZX    (BX), R8
-	MOVW       R8, (CX)(DI*2)
-	ADDQ       $+2, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX (CX), R13
+	MOVB    R13, (DX)(R9*1)
+	MOVBLZX 1(CX), R9
+	MOVB    R9, 1(DX)(R10*1)
+	MOVBLZX 2(CX), R9
+	MOVB    R9, 2(DX)(R11*1)
+	MOVBLZX 3(CX), R9
+	MOVB    R9, 3(DX)(R12*1)
+	MOVQ    32(SI), R9
+	IMULQ   R8, R9
+	MOVQ    40(SI), R10
+	IMULQ   R8, R10
+	MOVQ    48(SI), R11
+	IMULQ   R8, R11
+	MOVQ    56(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX 4(CX), R13
+	MOVB    R13, 4(DX)(R9*1)
+	MOVBLZX 5(CX), R9
+	MOVB    R9, 5(DX)(R10*1)
+	MOVBLZX 6(CX), R9
+	MOVB    R9, 6(DX)(R11*1)
+	MOVBLZX 7(CX), R9
+	MOVB    R9, 7(DX)(R12*1)
+	MOVQ    64(SI), R9
+	IMULQ   R8, R9
+	MOVQ    72(SI), R10
+	IMULQ   R8, R10
+	MOVQ    80(SI), R11
+	IMULQ   R8, R11
+	MOVQ    88(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX 8(CX), R13
+	MOVB    R13, 8(DX)(R9*1)
+	MOVBLZX 9(CX), R9
+	MOVB    R9, 9(DX)(R10*1)
+	MOVBLZX 10(CX), R9
+	MOVB    R9, 10(DX)(R11*1)
+	MOVBLZX 11(CX), R9
+	MOVB    R9, 11(DX)(R12*1)
+	MOVQ    96(SI), R9
+	IMULQ   R8, R9
+	MOVQ    104(SI), R10
+	IMULQ   R8, R10
+	MOVQ    112(SI), R11
+	IMULQ   R8, R11
+	MOVQ    120(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX 12(CX), R13
+	MOVB    R13, 12(DX)(R9*1)
+	MOVBLZX 13(CX), R9
+	MOVB    R9, 13(DX)(R10*1)
+	MOVBLZX 14(CX), R9
+	MOVB    R9, 14(DX)(R11*1)
+	MOVBLZX 15(CX), R9
+	MOVB    R9, 15(DX)(R12*1)
+	ADDQ    $+16, CX
+	ADDQ    $+128, SI
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVBLZX (CX), R13
+	MOVB    R13, (DX)(R9*1)
+	MOVBLZX 1(CX), R9
+	MOVB    R9, 1(DX)(R10*1)
+	MOVBLZX 2(CX), R9
+	MOVB    R9, 2(DX)(R11*1)
+	MOVBLZX 3(CX), R9
+	MOVB    R9, 3(DX)(R12*1)
+	ADDQ    $+4, CX
+	ADDQ    $+32, SI
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVBLZX (CX), R10
+	MOVB    R10, (DX)(R9*1)
+	ADDQ    $+1, CX
+	ADDQ    $+8, SI
+	ADDQ    $+1, DX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
-// func scatterItems4AVX2(a *ItemArgs)
+// func scatterAlong2AVX2Half(a *ItemArgs)
 // Requires: AVX, MMX+
-TEXT ·scatterItems4AVX2(SB), NOSPLIT, $0-8
+TEXT ·scatterAlong2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVL       (BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       4(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       8(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       12(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVL       16(BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       20(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       24(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       28(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVL       32(BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       36(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       40(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       44(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVL       48(BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       52(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       56(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       60(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	ADDQ       $+64, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVL       (BX), R8
-	MOVL       R8, (CX)(DI*4)
-	ADDQ       $+4, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVWLZX    (CX), R13
+	MOVW       R13, (DX)(R9*2)
+	MOVWLZX    2(CX), R9
+	MOVW       R9, (DX)(R10*2)
+	MOVWLZX    4(CX), R9
+	MOVW       R9, (DX)(R11*2)
+	MOVWLZX    6(CX), R9
+	MOVW       R9, (DX)(R12*2)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVWLZX    8(CX), R13
+	MOVW       R13, (DX)(R9*2)
+	MOVWLZX    10(CX), R9
+	MOVW       R9, (DX)(R10*2)
+	MOVWLZX    12(CX), R9
+	MOVW       R9, (DX)(R11*2)
+	MOVWLZX    14(CX), R9
+	MOVW       R9, (DX)(R12*2)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVWLZX    16(CX), R13
+	MOVW       R13, (DX)(R9*2)
+	MOVWLZX    18(CX), R9
+	MOVW       R9, (DX)(R10*2)
+	MOVWLZX    20(CX), R9
+	MOVW       R9, (DX)(R11*2)
+	MOVWLZX    22(CX), R9
+	MOVW       R9, (DX)(R12*2)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVWLZX    24(CX), R13
+	MOVW       R13, (DX)(R9*2)
+	MOVWLZX    26(CX), R9
+	MOVW       R9, (DX)(R10*2)
+	MOVWLZX    28(CX), R9
+	MOVW       R9, (DX)(R11*2)
+	MOVWLZX    30(CX), R9
+	MOVW       R9, (DX)(R12*2)
+	ADDQ       $+32, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R8
+	MOVQ    8(SI), R9
+	MOVQ    16(SI), R10
+	MOVQ    24(SI), R11
+	MOVWLZX (CX), R12
+	MOVW    R12, (DX)(R8*2)
+	MOVWLZX 2(CX), R8
+	MOVW    R8, (DX)(R9*2)
+	MOVWLZX 4(CX), R8
+	MOVW    R8, (DX)(R10*2)
+	MOVWLZX 6(CX), R8
+	MOVW    R8, (DX)(R11*2)
+	ADDQ    $+8, CX
+	ADDQ    $+32, SI
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R8
+	MOVWLZX (CX), R9
+	MOVW    R9, (DX)(R8*2)
+	ADDQ    $+2, CX
+	ADDQ    $+8, SI
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
-// func scatterItems8AVX2(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·scatterItems8AVX2(SB), NOSPLIT, $0-8
+// func scatterAcross2AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·scatterAcross2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
 
 loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVQ       (BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       8(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       16(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       24(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVQ       32(BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       40(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       48(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       56(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVQ       64(BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       72(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       80(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       88(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVQ       96(BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       104(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       112(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       120(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	ADDQ       $+128, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
 
 loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       (BX), R8
-	MOVQ       R8, (CX)(DI*8)
-	ADDQ       $+8, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX (CX), R13
+	MOVW    R13, (DX)(R9*1)
+	MOVWLZX 2(CX), R9
+	MOVW    R9, 2(DX)(R10*1)
+	MOVWLZX 4(CX), R9
+	MOVW    R9, 4(DX)(R11*1)
+	MOVWLZX 6(CX), R9
+	MOVW    R9, 6(DX)(R12*1)
+	MOVQ    32(SI), R9
+	IMULQ   R8, R9
+	MOVQ    40(SI), R10
+	IMULQ   R8, R10
+	MOVQ    48(SI), R11
+	IMULQ   R8, R11
+	MOVQ    56(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX 8(CX), R13
+	MOVW    R13, 8(DX)(R9*1)
+	MOVWLZX 10(CX), R9
+	MOVW    R9, 10(DX)(R10*1)
+	MOVWLZX 12(CX), R9
+	MOVW    R9, 12(DX)(R11*1)
+	MOVWLZX 14(CX), R9
+	MOVW    R9, 14(DX)(R12*1)
+	MOVQ    64(SI), R9
+	IMULQ   R8, R9
+	MOVQ    72(SI), R10
+	IMULQ   R8, R10
+	MOVQ    80(SI), R11
+	IMULQ   R8, R11
+	MOVQ    88(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX 16(CX), R13
+	MOVW    R13, 16(DX)(R9*1)
+	MOVWLZX 18(CX), R9
+	MOVW    R9, 18(DX)(R10*1)
+	MOVWLZX 20(CX), R9
+	MOVW    R9, 20(DX)(R11*1)
+	MOVWLZX 22(CX), R9
+	MOVW    R9, 22(DX)(R12*1)
+	MOVQ    96(SI), R9
+	IMULQ   R8, R9
+	MOVQ    104(SI), R10
+	IMULQ   R8, R10
+	MOVQ    112(SI), R11
+	IMULQ   R8, R11
+	MOVQ    120(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX 24(CX), R13
+	MOVW    R13, 24(DX)(R9*1)
+	MOVWLZX 26(CX), R9
+	MOVW    R9, 26(DX)(R10*1)
+	MOVWLZX 28(CX), R9
+	MOVW    R9, 28(DX)(R11*1)
+	MOVWLZX 30(CX), R9
+	MOVW    R9, 30(DX)(R12*1)
+	ADDQ    $+32, CX
+	ADDQ    $+128, SI
+	ADDQ    $+32, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVQ    8(SI), R10
+	IMULQ   R8, R10
+	MOVQ    16(SI), R11
+	IMULQ   R8, R11
+	MOVQ    24(SI), R12
+	IMULQ   R8, R12
+	MOVWLZX (CX), R13
+	MOVW    R13, (DX)(R9*1)
+	MOVWLZX 2(CX), R9
+	MOVW    R9, 2(DX)(R10*1)
+	MOVWLZX 4(CX), R9
+	MOVW    R9, 4(DX)(R11*1)
+	MOVWLZX 6(CX), R9
+	MOVW    R9, 6(DX)(R12*1)
+	ADDQ    $+8, CX
+	ADDQ    $+32, SI
+	ADDQ    $+8, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ    (SI), R9
+	IMULQ   R8, R9
+	MOVWLZX (CX), R10
+	MOVW    R10, (DX)(R9*1)
+	ADDQ    $+2, CX
+	ADDQ    $+8, SI
+	ADDQ    $+2, DX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatterAlong4AVX2Half(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterAlong4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVL       (CX), R13
+	MOVL       R13, (DX)(R9*4)
+	MOVL       4(CX), R9
+	MOVL       R9, (DX)(R10*4)
+	MOVL       8(CX), R9
+	MOVL       R9, (DX)(R11*4)
+	MOVL       12(CX), R9
+	MOVL       R9, (DX)(R12*4)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVL       16(CX), R13
+	MOVL       R13, (DX)(R9*4)
+	MOVL       20(CX), R9
+	MOVL       R9, (DX)(R10*4)
+	MOVL       24(CX), R9
+	MOVL       R9, (DX)(R11*4)
+	MOVL       28(CX), R9
+	MOVL       R9, (DX)(R12*4)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVL       32(CX), R13
+	MOVL       R13, (DX)(R9*4)
+	MOVL       36(CX), R9
+	MOVL       R9, (DX)(R10*4)
+	MOVL       40(CX), R9
+	MOVL       R9, (DX)(R11*4)
+	MOVL       44(CX), R9
+	MOVL       R9, (DX)(R12*4)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVL       48(CX), R13
+	MOVL       R13, (DX)(R9*4)
+	MOVL       52(CX), R9
+	MOVL       R9, (DX)(R10*4)
+	MOVL       56(CX), R9
+	MOVL       R9, (DX)(R11*4)
+	MOVL       60(CX), R9
+	MOVL       R9, (DX)(R12*4)
+	ADDQ       $+64, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop4
 
 endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 16(SI), R10
+	MOVQ 24(SI), R11
+	MOVL (CX), R12
+	MOVL R12, (DX)(R8*4)
+	MOVL 4(CX), R8
+	MOVL R8, (DX)(R9*4)
+	MOVL 8(CX), R8
+	MOVL R8, (DX)(R10*4)
+	MOVL 12(CX), R8
+	MOVL R8, (DX)(R11*4)
+	ADDQ $+16, CX
+	ADDQ $+32, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ (SI), R8
+	MOVL (CX), R9
+	MOVL R9, (DX)(R8*4)
+	ADDQ $+4, CX
+	ADDQ $+8, SI
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatterAcross4AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·scatterAcross4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVL  (CX), R13
+	MOVL  R13, (DX)(R9*1)
+	MOVL  4(CX), R9
+	MOVL  R9, 4(DX)(R10*1)
+	MOVL  8(CX), R9
+	MOVL  R9, 8(DX)(R11*1)
+	MOVL  12(CX), R9
+	MOVL  R9, 12(DX)(R12*1)
+	MOVQ  32(SI), R9
+	IMULQ R8, R9
+	MOVQ  40(SI), R10
+	IMULQ R8, R10
+	MOVQ  48(SI), R11
+	IMULQ R8, R11
+	MOVQ  56(SI), R12
+	IMULQ R8, R12
+	MOVL  16(CX), R13
+	MOVL  R13, 16(DX)(R9*1)
+	MOVL  20(CX), R9
+	MOVL  R9, 20(DX)(R10*1)
+	MOVL  24(CX), R9
+	MOVL  R9, 24(DX)(R11*1)
+	MOVL  28(CX), R9
+	MOVL  R9, 28(DX)(R12*1)
+	MOVQ  64(SI), R9
+	IMULQ R8, R9
+	MOVQ  72(SI), R10
+	IMULQ R8, R10
+	MOVQ  80(SI), R11
+	IMULQ R8, R11
+	MOVQ  88(SI), R12
+	IMULQ R8, R12
+	MOVL  32(CX), R13
+	MOVL  R13, 32(DX)(R9*1)
+	MOVL  36(CX), R9
+	MOVL  R9, 36(DX)(R10*1)
+	MOVL  40(CX), R9
+	MOVL  R9, 40(DX)(R11*1)
+	MOVL  44(CX), R9
+	MOVL  R9, 44(DX)(R12*1)
+	MOVQ  96(SI), R9
+	IMULQ R8, R9
+	MOVQ  104(SI), R10
+	IMULQ R8, R10
+	MOVQ  112(SI), R11
+	IMULQ R8, R11
+	MOVQ  120(SI), R12
+	IMULQ R8, R12
+	MOVL  48(CX), R13
+	MOVL  R13, 48(DX)(R9*1)
+	MOVL  52(CX), R9
+	MOVL  R9, 52(DX)(R10*1)
+	MOVL  56(CX), R9
+	MOVL  R9, 56(DX)(R11*1)
+	MOVL  60(CX), R9
+	MOVL  R9, 60(DX)(R12*1)
+	ADDQ  $+64, CX
+	ADDQ  $+128, SI
+	ADDQ  $+64, DX
+	ADDQ  $-16, DI
+	CMPQ  DI, $+16
+	JGE   loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVL  (CX), R13
+	MOVL  R13, (DX)(R9*1)
+	MOVL  4(CX), R9
+	MOVL  R9, 4(DX)(R10*1)
+	MOVL  8(CX), R9
+	MOVL  R9, 8(DX)(R11*1)
+	MOVL  12(CX), R9
+	MOVL  R9, 12(DX)(R12*1)
+	ADDQ  $+16, CX
+	ADDQ  $+32, SI
+	ADDQ  $+16, DX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVL  (CX), R10
+	MOVL  R10, (DX)(R9*1)
+	ADDQ  $+4, CX
+	ADDQ  $+8, SI
+	ADDQ  $+4, DX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatterAlong8AVX2Half(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterAlong8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  56(AX), R8
+	ADDQ  DX, R8
+	SUBQ  CX, R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	PREFETCHT0 (CX)(R8*1)
+	MOVQ       (SI), R9
+	MOVQ       8(SI), R10
+	MOVQ       16(SI), R11
+	MOVQ       24(SI), R12
+	MOVQ       (CX), R13
+	MOVQ       R13, (DX)(R9*8)
+	MOVQ       8(CX), R9
+	MOVQ       R9, (DX)(R10*8)
+	MOVQ       16(CX), R9
+	MOVQ       R9, (DX)(R11*8)
+	MOVQ       24(CX), R9
+	MOVQ       R9, (DX)(R12*8)
+	MOVQ       32(SI), R9
+	MOVQ       40(SI), R10
+	MOVQ       48(SI), R11
+	MOVQ       56(SI), R12
+	MOVQ       32(CX), R13
+	MOVQ       R13, (DX)(R9*8)
+	MOVQ       40(CX), R9
+	MOVQ       R9, (DX)(R10*8)
+	MOVQ       48(CX), R9
+	MOVQ       R9, (DX)(R11*8)
+	MOVQ       56(CX), R9
+	MOVQ       R9, (DX)(R12*8)
+	MOVQ       64(SI), R9
+	MOVQ       72(SI), R10
+	MOVQ       80(SI), R11
+	MOVQ       88(SI), R12
+	MOVQ       64(CX), R13
+	MOVQ       R13, (DX)(R9*8)
+	MOVQ       72(CX), R9
+	MOVQ       R9, (DX)(R10*8)
+	MOVQ       80(CX), R9
+	MOVQ       R9, (DX)(R11*8)
+	MOVQ       88(CX), R9
+	MOVQ       R9, (DX)(R12*8)
+	MOVQ       96(SI), R9
+	MOVQ       104(SI), R10
+	MOVQ       112(SI), R11
+	MOVQ       120(SI), R12
+	MOVQ       96(CX), R13
+	MOVQ       R13, (DX)(R9*8)
+	MOVQ       104(CX), R9
+	MOVQ       R9, (DX)(R10*8)
+	MOVQ       112(CX), R9
+	MOVQ       R9, (DX)(R11*8)
+	MOVQ       120(CX), R9
+	MOVQ       R9, (DX)(R12*8)
+	ADDQ       $+128, CX
+	ADDQ       $+128, SI
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
+	JGE        loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ (SI), R8
+	MOVQ 8(SI), R9
+	MOVQ 16(SI), R10
+	MOVQ 24(SI), R11
+	MOVQ (CX), R12
+	MOVQ R12, (DX)(R8*8)
+	MOVQ 8(CX), R8
+	MOVQ R8, (DX)(R9*8)
+	MOVQ 16(CX), R8
+	MOVQ R8, (DX)(R10*8)
+	MOVQ 24(CX), R8
+	MOVQ R8, (DX)(R11*8)
+	ADDQ $+32, CX
+	ADDQ $+32, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ (SI), R8
+	MOVQ (CX), R9
+	MOVQ R9, (DX)(R8*8)
+	ADDQ $+8, CX
+	ADDQ $+8, SI
+	ADDQ $-1, DI
+	CMPQ DI, $+1
+	JGE  loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatterAcross8AVX2Half(a *ItemArgs)
+// Requires: AVX
+TEXT ·scatterAcross8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif1
+
+loop2:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	MOVQ  72(AX), R8
+	CMPQ  DI, $+16
+	JLT   endif3
+
+loop4:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVQ  (CX), R13
+	MOVQ  R13, (DX)(R9*1)
+	MOVQ  8(CX), R9
+	MOVQ  R9, 8(DX)(R10*1)
+	MOVQ  16(CX), R9
+	MOVQ  R9, 16(DX)(R11*1)
+	MOVQ  24(CX), R9
+	MOVQ  R9, 24(DX)(R12*1)
+	MOVQ  32(SI), R9
+	IMULQ R8, R9
+	MOVQ  40(SI), R10
+	IMULQ R8, R10
+	MOVQ  48(SI), R11
+	IMULQ R8, R11
+	MOVQ  56(SI), R12
+	IMULQ R8, R12
+	MOVQ  32(CX), R13
+	MOVQ  R13, 32(DX)(R9*1)
+	MOVQ  40(CX), R9
+	MOVQ  R9, 40(DX)(R10*1)
+	MOVQ  48(CX), R9
+	MOVQ  R9, 48(DX)(R11*1)
+	MOVQ  56(CX), R9
+	MOVQ  R9, 56(DX)(R12*1)
+	MOVQ  64(SI), R9
+	IMULQ R8, R9
+	MOVQ  72(SI), R10
+	IMULQ R8, R10
+	MOVQ  80(SI), R11
+	IMULQ R8, R11
+	MOVQ  88(SI), R12
+	IMULQ R8, R12
+	MOVQ  64(CX), R13
+	MOVQ  R13, 64(DX)(R9*1)
+	MOVQ  72(CX), R9
+	MOVQ  R9, 72(DX)(R10*1)
+	MOVQ  80(CX), R9
+	MOVQ  R9, 80(DX)(R11*1)
+	MOVQ  88(CX), R9
+	MOVQ  R9, 88(DX)(R12*1)
+	MOVQ  96(SI), R9
+	IMULQ R8, R9
+	MOVQ  104(SI), R10
+	IMULQ R8, R10
+	MOVQ  112(SI), R11
+	IMULQ R8, R11
+	MOVQ  120(SI), R12
+	IMULQ R8, R12
+	MOVQ  96(CX), R13
+	MOVQ  R13, 96(DX)(R9*1)
+	MOVQ  104(CX), R9
+	MOVQ  R9, 104(DX)(R10*1)
+	MOVQ  112(CX), R9
+	MOVQ  R9, 112(DX)(R11*1)
+	MOVQ  120(CX), R9
+	MOVQ  R9, 120(DX)(R12*1)
+	ADDQ  $+128, CX
+	ADDQ  $+128, SI
+	ADDQ  $+128, DX
+	ADDQ  $-16, DI
+	CMPQ  DI, $+16
+	JGE   loop4
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  8(SI), R10
+	IMULQ R8, R10
+	MOVQ  16(SI), R11
+	IMULQ R8, R11
+	MOVQ  24(SI), R12
+	IMULQ R8, R12
+	MOVQ  (CX), R13
+	MOVQ  R13, (DX)(R9*1)
+	MOVQ  8(CX), R9
+	MOVQ  R9, 8(DX)(R10*1)
+	MOVQ  16(CX), R9
+	MOVQ  R9, 16(DX)(R11*1)
+	MOVQ  24(CX), R9
+	MOVQ  R9, 24(DX)(R12*1)
+	ADDQ  $+32, CX
+	ADDQ  $+32, SI
+	ADDQ  $+32, DX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop6
+
+endif5:
+	CMPQ DI, $+1
+	JLT  endif7
+
+loop8:
+	MOVQ  (SI), R9
+	IMULQ R8, R9
+	MOVQ  (CX), R10
+	MOVQ  R10, (DX)(R9*1)
+	ADDQ  $+8, CX
+	ADDQ  $+8, SI
+	ADDQ  $+8, DX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop8
+
+endif7:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -1722,130 +4040,54 @@ endif3:
 // Requires: AVX
 TEXT ·putItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 64(AX), DI
-	CMPQ DI, $+64
+	MOVQ 88(AX), BX
+	CMPQ BX, $+64
 	JGE  endif2
-	CMPQ DI, $+32
+	CMPQ BX, $+32
 	JGE  endif4
-	CMPQ DI, $+16
+	CMPQ BX, $+16
 	JGE  endif6
-	CMPQ DI, $+8
+	CMPQ BX, $+8
 	JGE  endif8
-	CMPQ DI, $+4
+	CMPQ BX, $+4
 	JGE  endif10
-	CMPQ DI, $+2
+	CMPQ BX, $+2
 	JGE  endif12
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif13
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif13
 
 loop14:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R13)
-	ADDQ    SI, BX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R9)
-	ADDQ    SI, BX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R10)
-	ADDQ    SI, BX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R11)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop14
-
-endif13:
-	CMPQ DI, $+1
-	JLT  endif15
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif15
 
 loop16:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R10)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop16
-
-endif15:
-	JMP endif11
-
-endif12:
-	CMPQ DI, $+2
-	JNE  endif18
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif19
-
-loop20:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -1862,242 +4104,303 @@ loop20:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVBLZX (CX), R8
+	MOVB    R8, (R13)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	MOVBLZX (CX), R8
+	MOVB    R8, (R9)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	MOVBLZX (CX), R8
+	MOVB    R8, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	MOVBLZX (CX), R8
+	MOVB    R8, (R11)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R13)
-	ADDQ    SI, BX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R9)
-	ADDQ    SI, BX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R10)
-	ADDQ    SI, BX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R11)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop20
+	JGE     loop16
 
-endif19:
+endif15:
 	CMPQ DI, $+1
-	JLT  endif21
+	JLT  endif17
 
-loop22:
+loop18:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVBLZX (CX), R8
+	MOVB    R8, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R10)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JGE     loop22
+	JGE     loop18
 
-endif21:
-	JMP endif17
+endif17:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop14
 
-endif18:
-	ADDQ $-2, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif23
+endif13:
+	JMP endif11
+
+endif12:
+	CMPQ BX, $+2
+	JNE  endif20
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif21
+
+loop22:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif23
 
 loop24:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R13)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R9)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R11)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop24
+
+endif23:
+	CMPQ DI, $+1
+	JLT  endif25
+
+loop26:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop26
+
+endif25:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop22
+
+endif21:
+	JMP endif19
+
+endif20:
+	ADDQ $-2, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif27
+
+loop28:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif29
+
+loop30:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	MOVWLZX (BX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	MOVWLZX (DX), R9
 	MOVW    R9, (R11)
-	MOVWLZX (BX)(DI*1), R9
-	MOVW    R9, (R11)(DI*1)
-	ADDQ    SI, BX
+	MOVWLZX (DX)(BX*1), R9
+	MOVW    R9, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop24
+	JGE     loop30
 
-endif23:
-endif17:
+endif29:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop28
+
+endif27:
+endif19:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ DI, $+4
-	JNE  endif26
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif27
+	CMPQ BX, $+4
+	JNE  endif32
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif33
 
-loop28:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R13
-	SARQ  $0x3f, R13
-	ANDQ  R8, R13
-	ADDQ  R9, R13
-	MOVQ  R10, R9
-	SARQ  $0x3f, R9
-	ANDQ  R8, R9
-	ADDQ  R10, R9
-	MOVQ  R11, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R11, R10
-	MOVQ  R12, R11
-	SARQ  $0x3f, R11
-	ANDQ  R8, R11
-	ADDQ  R12, R11
-	MOVQ  48(AX), R8
-	IMULQ R8, R13
-	IMULQ R8, R9
-	IMULQ R8, R10
-	IMULQ R8, R11
-	MOVQ  32(AX), R8
-	ADDQ  CX, R13
-	ADDQ  R8, CX
-	ADDQ  CX, R9
-	ADDQ  R8, CX
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	ADDQ  CX, R11
-	ADDQ  R8, CX
-	MOVL  (BX), R8
-	MOVL  R8, (R13)
-	ADDQ  SI, BX
-	MOVL  (BX), R8
-	MOVL  R8, (R9)
-	ADDQ  SI, BX
-	MOVL  (BX), R8
-	MOVL  R8, (R10)
-	ADDQ  SI, BX
-	MOVL  (BX), R8
-	MOVL  R8, (R11)
-	ADDQ  SI, BX
-	ADDQ  $-4, DI
+loop34:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
 	CMPQ  DI, $+4
-	JGE   loop28
-
-endif27:
-	CMPQ DI, $+1
-	JLT  endif29
-
-loop30:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R9, R10
-	MOVQ  48(AX), R8
-	IMULQ R8, R10
-	MOVQ  32(AX), R8
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	MOVL  (BX), R8
-	MOVL  R8, (R10)
-	ADDQ  SI, BX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+1
-	JGE   loop30
-
-endif29:
-	JMP endif25
-
-endif26:
-	ADDQ $-4, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif31
-
-loop32:
-	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
-	MOVQ  R10, R11
-	SARQ  $0x3f, R11
-	ANDQ  R9, R11
-	ADDQ  R10, R11
-	MOVQ  48(AX), R9
-	IMULQ R9, R11
-	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVL  (BX), R9
-	MOVL  R9, (R11)
-	MOVL  (BX)(DI*1), R9
-	MOVL  R9, (R11)(DI*1)
-	ADDQ  SI, BX
-	ADDQ  $-1, R8
-	CMPQ  R8, $+1
-	JGE   loop32
-
-endif31:
-endif25:
-endif9:
-	JMP endif7
-
-endif8:
-	CMPQ DI, $+8
-	JNE  endif34
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif35
+	JLT   endif35
 
 loop36:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R13
 	SARQ  $0x3f, R13
 	ANDQ  R8, R13
@@ -2114,32 +4417,36 @@ loop36:
 	SARQ  $0x3f, R11
 	ANDQ  R8, R11
 	ADDQ  R12, R11
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
 	MOVQ  32(AX), R8
-	ADDQ  CX, R13
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVL  (CX), R8
+	MOVL  R8, (R13)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R9
+	MOVL  (CX), R8
+	MOVL  R8, (R9)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R10
+	MOVL  (CX), R8
+	MOVL  R8, (R10)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R11
+	MOVL  (CX), R8
+	MOVL  R8, (R11)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R13)
-	ADDQ  SI, BX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R9)
-	ADDQ  SI, BX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R10)
-	ADDQ  SI, BX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R11)
-	ADDQ  SI, BX
 	ADDQ  $-4, DI
 	CMPQ  DI, $+4
 	JGE   loop36
@@ -2150,332 +4457,326 @@ endif35:
 
 loop38:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R10
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R10
 	MOVQ  32(AX), R8
-	ADDQ  CX, R10
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVL  (CX), R8
+	MOVL  R8, (R10)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R10)
-	ADDQ  SI, BX
 	ADDQ  $-1, DI
 	CMPQ  DI, $+1
 	JGE   loop38
 
 endif37:
-	JMP endif33
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop34
 
-endif34:
-	ADDQ $-8, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif39
+endif33:
+	JMP endif31
+
+endif32:
+	ADDQ $-4, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif39
 
 loop40:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif41
+
+loop42:
 	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
 	MOVQ  R10, R11
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  48(AX), R9
+	MOVQ  72(AX), R9
 	IMULQ R9, R11
 	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVQ  (BX), R9
-	MOVQ  R9, (R11)
-	MOVQ  (BX)(DI*1), R9
-	MOVQ  R9, (R11)(DI*1)
-	ADDQ  SI, BX
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVL  (DX), R9
+	MOVL  R9, (R11)
+	MOVL  (DX)(BX*1), R9
+	MOVL  R9, (R11)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
 	ADDQ  $-1, R8
 	CMPQ  R8, $+1
-	JGE   loop40
+	JGE   loop42
+
+endif41:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop40
 
 endif39:
-endif33:
+endif31:
+endif9:
+	JMP endif7
+
+endif8:
+	CMPQ BX, $+8
+	JNE  endif44
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif45
+
+loop46:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif47
+
+loop48:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  72(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R13)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R9)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R10)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R11)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop48
+
+endif47:
+	CMPQ DI, $+1
+	JLT  endif49
+
+loop50:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  72(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R10)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop50
+
+endif49:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop46
+
+endif45:
+	JMP endif43
+
+endif44:
+	ADDQ $-8, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif51
+
+loop52:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif53
+
+loop54:
+	MOVQ  40(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  72(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVQ  (DX), R9
+	MOVQ  R9, (R11)
+	MOVQ  (DX)(BX*1), R9
+	MOVQ  R9, (R11)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop54
+
+endif53:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop52
+
+endif51:
+endif43:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ DI, $+16
-	JNE  endif42
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif43
+	CMPQ BX, $+16
+	JNE  endif56
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif57
 
-loop44:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R13)
-	ADDQ    SI, BX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R9)
-	ADDQ    SI, BX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R10)
-	ADDQ    SI, BX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R11)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop44
-
-endif43:
-	CMPQ DI, $+1
-	JLT  endif45
-
-loop46:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R10)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop46
-
-endif45:
-	JMP endif41
-
-endif42:
-	ADDQ $-16, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif47
-
-loop48:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R11)
-	VMOVUPS (BX)(DI*1), X0
-	VMOVUPS X0, (R11)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop48
-
-endif47:
-endif41:
-endif5:
-	JMP endif3
-
-endif4:
-	CMPQ DI, $+32
-	JNE  endif50
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif51
-
-loop52:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R13)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R9)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R10)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R11)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop52
-
-endif51:
-	CMPQ DI, $+1
-	JLT  endif53
-
-loop54:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R10)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop54
-
-endif53:
-	JMP endif49
-
-endif50:
-	ADDQ $-32, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif55
-
-loop56:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS Y0, (R11)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop56
-
-endif55:
-endif49:
-endif3:
-	JMP endif1
-
-endif2:
-	CMPQ DI, $+64
-	JNE  endif58
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif59
+loop58:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif59
 
 loop60:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -2492,40 +4793,36 @@ loop60:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R13)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R9)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R11)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R13)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R13)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R9)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R9)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R10)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R10)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R11)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
 	JGE     loop60
@@ -2536,80 +4833,527 @@ endif59:
 
 loop62:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R10)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R10)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop62
 
 endif61:
-	JMP endif57
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop58
 
-endif58:
-	ADDQ $-64, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif63
+endif57:
+	JMP endif55
+
+endif56:
+	ADDQ $-16, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif63
 
 loop64:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif65
+
+loop66:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R11)
-	MOVQ    $+64, R9
-	CMPQ    R9, DI
-	JGE     endif66
-	PCALIGN $0x40
-
-loop65:
-	VMOVUPS (BX)(R9*1), Y0
-	VMOVUPS Y0, (R11)(R9*1)
-	VMOVUPS 32(BX)(R9*1), Y0
-	VMOVUPS Y0, 32(R11)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DI
-	JLT     loop65
-
-endif66:
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS Y0, (R11)(DI*1)
-	VMOVUPS 32(BX)(DI*1), Y0
-	VMOVUPS Y0, 32(R11)(DI*1)
-	ADDQ    SI, BX
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (DX), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (DX)(BX*1), X0
+	VMOVUPS X0, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop64
+	JGE     loop66
+
+endif65:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop64
 
 endif63:
-endif57:
+endif55:
+endif5:
+	JMP endif3
+
+endif4:
+	CMPQ BX, $+32
+	JNE  endif68
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif69
+
+loop70:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif71
+
+loop72:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R13)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R9)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R11)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop72
+
+endif71:
+	CMPQ DI, $+1
+	JLT  endif73
+
+loop74:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop74
+
+endif73:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop70
+
+endif69:
+	JMP endif67
+
+endif68:
+	ADDQ $-32, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif75
+
+loop76:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif77
+
+loop78:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (DX), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (DX)(BX*1), Y0
+	VMOVUPS Y0, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop78
+
+endif77:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop76
+
+endif75:
+endif67:
+endif3:
+	JMP endif1
+
+endif2:
+	CMPQ BX, $+64
+	JNE  endif80
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif81
+
+loop82:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif83
+
+loop84:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y1, 32(R11)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop84
+
+endif83:
+	CMPQ DI, $+1
+	JLT  endif85
+
+loop86:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop86
+
+endif85:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop82
+
+endif81:
+	JMP endif79
+
+endif80:
+	ADDQ $-64, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif87
+
+loop88:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif89
+
+loop90:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y1, 32(R11)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif91
+
+loop92:
+	VMOVUPS -192(DX)(R9*1), Y0
+	VMOVUPS -160(DX)(R9*1), Y1
+	VMOVUPS -128(DX)(R9*1), Y2
+	VMOVUPS -96(DX)(R9*1), Y3
+	VMOVUPS -64(DX)(R9*1), Y4
+	VMOVUPS -32(DX)(R9*1), Y5
+	VMOVUPS (DX)(R9*1), Y6
+	VMOVUPS 32(DX)(R9*1), Y7
+	VMOVUPS Y0, -192(R11)(R9*1)
+	VMOVUPS Y1, -160(R11)(R9*1)
+	VMOVUPS Y2, -128(R11)(R9*1)
+	VMOVUPS Y3, -96(R11)(R9*1)
+	VMOVUPS Y4, -64(R11)(R9*1)
+	VMOVUPS Y5, -32(R11)(R9*1)
+	VMOVUPS Y6, (R11)(R9*1)
+	VMOVUPS Y7, 32(R11)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop92
+
+endif91:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif93
+
+loop94:
+	VMOVUPS (DX)(R9*1), Y0
+	VMOVUPS 32(DX)(R9*1), Y1
+	VMOVUPS Y0, (R11)(R9*1)
+	VMOVUPS Y1, 32(R11)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop94
+
+endif93:
+	VMOVUPS (DX)(BX*1), Y0
+	VMOVUPS 32(DX)(BX*1), Y1
+	VMOVUPS Y0, (R11)(BX*1)
+	VMOVUPS Y1, 32(R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop90
+
+endif89:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop88
+
+endif87:
+endif79:
 endif1:
 	VZEROUPPER
 	RET
@@ -2619,516 +5363,852 @@ endif1:
 TEXT ·joinSegmentsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
 
 loop1:
-	MOVQ 8(AX), SI
-	MOVQ 32(AX), DI
+	MOVQ $+0, CX
 
 loop2:
-	MOVQ    8(SI), R8
-	MOVQ    24(AX), R9
-	SUBQ    BX, R9
-	MOVQ    40(AX), R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    BX, R10
-	IMULQ   R8, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
-	MOVQ    BX, R11
-	IMULQ   CX, R11
-	MOVQ    (AX), R12
-	ADDQ    R12, R11
-	MOVQ    16(SI), R12
-	ADDQ    R12, R11
-	MOVQ    24(SI), R12
-	CMPQ    R12, $+64
-	JGE     endif4
-	CMPQ    R12, $+32
-	JGE     endif6
-	CMPQ    R12, $+16
-	JGE     endif8
-	CMPQ    R12, $+8
-	JGE     endif10
-	CMPQ    R12, $+4
-	JGE     endif12
-	CMPQ    R12, $+2
-	JGE     endif14
-	CMPQ    R9, $+4
-	JLT     endif15
+	MOVQ 8(AX), DX
+	MOVQ 48(AX), SI
 
-loop16:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	MOVBLZX (R10), R14
-	MOVB    R14, (R11)
-	MOVBLZX (R12), R14
-	MOVB    R14, (R13)
-	MOVBLZX (R10)(R8*2), R14
-	MOVB    R14, (R11)(CX*2)
-	MOVBLZX (R12)(R8*2), R12
-	MOVB    R12, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop16
+loop3:
+	MOVQ    8(DX), DI
+	MOVQ    16(AX), R8
+	MOVQ    16(DX), R9
+	IMULQ   BX, R9
+	MOVQ    (DX), R10
+	ADDQ    R10, R9
+	MOVQ    CX, R10
+	IMULQ   DI, R10
+	ADDQ    R10, R9
+	MOVQ    24(AX), R10
+	IMULQ   BX, R10
+	MOVQ    (AX), R11
+	ADDQ    R11, R10
+	MOVQ    24(DX), R11
+	ADDQ    R11, R10
+	MOVQ    CX, R11
+	IMULQ   R8, R11
+	ADDQ    R11, R10
+	MOVQ    40(AX), R11
+	SUBQ    CX, R11
+	MOVQ    56(AX), R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	MOVQ    32(DX), R12
+	CMPQ    R12, $+64
+	JGE     endif5
+	CMPQ    R12, $+32
+	JGE     endif7
+	CMPQ    R12, $+16
+	JGE     endif9
+	CMPQ    R12, $+8
+	JGE     endif11
+	CMPQ    R12, $+4
+	JGE     endif13
+	CMPQ    R12, $+2
+	JGE     endif15
+	CMPQ    R11, $+4
+	JLT     endif16
+
+loop17:
+	MOVBLZX (R9), R12
+	MOVB    R12, (R10)
+	MOVBLZX (R9)(DI*1), R12
+	MOVB    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	MOVBLZX (R9), R12
+	MOVB    R12, (R10)
+	MOVBLZX (R9)(DI*1), R12
+	MOVB    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop17
+
+endif16:
+	CMPQ R11, $+1
+	JLT  endif18
+
+loop19:
+	MOVBLZX (R9), R12
+	MOVB    R12, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop19
+
+endif18:
+	JMP endif14
 
 endif15:
-	CMPQ R9, $+1
-	JLT  endif17
-
-loop18:
-	MOVBLZX (R10), R12
-	MOVB    R12, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop18
-
-endif17:
-	JMP endif13
-
-endif14:
 	CMPQ R12, $+2
-	JNE  endif20
-	CMPQ R9, $+4
-	JLT  endif21
+	JNE  endif21
+	CMPQ R11, $+4
+	JLT  endif22
 
-loop22:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	MOVWLZX (R10), R14
-	MOVW    R14, (R11)
-	MOVWLZX (R12), R14
-	MOVW    R14, (R13)
-	MOVWLZX (R10)(R8*2), R14
-	MOVW    R14, (R11)(CX*2)
-	MOVWLZX (R12)(R8*2), R12
-	MOVW    R12, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop22
+loop23:
+	MOVWLZX (R9), R12
+	MOVW    R12, (R10)
+	MOVWLZX (R9)(DI*1), R12
+	MOVW    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	MOVWLZX (R9), R12
+	MOVW    R12, (R10)
+	MOVWLZX (R9)(DI*1), R12
+	MOVW    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop23
+
+endif22:
+	CMPQ R11, $+1
+	JLT  endif24
+
+loop25:
+	MOVWLZX (R9), R12
+	MOVW    R12, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop25
+
+endif24:
+	JMP endif20
 
 endif21:
-	CMPQ R9, $+1
-	JLT  endif23
-
-loop24:
-	MOVWLZX (R10), R12
-	MOVW    R12, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop24
-
-endif23:
-	JMP endif19
-
-endif20:
 	ADDQ $-2, R12
-	CMPQ R9, $+1
-	JLT  endif25
+	CMPQ R11, $+1
+	JLT  endif26
 
-loop26:
-	MOVWLZX (R10), R13
-	MOVW    R13, (R11)
-	MOVWLZX (R10)(R12*1), R13
-	MOVW    R13, (R11)(R12*1)
-	ADDQ    CX, R11
+loop27:
+	MOVWLZX (R9), R13
+	MOVW    R13, (R10)
+	MOVWLZX (R9)(R12*1), R13
+	MOVW    R13, (R10)(R12*1)
 	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop26
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop27
 
-endif25:
-endif19:
+endif26:
+endif20:
+endif14:
+	JMP endif12
+
 endif13:
-	JMP endif11
-
-endif12:
 	CMPQ R12, $+4
-	JNE  endif28
-	CMPQ R9, $+4
-	JLT  endif29
+	JNE  endif29
+	CMPQ R11, $+4
+	JLT  endif30
 
-loop30:
-	MOVQ R10, R12
-	ADDQ R8, R12
-	MOVQ R11, R13
-	ADDQ CX, R13
-	MOVL (R10), R14
-	MOVL R14, (R11)
-	MOVL (R12), R14
-	MOVL R14, (R13)
-	MOVL (R10)(R8*2), R14
-	MOVL R14, (R11)(CX*2)
-	MOVL (R12)(R8*2), R12
-	MOVL R12, (R13)(CX*2)
-	MOVQ CX, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R11
-	MOVQ R8, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R10
-	ADDQ $-4, R9
-	CMPQ R9, $+4
-	JGE  loop30
+loop31:
+	MOVL (R9), R12
+	MOVL R12, (R10)
+	MOVL (R9)(DI*1), R12
+	MOVL R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	MOVL (R9), R12
+	MOVL R12, (R10)
+	MOVL (R9)(DI*1), R12
+	MOVL R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	ADDQ $-4, R11
+	CMPQ R11, $+4
+	JGE  loop31
+
+endif30:
+	CMPQ R11, $+1
+	JLT  endif32
+
+loop33:
+	MOVL (R9), R12
+	MOVL R12, (R10)
+	ADDQ R8, R10
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop33
+
+endif32:
+	JMP endif28
 
 endif29:
-	CMPQ R9, $+1
-	JLT  endif31
-
-loop32:
-	MOVL (R10), R12
-	MOVL R12, (R11)
-	ADDQ CX, R11
-	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop32
-
-endif31:
-	JMP endif27
-
-endif28:
 	ADDQ $-4, R12
-	CMPQ R9, $+1
-	JLT  endif33
+	CMPQ R11, $+1
+	JLT  endif34
 
-loop34:
-	MOVL (R10), R13
-	MOVL R13, (R11)
-	MOVL (R10)(R12*1), R13
-	MOVL R13, (R11)(R12*1)
-	ADDQ CX, R11
+loop35:
+	MOVL (R9), R13
+	MOVL R13, (R10)
+	MOVL (R9)(R12*1), R13
+	MOVL R13, (R10)(R12*1)
 	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop34
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop35
 
-endif33:
-endif27:
+endif34:
+endif28:
+endif12:
+	JMP endif10
+
 endif11:
-	JMP endif9
-
-endif10:
 	CMPQ R12, $+8
-	JNE  endif36
-	CMPQ R9, $+4
-	JLT  endif37
+	JNE  endif37
+	CMPQ R11, $+4
+	JLT  endif38
 
-loop38:
-	MOVQ R10, R12
-	ADDQ R8, R12
-	MOVQ R11, R13
-	ADDQ CX, R13
-	MOVQ (R10), R14
-	MOVQ R14, (R11)
-	MOVQ (R12), R14
-	MOVQ R14, (R13)
-	MOVQ (R10)(R8*2), R14
-	MOVQ R14, (R11)(CX*2)
-	MOVQ (R12)(R8*2), R12
-	MOVQ R12, (R13)(CX*2)
-	MOVQ CX, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R11
-	MOVQ R8, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R10
-	ADDQ $-4, R9
-	CMPQ R9, $+4
-	JGE  loop38
+loop39:
+	MOVQ (R9), R12
+	MOVQ R12, (R10)
+	MOVQ (R9)(DI*1), R12
+	MOVQ R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	MOVQ (R9), R12
+	MOVQ R12, (R10)
+	MOVQ (R9)(DI*1), R12
+	MOVQ R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	ADDQ $-4, R11
+	CMPQ R11, $+4
+	JGE  loop39
+
+endif38:
+	CMPQ R11, $+1
+	JLT  endif40
+
+loop41:
+	MOVQ (R9), R12
+	MOVQ R12, (R10)
+	ADDQ R8, R10
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop41
+
+endif40:
+	JMP endif36
 
 endif37:
-	CMPQ R9, $+1
-	JLT  endif39
-
-loop40:
-	MOVQ (R10), R12
-	MOVQ R12, (R11)
-	ADDQ CX, R11
-	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop40
-
-endif39:
-	JMP endif35
-
-endif36:
 	ADDQ $-8, R12
-	CMPQ R9, $+1
-	JLT  endif41
+	CMPQ R11, $+1
+	JLT  endif42
 
-loop42:
-	MOVQ (R10), R13
-	MOVQ R13, (R11)
-	MOVQ (R10)(R12*1), R13
-	MOVQ R13, (R11)(R12*1)
-	ADDQ CX, R11
+loop43:
+	MOVQ (R9), R13
+	MOVQ R13, (R10)
+	MOVQ (R9)(R12*1), R13
+	MOVQ R13, (R10)(R12*1)
 	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop42
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop43
 
-endif41:
-endif35:
+endif42:
+endif36:
+endif10:
+	JMP endif8
+
 endif9:
-	JMP endif7
-
-endif8:
 	CMPQ R12, $+16
-	JNE  endif44
-	CMPQ R9, $+4
-	JLT  endif45
+	JNE  endif45
+	CMPQ R11, $+4
+	JLT  endif46
 
-loop46:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (R11)
-	VMOVUPS (R12), X0
-	VMOVUPS X0, (R13)
-	VMOVUPS (R10)(R8*2), X0
-	VMOVUPS X0, (R11)(CX*2)
-	VMOVUPS (R12)(R8*2), X0
-	VMOVUPS X0, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop46
+loop47:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	VMOVUPS (R9)(DI*1), X0
+	VMOVUPS X0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	VMOVUPS (R9)(DI*1), X0
+	VMOVUPS X0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop47
+
+endif46:
+	CMPQ R11, $+1
+	JLT  endif48
+
+loop49:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop49
+
+endif48:
+	JMP endif44
 
 endif45:
-	CMPQ R9, $+1
-	JLT  endif47
-
-loop48:
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop48
-
-endif47:
-	JMP endif43
-
-endif44:
 	ADDQ $-16, R12
-	CMPQ R9, $+1
-	JLT  endif49
+	CMPQ R11, $+1
+	JLT  endif50
 
-loop50:
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (R11)
-	VMOVUPS (R10)(R12*1), X0
-	VMOVUPS X0, (R11)(R12*1)
-	ADDQ    CX, R11
+loop51:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	VMOVUPS (R9)(R12*1), X0
+	VMOVUPS X0, (R10)(R12*1)
 	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop50
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop51
 
-endif49:
-endif43:
+endif50:
+endif44:
+endif8:
+	JMP endif6
+
 endif7:
-	JMP endif5
-
-endif6:
 	CMPQ R12, $+32
-	JNE  endif52
-	CMPQ R9, $+4
-	JLT  endif53
+	JNE  endif53
+	CMPQ R11, $+4
+	JLT  endif54
 
-loop54:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS (R12), Y0
-	VMOVUPS Y0, (R13)
-	VMOVUPS (R10)(R8*2), Y0
-	VMOVUPS Y0, (R11)(CX*2)
-	VMOVUPS (R12)(R8*2), Y0
-	VMOVUPS Y0, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop54
+loop55:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS (R9)(DI*1), Y0
+	VMOVUPS Y0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS (R9)(DI*1), Y0
+	VMOVUPS Y0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop55
+
+endif54:
+	CMPQ R11, $+1
+	JLT  endif56
+
+loop57:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop57
+
+endif56:
+	JMP endif52
 
 endif53:
-	CMPQ R9, $+1
-	JLT  endif55
-
-loop56:
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop56
-
-endif55:
-	JMP endif51
-
-endif52:
 	ADDQ $-32, R12
-	CMPQ R9, $+1
-	JLT  endif57
+	CMPQ R11, $+1
+	JLT  endif58
 
-loop58:
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS (R10)(R12*1), Y0
-	VMOVUPS Y0, (R11)(R12*1)
-	ADDQ    CX, R11
+loop59:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS (R9)(R12*1), Y0
+	VMOVUPS Y0, (R10)(R12*1)
 	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop58
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop59
 
-endif57:
-endif51:
+endif58:
+endif52:
+endif6:
+	JMP endif4
+
 endif5:
-	JMP endif3
-
-endif4:
 	CMPQ R12, $+64
-	JNE  endif60
-	CMPQ R9, $+4
-	JLT  endif61
+	JNE  endif61
+	CMPQ R11, $+4
+	JLT  endif62
 
-loop62:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS 32(R10), Y0
-	VMOVUPS Y0, 32(R11)
-	VMOVUPS (R12), Y0
-	VMOVUPS Y0, (R13)
-	VMOVUPS 32(R12), Y0
-	VMOVUPS Y0, 32(R13)
-	VMOVUPS (R10)(R8*2), Y0
-	VMOVUPS Y0, (R11)(CX*2)
-	VMOVUPS 32(R10)(R8*2), Y0
-	VMOVUPS Y0, 32(R11)(CX*2)
-	VMOVUPS (R12)(R8*2), Y0
-	VMOVUPS Y0, (R13)(CX*2)
-	VMOVUPS 32(R12)(R8*2), Y0
-	VMOVUPS Y0, 32(R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop62
+loop63:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS (R9)(DI*1), Y0
+	VMOVUPS 32(R9)(DI*1), Y1
+	VMOVUPS Y0, (R10)(R8*1)
+	VMOVUPS Y1, 32(R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS (R9)(DI*1), Y0
+	VMOVUPS 32(R9)(DI*1), Y1
+	VMOVUPS Y0, (R10)(R8*1)
+	VMOVUPS Y1, 32(R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop63
+
+endif62:
+	CMPQ R11, $+1
+	JLT  endif64
+
+loop65:
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop65
+
+endif64:
+	JMP endif60
 
 endif61:
-	CMPQ R9, $+1
-	JLT  endif63
-
-loop64:
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS 32(R10), Y0
-	VMOVUPS Y0, 32(R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop64
-
-endif63:
-	JMP endif59
-
-endif60:
 	ADDQ $-64, R12
-	CMPQ R9, $+1
-	JLT  endif65
-
-loop66:
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS 32(R10), Y0
-	VMOVUPS Y0, 32(R11)
-	MOVQ    $+64, R13
-	CMPQ    R13, R12
-	JGE     endif68
-	PCALIGN $0x40
+	CMPQ R11, $+1
+	JLT  endif66
 
 loop67:
-	VMOVUPS (R10)(R13*1), Y0
-	VMOVUPS Y0, (R11)(R13*1)
-	VMOVUPS 32(R10)(R13*1), Y0
-	VMOVUPS Y0, 32(R11)(R13*1)
-	ADDQ    $+64, R13
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    $+256, R13
 	CMPQ    R13, R12
-	JLT     loop67
+	JGE     endif68
+
+loop69:
+	VMOVUPS -192(R9)(R13*1), Y0
+	VMOVUPS -160(R9)(R13*1), Y1
+	VMOVUPS -128(R9)(R13*1), Y2
+	VMOVUPS -96(R9)(R13*1), Y3
+	VMOVUPS -64(R9)(R13*1), Y4
+	VMOVUPS -32(R9)(R13*1), Y5
+	VMOVUPS (R9)(R13*1), Y6
+	VMOVUPS 32(R9)(R13*1), Y7
+	VMOVUPS Y0, -192(R10)(R13*1)
+	VMOVUPS Y1, -160(R10)(R13*1)
+	VMOVUPS Y2, -128(R10)(R13*1)
+	VMOVUPS Y3, -96(R10)(R13*1)
+	VMOVUPS Y4, -64(R10)(R13*1)
+	VMOVUPS Y5, -32(R10)(R13*1)
+	VMOVUPS Y6, (R10)(R13*1)
+	VMOVUPS Y7, 32(R10)(R13*1)
+	ADDQ    $+256, R13
+	CMPQ    R13, R12
+	JLT     loop69
 
 endif68:
-	VMOVUPS (R10)(R12*1), Y0
-	VMOVUPS Y0, (R11)(R12*1)
-	VMOVUPS 32(R10)(R12*1), Y0
-	VMOVUPS Y0, 32(R11)(R12*1)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop66
+	ADDQ $-192, R13
+	CMPQ R13, R12
+	JGE  endif70
 
-endif65:
-endif59:
-endif3:
-	ADDQ $+32, SI
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop2
-	MOVQ 40(AX), SI
-	ADDQ SI, BX
-	CMPQ BX, DX
+loop71:
+	VMOVUPS (R9)(R13*1), Y0
+	VMOVUPS 32(R9)(R13*1), Y1
+	VMOVUPS Y0, (R10)(R13*1)
+	VMOVUPS Y1, 32(R10)(R13*1)
+	ADDQ    $+64, R13
+	CMPQ    R13, R12
+	JLT     loop71
+
+endif70:
+	VMOVUPS (R9)(R12*1), Y0
+	VMOVUPS 32(R9)(R12*1), Y1
+	VMOVUPS Y0, (R10)(R12*1)
+	VMOVUPS Y1, 32(R10)(R12*1)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop67
+
+endif66:
+endif60:
+endif4:
+	ADDQ $+40, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	MOVQ 56(AX), DX
+	ADDQ DX, CX
+	MOVQ 40(AX), DX
+	CMPQ CX, DX
+	JLT  loop2
+	ADDQ $+1, BX
+	MOVQ 32(AX), CX
+	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func weave1From1AVX2Half(a *WeaveArgs)
+// Requires: AVX
+TEXT ·weave1From1AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), X0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    80(AX), SI
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), X1
+	VPSHUFB X0, X1, X1
+	ADDQ    CX, BX
+	VMOVUPS X1, (DX)
+	ADDQ    SI, DX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From2AVX2Half(a *WeaveArgs)
+// Requires: AVX
+TEXT ·weave1From2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), X0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    (AX), DX
+	VMOVUPS 64(DX), X1
+	MOVQ    24(AX), DX
+	MOVQ    56(AX), SI
+	MOVQ    8(AX), DI
+	MOVQ    80(AX), R8
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), X2
+	VPSHUFB X0, X2, X2
+	ADDQ    CX, BX
+	VMOVUPS (DX), X3
+	VPSHUFB X1, X3, X3
+	VORPS   X2, X3, X2
+	ADDQ    SI, DX
+	VMOVUPS X2, (DI)
+	ADDQ    R8, DI
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From3AVX2Half(a *WeaveArgs)
+// Requires: AVX
+TEXT ·weave1From3AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), X0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    (AX), DX
+	VMOVUPS 64(DX), X1
+	MOVQ    24(AX), DX
+	MOVQ    56(AX), SI
+	MOVQ    (AX), DI
+	VMOVUPS 128(DI), X2
+	MOVQ    32(AX), DI
+	MOVQ    64(AX), R8
+	MOVQ    8(AX), R9
+	MOVQ    80(AX), R10
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), X3
+	VPSHUFB X0, X3, X3
+	ADDQ    CX, BX
+	VMOVUPS (DX), X4
+	VPSHUFB X1, X4, X4
+	VORPS   X3, X4, X3
+	ADDQ    SI, DX
+	VMOVUPS (DI), X4
+	VPSHUFB X2, X4, X4
+	VORPS   X3, X4, X3
+	ADDQ    R8, DI
+	VMOVUPS X3, (R9)
+	ADDQ    R10, R9
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From4AVX2Half(a *WeaveArgs)
+// Requires: AVX
+TEXT ·weave1From4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), X0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    (AX), DX
+	VMOVUPS 64(DX), X1
+	MOVQ    24(AX), DX
+	MOVQ    56(AX), SI
+	MOVQ    (AX), DI
+	VMOVUPS 128(DI), X2
+	MOVQ    32(AX), DI
+	MOVQ    64(AX), R8
+	MOVQ    (AX), R9
+	VMOVUPS 192(R9), X3
+	MOVQ    40(AX), R9
+	MOVQ    72(AX), R10
+	MOVQ    8(AX), R11
+	MOVQ    80(AX), R12
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), X4
+	VPSHUFB X0, X4, X4
+	ADDQ    CX, BX
+	VMOVUPS (DX), X5
+	VPSHUFB X1, X5, X5
+	VORPS   X4, X5, X4
+	ADDQ    SI, DX
+	VMOVUPS (DI), X5
+	VPSHUFB X2, X5, X5
+	VORPS   X4, X5, X4
+	ADDQ    R8, DI
+	VMOVUPS (R9), X5
+	VPSHUFB X3, X5, X5
+	VORPS   X4, X5, X4
+	ADDQ    R10, R9
+	VMOVUPS X4, (R11)
+	ADDQ    R12, R11
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave4From1AVX2(a *WeaveArgs)
+// Requires: AVX, AVX2
+TEXT ·weave4From1AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), Y0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    80(AX), SI
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), Y1
+	VPERMD  Y1, Y0, Y1
+	ADDQ    CX, BX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave4From2AVX2(a *WeaveArgs)
+// Requires: AVX, AVX2
+TEXT ·weave4From2AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Y1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Y2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPGTD     Y0, Y2, Y0
+	MOVQ         8(AX), DI
+	MOVQ         80(AX), R8
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Y3
+	VPERMD    Y3, Y1, Y3
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Y4
+	VPERMD    Y4, Y2, Y4
+	VBLENDVPS Y0, Y4, Y3, Y4
+	ADDQ      SI, DX
+	VMOVUPS   Y4, (DI)
+	ADDQ      R8, DI
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
+
+// func weave4From3AVX2(a *WeaveArgs)
+// Requires: AVX, AVX2
+TEXT ·weave4From3AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Y1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Y2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPGTD     Y0, Y2, Y3
+	MOVQ         (AX), DI
+	VMOVUPS      128(DI), Y4
+	MOVQ         32(AX), DI
+	MOVQ         64(AX), R8
+	VPCMPGTD     Y0, Y4, Y0
+	MOVQ         8(AX), R9
+	MOVQ         80(AX), R10
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Y5
+	VPERMD    Y5, Y1, Y5
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Y6
+	VPERMD    Y6, Y2, Y6
+	VBLENDVPS Y3, Y6, Y5, Y6
+	ADDQ      SI, DX
+	VMOVUPS   (DI), Y5
+	VPERMD    Y5, Y4, Y5
+	VBLENDVPS Y0, Y5, Y6, Y5
+	ADDQ      R8, DI
+	VMOVUPS   Y5, (R9)
+	ADDQ      R10, R9
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave4From4AVX2(a *WeaveArgs)
+// Requires: AVX, AVX2
+TEXT ·weave4From4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Y1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Y2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPGTD     Y0, Y2, Y3
+	MOVQ         (AX), DI
+	VMOVUPS      128(DI), Y4
+	MOVQ         32(AX), DI
+	MOVQ         64(AX), R8
+	VPCMPGTD     Y0, Y4, Y5
+	MOVQ         (AX), R9
+	VMOVUPS      192(R9), Y6
+	MOVQ         40(AX), R9
+	MOVQ         72(AX), R10
+	VPCMPGTD     Y0, Y6, Y0
+	MOVQ         8(AX), R11
+	MOVQ         80(AX), R12
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Y7
+	VPERMD    Y7, Y1, Y7
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Y8
+	VPERMD    Y8, Y2, Y8
+	VBLENDVPS Y3, Y8, Y7, Y8
+	ADDQ      SI, DX
+	VMOVUPS   (DI), Y7
+	VPERMD    Y7, Y4, Y7
+	VBLENDVPS Y5, Y7, Y8, Y7
+	ADDQ      R8, DI
+	VMOVUPS   (R9), Y8
+	VPERMD    Y8, Y6, Y8
+	VBLENDVPS Y0, Y8, Y7, Y8
+	ADDQ      R10, R9
+	VMOVUPS   Y8, (R11)
+	ADDQ      R12, R11
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
 	VZEROUPPER
 	RET
 
@@ -3224,490 +6304,58 @@ endif5:
 	VZEROUPPER
 	RET
 
-// func gatherItems1AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·gatherItems1AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
-
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, (BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 1(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 2(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 3(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, 4(BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 5(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 6(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 7(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, 8(BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 9(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 10(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 11(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, 12(BX)
-	MOVBLZX    (CX)(R8*1), R8
-	MOVB       R8, 13(BX)
-	MOVBLZX    (CX)(R9*1), R9
-	MOVB       R9, 14(BX)
-	MOVBLZX    (CX)(R10*1), R10
-	MOVB       R10, 15(BX)
-	ADDQ       $+16, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVBLZX    (CX)(DI*1), DI
-	MOVB       DI, (BX)
-	ADDQ       $+1, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
-	VZEROUPPER
-	RET
-
-// func gatherItems2AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·gatherItems2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
-
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, (BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 2(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 4(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 6(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, 8(BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 10(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 12(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 14(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, 16(BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 18(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 20(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 22(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, 24(BX)
-	MOVWLZX    (CX)(R8*2), R8
-	MOVW       R8, 26(BX)
-	MOVWLZX    (CX)(R9*2), R9
-	MOVW       R9, 28(BX)
-	MOVWLZX    (CX)(R10*2), R10
-	MOVW       R10, 30(BX)
-	ADDQ       $+32, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVWLZX    (CX)(DI*2), DI
-	MOVW       DI, (BX)
-	ADDQ       $+2, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
-	VZEROUPPER
-	RET
-
-// func gatherItems4AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·gatherItems4AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
-
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, (BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 4(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 8(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 12(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, 16(BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 20(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 24(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 28(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, 32(BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 36(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 40(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 44(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, 48(BX)
-	MOVL       (CX)(R8*4), R8
-	MOVL       R8, 52(BX)
-	MOVL       (CX)(R9*4), R9
-	MOVL       R9, 56(BX)
-	MOVL       (CX)(R10*4), R10
-	MOVL       R10, 60(BX)
-	ADDQ       $+64, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVL       (CX)(DI*4), DI
-	MOVL       DI, (BX)
-	ADDQ       $+4, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
-	VZEROUPPER
-	RET
-
-// func gatherItems8AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·gatherItems8AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
-
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, (BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 8(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 16(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 24(BX)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, 32(BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 40(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 48(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 56(BX)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, 64(BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 72(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 80(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 88(BX)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, 96(BX)
-	MOVQ       (CX)(R8*8), R8
-	MOVQ       R8, 104(BX)
-	MOVQ       (CX)(R9*8), R9
-	MOVQ       R9, 112(BX)
-	MOVQ       (CX)(R10*8), R10
-	MOVQ       R10, 120(BX)
-	ADDQ       $+128, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       (CX)(DI*8), DI
-	MOVQ       DI, (BX)
-	ADDQ       $+8, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
-	VZEROUPPER
-	RET
-
 // func takeItemsAVX512(a *ItemArgs)
 // Requires: AVX, AVX512F
 TEXT ·takeItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 64(AX), DI
-	CMPQ DI, $+64
+	MOVQ 88(AX), BX
+	CMPQ BX, $+64
 	JGE  endif2
-	CMPQ DI, $+32
+	CMPQ BX, $+32
 	JGE  endif4
-	CMPQ DI, $+16
+	CMPQ BX, $+16
 	JGE  endif6
-	CMPQ DI, $+8
+	CMPQ BX, $+8
 	JGE  endif8
-	CMPQ DI, $+4
+	CMPQ BX, $+4
 	JGE  endif10
-	CMPQ DI, $+2
+	CMPQ BX, $+2
 	JGE  endif12
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif13
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif13
 
 loop14:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	MOVBLZX (R13), R13
-	MOVB    R13, (BX)
-	ADDQ    SI, BX
-	MOVBLZX (R9), R9
-	MOVB    R9, (BX)
-	ADDQ    SI, BX
-	MOVBLZX (R10), R10
-	MOVB    R10, (BX)
-	ADDQ    SI, BX
-	MOVBLZX (R11), R11
-	MOVB    R11, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop14
-
-endif13:
-	CMPQ DI, $+1
-	JLT  endif15
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif15
 
 loop16:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	MOVBLZX (R10), R10
-	MOVB    R10, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop16
-
-endif15:
-	JMP endif11
-
-endif12:
-	CMPQ DI, $+2
-	JNE  endif18
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif19
-
-loop20:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -3724,242 +6372,303 @@ loop20:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVBLZX (R13), R13
+	MOVB    R13, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	MOVBLZX (R9), R9
+	MOVB    R9, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	MOVBLZX (R10), R10
+	MOVB    R10, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	MOVBLZX (R11), R11
+	MOVB    R11, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (R13), R13
-	MOVW    R13, (BX)
-	ADDQ    SI, BX
-	MOVWLZX (R9), R9
-	MOVW    R9, (BX)
-	ADDQ    SI, BX
-	MOVWLZX (R10), R10
-	MOVW    R10, (BX)
-	ADDQ    SI, BX
-	MOVWLZX (R11), R11
-	MOVW    R11, (BX)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop20
+	JGE     loop16
 
-endif19:
+endif15:
 	CMPQ DI, $+1
-	JLT  endif21
+	JLT  endif17
 
-loop22:
+loop18:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVBLZX (R10), R10
+	MOVB    R10, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (R10), R10
-	MOVW    R10, (BX)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JGE     loop22
+	JGE     loop18
 
-endif21:
-	JMP endif17
+endif17:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop14
 
-endif18:
-	ADDQ $-2, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif23
+endif13:
+	JMP endif11
+
+endif12:
+	CMPQ BX, $+2
+	JNE  endif20
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif21
+
+loop22:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif23
 
 loop24:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVWLZX (R13), R13
+	MOVW    R13, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (R9), R9
+	MOVW    R9, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (R10), R10
+	MOVW    R10, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (R11), R11
+	MOVW    R11, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop24
+
+endif23:
+	CMPQ DI, $+1
+	JLT  endif25
+
+loop26:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVWLZX (R10), R10
+	MOVW    R10, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop26
+
+endif25:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop22
+
+endif21:
+	JMP endif19
+
+endif20:
+	ADDQ $-2, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif27
+
+loop28:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif29
+
+loop30:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
+	ADDQ    SI, R11
+	ADDQ    R9, SI
 	MOVWLZX (R11), R9
-	MOVW    R9, (BX)
-	MOVWLZX (R11)(DI*1), R11
-	MOVW    R11, (BX)(DI*1)
-	ADDQ    SI, BX
+	MOVW    R9, (DX)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop24
+	JGE     loop30
 
-endif23:
-endif17:
+endif29:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop28
+
+endif27:
+endif19:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ DI, $+4
-	JNE  endif26
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif27
+	CMPQ BX, $+4
+	JNE  endif32
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif33
 
-loop28:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R13
-	SARQ  $0x3f, R13
-	ANDQ  R8, R13
-	ADDQ  R9, R13
-	MOVQ  R10, R9
-	SARQ  $0x3f, R9
-	ANDQ  R8, R9
-	ADDQ  R10, R9
-	MOVQ  R11, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R11, R10
-	MOVQ  R12, R11
-	SARQ  $0x3f, R11
-	ANDQ  R8, R11
-	ADDQ  R12, R11
-	MOVQ  48(AX), R8
-	IMULQ R8, R13
-	IMULQ R8, R9
-	IMULQ R8, R10
-	IMULQ R8, R11
-	MOVQ  32(AX), R8
-	ADDQ  CX, R13
-	ADDQ  R8, CX
-	ADDQ  CX, R9
-	ADDQ  R8, CX
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	ADDQ  CX, R11
-	ADDQ  R8, CX
-	MOVL  (R13), R13
-	MOVL  R13, (BX)
-	ADDQ  SI, BX
-	MOVL  (R9), R9
-	MOVL  R9, (BX)
-	ADDQ  SI, BX
-	MOVL  (R10), R10
-	MOVL  R10, (BX)
-	ADDQ  SI, BX
-	MOVL  (R11), R11
-	MOVL  R11, (BX)
-	ADDQ  SI, BX
-	ADDQ  $-4, DI
+loop34:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
 	CMPQ  DI, $+4
-	JGE   loop28
-
-endif27:
-	CMPQ DI, $+1
-	JLT  endif29
-
-loop30:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R9, R10
-	MOVQ  48(AX), R8
-	IMULQ R8, R10
-	MOVQ  32(AX), R8
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	MOVL  (R10), R10
-	MOVL  R10, (BX)
-	ADDQ  SI, BX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+1
-	JGE   loop30
-
-endif29:
-	JMP endif25
-
-endif26:
-	ADDQ $-4, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif31
-
-loop32:
-	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
-	MOVQ  R10, R11
-	SARQ  $0x3f, R11
-	ANDQ  R9, R11
-	ADDQ  R10, R11
-	MOVQ  48(AX), R9
-	IMULQ R9, R11
-	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVL  (R11), R9
-	MOVL  R9, (BX)
-	MOVL  (R11)(DI*1), R11
-	MOVL  R11, (BX)(DI*1)
-	ADDQ  SI, BX
-	ADDQ  $-1, R8
-	CMPQ  R8, $+1
-	JGE   loop32
-
-endif31:
-endif25:
-endif9:
-	JMP endif7
-
-endif8:
-	CMPQ DI, $+8
-	JNE  endif34
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif35
+	JLT   endif35
 
 loop36:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R13
 	SARQ  $0x3f, R13
 	ANDQ  R8, R13
@@ -3976,32 +6685,36 @@ loop36:
 	SARQ  $0x3f, R11
 	ANDQ  R8, R11
 	ADDQ  R12, R11
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
 	MOVQ  32(AX), R8
-	ADDQ  CX, R13
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVL  (R13), R13
+	MOVL  R13, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R9
+	MOVL  (R9), R9
+	MOVL  R9, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R10
+	MOVL  (R10), R10
+	MOVL  R10, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R11
+	MOVL  (R11), R11
+	MOVL  R11, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (R13), R13
-	MOVQ  R13, (BX)
-	ADDQ  SI, BX
-	MOVQ  (R9), R9
-	MOVQ  R9, (BX)
-	ADDQ  SI, BX
-	MOVQ  (R10), R10
-	MOVQ  R10, (BX)
-	ADDQ  SI, BX
-	MOVQ  (R11), R11
-	MOVQ  R11, (BX)
-	ADDQ  SI, BX
 	ADDQ  $-4, DI
 	CMPQ  DI, $+4
 	JGE   loop36
@@ -4012,332 +6725,326 @@ endif35:
 
 loop38:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R10
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R10
 	MOVQ  32(AX), R8
-	ADDQ  CX, R10
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVL  (R10), R10
+	MOVL  R10, (CX)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (R10), R10
-	MOVQ  R10, (BX)
-	ADDQ  SI, BX
 	ADDQ  $-1, DI
 	CMPQ  DI, $+1
 	JGE   loop38
 
 endif37:
-	JMP endif33
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop34
 
-endif34:
-	ADDQ $-8, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif39
+endif33:
+	JMP endif31
+
+endif32:
+	ADDQ $-4, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif39
 
 loop40:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif41
+
+loop42:
 	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
 	MOVQ  R10, R11
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  48(AX), R9
+	MOVQ  72(AX), R9
 	IMULQ R9, R11
 	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVQ  (R11), R9
-	MOVQ  R9, (BX)
-	MOVQ  (R11)(DI*1), R11
-	MOVQ  R11, (BX)(DI*1)
-	ADDQ  SI, BX
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVL  (R11), R9
+	MOVL  R9, (DX)
+	MOVL  (R11)(BX*1), R11
+	MOVL  R11, (DX)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
 	ADDQ  $-1, R8
 	CMPQ  R8, $+1
-	JGE   loop40
+	JGE   loop42
+
+endif41:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop40
 
 endif39:
-endif33:
+endif31:
+endif9:
+	JMP endif7
+
+endif8:
+	CMPQ BX, $+8
+	JNE  endif44
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif45
+
+loop46:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif47
+
+loop48:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  72(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVQ  (R13), R13
+	MOVQ  R13, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (R9), R9
+	MOVQ  R9, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (R10), R10
+	MOVQ  R10, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (R11), R11
+	MOVQ  R11, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop48
+
+endif47:
+	CMPQ DI, $+1
+	JLT  endif49
+
+loop50:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  72(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVQ  (R10), R10
+	MOVQ  R10, (CX)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop50
+
+endif49:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop46
+
+endif45:
+	JMP endif43
+
+endif44:
+	ADDQ $-8, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif51
+
+loop52:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif53
+
+loop54:
+	MOVQ  40(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  72(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVQ  (R11), R9
+	MOVQ  R9, (DX)
+	MOVQ  (R11)(BX*1), R11
+	MOVQ  R11, (DX)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop54
+
+endif53:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop52
+
+endif51:
+endif43:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ DI, $+16
-	JNE  endif42
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif43
+	CMPQ BX, $+16
+	JNE  endif56
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif57
 
-loop44:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (R13), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R9), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R11), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop44
-
-endif43:
-	CMPQ DI, $+1
-	JLT  endif45
-
-loop46:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop46
-
-endif45:
-	JMP endif41
-
-endif42:
-	ADDQ $-16, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif47
-
-loop48:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (R11), X0
-	VMOVUPS X0, (BX)
-	VMOVUPS (R11)(DI*1), X0
-	VMOVUPS X0, (BX)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop48
-
-endif47:
-endif41:
-endif5:
-	JMP endif3
-
-endif4:
-	CMPQ DI, $+32
-	JNE  endif50
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif51
-
-loop52:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (R13), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R11), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop52
-
-endif51:
-	CMPQ DI, $+1
-	JLT  endif53
-
-loop54:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop54
-
-endif53:
-	JMP endif49
-
-endif50:
-	ADDQ $-32, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif55
-
-loop56:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (R11), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS (R11)(DI*1), Y0
-	VMOVUPS Y0, (BX)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop56
-
-endif55:
-endif49:
-endif3:
-	JMP endif1
-
-endif2:
-	CMPQ DI, $+64
-	JNE  endif58
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif59
+loop58:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif59
 
 loop60:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -4354,32 +7061,36 @@ loop60:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (R13), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (R13), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    SI, BX
-	VMOVUPS (R11), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
 	JGE     loop60
@@ -4390,429 +7101,504 @@ endif59:
 
 loop62:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (CX)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop62
 
 endif61:
-	JMP endif57
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop58
 
-endif58:
-	ADDQ $-64, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif63
+endif57:
+	JMP endif55
+
+endif56:
+	ADDQ $-16, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif63
 
 loop64:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif65
+
+loop66:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (R11), Z0
-	VMOVUPS Z0, (BX)
-	MOVQ    $+64, R9
-	CMPQ    R9, DI
-	JGE     endif66
-	PCALIGN $0x40
-
-loop65:
-	VMOVUPS (R11)(R9*1), Z0
-	VMOVUPS Z0, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DI
-	JLT     loop65
-
-endif66:
-	VMOVUPS (R11)(DI*1), Z0
-	VMOVUPS Z0, (BX)(DI*1)
-	ADDQ    SI, BX
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (DX)
+	VMOVUPS (R11)(BX*1), X0
+	VMOVUPS X0, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop64
+	JGE     loop66
+
+endif65:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop64
 
 endif63:
-endif57:
-endif1:
-	VZEROUPPER
-	RET
+endif55:
+endif5:
+	JMP endif3
 
-// func scatterItems1AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·scatterItems1AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+endif4:
+	CMPQ BX, $+32
+	JNE  endif68
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif69
 
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVBLZX    (BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    1(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    2(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    3(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVBLZX    4(BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    5(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    6(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    7(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVBLZX    8(BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    9(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    10(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    11(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVBLZX    12(BX), R11
-	MOVB       R11, (CX)(DI*1)
-	MOVBLZX    13(BX), DI
-	MOVB       DI, (CX)(R8*1)
-	MOVBLZX    14(BX), DI
-	MOVB       DI, (CX)(R9*1)
-	MOVBLZX    15(BX), DI
-	MOVB       DI, (CX)(R10*1)
-	ADDQ       $+16, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
+loop70:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif71
 
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
+loop72:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (R13), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop72
 
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVBLZX    (BX), R8
-	MOVB       R8, (CX)(DI*1)
-	ADDQ       $+1, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
+endif71:
+	CMPQ DI, $+1
+	JLT  endif73
 
+loop74:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop74
+
+endif73:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop70
+
+endif69:
+	JMP endif67
+
+endif68:
+	ADDQ $-32, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif75
+
+loop76:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif77
+
+loop78:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (DX)
+	VMOVUPS (R11)(BX*1), Y0
+	VMOVUPS Y0, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop78
+
+endif77:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop76
+
+endif75:
+endif67:
 endif3:
-	VZEROUPPER
-	RET
+	JMP endif1
 
-// func scatterItems2AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·scatterItems2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
+endif2:
+	CMPQ BX, $+64
+	JNE  endif80
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif81
 
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVWLZX    (BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    2(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    4(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    6(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVWLZX    8(BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    10(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    12(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    14(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVWLZX    16(BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    18(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    20(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    22(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVWLZX    24(BX), R11
-	MOVW       R11, (CX)(DI*2)
-	MOVWLZX    26(BX), DI
-	MOVW       DI, (CX)(R8*2)
-	MOVWLZX    28(BX), DI
-	MOVW       DI, (CX)(R9*2)
-	MOVWLZX    30(BX), DI
-	MOVW       DI, (CX)(R10*2)
-	ADDQ       $+32, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
+loop82:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif83
 
+loop84:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (R13), Z0
+	VMOVUPS Z0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop84
+
+endif83:
+	CMPQ DI, $+1
+	JLT  endif85
+
+loop86:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (CX)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop86
+
+endif85:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop82
+
+endif81:
+	JMP endif79
+
+endif80:
+	ADDQ $-64, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif87
+
+loop88:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif89
+
+loop90:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (DX)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif91
+
+loop92:
+	VMOVUPS -192(R11)(R9*1), Z0
+	VMOVUPS -128(R11)(R9*1), Z1
+	VMOVUPS -64(R11)(R9*1), Z2
+	VMOVUPS (R11)(R9*1), Z3
+	VMOVUPS Z0, -192(DX)(R9*1)
+	VMOVUPS Z1, -128(DX)(R9*1)
+	VMOVUPS Z2, -64(DX)(R9*1)
+	VMOVUPS Z3, (DX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop92
+
+endif91:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif93
+
+loop94:
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS Z0, (DX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop94
+
+endif93:
+	VMOVUPS (R11)(BX*1), Z0
+	VMOVUPS Z0, (DX)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop90
+
+endif89:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop88
+
+endif87:
+endif79:
 endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVWLZX    (BX), R8
-	MOVW       R8, (CX)(DI*2)
-	ADDQ       $+2, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
-	VZEROUPPER
-	RET
-
-// func scatterItems4AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·scatterItems4AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
-
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVL       (BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       4(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       8(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       12(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVL       16(BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       20(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       24(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       28(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVL       32(BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       36(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       40(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       44(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVL       48(BX), R11
-	MOVL       R11, (CX)(DI*4)
-	MOVL       52(BX), DI
-	MOVL       DI, (CX)(R8*4)
-	MOVL       56(BX), DI
-	MOVL       DI, (CX)(R9*4)
-	MOVL       60(BX), DI
-	MOVL       DI, (CX)(R10*4)
-	ADDQ       $+64, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVL       (BX), R8
-	MOVL       R8, (CX)(DI*4)
-	ADDQ       $+4, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
-	VZEROUPPER
-	RET
-
-// func scatterItems8AVX512(a *ItemArgs)
-// Requires: AVX, MMX+
-TEXT ·scatterItems8AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 80(AX), SI
-	ADDQ CX, SI
-	SUBQ BX, SI
-	MOVQ 72(AX), AX
-	CMPQ AX, $+16
-	JLT  endif1
-
-loop2:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       8(DX), R8
-	MOVQ       16(DX), R9
-	MOVQ       24(DX), R10
-	MOVQ       (BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       8(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       16(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       24(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	MOVQ       32(DX), DI
-	MOVQ       40(DX), R8
-	MOVQ       48(DX), R9
-	MOVQ       56(DX), R10
-	MOVQ       32(BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       40(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       48(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       56(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	MOVQ       64(DX), DI
-	MOVQ       72(DX), R8
-	MOVQ       80(DX), R9
-	MOVQ       88(DX), R10
-	MOVQ       64(BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       72(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       80(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       88(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	MOVQ       96(DX), DI
-	MOVQ       104(DX), R8
-	MOVQ       112(DX), R9
-	MOVQ       120(DX), R10
-	MOVQ       96(BX), R11
-	MOVQ       R11, (CX)(DI*8)
-	MOVQ       104(BX), DI
-	MOVQ       DI, (CX)(R8*8)
-	MOVQ       112(BX), DI
-	MOVQ       DI, (CX)(R9*8)
-	MOVQ       120(BX), DI
-	MOVQ       DI, (CX)(R10*8)
-	ADDQ       $+128, BX
-	ADDQ       $+128, DX
-	ADDQ       $-16, AX
-	CMPQ       AX, $+16
-	JGE        loop2
-
-endif1:
-	CMPQ AX, $+1
-	JLT  endif3
-
-loop4:
-	PREFETCHT0 (BX)(SI*1)
-	MOVQ       (DX), DI
-	MOVQ       (BX), R8
-	MOVQ       R8, (CX)(DI*8)
-	ADDQ       $+8, BX
-	ADDQ       $+8, DX
-	ADDQ       $-1, AX
-	CMPQ       AX, $+1
-	JGE        loop4
-
-endif3:
 	VZEROUPPER
 	RET
 
@@ -4820,130 +7606,54 @@ endif3:
 // Requires: AVX, AVX512F
 TEXT ·putItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 64(AX), DI
-	CMPQ DI, $+64
+	MOVQ 88(AX), BX
+	CMPQ BX, $+64
 	JGE  endif2
-	CMPQ DI, $+32
+	CMPQ BX, $+32
 	JGE  endif4
-	CMPQ DI, $+16
+	CMPQ BX, $+16
 	JGE  endif6
-	CMPQ DI, $+8
+	CMPQ BX, $+8
 	JGE  endif8
-	CMPQ DI, $+4
+	CMPQ BX, $+4
 	JGE  endif10
-	CMPQ DI, $+2
+	CMPQ BX, $+2
 	JGE  endif12
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif13
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif13
 
 loop14:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R13)
-	ADDQ    SI, BX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R9)
-	ADDQ    SI, BX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R10)
-	ADDQ    SI, BX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R11)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop14
-
-endif13:
-	CMPQ DI, $+1
-	JLT  endif15
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif15
 
 loop16:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	MOVBLZX (BX), R8
-	MOVB    R8, (R10)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop16
-
-endif15:
-	JMP endif11
-
-endif12:
-	CMPQ DI, $+2
-	JNE  endif18
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif19
-
-loop20:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -4960,242 +7670,303 @@ loop20:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVBLZX (CX), R8
+	MOVB    R8, (R13)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	MOVBLZX (CX), R8
+	MOVB    R8, (R9)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	MOVBLZX (CX), R8
+	MOVB    R8, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	MOVBLZX (CX), R8
+	MOVB    R8, (R11)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R13)
-	ADDQ    SI, BX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R9)
-	ADDQ    SI, BX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R10)
-	ADDQ    SI, BX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R11)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop20
+	JGE     loop16
 
-endif19:
+endif15:
 	CMPQ DI, $+1
-	JLT  endif21
+	JLT  endif17
 
-loop22:
+loop18:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVBLZX (CX), R8
+	MOVB    R8, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	MOVWLZX (BX), R8
-	MOVW    R8, (R10)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JGE     loop22
+	JGE     loop18
 
-endif21:
-	JMP endif17
+endif17:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop14
 
-endif18:
-	ADDQ $-2, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif23
+endif13:
+	JMP endif11
+
+endif12:
+	CMPQ BX, $+2
+	JNE  endif20
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif21
+
+loop22:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif23
 
 loop24:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R13)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R9)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R11)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop24
+
+endif23:
+	CMPQ DI, $+1
+	JLT  endif25
+
+loop26:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	MOVWLZX (CX), R8
+	MOVW    R8, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop26
+
+endif25:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop22
+
+endif21:
+	JMP endif19
+
+endif20:
+	ADDQ $-2, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif27
+
+loop28:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif29
+
+loop30:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	MOVWLZX (BX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	MOVWLZX (DX), R9
 	MOVW    R9, (R11)
-	MOVWLZX (BX)(DI*1), R9
-	MOVW    R9, (R11)(DI*1)
-	ADDQ    SI, BX
+	MOVWLZX (DX)(BX*1), R9
+	MOVW    R9, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop24
+	JGE     loop30
 
-endif23:
-endif17:
+endif29:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop28
+
+endif27:
+endif19:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ DI, $+4
-	JNE  endif26
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif27
+	CMPQ BX, $+4
+	JNE  endif32
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif33
 
-loop28:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R13
-	SARQ  $0x3f, R13
-	ANDQ  R8, R13
-	ADDQ  R9, R13
-	MOVQ  R10, R9
-	SARQ  $0x3f, R9
-	ANDQ  R8, R9
-	ADDQ  R10, R9
-	MOVQ  R11, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R11, R10
-	MOVQ  R12, R11
-	SARQ  $0x3f, R11
-	ANDQ  R8, R11
-	ADDQ  R12, R11
-	MOVQ  48(AX), R8
-	IMULQ R8, R13
-	IMULQ R8, R9
-	IMULQ R8, R10
-	IMULQ R8, R11
-	MOVQ  32(AX), R8
-	ADDQ  CX, R13
-	ADDQ  R8, CX
-	ADDQ  CX, R9
-	ADDQ  R8, CX
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	ADDQ  CX, R11
-	ADDQ  R8, CX
-	MOVL  (BX), R8
-	MOVL  R8, (R13)
-	ADDQ  SI, BX
-	MOVL  (BX), R8
-	MOVL  R8, (R9)
-	ADDQ  SI, BX
-	MOVL  (BX), R8
-	MOVL  R8, (R10)
-	ADDQ  SI, BX
-	MOVL  (BX), R8
-	MOVL  R8, (R11)
-	ADDQ  SI, BX
-	ADDQ  $-4, DI
+loop34:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
 	CMPQ  DI, $+4
-	JGE   loop28
-
-endif27:
-	CMPQ DI, $+1
-	JLT  endif29
-
-loop30:
-	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
-	MOVQ  R9, R10
-	SARQ  $0x3f, R10
-	ANDQ  R8, R10
-	ADDQ  R9, R10
-	MOVQ  48(AX), R8
-	IMULQ R8, R10
-	MOVQ  32(AX), R8
-	ADDQ  CX, R10
-	ADDQ  R8, CX
-	MOVL  (BX), R8
-	MOVL  R8, (R10)
-	ADDQ  SI, BX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+1
-	JGE   loop30
-
-endif29:
-	JMP endif25
-
-endif26:
-	ADDQ $-4, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif31
-
-loop32:
-	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
-	MOVQ  R10, R11
-	SARQ  $0x3f, R11
-	ANDQ  R9, R11
-	ADDQ  R10, R11
-	MOVQ  48(AX), R9
-	IMULQ R9, R11
-	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVL  (BX), R9
-	MOVL  R9, (R11)
-	MOVL  (BX)(DI*1), R9
-	MOVL  R9, (R11)(DI*1)
-	ADDQ  SI, BX
-	ADDQ  $-1, R8
-	CMPQ  R8, $+1
-	JGE   loop32
-
-endif31:
-endif25:
-endif9:
-	JMP endif7
-
-endif8:
-	CMPQ DI, $+8
-	JNE  endif34
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif35
+	JLT   endif35
 
 loop36:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  (DX), R10
-	ADDQ  R8, DX
-	MOVQ  (DX), R11
-	ADDQ  R8, DX
-	MOVQ  (DX), R12
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R13
 	SARQ  $0x3f, R13
 	ANDQ  R8, R13
@@ -5212,32 +7983,36 @@ loop36:
 	SARQ  $0x3f, R11
 	ANDQ  R8, R11
 	ADDQ  R12, R11
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
 	MOVQ  32(AX), R8
-	ADDQ  CX, R13
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVL  (CX), R8
+	MOVL  R8, (R13)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R9
+	MOVL  (CX), R8
+	MOVL  R8, (R9)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R10
+	MOVL  (CX), R8
+	MOVL  R8, (R10)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	ADDQ  CX, R11
+	MOVL  (CX), R8
+	MOVL  R8, (R11)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R13)
-	ADDQ  SI, BX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R9)
-	ADDQ  SI, BX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R10)
-	ADDQ  SI, BX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R11)
-	ADDQ  SI, BX
 	ADDQ  $-4, DI
 	CMPQ  DI, $+4
 	JGE   loop36
@@ -5248,332 +8023,326 @@ endif35:
 
 loop38:
 	MOVQ  40(AX), R8
-	MOVQ  (DX), R9
-	ADDQ  R8, DX
-	MOVQ  56(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
 	MOVQ  R9, R10
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  48(AX), R8
+	MOVQ  72(AX), R8
 	IMULQ R8, R10
 	MOVQ  32(AX), R8
-	ADDQ  CX, R10
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVL  (CX), R8
+	MOVL  R8, (R10)
+	MOVQ  24(AX), R8
 	ADDQ  R8, CX
-	MOVQ  (BX), R8
-	MOVQ  R8, (R10)
-	ADDQ  SI, BX
 	ADDQ  $-1, DI
 	CMPQ  DI, $+1
 	JGE   loop38
 
 endif37:
-	JMP endif33
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop34
 
-endif34:
-	ADDQ $-8, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif39
+endif33:
+	JMP endif31
+
+endif32:
+	ADDQ $-4, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif39
 
 loop40:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif41
+
+loop42:
 	MOVQ  40(AX), R9
-	MOVQ  (DX), R10
-	ADDQ  R9, DX
-	MOVQ  56(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
 	MOVQ  R10, R11
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  48(AX), R9
+	MOVQ  72(AX), R9
 	IMULQ R9, R11
 	MOVQ  32(AX), R9
-	ADDQ  CX, R11
-	ADDQ  R9, CX
-	MOVQ  (BX), R9
-	MOVQ  R9, (R11)
-	MOVQ  (BX)(DI*1), R9
-	MOVQ  R9, (R11)(DI*1)
-	ADDQ  SI, BX
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVL  (DX), R9
+	MOVL  R9, (R11)
+	MOVL  (DX)(BX*1), R9
+	MOVL  R9, (R11)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
 	ADDQ  $-1, R8
 	CMPQ  R8, $+1
-	JGE   loop40
+	JGE   loop42
+
+endif41:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop40
 
 endif39:
-endif33:
+endif31:
+endif9:
+	JMP endif7
+
+endif8:
+	CMPQ BX, $+8
+	JNE  endif44
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif45
+
+loop46:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif47
+
+loop48:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  (SI), R10
+	ADDQ  R8, SI
+	MOVQ  (SI), R11
+	ADDQ  R8, SI
+	MOVQ  (SI), R12
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  72(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  DX, R13
+	ADDQ  R8, DX
+	ADDQ  DX, R9
+	ADDQ  R8, DX
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	ADDQ  DX, R11
+	ADDQ  R8, DX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R13)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R9)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R10)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R11)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop48
+
+endif47:
+	CMPQ DI, $+1
+	JLT  endif49
+
+loop50:
+	MOVQ  40(AX), R8
+	MOVQ  (SI), R9
+	ADDQ  R8, SI
+	MOVQ  80(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  72(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  DX, R10
+	ADDQ  R8, DX
+	MOVQ  (CX), R8
+	MOVQ  R8, (R10)
+	MOVQ  24(AX), R8
+	ADDQ  R8, CX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop50
+
+endif49:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop46
+
+endif45:
+	JMP endif43
+
+endif44:
+	ADDQ $-8, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif51
+
+loop52:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif53
+
+loop54:
+	MOVQ  40(AX), R9
+	MOVQ  (DI), R10
+	ADDQ  R9, DI
+	MOVQ  80(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  72(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  SI, R11
+	ADDQ  R9, SI
+	MOVQ  (DX), R9
+	MOVQ  R9, (R11)
+	MOVQ  (DX)(BX*1), R9
+	MOVQ  R9, (R11)(BX*1)
+	MOVQ  24(AX), R9
+	ADDQ  R9, DX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop54
+
+endif53:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop52
+
+endif51:
+endif43:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ DI, $+16
-	JNE  endif42
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif43
+	CMPQ BX, $+16
+	JNE  endif56
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif57
 
-loop44:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R13)
-	ADDQ    SI, BX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R9)
-	ADDQ    SI, BX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R10)
-	ADDQ    SI, BX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R11)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop44
-
-endif43:
-	CMPQ DI, $+1
-	JLT  endif45
-
-loop46:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R10)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop46
-
-endif45:
-	JMP endif41
-
-endif42:
-	ADDQ $-16, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif47
-
-loop48:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R11)
-	VMOVUPS (BX)(DI*1), X0
-	VMOVUPS X0, (R11)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop48
-
-endif47:
-endif41:
-endif5:
-	JMP endif3
-
-endif4:
-	CMPQ DI, $+32
-	JNE  endif50
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif51
-
-loop52:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R13
-	SARQ    $0x3f, R13
-	ANDQ    R8, R13
-	ADDQ    R9, R13
-	MOVQ    R10, R9
-	SARQ    $0x3f, R9
-	ANDQ    R8, R9
-	ADDQ    R10, R9
-	MOVQ    R11, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R11, R10
-	MOVQ    R12, R11
-	SARQ    $0x3f, R11
-	ANDQ    R8, R11
-	ADDQ    R12, R11
-	MOVQ    48(AX), R8
-	IMULQ   R8, R13
-	IMULQ   R8, R9
-	IMULQ   R8, R10
-	IMULQ   R8, R11
-	MOVQ    32(AX), R8
-	ADDQ    CX, R13
-	ADDQ    R8, CX
-	ADDQ    CX, R9
-	ADDQ    R8, CX
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	ADDQ    CX, R11
-	ADDQ    R8, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R13)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R9)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R10)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R11)
-	ADDQ    SI, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop52
-
-endif51:
-	CMPQ DI, $+1
-	JLT  endif53
-
-loop54:
-	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
-	MOVQ    R9, R10
-	SARQ    $0x3f, R10
-	ANDQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R8
-	IMULQ   R8, R10
-	MOVQ    32(AX), R8
-	ADDQ    CX, R10
-	ADDQ    R8, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R10)
-	ADDQ    SI, BX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop54
-
-endif53:
-	JMP endif49
-
-endif50:
-	ADDQ $-32, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif55
-
-loop56:
-	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
-	MOVQ    R10, R11
-	SARQ    $0x3f, R11
-	ANDQ    R9, R11
-	ADDQ    R10, R11
-	MOVQ    48(AX), R9
-	IMULQ   R9, R11
-	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS (BX)(DI*1), Y0
-	VMOVUPS Y0, (R11)(DI*1)
-	ADDQ    SI, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop56
-
-endif55:
-endif49:
-endif3:
-	JMP endif1
-
-endif2:
-	CMPQ DI, $+64
-	JNE  endif58
-	MOVQ 72(AX), DI
-	CMPQ DI, $+4
-	JLT  endif59
+loop58:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif59
 
 loop60:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    (DX), R10
-	ADDQ    R8, DX
-	MOVQ    (DX), R11
-	ADDQ    R8, DX
-	MOVQ    (DX), R12
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R13
 	SARQ    $0x3f, R13
 	ANDQ    R8, R13
@@ -5590,32 +8359,36 @@ loop60:
 	SARQ    $0x3f, R11
 	ANDQ    R8, R11
 	ADDQ    R12, R11
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
 	MOVQ    32(AX), R8
-	ADDQ    CX, R13
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R13)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R9
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R9)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R10
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	ADDQ    CX, R11
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R11)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R13)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R9)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R10)
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R11)
-	ADDQ    SI, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
 	JGE     loop60
@@ -5626,72 +8399,503 @@ endif59:
 
 loop62:
 	MOVQ    40(AX), R8
-	MOVQ    (DX), R9
-	ADDQ    R8, DX
-	MOVQ    56(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
 	MOVQ    R9, R10
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    48(AX), R8
+	MOVQ    72(AX), R8
 	IMULQ   R8, R10
 	MOVQ    32(AX), R8
-	ADDQ    CX, R10
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (R10)
+	MOVQ    24(AX), R8
 	ADDQ    R8, CX
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R10)
-	ADDQ    SI, BX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop62
 
 endif61:
-	JMP endif57
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop58
 
-endif58:
-	ADDQ $-64, DI
-	MOVQ 72(AX), R8
-	CMPQ R8, $+1
-	JLT  endif63
+endif57:
+	JMP endif55
+
+endif56:
+	ADDQ $-16, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif63
 
 loop64:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif65
+
+loop66:
 	MOVQ    40(AX), R9
-	MOVQ    (DX), R10
-	ADDQ    R9, DX
-	MOVQ    56(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
 	MOVQ    R10, R11
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    48(AX), R9
+	MOVQ    72(AX), R9
 	IMULQ   R9, R11
 	MOVQ    32(AX), R9
-	ADDQ    CX, R11
-	ADDQ    R9, CX
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R11)
-	MOVQ    $+64, R9
-	CMPQ    R9, DI
-	JGE     endif66
-	PCALIGN $0x40
-
-loop65:
-	VMOVUPS (BX)(R9*1), Z0
-	VMOVUPS Z0, (R11)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DI
-	JLT     loop65
-
-endif66:
-	VMOVUPS (BX)(DI*1), Z0
-	VMOVUPS Z0, (R11)(DI*1)
-	ADDQ    SI, BX
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (DX), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (DX)(BX*1), X0
+	VMOVUPS X0, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JGE     loop64
+	JGE     loop66
+
+endif65:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop64
 
 endif63:
-endif57:
+endif55:
+endif5:
+	JMP endif3
+
+endif4:
+	CMPQ BX, $+32
+	JNE  endif68
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif69
+
+loop70:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif71
+
+loop72:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R13)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R9)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R11)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop72
+
+endif71:
+	CMPQ DI, $+1
+	JLT  endif73
+
+loop74:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop74
+
+endif73:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop70
+
+endif69:
+	JMP endif67
+
+endif68:
+	ADDQ $-32, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif75
+
+loop76:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif77
+
+loop78:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (DX), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (DX)(BX*1), Y0
+	VMOVUPS Y0, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop78
+
+endif77:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop76
+
+endif75:
+endif67:
+endif3:
+	JMP endif1
+
+endif2:
+	CMPQ BX, $+64
+	JNE  endif80
+	MOVQ $+0, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JGT  endif81
+
+loop82:
+	MOVQ  48(AX), CX
+	IMULQ BX, CX
+	MOVQ  (AX), DX
+	ADDQ  DX, CX
+	MOVQ  56(AX), DX
+	IMULQ BX, DX
+	MOVQ  8(AX), SI
+	ADDQ  SI, DX
+	MOVQ  64(AX), SI
+	IMULQ BX, SI
+	MOVQ  16(AX), DI
+	ADDQ  DI, SI
+	MOVQ  96(AX), DI
+	CMPQ  DI, $+4
+	JLT   endif83
+
+loop84:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    (SI), R10
+	ADDQ    R8, SI
+	MOVQ    (SI), R11
+	ADDQ    R8, SI
+	MOVQ    (SI), R12
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    72(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    DX, R13
+	ADDQ    R8, DX
+	ADDQ    DX, R9
+	ADDQ    R8, DX
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	ADDQ    DX, R11
+	ADDQ    R8, DX
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (R13)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (R9)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (R11)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop84
+
+endif83:
+	CMPQ DI, $+1
+	JLT  endif85
+
+loop86:
+	MOVQ    40(AX), R8
+	MOVQ    (SI), R9
+	ADDQ    R8, SI
+	MOVQ    80(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    72(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    DX, R10
+	ADDQ    R8, DX
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (R10)
+	MOVQ    24(AX), R8
+	ADDQ    R8, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop86
+
+endif85:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ 104(AX), DX
+	CMPQ CX, DX
+	JLE  loop82
+
+endif81:
+	JMP endif79
+
+endif80:
+	ADDQ $-64, BX
+	MOVQ $+0, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JGT  endif87
+
+loop88:
+	MOVQ  48(AX), DX
+	IMULQ CX, DX
+	MOVQ  (AX), SI
+	ADDQ  SI, DX
+	MOVQ  56(AX), SI
+	IMULQ CX, SI
+	MOVQ  8(AX), DI
+	ADDQ  DI, SI
+	MOVQ  64(AX), DI
+	IMULQ CX, DI
+	MOVQ  16(AX), R8
+	ADDQ  R8, DI
+	MOVQ  96(AX), R8
+	CMPQ  R8, $+1
+	JLT   endif89
+
+loop90:
+	MOVQ    40(AX), R9
+	MOVQ    (DI), R10
+	ADDQ    R9, DI
+	MOVQ    80(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    72(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    SI, R11
+	ADDQ    R9, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS Z0, (R11)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif91
+
+loop92:
+	VMOVUPS -192(DX)(R9*1), Z0
+	VMOVUPS -128(DX)(R9*1), Z1
+	VMOVUPS -64(DX)(R9*1), Z2
+	VMOVUPS (DX)(R9*1), Z3
+	VMOVUPS Z0, -192(R11)(R9*1)
+	VMOVUPS Z1, -128(R11)(R9*1)
+	VMOVUPS Z2, -64(R11)(R9*1)
+	VMOVUPS Z3, (R11)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop92
+
+endif91:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif93
+
+loop94:
+	VMOVUPS (DX)(R9*1), Z0
+	VMOVUPS Z0, (R11)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop94
+
+endif93:
+	VMOVUPS (DX)(BX*1), Z0
+	VMOVUPS Z0, (R11)(BX*1)
+	MOVQ    24(AX), R9
+	ADDQ    R9, DX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop90
+
+endif89:
+	ADDQ $+1, CX
+	MOVQ CX, DX
+	ADDQ $+1, DX
+	MOVQ 104(AX), SI
+	CMPQ DX, SI
+	JLE  loop88
+
+endif87:
+endif79:
 endif1:
 	VZEROUPPER
 	RET
@@ -5701,499 +8905,833 @@ endif1:
 TEXT ·joinSegmentsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
 
 loop1:
-	MOVQ 8(AX), SI
-	MOVQ 32(AX), DI
+	MOVQ $+0, CX
 
 loop2:
-	MOVQ    8(SI), R8
-	MOVQ    24(AX), R9
-	SUBQ    BX, R9
-	MOVQ    40(AX), R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    BX, R10
-	IMULQ   R8, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
-	MOVQ    BX, R11
-	IMULQ   CX, R11
-	MOVQ    (AX), R12
-	ADDQ    R12, R11
-	MOVQ    16(SI), R12
-	ADDQ    R12, R11
-	MOVQ    24(SI), R12
-	CMPQ    R12, $+64
-	JGE     endif4
-	CMPQ    R12, $+32
-	JGE     endif6
-	CMPQ    R12, $+16
-	JGE     endif8
-	CMPQ    R12, $+8
-	JGE     endif10
-	CMPQ    R12, $+4
-	JGE     endif12
-	CMPQ    R12, $+2
-	JGE     endif14
-	CMPQ    R9, $+4
-	JLT     endif15
+	MOVQ 8(AX), DX
+	MOVQ 48(AX), SI
 
-loop16:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	MOVBLZX (R10), R14
-	MOVB    R14, (R11)
-	MOVBLZX (R12), R14
-	MOVB    R14, (R13)
-	MOVBLZX (R10)(R8*2), R14
-	MOVB    R14, (R11)(CX*2)
-	MOVBLZX (R12)(R8*2), R12
-	MOVB    R12, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop16
+loop3:
+	MOVQ    8(DX), DI
+	MOVQ    16(AX), R8
+	MOVQ    16(DX), R9
+	IMULQ   BX, R9
+	MOVQ    (DX), R10
+	ADDQ    R10, R9
+	MOVQ    CX, R10
+	IMULQ   DI, R10
+	ADDQ    R10, R9
+	MOVQ    24(AX), R10
+	IMULQ   BX, R10
+	MOVQ    (AX), R11
+	ADDQ    R11, R10
+	MOVQ    24(DX), R11
+	ADDQ    R11, R10
+	MOVQ    CX, R11
+	IMULQ   R8, R11
+	ADDQ    R11, R10
+	MOVQ    40(AX), R11
+	SUBQ    CX, R11
+	MOVQ    56(AX), R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	MOVQ    32(DX), R12
+	CMPQ    R12, $+64
+	JGE     endif5
+	CMPQ    R12, $+32
+	JGE     endif7
+	CMPQ    R12, $+16
+	JGE     endif9
+	CMPQ    R12, $+8
+	JGE     endif11
+	CMPQ    R12, $+4
+	JGE     endif13
+	CMPQ    R12, $+2
+	JGE     endif15
+	CMPQ    R11, $+4
+	JLT     endif16
+
+loop17:
+	MOVBLZX (R9), R12
+	MOVB    R12, (R10)
+	MOVBLZX (R9)(DI*1), R12
+	MOVB    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	MOVBLZX (R9), R12
+	MOVB    R12, (R10)
+	MOVBLZX (R9)(DI*1), R12
+	MOVB    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop17
+
+endif16:
+	CMPQ R11, $+1
+	JLT  endif18
+
+loop19:
+	MOVBLZX (R9), R12
+	MOVB    R12, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop19
+
+endif18:
+	JMP endif14
 
 endif15:
-	CMPQ R9, $+1
-	JLT  endif17
-
-loop18:
-	MOVBLZX (R10), R12
-	MOVB    R12, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop18
-
-endif17:
-	JMP endif13
-
-endif14:
 	CMPQ R12, $+2
-	JNE  endif20
-	CMPQ R9, $+4
-	JLT  endif21
+	JNE  endif21
+	CMPQ R11, $+4
+	JLT  endif22
 
-loop22:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	MOVWLZX (R10), R14
-	MOVW    R14, (R11)
-	MOVWLZX (R12), R14
-	MOVW    R14, (R13)
-	MOVWLZX (R10)(R8*2), R14
-	MOVW    R14, (R11)(CX*2)
-	MOVWLZX (R12)(R8*2), R12
-	MOVW    R12, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop22
+loop23:
+	MOVWLZX (R9), R12
+	MOVW    R12, (R10)
+	MOVWLZX (R9)(DI*1), R12
+	MOVW    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	MOVWLZX (R9), R12
+	MOVW    R12, (R10)
+	MOVWLZX (R9)(DI*1), R12
+	MOVW    R12, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop23
+
+endif22:
+	CMPQ R11, $+1
+	JLT  endif24
+
+loop25:
+	MOVWLZX (R9), R12
+	MOVW    R12, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop25
+
+endif24:
+	JMP endif20
 
 endif21:
-	CMPQ R9, $+1
-	JLT  endif23
-
-loop24:
-	MOVWLZX (R10), R12
-	MOVW    R12, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop24
-
-endif23:
-	JMP endif19
-
-endif20:
 	ADDQ $-2, R12
-	CMPQ R9, $+1
-	JLT  endif25
+	CMPQ R11, $+1
+	JLT  endif26
 
-loop26:
-	MOVWLZX (R10), R13
-	MOVW    R13, (R11)
-	MOVWLZX (R10)(R12*1), R13
-	MOVW    R13, (R11)(R12*1)
-	ADDQ    CX, R11
+loop27:
+	MOVWLZX (R9), R13
+	MOVW    R13, (R10)
+	MOVWLZX (R9)(R12*1), R13
+	MOVW    R13, (R10)(R12*1)
 	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop26
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop27
 
-endif25:
-endif19:
+endif26:
+endif20:
+endif14:
+	JMP endif12
+
 endif13:
-	JMP endif11
-
-endif12:
 	CMPQ R12, $+4
-	JNE  endif28
-	CMPQ R9, $+4
-	JLT  endif29
+	JNE  endif29
+	CMPQ R11, $+4
+	JLT  endif30
 
-loop30:
-	MOVQ R10, R12
-	ADDQ R8, R12
-	MOVQ R11, R13
-	ADDQ CX, R13
-	MOVL (R10), R14
-	MOVL R14, (R11)
-	MOVL (R12), R14
-	MOVL R14, (R13)
-	MOVL (R10)(R8*2), R14
-	MOVL R14, (R11)(CX*2)
-	MOVL (R12)(R8*2), R12
-	MOVL R12, (R13)(CX*2)
-	MOVQ CX, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R11
-	MOVQ R8, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R10
-	ADDQ $-4, R9
-	CMPQ R9, $+4
-	JGE  loop30
+loop31:
+	MOVL (R9), R12
+	MOVL R12, (R10)
+	MOVL (R9)(DI*1), R12
+	MOVL R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	MOVL (R9), R12
+	MOVL R12, (R10)
+	MOVL (R9)(DI*1), R12
+	MOVL R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	ADDQ $-4, R11
+	CMPQ R11, $+4
+	JGE  loop31
+
+endif30:
+	CMPQ R11, $+1
+	JLT  endif32
+
+loop33:
+	MOVL (R9), R12
+	MOVL R12, (R10)
+	ADDQ R8, R10
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop33
+
+endif32:
+	JMP endif28
 
 endif29:
-	CMPQ R9, $+1
-	JLT  endif31
-
-loop32:
-	MOVL (R10), R12
-	MOVL R12, (R11)
-	ADDQ CX, R11
-	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop32
-
-endif31:
-	JMP endif27
-
-endif28:
 	ADDQ $-4, R12
-	CMPQ R9, $+1
-	JLT  endif33
+	CMPQ R11, $+1
+	JLT  endif34
 
-loop34:
-	MOVL (R10), R13
-	MOVL R13, (R11)
-	MOVL (R10)(R12*1), R13
-	MOVL R13, (R11)(R12*1)
-	ADDQ CX, R11
+loop35:
+	MOVL (R9), R13
+	MOVL R13, (R10)
+	MOVL (R9)(R12*1), R13
+	MOVL R13, (R10)(R12*1)
 	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop34
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop35
 
-endif33:
-endif27:
+endif34:
+endif28:
+endif12:
+	JMP endif10
+
 endif11:
-	JMP endif9
-
-endif10:
 	CMPQ R12, $+8
-	JNE  endif36
-	CMPQ R9, $+4
-	JLT  endif37
+	JNE  endif37
+	CMPQ R11, $+4
+	JLT  endif38
 
-loop38:
-	MOVQ R10, R12
-	ADDQ R8, R12
-	MOVQ R11, R13
-	ADDQ CX, R13
-	MOVQ (R10), R14
-	MOVQ R14, (R11)
-	MOVQ (R12), R14
-	MOVQ R14, (R13)
-	MOVQ (R10)(R8*2), R14
-	MOVQ R14, (R11)(CX*2)
-	MOVQ (R12)(R8*2), R12
-	MOVQ R12, (R13)(CX*2)
-	MOVQ CX, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R11
-	MOVQ R8, R12
-	SHLQ $0x02, R12
-	ADDQ R12, R10
-	ADDQ $-4, R9
-	CMPQ R9, $+4
-	JGE  loop38
+loop39:
+	MOVQ (R9), R12
+	MOVQ R12, (R10)
+	MOVQ (R9)(DI*1), R12
+	MOVQ R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	MOVQ (R9), R12
+	MOVQ R12, (R10)
+	MOVQ (R9)(DI*1), R12
+	MOVQ R12, (R10)(R8*1)
+	LEAQ (R10)(R8*2), R10
+	LEAQ (R9)(DI*2), R9
+	ADDQ $-4, R11
+	CMPQ R11, $+4
+	JGE  loop39
+
+endif38:
+	CMPQ R11, $+1
+	JLT  endif40
+
+loop41:
+	MOVQ (R9), R12
+	MOVQ R12, (R10)
+	ADDQ R8, R10
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop41
+
+endif40:
+	JMP endif36
 
 endif37:
-	CMPQ R9, $+1
-	JLT  endif39
-
-loop40:
-	MOVQ (R10), R12
-	MOVQ R12, (R11)
-	ADDQ CX, R11
-	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop40
-
-endif39:
-	JMP endif35
-
-endif36:
 	ADDQ $-8, R12
-	CMPQ R9, $+1
-	JLT  endif41
+	CMPQ R11, $+1
+	JLT  endif42
 
-loop42:
-	MOVQ (R10), R13
-	MOVQ R13, (R11)
-	MOVQ (R10)(R12*1), R13
-	MOVQ R13, (R11)(R12*1)
-	ADDQ CX, R11
+loop43:
+	MOVQ (R9), R13
+	MOVQ R13, (R10)
+	MOVQ (R9)(R12*1), R13
+	MOVQ R13, (R10)(R12*1)
 	ADDQ R8, R10
-	ADDQ $-1, R9
-	CMPQ R9, $+1
-	JGE  loop42
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop43
 
-endif41:
-endif35:
+endif42:
+endif36:
+endif10:
+	JMP endif8
+
 endif9:
-	JMP endif7
-
-endif8:
 	CMPQ R12, $+16
-	JNE  endif44
-	CMPQ R9, $+4
-	JLT  endif45
+	JNE  endif45
+	CMPQ R11, $+4
+	JLT  endif46
 
-loop46:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (R11)
-	VMOVUPS (R12), X0
-	VMOVUPS X0, (R13)
-	VMOVUPS (R10)(R8*2), X0
-	VMOVUPS X0, (R11)(CX*2)
-	VMOVUPS (R12)(R8*2), X0
-	VMOVUPS X0, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop46
+loop47:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	VMOVUPS (R9)(DI*1), X0
+	VMOVUPS X0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	VMOVUPS (R9)(DI*1), X0
+	VMOVUPS X0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop47
+
+endif46:
+	CMPQ R11, $+1
+	JLT  endif48
+
+loop49:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop49
+
+endif48:
+	JMP endif44
 
 endif45:
-	CMPQ R9, $+1
-	JLT  endif47
-
-loop48:
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop48
-
-endif47:
-	JMP endif43
-
-endif44:
 	ADDQ $-16, R12
-	CMPQ R9, $+1
-	JLT  endif49
+	CMPQ R11, $+1
+	JLT  endif50
 
-loop50:
-	VMOVUPS (R10), X0
-	VMOVUPS X0, (R11)
-	VMOVUPS (R10)(R12*1), X0
-	VMOVUPS X0, (R11)(R12*1)
-	ADDQ    CX, R11
+loop51:
+	VMOVUPS (R9), X0
+	VMOVUPS X0, (R10)
+	VMOVUPS (R9)(R12*1), X0
+	VMOVUPS X0, (R10)(R12*1)
 	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop50
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop51
 
-endif49:
-endif43:
+endif50:
+endif44:
+endif8:
+	JMP endif6
+
 endif7:
-	JMP endif5
-
-endif6:
 	CMPQ R12, $+32
-	JNE  endif52
-	CMPQ R9, $+4
-	JLT  endif53
+	JNE  endif53
+	CMPQ R11, $+4
+	JLT  endif54
 
-loop54:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS (R12), Y0
-	VMOVUPS Y0, (R13)
-	VMOVUPS (R10)(R8*2), Y0
-	VMOVUPS Y0, (R11)(CX*2)
-	VMOVUPS (R12)(R8*2), Y0
-	VMOVUPS Y0, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop54
+loop55:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS (R9)(DI*1), Y0
+	VMOVUPS Y0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS (R9)(DI*1), Y0
+	VMOVUPS Y0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop55
+
+endif54:
+	CMPQ R11, $+1
+	JLT  endif56
+
+loop57:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop57
+
+endif56:
+	JMP endif52
 
 endif53:
-	CMPQ R9, $+1
-	JLT  endif55
-
-loop56:
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop56
-
-endif55:
-	JMP endif51
-
-endif52:
 	ADDQ $-32, R12
-	CMPQ R9, $+1
-	JLT  endif57
+	CMPQ R11, $+1
+	JLT  endif58
 
-loop58:
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (R11)
-	VMOVUPS (R10)(R12*1), Y0
-	VMOVUPS Y0, (R11)(R12*1)
-	ADDQ    CX, R11
+loop59:
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS (R9)(R12*1), Y0
+	VMOVUPS Y0, (R10)(R12*1)
 	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop58
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop59
 
-endif57:
-endif51:
+endif58:
+endif52:
+endif6:
+	JMP endif4
+
 endif5:
-	JMP endif3
-
-endif4:
 	CMPQ R12, $+64
-	JNE  endif60
-	CMPQ R9, $+4
-	JLT  endif61
+	JNE  endif61
+	CMPQ R11, $+4
+	JLT  endif62
 
-loop62:
-	MOVQ    R10, R12
-	ADDQ    R8, R12
-	MOVQ    R11, R13
-	ADDQ    CX, R13
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (R11)
-	VMOVUPS (R12), Z0
-	VMOVUPS Z0, (R13)
-	VMOVUPS (R10)(R8*2), Z0
-	VMOVUPS Z0, (R11)(CX*2)
-	VMOVUPS (R12)(R8*2), Z0
-	VMOVUPS Z0, (R13)(CX*2)
-	MOVQ    CX, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R11
-	MOVQ    R8, R12
-	SHLQ    $0x02, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop62
+loop63:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R10)
+	VMOVUPS (R9)(DI*1), Z0
+	VMOVUPS Z0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R10)
+	VMOVUPS (R9)(DI*1), Z0
+	VMOVUPS Z0, (R10)(R8*1)
+	LEAQ    (R10)(R8*2), R10
+	LEAQ    (R9)(DI*2), R9
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop63
+
+endif62:
+	CMPQ R11, $+1
+	JLT  endif64
+
+loop65:
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop65
+
+endif64:
+	JMP endif60
 
 endif61:
-	CMPQ R9, $+1
-	JLT  endif63
-
-loop64:
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (R11)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop64
-
-endif63:
-	JMP endif59
-
-endif60:
 	ADDQ $-64, R12
-	CMPQ R9, $+1
-	JLT  endif65
-
-loop66:
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (R11)
-	MOVQ    $+64, R13
-	CMPQ    R13, R12
-	JGE     endif68
-	PCALIGN $0x40
+	CMPQ R11, $+1
+	JLT  endif66
 
 loop67:
-	VMOVUPS (R10)(R13*1), Z0
-	VMOVUPS Z0, (R11)(R13*1)
-	ADDQ    $+64, R13
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R10)
+	MOVQ    $+256, R13
 	CMPQ    R13, R12
-	JLT     loop67
+	JGE     endif68
+
+loop69:
+	VMOVUPS -192(R9)(R13*1), Z0
+	VMOVUPS -128(R9)(R13*1), Z1
+	VMOVUPS -64(R9)(R13*1), Z2
+	VMOVUPS (R9)(R13*1), Z3
+	VMOVUPS Z0, -192(R10)(R13*1)
+	VMOVUPS Z1, -128(R10)(R13*1)
+	VMOVUPS Z2, -64(R10)(R13*1)
+	VMOVUPS Z3, (R10)(R13*1)
+	ADDQ    $+256, R13
+	CMPQ    R13, R12
+	JLT     loop69
 
 endif68:
-	VMOVUPS (R10)(R12*1), Z0
-	VMOVUPS Z0, (R11)(R12*1)
-	ADDQ    CX, R11
-	ADDQ    R8, R10
-	ADDQ    $-1, R9
-	CMPQ    R9, $+1
-	JGE     loop66
+	ADDQ $-192, R13
+	CMPQ R13, R12
+	JGE  endif70
 
-endif65:
-endif59:
-endif3:
-	ADDQ $+32, SI
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop2
-	MOVQ 40(AX), SI
-	ADDQ SI, BX
-	CMPQ BX, DX
+loop71:
+	VMOVUPS (R9)(R13*1), Z0
+	VMOVUPS Z0, (R10)(R13*1)
+	ADDQ    $+64, R13
+	CMPQ    R13, R12
+	JLT     loop71
+
+endif70:
+	VMOVUPS (R9)(R12*1), Z0
+	VMOVUPS Z0, (R10)(R12*1)
+	ADDQ    R8, R10
+	ADDQ    DI, R9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGE     loop67
+
+endif66:
+endif60:
+endif4:
+	ADDQ $+40, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	MOVQ 56(AX), DX
+	ADDQ DX, CX
+	MOVQ 40(AX), DX
+	CMPQ CX, DX
+	JLT  loop2
+	ADDQ $+1, BX
+	MOVQ 32(AX), CX
+	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func weave4From1AVX512(a *WeaveArgs)
+// Requires: AVX, AVX512F
+TEXT ·weave4From1AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), Z0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    80(AX), SI
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), Z1
+	VPERMD  Z1, Z0, Z1
+	ADDQ    CX, BX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave4From2AVX512(a *WeaveArgs)
+// Requires: AVX, AVX512F
+TEXT ·weave4From2AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Z1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Z2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPD       $0x01, Z2, Z0, K1
+	MOVQ         8(AX), DI
+	MOVQ         80(AX), R8
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Z0
+	VPERMD    Z0, Z1, Z0
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Z3
+	VPERMD    Z3, Z2, Z3
+	VPBLENDMD Z3, Z0, K1, Z3
+	ADDQ      SI, DX
+	VMOVUPS   Z3, (DI)
+	ADDQ      R8, DI
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave4From3AVX512(a *WeaveArgs)
+// Requires: AVX, AVX512F
+TEXT ·weave4From3AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Z1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Z2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPD       $0x01, Z2, Z0, K1
+	MOVQ         (AX), DI
+	VMOVUPS      128(DI), Z3
+	MOVQ         32(AX), DI
+	MOVQ         64(AX), R8
+	VPCMPD       $0x01, Z3, Z0, K2
+	MOVQ         8(AX), R9
+	MOVQ         80(AX), R10
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Z0
+	VPERMD    Z0, Z1, Z0
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Z4
+	VPERMD    Z4, Z2, Z4
+	VPBLENDMD Z4, Z0, K1, Z4
+	ADDQ      SI, DX
+	VMOVUPS   (DI), Z0
+	VPERMD    Z0, Z3, Z0
+	VPBLENDMD Z0, Z4, K2, Z0
+	ADDQ      R8, DI
+	VMOVUPS   Z0, (R9)
+	ADDQ      R10, R9
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave4From4AVX512(a *WeaveArgs)
+// Requires: AVX, AVX512F
+TEXT ·weave4From4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Z1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Z2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPD       $0x01, Z2, Z0, K1
+	MOVQ         (AX), DI
+	VMOVUPS      128(DI), Z3
+	MOVQ         32(AX), DI
+	MOVQ         64(AX), R8
+	VPCMPD       $0x01, Z3, Z0, K2
+	MOVQ         (AX), R9
+	VMOVUPS      192(R9), Z4
+	MOVQ         40(AX), R9
+	MOVQ         72(AX), R10
+	VPCMPD       $0x01, Z4, Z0, K3
+	MOVQ         8(AX), R11
+	MOVQ         80(AX), R12
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Z0
+	VPERMD    Z0, Z1, Z0
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Z5
+	VPERMD    Z5, Z2, Z5
+	VPBLENDMD Z5, Z0, K1, Z5
+	ADDQ      SI, DX
+	VMOVUPS   (DI), Z0
+	VPERMD    Z0, Z3, Z0
+	VPBLENDMD Z0, Z5, K2, Z0
+	ADDQ      R8, DI
+	VMOVUPS   (R9), Z5
+	VPERMD    Z5, Z4, Z5
+	VPBLENDMD Z5, Z0, K3, Z5
+	ADDQ      R10, R9
+	VMOVUPS   Z5, (R11)
+	ADDQ      R12, R11
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From1AVX512VBMI(a *WeaveArgs)
+// Requires: AVX, AVX512F, AVX512VBMI
+TEXT ·weave1From1AVX512VBMI(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    (AX), BX
+	VMOVUPS (BX), Z0
+	MOVQ    16(AX), BX
+	MOVQ    48(AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    80(AX), SI
+	MOVQ    88(AX), AX
+	CMPQ    AX, $+0
+	JLE     endif2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (BX), Z1
+	VPERMB  Z1, Z0, Z1
+	ADDQ    CX, BX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From2AVX512VBMI(a *WeaveArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·weave1From2AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Z1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Z2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPB       $0x01, Z2, Z0, K1
+	MOVQ         8(AX), DI
+	MOVQ         80(AX), R8
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Z0
+	VPERMB    Z0, Z1, Z0
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Z3
+	VPERMB    Z3, Z2, Z3
+	VPBLENDMB Z3, Z0, K1, Z3
+	ADDQ      SI, DX
+	VMOVUPS   Z3, (DI)
+	ADDQ      R8, DI
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From3AVX512VBMI(a *WeaveArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·weave1From3AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Z1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Z2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPB       $0x01, Z2, Z0, K1
+	MOVQ         (AX), DI
+	VMOVUPS      128(DI), Z3
+	MOVQ         32(AX), DI
+	MOVQ         64(AX), R8
+	VPCMPB       $0x01, Z3, Z0, K2
+	MOVQ         8(AX), R9
+	MOVQ         80(AX), R10
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Z0
+	VPERMB    Z0, Z1, Z0
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Z4
+	VPERMB    Z4, Z2, Z4
+	VPBLENDMB Z4, Z0, K1, Z4
+	ADDQ      SI, DX
+	VMOVUPS   (DI), Z0
+	VPERMB    Z0, Z3, Z0
+	VPBLENDMB Z0, Z4, K2, Z0
+	ADDQ      R8, DI
+	VMOVUPS   Z0, (R9)
+	ADDQ      R10, R9
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
+	VZEROUPPER
+	RET
+
+// func weave1From4AVX512VBMI(a *WeaveArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·weave1From4AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVUPS      (BX), Z1
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         (AX), DX
+	VMOVUPS      64(DX), Z2
+	MOVQ         24(AX), DX
+	MOVQ         56(AX), SI
+	VPCMPB       $0x01, Z2, Z0, K1
+	MOVQ         (AX), DI
+	VMOVUPS      128(DI), Z3
+	MOVQ         32(AX), DI
+	MOVQ         64(AX), R8
+	VPCMPB       $0x01, Z3, Z0, K2
+	MOVQ         (AX), R9
+	VMOVUPS      192(R9), Z4
+	MOVQ         40(AX), R9
+	MOVQ         72(AX), R10
+	VPCMPB       $0x01, Z4, Z0, K3
+	MOVQ         8(AX), R11
+	MOVQ         80(AX), R12
+	MOVQ         88(AX), AX
+	CMPQ         AX, $+0
+	JLE          endif2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (BX), Z0
+	VPERMB    Z0, Z1, Z0
+	ADDQ      CX, BX
+	VMOVUPS   (DX), Z5
+	VPERMB    Z5, Z2, Z5
+	VPBLENDMB Z5, Z0, K1, Z5
+	ADDQ      SI, DX
+	VMOVUPS   (DI), Z0
+	VPERMB    Z0, Z3, Z0
+	VPBLENDMB Z0, Z5, K2, Z0
+	ADDQ      R8, DI
+	VMOVUPS   (R9), Z5
+	VPERMB    Z5, Z4, Z5
+	VPBLENDMB Z5, Z0, K3, Z5
+	ADDQ      R10, R9
+	VMOVUPS   Z5, (R11)
+	ADDQ      R12, R11
+	ADDQ      $-1, AX
+	CMPQ      AX, $+0
+	JGT       loop1
+
+endif2:
 	VZEROUPPER
 	RET

@@ -9,20 +9,58 @@ var Indexed = [Backends]Indexing{
 	NEON: {
 		Range: indexRangeNEON,
 		Take:  takeItemsNEON,
-		Gather: [5]func(*ItemArgs){
-			0: gatherItems1NEON,
-			1: gatherItems2NEON,
-			2: gatherItems4NEON,
-			3: gatherItems8NEON,
+		Gather: [4]ElementLoops{
+			0: {
+				Along:  gatherAlong1NEON,
+				Across: gatherAcross1NEON,
+				Alike:  gatherAlike1NEON,
+			},
+			1: {
+				Along:  gatherAlong2NEON,
+				Across: gatherAcross2NEON,
+				Alike:  gatherAlike2NEON,
+			},
+			2: {
+				Along:  gatherAlong4NEON,
+				Across: gatherAcross4NEON,
+				Alike:  gatherAlike4NEON,
+			},
+			3: {
+				Along:  gatherAlong8NEON,
+				Across: gatherAcross8NEON,
+				Alike:  gatherAlike8NEON,
+			},
 		},
 		Put: putItemsNEON,
-		Scatter: [5]func(*ItemArgs){
-			0: scatterItems1NEON,
-			1: scatterItems2NEON,
-			2: scatterItems4NEON,
-			3: scatterItems8NEON,
+		Scatter: [4]ElementLoops{
+			0: {
+				Along:  scatterAlong1NEON,
+				Across: scatterAcross1NEON,
+			},
+			1: {
+				Along:  scatterAlong2NEON,
+				Across: scatterAcross2NEON,
+			},
+			2: {
+				Along:  scatterAlong4NEON,
+				Across: scatterAcross4NEON,
+			},
+			3: {
+				Along:  scatterAlong8NEON,
+				Across: scatterAcross8NEON,
+			},
 		},
 		Join: joinSegmentsNEON,
+		Bytes: Weave{
+			Lane:  1,
+			Bytes: 16,
+			Loops: [MaxStrands]func(*WeaveArgs){
+				0: weave1From1NEON,
+				1: weave1From2NEON,
+				2: weave1From3NEON,
+				3: weave1From4NEON,
+			},
+		},
 	},
 }
 
@@ -30,34 +68,82 @@ var Indexed = [Backends]Indexing{
 func indexRangeNEON(a *RangeArgs)
 
 //go:noescape
-func gatherItems1NEON(a *ItemArgs)
+func gatherAlong1NEON(a *ItemArgs)
 
 //go:noescape
-func gatherItems2NEON(a *ItemArgs)
+func gatherAcross1NEON(a *ItemArgs)
 
 //go:noescape
-func gatherItems4NEON(a *ItemArgs)
+func gatherAlike1NEON(a *ItemArgs)
 
 //go:noescape
-func gatherItems8NEON(a *ItemArgs)
+func gatherAlong2NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAcross2NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAlike2NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAlong4NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAcross4NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAlike4NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAlong8NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAcross8NEON(a *ItemArgs)
+
+//go:noescape
+func gatherAlike8NEON(a *ItemArgs)
 
 //go:noescape
 func takeItemsNEON(a *ItemArgs)
 
 //go:noescape
-func scatterItems1NEON(a *ItemArgs)
+func scatterAlong1NEON(a *ItemArgs)
 
 //go:noescape
-func scatterItems2NEON(a *ItemArgs)
+func scatterAcross1NEON(a *ItemArgs)
 
 //go:noescape
-func scatterItems4NEON(a *ItemArgs)
+func scatterAlong2NEON(a *ItemArgs)
 
 //go:noescape
-func scatterItems8NEON(a *ItemArgs)
+func scatterAcross2NEON(a *ItemArgs)
+
+//go:noescape
+func scatterAlong4NEON(a *ItemArgs)
+
+//go:noescape
+func scatterAcross4NEON(a *ItemArgs)
+
+//go:noescape
+func scatterAlong8NEON(a *ItemArgs)
+
+//go:noescape
+func scatterAcross8NEON(a *ItemArgs)
 
 //go:noescape
 func putItemsNEON(a *ItemArgs)
 
 //go:noescape
 func joinSegmentsNEON(a *JoinArgs)
+
+//go:noescape
+func weave1From1NEON(a *WeaveArgs)
+
+//go:noescape
+func weave1From2NEON(a *WeaveArgs)
+
+//go:noescape
+func weave1From3NEON(a *WeaveArgs)
+
+//go:noescape
+func weave1From4NEON(a *WeaveArgs)

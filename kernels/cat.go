@@ -64,7 +64,7 @@ func (k *Engine) join(out, before *strided.Tensor, in []*strided.Tensor, dim int
 	for i := range in {
 		x := input(i)
 		start += x.Dim(dim)
-		if strided.Overlap(x, out) == strided.Disjoint || strided.Overlap(x, out.Slice(dim, start-x.Dim(dim), start)) == strided.Identical {
+		if strided.Overlap(x, out) == strided.Disjoint || move.IsInPlace(out, x, dim, start-x.Dim(dim)) {
 			continue
 		}
 		if aside == nil {
@@ -74,10 +74,10 @@ func (k *Engine) join(out, before *strided.Tensor, in []*strided.Tensor, dim int
 			return err
 		}
 	}
-	join := move.NewJoin(k.exec, "Cat", out, dim)
+	cat := move.NewCat(k.exec, out, dim)
 	for i := range in {
-		join.Append(out, input(i))
+		cat.Append(out, input(i))
 	}
-	join.Finish()
+	cat.Flush()
 	return nil
 }

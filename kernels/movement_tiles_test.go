@@ -108,6 +108,29 @@ func (m movementMaker) cat() movement {
 		func(k *Engine, out *strided.Tensor, in []*strided.Tensor) error { return k.Cat(out, in, dim) }}
 }
 
+// narrow draws calls on many rows of a few elements, which are woven in registers.
+func (m movementMaker) narrow() movement {
+	dtype := [...]strided.DType{strided.Uint8, strided.Int16, strided.Float32}[m.IntN(3)]
+	rows := func() *strided.Tensor { return m.random(dtype, 0, 99, 2, m.elements/16, m.pick(1, 2, 3, 5)) }
+	in := []*strided.Tensor{rows(), rows(), rows(), rows()}
+	n := in[0].Dim(2)
+	switch m.IntN(3) {
+	case 0:
+		return movement{"narrow cat", in[:m.pick(2, 3, 4)], dtype, true,
+			func(k *Engine, out *strided.Tensor, in []*strided.Tensor) error { return k.Cat(out, in, 2) }}
+	case 1:
+		return movement{"narrow select", []*strided.Tensor{in[0], m.random(strided.Int32, -n, n-1, m.pick(1, 3, 7))}, dtype, true,
+			func(k *Engine, out *strided.Tensor, in []*strided.Tensor) error {
+				return k.IndexSelect(out, in[0], in[1], 2)
+			}}
+	}
+	o := PadOptions{[]int{0, 0, m.IntN(n)}, []int{0, 0, n - 1}, PadMode(m.IntN(3))}
+	return movement{fmt.Sprintf("narrow pad %+v", o), in[:1], dtype, true,
+		func(k *Engine, out *strided.Tensor, in []*strided.Tensor) error {
+			return k.Pad(out, in[0], strided.Scalar(7), o)
+		}}
+}
+
 func (m movementMaker) index() movement {
 	x := m.random(m.dtype(), -1, 1, m.shape(m.pick(1, 2, 3, 4))...)
 	dim, kind := m.IntN(x.Rank()), [...]strided.DType{strided.Int64, strided.Int32}[m.IntN(2)]
@@ -145,7 +168,7 @@ func (m movementMaker) rope() movement {
 
 var movementKinds = map[string]func(movementMaker) movement{
 	"pool": movementMaker.pool, "resize": movementMaker.resize, "pad": movementMaker.pad,
-	"cat": movementMaker.cat, "index": movementMaker.index, "rope": movementMaker.rope,
+	"cat": movementMaker.cat, "index": movementMaker.index, "rope": movementMaker.rope, "narrow": movementMaker.narrow,
 }
 
 func engineWithCaches(t *testing.T, isa dispatch.ISA, threads int, caches dispatch.Caches) *Engine {
@@ -198,8 +221,13 @@ func TestMovementInSmallTiles(t *testing.T) {
 			for range rounds {
 				c, outLayout := draw(m), layouts[m.IntN(len(layouts))]
 				want := c.run(t, whole, nil, 0)
+				mixed := m.IntN(2) == 0
 				for i, x := range c.in {
-					c.in[i] = inLayoutIfAble(t, x, layouts[m.IntN(len(layouts))])
+					layout := outLayout
+					if mixed {
+						layout = layouts[m.IntN(len(layouts))]
+					}
+					c.in[i] = inLayoutIfAble(t, x, layout)
 				}
 				values, err := stridedtest.Read(want)
 				tolerance := stridedtest.Tolerance{}

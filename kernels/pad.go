@@ -2,8 +2,8 @@ package kernels
 
 import (
 	"fmt"
-	"unsafe"
 
+	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/move"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -46,7 +46,7 @@ func (k *Engine) pad(out, x, value *strided.Tensor, options PadOptions) error {
 	if err == nil {
 		err = k.checkFill(out, value)
 	}
-	p := padding{k: k, mode: options.Mode}
+	p := padding{mode: options.Mode}
 	if err == nil {
 		err = p.measure(x, options)
 	}
@@ -57,32 +57,23 @@ func (k *Engine) pad(out, x, value *strided.Tensor, options PadOptions) error {
 	if err := resize(out, p.shape[:x.Rank()], x); err != nil || out.Len() == 0 {
 		return err
 	}
-	if x, err = k.apart(x, out); err != nil {
+	if err = k.allApart(out, &x, &value); err != nil {
 		return err
 	}
-	w := k.exec.Acquire()
-	defer w.Release()
-	size := out.DType().Size()
-	filler := strided.FromBytes(out.DType(), unsafe.Slice((*byte)(w.Scratch(size)), size), nil, nil, 0)
-	if p.mode == PadConstant {
-		k.exec.Copy("Pad", filler, value)
-	}
-	p.start(out, x)
-	p.fill(out, x, filler, 0)
+	var room [strided.MaxRank]move.Border
+	copy(p.strides[:], x.Strides())
+	copy(p.source[:], x.Shape())
+	p.fill(k.exec, out, x, value, p.borders(room[:0], out, x), 0, 0)
 	return nil
 }
 
-// padding is one call of Pad. Each padded dim has three zones: before, within and after the input.
+// padding is one call of Pad.
 type padding struct {
-	k      *Engine
 	mode   PadMode
 	before dims
-	padded dims // the dims that have padding, from the outermost in memory
-	count  int  // of those
-
-	// The box of the output that is being filled, and the view of the input that belongs there.
-	shape, strides dims
-	to, from       int
+	// The shape of the box of the output that is being filled, and the view of the input that belongs there.
+	shape, source, strides dims
+	split                  bool // whether the box is less than the output
 }
 
 func (p *padding) measure(x *strided.Tensor, options PadOptions) error {
@@ -111,59 +102,54 @@ func (p *padding) measure(x *strided.Tensor, options PadOptions) error {
 	return nil
 }
 
-func (p *padding) start(out, x *strided.Tensor) {
-	copy(p.strides[:], x.Strides())
+// borders appends the dims that have padding, from the outermost in memory.
+func (p *padding) borders(borders []move.Border, out, x *strided.Tensor) []move.Border {
 	for _, d := range out.DimOrder() {
-		if p.before[d] != 0 || p.shape[d] != x.Dim(d) {
-			p.padded[p.count] = d
-			p.count++
-		}
-	}
-}
-
-// fill splits the box into zones along each padded dim from the given one on.
-// Along the last, whose borders may share cache lines with the middle, they are joined in one pass.
-func (p *padding) fill(out, x, filler *strided.Tensor, depth int) {
-	if p.count == 0 {
-		p.k.exec.Copy("Pad", out, x)
-		return
-	}
-	d, to, from := p.padded[depth], p.to, p.from
-	place := out.AsStrided(p.shape[:out.Rank()], out.Strides(), to)
-	var join *move.Join
-	if depth == p.count-1 {
-		join = move.NewJoin(p.k.exec, "Pad", place, d)
-		defer join.Finish()
-	}
-	n, size := x.Dim(d), out.Dim(d)
-	start := 0
-	for zone, end := range [...]int64{int64(p.before[d]), int64(p.before[d]) + int64(n), int64(size)} {
-		count := int(min(max(end, 0), int64(size))) - start
-		if count == 0 {
+		n, size, start := x.Dim(d), out.Dim(d), 0
+		if p.before[d] == 0 && size == n {
 			continue
 		}
-		first, step := p.source(zone, start-p.before[d], n)
-		p.shape[d], p.strides[d] = count, step*x.Stride(d)
-		p.to, p.from = to+start*out.Stride(d), from+first*x.Stride(d)
-		start += count
-
-		constant, shape := zone != 1 && p.mode == PadConstant, p.shape[:out.Rank()]
-		switch {
-		case join != nil && constant:
-			join.Append(place, filler.Expand(shape...))
-		case join != nil:
-			join.Append(place, x.AsStrided(shape, p.strides[:x.Rank()], p.from))
-		case constant:
-			p.k.exec.Copy("Pad", out.AsStrided(shape, out.Strides(), p.to), filler)
-		default:
-			p.fill(out, x, filler, depth+1)
+		borders = append(borders, move.Border{Dim: d})
+		for i, end := range [...]int64{int64(p.before[d]), int64(p.before[d]) + int64(n), int64(size)} {
+			zone := &borders[len(borders)-1].Zones[i]
+			zone.Count, zone.Constant = int(min(max(end, 0), int64(size)))-start, i != 1 && p.mode == PadConstant
+			zone.First, zone.Step = p.origin(i, start-p.before[d], n)
+			start += zone.Count
 		}
 	}
-	p.shape[d] = size
+	return borders
 }
 
-// source returns the element of a dim of size n that belongs at a position in a zone, and the step to the next.
-func (p *padding) source(zone, at, n int) (from, step int) {
+// fill splits the box at the given offsets into zones along the first border, until what is left can be done in one pass.
+func (p *padding) fill(e *dispatch.Executor, out, x, constant *strided.Tensor, borders []move.Border, to, from int) {
+	rank, box, view := out.Rank(), out, x
+	if p.split {
+		box, view = out.AsStrided(p.shape[:rank], out.Strides(), to), x.AsStrided(p.source[:rank], p.strides[:rank], from)
+	}
+	if len(borders) == 0 {
+		e.Copy("Pad", box, view)
+		return
+	}
+	if len(borders) <= 2 && move.Pad(e, box, view, constant, borders) {
+		return
+	}
+	d := borders[0].Dim
+	for _, zone := range borders[0].Zones {
+		p.split, p.shape[d], p.source[d], p.strides[d] = true, zone.Count, zone.Count, zone.Step*x.Stride(d)
+		switch {
+		case zone.Count == 0:
+		case zone.Constant:
+			e.Copy("Pad", out.AsStrided(p.shape[:rank], out.Strides(), to), constant)
+		default:
+			p.fill(e, out, x, constant, borders[1:], to, from+zone.First*x.Stride(d))
+		}
+		to += zone.Count * out.Stride(d)
+	}
+	p.shape[d], p.source[d], p.strides[d] = out.Dim(d), x.Dim(d), x.Stride(d)
+}
+
+// origin returns the element of a dim of size n that belongs at a position in a zone, and the step to the next.
+func (p *padding) origin(zone, at, n int) (from, step int) {
 	switch {
 	case zone == 1:
 		return at, 1

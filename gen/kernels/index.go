@@ -24,16 +24,30 @@ func indexing(b *output.Backend) (all output.Literal) {
 		name, dense string
 		put         bool
 	}{{"Take", "Gather", false}, {"Put", "Scatter", true}} {
-		var dense output.Literal
+		var sizes output.Literal
 		for log := range 4 {
-			dense.Set(log, output.Loop[abi.ItemArgs](b, fmt.Sprint(way.dense, "Items", 1<<log), func(f *vec.Func) {
-				moveDenseItems(f, machine.Unsigned(1<<log), way.put)
-			}))
+			var loops output.Literal
+			add := func(name string, write func(elementMover)) { // they use no vectors, so wide back ends share them
+				loops.Set(name, output.Loop[abi.ItemArgs](narrowest(b), fmt.Sprint(way.dense, name, 1<<log), func(f *vec.Func) {
+					write(elementMover{f, machine.Unsigned(1 << log), way.put})
+				}))
+			}
+			add("Along", func(m elementMover) { m.rows(false) })
+			if add("Across", func(m elementMover) { m.rows(true) }); !way.put {
+				add("Alike", elementMover.alike)
+			}
+			sizes.Set(log, loops)
 		}
 		all.Set(way.name, output.Loop[abi.ItemArgs](b, way.name+"Items", func(f *vec.Func) { moveItems(f, way.put) }))
-		all.Set(way.dense, dense.Of("[5]func(*ItemArgs)"))
+		all.Set(way.dense, sizes.Of("[4]ElementLoops"))
 	}
 	all.Set("Join", output.Loop[abi.JoinArgs](b, "joinSegments", joinSegments))
+	if all.Set("Bytes", weaves(narrowest(b), vec.I8)); b.Bytes > vec.Block {
+		all.Set("Words", weaves(b, vec.I32))
+	}
+	if b.Richer != nil {
+		all.Set("WideBytes", weaves(b.Richer, vec.I8))
+	}
 	return all
 }
 
@@ -84,8 +98,12 @@ func byWidth(f *vec.Func, bytes vec.Int, body func(unroll int, move mover)) {
 			f.LoadInt(machine.Unsigned(width), from).Store(machine.Unsigned(width), to)
 			return
 		}
+		var vectors []vec.Value
 		for at := 0; at < width; at += f.Bytes {
-			f.LoadBytes(vec.U8, from.Plus(at), min(width, f.Bytes)).StoreBytes(to.Plus(at), min(width, f.Bytes))
+			vectors = append(vectors, f.LoadBytes(vec.U8, from.Plus(at), min(width, f.Bytes)))
+		}
+		for i, x := range vectors {
+			x.StoreBytes(to.Plus(i*f.Bytes), min(width, f.Bytes))
 		}
 	}
 	var from func(width int)
@@ -94,20 +112,25 @@ func byWidth(f *vec.Func, bytes vec.Int, body func(unroll int, move mover)) {
 		several := func() {
 			bytes.Advance(-width)
 			body(1, func(dst, src vec.Addr) {
-				pieceAt := func(at vec.Int) {
+				pieceAt := func(at vec.Int, offset, width int) {
 					to, from := at.Indexed(at, 1), at.Indexed(at, 1)
 					to.Base, from.Base = dst.Base, src.Base
-					piece(to, from, width)
+					piece(to.Plus(offset), from.Plus(offset), width)
 				}
 				piece(dst, src, width)
 				if width == loop.Line {
-					at := f.Int(width)
-					f.While(at.Below(bytes), func() {
-						pieceAt(at)
+					at := f.Int(4 * width)
+					briefly(f, at.Below(bytes), func() {
+						pieceAt(at, -3*width, 4*width)
+						at.Advance(4 * width)
+					})
+					at.Advance(-3 * width)
+					briefly(f, at.Below(bytes), func() {
+						pieceAt(at, 0, width)
 						at.Advance(width)
 					})
 				}
-				pieceAt(bytes)
+				pieceAt(bytes, 0, width)
 			})
 		}
 		if width == 1 {
@@ -122,11 +145,9 @@ func byWidth(f *vec.Func, bytes vec.Int, body func(unroll int, move mover)) {
 // inTurns runs body until it has covered count, unroll at a time and then singly. It uses up count.
 func inTurns(f *vec.Func, count vec.Int, unroll int, body func(items int)) {
 	for _, items := range slices.Compact([]int{unroll, 1}) {
-		f.If(count.AtLeast(items), func() {
-			f.DoWhile(count.AtLeast(items), func() {
-				body(items)
-				count.Advance(-items)
-			})
+		briefly(f, count.AtLeast(items), func() {
+			body(items)
+			count.Advance(-items)
 		})
 	}
 }
@@ -137,88 +158,200 @@ func rowsAt(first, stride vec.Int, rows int) []vec.Addr {
 	return []vec.Addr{first.At(0), second.At(0), first.Indexed(stride, 2), second.Indexed(stride, 2)}[:rows]
 }
 
+// itemRows runs body on the given number of rows of an abi.ItemArgs at a time, from row on, while there are as many.
+func itemRows(f *vec.Func, row vec.Int, rows int, body func(near, far, index vec.Int)) {
+	start := func(field string) vec.Int { return f.Arg(field + "Row").Mul(row).Add(f.Arg(field)) }
+	briefly(f, vec.Anew(func() vec.Condition { return row.Add(rows).AtMost(f.Arg("Rows")) }), func() {
+		body(start("Near"), start("Far"), start("Index"))
+		row.Advance(rows)
+	})
+}
+
 // moveItems finds the addresses of several items before it stores any. A CPU that is
 // set not to speculate past stores would otherwise wait for each index in turn.
 func moveItems(f *vec.Func, put bool) {
-	near, far, index, step := f.Arg("Near"), f.Arg("Far"), f.Arg("Index"), f.Arg("NearStep")
 	byWidth(f, f.Arg("Bytes"), func(unroll int, move mover) {
-		inTurns(f, f.Arg("Count"), unroll, func(items int) {
-			places := make([]vec.Int, items)
-			each := func(field string, do func(n int, by vec.Int)) {
-				by := f.Arg(field)
-				for n := range places {
-					do(n, by)
+		itemRows(f, f.Int(0), 1, func(near, far, index vec.Int) {
+			inTurns(f, f.Arg("Count"), unroll, func(items int) {
+				for _, place := range findItems(f, far, index, items) {
+					if put {
+						move(place.At(0), near.At(0))
+					} else {
+						move(near.At(0), place.At(0))
+					}
+					near.Advance(f.Arg("NearStep"))
 				}
-			}
-			each("IndexStep", func(n int, step vec.Int) {
-				places[n] = f.LoadInt(vec.I64, index.At(0))
-				index.Advance(step)
 			})
-			each("Size", func(n int, size vec.Int) { places[n] = places[n].Shr(63).And(size).Add(places[n]) })
-			each("Scale", func(n int, scale vec.Int) { places[n] = places[n].Mul(scale) })
-			each("FarStep", func(n int, step vec.Int) {
-				places[n] = places[n].Add(far)
-				far.Advance(step)
-			})
-			for _, place := range places {
-				if put {
-					move(place.At(0), near.At(0))
-				} else {
-					move(near.At(0), place.At(0))
-				}
-				near.Advance(step)
-			}
 		})
 	})
+}
+
+// findItems returns the far addresses of the next items, and moves far and index past them.
+func findItems(f *vec.Func, far, index vec.Int, items int) []vec.Int {
+	places := make([]vec.Int, items)
+	each := func(field string, do func(n int, by vec.Int)) {
+		by := f.Arg(field)
+		for n := range places {
+			do(n, by)
+		}
+	}
+	each("IndexStep", func(n int, step vec.Int) {
+		places[n] = f.LoadInt(vec.I64, index.At(0))
+		index.Advance(step)
+	})
+	each("Size", func(n int, size vec.Int) { places[n] = places[n].Shr(63).And(size).Add(places[n]) })
+	each("Scale", func(n int, scale vec.Int) { places[n] = places[n].Mul(scale) })
+	each("FarStep", func(n int, step vec.Int) {
+		places[n] = places[n].Add(far)
+		far.Advance(step)
+	})
+	return places
 }
 
 func joinSegments(f *vec.Func) {
-	var s abi.Segment
-	row, dstStride := f.Int(0), f.Arg("DstStride")
-	f.DoWhile(row.Below(f.Arg("Rows")), func() {
-		segment := f.Arg("Segments")
-		field := func(offset uintptr) vec.Int { return f.LoadInt(vec.I64, segment.At(int(offset))) }
-		f.Repeat(f.Arg("Count"), func() {
-			srcStride, rows := field(unsafe.Offsetof(s.SrcStride)), f.Arg("Rows").Sub(row).Min(f.Arg("Block"))
-			src := row.Mul(srcStride).Add(field(unsafe.Offsetof(s.Src)))
-			dst := row.Mul(dstStride).Add(f.Arg("Dst")).Add(field(unsafe.Offsetof(s.Offset)))
-			byWidth(f, field(unsafe.Offsetof(s.Bytes)), func(unroll int, move mover) {
-				inTurns(f, rows, unroll, func(items int) {
-					from := rowsAt(src, srcStride, items)
-					for i, to := range rowsAt(dst, dstStride, items) {
-						move(to, from[i])
-					}
-					dst.Advance(dstStride.Shl(loop.Log2(items)))
-					src.Advance(srcStride.Shl(loop.Log2(items)))
-				})
+	plane := f.Int(0)
+	f.DoWhile(vec.Anew(func() vec.Condition { return plane.Below(f.Arg("Planes")) }), func() {
+		row := f.Int(0)
+		f.DoWhile(vec.Anew(func() vec.Condition { return row.Below(f.Arg("Rows")) }), func() {
+			segment := f.Arg("Segments")
+			f.Repeat(f.Arg("Count"), func() {
+				joinSegment(f, segment, plane, row)
+				segment.Advance(int(unsafe.Sizeof(abi.Segment{})))
 			})
-			segment.Advance(int(unsafe.Sizeof(s)))
+			row.Advance(f.Arg("Block"))
 		})
-		row.Advance(f.Arg("Block"))
+		plane.Advance(1)
 	})
 }
 
-// moveDenseItems goes one element at a time, which a gather instruction beats by little on some CPUs, and loses to on others.
-func moveDenseItems(f *vec.Func, t vec.Type, put bool) {
-	near, far, index := f.Arg("Near"), f.Arg("Far"), f.Arg("Index")
-	ahead := f.Arg("Ahead").Add(far).Sub(near)
-	const batch = 4
-	inTurns(f, f.Arg("Count"), 4*batch, func(items int) {
-		f.Prefetch(near.Indexed(ahead, 1), 1)
-		for first := 0; first < items; first += batch {
-			places := make([]vec.Addr, min(batch, items))
-			for i := range places {
-				places[i] = far.Indexed(f.LoadInt(vec.I64, index.At(8*(first+i))), t.Size())
-			}
-			for i, from := range places {
-				to := near.At((first + i) * t.Size())
-				if put {
-					to, from = from, to
+// joinSegment copies one segment in a block of rows.
+func joinSegment(f *vec.Func, segment, plane, row vec.Int) {
+	var s abi.Segment
+	field := func(offset uintptr) vec.Int { return f.LoadInt(vec.I64, segment.At(int(offset))) }
+	srcRow, dstRow := field(unsafe.Offsetof(s.SrcRow)), f.Arg("DstRow")
+	src := field(unsafe.Offsetof(s.SrcPlane)).Mul(plane).Add(field(unsafe.Offsetof(s.Src))).Add(row.Mul(srcRow))
+	dst := f.Arg("DstPlane").Mul(plane).Add(f.Arg("Dst")).Add(field(unsafe.Offsetof(s.Offset))).Add(row.Mul(dstRow))
+	rows := f.Arg("Rows").Sub(row).Min(f.Arg("Block"))
+	byWidth(f, field(unsafe.Offsetof(s.Bytes)), func(unroll int, move mover) {
+		inTurns(f, rows, unroll, func(items int) {
+			for item := 0; item < items; item += 2 {
+				move(dst.At(0), src.At(0))
+				if items == 1 {
+					dst.Advance(dstRow)
+					src.Advance(srcRow)
+					return
 				}
-				f.LoadInt(t, from).Store(t, to)
+				move(dst.Indexed(dstRow, 1), src.Indexed(srcRow, 1))
+				dst.AdvanceTimes(dstRow, 2)
+				src.AdvanceTimes(srcRow, 2)
 			}
+		})
+	})
+}
+
+// An elementMover goes one element at a time, which a gather instruction beats by little on some CPUs, and loses to on others.
+type elementMover struct {
+	*vec.Func
+	lane vec.Type
+	put  bool
+}
+
+func (m elementMover) move(near, far vec.Addr) {
+	if m.put {
+		near, far = far, near
+	}
+	m.LoadInt(m.lane, far).Store(m.lane, near)
+}
+
+func (m elementMover) rows(across bool) {
+	const batch = 4
+	size := m.lane.Size()
+	itemRows(m.Func, m.Int(0), 1, func(near, far, index vec.Int) {
+		// Random reads within a row hide from the CPU that the next row follows.
+		count, scale, ahead := m.Arg("Count"), m.Arg("Scale"), m.Arg("FarRow").Add(far).Sub(near)
+		turn := func(items int) {
+			if items > batch && !across {
+				m.Prefetch(near.Indexed(ahead, 1), 1)
+			}
+			for first := 0; first < items; first += batch {
+				places := make([]vec.Addr, min(batch, items))
+				for i := range places {
+					at := m.LoadInt(vec.I64, index.At(8*(first+i)))
+					if places[i] = far.Indexed(at, size); across {
+						places[i] = far.Indexed(at.Mul(scale), 1).Plus((first + i) * size)
+					}
+				}
+				for i, place := range places {
+					m.move(near.At((first+i)*size), place)
+				}
+			}
+			near.Advance(items * size)
+			if index.Advance(items * 8); across {
+				far.Advance(items * size)
+			}
+			count.Advance(-items)
 		}
-		near.Advance(items * t.Size())
-		index.Advance(items * 8)
+		for _, items := range []int{4 * batch, batch, 1} {
+			briefly(m.Func, count.AtLeast(items), func() { turn(items) })
+		}
+	})
+}
+
+// alike shares each index among four rows.
+func (m elementMover) alike() {
+	size := m.lane.Size()
+	itemRows(m.Func, m.Int(0), 4, func(near, far, index vec.Int) {
+		fars, nearRow := []vec.Int{far}, m.Arg("NearRow")
+		for range 3 {
+			fars = append(fars, fars[len(fars)-1].Add(m.Arg("FarRow")))
+		}
+		end := m.Arg("Count").Shl(3).Add(index)
+		m.DoWhile(index.Below(end), func() {
+			at := m.LoadInt(vec.I64, index.At(0))
+			for row, to := range rowsAt(near, nearRow, 4) {
+				m.move(to, fars[row].Indexed(at, size))
+			}
+			near.Advance(size)
+			index.Advance(8)
+		})
+	})
+}
+
+func weaves(b *output.Backend, lane vec.Type) string {
+	var family, loops output.Literal
+	for strands := 1; strands <= abi.MaxStrands; strands++ {
+		loops.Set(strands-1, output.Loop[abi.WeaveArgs](b, fmt.Sprintf("weave%dFrom%d", lane.Size(), strands), func(f *vec.Func) { weave(f, lane, strands) }))
+	}
+	family.Set("Lane", lane.Size())
+	family.Set("Bytes", b.Bytes)
+	family.Set("Loops", loops.Of("[MaxStrands]func(*WeaveArgs)"))
+	return family.Of("Weave")
+}
+
+func weave(f *vec.Func, lane vec.Type, strands int) {
+	f.Fit(lane)
+	indices, taken := make([]vec.Value, strands), make([]vec.Mask, strands)
+	src, srcStride := make([]vec.Int, strands), make([]vec.Int, strands)
+	for s := range strands {
+		indices[s], src[s], srcStride[s] = f.Load(lane, f.Arg("Index").At(64*s)), f.Arg("Src", s), f.Arg("SrcStride", s)
+		taken[s] = indices[s].Greater(-1)
+	}
+	dst, dstStride, count := f.Arg("Dst"), f.Arg("DstStride"), f.Arg("Count")
+	f.While(count.Above(0), func() {
+		var result vec.Value
+		for s := range strands {
+			switch picked := f.Load(lane, src[s].At(0)).Shuffle(indices[s]); {
+			case s == 0:
+				result = picked
+			case f.Bytes == vec.Block: // where a negative index gives 0
+				result = result.Or(picked)
+			default:
+				result = taken[s].Select(picked, result)
+			}
+			src[s].Advance(srcStride[s])
+		}
+		result.Store(dst.At(0))
+		dst.Advance(dstStride)
+		count.Advance(-1)
 	})
 }

@@ -73,6 +73,9 @@ func indexSelectOp() Op {
 		},
 		Samples: func(g *Gen) []Sample {
 			samples := append(indexSamples(g), indexSample(g, strided.Int32, []int{4, 3}, nil, 0))
+			if g.First() {
+				samples = append(samples, indexSample(g, strided.Int16, []int{70, 5, 2}, []int{3}, 1), indexSample(g, strided.Int64, []int{8, 7}, []int{5}, 1))
+			}
 			samples[0] = indexSample(g, strided.Int64, []int{2, 5, 6}, []int{2, 3}, 1)
 			if wide := map[strided.DType]strided.DType{
 				strided.Float16: strided.Float32, strided.BFloat16: strided.Float64, strided.Complex32: strided.Complex64,

@@ -24,6 +24,7 @@ func catOp() Op {
 		},
 		OfLength: func(g *Gen, n int) Sample { return catSample(g, []int{0}, 0, n, 1) },
 		OfSize:   func(g *Gen, n int) Sample { return catSample(g, []int{max(n/28, 1), 0}, 1, 16, 8, 4) },
+		OfShape:  func(g *Gen, shape []int) Sample { return catSample(g, shape, 1, shape[1], (shape[1]+1)/2) },
 		Refusals: func(g *Gen) []Refusal {
 			pair := g.Inputs([]int{2, 3}, []int{2, 4})
 			other := g.As(Except(Every, g.DType)[0]).Input(1, 2, 4)
@@ -86,6 +87,8 @@ func padOp() Op {
 				samples = append(samples,
 					padSample(g, mode, []int{4, 5}, []int{-1, 2}, []int{1, -3}),
 					padSample(g, mode, []int{4, 5}, []int{-5, 4}, []int{3, -7}),
+					padSample(g, mode, []int{3, 9, 4}, []int{0, 2, 1}, []int{0, 1, 2}),
+					padSample(g, mode, []int{3, 4, 2}, []int{0, -2, 0}, []int{1, -1, 0}),
 					padSample(g, mode, []int{2, 3}, []int{0, 0}, []int{0, 0}))
 			}
 			return append(samples, padSample(g, constant, []int{0, 2}, []int{1, 0}, []int{1, 1}))
@@ -93,6 +96,9 @@ func padOp() Op {
 		OfLength: func(g *Gen, n int) Sample { return padSample(g, replicate, []int{n}, []int{1}, []int{n}) },
 		OfSize: func(g *Gen, n int) Sample {
 			return padSample(g, reflect, FeatureMap(n), []int{0, 0, 1, 1}, []int{0, 0, 1, 1})
+		},
+		OfShape: func(g *Gen, shape []int) Sample {
+			return padSample(g, constant, shape, []int{0, 0, 1, 1}, []int{0, 0, 1, 1})
 		},
 		Refusals: func(g *Gen) []Refusal {
 			of := func(mode kernels.PadMode, n, before, after int) Sample {

@@ -79,6 +79,7 @@ func pool(op Op) Op {
 		return poolSample(g, []int{1, 1, 2, n + 1}, poolDim{2, 1, 1, 0, 0}, halving)
 	}
 	op.OfSize = func(g *Gen, n int) Sample { return poolSample(g, FeatureMap(n), halving, halving) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return poolSample(g, shape, halving, halving) }
 	op.Refusals = func(g *Gen) []Refusal {
 		row := []int{1, 1, 4}
 		return []Refusal{

@@ -31,21 +31,31 @@ type Spot struct {
 // Cut makes tiles of about the given elements at most, which are whole along the inner dims where they can be.
 func (g *Grid) Cut(elements int) {
 	g.Pad(len(g.Tile.Extent))
-	var extent dispatch.Box
-	for d := range extent {
-		extent[d] = Even(g.Size[d], elements)
-		elements /= extent[d]
+	g.CutInto(Fit(dispatch.Box(g.Size[:3]), elements))
+}
+
+// Fit returns an extent of about the given elements at most, which cuts a size evenly.
+func Fit(size dispatch.Box, elements int) dispatch.Box {
+	if size[0]*size[1]*size[2] > elements {
+		for d := range size {
+			size[d] = Even(size[d], elements)
+			elements /= size[d]
+		}
 	}
-	g.CutInto(extent)
+	return size
 }
 
 // CutInto makes tiles of the given extent. The space must have three dims or more.
 func (g *Grid) CutInto(extent dispatch.Box) {
 	g.Tile, g.tiles, g.first = dispatch.Tile{Extent: extent, Total: g.Len()}, 1, 0
 	for d, size := range g.Size[:g.Rank] {
-		g.count[d] = size
-		if d < len(extent) {
-			g.count[d], g.Tile.Ragged[d] = ints.CeilDiv(size, extent[d]), extent[d] < size
+		switch {
+		case d >= len(extent):
+			g.count[d] = size
+		case extent[d] < size:
+			g.count[d], g.Tile.Ragged[d] = ints.CeilDiv(size, extent[d]), true
+		default:
+			g.count[d] = 1
 		}
 		g.tiles *= g.count[d]
 	}
@@ -56,12 +66,16 @@ func (g *Grid) CutInto(extent dispatch.Box) {
 func (g *Grid) InOrder(dim int) { g.first, g.perPart = dim, g.count[dim] }
 
 // Share runs a task, whose Work calls Each, and which takes about picos for each index of the space.
-func (g *Grid) Share(w *dispatch.Worker, task dispatch.Task, picos int) {
-	nanos, lines := Nanos(g.Tile.Total, picos), g.tiles/g.perPart
-	g.perPart *= PerPart(lines, nanos)
-	parts := ints.CeilDiv(g.tiles, g.perPart)
-	g.threads = w.ThreadsFor(parts, nanos)
+func (g *Grid) Share(e *dispatch.Executor, task dispatch.Task, picos int) {
+	nanos, parts := Nanos(g.Tile.Total, picos), 1
+	if g.tiles > 1 {
+		g.perPart *= PerPart(g.tiles/g.perPart, nanos)
+		parts = ints.CeilDiv(g.tiles, g.perPart)
+	}
+	g.threads = e.ThreadsFor(parts, nanos)
+	w := e.Acquire()
 	w.Share(task, parts, nanos)
+	w.Release()
 }
 
 // Each sets spot to each tile that falls to a thread, and calls visit.
@@ -79,7 +93,7 @@ func (g *Grid) locate(spot *Spot, tile int) {
 	for i := range g.Operands {
 		spot.At[i] = g.Operands[i].Ptr
 	}
-	for turn := -1; turn < g.Rank; turn++ {
+	for turn := -1; turn < g.Rank && g.tiles > 1; turn++ {
 		d := turn
 		if turn < 0 {
 			d = g.first

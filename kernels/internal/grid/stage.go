@@ -9,14 +9,16 @@ import (
 
 // A Stage copies and converts an operand's tiles to scratch, or an output's from it, on one thread.
 type Stage struct {
-	pipeline       dispatch.Pipeline
-	open, isOutput bool
+	pipeline *dispatch.Pipeline // nil unless it is open
+	isOutput bool
 }
+
+var pipelines dispatch.Pool[dispatch.Pipeline]
 
 // Open prepares to copy on w.
 func (s *Stage) Open(w *dispatch.Worker, tile dispatch.Tile, given, packed dispatch.Block, isOutput bool) {
 	dst, src := packed, given
-	if s.open, s.isOutput = true, isOutput; isOutput {
+	if s.pipeline, s.isOutput = pipelines.Get(), isOutput; isOutput {
 		dst, src = src, dst
 	}
 	s.pipeline.Compile(w, &dispatch.Program{Compute: dst.DType}, tile, dst, src)
@@ -33,9 +35,10 @@ func (s *Stage) Copy(extent dispatch.Box, given, packed unsafe.Pointer) {
 
 // Close must follow the last tile. It does nothing unless the stage is open.
 func (s *Stage) Close() {
-	if s.open {
+	if s.pipeline != nil {
 		s.pipeline.Finish()
-		s.open = false
+		pipelines.Put(s.pipeline)
+		s.pipeline = nil
 	}
 }
 

@@ -31,21 +31,14 @@ type transfer struct {
 	runs        bool // whether an item is a run along the first dim, rather than an element
 }
 
-// A carrier is one thread's part in a transfer.
-type carrier struct {
-	index indexReader
-	widen grid.Stage
-	args  asm.ItemArgs
-}
-
-var (
-	transfers dispatch.Pool[transfer]
-	carriers  dispatch.Pool[carrier]
-)
+var transfers dispatch.Pool[transfer]
 
 // Select sets out to the slices of x that index names. The dims of index take
 // the place of Dim. The dtype of out may be wider than that of x.
 func (how Indices) Select(e *dispatch.Executor, out, x, index *strided.Tensor) {
+	if how.selectByJoining(e, out, x, index) {
+		return
+	}
 	t := how.begin(input, out, out, x, index)
 	after := x.Rank() - 1 - how.Dim // a Space counts dims from the end
 	for d := range t.Rank {
@@ -98,17 +91,19 @@ func (t *transfer) run(e *dispatch.Executor) {
 	if t.runs {
 		picos, elements = size*picosPerByte+1000/t.Size[0], min(elements*min(t.Size[0], 64), e.Caches.L1/out.DType.Size())
 	}
-	if index.DType == strided.Int64 && out.DType == in.DType && t.Size[0] >= short {
+	if index.DType == strided.Int64 && out.DType == in.DType && t.Size[0] >= 16 {
 		elements *= 4 // nothing is read twice, so the tile need not fit L1
 	}
-	t.Cut(elements)
+	extent := grid.Fit(dispatch.Box(t.Size[:3]), elements)
+	if extent[1] < t.Size[1] && extent[1] > alike {
+		extent[1] &^= alike - 1
+	}
+	t.CutInto(extent)
 	// Only along the scattered dim can two items meet.
 	if d := slices.Index(out.Stride[:t.Rank], 0); d >= 0 {
 		t.InOrder(d)
 	}
-	w := e.Acquire()
-	t.Share(w, t, picos)
-	w.Release()
+	t.Share(e, t, picos)
 	if e.Trace != nil {
 		e.Trace(t.plan(e))
 	}
@@ -132,61 +127,79 @@ func (t *transfer) plan(e *dispatch.Executor) dispatch.Plan {
 
 // Work moves items straight to the output, or to scratch if they must be widened.
 func (t *transfer) Work(w *dispatch.Worker) {
-	c := carriers.Get()
-	c.index.open(w, &t.Grid, indices, false)
+	var reader indexReader
+	var widen grid.Stage
+	reader.open(w, &t.Grid, indices, false)
 	near, far := t.Block(t.near), t.Block(t.far)
 	var scratch unsafe.Pointer
 	if near.DType != far.DType {
 		near, scratch = grid.Dense(w, far.DType, t.Tile.Extent, near.Stride)
-		c.widen.Open(w, t.Tile, t.Block(output), near, true)
+		widen.Open(w, t.Tile, t.Block(output), near, true)
 	}
-	items := t.Tile.Extent
-	if t.runs {
-		items[0] = 0
+	step, row, plane := t.loopOrder()
+	a := asm.ItemArgs{
+		NearStep: near.Stride[step], FarStep: far.Stride[step], IndexStep: reader.Stride[step],
+		NearRow: near.Stride[row], FarRow: far.Stride[row], IndexRow: reader.Stride[row],
+		Scale: t.scale, Size: t.size, Bytes: far.DType.Size(),
 	}
-	order, a := loopOrder(items), &c.args
-	a.NearStep, a.FarStep, a.IndexStep = near.Stride[order[0]], far.Stride[order[0]], c.index.Stride[order[0]]
-	a.Scale, a.Size, a.Bytes = t.scale, t.size, far.DType.Size()
-	a.Ahead = far.Stride[order[1]] // random reads within a row hide from the CPU that the next row follows
-	loop := t.loop(w.ISA, a)
-
 	var spot grid.Spot
 	t.Each(w, &spot, func() {
-		extent, at, index := spot.Extent, spot.At[t.near], c.index.read(spot.Extent, spot.At[indices])
+		extent, at, index := spot.Extent, spot.At[t.near], reader.read(spot.Extent, spot.At[indices])
 		if scratch != nil {
 			at = scratch
 		}
 		if t.runs {
 			a.Bytes, extent[0] = extent[0]*far.DType.Size(), 1
 		}
-		a.Count = extent[order[0]]
-		for plane := range extent[order[2]] {
-			for row := range extent[order[1]] {
-				offset := func(stride *dispatch.Box) int { return plane*stride[order[2]] + row*stride[order[1]] }
-				a.Near, a.Far = unsafe.Add(at, offset(&near.Stride)), unsafe.Add(spot.At[t.far], offset(&far.Stride))
-				a.Index = unsafe.Add(index, offset(&c.index.Stride))
-				dispatch.Call(loop, a)
-			}
+		a.Count, a.Rows = extent[step], extent[row]
+		loop := t.loop(w.ISA, &a)
+		for p := range extent[plane] {
+			a.Near, a.Far = unsafe.Add(at, p*near.Stride[plane]), unsafe.Add(spot.At[t.far], p*far.Stride[plane])
+			a.Index = unsafe.Add(index, p*reader.Stride[plane])
+			dispatch.CallLocal(loop, &a)
 		}
 		if scratch != nil {
-			c.widen.Copy(spot.Extent, spot.At[output], scratch)
+			widen.Copy(spot.Extent, spot.At[output], scratch)
 		}
 	})
-	c.index.Close()
-	c.widen.Close()
-	*a = asm.ItemArgs{}
-	carriers.Put(c)
+	reader.Close()
+	widen.Close()
 }
+
+// loopOrder returns the dims of a tile from the innermost loop to the outermost.
+func (t *transfer) loopOrder() (step, row, plane int) {
+	const few = 4
+	items := t.Tile.Extent
+	if t.runs {
+		items = dispatch.Box{items[1], items[2], 0}
+	}
+	order := loopOrder(items, few)
+	if t.runs {
+		return (order[0] + 1) % 3, (order[1] + 1) % 3, (order[2] + 1) % 3
+	}
+	return order[0], order[1], order[2]
+}
+
+// alike is the rows that a loop takes at once, if they have the same indices.
+const alike = 4
 
 func (t *transfer) loop(isa dispatch.ISA, a *asm.ItemArgs) func(*asm.ItemArgs) {
 	loops := loopsOf(isa)
-	general, special := loops.Take, &loops.Gather
+	general, sizes := loops.Take, &loops.Gather
 	if t.far == output {
-		general, special = loops.Put, &loops.Scatter
+		general, sizes = loops.Put, &loops.Scatter
 	}
-	dense := !t.runs && !t.Negative && a.NearStep == a.Bytes && a.Scale == a.Bytes && a.FarStep == 0 && a.IndexStep == indexBytes
-	if loop := special[bits.TrailingZeros(uint(a.Bytes))]; dense && loop != nil {
-		return loop
+	if isa == dispatch.Scalar || t.Negative || a.Bytes > 8 || a.Bytes&(a.Bytes-1) != 0 || a.NearStep != a.Bytes || a.IndexStep != indexBytes {
+		return general
 	}
-	return general
+	switch special := &sizes[bits.TrailingZeros(uint(a.Bytes))]; {
+	case a.FarStep == a.Bytes:
+		return special.Across
+	case a.FarStep != 0 || a.Scale != a.Bytes:
+		return general
+	case a.IndexRow == 0 && a.Rows%alike == 0 && special.Alike != nil:
+		return special.Alike
+	default:
+		return special.Along
+	}
 }

@@ -1,4 +1,4 @@
-// Package move drives the ops that rearrange elements: it joins tensors, and follows indices.
+// Package move drives the ops that rearrange elements: it joins and pads tensors, and follows indices.
 package move
 
 import (
@@ -14,185 +14,249 @@ import (
 const (
 	// picosPerByte estimates the time that a copy takes.
 	picosPerByte = 20
-	// mostSegments bounds the runs of one input in a cell. With more, it is better off with a transposing copy.
-	mostSegments = 12
-	// blockBytes is enough rows to repay choosing a loop for each segment, and few enough that the output is written nearly in order.
-	blockBytes = 2048
+	// mostSegments bounds those in a cell. It leaves room for one from each operand of a grid.
+	mostSegments = max(24, dispatch.MaxInputs)
+	// blockBytes, for each segment, is enough to repay choosing its loop, and little enough that the output is written nearly in order.
+	blockBytes = 1024
+	// short is the length below which a dim is not worth a call of a loop.
+	short = 8
 )
 
-// A Join copies inputs to an output, one after another along a dim. A cell is that
-// dim and those inside it, and the grid covers the others. Inputs that share the
-// cache lines of short cells are copied together, in one pass over the output.
-type Join struct {
+// A join is the Task that fills an output in one pass, cell by cell. A cell is one dim and those
+// inside it, and is made of segments of the inputs. The grid covers the other dims, except
+// that the cells along one of them may be dealt to bands, each with segments of its own.
+type join struct {
 	grid.Grid
-	exec       *dispatch.Executor
-	op         string
-	dim, start int
-	inside     uint // a bit for each of a Space's dims that is in a cell
-	cellBytes  int
-
-	segments []segment      // of the inputs that wait to be copied
-	cell     dispatch.Space // for planning
+	cell
+	segments   []segment
+	bands      []band
+	banded     bool
+	bandStride int // in the output
+	filler     int // the operand that holds a vector or more of one element, or 0
+	weave      weave
+	repeats    []byte // the filler's memory
+	picks      [mostSegments]int64
 }
 
-// A segment is a run of bytes from an operand of the grid, and where it lies within a cell there and in the output.
-type segment struct{ operand, from, to, bytes int }
+// A band is a number of cells, from an offset in the output. Its segments end where those of the next begin.
+type band struct{ cells, to, end int }
 
-// A joiner is one thread's part in a Join.
-type joiner struct {
-	segments []asm.Segment
-	args     asm.JoinArgs
+// A segment is a run of bytes from an operand of the grid. It lies at from there and at to in the
+// cell, and moves by stride from one of a band's cells to the next.
+type segment struct{ operand, from, to, bytes, stride int }
+
+var joins dispatch.Pool[join]
+
+// A cell describes a dim of an output, with those inside it.
+type cell struct {
+	dims  uint // a bit for each
+	bytes int
+	slice int // the bytes at each index of the outermost
 }
 
-var (
-	joins   dispatch.Pool[Join]
-	joiners dispatch.Pool[joiner]
-)
-
-// NewJoin starts to fill out along dim, for the named op.
-func NewJoin(e *dispatch.Executor, op string, out *strided.Tensor, dim int) *Join {
-	j := joins.Get()
-	j.exec, j.op, j.dim, j.start = e, op, dim, 0
-	j.inside, j.cellBytes = 0, out.DType().Size()
+// cellOf returns the cell that ends at a dim of out, and whether it is dense, and short enough to be worth filling in one pass.
+func cellOf(e *dispatch.Executor, out *strided.Tensor, dim int) (cell, bool) {
+	elements, span, dims := 1, 1, uint(0)
 	for d := range out.Rank() {
-		if ints.Abs(out.Stride(d)) <= ints.Abs(out.Stride(dim)) {
-			j.inside, j.cellBytes = j.inside|1<<(out.Rank()-1-d), j.cellBytes*out.Dim(d)
+		if n := out.Dim(d); d == dim || n > 1 && ints.Abs(out.Stride(d)) < ints.Abs(out.Stride(dim)) {
+			elements, span, dims = elements*n, span+(n-1)*out.Stride(d), dims|1<<d
+		}
+		if dims&(1<<d) != 0 && out.Stride(d) < 0 {
+			return cell{}, false
+		}
+	}
+	bytes := elements * out.DType().Size()
+	return cell{dims, bytes, bytes / out.Dim(dim)}, span == elements && out.Stride(dim)*out.Dim(dim) == elements && bytes <= e.Caches.L1
+}
+
+// suits reports whether x is laid out as out is, within the cell.
+func (c *cell) suits(out, x *strided.Tensor) bool {
+	for d := range out.Rank() {
+		if c.dims&(1<<d) != 0 && x.Dim(d) > 1 && x.Stride(d) != out.Stride(d) {
+			return false
+		}
+	}
+	return true
+}
+
+func newJoin(out *strided.Tensor, c cell) *join {
+	j := joins.Get()
+	j.cell, j.segments, j.bands, j.banded, j.filler = c, j.segments[:0], j.bands[:0], false, 0
+	j.Reset(out)
+	j.Add(out)
+	for d := range j.Rank {
+		if c.dims&(1<<d) != 0 {
+			j.Size[j.Rank-1-d] = 1
 		}
 	}
 	return j
 }
 
+// A Cat copies inputs to an output, one after another along a dim.
+type Cat struct {
+	exec       *dispatch.Executor
+	dim, start int
+	cell       cell
+	dense      bool
+	waiting    *join // or nil
+}
+
+// NewCat starts to fill out along dim.
+func NewCat(e *dispatch.Executor, out *strided.Tensor, dim int) Cat {
+	c, dense := cellOf(e, out, dim)
+	return Cat{exec: e, dim: dim, cell: c, dense: dense}
+}
+
 // Append adds the next input, which has the dtype of out and is either disjoint from it or already in its place.
-func (j *Join) Append(out, x *strided.Tensor) {
-	place := out.Slice(j.dim, j.start, j.start+x.Dim(j.dim))
-	together := j.cellBytes <= j.exec.Caches.L1 && x.Len() < out.Len()
-	switch {
-	case x.Len() == 0 || strided.Overlap(place, x) == strided.Identical:
-	case !together || !j.add(out, x):
-		j.exec.Copy(j.op, place, x)
-	case len(j.Operands) > dispatch.MaxInputs:
-		j.flush()
-	}
-	j.start += x.Dim(j.dim)
-}
-
-// Finish copies the inputs that are still waiting, and ends the use of j.
-func (j *Join) Finish() {
-	if len(j.segments) > 0 {
-		j.flush()
-	}
-	j.exec = nil
-	joins.Put(j)
-}
-
-// collapseOnly collapses some dims of a space, and drops the others.
-func collapseOnly(s *dispatch.Space, dims uint) {
-	for d := range s.Rank {
-		if dims&(1<<d) == 0 {
-			s.Size[d] = 1
+func (c *Cat) Append(out, x *strided.Tensor) {
+	start, n := c.start, x.Dim(c.dim)
+	switch c.start += n; {
+	case n == 0 || IsInPlace(out, x, c.dim, start):
+	case !c.dense || n == out.Dim(c.dim) || !c.cell.suits(out, x):
+		c.exec.Copy("Cat", out.Slice(c.dim, start, c.start), x)
+	default:
+		if c.waiting == nil {
+			c.waiting = newJoin(out, c.cell)
+		}
+		j := c.waiting
+		j.segments = append(j.segments, segment{operand: len(j.Operands), to: start * j.slice, bytes: n * j.slice})
+		if j.Add(x); len(j.Operands) > dispatch.MaxInputs {
+			c.Flush()
 		}
 	}
-	s.Collapse()
 }
 
-// add makes an input wait, unless its share of a cell is in too many pieces.
-func (j *Join) add(out, x *strided.Tensor) bool {
-	s, size := &j.cell, out.DType().Size()
-	defer s.Forget()
-	s.Reset(x)
-	s.Add(out)
-	s.Add(x)
-	dst, src := &s.Operands[0], &s.Operands[1]
-	dstOrigin, srcOrigin := dst.Ptr, src.Ptr
-	collapseOnly(s, j.inside)
-	run := segment{
-		from: int(uintptr(src.Ptr) - uintptr(srcOrigin)), bytes: size,
-		to: int(uintptr(dst.Ptr)-uintptr(dstOrigin)) + j.start*out.Stride(j.dim)*size,
+// Flush copies the inputs that are still waiting.
+func (c *Cat) Flush() {
+	if c.waiting != nil {
+		c.waiting.run(c.exec, "Cat")
+		c.waiting = nil
 	}
-	if s.Rank > 0 && dst.Stride[0] == size && src.Stride[0] == size {
-		run.bytes, s.Size[0] = s.Size[0]*size, 1
-	}
-	if s.Len() > mostSegments {
+}
+
+// IsInPlace reports whether x, which is not empty, is the part of out from start on along dim.
+func IsInPlace(out, x *strided.Tensor, dim, start int) bool {
+	return uintptr(x.UnsafePointer())-uintptr(out.UnsafePointer()) == uintptr(start*out.Stride(dim)*out.DType().Size()) &&
+		strided.Overlap(x, out.Slice(dim, start, start+x.Dim(dim))) == strided.Identical
+}
+
+// selectByJoining does a Select of a few short slices from each of many rows, and reports whether it could.
+func (how Indices) selectByJoining(e *dispatch.Executor, out, x, index *strided.Tensor) bool {
+	n, size := index.Len(), out.DType().Size()
+	if n > mostSegments || index.Rank() != 1 || out.DType() != x.DType() || out.Len() < 64*n {
 		return false
 	}
-	if len(j.segments) == 0 {
-		j.Reset(out)
-		j.Add(out)
+	c, dense := cellOf(e, out, how.Dim)
+	if !dense || c.bytes > 64 || !c.suits(out, x) {
+		return false
 	}
-	run.operand = len(j.Operands)
+	j := newJoin(out, c)
 	j.Add(x)
-	for i := range s.Len() {
-		next := run
-		for d, extent := range s.Size[:s.Rank] {
-			next.to, next.from, i = next.to+i%extent*dst.Stride[d], next.from+i%extent*src.Stride[d], i/extent
+	picks := j.picks[:n]
+	e.Copy(how.Op, strided.FromSlice(picks, n), index)
+	for i := range n {
+		at := int(picks[i])
+		if at < 0 {
+			at += x.Dim(how.Dim)
 		}
-		j.segments = append(j.segments, next)
+		j.segments = append(j.segments, segment{operand: 1, from: at * x.Stride(how.Dim) * size, to: i * c.slice, bytes: c.slice})
 	}
+	j.run(e, how.Op)
 	return true
 }
 
-func (j *Join) flush() {
-	e := j.exec
-	collapseOnly(&j.Space, ^j.inside)
-	j.Pad(2)
-	room := e.Caches.L2 / 8
-	if j.Size[0] < short { // then the loop will go across the tile several times
-		room = e.Caches.L1 / 2
+// run does the join, and ends the use of j. If it has no bands, all its segments make one.
+func (j *join) run(e *dispatch.Executor, op string) {
+	if len(j.bands) == 0 {
+		j.bands = append(j.bands, band{cells: 1, end: len(j.segments)})
 	}
-	j.Cut(room / j.cellBytes)
-
-	w := e.Acquire()
-	j.Share(w, j, j.cellBytes*picosPerByte)
-	w.Release()
+	bytes := 0
+	for _, b := range j.bands {
+		bytes += b.cells * j.bytes
+	}
+	j.Collapse()
+	j.Pad(3)
+	extent, rows, room := dispatch.Box{j.Size[0], j.Size[1], 1}, j.Size[0], e.Caches.L2/8
+	if j.banded {
+		extent[1], rows = 1, bytes/j.bytes
+	}
+	if rows < short { // then the loop will go across the tile several times
+		room = e.Caches.L1 / 3
+	}
+	j.CutInto(grid.Fit(extent, room/bytes))
+	j.weave.plan(e, j)
+	j.Share(e, j, bytes*picosPerByte)
 	if e.Trace != nil {
-		plan := j.Plan(j.op, e.ISA, j.Operands[0].DType)
+		plan := j.Plan(op, e.ISA, j.Operands[0].DType)
 		plan.Method, plan.Operands = "whole cells", make([]dispatch.Access, len(j.Operands))
+		if j.weave.cells > 0 {
+			plan.Operands[0] = dispatch.Shuffle
+		}
 		e.Trace(plan)
 	}
 	j.Forget()
-	j.segments = j.segments[:0]
+	joins.Put(j)
 }
 
 // Work copies the cells of each tile.
-func (j *Join) Work(w *dispatch.Worker) {
-	t, loop, order := joiners.Get(), loopsOf(w.ISA).Join, loopOrder(j.Tile.Extent)
-	t.segments = t.segments[:0]
-	for _, s := range j.segments {
-		t.segments = append(t.segments, asm.Segment{SrcStride: j.Operands[s.operand].Stride[order[0]], Offset: s.to, Bytes: s.bytes})
-	}
-	a := &t.args
-	a.Segments, a.Count, a.DstStride, a.Block = &t.segments[0], len(t.segments), j.Operands[0].Stride[order[0]], max(blockBytes/j.cellBytes&^3, 1)
-
+func (j *join) Work(w *dispatch.Worker) {
 	var spot grid.Spot
+	var runs [mostSegments]asm.Segment
 	j.Each(w, &spot, func() {
-		a.Rows = spot.Extent[order[0]]
-		for plane := range spot.Extent[order[2]] {
-			for row := range spot.Extent[order[1]] {
-				at := func(operand, offset int) unsafe.Pointer {
-					stride := &j.Operands[operand].Stride
-					return unsafe.Add(spot.At[operand], plane*stride[order[2]]+row*stride[order[1]]+offset)
-				}
-				a.Dst = at(0, 0)
-				for i := range t.segments {
-					t.segments[i].Src = at(j.segments[i].operand, j.segments[i].from)
-				}
-				dispatch.Call(loop, a)
-			}
+		first := 0
+		for i := range j.bands {
+			b := &j.bands[i]
+			j.copyBand(w.ISA, &spot, b, j.segments[first:b.end], runs[:b.end-first])
+			first = b.end
 		}
 	})
-	clear(t.segments)
-	a.Dst = nil
-	joiners.Put(t)
 }
 
-// short is the length below which a dim is not worth a call of a loop.
-const short = 16
+// copyBand loops over the band's cells and the first dim of the tile, or without bands over its first two.
+func (j *join) copyBand(isa dispatch.ISA, spot *grid.Spot, b *band, segments []segment, runs []asm.Segment) {
+	rows, planes := spot.Extent[0], spot.Extent[1]
+	if j.banded {
+		rows, planes = b.cells, rows
+	}
+	swapped := rows < short && planes > rows && j.weave.cells == 0
+	if swapped {
+		rows, planes = planes, rows
+	}
+	strides := func(operand, band int) (row, plane int) {
+		stride := &j.Operands[operand].Stride
+		if row, plane = stride[0], stride[1]; j.banded {
+			row, plane = band, row
+		}
+		if swapped {
+			return plane, row
+		}
+		return row, plane
+	}
+	for i := range segments {
+		s, run := &segments[i], &runs[i]
+		run.Src, run.Offset, run.Bytes = unsafe.Add(spot.At[s.operand], s.from), s.to, s.bytes
+		run.SrcRow, run.SrcPlane = strides(s.operand, s.stride)
+	}
+	var a asm.JoinArgs
+	a.Dst, a.Segments, a.Count, a.Rows, a.Planes = unsafe.Add(spot.At[0], b.to), &runs[0], len(runs), rows, planes
+	a.DstRow, a.DstPlane = strides(0, j.bandStride)
+	if a.Block = max(blockBytes*len(runs)/j.bytes, 1); a.Block > 1 {
+		a.Block = ints.RoundUp(a.Block, 4)
+	}
+	if done := j.weave.begin(&a); done > 0 {
+		a.Dst, a.Rows = unsafe.Add(a.Dst, done*a.DstRow), rows-done
+		for i := range runs {
+			runs[i].Src = unsafe.Add(runs[i].Src, done*runs[i].SrcRow)
+		}
+	}
+	dispatch.CallLocal(loopsOf(isa).Join, &a)
+}
 
-// loopOrder returns a tile's dims from the one that a loop should take. That is the innermost, unless it is short.
-func loopOrder(extent dispatch.Box) dispatch.Box {
+// loopOrder returns a tile's dims from the one that a loop should take. That is the innermost, unless it is shorter than least.
+func loopOrder(extent dispatch.Box, least int) dispatch.Box {
 	order := dispatch.Box{0, 1, 2}
 	for d := 1; d < len(order); d++ {
-		if inner := extent[order[0]]; inner < short && extent[d] > inner {
+		if inner := extent[order[0]]; inner < least && extent[d] > inner {
 			order[0], order[d] = order[d], order[0]
 		}
 	}

@@ -44,21 +44,17 @@ type scan struct {
 	low, high int64
 }
 
-// A scanner is one thread's part in a scan.
-type scanner struct {
-	indexReader
-	args asm.RangeArgs
-}
-
-var (
-	scans    dispatch.Pool[scan]
-	scanners dispatch.Pool[scanner]
-)
+var scans dispatch.Pool[scan]
 
 // Range returns the least and the greatest element of a tensor of integers, which
 // is not empty. A uint64 wraps. What the tensor repeats is read once.
 func Range(e *dispatch.Executor, index *strided.Tensor) (low, high int64) {
-	s, w := scans.Get(), e.Acquire()
+	if n := index.Len(); n <= e.Caches.L1/indexBytes && index.DType() == strided.Int64 && index.IsDense() && index.UnsafePointer() != nil {
+		a := asm.RangeArgs{Index: index.UnsafePointer(), Count: n, Low: math.MaxInt64, High: math.MinInt64}
+		dispatch.CallLocal(loopsOf(e.ISA).Range, &a)
+		return a.Low, a.High
+	}
+	s := scans.Get()
 	s.Reset(index)
 	s.Add(index)
 	for d := range s.Rank {
@@ -69,30 +65,27 @@ func Range(e *dispatch.Executor, index *strided.Tensor) (low, high int64) {
 	s.Collapse()
 	s.Cut(e.Caches.L1 / indexBytes)
 	s.low, s.high = math.MaxInt64, math.MinInt64
-	s.Share(w, s, indexBytes*picosPerByte/2)
+	s.Share(e, s, indexBytes*picosPerByte/2)
 	low, high = s.low, s.high
 	s.Forget()
 	scans.Put(s)
-	w.Release()
 	return low, high
 }
 
 // Work packs each tile, unless it is one run already.
 func (s *scan) Work(w *dispatch.Worker) {
-	t, loop := scanners.Get(), loopsOf(w.ISA).Range
-	extent := s.Tile.Extent
+	var t indexReader
+	loop, extent := loopsOf(w.ISA).Range, s.Tile.Extent
 	t.open(w, &s.Grid, 0, extent[0] > 1 && s.Operands[0].Stride[0] != indexBytes || extent[1]*extent[2] > 1)
-	a := &t.args
-	a.Low, a.High = math.MaxInt64, math.MinInt64
+	a := asm.RangeArgs{Low: math.MaxInt64, High: math.MinInt64}
 	var spot grid.Spot
 	s.Each(w, &spot, func() {
 		// Only the outermost dim of a tile can fall short, so what is packed has no gaps.
 		a.Index, a.Count = t.read(spot.Extent, spot.At[0]), spot.Extent[0]*spot.Extent[1]*spot.Extent[2]
-		dispatch.Call(loop, a)
+		dispatch.CallLocal(loop, &a)
 	})
 	t.Close()
 	s.mutex.Lock()
-	s.low, s.high, a.Index = min(s.low, a.Low), max(s.high, a.High), nil
+	s.low, s.high = min(s.low, a.Low), max(s.high, a.High)
 	s.mutex.Unlock()
-	scanners.Put(t)
 }

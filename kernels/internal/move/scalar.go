@@ -24,32 +24,33 @@ func scalarRange(a *asm.RangeArgs) {
 	a.Low, a.High = low, high
 }
 
-func scalarTake(a *asm.ItemArgs) {
-	for i := range a.Count {
-		near, far := pair(a, i)
-		copyItem(near, far, a.Bytes)
-	}
-}
+func scalarTake(a *asm.ItemArgs) { scalarItems(a, false) }
+func scalarPut(a *asm.ItemArgs)  { scalarItems(a, true) }
 
-func scalarPut(a *asm.ItemArgs) {
-	for i := range a.Count {
-		near, far := pair(a, i)
-		copyItem(far, near, a.Bytes)
+func scalarItems(a *asm.ItemArgs, put bool) {
+	for row := range a.Rows {
+		for i := range a.Count {
+			index := int(*(*int64)(unsafe.Add(a.Index, row*a.IndexRow+i*a.IndexStep)))
+			if index < 0 {
+				index += a.Size
+			}
+			dst, src := unsafe.Add(a.Near, row*a.NearRow+i*a.NearStep), unsafe.Add(a.Far, row*a.FarRow+i*a.FarStep+index*a.Scale)
+			if put {
+				dst, src = src, dst
+			}
+			copyItem(dst, src, a.Bytes)
+		}
 	}
-}
-
-func pair(a *asm.ItemArgs, i int) (near, far unsafe.Pointer) {
-	index := int(*(*int64)(unsafe.Add(a.Index, i*a.IndexStep)))
-	if index < 0 {
-		index += a.Size
-	}
-	return unsafe.Add(a.Near, i*a.NearStep), unsafe.Add(a.Far, i*a.FarStep+index*a.Scale)
 }
 
 func scalarJoin(a *asm.JoinArgs) {
-	for row := range a.Rows {
-		for _, s := range unsafe.Slice(a.Segments, a.Count) {
-			copyItem(unsafe.Add(a.Dst, row*a.DstStride+s.Offset), unsafe.Add(s.Src, row*s.SrcStride), s.Bytes)
+	segments := unsafe.Slice(a.Segments, a.Count)
+	for plane := range a.Planes {
+		for row := range a.Rows {
+			for i := range segments {
+				s := &segments[i]
+				copyItem(unsafe.Add(a.Dst, plane*a.DstPlane+row*a.DstRow+s.Offset), unsafe.Add(s.Src, plane*s.SrcPlane+row*s.SrcRow), s.Bytes)
+			}
 		}
 	}
 }

@@ -22,16 +22,7 @@ type rotation struct {
 	loop        func(*asm.RotateArgs)
 }
 
-// A rotor is one thread's part in a rotation.
-type rotor struct {
-	stages [operands]stage
-	args   asm.RotateArgs
-}
-
-var (
-	rotations dispatch.Pool[rotation]
-	rotors    dispatch.Pool[rotor]
-)
+var rotations dispatch.Pool[rotation]
 
 // Run rotates the pairs of x, which is disjoint from out or identical to it, and
 // not empty. It computes on the given dtype, which is float32 or float64.
@@ -55,9 +46,7 @@ func Run(e *dispatch.Executor, compute strided.DType, interleaved bool, out, x, 
 	}
 	r.Cut(pairs)
 
-	w := e.Acquire()
-	r.Share(w, r, 40*compute.Size())
-	w.Release()
+	r.Share(e, r, 40*compute.Size())
 	if e.Trace != nil {
 		e.Trace(r.plan(e))
 	}
@@ -120,19 +109,19 @@ func (r *rotation) plan(e *dispatch.Executor) dispatch.Plan {
 
 // Work stages the operands that the loop cannot use as they are.
 func (r *rotation) Work(w *dispatch.Worker) {
-	t := rotors.Get()
-	a := &t.args
-	for i := range t.stages {
-		s := &t.stages[i]
+	var stages [operands]stage
+	var a asm.RotateArgs
+	for i := range stages {
+		s := &stages[i]
 		s.open(w, r, i)
 		a.Step[i], a.Stride[i] = s.stride[0], s.stride[1]
 	}
-	a.Apart = [...]int{t.stages[output].apart, t.stages[input].apart}
+	a.Apart = [...]int{stages[output].apart, stages[input].apart}
 	var spot grid.Spot
 	r.Each(w, &spot, func() {
 		var at [operands]unsafe.Pointer
 		for i := range at {
-			s := &t.stages[i]
+			s := &stages[i]
 			if at[i] = spot.At[i]; s.scratch != nil {
 				if at[i] = s.scratch; i != output {
 					s.copy(spot.Extent, spot.At[i])
@@ -142,19 +131,17 @@ func (r *rotation) Work(w *dispatch.Worker) {
 		a.N, a.Rows = spot.Extent[0], spot.Extent[1]
 		for plane := range spot.Extent[2] {
 			for i := range at {
-				a.Ptr[i] = unsafe.Add(at[i], plane*t.stages[i].stride[2])
+				a.Ptr[i] = unsafe.Add(at[i], plane*stages[i].stride[2])
 			}
-			dispatch.Call(r.loop, a)
+			dispatch.CallLocal(r.loop, &a)
 		}
-		if s := &t.stages[output]; s.scratch != nil {
+		if s := &stages[output]; s.scratch != nil {
 			s.copy(spot.Extent, spot.At[output])
 		}
 	})
-	for i := range t.stages {
-		t.stages[i].Close()
+	for i := range stages {
+		stages[i].Close()
 	}
-	clear(a.Ptr[:])
-	rotors.Put(t)
 }
 
 // rotate is the scalar loop of both pairings.

@@ -11,7 +11,7 @@ const (
 	// bundle is how many planes a loop with lanes along a dim likes to take at once.
 	bundle = 4
 	// A table for lanes along a dim has an entry for each tap of each element in a row of a tile.
-	leastEntries, mostEntries = 256, 4096
+	leastEntries, entryBytes = 256, 16
 )
 
 // source returns a bound on the extent of the input that a tile reads.
@@ -123,7 +123,7 @@ func (s *slide) limitTables() {
 			inner *= min(size, s.lanes)
 		}
 		if inner < s.lanes && inner > 0 {
-			entries := min(max(total/16, leastEntries), mostEntries)
+			entries := max(min(total/16, s.caches.L1/entryBytes), leastEntries)
 			if room := max(entries/(inner*s.axes[d].taps()), 16); room < s.tile[d] {
 				s.tile[d] = min(ints.CeilDiv(grid.Even(s.tile[d], room), 16)*16, s.tile[d])
 			}

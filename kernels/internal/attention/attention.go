@@ -32,7 +32,9 @@ const (
 // A job is one call: a batch of heads of one size, and the plan for them.
 type job struct {
 	Call
-	queries, keys  int
+	queries, keys int
+	// period is the queries of one head. If there are more, they are those of several heads that share keys and values.
+	period         int
 	depth, outputs int // the features of a query and of a value
 	operand        [operands]gemm.Operand
 	batch          dispatch.Space
@@ -45,6 +47,7 @@ type job struct {
 	few                     bool
 	staged                  [operands]bool
 	blockQueries, blockKeys int
+	stagedKeys              int // a block, or all of a head if that fits a cache and other queries will want it
 	stretch                 int // of a block's values, that are summed at a time
 	blocks                  int // of queries, in a head
 
@@ -60,6 +63,7 @@ func Attend(e *dispatch.Executor, call *Call, o, q, k, v, m *strided.Tensor) {
 	}
 	j := jobs.Get()
 	j.Call = *call
+	j.isa, j.shape = e.ISA, gemm.ShapeFor(e.ISA, j.Compute)
 	j.gather(o, q, k, v, m)
 	j.choose(e)
 
@@ -105,21 +109,44 @@ func (j *job) gather(o, q, k, v, m *strided.Tensor) {
 		}
 	}
 	s.Collapse()
-	along := -1
-	if j.queries == 1 { // it sees every key, so heads that share those can stand in for queries
-		along = gemm.TakeLongest(s, key, value)
-		j.queries, s.Size[along], j.Causal = s.Size[along], 1, false
-	}
 	for i := range s.Operands {
-		o := &j.operand[i]
-		if o.Ptr = s.Operands[i].Ptr; along >= 0 && i != key && i != value {
-			o.Stride = s.Operands[i].Stride[along]
+		j.operand[i].Ptr = s.Operands[i].Ptr
+	}
+	j.joinHeads()
+}
+
+// joinHeads takes the heads that share keys and values for one with more queries, if their
+// rows are evenly spaced. That fills the lanes, and reads the keys and values once.
+func (j *job) joinHeads() {
+	s := &j.batch
+	j.period, j.Causal = j.queries, j.Causal && j.queries > 1
+	if j.Causal && j.queries > j.shape.Width/2 { // a block of one head can skip keys
+		return
+	}
+	along := gemm.TakeLongest(s, key, value)
+	rows := []int{out, query, mask}[:len(s.Operands)-2]
+	for _, i := range rows {
+		if j.queries > 1 && s.Operands[i].Stride[along] != j.queries*j.operand[i].Stride {
+			return
 		}
 	}
+	for _, i := range rows {
+		if j.queries == 1 {
+			j.operand[i].Stride = s.Operands[i].Stride[along]
+		}
+	}
+	j.queries, s.Size[along] = j.queries*s.Size[along], 1
+}
+
+// seenBy returns how many keys a query sees, but for the mask. It may be below zero.
+func (j *job) seenBy(query int) int {
+	if !j.Causal {
+		return j.keys
+	}
+	return j.keys - j.period + query%j.period + 1
 }
 
 func (j *job) choose(e *dispatch.Executor) {
-	j.isa, j.shape = e.ISA, gemm.ShapeFor(e.ISA, j.Compute)
 	size, k, v := j.shape.Size, &j.operand[key], &j.operand[value]
 	j.lanes = max(e.VectorBytes()/size, 1)
 	j.few = j.queries <= max(j.lanes/2, 2)
@@ -128,7 +155,7 @@ func (j *job) choose(e *dispatch.Executor) {
 	if j.staged[key] || j.staged[value] { // each block of queries widens them all
 		j.blockQueries = min(j.queries, max(j.shape.Width, 64))
 	}
-	keys := e.Caches.L1 / 256
+	keys := e.Caches.L1 * 3 / 4 / (max(j.blockQueries, 16) * size)
 	if j.few {
 		j.staged[key] = !gemm.Reads(e.ISA, j.Compute, k.DType) || k.Step != k.DType.Size() && j.depth > 1
 		j.staged[value] = !gemm.Reads(e.ISA, j.Compute, v.DType) || v.Step != v.DType.Size() && j.outputs > 1
@@ -142,7 +169,10 @@ func (j *job) choose(e *dispatch.Executor) {
 		// Each panel of features reads a part of every value, so a stretch of them should stay in the nearest cache.
 		j.stretch = max(e.Caches.L1/2/(j.outputs*size), 16)
 	}
-	j.blocks = (j.queries-1)/j.blockQueries + 1
+	j.blocks, j.stagedKeys = (j.queries-1)/j.blockQueries+1, j.blockKeys
+	if j.blocks > 1 && j.keys <= e.Caches.L2/2/((j.depth+j.outputs)*size) {
+		j.stagedKeys = max(j.keys, 1)
+	}
 }
 
 // keyUnit returns the number of keys that a block is best a multiple of.

@@ -92,19 +92,19 @@ func (m *masker) hide(given gemm.Matrix, queries, keys gemm.Span) {
 		m.pipeline.Refresh()
 		m.pipeline.Run(m.box(queries.Count, keys.Count, 1), m.scores.Ptr, m.scores.Ptr, given.At(queries.First, keys.First).Ptr)
 	}
-	seen := keys.Count // by the first query; each later one sees one more
-	if j.Causal {
-		seen = min(j.keys-j.queries+queries.First+1-keys.First, seen)
-	}
 	if j.few {
 		for q, end := 0, j.vectors(keys.Count)*j.lanes; q < queries.Count; q++ {
-			first := max(min(seen+q, keys.Count), 0)
+			first := max(min(j.seenBy(queries.First+q)-keys.First, keys.Count), 0)
 			m.fill(q, first, end-first)
 		}
 		return
 	}
-	for k := max(seen, 0); k < keys.Count; k++ {
-		m.fill(0, k, k-seen+1)
+	for q := 0; q < queries.Count && j.Causal; { // a head at a time, in which each query sees one more key
+		seen, count := j.seenBy(queries.First+q)-keys.First, min(j.period-(queries.First+q)%j.period, queries.Count-q)
+		for k := max(seen, 0); k < keys.Count; k++ {
+			m.fill(q, k, min(k-seen+1, count))
+		}
+		q += count
 	}
 }
 

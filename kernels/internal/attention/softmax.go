@@ -77,12 +77,17 @@ func resetState[T float](a *asm.AttentionArgs, lanes int, lowest T) {
 	}
 }
 
-// weigh takes the scores of a block of keys. Until the sums are started, they hold nothing to scale.
-func (s *softmax) weigh(keys int, started bool) {
-	if s.args.Scores.Count, s.args.Sums.Count = s.length(keys), 0; started {
-		s.args.Sums.Count = s.sums
+// weigh takes the scores of a block of keys, for all but some blind queries. Until the sums are started, they hold nothing to scale.
+func (s *softmax) weigh(blind, keys int, started bool) {
+	a := s.args
+	if a.Scores.Count, a.Sums.Count = s.length(keys), 0; started {
+		a.Sums.Count = s.sums
 	}
-	dispatch.Call(s.loops.Weigh, &s.args)
+	if blind > 0 {
+		bytes := blind * s.job.shape.Size
+		a.Groups, a.Sums.Ptr, a.State = a.Groups-s.groups(blind), unsafe.Add(a.Sums.Ptr, bytes), unsafe.Add(a.State, 2*bytes)
+	}
+	dispatch.CallLocal(s.loops.Weigh, &a)
 }
 
 // finish turns the sums into results, and reports whether they are all finite.

@@ -21,6 +21,11 @@ type thread struct {
 	room   [mask]gemm.Matrix
 	scores gemm.Matrix // by query and then by key
 	taps   []gemm.Tap
+	// held says, for the keys and the values, whose first rows are in room, and how many.
+	held [mask]struct {
+		head unsafe.Pointer
+		rows int
+	}
 
 	at [operands]gemm.Matrix // the current head
 }
@@ -49,7 +54,7 @@ func (t *thread) prepare(j *job, w *dispatch.Worker) {
 	t.movers[out].Prepare(w, j.operand[out].Layout(), t.room[out].Of(j.Compute), j.blockQueries, j.outputs, nil)
 	for i, features := range [...]int{key: j.depth, value: j.outputs} {
 		if features > 0 && j.staged[i] {
-			t.room[i] = gemm.Scratch(w, j.blockKeys, features, j.shape.Size)
+			t.room[i] = gemm.Scratch(w, j.stagedKeys, features, j.shape.Size)
 			t.movers[i].Prepare(w, t.room[i].Of(j.Compute), j.operand[i].Layout(), j.blockKeys, features, nil)
 		}
 	}
@@ -91,6 +96,7 @@ func (t *thread) forget() {
 	t.masker.forget()
 	for i := range t.movers {
 		t.movers[i].Forget()
+		t.held[i].head = nil
 	}
 	t.job, t.at = nil, [operands]gemm.Matrix{}
 }
@@ -119,48 +125,81 @@ func (t *thread) attend(queries gemm.Span, skips bool) bool {
 	j := t.job
 	t.movers[query].Move(t.room[query].Ptr, t.at[query].At(queries.First, 0).Ptr, queries.Count, j.depth)
 	t.softmax.start(queries.Count)
-	end, started := j.keys, false
-	if j.Causal {
-		end -= j.queries - queries.End()
-	}
-	for first := 0; first < end; first += j.blockKeys {
-		keys := gemm.Piece(first, j.blockKeys, end)
-		t.score(queries.Count, keys)
-		t.masker.hide(t.at[mask], queries, keys)
-		v := t.input(value, keys, j.outputs)
-		if t.taps = t.taps[:0]; skips && !t.listSeen(keys.Count, v) {
-			continue
+	started := false
+	for _, part := range j.partsOf(queries) {
+		for first := part.keys.First; first < part.keys.End(); first += j.blockKeys {
+			started = t.add(queries, part.blind, gemm.Piece(first, j.blockKeys, part.keys.End()), started, skips) || started
 		}
-		t.softmax.weigh(keys.Count, started)
-		t.sum(queries.Count, keys.Count, v, started)
-		started = true
 	}
 	finite := t.softmax.finish(started)
 	t.movers[out].Move(t.at[out].At(queries.First, 0).Ptr, t.room[out].Ptr, queries.Count, j.outputs)
 	return finite
 }
 
-// input returns a block of the keys or of the values, in a form that the loops can read.
-func (t *thread) input(input int, keys gemm.Span, features int) gemm.Matrix {
-	block := t.at[input].At(keys.First, 0)
-	if !t.job.staged[input] {
-		return block
-	}
-	t.movers[input].Move(t.room[input].Ptr, block.Ptr, keys.Count, features)
-	return t.room[input]
+// A part is some keys that a block of queries sees, but for the first few, which are blind to them.
+type part struct {
+	keys  gemm.Span
+	blind int
 }
 
-// score multiplies the queries by a block of keys.
-func (t *thread) score(queries int, keys gemm.Span) {
+// partsOf returns the keys that a block of queries needs. Under a causal mask, its first half needs fewer.
+func (j *job) partsOf(queries gemm.Span) [2]part {
+	if j.period < j.queries {
+		return [2]part{{keys: gemm.Span{Count: j.keys}}}
+	}
+	end, blind := j.seenBy(queries.End()-1), j.vectors(queries.Count)/4*2*j.lanes
+	if blind == 0 || j.few || j.seenBy(queries.First+blind-1) <= 0 {
+		return [2]part{{keys: gemm.Span{Count: end}}}
+	}
+	shared := j.seenBy(queries.First + blind - 1)
+	return [2]part{{keys: gemm.Span{Count: shared}}, {gemm.Span{First: shared, Count: end - shared}, blind}}
+}
+
+// add takes a block of keys into the sums, and reports whether that started them.
+func (t *thread) add(queries gemm.Span, blind int, keys gemm.Span, started, skips bool) bool {
+	j := t.job
+	seeing := gemm.Span{First: queries.First + blind, Count: queries.Count - blind}
+	t.score(t.room[query].At(blind, 0), seeing.Count, keys)
+	t.masker.hide(t.at[mask], seeing, keys)
+	v := t.input(value, keys, j.outputs)
+	if t.taps = t.taps[:0]; skips && !t.listSeen(keys.Count, v) {
+		return false
+	}
+	t.softmax.weigh(blind, keys.Count, started)
+	t.sum(t.room[out].At(blind, 0), seeing.Count, keys.Count, v, started)
+	return true
+}
+
+// input returns a block of the keys or of the values, in a form that the loops can read. Blocks come in order.
+func (t *thread) input(input int, keys gemm.Span, features int) gemm.Matrix {
+	j, head, room, held := t.job, t.at[input], t.room[input], &t.held[input]
+	switch {
+	case !j.staged[input]:
+		return head.At(keys.First, 0)
+	case j.stagedKeys < j.keys:
+		t.movers[input].Move(room.Ptr, head.At(keys.First, 0).Ptr, keys.Count, features)
+		return room
+	case held.head != head.Ptr:
+		held.head, held.rows = head.Ptr, 0
+	}
+	if first := held.rows; first < keys.End() {
+		t.movers[input].Move(room.At(first, 0).Ptr, head.At(first, 0).Ptr, keys.End()-first, features)
+		held.rows = keys.End()
+	}
+	return room.At(keys.First, 0)
+}
+
+// score multiplies some of the queries by a block of keys.
+func (t *thread) score(q gemm.Matrix, queries int, keys gemm.Span) {
 	j := t.job
 	k := t.input(key, keys, j.depth)
 	if j.few {
-		gemm.Dots(j.isa, j.readAs(key), t.scores, t.room[query], k.T(), queries, keys.Count, j.depth)
+		gemm.Dots(j.isa, j.readAs(key), t.scores, q, k.T(), queries, keys.Count, j.depth)
 		return
 	}
 	t.tiles.Run(&gemm.Product{
 		Rows: keys.Count, Columns: j.vectors(queries) * j.lanes, Depth: j.depth,
-		A: k, B: t.tiles.InPlace(t.room[query].T()), C: t.scores.T(),
+		A: k, B: t.tiles.InPlace(q.T()), C: t.scores.T(),
 	})
 }
 
@@ -183,11 +222,11 @@ func (t *thread) listSeen(keys int, v gemm.Matrix) bool {
 }
 
 // sum adds a block of values, by their weights, to the sums.
-func (t *thread) sum(queries, keys int, v gemm.Matrix, started bool) {
+func (t *thread) sum(sums gemm.Matrix, queries, keys int, v gemm.Matrix, started bool) {
 	j := t.job
 	for k := 0; k < keys; k += j.stretch {
 		weights, v := t.scores.At(0, k), v.At(k, 0)
-		p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: min(j.stretch, keys-k), A: weights, B: t.tiles.InPlace(v), C: t.room[out]}
+		p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: min(j.stretch, keys-k), A: weights, B: t.tiles.InPlace(v), C: sums}
 		if !j.few {
 			p.Rows, p.Columns = j.outputs, j.vectors(queries)*j.lanes
 			p.A, p.B, p.C = v.T(), t.tiles.InPlace(weights.T()), p.C.T()

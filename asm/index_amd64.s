@@ -2796,15 +2796,17 @@ loop90:
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
+	CMPQ    BX, $+4032
+	JGE     rarely91
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	MOVQ    $+256, R9
 	CMPQ    R9, BX
-	JGE     endif91
+	JGE     endif93
 
-loop92:
+loop94:
 	VMOVUPS -192(R11)(R9*1), Y0
 	VMOVUPS -160(R11)(R9*1), Y1
 	VMOVUPS -128(R11)(R9*1), Y2
@@ -2823,32 +2825,34 @@ loop92:
 	VMOVUPS Y7, 32(DX)(R9*1)
 	ADDQ    $+256, R9
 	CMPQ    R9, BX
-	JLT     loop92
+	JLT     loop94
 
-endif91:
+endif93:
 	ADDQ $-192, R9
 	CMPQ R9, BX
-	JGE  endif93
+	JGE  endif95
 
-loop94:
+loop96:
 	VMOVUPS (R11)(R9*1), Y0
 	VMOVUPS 32(R11)(R9*1), Y1
 	VMOVUPS Y0, (DX)(R9*1)
 	VMOVUPS Y1, 32(DX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, BX
-	JLT     loop94
+	JLT     loop96
 
-endif93:
+endif95:
 	VMOVUPS (R11)(BX*1), Y0
 	VMOVUPS 32(R11)(BX*1), Y1
 	VMOVUPS Y0, (DX)(BX*1)
 	VMOVUPS Y1, 32(DX)(BX*1)
-	MOVQ    24(AX), R9
-	ADDQ    R9, DX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop90
+
+endif92:
+	MOVQ 24(AX), R9
+	ADDQ R9, DX
+	ADDQ $-1, R8
+	CMPQ R8, $+1
+	JGE  loop90
 
 endif89:
 	ADDQ $+1, CX
@@ -2863,6 +2867,82 @@ endif79:
 endif1:
 	VZEROUPPER
 	RET
+
+rarely91:
+	MOVQ    DX, R9
+	SUBQ    R11, R9
+	TESTQ   $+63, R9
+	JEQ     endif98
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif99
+
+loop100:
+	VMOVUPS -192(R11)(R9*1), Y0
+	VMOVUPS -160(R11)(R9*1), Y1
+	VMOVUPS -128(R11)(R9*1), Y2
+	VMOVUPS -96(R11)(R9*1), Y3
+	VMOVUPS -64(R11)(R9*1), Y4
+	VMOVUPS -32(R11)(R9*1), Y5
+	VMOVUPS (R11)(R9*1), Y6
+	VMOVUPS 32(R11)(R9*1), Y7
+	VMOVUPS Y0, -192(DX)(R9*1)
+	VMOVUPS Y1, -160(DX)(R9*1)
+	VMOVUPS Y2, -128(DX)(R9*1)
+	VMOVUPS Y3, -96(DX)(R9*1)
+	VMOVUPS Y4, -64(DX)(R9*1)
+	VMOVUPS Y5, -32(DX)(R9*1)
+	VMOVUPS Y6, (DX)(R9*1)
+	VMOVUPS Y7, 32(DX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop100
+
+endif99:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif101
+
+loop102:
+	VMOVUPS (R11)(R9*1), Y0
+	VMOVUPS 32(R11)(R9*1), Y1
+	VMOVUPS Y0, (DX)(R9*1)
+	VMOVUPS Y1, 32(DX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop102
+
+endif101:
+	VMOVUPS (R11)(BX*1), Y0
+	VMOVUPS 32(R11)(BX*1), Y1
+	VMOVUPS Y0, (DX)(BX*1)
+	VMOVUPS Y1, 32(DX)(BX*1)
+	JMP     endif97
+
+endif98:
+	MOVQ  BX, R9
+	ADDQ  $+64, R9
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ DX
+	PUSHQ R11
+	PUSHQ R9
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif97:
+	JMP endif92
 
 // func scatterAlong1AVX2Half(a *ItemArgs)
 // Requires: AVX, MMX+
@@ -5290,15 +5370,17 @@ loop90:
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
+	CMPQ    BX, $+4032
+	JGE     rarely91
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
 	MOVQ    $+256, R9
 	CMPQ    R9, BX
-	JGE     endif91
+	JGE     endif93
 
-loop92:
+loop94:
 	VMOVUPS -192(DX)(R9*1), Y0
 	VMOVUPS -160(DX)(R9*1), Y1
 	VMOVUPS -128(DX)(R9*1), Y2
@@ -5317,32 +5399,34 @@ loop92:
 	VMOVUPS Y7, 32(R11)(R9*1)
 	ADDQ    $+256, R9
 	CMPQ    R9, BX
-	JLT     loop92
+	JLT     loop94
 
-endif91:
+endif93:
 	ADDQ $-192, R9
 	CMPQ R9, BX
-	JGE  endif93
+	JGE  endif95
 
-loop94:
+loop96:
 	VMOVUPS (DX)(R9*1), Y0
 	VMOVUPS 32(DX)(R9*1), Y1
 	VMOVUPS Y0, (R11)(R9*1)
 	VMOVUPS Y1, 32(R11)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, BX
-	JLT     loop94
+	JLT     loop96
 
-endif93:
+endif95:
 	VMOVUPS (DX)(BX*1), Y0
 	VMOVUPS 32(DX)(BX*1), Y1
 	VMOVUPS Y0, (R11)(BX*1)
 	VMOVUPS Y1, 32(R11)(BX*1)
-	MOVQ    24(AX), R9
-	ADDQ    R9, DX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop90
+
+endif92:
+	MOVQ 24(AX), R9
+	ADDQ R9, DX
+	ADDQ $-1, R8
+	CMPQ R8, $+1
+	JGE  loop90
 
 endif89:
 	ADDQ $+1, CX
@@ -5357,6 +5441,82 @@ endif79:
 endif1:
 	VZEROUPPER
 	RET
+
+rarely91:
+	MOVQ    R11, R9
+	SUBQ    DX, R9
+	TESTQ   $+63, R9
+	JEQ     endif98
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y1, 32(R11)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif99
+
+loop100:
+	VMOVUPS -192(DX)(R9*1), Y0
+	VMOVUPS -160(DX)(R9*1), Y1
+	VMOVUPS -128(DX)(R9*1), Y2
+	VMOVUPS -96(DX)(R9*1), Y3
+	VMOVUPS -64(DX)(R9*1), Y4
+	VMOVUPS -32(DX)(R9*1), Y5
+	VMOVUPS (DX)(R9*1), Y6
+	VMOVUPS 32(DX)(R9*1), Y7
+	VMOVUPS Y0, -192(R11)(R9*1)
+	VMOVUPS Y1, -160(R11)(R9*1)
+	VMOVUPS Y2, -128(R11)(R9*1)
+	VMOVUPS Y3, -96(R11)(R9*1)
+	VMOVUPS Y4, -64(R11)(R9*1)
+	VMOVUPS Y5, -32(R11)(R9*1)
+	VMOVUPS Y6, (R11)(R9*1)
+	VMOVUPS Y7, 32(R11)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop100
+
+endif99:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif101
+
+loop102:
+	VMOVUPS (DX)(R9*1), Y0
+	VMOVUPS 32(DX)(R9*1), Y1
+	VMOVUPS Y0, (R11)(R9*1)
+	VMOVUPS Y1, 32(R11)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop102
+
+endif101:
+	VMOVUPS (DX)(BX*1), Y0
+	VMOVUPS 32(DX)(BX*1), Y1
+	VMOVUPS Y0, (R11)(BX*1)
+	VMOVUPS Y1, 32(R11)(BX*1)
+	JMP     endif97
+
+endif98:
+	MOVQ  BX, R9
+	ADDQ  $+64, R9
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ R11
+	PUSHQ DX
+	PUSHQ R9
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif97:
+	JMP endif92
 
 // func joinSegmentsAVX2(a *JoinArgs)
 // Requires: AVX, CMOV
@@ -5799,15 +5959,17 @@ endif61:
 	JLT  endif66
 
 loop67:
+	CMPQ    R12, $+4032
+	JGE     rarely68
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS Y0, (R10)
 	VMOVUPS Y1, 32(R10)
 	MOVQ    $+256, R13
 	CMPQ    R13, R12
-	JGE     endif68
+	JGE     endif70
 
-loop69:
+loop71:
 	VMOVUPS -192(R9)(R13*1), Y0
 	VMOVUPS -160(R9)(R13*1), Y1
 	VMOVUPS -128(R9)(R13*1), Y2
@@ -5826,32 +5988,34 @@ loop69:
 	VMOVUPS Y7, 32(R10)(R13*1)
 	ADDQ    $+256, R13
 	CMPQ    R13, R12
-	JLT     loop69
+	JLT     loop71
 
-endif68:
+endif70:
 	ADDQ $-192, R13
 	CMPQ R13, R12
-	JGE  endif70
+	JGE  endif72
 
-loop71:
+loop73:
 	VMOVUPS (R9)(R13*1), Y0
 	VMOVUPS 32(R9)(R13*1), Y1
 	VMOVUPS Y0, (R10)(R13*1)
 	VMOVUPS Y1, 32(R10)(R13*1)
 	ADDQ    $+64, R13
 	CMPQ    R13, R12
-	JLT     loop71
+	JLT     loop73
 
-endif70:
+endif72:
 	VMOVUPS (R9)(R12*1), Y0
 	VMOVUPS 32(R9)(R12*1), Y1
 	VMOVUPS Y0, (R10)(R12*1)
 	VMOVUPS Y1, 32(R10)(R12*1)
-	ADDQ    R8, R10
-	ADDQ    DI, R9
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     loop67
+
+endif69:
+	ADDQ R8, R10
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop67
 
 endif66:
 endif60:
@@ -5871,6 +6035,82 @@ endif4:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely68:
+	MOVQ    R10, R13
+	SUBQ    R9, R13
+	TESTQ   $+63, R13
+	JEQ     endif75
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    $+256, R13
+	CMPQ    R13, R12
+	JGE     endif76
+
+loop77:
+	VMOVUPS -192(R9)(R13*1), Y0
+	VMOVUPS -160(R9)(R13*1), Y1
+	VMOVUPS -128(R9)(R13*1), Y2
+	VMOVUPS -96(R9)(R13*1), Y3
+	VMOVUPS -64(R9)(R13*1), Y4
+	VMOVUPS -32(R9)(R13*1), Y5
+	VMOVUPS (R9)(R13*1), Y6
+	VMOVUPS 32(R9)(R13*1), Y7
+	VMOVUPS Y0, -192(R10)(R13*1)
+	VMOVUPS Y1, -160(R10)(R13*1)
+	VMOVUPS Y2, -128(R10)(R13*1)
+	VMOVUPS Y3, -96(R10)(R13*1)
+	VMOVUPS Y4, -64(R10)(R13*1)
+	VMOVUPS Y5, -32(R10)(R13*1)
+	VMOVUPS Y6, (R10)(R13*1)
+	VMOVUPS Y7, 32(R10)(R13*1)
+	ADDQ    $+256, R13
+	CMPQ    R13, R12
+	JLT     loop77
+
+endif76:
+	ADDQ $-192, R13
+	CMPQ R13, R12
+	JGE  endif78
+
+loop79:
+	VMOVUPS (R9)(R13*1), Y0
+	VMOVUPS 32(R9)(R13*1), Y1
+	VMOVUPS Y0, (R10)(R13*1)
+	VMOVUPS Y1, 32(R10)(R13*1)
+	ADDQ    $+64, R13
+	CMPQ    R13, R12
+	JLT     loop79
+
+endif78:
+	VMOVUPS (R9)(R12*1), Y0
+	VMOVUPS 32(R9)(R12*1), Y1
+	VMOVUPS Y0, (R10)(R12*1)
+	VMOVUPS Y1, 32(R10)(R12*1)
+	JMP     endif74
+
+endif75:
+	MOVQ  R12, R13
+	ADDQ  $+64, R13
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ R10
+	PUSHQ R9
+	PUSHQ R13
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif74:
+	JMP endif69
 
 // func weave1From1AVX2Half(a *WeaveArgs)
 // Requires: AVX
@@ -7548,13 +7788,15 @@ loop90:
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
+	CMPQ    BX, $+4032
+	JGE     rarely91
 	VMOVUPS (R11), Z0
 	VMOVUPS Z0, (DX)
 	MOVQ    $+256, R9
 	CMPQ    R9, BX
-	JGE     endif91
+	JGE     endif93
 
-loop92:
+loop94:
 	VMOVUPS -192(R11)(R9*1), Z0
 	VMOVUPS -128(R11)(R9*1), Z1
 	VMOVUPS -64(R11)(R9*1), Z2
@@ -7565,28 +7807,30 @@ loop92:
 	VMOVUPS Z3, (DX)(R9*1)
 	ADDQ    $+256, R9
 	CMPQ    R9, BX
-	JLT     loop92
+	JLT     loop94
 
-endif91:
+endif93:
 	ADDQ $-192, R9
 	CMPQ R9, BX
-	JGE  endif93
+	JGE  endif95
 
-loop94:
+loop96:
 	VMOVUPS (R11)(R9*1), Z0
 	VMOVUPS Z0, (DX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, BX
-	JLT     loop94
+	JLT     loop96
 
-endif93:
+endif95:
 	VMOVUPS (R11)(BX*1), Z0
 	VMOVUPS Z0, (DX)(BX*1)
-	MOVQ    24(AX), R9
-	ADDQ    R9, DX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop90
+
+endif92:
+	MOVQ 24(AX), R9
+	ADDQ R9, DX
+	ADDQ $-1, R8
+	CMPQ R8, $+1
+	JGE  loop90
 
 endif89:
 	ADDQ $+1, CX
@@ -7601,6 +7845,68 @@ endif79:
 endif1:
 	VZEROUPPER
 	RET
+
+rarely91:
+	MOVQ    DX, R9
+	SUBQ    R11, R9
+	TESTQ   $+63, R9
+	JEQ     endif98
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (DX)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif99
+
+loop100:
+	VMOVUPS -192(R11)(R9*1), Z0
+	VMOVUPS -128(R11)(R9*1), Z1
+	VMOVUPS -64(R11)(R9*1), Z2
+	VMOVUPS (R11)(R9*1), Z3
+	VMOVUPS Z0, -192(DX)(R9*1)
+	VMOVUPS Z1, -128(DX)(R9*1)
+	VMOVUPS Z2, -64(DX)(R9*1)
+	VMOVUPS Z3, (DX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop100
+
+endif99:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif101
+
+loop102:
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS Z0, (DX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop102
+
+endif101:
+	VMOVUPS (R11)(BX*1), Z0
+	VMOVUPS Z0, (DX)(BX*1)
+	JMP     endif97
+
+endif98:
+	MOVQ  BX, R9
+	ADDQ  $+64, R9
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ DX
+	PUSHQ R11
+	PUSHQ R9
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif97:
+	JMP endif92
 
 // func putItemsAVX512(a *ItemArgs)
 // Requires: AVX, AVX512F
@@ -8846,13 +9152,15 @@ loop90:
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
+	CMPQ    BX, $+4032
+	JGE     rarely91
 	VMOVUPS (DX), Z0
 	VMOVUPS Z0, (R11)
 	MOVQ    $+256, R9
 	CMPQ    R9, BX
-	JGE     endif91
+	JGE     endif93
 
-loop92:
+loop94:
 	VMOVUPS -192(DX)(R9*1), Z0
 	VMOVUPS -128(DX)(R9*1), Z1
 	VMOVUPS -64(DX)(R9*1), Z2
@@ -8863,28 +9171,30 @@ loop92:
 	VMOVUPS Z3, (R11)(R9*1)
 	ADDQ    $+256, R9
 	CMPQ    R9, BX
-	JLT     loop92
+	JLT     loop94
 
-endif91:
+endif93:
 	ADDQ $-192, R9
 	CMPQ R9, BX
-	JGE  endif93
+	JGE  endif95
 
-loop94:
+loop96:
 	VMOVUPS (DX)(R9*1), Z0
 	VMOVUPS Z0, (R11)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, BX
-	JLT     loop94
+	JLT     loop96
 
-endif93:
+endif95:
 	VMOVUPS (DX)(BX*1), Z0
 	VMOVUPS Z0, (R11)(BX*1)
-	MOVQ    24(AX), R9
-	ADDQ    R9, DX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+1
-	JGE     loop90
+
+endif92:
+	MOVQ 24(AX), R9
+	ADDQ R9, DX
+	ADDQ $-1, R8
+	CMPQ R8, $+1
+	JGE  loop90
 
 endif89:
 	ADDQ $+1, CX
@@ -8899,6 +9209,68 @@ endif79:
 endif1:
 	VZEROUPPER
 	RET
+
+rarely91:
+	MOVQ    R11, R9
+	SUBQ    DX, R9
+	TESTQ   $+63, R9
+	JEQ     endif98
+	VMOVUPS (DX), Z0
+	VMOVUPS Z0, (R11)
+	MOVQ    $+256, R9
+	CMPQ    R9, BX
+	JGE     endif99
+
+loop100:
+	VMOVUPS -192(DX)(R9*1), Z0
+	VMOVUPS -128(DX)(R9*1), Z1
+	VMOVUPS -64(DX)(R9*1), Z2
+	VMOVUPS (DX)(R9*1), Z3
+	VMOVUPS Z0, -192(R11)(R9*1)
+	VMOVUPS Z1, -128(R11)(R9*1)
+	VMOVUPS Z2, -64(R11)(R9*1)
+	VMOVUPS Z3, (R11)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, BX
+	JLT     loop100
+
+endif99:
+	ADDQ $-192, R9
+	CMPQ R9, BX
+	JGE  endif101
+
+loop102:
+	VMOVUPS (DX)(R9*1), Z0
+	VMOVUPS Z0, (R11)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, BX
+	JLT     loop102
+
+endif101:
+	VMOVUPS (DX)(BX*1), Z0
+	VMOVUPS Z0, (R11)(BX*1)
+	JMP     endif97
+
+endif98:
+	MOVQ  BX, R9
+	ADDQ  $+64, R9
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ R11
+	PUSHQ DX
+	PUSHQ R9
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif97:
+	JMP endif92
 
 // func joinSegmentsAVX512(a *JoinArgs)
 // Requires: AVX, AVX512F, CMOV
@@ -9331,13 +9703,15 @@ endif61:
 	JLT  endif66
 
 loop67:
+	CMPQ    R12, $+4032
+	JGE     rarely68
 	VMOVUPS (R9), Z0
 	VMOVUPS Z0, (R10)
 	MOVQ    $+256, R13
 	CMPQ    R13, R12
-	JGE     endif68
+	JGE     endif70
 
-loop69:
+loop71:
 	VMOVUPS -192(R9)(R13*1), Z0
 	VMOVUPS -128(R9)(R13*1), Z1
 	VMOVUPS -64(R9)(R13*1), Z2
@@ -9348,28 +9722,30 @@ loop69:
 	VMOVUPS Z3, (R10)(R13*1)
 	ADDQ    $+256, R13
 	CMPQ    R13, R12
-	JLT     loop69
+	JLT     loop71
 
-endif68:
+endif70:
 	ADDQ $-192, R13
 	CMPQ R13, R12
-	JGE  endif70
+	JGE  endif72
 
-loop71:
+loop73:
 	VMOVUPS (R9)(R13*1), Z0
 	VMOVUPS Z0, (R10)(R13*1)
 	ADDQ    $+64, R13
 	CMPQ    R13, R12
-	JLT     loop71
+	JLT     loop73
 
-endif70:
+endif72:
 	VMOVUPS (R9)(R12*1), Z0
 	VMOVUPS Z0, (R10)(R12*1)
-	ADDQ    R8, R10
-	ADDQ    DI, R9
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGE     loop67
+
+endif69:
+	ADDQ R8, R10
+	ADDQ DI, R9
+	ADDQ $-1, R11
+	CMPQ R11, $+1
+	JGE  loop67
 
 endif66:
 endif60:
@@ -9389,6 +9765,68 @@ endif4:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely68:
+	MOVQ    R10, R13
+	SUBQ    R9, R13
+	TESTQ   $+63, R13
+	JEQ     endif75
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (R10)
+	MOVQ    $+256, R13
+	CMPQ    R13, R12
+	JGE     endif76
+
+loop77:
+	VMOVUPS -192(R9)(R13*1), Z0
+	VMOVUPS -128(R9)(R13*1), Z1
+	VMOVUPS -64(R9)(R13*1), Z2
+	VMOVUPS (R9)(R13*1), Z3
+	VMOVUPS Z0, -192(R10)(R13*1)
+	VMOVUPS Z1, -128(R10)(R13*1)
+	VMOVUPS Z2, -64(R10)(R13*1)
+	VMOVUPS Z3, (R10)(R13*1)
+	ADDQ    $+256, R13
+	CMPQ    R13, R12
+	JLT     loop77
+
+endif76:
+	ADDQ $-192, R13
+	CMPQ R13, R12
+	JGE  endif78
+
+loop79:
+	VMOVUPS (R9)(R13*1), Z0
+	VMOVUPS Z0, (R10)(R13*1)
+	ADDQ    $+64, R13
+	CMPQ    R13, R12
+	JLT     loop79
+
+endif78:
+	VMOVUPS (R9)(R12*1), Z0
+	VMOVUPS Z0, (R10)(R12*1)
+	JMP     endif74
+
+endif75:
+	MOVQ  R12, R13
+	ADDQ  $+64, R13
+	PUSHQ DI
+	PUSHQ SI
+	PUSHQ CX
+	PUSHQ R10
+	PUSHQ R9
+	PUSHQ R13
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+	REP
+	MOVSB
+	POPQ  CX
+	POPQ  SI
+	POPQ  DI
+
+endif74:
+	JMP endif69
 
 // func weave4From1AVX512(a *WeaveArgs)
 // Requires: AVX, AVX512F

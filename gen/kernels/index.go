@@ -86,52 +86,27 @@ func indexRange(f *vec.Func) {
 	high.Store(vec.I64, f.Field("High"))
 }
 
-// A mover copies one item. Its addresses may have an index only if it is unrolled.
-type mover func(dst, src vec.Addr)
+// A mover copies one item. If it is unrolled, it may be given the way to it on each side.
+type mover func(dst, src vec.Int, ways ...vec.Int)
 
 // byWidth writes body once for each way to move items of the given bytes, with the number of them
 // worth moving in one turn. An item takes the widest move that fits it, and its last move overlaps
 // the one before, so that none needs a mask. It uses up bytes.
 func byWidth(f *vec.Func, bytes vec.Int, body func(unroll int, move mover)) {
-	piece := func(to, from vec.Addr, width int) {
-		if width <= 8 {
-			f.LoadInt(machine.Unsigned(width), from).Store(machine.Unsigned(width), to)
-			return
-		}
-		var vectors []vec.Value
-		for at := 0; at < width; at += f.Bytes {
-			vectors = append(vectors, f.LoadBytes(vec.U8, from.Plus(at), min(width, f.Bytes)))
-		}
-		for i, x := range vectors {
-			x.StoreBytes(to.Plus(i*f.Bytes), min(width, f.Bytes))
-		}
-	}
 	var from func(width int)
 	from = func(width int) {
-		one := func() { body(4, func(dst, src vec.Addr) { piece(dst, src, width) }) }
+		one := func() {
+			body(4, func(dst, src vec.Int, ways ...vec.Int) {
+				if ways == nil {
+					movePiece(f, dst.At(0), src.At(0), width)
+				} else {
+					movePiece(f, dst.Indexed(ways[0], 1), src.Indexed(ways[1], 1), width)
+				}
+			})
+		}
 		several := func() {
 			bytes.Advance(-width)
-			body(1, func(dst, src vec.Addr) {
-				pieceAt := func(at vec.Int, offset, width int) {
-					to, from := at.Indexed(at, 1), at.Indexed(at, 1)
-					to.Base, from.Base = dst.Base, src.Base
-					piece(to.Plus(offset), from.Plus(offset), width)
-				}
-				piece(dst, src, width)
-				if width == loop.Line {
-					at := f.Int(4 * width)
-					briefly(f, at.Below(bytes), func() {
-						pieceAt(at, -3*width, 4*width)
-						at.Advance(4 * width)
-					})
-					at.Advance(-3 * width)
-					briefly(f, at.Below(bytes), func() {
-						pieceAt(at, 0, width)
-						at.Advance(width)
-					})
-				}
-				pieceAt(bytes, 0, width)
-			})
+			body(1, func(dst, src vec.Int, _ ...vec.Int) { moveRun(f, dst, src, bytes, width) })
 		}
 		if width == 1 {
 			one()
@@ -140,6 +115,52 @@ func byWidth(f *vec.Func, bytes vec.Int, body func(unroll int, move mover)) {
 		f.IfElse(bytes.Below(width), func() { from(width / 2) }, func() { f.IfElse(bytes.Is(width), one, several) })
 	}
 	from(loop.Line)
+}
+
+// movePiece copies a power of two of bytes, and loads them all before it stores any.
+func movePiece(f *vec.Func, to, from vec.Addr, bytes int) {
+	if bytes <= 8 {
+		f.LoadInt(machine.Unsigned(bytes), from).Store(machine.Unsigned(bytes), to)
+		return
+	}
+	var vectors []vec.Value
+	for at := 0; at < bytes; at += f.Bytes {
+		vectors = append(vectors, f.LoadBytes(vec.U8, from.Plus(at), min(bytes, f.Bytes)))
+	}
+	for i, x := range vectors {
+		x.StoreBytes(to.Plus(i*f.Bytes), min(bytes, f.Bytes))
+	}
+}
+
+// moveRun copies pieces of the given width, of which the last starts at last. Only lines come more than two to a run.
+func moveRun(f *vec.Func, dst, src, last vec.Int, width int) {
+	piece := func(at vec.Int, offset, bytes int) {
+		movePiece(f, dst.Indexed(at, 1).Plus(offset), src.Indexed(at, 1).Plus(offset), bytes)
+	}
+	pieces := func() {
+		if movePiece(f, dst.At(0), src.At(0), width); width == loop.Line {
+			at := f.Int(4 * width)
+			briefly(f, at.Below(last), func() {
+				piece(at, -3*width, 4*width)
+				at.Advance(4 * width)
+			})
+			at.Advance(-3 * width)
+			briefly(f, at.Below(last), func() {
+				piece(at, 0, width)
+				at.Advance(width)
+			})
+		}
+		piece(last, 0, width)
+	}
+	if width < loop.Line || f.Bytes == vec.Block {
+		pieces()
+		return
+	}
+	// The CPU's own copy is slow to start, and on some CPUs if the two sides are aligned differently.
+	const page = 4096
+	f.RarelyElse(last.AtLeast(page-width), func() {
+		f.IfElse(dst.Sub(src).HasBits(loop.Line-1), pieces, func() { f.CopyBytes(dst, src, last.Add(width)) })
+	}, pieces)
 }
 
 // inTurns runs body until it has covered count, unroll at a time and then singly. It uses up count.
@@ -175,9 +196,9 @@ func moveItems(f *vec.Func, put bool) {
 			inTurns(f, f.Arg("Count"), unroll, func(items int) {
 				for _, place := range findItems(f, far, index, items) {
 					if put {
-						move(place.At(0), near.At(0))
+						move(place, near)
 					} else {
-						move(near.At(0), place.At(0))
+						move(near, place)
 					}
 					near.Advance(f.Arg("NearStep"))
 				}
@@ -235,13 +256,13 @@ func joinSegment(f *vec.Func, segment, plane, row vec.Int) {
 	byWidth(f, field(unsafe.Offsetof(s.Bytes)), func(unroll int, move mover) {
 		inTurns(f, rows, unroll, func(items int) {
 			for item := 0; item < items; item += 2 {
-				move(dst.At(0), src.At(0))
+				move(dst, src)
 				if items == 1 {
 					dst.Advance(dstRow)
 					src.Advance(srcRow)
 					return
 				}
-				move(dst.Indexed(dstRow, 1), src.Indexed(srcRow, 1))
+				move(dst, src, dstRow, srcRow)
 				dst.AdvanceTimes(dstRow, 2)
 				src.AdvanceTimes(srcRow, 2)
 			}

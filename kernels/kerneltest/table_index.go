@@ -88,6 +88,7 @@ func indexSelectOp() Op {
 		OfSize: func(g *Gen, n int) Sample {
 			return indexSample(g, strided.Int64, []int{100, 96}, []int{max(n/96, 1)}, 0)
 		},
+		OfShape: func(g *Gen, shape []int) Sample { return indexSample(g, strided.Int64, shape, shape[1:2], 1) },
 		Refusals: func(g *Gen) []Refusal {
 			ones := slices.Repeat([]int{1}, 9)
 			return append(indexRefusals(g), refusalOf("a result of 17 dims", nil, indexSample(g, strided.Int64, ones, ones, 0), 1))
@@ -106,6 +107,7 @@ func gatherOp() Op {
 		Samples:  indexSamples,
 		OfLength: func(g *Gen, n int) Sample { return indexSample(g, strided.Int64, []int{5}, []int{n}, 0) },
 		OfSize:   rowsOfIndices,
+		OfShape:  func(g *Gen, shape []int) Sample { return indexSample(g, strided.Int64, shape, shape, 1) },
 		Refusals: func(g *Gen) []Refusal {
 			return append(indexRefusals(g),
 				refusalOf("an index that is too wide", strided.ErrShape, indexSample(g, strided.Int64, []int{2, 3}, []int{2, 4}, 0), 2, 4),

@@ -165,6 +165,7 @@ func resizeOp() Op {
 			shape := FeatureMap(n / 4)
 			return resizeSample(g, linear, shape, 2*shape[2], 2*shape[3])
 		},
+		OfShape: func(g *Gen, shape []int) Sample { return resizeSample(g, linear, shape, shape[2]*2/3+1, shape[3]*3/2) },
 		Refusals: func(g *Gen) []Refusal {
 			row := []int{1, 1, 4}
 			integers := resizeSample(g, linear, row, 2)

@@ -28,6 +28,7 @@ type transfer struct {
 	Indices
 	near, far   int  // operands
 	scale, size int  // the far operand's stride in bytes, and its size, along Dim
+	turned      int  // the dim that the loop takes, if it is not the first, and the output is transposed from scratch
 	runs        bool // whether an item is a run along the first dim, rather than an element
 }
 
@@ -95,7 +96,12 @@ func (t *transfer) run(e *dispatch.Executor) {
 		elements *= 4 // nothing is read twice, so the tile need not fit L1
 	}
 	extent := grid.Fit(dispatch.Box(t.Size[:3]), elements)
-	if extent[1] < t.Size[1] && extent[1] > alike {
+	if t.turned = t.turns(); t.turned > 0 {
+		size, d := &t.Size, t.turned
+		extent = grid.Fit(dispatch.Box{min(size[0], 32), size[d], size[3-d]}, e.Caches.L1/2/in.DType.Size())
+		extent[d], extent[3-d] = extent[1], extent[2]
+	}
+	if extent[1] < t.Size[1] && extent[1] > alike && t.turned == 0 {
 		extent[1] &^= alike - 1
 	}
 	t.CutInto(extent)
@@ -109,6 +115,17 @@ func (t *transfer) run(e *dispatch.Executor) {
 	}
 	t.Forget()
 	transfers.Put(t)
+}
+
+// turns returns the dim along which the index picks close neighbours, if the output runs along another, in which they lie far apart.
+func (t *transfer) turns() int {
+	in, index := &t.Operands[input], &t.Operands[indices]
+	for d := 1; d < 3 && t.far == input && t.scale == in.DType.Size() && in.Stride[0] != 0 && !t.runs; d++ {
+		if in.Stride[d] == 0 && index.Stride[d] != 0 && min(t.Size[0], t.Size[d]) >= short {
+			return d
+		}
+	}
+	return 0
 }
 
 func (t *transfer) plan(e *dispatch.Executor) dispatch.Plan {
@@ -125,18 +142,21 @@ func (t *transfer) plan(e *dispatch.Executor) dispatch.Plan {
 	return plan
 }
 
-// Work moves items straight to the output, or to scratch if they must be widened.
+// Work moves items straight to the output, or to scratch if they must be widened or transposed.
 func (t *transfer) Work(w *dispatch.Worker) {
 	var reader indexReader
-	var widen grid.Stage
+	var staged grid.Stage
 	reader.open(w, &t.Grid, indices, false)
 	near, far := t.Block(t.near), t.Block(t.far)
 	var scratch unsafe.Pointer
-	if near.DType != far.DType {
-		near, scratch = grid.Dense(w, far.DType, t.Tile.Extent, near.Stride)
-		widen.Open(w, t.Tile, t.Block(output), near, true)
-	}
 	step, row, plane := t.loopOrder()
+	if near.DType != far.DType || t.turned > 0 {
+		extent := t.Tile.Extent
+		extent[0], extent[t.turned] = extent[t.turned], extent[0]
+		near, scratch = grid.Dense(w, far.DType, extent, near.Stride)
+		near.Stride[0], near.Stride[t.turned] = near.Stride[t.turned], near.Stride[0]
+		staged.Open(w, t.Tile, t.Block(output), near, true)
+	}
 	a := asm.ItemArgs{
 		NearStep: near.Stride[step], FarStep: far.Stride[step], IndexStep: reader.Stride[step],
 		NearRow: near.Stride[row], FarRow: far.Stride[row], IndexRow: reader.Stride[row],
@@ -159,25 +179,29 @@ func (t *transfer) Work(w *dispatch.Worker) {
 			dispatch.CallLocal(loop, &a)
 		}
 		if scratch != nil {
-			widen.Copy(spot.Extent, spot.At[output], scratch)
+			staged.Copy(spot.Extent, spot.At[output], scratch)
 		}
 	})
 	reader.Close()
-	widen.Close()
+	staged.Close()
 }
 
 // loopOrder returns the dims of a tile from the innermost loop to the outermost.
 func (t *transfer) loopOrder() (step, row, plane int) {
 	const few = 4
-	items := t.Tile.Extent
-	if t.runs {
-		items = dispatch.Box{items[1], items[2], 0}
+	switch e := &t.Tile.Extent; {
+	case t.turned > 0:
+		return t.turned, 0, 3 - t.turned
+	case t.runs && e[1] < few && e[2] > e[1]:
+		return 2, 1, 0
+	case t.runs:
+		return 1, 2, 0
+	case e[0] >= few || e[0] >= max(e[1], e[2]):
+		return 0, 1, 2
+	case e[1] >= few || e[1] >= e[2]:
+		return 1, 0, 2
 	}
-	order := loopOrder(items, few)
-	if t.runs {
-		return (order[0] + 1) % 3, (order[1] + 1) % 3, (order[2] + 1) % 3
-	}
-	return order[0], order[1], order[2]
+	return 2, 1, 0
 }
 
 // alike is the rows that a loop takes at once, if they have the same indices.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// picosPerByte estimates the time that a copy takes.
-	picosPerByte = 20
+	// These estimate the time that a copy takes.
+	picosPerByte, picosPerMove = 20, 300
 	// mostSegments bounds those in a cell. It leaves room for one from each operand of a grid.
 	mostSegments = max(24, dispatch.MaxInputs)
 	// blockBytes, for each segment, is enough to repay choosing its loop, and little enough that the output is written nearly in order.
@@ -66,7 +66,7 @@ func cellOf(e *dispatch.Executor, out *strided.Tensor, dim int) (cell, bool) {
 		}
 	}
 	bytes := elements * out.DType().Size()
-	return cell{dims, bytes, bytes / out.Dim(dim)}, span == elements && out.Stride(dim)*out.Dim(dim) == elements && bytes <= e.Caches.L1
+	return cell{dims, bytes, bytes / out.Dim(dim)}, span == elements && out.Stride(dim)*out.Dim(dim) == elements && bytes <= e.Caches.L2/4
 }
 
 // suits reports whether x is laid out as out is, within the cell.
@@ -170,9 +170,9 @@ func (j *join) run(e *dispatch.Executor, op string) {
 	if len(j.bands) == 0 {
 		j.bands = append(j.bands, band{cells: 1, end: len(j.segments)})
 	}
-	bytes := 0
+	bytes, moves, first := 0, 0, 0
 	for _, b := range j.bands {
-		bytes += b.cells * j.bytes
+		bytes, moves, first = bytes+b.cells*j.bytes, moves+b.cells*(b.end-first), b.end
 	}
 	j.Collapse()
 	j.Pad(3)
@@ -184,8 +184,10 @@ func (j *join) run(e *dispatch.Executor, op string) {
 		room = e.Caches.L1 / 3
 	}
 	j.CutInto(grid.Fit(extent, room/bytes))
-	j.weave.plan(e, j)
-	j.Share(e, j, bytes*picosPerByte)
+	if j.weave.plan(e, j); j.weave.cells > 0 {
+		moves = 0
+	}
+	j.Share(e, j, bytes*picosPerByte+moves*picosPerMove)
 	if e.Trace != nil {
 		plan := j.Plan(op, e.ISA, j.Operands[0].DType)
 		plan.Method, plan.Operands = "whole cells", make([]dispatch.Access, len(j.Operands))
@@ -250,15 +252,4 @@ func (j *join) copyBand(isa dispatch.ISA, spot *grid.Spot, b *band, segments []s
 		}
 	}
 	dispatch.CallLocal(loopsOf(isa).Join, &a)
-}
-
-// loopOrder returns a tile's dims from the one that a loop should take. That is the innermost, unless it is shorter than least.
-func loopOrder(extent dispatch.Box, least int) dispatch.Box {
-	order := dispatch.Box{0, 1, 2}
-	for d := 1; d < len(order); d++ {
-		if inner := extent[order[0]]; inner < least && extent[d] > inner {
-			order[0], order[d] = order[d], order[0]
-		}
-	}
-	return order
 }

@@ -28,7 +28,7 @@ func Pad(e *dispatch.Executor, out, x, constant *strided.Tensor, borders []Borde
 	if len(borders) > 1 {
 		outer, dense = borders[0].Zones, dense && c.dims&(1<<dim) == 0 && out.Dim(dim) <= e.Caches.L2/8/max(c.bytes, 1)
 	}
-	if !dense || !c.suits(out, x) || x.Len() == 0 || inner.segments() > mostSegments {
+	if !dense || c.bytes > e.Caches.L1 || !c.suits(out, x) || x.Len() == 0 || inner.segments() > mostSegments {
 		return false
 	}
 	j, size := newJoin(out, c), out.DType().Size()

@@ -68,7 +68,10 @@ func (a *Axis) reach() int64 { return (a.Kernel-1)*a.Dilation + 1 }
 
 // isIdentity reports whether each output is the input in the same place.
 func (a *Axis) isIdentity() bool {
-	return a.In == a.Out && a.period == 0 && (a.Sampling != Pool || a.Kernel == 1 && a.Before == 0 && (a.Stride == 1 || a.In == 1))
+	if a.In != a.Out || a.Sampling != Pool {
+		return a.In == a.Out && a.period == 0
+	}
+	return a.Kernel == 1 && a.Before == 0 && a.Stride == 1 || a.In == 1 && a.isFull() && (a.Kernel == 1 || !a.CountPadding)
 }
 
 // Spacing returns the distance between taps.

@@ -135,9 +135,8 @@ func (s *slide) limitTables() {
 // maySpread reports whether lanes can lie along a dim, and their table would be used more than a
 // few times. In one long row that is resized, as of sound, each tile would need a new one.
 func (s *slide) maySpread(dim int) bool {
-	const uses = 4
-	a, rows := &s.axes[dim], 1
-	for d := dim + 1; d < rank; d++ {
+	a, rows, uses := &s.axes[dim], 1, 8*min(s.axes[channels].In, s.lanes)
+	for d := dim + 1; d < rank && rows < uses; d++ {
 		rows *= min(s.axes[d].Out, uses)
 	}
 	return a.isFull() && (a.Sampling == Pool || a.Out <= leastEntries || rows >= uses)

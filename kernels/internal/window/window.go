@@ -75,7 +75,8 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 	s.chooseStaging()
 
 	source := s.source(&s.tile)
-	nanos := grid.Nanos(s.tiles, (source.volume()+s.tile.volume())*(1000/max(s.lanes, 1)))
+	taps := s.axes[row].taps() + s.axes[column].taps() + s.axes[column+1].taps()
+	nanos := grid.Nanos(s.tiles, (2*source.volume()+taps*s.tile.volume())*(400/max(s.lanes, 1)))
 	s.perPart = grid.PerPart(s.tiles, nanos)
 	parts, w := ints.CeilDiv(s.tiles, s.perPart), e.Acquire()
 	w.Share(s, parts, nanos)

@@ -33,8 +33,7 @@ TEXT ·sigmoidFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -43,11 +42,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
@@ -169,17 +168,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece11:
@@ -217,15 +213,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F8, 0(R8)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F8, 0(R8)
 
 piece15:
@@ -285,8 +279,7 @@ TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -295,11 +288,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
@@ -461,10 +454,8 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
 piece10:
@@ -511,8 +502,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F8, 0(R1)
 
 piece13:
@@ -571,8 +561,7 @@ TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -581,11 +570,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
@@ -687,17 +676,14 @@ loop7:
 endif9:
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.S[0]
 
 piece11:
@@ -730,15 +716,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V7.H[0], (R8)
 
 piece15:
@@ -799,8 +783,7 @@ TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -809,7 +792,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	VSHL $16, V9.S4, V11.S4
@@ -913,24 +896,20 @@ loop7:
 endif9:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.D[0]
 
 piece12:
@@ -984,22 +963,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F9, 0(R8)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	VEXT $4, V9.B16, V9.B16, V9.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V9.H[0], (R8)
 
 piece17:
@@ -1059,8 +1035,7 @@ TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1069,11 +1044,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
@@ -1195,17 +1170,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece11:
@@ -1243,15 +1215,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F8, 0(R8)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F8, 0(R8)
 
 piece15:
@@ -1311,8 +1281,7 @@ TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -1321,11 +1290,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
@@ -1487,10 +1456,8 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
 piece10:
@@ -1537,8 +1504,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F8, 0(R1)
 
 piece13:
@@ -1597,8 +1563,7 @@ TEXT ·siluFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1607,11 +1572,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
@@ -1713,17 +1678,14 @@ loop7:
 endif9:
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.S[0]
 
 piece11:
@@ -1756,15 +1718,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V7.H[0], (R8)
 
 piece15:
@@ -1825,8 +1785,7 @@ TEXT ·siluBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1835,7 +1794,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	VSHL $16, V9.S4, V11.S4
@@ -1939,24 +1898,20 @@ loop7:
 endif9:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.D[0]
 
 piece12:
@@ -2010,22 +1965,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F10, 0(R8)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F10, 0(R8)
-	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
+	VEXT $4, V10.B16, V10.B16, V10.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V10.H[0], (R8)
 
 piece17:
@@ -2087,8 +2039,7 @@ TEXT ·softplusFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2097,11 +2048,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	VORR V0.B16, V10.B16, V14.B16
@@ -2121,8 +2072,7 @@ loop4:
 	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 48(R26), F18
 	VFMLA V2.S4, V14.S4, V18.S4
 	FMOVQ 48(R26), F19
@@ -2304,17 +2254,14 @@ loop10:
 endif12:
 	VMOVI $0, V10.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $4, R8, R8
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R8), V10.S[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R8), V10.D[0]
 
 piece14:
@@ -2325,8 +2272,7 @@ endif11:
 	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 48(R26), F12
 	VFMLA V2.S4, V11.S4, V12.S4
 	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
@@ -2376,15 +2322,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVD F12, 0(R8)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	ADD $8, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVS F12, 0(R8)
 
 piece20:
@@ -2519,8 +2463,7 @@ TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -2529,11 +2472,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F11
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F12
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F13
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F14
 	ADD R3<<1, R2, R2
 	VORR V0.B16, V11.B16, V15.B16
@@ -2553,8 +2496,7 @@ loop4:
 	VORR V22.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 256(R26), F19
 	VFMLA V2.D2, V15.D2, V19.D2
 	FMOVQ 256(R26), F20
@@ -2792,10 +2734,8 @@ loop10:
 endif12:
 	VMOVI $0, V11.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R8), V11.D[0]
 
 piece13:
@@ -2806,8 +2746,7 @@ endif11:
 	WORD $0x6ee1e5ad // fcmgt v13.2d, v13.2d, v1.2d
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 	FMOVQ 256(R26), F13
 	VFMLA V2.D2, V12.D2, V13.D2
 	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
@@ -2870,8 +2809,7 @@ endif15:
 	B endif16
 
 endif17:
-	TST $1, R6
-	BEQ piece18
+	TBZ $0, R6, piece18
 	FMOVD F13, 0(R1)
 
 piece18:
@@ -3024,8 +2962,7 @@ TEXT ·softplusFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3034,11 +2971,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F10
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F11
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F12
 	ADD R3<<1, R2, R2
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
@@ -3062,8 +2999,7 @@ loop4:
 	VORR V20.B16, V17.B16, V17.B16
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 48(R26), F17
 	VFMLA V2.S4, V13.S4, V17.S4
 	FMOVQ 48(R26), F18
@@ -3181,17 +3117,14 @@ loop10:
 endif12:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.S[0]
 
 piece14:
@@ -3203,8 +3136,7 @@ endif11:
 	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 48(R26), F11
 	VFMLA V2.S4, V10.S4, V11.S4
 	WORD $0x4ea3d56c // fsub v12.4s, v11.4s, v3.4s
@@ -3238,15 +3170,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVS F11, 0(R8)
-	WORD $0x6e0b216b // ext v11.16b, v11.16b, v11.16b, #4
+	VEXT $4, V11.B16, V11.B16, V11.B16
 	ADD $4, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	VST1 V11.H[0], (R8)
 
 piece20:
@@ -3367,8 +3297,7 @@ TEXT ·softplusBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3377,7 +3306,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F11
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F12
 	ADD R3<<1, R2, R2
 	VSHL $16, V11.S4, V13.S4
@@ -3401,8 +3330,7 @@ loop4:
 	VORR V22.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 48(R26), F19
 	VFMLA V3.S4, V15.S4, V19.S4
 	FMOVQ 48(R26), F20
@@ -3514,24 +3442,20 @@ loop10:
 endif12:
 	VMOVI $0, V11.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
 	VLD1 (R8), V11.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VEXT $12, V11.B16, V11.B16, V11.B16
 	VLD1 (R8), V11.S[0]
 
 piece14:
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R8), V11.D[0]
 
 piece15:
@@ -3548,8 +3472,7 @@ endif11:
 	VORR V16.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	FMOVQ 48(R26), F15
 	VFMLA V3.S4, V13.S4, V15.S4
 	FMOVQ 48(R26), F16
@@ -3604,22 +3527,19 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece21
+	TBZ $2, R6, piece21
 	FMOVD F13, 0(R8)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVS F13, 0(R8)
-	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R8, R8
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	VST1 V13.H[0], (R8)
 
 piece23:
@@ -3876,17 +3796,14 @@ loop7:
 endif9:
 	VMOVI $0, V5.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.D[0]
 
 piece11:
@@ -3927,15 +3844,13 @@ endif8:
 
 endif13:
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F5, 0(R9)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R9, R9
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F5, 0(R9)
 
 piece15:
@@ -3979,12 +3894,10 @@ endif2:
 
 loop16:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely17
+	CBZ R3, rarely17
 
 endif18:
-	CMP $0, R5
-	BEQ rarely19
+	CBZ R5, rarely19
 
 endif20:
 	CMP $16, R8
@@ -3993,19 +3906,19 @@ endif20:
 
 loop21:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F11
 	ADD R5<<1, R4, R4
 	WORD $0x6ea4e40c // fcmgt v12.4s, v0.4s, v4.4s
@@ -4129,33 +4042,27 @@ loop24:
 endif26:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece27
+	TBZ $0, R8, piece27
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
 piece27:
-	TST $2, R8
-	BEQ piece28
+	TBZ $1, R8, piece28
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.D[0]
 
 piece28:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece29
+	TBZ $0, R8, piece29
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
 piece29:
-	TST $2, R8
-	BEQ piece30
+	TBZ $1, R8, piece30
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.D[0]
 
 piece30:
@@ -4196,15 +4103,13 @@ endif25:
 
 endif32:
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece33
+	TBZ $1, R8, piece33
 	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
 piece33:
-	TST $1, R8
-	BEQ piece34
+	TBZ $0, R8, piece34
 	FMOVS F4, 0(R11)
 
 piece34:
@@ -4282,12 +4187,10 @@ TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4296,19 +4199,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F11
 	ADD R5<<1, R4, R4
 	WORD $0x6ee4e40c // fcmgt v12.2d, v0.2d, v4.2d
@@ -4472,19 +4375,15 @@ loop9:
 endif11:
 	VMOVI $0, V4.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
 piece12:
 	VMOVI $0, V5.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
 piece13:
@@ -4534,8 +4433,7 @@ endif10:
 	B endif14
 
 endif15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVD F4, 0(R1)
 
 piece16:
@@ -4614,8 +4512,7 @@ TEXT ·eluScalarFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -4624,11 +4521,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -4738,17 +4635,14 @@ loop7:
 endif9:
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
@@ -4783,15 +4677,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V0.H[0], (R8)
 
 piece15:
@@ -4856,8 +4748,7 @@ TEXT ·eluScalarBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -4866,7 +4757,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	VSHL $16, V0.S4, V10.S4
@@ -4973,24 +4864,20 @@ loop7:
 endif9:
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece12:
@@ -5047,22 +4934,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F9, 0(R8)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	VEXT $4, V9.B16, V9.B16, V9.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V9.H[0], (R8)
 
 piece17:
@@ -5172,17 +5056,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece10:
@@ -5190,15 +5071,13 @@ piece10:
 	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
 	VBIT V3.B16, V2.B16, V1.B16
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -5237,12 +5116,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -5251,19 +5128,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
@@ -5310,33 +5187,27 @@ endif20:
 	BLE endif22
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece24:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece26:
@@ -5344,15 +5215,13 @@ piece26:
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F2, 0(R11)
 
 piece28:
@@ -5421,12 +5290,10 @@ TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -5435,19 +5302,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee0e429 // fcmgt v9.2d, v1.2d, v0.2d
@@ -5494,27 +5361,22 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	VBIT V3.B16, V1.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F2, 0(R1)
 
 piece13:
@@ -5582,8 +5444,7 @@ TEXT ·leakyReluScalarFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5592,11 +5453,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -5651,17 +5512,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -5671,15 +5529,13 @@ piece10:
 	VBIT V3.B16, V0.B16, V4.B16
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F4, 0(R8)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V4.H[0], (R8)
 
 piece12:
@@ -5735,8 +5591,7 @@ TEXT ·leakyReluScalarBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5745,7 +5600,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VSHL $16, V0.S4, V6.S4
@@ -5801,24 +5656,20 @@ loop7:
 endif9:
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece12:
@@ -5848,22 +5699,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V0.H[0], (R8)
 
 piece17:
@@ -5923,8 +5771,7 @@ TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5933,11 +5780,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
@@ -5980,78 +5827,78 @@ loop4:
 	VEOR V6.B16, V17.B16, V17.B16
 	VEOR V6.B16, V18.B16, V18.B16
 	VEOR V6.B16, V19.B16, V19.B16
-	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
-	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
-	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
-	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
+	VTBL V16.B16, [V7.B16], V23.B16
+	VTBL V17.B16, [V7.B16], V25.B16
+	VTBL V18.B16, [V7.B16], V26.B16
+	VTBL V19.B16, [V7.B16], V27.B16
 	FMOVQ 1808(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
 	VFMLA V24.S4, V23.S4, V29.S4
 	VFMLA V20.S4, V25.S4, V30.S4
 	VFMLA V21.S4, V26.S4, V31.S4
 	VFMLA V22.S4, V27.S4, V28.S4
 	FMOVQ 1824(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VTBL V16.B16, [V23.B16], V25.B16
+	VTBL V17.B16, [V23.B16], V26.B16
+	VTBL V18.B16, [V23.B16], V27.B16
+	VTBL V19.B16, [V23.B16], V23.B16
 	VFMLA V24.S4, V29.S4, V25.S4
 	VFMLA V20.S4, V30.S4, V26.S4
 	VFMLA V21.S4, V31.S4, V27.S4
 	VFMLA V22.S4, V28.S4, V23.S4
 	FMOVQ 1840(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
 	VFMLA V24.S4, V25.S4, V29.S4
 	VFMLA V20.S4, V26.S4, V30.S4
 	VFMLA V21.S4, V27.S4, V31.S4
 	VFMLA V22.S4, V23.S4, V28.S4
 	FMOVQ 1856(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VTBL V16.B16, [V23.B16], V25.B16
+	VTBL V17.B16, [V23.B16], V26.B16
+	VTBL V18.B16, [V23.B16], V27.B16
+	VTBL V19.B16, [V23.B16], V23.B16
 	VFMLA V24.S4, V29.S4, V25.S4
 	VFMLA V20.S4, V30.S4, V26.S4
 	VFMLA V21.S4, V31.S4, V27.S4
 	VFMLA V22.S4, V28.S4, V23.S4
 	FMOVQ 1872(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
 	VFMLA V24.S4, V25.S4, V29.S4
 	VFMLA V20.S4, V26.S4, V30.S4
 	VFMLA V21.S4, V27.S4, V31.S4
 	VFMLA V22.S4, V23.S4, V28.S4
 	FMOVQ 1888(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VTBL V16.B16, [V23.B16], V25.B16
+	VTBL V17.B16, [V23.B16], V26.B16
+	VTBL V18.B16, [V23.B16], V27.B16
+	VTBL V19.B16, [V23.B16], V23.B16
 	VFMLA V24.S4, V29.S4, V25.S4
 	VFMLA V20.S4, V30.S4, V26.S4
 	VFMLA V21.S4, V31.S4, V27.S4
 	VFMLA V22.S4, V28.S4, V23.S4
 	FMOVQ 1904(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
 	VFMLA V24.S4, V25.S4, V29.S4
 	VFMLA V20.S4, V26.S4, V30.S4
 	VFMLA V21.S4, V27.S4, V31.S4
 	VFMLA V22.S4, V23.S4, V28.S4
 	FMOVQ 1920(R26), F23
-	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VTBL V16.B16, [V23.B16], V16.B16
+	VTBL V17.B16, [V23.B16], V17.B16
+	VTBL V18.B16, [V23.B16], V18.B16
+	VTBL V19.B16, [V23.B16], V23.B16
 	VFMLA V24.S4, V29.S4, V16.S4
 	VFMLA V20.S4, V30.S4, V17.S4
 	VFMLA V21.S4, V31.S4, V18.S4
@@ -6088,17 +5935,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece11:
@@ -6114,30 +5958,30 @@ endif8:
 	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
 	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
+	VTBL V10.B16, [V7.B16], V11.B16
 	FMOVQ 1808(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	VTBL V10.B16, [V13.B16], V13.B16
 	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ 1824(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	VTBL V10.B16, [V11.B16], V11.B16
 	VFMLA V12.S4, V13.S4, V11.S4
 	FMOVQ 1840(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	VTBL V10.B16, [V13.B16], V13.B16
 	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ 1856(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	VTBL V10.B16, [V11.B16], V11.B16
 	VFMLA V12.S4, V13.S4, V11.S4
 	FMOVQ 1872(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	VTBL V10.B16, [V13.B16], V13.B16
 	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ 1888(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	VTBL V10.B16, [V11.B16], V11.B16
 	VFMLA V12.S4, V13.S4, V11.S4
 	FMOVQ 1904(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	VTBL V10.B16, [V13.B16], V13.B16
 	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ 1920(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	VTBL V10.B16, [V11.B16], V11.B16
 	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
@@ -6150,15 +5994,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F10, 0(R8)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F10, 0(R8)
 
 piece15:
@@ -6217,8 +6059,7 @@ TEXT ·geluFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -6227,11 +6068,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
@@ -6546,10 +6387,8 @@ loop7:
 endif9:
 	VMOVI $0, V7.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
 piece10:
@@ -6638,8 +6477,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F10, 0(R1)
 
 piece13:
@@ -6673,14 +6511,18 @@ rarely2:
 // func geluFloat16NEON(a *Args)
 TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 1712(R26), F0
-	FMOVQ 1728(R26), F1
-	FMOVQ 48(R26), F2
-	FMOVQ 1744(R26), F3
-	FMOVQ 1760(R26), F4
-	VMOVI $4, V5.B16
-	FMOVQ 1776(R26), F6
-	FMOVQ 2224(R26), F7
+	FMOVQ 2224(R26), F0
+	FMOVQ 2240(R26), F1
+	FMOVQ 1760(R26), F2
+	VMOVI $4, V3.B16
+	FMOVQ 1776(R26), F4
+	FMOVQ 2256(R26), F5
+	FMOVQ 2272(R26), F6
+	FMOVQ 2288(R26), F7
+	FMOVQ 2304(R26), F8
+	FMOVQ 2320(R26), F9
+	FMOVQ 2336(R26), F10
+	FMOVQ 2352(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6699,8 +6541,7 @@ TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6708,133 +6549,124 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F8
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F9
+	FMOVD 0(R2), F12
+	ADD R3, R2, R8
+	FMOVD 0(R8), F13
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F10
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F11
+	FMOVD 0(R2), F14
+	ADD R3, R2, R8
+	FMOVD 0(R8), F15
 	ADD R3<<1, R2, R2
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
-	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
-	WORD $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
-	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	FMOVQ 48(R26), F16
-	VFMLA V1.S4, V12.S4, V16.S4
-	FMOVQ 48(R26), F17
-	VFMLA V1.S4, V13.S4, V17.S4
-	FMOVQ 48(R26), F18
-	VFMLA V1.S4, V14.S4, V18.S4
-	FMOVQ 48(R26), F19
-	VFMLA V1.S4, V15.S4, V19.S4
-	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
-	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
-	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
-	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
-	VMOV V12.B16, V24.B16
-	VFMLS V3.S4, V20.S4, V24.S4
-	VMOV V13.B16, V20.B16
-	VFMLS V3.S4, V21.S4, V20.S4
-	VMOV V14.B16, V21.B16
-	VFMLS V3.S4, V22.S4, V21.S4
-	VMOV V15.B16, V22.B16
-	VFMLS V3.S4, V23.S4, V22.S4
-	VAND V4.B16, V16.B16, V16.B16
-	VAND V4.B16, V17.B16, V17.B16
-	VAND V4.B16, V18.B16, V18.B16
-	VAND V4.B16, V19.B16, V19.B16
-	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
-	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
-	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
-	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
-	VEOR V6.B16, V16.B16, V16.B16
-	VEOR V6.B16, V17.B16, V17.B16
-	VEOR V6.B16, V18.B16, V18.B16
-	VEOR V6.B16, V19.B16, V19.B16
-	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
-	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
-	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
-	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	FMOVQ 2240(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V23.S4, V29.S4
-	VFMLA V20.S4, V25.S4, V30.S4
-	VFMLA V21.S4, V26.S4, V31.S4
-	VFMLA V22.S4, V27.S4, V28.S4
-	FMOVQ 2256(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2272(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2288(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2304(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2320(R26), F23
-	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V16.S4
-	VFMLA V20.S4, V30.S4, V17.S4
-	VFMLA V21.S4, V31.S4, V18.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	VMOVI $0, V19.B16
-	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
-	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
-	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
-	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
-	VFMLS V16.S4, V12.S4, V8.S4
-	VFMLS V17.S4, V13.S4, V9.S4
-	VFMLS V18.S4, V14.S4, V10.S4
-	VFMLS V23.S4, V15.S4, V19.S4
-	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
-	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
-	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
-	FMOVD F8, 0(R1)
-	FMOVD F9, 8(R1)
-	FMOVD F10, 16(R1)
-	FMOVD F19, 24(R1)
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	FMOVQ 48(R26), F20
+	VFMLA V1.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V1.S4, V17.S4, V21.S4
+	FMOVQ 48(R26), F22
+	VFMLA V1.S4, V18.S4, V22.S4
+	FMOVQ 48(R26), F23
+	VFMLA V1.S4, V19.S4, V23.S4
+	VAND V2.B16, V20.B16, V20.B16
+	VAND V2.B16, V21.B16, V21.B16
+	VAND V2.B16, V22.B16, V22.B16
+	VAND V2.B16, V23.B16, V23.B16
+	WORD $0x4ea39e94 // mul v20.4s, v20.4s, v3.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	WORD $0x4ea39ed6 // mul v22.4s, v22.4s, v3.4s
+	WORD $0x4ea39ef7 // mul v23.4s, v23.4s, v3.4s
+	VEOR V4.B16, V20.B16, V20.B16
+	VEOR V4.B16, V21.B16, V21.B16
+	VEOR V4.B16, V22.B16, V22.B16
+	VEOR V4.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V5.B16], V24.B16
+	VTBL V21.B16, [V5.B16], V25.B16
+	VTBL V22.B16, [V5.B16], V26.B16
+	VTBL V23.B16, [V5.B16], V27.B16
+	VTBL V20.B16, [V6.B16], V28.B16
+	VTBL V21.B16, [V6.B16], V29.B16
+	VTBL V22.B16, [V6.B16], V30.B16
+	VTBL V23.B16, [V6.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V7.B16], V24.B16
+	VTBL V21.B16, [V7.B16], V25.B16
+	VTBL V22.B16, [V7.B16], V26.B16
+	VTBL V23.B16, [V7.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V8.B16], V28.B16
+	VTBL V21.B16, [V8.B16], V29.B16
+	VTBL V22.B16, [V8.B16], V30.B16
+	VTBL V23.B16, [V8.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V9.B16], V24.B16
+	VTBL V21.B16, [V9.B16], V25.B16
+	VTBL V22.B16, [V9.B16], V26.B16
+	VTBL V23.B16, [V9.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V10.B16], V28.B16
+	VTBL V21.B16, [V10.B16], V29.B16
+	VTBL V22.B16, [V10.B16], V30.B16
+	VTBL V23.B16, [V10.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V11.B16], V24.B16
+	VTBL V21.B16, [V11.B16], V25.B16
+	VTBL V22.B16, [V11.B16], V26.B16
+	VTBL V23.B16, [V11.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	FMOVQ 2368(R26), F28
+	VTBL V20.B16, [V28.B16], V20.B16
+	VTBL V21.B16, [V28.B16], V21.B16
+	VTBL V22.B16, [V28.B16], V22.B16
+	VTBL V23.B16, [V28.B16], V28.B16
+	VFMLA V16.S4, V24.S4, V20.S4
+	VFMLA V17.S4, V25.S4, V21.S4
+	VFMLA V18.S4, V26.S4, V22.S4
+	VFMLA V19.S4, V27.S4, V28.S4
+	VMOVI $0, V23.B16
+	WORD $0x4e2cf6ec // fmax v12.4s, v23.4s, v12.4s
+	WORD $0x4e2df6ed // fmax v13.4s, v23.4s, v13.4s
+	WORD $0x4e2ef6ee // fmax v14.4s, v23.4s, v14.4s
+	WORD $0x4e2ff6f7 // fmax v23.4s, v23.4s, v15.4s
+	VFMLS V20.S4, V16.S4, V12.S4
+	VFMLS V21.S4, V17.S4, V13.S4
+	VFMLS V22.S4, V18.S4, V14.S4
+	VFMLS V28.S4, V19.S4, V23.S4
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
+	FMOVD F12, 0(R1)
+	FMOVD F13, 8(R1)
+	FMOVD F14, 16(R1)
+	FMOVD F23, 24(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -6847,81 +6679,70 @@ endif5:
 loop7:
 	CMP $4, R6
 	BLT endif9
-	FMOVD 0(R2), F8
+	FMOVD 0(R2), F12
 	ADD R3, R2, R2
 	B endif8
 
 endif9:
-	VMOVI $0, V8.B16
+	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R8), V8.H[0]
+	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R8), V8.S[0]
+	VEXT $12, V12.B16, V12.B16, V12.B16
+	VLD1 (R8), V12.S[0]
 
 piece11:
 
 endif8:
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 48(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VMOV V9.B16, V12.B16
-	VFMLS V3.S4, V11.S4, V12.S4
-	VAND V4.B16, V10.B16, V10.B16
-	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 2240(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2256(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2272(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2288(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2304(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2320(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	VMOVI $0, V10.B16
-	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	VFMLS V11.S4, V9.S4, V10.S4
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	FMOVQ 48(R26), F14
+	VFMLA V1.S4, V13.S4, V14.S4
+	VAND V2.B16, V14.B16, V14.B16
+	WORD $0x4ea39dce // mul v14.4s, v14.4s, v3.4s
+	VEOR V4.B16, V14.B16, V14.B16
+	VTBL V14.B16, [V5.B16], V15.B16
+	VTBL V14.B16, [V6.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V14.B16, [V7.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V14.B16, [V8.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V14.B16, [V9.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V14.B16, [V10.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V14.B16, [V11.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 2368(R26), F16
+	VTBL V14.B16, [V16.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VMOVI $0, V14.B16
+	WORD $0x4e2cf5ce // fmax v14.4s, v14.4s, v12.4s
+	VFMLS V16.S4, V13.S4, V14.S4
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
 	CMP $4, R6
 	BLT endif13
-	FMOVD F10, 0(R1)
+	FMOVD F14, 0(R1)
 	ADD $8, R1, R1
 	B endif12
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
-	FMOVS F10, 0(R8)
-	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
+	TBZ $1, R6, piece14
+	FMOVS F14, 0(R8)
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V10.H[0], (R8)
+	TBZ $0, R6, piece15
+	VST1 V14.H[0], (R8)
 
 piece15:
 
@@ -6944,24 +6765,28 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
+	VLD1R (R8), [V12.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F8, 0(R2)
+	FMOVQ F12, 0(R2)
 	B endif3
 
 // func geluBFloat16NEON(a *Args)
 TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 544(R26), F0
-	FMOVQ 1712(R26), F1
-	FMOVQ 1728(R26), F2
-	FMOVQ 48(R26), F3
-	FMOVQ 1744(R26), F4
-	FMOVQ 1760(R26), F5
-	VMOVI $4, V6.B16
-	FMOVQ 1776(R26), F7
+	FMOVQ 2224(R26), F1
+	FMOVQ 2240(R26), F2
+	FMOVQ 1760(R26), F3
+	VMOVI $4, V4.B16
+	FMOVQ 1776(R26), F5
+	FMOVQ 2384(R26), F6
+	FMOVQ 2400(R26), F7
+	FMOVQ 2416(R26), F8
+	FMOVQ 2432(R26), F9
+	FMOVQ 2448(R26), F10
+	FMOVQ 2464(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6980,8 +6805,7 @@ TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6989,134 +6813,125 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F9
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R8
+	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
-	VSHL $16, V8.S4, V10.S4
-	VSHL $16, V9.S4, V11.S4
-	VAND V0.B16, V8.B16, V8.B16
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
-	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
-	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
-	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
-	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	FMOVQ 48(R26), F16
-	VFMLA V2.S4, V12.S4, V16.S4
-	FMOVQ 48(R26), F17
-	VFMLA V2.S4, V13.S4, V17.S4
-	FMOVQ 48(R26), F18
-	VFMLA V2.S4, V14.S4, V18.S4
-	FMOVQ 48(R26), F19
-	VFMLA V2.S4, V15.S4, V19.S4
-	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
-	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
-	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
-	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
-	VMOV V12.B16, V24.B16
-	VFMLS V4.S4, V20.S4, V24.S4
-	VMOV V13.B16, V20.B16
-	VFMLS V4.S4, V21.S4, V20.S4
-	VMOV V14.B16, V21.B16
-	VFMLS V4.S4, V22.S4, V21.S4
-	VMOV V15.B16, V22.B16
-	VFMLS V4.S4, V23.S4, V22.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	VAND V5.B16, V18.B16, V18.B16
-	VAND V5.B16, V19.B16, V19.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
-	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	VEOR V7.B16, V18.B16, V18.B16
-	VEOR V7.B16, V19.B16, V19.B16
-	FMOVQ 2336(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	FMOVQ 2352(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2368(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2384(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2400(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2416(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2432(R26), F23
-	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V16.S4
-	VFMLA V20.S4, V30.S4, V17.S4
-	VFMLA V21.S4, V31.S4, V18.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	VMOVI $0, V19.B16
-	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
-	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
-	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
-	WORD $0x4e29f673 // fmax v19.4s, v19.4s, v9.4s
-	VFMLS V16.S4, V12.S4, V10.S4
-	VFMLS V17.S4, V13.S4, V11.S4
-	VFMLS V18.S4, V14.S4, V8.S4
-	VFMLS V23.S4, V15.S4, V19.S4
-	FMOVQ 560(R26), F9
-	VADD V9.S4, V10.S4, V10.S4
-	VADD V9.S4, V11.S4, V11.S4
-	VUSHR $16, V10.S4, V10.S4
-	VUSHR $16, V11.S4, V11.S4
-	FMOVQ 560(R26), F9
-	VADD V9.S4, V8.S4, V8.S4
-	VADD V9.S4, V19.S4, V19.S4
-	VBIT V0.B16, V8.B16, V10.B16
-	VBIT V0.B16, V19.B16, V11.B16
-	FMOVQ F10, 0(R1)
-	FMOVQ F11, 16(R1)
+	VSHL $16, V12.S4, V14.S4
+	VSHL $16, V13.S4, V15.S4
+	VAND V0.B16, V12.B16, V12.B16
+	VAND V0.B16, V13.B16, V13.B16
+	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
+	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
+	WORD $0x4ea0f992 // fabs v18.4s, v12.4s
+	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	WORD $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	WORD $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	FMOVQ 48(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V2.S4, V17.S4, V21.S4
+	FMOVQ 48(R26), F22
+	VFMLA V2.S4, V18.S4, V22.S4
+	FMOVQ 48(R26), F23
+	VFMLA V2.S4, V19.S4, V23.S4
+	VAND V3.B16, V20.B16, V20.B16
+	VAND V3.B16, V21.B16, V21.B16
+	VAND V3.B16, V22.B16, V22.B16
+	VAND V3.B16, V23.B16, V23.B16
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea49eb5 // mul v21.4s, v21.4s, v4.4s
+	WORD $0x4ea49ed6 // mul v22.4s, v22.4s, v4.4s
+	WORD $0x4ea49ef7 // mul v23.4s, v23.4s, v4.4s
+	VEOR V5.B16, V20.B16, V20.B16
+	VEOR V5.B16, V21.B16, V21.B16
+	VEOR V5.B16, V22.B16, V22.B16
+	VEOR V5.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V6.B16], V24.B16
+	VTBL V21.B16, [V6.B16], V25.B16
+	VTBL V22.B16, [V6.B16], V26.B16
+	VTBL V23.B16, [V6.B16], V27.B16
+	VTBL V20.B16, [V7.B16], V28.B16
+	VTBL V21.B16, [V7.B16], V29.B16
+	VTBL V22.B16, [V7.B16], V30.B16
+	VTBL V23.B16, [V7.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V8.B16], V24.B16
+	VTBL V21.B16, [V8.B16], V25.B16
+	VTBL V22.B16, [V8.B16], V26.B16
+	VTBL V23.B16, [V8.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V9.B16], V28.B16
+	VTBL V21.B16, [V9.B16], V29.B16
+	VTBL V22.B16, [V9.B16], V30.B16
+	VTBL V23.B16, [V9.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V10.B16], V24.B16
+	VTBL V21.B16, [V10.B16], V25.B16
+	VTBL V22.B16, [V10.B16], V26.B16
+	VTBL V23.B16, [V10.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V11.B16], V28.B16
+	VTBL V21.B16, [V11.B16], V29.B16
+	VTBL V22.B16, [V11.B16], V30.B16
+	VTBL V23.B16, [V11.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	FMOVQ 2480(R26), F24
+	VTBL V20.B16, [V24.B16], V25.B16
+	VTBL V21.B16, [V24.B16], V26.B16
+	VTBL V22.B16, [V24.B16], V27.B16
+	VTBL V23.B16, [V24.B16], V24.B16
+	VFMLA V16.S4, V28.S4, V25.S4
+	VFMLA V17.S4, V29.S4, V26.S4
+	VFMLA V18.S4, V30.S4, V27.S4
+	VFMLA V19.S4, V31.S4, V24.S4
+	FMOVQ 2496(R26), F28
+	VTBL V20.B16, [V28.B16], V20.B16
+	VTBL V21.B16, [V28.B16], V21.B16
+	VTBL V22.B16, [V28.B16], V22.B16
+	VTBL V23.B16, [V28.B16], V28.B16
+	VFMLA V16.S4, V25.S4, V20.S4
+	VFMLA V17.S4, V26.S4, V21.S4
+	VFMLA V18.S4, V27.S4, V22.S4
+	VFMLA V19.S4, V24.S4, V28.S4
+	VMOVI $0, V23.B16
+	WORD $0x4e2ef6ee // fmax v14.4s, v23.4s, v14.4s
+	WORD $0x4e2ff6ef // fmax v15.4s, v23.4s, v15.4s
+	WORD $0x4e2cf6ec // fmax v12.4s, v23.4s, v12.4s
+	WORD $0x4e2df6f7 // fmax v23.4s, v23.4s, v13.4s
+	VFMLS V20.S4, V16.S4, V14.S4
+	VFMLS V21.S4, V17.S4, V15.S4
+	VFMLS V22.S4, V18.S4, V12.S4
+	VFMLS V28.S4, V19.S4, V23.S4
+	FMOVQ 560(R26), F13
+	VADD V13.S4, V14.S4, V14.S4
+	VADD V13.S4, V15.S4, V15.S4
+	VUSHR $16, V14.S4, V14.S4
+	VUSHR $16, V15.S4, V15.S4
+	FMOVQ 560(R26), F13
+	VADD V13.S4, V12.S4, V12.S4
+	VADD V13.S4, V23.S4, V23.S4
+	VBIT V0.B16, V12.B16, V14.B16
+	VBIT V0.B16, V23.B16, V15.B16
+	FMOVQ F14, 0(R1)
+	FMOVQ F15, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -7129,127 +6944,113 @@ endif5:
 loop7:
 	CMP $8, R6
 	BLT endif9
-	FMOVQ 0(R2), F8
+	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	B endif8
 
 endif9:
-	VMOVI $0, V8.B16
+	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R8), V8.H[0]
+	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R8), V8.S[0]
+	VEXT $12, V12.B16, V12.B16, V12.B16
+	VLD1 (R8), V12.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R8), V8.D[0]
+	VEXT $8, V12.B16, V12.B16, V12.B16
+	VLD1 (R8), V12.D[0]
 
 piece12:
 
 endif8:
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	FMOVQ 48(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	FMOVQ 48(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
-	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
-	VMOV V10.B16, V16.B16
-	VFMLS V4.S4, V14.S4, V16.S4
-	VMOV V11.B16, V14.B16
-	VFMLS V4.S4, V15.S4, V14.S4
-	VAND V5.B16, V12.B16, V12.B16
-	VAND V5.B16, V13.B16, V13.B16
-	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V12.B16, V12.B16
-	VEOR V7.B16, V13.B16, V13.B16
-	FMOVQ 2336(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	FMOVQ 2352(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2368(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2384(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2400(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2416(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2432(R26), F15
-	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V12.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	VMOVI $0, V13.B16
-	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
-	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	VFMLS V12.S4, V10.S4, V9.S4
-	VFMLS V15.S4, V11.S4, V13.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V13.S4, V13.S4
-	VBIT V0.B16, V13.B16, V9.B16
+	VSHL $16, V12.S4, V13.S4
+	VAND V0.B16, V12.B16, V12.B16
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
+	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	FMOVQ 48(R26), F16
+	VFMLA V2.S4, V14.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V15.S4, V17.S4
+	VAND V3.B16, V16.B16, V16.B16
+	VAND V3.B16, V17.B16, V17.B16
+	WORD $0x4ea49e10 // mul v16.4s, v16.4s, v4.4s
+	WORD $0x4ea49e31 // mul v17.4s, v17.4s, v4.4s
+	VEOR V5.B16, V16.B16, V16.B16
+	VEOR V5.B16, V17.B16, V17.B16
+	VTBL V16.B16, [V6.B16], V18.B16
+	VTBL V17.B16, [V6.B16], V19.B16
+	VTBL V16.B16, [V7.B16], V20.B16
+	VTBL V17.B16, [V7.B16], V21.B16
+	VFMLA V14.S4, V18.S4, V20.S4
+	VFMLA V15.S4, V19.S4, V21.S4
+	VTBL V16.B16, [V8.B16], V18.B16
+	VTBL V17.B16, [V8.B16], V19.B16
+	VFMLA V14.S4, V20.S4, V18.S4
+	VFMLA V15.S4, V21.S4, V19.S4
+	VTBL V16.B16, [V9.B16], V20.B16
+	VTBL V17.B16, [V9.B16], V21.B16
+	VFMLA V14.S4, V18.S4, V20.S4
+	VFMLA V15.S4, V19.S4, V21.S4
+	VTBL V16.B16, [V10.B16], V18.B16
+	VTBL V17.B16, [V10.B16], V19.B16
+	VFMLA V14.S4, V20.S4, V18.S4
+	VFMLA V15.S4, V21.S4, V19.S4
+	VTBL V16.B16, [V11.B16], V20.B16
+	VTBL V17.B16, [V11.B16], V21.B16
+	VFMLA V14.S4, V18.S4, V20.S4
+	VFMLA V15.S4, V19.S4, V21.S4
+	FMOVQ 2480(R26), F18
+	VTBL V16.B16, [V18.B16], V19.B16
+	VTBL V17.B16, [V18.B16], V18.B16
+	VFMLA V14.S4, V20.S4, V19.S4
+	VFMLA V15.S4, V21.S4, V18.S4
+	FMOVQ 2496(R26), F20
+	VTBL V16.B16, [V20.B16], V16.B16
+	VTBL V17.B16, [V20.B16], V20.B16
+	VFMLA V14.S4, V19.S4, V16.S4
+	VFMLA V15.S4, V18.S4, V20.S4
+	VMOVI $0, V17.B16
+	WORD $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
+	WORD $0x4e2cf631 // fmax v17.4s, v17.4s, v12.4s
+	VFMLS V16.S4, V14.S4, V13.S4
+	VFMLS V20.S4, V15.S4, V17.S4
+	FMOVQ 560(R26), F12
+	VADD V12.S4, V13.S4, V13.S4
+	VUSHR $16, V13.S4, V13.S4
+	FMOVQ 560(R26), F12
+	VADD V12.S4, V17.S4, V17.S4
+	VBIT V0.B16, V17.B16, V13.B16
 	CMP $8, R6
 	BLT endif14
-	FMOVQ F9, 0(R1)
+	FMOVQ F13, 0(R1)
 	ADD $16, R1, R1
 	B endif13
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
-	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	TBZ $2, R6, piece15
+	FMOVD F13, 0(R8)
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
-	FMOVS F9, 0(R8)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	TBZ $1, R6, piece16
+	FMOVS F13, 0(R8)
+	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
-	VST1 V9.H[0], (R8)
+	TBZ $0, R6, piece17
+	VST1 V13.H[0], (R8)
 
 piece17:
 
@@ -7272,24 +7073,24 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
+	VLD1R (R8), [V12.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F8, 0(R2)
+	FMOVQ F12, 0(R2)
 	B endif3
 
 // func geluTanhFloat32NEON(a *Args)
 TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2448(R26), F0
-	FMOVQ 2464(R26), F1
+	FMOVQ 2512(R26), F0
+	FMOVQ 2528(R26), F1
 	FMOVQ 48(R26), F2
-	FMOVQ 2480(R26), F3
+	FMOVQ 2544(R26), F3
 	FMOVQ 1760(R26), F4
 	VMOVI $4, V5.B16
 	FMOVQ 1776(R26), F6
-	FMOVQ 2496(R26), F7
+	FMOVQ 2560(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7308,8 +7109,7 @@ TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7318,11 +7118,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
@@ -7365,78 +7165,78 @@ loop4:
 	VEOR V6.B16, V17.B16, V17.B16
 	VEOR V6.B16, V18.B16, V18.B16
 	VEOR V6.B16, V19.B16, V19.B16
-	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
-	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
-	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
-	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	FMOVQ 2512(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	VTBL V16.B16, [V7.B16], V23.B16
+	VTBL V17.B16, [V7.B16], V25.B16
+	VTBL V18.B16, [V7.B16], V26.B16
+	VTBL V19.B16, [V7.B16], V27.B16
+	FMOVQ 2576(R26), F28
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
 	VFMLA V24.S4, V23.S4, V29.S4
 	VFMLA V20.S4, V25.S4, V30.S4
 	VFMLA V21.S4, V26.S4, V31.S4
 	VFMLA V22.S4, V27.S4, V28.S4
-	FMOVQ 2528(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2544(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2560(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2576(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
 	FMOVQ 2592(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VTBL V16.B16, [V23.B16], V25.B16
+	VTBL V17.B16, [V23.B16], V26.B16
+	VTBL V18.B16, [V23.B16], V27.B16
+	VTBL V19.B16, [V23.B16], V23.B16
 	VFMLA V24.S4, V29.S4, V25.S4
 	VFMLA V20.S4, V30.S4, V26.S4
 	VFMLA V21.S4, V31.S4, V27.S4
 	VFMLA V22.S4, V28.S4, V23.S4
 	FMOVQ 2608(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
 	VFMLA V24.S4, V25.S4, V29.S4
 	VFMLA V20.S4, V26.S4, V30.S4
 	VFMLA V21.S4, V27.S4, V31.S4
 	VFMLA V22.S4, V23.S4, V28.S4
 	FMOVQ 2624(R26), F23
-	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VTBL V16.B16, [V23.B16], V25.B16
+	VTBL V17.B16, [V23.B16], V26.B16
+	VTBL V18.B16, [V23.B16], V27.B16
+	VTBL V19.B16, [V23.B16], V23.B16
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2640(R26), F28
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2656(R26), F23
+	VTBL V16.B16, [V23.B16], V25.B16
+	VTBL V17.B16, [V23.B16], V26.B16
+	VTBL V18.B16, [V23.B16], V27.B16
+	VTBL V19.B16, [V23.B16], V23.B16
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2672(R26), F28
+	VTBL V16.B16, [V28.B16], V29.B16
+	VTBL V17.B16, [V28.B16], V30.B16
+	VTBL V18.B16, [V28.B16], V31.B16
+	VTBL V19.B16, [V28.B16], V28.B16
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2688(R26), F23
+	VTBL V16.B16, [V23.B16], V16.B16
+	VTBL V17.B16, [V23.B16], V17.B16
+	VTBL V18.B16, [V23.B16], V18.B16
+	VTBL V19.B16, [V23.B16], V23.B16
 	VFMLA V24.S4, V29.S4, V16.S4
 	VFMLA V20.S4, V30.S4, V17.S4
 	VFMLA V21.S4, V31.S4, V18.S4
@@ -7473,17 +7273,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece11:
@@ -7499,30 +7296,30 @@ endif8:
 	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
 	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 2512(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2528(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2544(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2560(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
+	VTBL V10.B16, [V7.B16], V11.B16
 	FMOVQ 2576(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	VTBL V10.B16, [V13.B16], V13.B16
 	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ 2592(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	VTBL V10.B16, [V11.B16], V11.B16
 	VFMLA V12.S4, V13.S4, V11.S4
 	FMOVQ 2608(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	VTBL V10.B16, [V13.B16], V13.B16
 	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ 2624(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	VTBL V10.B16, [V11.B16], V11.B16
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2640(R26), F13
+	VTBL V10.B16, [V13.B16], V13.B16
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2656(R26), F11
+	VTBL V10.B16, [V11.B16], V11.B16
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2672(R26), F13
+	VTBL V10.B16, [V13.B16], V13.B16
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2688(R26), F11
+	VTBL V10.B16, [V11.B16], V11.B16
 	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
@@ -7535,15 +7332,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F10, 0(R8)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F10, 0(R8)
 
 piece15:
@@ -7577,8 +7372,8 @@ rarely2:
 // func geluTanhFloat64NEON(a *Args)
 TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2640(R26), F0
-	FMOVQ 2656(R26), F1
+	FMOVQ 2704(R26), F0
+	FMOVQ 2720(R26), F1
 	FMOVQ 224(R26), F2
 	FMOVQ 240(R26), F3
 	FMOVQ 256(R26), F4
@@ -7605,8 +7400,7 @@ TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7615,11 +7409,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
@@ -7634,13 +7428,13 @@ loop4:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
-	FMOVQ 2672(R26), F22
+	FMOVQ 2736(R26), F22
 	VFMLA V1.D2, V18.D2, V22.D2
-	FMOVQ 2672(R26), F18
+	FMOVQ 2736(R26), F18
 	VFMLA V1.D2, V19.D2, V18.D2
-	FMOVQ 2672(R26), F19
+	FMOVQ 2736(R26), F19
 	VFMLA V1.D2, V20.D2, V19.D2
-	FMOVQ 2672(R26), F20
+	FMOVQ 2736(R26), F20
 	VFMLA V1.D2, V21.D2, V20.D2
 	WORD $0x6e6eded6 // fmul v22.2d, v22.2d, v14.2d
 	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
@@ -7817,10 +7611,8 @@ loop7:
 endif9:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
 piece10:
@@ -7829,7 +7621,7 @@ endif8:
 	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
 	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 2672(R26), F13
+	FMOVQ 2736(R26), F13
 	VFMLA V1.D2, V12.D2, V13.D2
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
 	WORD $0x4eedf44d // fmin v13.2d, v2.2d, v13.2d
@@ -7876,8 +7668,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F10, 0(R1)
 
 piece13:
@@ -7911,14 +7702,18 @@ rarely2:
 // func geluTanhFloat16NEON(a *Args)
 TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2448(R26), F0
-	FMOVQ 2464(R26), F1
-	FMOVQ 48(R26), F2
-	FMOVQ 2480(R26), F3
-	FMOVQ 1760(R26), F4
-	VMOVI $4, V5.B16
-	FMOVQ 1776(R26), F6
-	FMOVQ 2688(R26), F7
+	FMOVQ 2752(R26), F0
+	FMOVQ 2768(R26), F1
+	FMOVQ 1760(R26), F2
+	VMOVI $4, V3.B16
+	FMOVQ 1776(R26), F4
+	FMOVQ 2784(R26), F5
+	FMOVQ 2800(R26), F6
+	FMOVQ 2816(R26), F7
+	FMOVQ 2832(R26), F8
+	FMOVQ 2848(R26), F9
+	FMOVQ 2864(R26), F10
+	FMOVQ 2880(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7937,8 +7732,7 @@ TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7946,133 +7740,124 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F8
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F9
+	FMOVD 0(R2), F12
+	ADD R3, R2, R8
+	FMOVD 0(R8), F13
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F10
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F11
+	FMOVD 0(R2), F14
+	ADD R3, R2, R8
+	FMOVD 0(R8), F15
 	ADD R3<<1, R2, R2
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
-	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
-	WORD $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
-	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	FMOVQ 48(R26), F16
-	VFMLA V1.S4, V12.S4, V16.S4
-	FMOVQ 48(R26), F17
-	VFMLA V1.S4, V13.S4, V17.S4
-	FMOVQ 48(R26), F18
-	VFMLA V1.S4, V14.S4, V18.S4
-	FMOVQ 48(R26), F19
-	VFMLA V1.S4, V15.S4, V19.S4
-	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
-	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
-	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
-	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
-	VMOV V12.B16, V24.B16
-	VFMLS V3.S4, V20.S4, V24.S4
-	VMOV V13.B16, V20.B16
-	VFMLS V3.S4, V21.S4, V20.S4
-	VMOV V14.B16, V21.B16
-	VFMLS V3.S4, V22.S4, V21.S4
-	VMOV V15.B16, V22.B16
-	VFMLS V3.S4, V23.S4, V22.S4
-	VAND V4.B16, V16.B16, V16.B16
-	VAND V4.B16, V17.B16, V17.B16
-	VAND V4.B16, V18.B16, V18.B16
-	VAND V4.B16, V19.B16, V19.B16
-	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
-	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
-	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
-	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
-	VEOR V6.B16, V16.B16, V16.B16
-	VEOR V6.B16, V17.B16, V17.B16
-	VEOR V6.B16, V18.B16, V18.B16
-	VEOR V6.B16, V19.B16, V19.B16
-	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
-	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
-	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
-	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	FMOVQ 2704(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V23.S4, V29.S4
-	VFMLA V20.S4, V25.S4, V30.S4
-	VFMLA V21.S4, V26.S4, V31.S4
-	VFMLA V22.S4, V27.S4, V28.S4
-	FMOVQ 2720(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2736(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2752(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2768(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2784(R26), F23
-	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V16.S4
-	VFMLA V20.S4, V30.S4, V17.S4
-	VFMLA V21.S4, V31.S4, V18.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	VMOVI $0, V19.B16
-	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
-	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
-	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
-	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
-	VFMLS V16.S4, V12.S4, V8.S4
-	VFMLS V17.S4, V13.S4, V9.S4
-	VFMLS V18.S4, V14.S4, V10.S4
-	VFMLS V23.S4, V15.S4, V19.S4
-	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
-	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
-	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
-	FMOVD F8, 0(R1)
-	FMOVD F9, 8(R1)
-	FMOVD F10, 16(R1)
-	FMOVD F19, 24(R1)
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	FMOVQ 48(R26), F20
+	VFMLA V1.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V1.S4, V17.S4, V21.S4
+	FMOVQ 48(R26), F22
+	VFMLA V1.S4, V18.S4, V22.S4
+	FMOVQ 48(R26), F23
+	VFMLA V1.S4, V19.S4, V23.S4
+	VAND V2.B16, V20.B16, V20.B16
+	VAND V2.B16, V21.B16, V21.B16
+	VAND V2.B16, V22.B16, V22.B16
+	VAND V2.B16, V23.B16, V23.B16
+	WORD $0x4ea39e94 // mul v20.4s, v20.4s, v3.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	WORD $0x4ea39ed6 // mul v22.4s, v22.4s, v3.4s
+	WORD $0x4ea39ef7 // mul v23.4s, v23.4s, v3.4s
+	VEOR V4.B16, V20.B16, V20.B16
+	VEOR V4.B16, V21.B16, V21.B16
+	VEOR V4.B16, V22.B16, V22.B16
+	VEOR V4.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V5.B16], V24.B16
+	VTBL V21.B16, [V5.B16], V25.B16
+	VTBL V22.B16, [V5.B16], V26.B16
+	VTBL V23.B16, [V5.B16], V27.B16
+	VTBL V20.B16, [V6.B16], V28.B16
+	VTBL V21.B16, [V6.B16], V29.B16
+	VTBL V22.B16, [V6.B16], V30.B16
+	VTBL V23.B16, [V6.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V7.B16], V24.B16
+	VTBL V21.B16, [V7.B16], V25.B16
+	VTBL V22.B16, [V7.B16], V26.B16
+	VTBL V23.B16, [V7.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V8.B16], V28.B16
+	VTBL V21.B16, [V8.B16], V29.B16
+	VTBL V22.B16, [V8.B16], V30.B16
+	VTBL V23.B16, [V8.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V9.B16], V24.B16
+	VTBL V21.B16, [V9.B16], V25.B16
+	VTBL V22.B16, [V9.B16], V26.B16
+	VTBL V23.B16, [V9.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V10.B16], V28.B16
+	VTBL V21.B16, [V10.B16], V29.B16
+	VTBL V22.B16, [V10.B16], V30.B16
+	VTBL V23.B16, [V10.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V11.B16], V24.B16
+	VTBL V21.B16, [V11.B16], V25.B16
+	VTBL V22.B16, [V11.B16], V26.B16
+	VTBL V23.B16, [V11.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	FMOVQ 2896(R26), F28
+	VTBL V20.B16, [V28.B16], V20.B16
+	VTBL V21.B16, [V28.B16], V21.B16
+	VTBL V22.B16, [V28.B16], V22.B16
+	VTBL V23.B16, [V28.B16], V28.B16
+	VFMLA V16.S4, V24.S4, V20.S4
+	VFMLA V17.S4, V25.S4, V21.S4
+	VFMLA V18.S4, V26.S4, V22.S4
+	VFMLA V19.S4, V27.S4, V28.S4
+	VMOVI $0, V23.B16
+	WORD $0x4e2cf6ec // fmax v12.4s, v23.4s, v12.4s
+	WORD $0x4e2df6ed // fmax v13.4s, v23.4s, v13.4s
+	WORD $0x4e2ef6ee // fmax v14.4s, v23.4s, v14.4s
+	WORD $0x4e2ff6f7 // fmax v23.4s, v23.4s, v15.4s
+	VFMLS V20.S4, V16.S4, V12.S4
+	VFMLS V21.S4, V17.S4, V13.S4
+	VFMLS V22.S4, V18.S4, V14.S4
+	VFMLS V28.S4, V19.S4, V23.S4
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
+	FMOVD F12, 0(R1)
+	FMOVD F13, 8(R1)
+	FMOVD F14, 16(R1)
+	FMOVD F23, 24(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -8085,81 +7870,70 @@ endif5:
 loop7:
 	CMP $4, R6
 	BLT endif9
-	FMOVD 0(R2), F8
+	FMOVD 0(R2), F12
 	ADD R3, R2, R2
 	B endif8
 
 endif9:
-	VMOVI $0, V8.B16
+	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R8), V8.H[0]
+	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R8), V8.S[0]
+	VEXT $12, V12.B16, V12.B16, V12.B16
+	VLD1 (R8), V12.S[0]
 
 piece11:
 
 endif8:
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
-	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	FMOVQ 48(R26), F10
-	VFMLA V1.S4, V9.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VMOV V9.B16, V12.B16
-	VFMLS V3.S4, V11.S4, V12.S4
-	VAND V4.B16, V10.B16, V10.B16
-	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	VEOR V6.B16, V10.B16, V10.B16
-	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	FMOVQ 2704(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2720(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2736(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2752(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	FMOVQ 2768(R26), F13
-	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	VFMLA V12.S4, V11.S4, V13.S4
-	FMOVQ 2784(R26), F11
-	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	VFMLA V12.S4, V13.S4, V11.S4
-	VMOVI $0, V10.B16
-	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	VFMLS V11.S4, V9.S4, V10.S4
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	FMOVQ 48(R26), F14
+	VFMLA V1.S4, V13.S4, V14.S4
+	VAND V2.B16, V14.B16, V14.B16
+	WORD $0x4ea39dce // mul v14.4s, v14.4s, v3.4s
+	VEOR V4.B16, V14.B16, V14.B16
+	VTBL V14.B16, [V5.B16], V15.B16
+	VTBL V14.B16, [V6.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V14.B16, [V7.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V14.B16, [V8.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V14.B16, [V9.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V14.B16, [V10.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V14.B16, [V11.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 2896(R26), F16
+	VTBL V14.B16, [V16.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VMOVI $0, V14.B16
+	WORD $0x4e2cf5ce // fmax v14.4s, v14.4s, v12.4s
+	VFMLS V16.S4, V13.S4, V14.S4
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
 	CMP $4, R6
 	BLT endif13
-	FMOVD F10, 0(R1)
+	FMOVD F14, 0(R1)
 	ADD $8, R1, R1
 	B endif12
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
-	FMOVS F10, 0(R8)
-	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
+	TBZ $1, R6, piece14
+	FMOVS F14, 0(R8)
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V10.H[0], (R8)
+	TBZ $0, R6, piece15
+	VST1 V14.H[0], (R8)
 
 piece15:
 
@@ -8182,24 +7956,28 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
+	VLD1R (R8), [V12.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F8, 0(R2)
+	FMOVQ F12, 0(R2)
 	B endif3
 
 // func geluTanhBFloat16NEON(a *Args)
 TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 544(R26), F0
-	FMOVQ 2448(R26), F1
-	FMOVQ 2464(R26), F2
-	FMOVQ 48(R26), F3
-	FMOVQ 2480(R26), F4
-	FMOVQ 1760(R26), F5
-	VMOVI $4, V6.B16
-	FMOVQ 1776(R26), F7
+	FMOVQ 2752(R26), F1
+	FMOVQ 2768(R26), F2
+	FMOVQ 1760(R26), F3
+	VMOVI $4, V4.B16
+	FMOVQ 1776(R26), F5
+	FMOVQ 2912(R26), F6
+	FMOVQ 2928(R26), F7
+	FMOVQ 2944(R26), F8
+	FMOVQ 2960(R26), F9
+	FMOVQ 2976(R26), F10
+	FMOVQ 2992(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8218,8 +7996,7 @@ TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8227,134 +8004,125 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F9
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R8
+	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
-	VSHL $16, V8.S4, V10.S4
-	VSHL $16, V9.S4, V11.S4
-	VAND V0.B16, V8.B16, V8.B16
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
-	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
-	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
-	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
-	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	FMOVQ 48(R26), F16
-	VFMLA V2.S4, V12.S4, V16.S4
-	FMOVQ 48(R26), F17
-	VFMLA V2.S4, V13.S4, V17.S4
-	FMOVQ 48(R26), F18
-	VFMLA V2.S4, V14.S4, V18.S4
-	FMOVQ 48(R26), F19
-	VFMLA V2.S4, V15.S4, V19.S4
-	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
-	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
-	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
-	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
-	VMOV V12.B16, V24.B16
-	VFMLS V4.S4, V20.S4, V24.S4
-	VMOV V13.B16, V20.B16
-	VFMLS V4.S4, V21.S4, V20.S4
-	VMOV V14.B16, V21.B16
-	VFMLS V4.S4, V22.S4, V21.S4
-	VMOV V15.B16, V22.B16
-	VFMLS V4.S4, V23.S4, V22.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	VAND V5.B16, V18.B16, V18.B16
-	VAND V5.B16, V19.B16, V19.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
-	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	VEOR V7.B16, V18.B16, V18.B16
-	VEOR V7.B16, V19.B16, V19.B16
-	FMOVQ 2800(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	FMOVQ 2816(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2832(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2848(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2864(R26), F23
-	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V25.S4
-	VFMLA V20.S4, V30.S4, V26.S4
-	VFMLA V21.S4, V31.S4, V27.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	FMOVQ 2880(R26), F28
-	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
-	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
-	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
-	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	VFMLA V24.S4, V25.S4, V29.S4
-	VFMLA V20.S4, V26.S4, V30.S4
-	VFMLA V21.S4, V27.S4, V31.S4
-	VFMLA V22.S4, V23.S4, V28.S4
-	FMOVQ 2896(R26), F23
-	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
-	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
-	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
-	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VFMLA V24.S4, V29.S4, V16.S4
-	VFMLA V20.S4, V30.S4, V17.S4
-	VFMLA V21.S4, V31.S4, V18.S4
-	VFMLA V22.S4, V28.S4, V23.S4
-	VMOVI $0, V19.B16
-	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
-	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
-	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
-	WORD $0x4e29f673 // fmax v19.4s, v19.4s, v9.4s
-	VFMLS V16.S4, V12.S4, V10.S4
-	VFMLS V17.S4, V13.S4, V11.S4
-	VFMLS V18.S4, V14.S4, V8.S4
-	VFMLS V23.S4, V15.S4, V19.S4
-	FMOVQ 560(R26), F9
-	VADD V9.S4, V10.S4, V10.S4
-	VADD V9.S4, V11.S4, V11.S4
-	VUSHR $16, V10.S4, V10.S4
-	VUSHR $16, V11.S4, V11.S4
-	FMOVQ 560(R26), F9
-	VADD V9.S4, V8.S4, V8.S4
-	VADD V9.S4, V19.S4, V19.S4
-	VBIT V0.B16, V8.B16, V10.B16
-	VBIT V0.B16, V19.B16, V11.B16
-	FMOVQ F10, 0(R1)
-	FMOVQ F11, 16(R1)
+	VSHL $16, V12.S4, V14.S4
+	VSHL $16, V13.S4, V15.S4
+	VAND V0.B16, V12.B16, V12.B16
+	VAND V0.B16, V13.B16, V13.B16
+	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
+	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
+	WORD $0x4ea0f992 // fabs v18.4s, v12.4s
+	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	WORD $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	WORD $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	FMOVQ 48(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V2.S4, V17.S4, V21.S4
+	FMOVQ 48(R26), F22
+	VFMLA V2.S4, V18.S4, V22.S4
+	FMOVQ 48(R26), F23
+	VFMLA V2.S4, V19.S4, V23.S4
+	VAND V3.B16, V20.B16, V20.B16
+	VAND V3.B16, V21.B16, V21.B16
+	VAND V3.B16, V22.B16, V22.B16
+	VAND V3.B16, V23.B16, V23.B16
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea49eb5 // mul v21.4s, v21.4s, v4.4s
+	WORD $0x4ea49ed6 // mul v22.4s, v22.4s, v4.4s
+	WORD $0x4ea49ef7 // mul v23.4s, v23.4s, v4.4s
+	VEOR V5.B16, V20.B16, V20.B16
+	VEOR V5.B16, V21.B16, V21.B16
+	VEOR V5.B16, V22.B16, V22.B16
+	VEOR V5.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V6.B16], V24.B16
+	VTBL V21.B16, [V6.B16], V25.B16
+	VTBL V22.B16, [V6.B16], V26.B16
+	VTBL V23.B16, [V6.B16], V27.B16
+	VTBL V20.B16, [V7.B16], V28.B16
+	VTBL V21.B16, [V7.B16], V29.B16
+	VTBL V22.B16, [V7.B16], V30.B16
+	VTBL V23.B16, [V7.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V8.B16], V24.B16
+	VTBL V21.B16, [V8.B16], V25.B16
+	VTBL V22.B16, [V8.B16], V26.B16
+	VTBL V23.B16, [V8.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V9.B16], V28.B16
+	VTBL V21.B16, [V9.B16], V29.B16
+	VTBL V22.B16, [V9.B16], V30.B16
+	VTBL V23.B16, [V9.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	VTBL V20.B16, [V10.B16], V24.B16
+	VTBL V21.B16, [V10.B16], V25.B16
+	VTBL V22.B16, [V10.B16], V26.B16
+	VTBL V23.B16, [V10.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V11.B16], V28.B16
+	VTBL V21.B16, [V11.B16], V29.B16
+	VTBL V22.B16, [V11.B16], V30.B16
+	VTBL V23.B16, [V11.B16], V31.B16
+	VFMLA V16.S4, V24.S4, V28.S4
+	VFMLA V17.S4, V25.S4, V29.S4
+	VFMLA V18.S4, V26.S4, V30.S4
+	VFMLA V19.S4, V27.S4, V31.S4
+	FMOVQ 3008(R26), F24
+	VTBL V20.B16, [V24.B16], V25.B16
+	VTBL V21.B16, [V24.B16], V26.B16
+	VTBL V22.B16, [V24.B16], V27.B16
+	VTBL V23.B16, [V24.B16], V24.B16
+	VFMLA V16.S4, V28.S4, V25.S4
+	VFMLA V17.S4, V29.S4, V26.S4
+	VFMLA V18.S4, V30.S4, V27.S4
+	VFMLA V19.S4, V31.S4, V24.S4
+	FMOVQ 3024(R26), F28
+	VTBL V20.B16, [V28.B16], V20.B16
+	VTBL V21.B16, [V28.B16], V21.B16
+	VTBL V22.B16, [V28.B16], V22.B16
+	VTBL V23.B16, [V28.B16], V28.B16
+	VFMLA V16.S4, V25.S4, V20.S4
+	VFMLA V17.S4, V26.S4, V21.S4
+	VFMLA V18.S4, V27.S4, V22.S4
+	VFMLA V19.S4, V24.S4, V28.S4
+	VMOVI $0, V23.B16
+	WORD $0x4e2ef6ee // fmax v14.4s, v23.4s, v14.4s
+	WORD $0x4e2ff6ef // fmax v15.4s, v23.4s, v15.4s
+	WORD $0x4e2cf6ec // fmax v12.4s, v23.4s, v12.4s
+	WORD $0x4e2df6f7 // fmax v23.4s, v23.4s, v13.4s
+	VFMLS V20.S4, V16.S4, V14.S4
+	VFMLS V21.S4, V17.S4, V15.S4
+	VFMLS V22.S4, V18.S4, V12.S4
+	VFMLS V28.S4, V19.S4, V23.S4
+	FMOVQ 560(R26), F13
+	VADD V13.S4, V14.S4, V14.S4
+	VADD V13.S4, V15.S4, V15.S4
+	VUSHR $16, V14.S4, V14.S4
+	VUSHR $16, V15.S4, V15.S4
+	FMOVQ 560(R26), F13
+	VADD V13.S4, V12.S4, V12.S4
+	VADD V13.S4, V23.S4, V23.S4
+	VBIT V0.B16, V12.B16, V14.B16
+	VBIT V0.B16, V23.B16, V15.B16
+	FMOVQ F14, 0(R1)
+	FMOVQ F15, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -8367,127 +8135,113 @@ endif5:
 loop7:
 	CMP $8, R6
 	BLT endif9
-	FMOVQ 0(R2), F8
+	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	B endif8
 
 endif9:
-	VMOVI $0, V8.B16
+	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R8), V8.H[0]
+	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R8), V8.S[0]
+	VEXT $12, V12.B16, V12.B16, V12.B16
+	VLD1 (R8), V12.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R8), V8.D[0]
+	VEXT $8, V12.B16, V12.B16, V12.B16
+	VLD1 (R8), V12.D[0]
 
 piece12:
 
 endif8:
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	FMOVQ 48(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	FMOVQ 48(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
-	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
-	VMOV V10.B16, V16.B16
-	VFMLS V4.S4, V14.S4, V16.S4
-	VMOV V11.B16, V14.B16
-	VFMLS V4.S4, V15.S4, V14.S4
-	VAND V5.B16, V12.B16, V12.B16
-	VAND V5.B16, V13.B16, V13.B16
-	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
-	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	VEOR V7.B16, V12.B16, V12.B16
-	VEOR V7.B16, V13.B16, V13.B16
-	FMOVQ 2800(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	FMOVQ 2816(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2832(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2848(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2864(R26), F15
-	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V17.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	FMOVQ 2880(R26), F18
-	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
-	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	VFMLA V16.S4, V17.S4, V19.S4
-	VFMLA V14.S4, V15.S4, V18.S4
-	FMOVQ 2896(R26), F15
-	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VFMLA V16.S4, V19.S4, V12.S4
-	VFMLA V14.S4, V18.S4, V15.S4
-	VMOVI $0, V13.B16
-	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
-	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	VFMLS V12.S4, V10.S4, V9.S4
-	VFMLS V15.S4, V11.S4, V13.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V9.S4, V9.S4
-	VUSHR $16, V9.S4, V9.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V13.S4, V13.S4
-	VBIT V0.B16, V13.B16, V9.B16
+	VSHL $16, V12.S4, V13.S4
+	VAND V0.B16, V12.B16, V12.B16
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
+	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	FMOVQ 48(R26), F16
+	VFMLA V2.S4, V14.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V15.S4, V17.S4
+	VAND V3.B16, V16.B16, V16.B16
+	VAND V3.B16, V17.B16, V17.B16
+	WORD $0x4ea49e10 // mul v16.4s, v16.4s, v4.4s
+	WORD $0x4ea49e31 // mul v17.4s, v17.4s, v4.4s
+	VEOR V5.B16, V16.B16, V16.B16
+	VEOR V5.B16, V17.B16, V17.B16
+	VTBL V16.B16, [V6.B16], V18.B16
+	VTBL V17.B16, [V6.B16], V19.B16
+	VTBL V16.B16, [V7.B16], V20.B16
+	VTBL V17.B16, [V7.B16], V21.B16
+	VFMLA V14.S4, V18.S4, V20.S4
+	VFMLA V15.S4, V19.S4, V21.S4
+	VTBL V16.B16, [V8.B16], V18.B16
+	VTBL V17.B16, [V8.B16], V19.B16
+	VFMLA V14.S4, V20.S4, V18.S4
+	VFMLA V15.S4, V21.S4, V19.S4
+	VTBL V16.B16, [V9.B16], V20.B16
+	VTBL V17.B16, [V9.B16], V21.B16
+	VFMLA V14.S4, V18.S4, V20.S4
+	VFMLA V15.S4, V19.S4, V21.S4
+	VTBL V16.B16, [V10.B16], V18.B16
+	VTBL V17.B16, [V10.B16], V19.B16
+	VFMLA V14.S4, V20.S4, V18.S4
+	VFMLA V15.S4, V21.S4, V19.S4
+	VTBL V16.B16, [V11.B16], V20.B16
+	VTBL V17.B16, [V11.B16], V21.B16
+	VFMLA V14.S4, V18.S4, V20.S4
+	VFMLA V15.S4, V19.S4, V21.S4
+	FMOVQ 3008(R26), F18
+	VTBL V16.B16, [V18.B16], V19.B16
+	VTBL V17.B16, [V18.B16], V18.B16
+	VFMLA V14.S4, V20.S4, V19.S4
+	VFMLA V15.S4, V21.S4, V18.S4
+	FMOVQ 3024(R26), F20
+	VTBL V16.B16, [V20.B16], V16.B16
+	VTBL V17.B16, [V20.B16], V20.B16
+	VFMLA V14.S4, V19.S4, V16.S4
+	VFMLA V15.S4, V18.S4, V20.S4
+	VMOVI $0, V17.B16
+	WORD $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
+	WORD $0x4e2cf631 // fmax v17.4s, v17.4s, v12.4s
+	VFMLS V16.S4, V14.S4, V13.S4
+	VFMLS V20.S4, V15.S4, V17.S4
+	FMOVQ 560(R26), F12
+	VADD V12.S4, V13.S4, V13.S4
+	VUSHR $16, V13.S4, V13.S4
+	FMOVQ 560(R26), F12
+	VADD V12.S4, V17.S4, V17.S4
+	VBIT V0.B16, V17.B16, V13.B16
 	CMP $8, R6
 	BLT endif14
-	FMOVQ F9, 0(R1)
+	FMOVQ F13, 0(R1)
 	ADD $16, R1, R1
 	B endif13
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
-	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	TBZ $2, R6, piece15
+	FMOVD F13, 0(R8)
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
-	FMOVS F9, 0(R8)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	TBZ $1, R6, piece16
+	FMOVS F13, 0(R8)
+	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
-	VST1 V9.H[0], (R8)
+	TBZ $0, R6, piece17
+	VST1 V13.H[0], (R8)
 
 piece17:
 
@@ -8510,17 +8264,17 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
+	VLD1R (R8), [V12.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F8, 0(R2)
+	FMOVQ F12, 0(R2)
 	B endif3
 
 // func hardsigmoidFloat32NEON(a *Args)
 TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2912(R26), F0
+	FMOVQ 3040(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 112(R26), F2
 	MOVD a+0(FP), R0
@@ -8541,8 +8295,7 @@ TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8551,20 +8304,20 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 2928(R26), F7
+	FMOVQ 2768(R26), F7
 	VFMLA V0.S4, V3.S4, V7.S4
-	FMOVQ 2928(R26), F3
+	FMOVQ 2768(R26), F3
 	VFMLA V0.S4, V4.S4, V3.S4
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V0.S4, V5.S4, V4.S4
-	FMOVQ 2928(R26), F5
+	FMOVQ 2768(R26), F5
 	VFMLA V0.S4, V6.S4, V5.S4
 	WORD $0x4e27f427 // fmax v7.4s, v1.4s, v7.4s
 	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
@@ -8590,7 +8343,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V0.S4, V3.S4, V4.S4
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
@@ -8605,34 +8358,29 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
 piece10:
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V0.S4, V3.S4, V4.S4
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F4, 0(R8)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F4, 0(R8)
 
 piece12:
@@ -8661,7 +8409,7 @@ rarely2:
 // func hardsigmoidFloat64NEON(a *Args)
 TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2944(R26), F0
+	FMOVQ 3056(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 320(R26), F2
 	MOVD a+0(FP), R0
@@ -8682,8 +8430,7 @@ TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8692,11 +8439,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	FMOVQ 928(R26), F7
@@ -8746,10 +8493,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
 piece9:
@@ -8757,8 +8502,7 @@ piece9:
 	VFMLA V0.D2, V3.D2, V4.D2
 	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
 	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F4, 0(R1)
 
 piece10:
@@ -8787,7 +8531,7 @@ rarely2:
 // func hardsigmoidFloat16NEON(a *Args)
 TEXT ·hardsigmoidFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2912(R26), F0
+	FMOVQ 3040(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 112(R26), F2
 	MOVD a+0(FP), R0
@@ -8808,8 +8552,7 @@ TEXT ·hardsigmoidFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8818,24 +8561,24 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F6
 	ADD R3<<1, R2, R2
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	FMOVQ 2928(R26), F7
+	FMOVQ 2768(R26), F7
 	VFMLA V0.S4, V3.S4, V7.S4
-	FMOVQ 2928(R26), F3
+	FMOVQ 2768(R26), F3
 	VFMLA V0.S4, V4.S4, V3.S4
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V0.S4, V5.S4, V4.S4
-	FMOVQ 2928(R26), F5
+	FMOVQ 2768(R26), F5
 	VFMLA V0.S4, V6.S4, V5.S4
 	WORD $0x4e27f427 // fmax v7.4s, v1.4s, v7.4s
 	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
@@ -8866,7 +8609,7 @@ loop7:
 	FMOVD 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V0.S4, V3.S4, V4.S4
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
@@ -8882,36 +8625,31 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R8), V3.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.S[0]
 
 piece10:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V0.S4, V3.S4, V4.S4
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F4, 0(R8)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V4.H[0], (R8)
 
 piece12:
@@ -8941,7 +8679,7 @@ rarely2:
 TEXT ·hardsigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 544(R26), F0
-	FMOVQ 2912(R26), F1
+	FMOVQ 3040(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 112(R26), F3
 	FMOVQ 560(R26), F4
@@ -8963,8 +8701,7 @@ TEXT ·hardsigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8973,20 +8710,20 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	VSHL $16, V5.S4, V7.S4
 	VSHL $16, V6.S4, V8.S4
 	VAND V0.B16, V5.B16, V5.B16
 	VAND V0.B16, V6.B16, V6.B16
-	FMOVQ 2928(R26), F9
+	FMOVQ 2768(R26), F9
 	VFMLA V1.S4, V7.S4, V9.S4
-	FMOVQ 2928(R26), F7
+	FMOVQ 2768(R26), F7
 	VFMLA V1.S4, V8.S4, V7.S4
-	FMOVQ 2928(R26), F8
+	FMOVQ 2768(R26), F8
 	VFMLA V1.S4, V5.S4, V8.S4
-	FMOVQ 2928(R26), F5
+	FMOVQ 2768(R26), F5
 	VFMLA V1.S4, V6.S4, V5.S4
 	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
 	WORD $0x4e27f447 // fmax v7.4s, v2.4s, v7.4s
@@ -9025,24 +8762,20 @@ loop7:
 endif9:
 	VMOVI $0, V5.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R8), V5.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R8), V5.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R8), V5.D[0]
 
 piece12:
@@ -9050,9 +8783,9 @@ piece12:
 endif8:
 	VSHL $16, V5.S4, V6.S4
 	VAND V0.B16, V5.B16, V5.B16
-	FMOVQ 2928(R26), F7
+	FMOVQ 2768(R26), F7
 	VFMLA V1.S4, V6.S4, V7.S4
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V5.S4, V6.S4
 	WORD $0x4e27f447 // fmax v7.4s, v2.4s, v7.4s
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
@@ -9070,22 +8803,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F7, 0(R8)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V7.H[0], (R8)
 
 piece17:
@@ -9119,8 +8849,8 @@ rarely2:
 // func hardswishFloat32NEON(a *Args)
 TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2960(R26), F0
-	FMOVQ 2912(R26), F1
+	FMOVQ 3072(R26), F0
+	FMOVQ 3040(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 112(R26), F3
 	MOVD a+0(FP), R0
@@ -9141,8 +8871,7 @@ TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -9151,24 +8880,24 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	WORD $0x4e24f408 // fmax v8.4s, v0.4s, v4.4s
 	WORD $0x4e25f409 // fmax v9.4s, v0.4s, v5.4s
 	WORD $0x4e26f40a // fmax v10.4s, v0.4s, v6.4s
 	WORD $0x4e27f40b // fmax v11.4s, v0.4s, v7.4s
-	FMOVQ 2928(R26), F12
+	FMOVQ 2768(R26), F12
 	VFMLA V1.S4, V4.S4, V12.S4
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 2928(R26), F5
+	FMOVQ 2768(R26), F5
 	VFMLA V1.S4, V6.S4, V5.S4
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V7.S4, V6.S4
 	WORD $0x4e2cf44c // fmax v12.4s, v2.4s, v12.4s
 	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
@@ -9199,7 +8928,7 @@ loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	WORD $0x4e24f405 // fmax v5.4s, v0.4s, v4.4s
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V4.S4, V6.S4
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
 	WORD $0x4ea6f466 // fmin v6.4s, v3.4s, v6.4s
@@ -9215,36 +8944,31 @@ endif6:
 	BLE endif8
 	VMOVI $0, V4.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece10:
 	WORD $0x4e24f405 // fmax v5.4s, v0.4s, v4.4s
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V4.S4, V6.S4
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
 	WORD $0x4ea6f466 // fmin v6.4s, v3.4s, v6.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F5, 0(R8)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F5, 0(R8)
 
 piece12:
@@ -9273,8 +8997,8 @@ rarely2:
 // func hardswishFloat64NEON(a *Args)
 TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2976(R26), F0
-	FMOVQ 2944(R26), F1
+	FMOVQ 3088(R26), F0
+	FMOVQ 3056(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 320(R26), F3
 	MOVD a+0(FP), R0
@@ -9295,8 +9019,7 @@ TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -9305,11 +9028,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
@@ -9369,10 +9092,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V4.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
 piece9:
@@ -9382,8 +9103,7 @@ piece9:
 	WORD $0x4e66f446 // fmax v6.2d, v2.2d, v6.2d
 	WORD $0x4ee6f466 // fmin v6.2d, v3.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F5, 0(R1)
 
 piece10:
@@ -9412,8 +9132,8 @@ rarely2:
 // func hardswishFloat16NEON(a *Args)
 TEXT ·hardswishFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 2960(R26), F0
-	FMOVQ 2912(R26), F1
+	FMOVQ 3072(R26), F0
+	FMOVQ 3040(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 112(R26), F3
 	MOVD a+0(FP), R0
@@ -9434,8 +9154,7 @@ TEXT ·hardswishFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -9444,11 +9163,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -9459,13 +9178,13 @@ loop4:
 	WORD $0x4e25f409 // fmax v9.4s, v0.4s, v5.4s
 	WORD $0x4e26f40a // fmax v10.4s, v0.4s, v6.4s
 	WORD $0x4e27f40b // fmax v11.4s, v0.4s, v7.4s
-	FMOVQ 2928(R26), F12
+	FMOVQ 2768(R26), F12
 	VFMLA V1.S4, V4.S4, V12.S4
-	FMOVQ 2928(R26), F4
+	FMOVQ 2768(R26), F4
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 2928(R26), F5
+	FMOVQ 2768(R26), F5
 	VFMLA V1.S4, V6.S4, V5.S4
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V7.S4, V6.S4
 	WORD $0x4e2cf44c // fmax v12.4s, v2.4s, v12.4s
 	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
@@ -9501,7 +9220,7 @@ loop7:
 	ADD R3, R2, R2
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4e24f405 // fmax v5.4s, v0.4s, v4.4s
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V4.S4, V6.S4
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
 	WORD $0x4ea6f466 // fmin v6.4s, v3.4s, v6.4s
@@ -9518,38 +9237,33 @@ endif6:
 	BLE endif8
 	VMOVI $0, V4.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R8), V4.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.S[0]
 
 piece10:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4e24f405 // fmax v5.4s, v0.4s, v4.4s
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V1.S4, V4.S4, V6.S4
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
 	WORD $0x4ea6f466 // fmin v6.4s, v3.4s, v6.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F5, 0(R8)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V5.H[0], (R8)
 
 piece12:
@@ -9579,8 +9293,8 @@ rarely2:
 TEXT ·hardswishBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 544(R26), F0
-	FMOVQ 2960(R26), F1
-	FMOVQ 2912(R26), F2
+	FMOVQ 3072(R26), F1
+	FMOVQ 3040(R26), F2
 	VMOVI $0, V3.B16
 	FMOVQ 112(R26), F4
 	FMOVQ 560(R26), F5
@@ -9602,8 +9316,7 @@ TEXT ·hardswishBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -9612,7 +9325,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	VSHL $16, V6.S4, V8.S4
@@ -9623,13 +9336,13 @@ loop4:
 	WORD $0x4e29f42b // fmax v11.4s, v1.4s, v9.4s
 	WORD $0x4e26f42c // fmax v12.4s, v1.4s, v6.4s
 	WORD $0x4e27f42d // fmax v13.4s, v1.4s, v7.4s
-	FMOVQ 2928(R26), F14
+	FMOVQ 2768(R26), F14
 	VFMLA V2.S4, V8.S4, V14.S4
-	FMOVQ 2928(R26), F8
+	FMOVQ 2768(R26), F8
 	VFMLA V2.S4, V9.S4, V8.S4
-	FMOVQ 2928(R26), F9
+	FMOVQ 2768(R26), F9
 	VFMLA V2.S4, V6.S4, V9.S4
-	FMOVQ 2928(R26), F6
+	FMOVQ 2768(R26), F6
 	VFMLA V2.S4, V7.S4, V6.S4
 	WORD $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	WORD $0x4e28f468 // fmax v8.4s, v3.4s, v8.4s
@@ -9672,24 +9385,20 @@ loop7:
 endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece12:
@@ -9699,9 +9408,9 @@ endif8:
 	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4e27f428 // fmax v8.4s, v1.4s, v7.4s
 	WORD $0x4e26f429 // fmax v9.4s, v1.4s, v6.4s
-	FMOVQ 2928(R26), F10
+	FMOVQ 2768(R26), F10
 	VFMLA V2.S4, V7.S4, V10.S4
-	FMOVQ 2928(R26), F7
+	FMOVQ 2768(R26), F7
 	VFMLA V2.S4, V6.S4, V7.S4
 	WORD $0x4e2af46a // fmax v10.4s, v3.4s, v10.4s
 	WORD $0x4e27f467 // fmax v7.4s, v3.4s, v7.4s
@@ -9721,22 +9430,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F8, 0(R8)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F8, 0(R8)
-	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	VEXT $4, V8.B16, V8.B16, V8.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V8.H[0], (R8)
 
 piece17:
@@ -10045,100 +9751,114 @@ DATA constants<>+2192(SB)/8, $0x4016759e83ce16a9
 DATA constants<>+2200(SB)/8, $0x4016759e83ce16a9
 DATA constants<>+2208(SB)/8, $0xc00b14c2f863e940
 DATA constants<>+2216(SB)/8, $0xc00b14c2f863e940
-DATA constants<>+2224(SB)/8, $0xba960c9f3b360a45
-DATA constants<>+2232(SB)/8, $0xb996b01d39268f97
-DATA constants<>+2240(SB)/8, $0x3b8539ddbc522618
-DATA constants<>+2248(SB)/8, $0xba4aa8f0ba1cad50
-DATA constants<>+2256(SB)/8, $0x39c4c2b53ac8c5c5
-DATA constants<>+2264(SB)/8, $0xba48ebf83a9c06d0
-DATA constants<>+2272(SB)/8, $0xbcf245d73d874987
-DATA constants<>+2280(SB)/8, $0xb9ba6147bad5c329
-DATA constants<>+2288(SB)/8, $0x3d9a96e738720e93
-DATA constants<>+2296(SB)/8, $0xb898bb983ac7daab
-DATA constants<>+2304(SB)/8, $0xbdb0b567becc4282
-DATA constants<>+2312(SB)/8, $0xb6cdd31fba64dd32
-DATA constants<>+2320(SB)/8, $0x3d2415b63f000000
-DATA constants<>+2328(SB)/8, $0x000000003973ff5b
-DATA constants<>+2336(SB)/8, $0xba967c533b360bfd
-DATA constants<>+2344(SB)/8, $0xb997fb2c391f4671
-DATA constants<>+2352(SB)/8, $0x3b854343bc52271f
-DATA constants<>+2360(SB)/8, $0xba4c2787ba1b7bfb
-DATA constants<>+2368(SB)/8, $0x39c6a8bd3ac8ccca
-DATA constants<>+2376(SB)/8, $0xba4a2ac13a9cd28a
-DATA constants<>+2384(SB)/8, $0xbcf2480c3d87497d
-DATA constants<>+2392(SB)/8, $0xb9bb4713bad64100
-DATA constants<>+2400(SB)/8, $0x3d9a966838721857
-DATA constants<>+2408(SB)/8, $0xb89940cf3ac7b98a
-DATA constants<>+2416(SB)/8, $0xbdb0b54dbecc4282
-DATA constants<>+2424(SB)/8, $0xb6ce27ddba64b9fd
-DATA constants<>+2432(SB)/8, $0x3d2415bf3f000000
-DATA constants<>+2440(SB)/8, $0x00000000397400df
-DATA constants<>+2448(SB)/8, $0x409ffc00409ffc00
-DATA constants<>+2456(SB)/8, $0x409ffc00409ffc00
-DATA constants<>+2464(SB)/8, $0x3f199d713f199d71
-DATA constants<>+2472(SB)/8, $0x3f199d713f199d71
-DATA constants<>+2480(SB)/8, $0x3fd550003fd55000
-DATA constants<>+2488(SB)/8, $0x3fd550003fd55000
-DATA constants<>+2496(SB)/8, $0x392cd827b9b9c436
-DATA constants<>+2504(SB)/8, $0xbbb45273b7abbdb7
-DATA constants<>+2512(SB)/8, $0xb986ded53ae3ddbd
-DATA constants<>+2520(SB)/8, $0xbc97010937ae2de0
-DATA constants<>+2528(SB)/8, $0xba9bae9eb9cf0c61
-DATA constants<>+2536(SB)/8, $0xbccd8c943935db3a
-DATA constants<>+2544(SB)/8, $0x3b9a57fbbc240b4a
-DATA constants<>+2552(SB)/8, $0xbc91f931ba501c03
-DATA constants<>+2560(SB)/8, $0xbab4c218b8626a5f
-DATA constants<>+2568(SB)/8, $0xbbe5f0453af02e8c
-DATA constants<>+2576(SB)/8, $0xbcedf53d3d88dd31
-DATA constants<>+2584(SB)/8, $0xbac5d3f7bb2f51e8
-DATA constants<>+2592(SB)/8, $0x3da93f47b536a441
-DATA constants<>+2600(SB)/8, $0xb92667003b23fbc2
-DATA constants<>+2608(SB)/8, $0xbdcc9014becc4229
-DATA constants<>+2616(SB)/8, $0xb6e5cba2bab59b65
-DATA constants<>+2624(SB)/8, $0x3d44305e3f000000
-DATA constants<>+2632(SB)/8, $0x0000000039b6dd11
-DATA constants<>+2640(SB)/8, $0x4020000000000000
-DATA constants<>+2648(SB)/8, $0x4020000000000000
-DATA constants<>+2656(SB)/8, $0xbfb2444f2a4d8b4b
-DATA constants<>+2664(SB)/8, $0xbfb2444f2a4d8b4b
-DATA constants<>+2672(SB)/8, $0xbff9884533d43651
-DATA constants<>+2680(SB)/8, $0xbff9884533d43651
-DATA constants<>+2688(SB)/8, $0xba8c73313b3a5ece
-DATA constants<>+2696(SB)/8, $0xb967c635391c3b02
-DATA constants<>+2704(SB)/8, $0x3b90f06bbc5582c1
-DATA constants<>+2712(SB)/8, $0xba1962ecba49e58a
-DATA constants<>+2720(SB)/8, $0xbab2d6e63abff328
-DATA constants<>+2728(SB)/8, $0xba111e2e3af14951
-DATA constants<>+2736(SB)/8, $0xbced3fab3d880897
-DATA constants<>+2744(SB)/8, $0xb981cbf8bb2fcf6f
-DATA constants<>+2752(SB)/8, $0x3da937b83854faec
-DATA constants<>+2760(SB)/8, $0xb84929343b23ee67
-DATA constants<>+2768(SB)/8, $0xbdcc9311becc4274
-DATA constants<>+2776(SB)/8, $0xb6845b57bab588c4
-DATA constants<>+2784(SB)/8, $0x3d4431143f000000
-DATA constants<>+2792(SB)/8, $0x0000000039b6de2e
-DATA constants<>+2800(SB)/8, $0xba8cf7293b3a5e4f
-DATA constants<>+2808(SB)/8, $0xb96a3b703921bd6f
-DATA constants<>+2816(SB)/8, $0x3b90fbb0bc55827c
-DATA constants<>+2824(SB)/8, $0xba1abbacba4a5921
-DATA constants<>+2832(SB)/8, $0xbab254f03abff182
-DATA constants<>+2840(SB)/8, $0xba122e483af0a366
-DATA constants<>+2848(SB)/8, $0xbced42143d880899
-DATA constants<>+2856(SB)/8, $0xb9828584bb2fb834
-DATA constants<>+2864(SB)/8, $0x3da9373e3854f986
-DATA constants<>+2872(SB)/8, $0xb849f4593b24006f
-DATA constants<>+2880(SB)/8, $0xbdcc92f7becc4274
-DATA constants<>+2888(SB)/8, $0xb6849841bab58fa3
-DATA constants<>+2896(SB)/8, $0x3d44311b3f000000
-DATA constants<>+2904(SB)/8, $0x0000000039b6da58
-DATA constants<>+2912(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+2920(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+2928(SB)/8, $0x3f0000003f000000
-DATA constants<>+2936(SB)/8, $0x3f0000003f000000
-DATA constants<>+2944(SB)/8, $0x3fc5555555555556
-DATA constants<>+2952(SB)/8, $0x3fc5555555555556
-DATA constants<>+2960(SB)/8, $0xc0400000c0400000
-DATA constants<>+2968(SB)/8, $0xc0400000c0400000
-DATA constants<>+2976(SB)/8, $0xc008000000000000
-DATA constants<>+2984(SB)/8, $0xc008000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $2992
+DATA constants<>+2224(SB)/8, $0x40c9900040c99000
+DATA constants<>+2232(SB)/8, $0x40c9900040c99000
+DATA constants<>+2240(SB)/8, $0x3ef3dada3ef3dada
+DATA constants<>+2248(SB)/8, $0x3ef3dada3ef3dada
+DATA constants<>+2256(SB)/8, $0x393bf4ad3961d70e
+DATA constants<>+2264(SB)/8, $0x00000000b798d300
+DATA constants<>+2272(SB)/8, $0xbb7410353b0c5226
+DATA constants<>+2280(SB)/8, $0x000000003a1c1600
+DATA constants<>+2288(SB)/8, $0x3d0203c1bc461636
+DATA constants<>+2296(SB)/8, $0x00000000bc08f513
+DATA constants<>+2304(SB)/8, $0xbe0f0aad3a91bfe5
+DATA constants<>+2312(SB)/8, $0x000000003d85e6d3
+DATA constants<>+2320(SB)/8, $0x3ea1fccc3d87894a
+DATA constants<>+2328(SB)/8, $0x00000000be9da0f9
+DATA constants<>+2336(SB)/8, $0xbe83fc47382d7994
+DATA constants<>+2344(SB)/8, $0x000000003f5f9030
+DATA constants<>+2352(SB)/8, $0xbe820dc4becc4269
+DATA constants<>+2360(SB)/8, $0x00000000bfb0f99b
+DATA constants<>+2368(SB)/8, $0x3eee5b733f000000
+DATA constants<>+2376(SB)/8, $0x000000003f71735b
+DATA constants<>+2384(SB)/8, $0x3943d67a3961b360
+DATA constants<>+2392(SB)/8, $0x00000000b78d1b9e
+DATA constants<>+2400(SB)/8, $0xbb7bb6143b0c59ba
+DATA constants<>+2408(SB)/8, $0x000000003a112042
+DATA constants<>+2416(SB)/8, $0x3d052327bc4618a9
+DATA constants<>+2424(SB)/8, $0x00000000bc00367f
+DATA constants<>+2432(SB)/8, $0xbe11d1a93a91cbbe
+DATA constants<>+2440(SB)/8, $0x000000003d7c60a0
+DATA constants<>+2448(SB)/8, $0x3ea4e34b3d87893d
+DATA constants<>+2456(SB)/8, $0x00000000be9581d0
+DATA constants<>+2464(SB)/8, $0xbe87890e382d8337
+DATA constants<>+2472(SB)/8, $0x000000003f555aba
+DATA constants<>+2480(SB)/8, $0xbe7f66b5becc4269
+DATA constants<>+2488(SB)/8, $0x00000000bfa9e247
+DATA constants<>+2496(SB)/8, $0x3eedb4e43f000000
+DATA constants<>+2504(SB)/8, $0x000000003f690d63
+DATA constants<>+2512(SB)/8, $0x409ffc00409ffc00
+DATA constants<>+2520(SB)/8, $0x409ffc00409ffc00
+DATA constants<>+2528(SB)/8, $0x3f199d713f199d71
+DATA constants<>+2536(SB)/8, $0x3f199d713f199d71
+DATA constants<>+2544(SB)/8, $0x3fd550003fd55000
+DATA constants<>+2552(SB)/8, $0x3fd550003fd55000
+DATA constants<>+2560(SB)/8, $0x392cd827b9b9c436
+DATA constants<>+2568(SB)/8, $0xbbb45273b7abbdb7
+DATA constants<>+2576(SB)/8, $0xb986ded53ae3ddbd
+DATA constants<>+2584(SB)/8, $0xbc97010937ae2de0
+DATA constants<>+2592(SB)/8, $0xba9bae9eb9cf0c61
+DATA constants<>+2600(SB)/8, $0xbccd8c943935db3a
+DATA constants<>+2608(SB)/8, $0x3b9a57fbbc240b4a
+DATA constants<>+2616(SB)/8, $0xbc91f931ba501c03
+DATA constants<>+2624(SB)/8, $0xbab4c218b8626a5f
+DATA constants<>+2632(SB)/8, $0xbbe5f0453af02e8c
+DATA constants<>+2640(SB)/8, $0xbcedf53d3d88dd31
+DATA constants<>+2648(SB)/8, $0xbac5d3f7bb2f51e8
+DATA constants<>+2656(SB)/8, $0x3da93f47b536a441
+DATA constants<>+2664(SB)/8, $0xb92667003b23fbc2
+DATA constants<>+2672(SB)/8, $0xbdcc9014becc4229
+DATA constants<>+2680(SB)/8, $0xb6e5cba2bab59b65
+DATA constants<>+2688(SB)/8, $0x3d44305e3f000000
+DATA constants<>+2696(SB)/8, $0x0000000039b6dd11
+DATA constants<>+2704(SB)/8, $0x4020000000000000
+DATA constants<>+2712(SB)/8, $0x4020000000000000
+DATA constants<>+2720(SB)/8, $0xbfb2444f2a4d8b4b
+DATA constants<>+2728(SB)/8, $0xbfb2444f2a4d8b4b
+DATA constants<>+2736(SB)/8, $0xbff9884533d43651
+DATA constants<>+2744(SB)/8, $0xbff9884533d43651
+DATA constants<>+2752(SB)/8, $0x40c0000040c00000
+DATA constants<>+2760(SB)/8, $0x40c0000040c00000
+DATA constants<>+2768(SB)/8, $0x3f0000003f000000
+DATA constants<>+2776(SB)/8, $0x3f0000003f000000
+DATA constants<>+2784(SB)/8, $0x39118a693993fd7a
+DATA constants<>+2792(SB)/8, $0x00000000b7bd230f
+DATA constants<>+2800(SB)/8, $0xbb4793f63b05ce10
+DATA constants<>+2808(SB)/8, $0x000000003a3e68f0
+DATA constants<>+2816(SB)/8, $0x3cdc91acbc46e269
+DATA constants<>+2824(SB)/8, $0x00000000bc24c6b0
+DATA constants<>+2832(SB)/8, $0xbdf822bc3a7f5c1d
+DATA constants<>+2840(SB)/8, $0x000000003d9ef1bf
+DATA constants<>+2848(SB)/8, $0x3e8cebb83d88505e
+DATA constants<>+2856(SB)/8, $0x00000000beb8a363
+DATA constants<>+2864(SB)/8, $0xbe52bab3380aa000
+DATA constants<>+2872(SB)/8, $0x000000003f8132a1
+DATA constants<>+2880(SB)/8, $0xbe93aceebecc425a
+DATA constants<>+2888(SB)/8, $0x00000000bfc9c3d2
+DATA constants<>+2896(SB)/8, $0x3ef329ed3f000000
+DATA constants<>+2904(SB)/8, $0x000000003f87ac6f
+DATA constants<>+2912(SB)/8, $0x391826703993f4da
+DATA constants<>+2920(SB)/8, $0x00000000b7b8148f
+DATA constants<>+2928(SB)/8, $0xbb4da72c3b05d1ee
+DATA constants<>+2936(SB)/8, $0x000000003a39df79
+DATA constants<>+2944(SB)/8, $0x3ce1441cbc46e3bf
+DATA constants<>+2952(SB)/8, $0x00000000bc214d9e
+DATA constants<>+2960(SB)/8, $0xbdfc16c63a7f6a48
+DATA constants<>+2968(SB)/8, $0x000000003d9c012b
+DATA constants<>+2976(SB)/8, $0x3e8edf893d885055
+DATA constants<>+2984(SB)/8, $0x00000000beb5aaa8
+DATA constants<>+2992(SB)/8, $0xbe573f57380aa8d1
+DATA constants<>+3000(SB)/8, $0x000000003f7ecf14
+DATA constants<>+3008(SB)/8, $0xbe9242abbecc425a
+DATA constants<>+3016(SB)/8, $0x00000000bfc75f45
+DATA constants<>+3024(SB)/8, $0x3ef2cb4d3f000000
+DATA constants<>+3032(SB)/8, $0x000000003f864ff9
+DATA constants<>+3040(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+3048(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+3056(SB)/8, $0x3fc5555555555556
+DATA constants<>+3064(SB)/8, $0x3fc5555555555556
+DATA constants<>+3072(SB)/8, $0xc0400000c0400000
+DATA constants<>+3080(SB)/8, $0xc0400000c0400000
+DATA constants<>+3088(SB)/8, $0xc008000000000000
+DATA constants<>+3096(SB)/8, $0xc008000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $3104

@@ -524,7 +524,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -547,7 +546,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -750,7 +748,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece16:
@@ -771,8 +768,8 @@ piece18:
 	TESTQ       $+8, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -780,7 +777,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece20:
@@ -801,8 +797,8 @@ piece22:
 	TESTQ       $+8, R9
 	JEQ         piece23
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece23:
 endif14:
@@ -1324,7 +1320,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -1347,7 +1342,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -1537,7 +1531,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -1565,8 +1558,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -1574,7 +1567,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -1602,8 +1594,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VPADDB       Y1, Y0, Y1
@@ -1789,7 +1781,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -1810,8 +1801,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -1819,7 +1810,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -1840,8 +1830,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPADDW       Y1, Y0, Y1
@@ -4588,7 +4578,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -4611,7 +4600,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -4814,7 +4802,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece16:
@@ -4835,8 +4822,8 @@ piece18:
 	TESTQ       $+8, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -4844,7 +4831,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece20:
@@ -4865,8 +4851,8 @@ piece22:
 	TESTQ       $+8, R9
 	JEQ         piece23
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece23:
 endif14:
@@ -5382,7 +5368,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -5405,7 +5390,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -5595,7 +5579,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -5623,8 +5606,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -5632,7 +5615,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -5660,8 +5642,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VPSUBB       Y1, Y0, Y1
@@ -5847,7 +5829,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -5868,8 +5849,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -5877,7 +5858,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -5898,8 +5878,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPSUBW       Y1, Y0, Y1
@@ -8646,7 +8626,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -8669,7 +8648,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -8872,7 +8850,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece16:
@@ -8893,8 +8870,8 @@ piece18:
 	TESTQ       $+8, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -8902,7 +8879,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece20:
@@ -8923,8 +8899,8 @@ piece22:
 	TESTQ       $+8, R9
 	JEQ         piece23
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece23:
 endif14:
@@ -9152,7 +9128,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece15:
@@ -9180,8 +9155,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -9189,7 +9164,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece20:
@@ -9217,8 +9191,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece24:
 	VPMULLW      Y3, Y2, Y4
@@ -9415,7 +9389,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -9436,8 +9409,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -9445,7 +9418,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -9466,8 +9438,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPMULLW      Y1, Y0, Y1
@@ -10020,7 +9992,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -10043,7 +10014,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -13009,7 +12979,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -13032,7 +13001,6 @@ piece17:
 	TESTQ   $+1, R9
 	JEQ     piece18
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece18:
@@ -13235,7 +13203,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece16:
@@ -13256,8 +13223,8 @@ piece18:
 	TESTQ       $+8, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -13265,7 +13232,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece20:
@@ -13286,8 +13252,8 @@ piece22:
 	TESTQ       $+8, R9
 	JEQ         piece23
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece23:
 endif14:
@@ -14241,7 +14207,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -14417,7 +14382,6 @@ endif13:
 	TESTQ   $+1, DI
 	JEQ     piece14
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece14:
@@ -14438,8 +14402,8 @@ piece16:
 	TESTQ       $+8, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece17:
 endif12:
@@ -14903,7 +14867,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -15076,7 +15039,6 @@ endif13:
 	TESTQ   $+1, DI
 	JEQ     piece14
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece14:
@@ -15097,8 +15059,8 @@ piece16:
 	TESTQ       $+8, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece17:
 endif12:
@@ -15562,7 +15524,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -15735,7 +15696,6 @@ endif13:
 	TESTQ   $+1, DI
 	JEQ     piece14
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece14:
@@ -15756,8 +15716,8 @@ piece16:
 	TESTQ       $+8, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece17:
 endif12:
@@ -16221,7 +16181,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -16394,7 +16353,6 @@ endif13:
 	TESTQ   $+1, DI
 	JEQ     piece14
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece14:
@@ -16415,8 +16373,8 @@ piece16:
 	TESTQ       $+8, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X0, Y3, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece17:
 endif12:
@@ -17354,7 +17312,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -17382,8 +17339,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece17:
 	VPSUBB       Y1, Y0, Y1
@@ -17537,7 +17494,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -17558,8 +17514,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VPSUBW       Y1, Y0, Y1
@@ -17944,7 +17900,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -17965,8 +17920,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VXORPS       Y1, Y0, Y1
@@ -18118,7 +18073,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -18139,8 +18093,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VXORPS       Y1, Y0, Y1
@@ -19733,7 +19687,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece13:
@@ -19761,8 +19714,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece17:
 	VPABSB       Y0, Y0
@@ -19915,7 +19868,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -19936,8 +19888,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece16:
 	VPABSW       Y0, Y0
@@ -20883,7 +20835,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -20904,8 +20855,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VANDPS       Y1, Y0, Y1
@@ -21049,7 +21000,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece13:
@@ -21077,8 +21027,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece17:
 	MOVQ         BX, R10
@@ -21225,7 +21175,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -21246,8 +21195,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R10), Y0, Y0
 
 piece16:
 	MOVQ         BX, R10
@@ -23713,7 +23662,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R10), X2, X2
 
 piece13:
@@ -23741,8 +23689,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece17:
 	VPMINSB      Y2, Y0, Y2
@@ -23909,7 +23857,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -23930,8 +23877,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPMINSW      Y2, Y0, Y2
@@ -24352,7 +24299,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -24380,8 +24326,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece17:
 	VPMINUB      Y1, Y0, Y1
@@ -24535,7 +24481,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -24556,8 +24501,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VPMINUW      Y1, Y0, Y1
@@ -25007,7 +24952,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
 piece13:
@@ -25028,8 +24972,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R10), Y3, Y3
 
 piece16:
 	VANDPS       Y3, Y0, Y4
@@ -25238,7 +25182,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
 piece13:
@@ -25259,8 +25202,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R10), Y3, Y3
 
 piece16:
 	VANDPS       Y3, Y0, Y4
@@ -27263,7 +27206,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -27435,7 +27377,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -27456,8 +27397,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSLLD       $0x10, Y2, Y3
@@ -27537,11 +27478,9 @@ GLOBL bits_00008000<>(SB), RODATA|NOPTR, $4
 // func sqrtFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_5f800000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_0d800000<>+0(SB), Z2
-	VBROADCASTSS bits_7f800000<>+0(SB), Z3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
+	VBROADCASTSS bits_00800000<>+0(SB), Z0
+	VBROADCASTSS bits_0e000000<>+0(SB), Z1
+	VBROADCASTSS bits_3f000000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -27573,68 +27512,59 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
+	VMOVUPS      (CX), Z3
+	VMOVUPS      (CX)(DX*1), Z4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z5
 	VMOVUPS      (CX)(DX*1), Z6
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Z7
-	VMOVUPS      (CX)(DX*1), Z8
-	LEAQ         (CX)(DX*2), CX
-	VSQRTPS      Z5, Z5
-	VRSQRT14PS   Z6, Z9
-	VRSQRT14PS   Z7, Z10
-	VRSQRT14PS   Z8, Z11
-	VPMINUD      Z9, Z0, Z9
-	VPMINUD      Z10, Z0, Z10
-	VPMINUD      Z11, Z0, Z11
-	VPSUBD       Z1, Z6, Z12
-	VPSUBD       Z1, Z7, Z13
-	VPSUBD       Z1, Z8, Z14
-	VPCMPUD      $0x01, Z2, Z12, K2
-	VPCMPUD      $0x01, Z2, Z13, K3
-	VPCMPUD      $0x01, Z2, Z14, K4
-	VPCMPUD      $0x02, Z6, Z3, K5
-	VPCMPUD      $0x02, Z7, Z3, K6
-	VPCMPUD      $0x02, Z8, Z3, K7
-	KORQ         K2, K5, K2
-	KORQ         K3, K6, K3
-	KORQ         K4, K7, K4
+	VSQRTPS      Z3, Z3
+	VPADDD       Z0, Z4, Z7
+	VPADDD       Z0, Z5, Z8
+	VPADDD       Z0, Z6, Z9
+	VPCMPD       $0x01, Z1, Z7, K2
+	VPCMPD       $0x01, Z1, Z8, K3
+	VPCMPD       $0x01, Z1, Z9, K4
 	KORQ         K2, K3, K2
 	KORQ         K2, K4, K2
 	KORTESTW     K2, K2
 	JNE          rarely6
+	VRSQRT14PS   Z4, Z7
+	VRSQRT14PS   Z5, Z8
+	VRSQRT14PS   Z6, Z9
+	VMULPS       Z7, Z4, Z10
+	VMULPS       Z8, Z5, Z11
 	VMULPS       Z9, Z6, Z12
-	VMULPS       Z10, Z7, Z13
-	VMULPS       Z11, Z8, Z14
-	VMULPS       Z4, Z9, Z9
-	VMULPS       Z4, Z10, Z10
-	VMULPS       Z4, Z11, Z11
-	VMOVAPS      Z4, Z15
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z2, Z8, Z8
+	VMULPS       Z2, Z9, Z9
+	VMOVAPS      Z2, Z13
+	VFNMADD231PS Z7, Z10, Z13
+	VMOVAPS      Z2, Z14
+	VFNMADD231PS Z8, Z11, Z14
+	VMOVAPS      Z2, Z15
 	VFNMADD231PS Z9, Z12, Z15
-	VMOVAPS      Z4, Z16
-	VFNMADD231PS Z10, Z13, Z16
-	VMOVAPS      Z4, Z17
-	VFNMADD231PS Z11, Z14, Z17
+	VFMADD213PS  Z10, Z13, Z10
+	VFMADD213PS  Z11, Z14, Z11
 	VFMADD213PS  Z12, Z15, Z12
-	VFMADD213PS  Z13, Z16, Z13
-	VFMADD213PS  Z14, Z17, Z14
+	VFMADD213PS  Z7, Z13, Z7
+	VFMADD213PS  Z8, Z14, Z8
 	VFMADD213PS  Z9, Z15, Z9
-	VFMADD213PS  Z10, Z16, Z10
-	VFMADD213PS  Z11, Z17, Z11
+	VFNMADD231PS Z10, Z10, Z4
+	VFNMADD231PS Z11, Z11, Z5
 	VFNMADD231PS Z12, Z12, Z6
-	VFNMADD231PS Z13, Z13, Z7
-	VFNMADD231PS Z14, Z14, Z8
+	VFMADD213PS  Z10, Z7, Z4
+	VFMADD213PS  Z11, Z8, Z5
 	VFMADD213PS  Z12, Z9, Z6
-	VFMADD213PS  Z13, Z10, Z7
-	VFMADD213PS  Z14, Z11, Z8
 
 endif7:
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
 endif10:
 	ADDQ $+256, BX
@@ -27647,10 +27577,10 @@ endif5:
 	JLT  endif13
 
 loop14:
-	VMOVUPS (CX), Z5
+	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
-	VSQRTPS Z5, Z5
-	VMOVUPS Z5, (BX)
+	VSQRTPS Z3, Z3
+	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
@@ -27659,9 +27589,9 @@ loop14:
 endif13:
 	CMPQ        DI, $+0
 	JLE         endif15
-	VMOVDQU32.Z (CX), K1, Z5
-	VSQRTPS     Z5, Z5
-	VMOVDQU32   Z5, K1, (BX)
+	VMOVDQU32.Z (CX), K1, Z3
+	VSQRTPS     Z3, Z3
+	VMOVDQU32   Z3, K1, (BX)
 
 endif15:
 	ADDQ $+1, SI
@@ -27678,21 +27608,21 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z5
+	VBROADCASTSS (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z5, (CX)
+	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
 rarely6:
 	MOVQ $+3, R10
 
 loop8:
-	VSQRTPS Z6, Z9
+	VSQRTPS Z4, Z7
+	VMOVAPS Z5, Z4
+	VMOVAPS Z6, Z5
 	VMOVAPS Z7, Z6
-	VMOVAPS Z8, Z7
-	VMOVAPS Z9, Z8
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
 	JGT     loop8
@@ -27701,26 +27631,23 @@ loop8:
 rarely9:
 	TESTQ   $+63, BX
 	JEQ     endif12
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 	JMP     endif11
 
 endif12:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
 
 endif11:
 	JMP endif10
 
-DATA bits_5f800000<>+0(SB)/4, $0x5f800000
-GLOBL bits_5f800000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_0d800000<>+0(SB)/4, $0x0d800000
-GLOBL bits_0d800000<>(SB), RODATA|NOPTR, $4
+DATA bits_0e000000<>+0(SB)/4, $0x0e000000
+GLOBL bits_0e000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3f000000<>+0(SB)/4, $0x3f000000
 GLOBL bits_3f000000<>(SB), RODATA|NOPTR, $4
@@ -27847,11 +27774,9 @@ endif8:
 // func sqrtFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·sqrtFloat16AVX512(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_5f800000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_0d800000<>+0(SB), Z2
-	VBROADCASTSS bits_7f800000<>+0(SB), Z3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
+	VBROADCASTSS bits_00800000<>+0(SB), Z0
+	VBROADCASTSS bits_0e000000<>+0(SB), Z1
+	VBROADCASTSS bits_3f000000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -27883,72 +27808,63 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
+	VCVTPH2PS    (CX), Z3
+	VCVTPH2PS    (CX)(DX*1), Z4
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    (CX), Z5
 	VCVTPH2PS    (CX)(DX*1), Z6
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    (CX), Z7
-	VCVTPH2PS    (CX)(DX*1), Z8
-	LEAQ         (CX)(DX*2), CX
-	VSQRTPS      Z5, Z5
-	VRSQRT14PS   Z6, Z9
-	VRSQRT14PS   Z7, Z10
-	VRSQRT14PS   Z8, Z11
-	VPMINUD      Z9, Z0, Z9
-	VPMINUD      Z10, Z0, Z10
-	VPMINUD      Z11, Z0, Z11
-	VPSUBD       Z1, Z6, Z12
-	VPSUBD       Z1, Z7, Z13
-	VPSUBD       Z1, Z8, Z14
-	VPCMPUD      $0x01, Z2, Z12, K2
-	VPCMPUD      $0x01, Z2, Z13, K3
-	VPCMPUD      $0x01, Z2, Z14, K4
-	VPCMPUD      $0x02, Z6, Z3, K5
-	VPCMPUD      $0x02, Z7, Z3, K6
-	VPCMPUD      $0x02, Z8, Z3, K7
-	KORQ         K2, K5, K2
-	KORQ         K3, K6, K3
-	KORQ         K4, K7, K4
+	VSQRTPS      Z3, Z3
+	VPADDD       Z0, Z4, Z7
+	VPADDD       Z0, Z5, Z8
+	VPADDD       Z0, Z6, Z9
+	VPCMPD       $0x01, Z1, Z7, K2
+	VPCMPD       $0x01, Z1, Z8, K3
+	VPCMPD       $0x01, Z1, Z9, K4
 	KORQ         K2, K3, K2
 	KORQ         K2, K4, K2
 	KORTESTW     K2, K2
 	JNE          rarely6
+	VRSQRT14PS   Z4, Z7
+	VRSQRT14PS   Z5, Z8
+	VRSQRT14PS   Z6, Z9
+	VMULPS       Z7, Z4, Z10
+	VMULPS       Z8, Z5, Z11
 	VMULPS       Z9, Z6, Z12
-	VMULPS       Z10, Z7, Z13
-	VMULPS       Z11, Z8, Z14
-	VMULPS       Z4, Z9, Z9
-	VMULPS       Z4, Z10, Z10
-	VMULPS       Z4, Z11, Z11
-	VMOVAPS      Z4, Z15
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z2, Z8, Z8
+	VMULPS       Z2, Z9, Z9
+	VMOVAPS      Z2, Z13
+	VFNMADD231PS Z7, Z10, Z13
+	VMOVAPS      Z2, Z14
+	VFNMADD231PS Z8, Z11, Z14
+	VMOVAPS      Z2, Z15
 	VFNMADD231PS Z9, Z12, Z15
-	VMOVAPS      Z4, Z16
-	VFNMADD231PS Z10, Z13, Z16
-	VMOVAPS      Z4, Z17
-	VFNMADD231PS Z11, Z14, Z17
+	VFMADD213PS  Z10, Z13, Z10
+	VFMADD213PS  Z11, Z14, Z11
 	VFMADD213PS  Z12, Z15, Z12
-	VFMADD213PS  Z13, Z16, Z13
-	VFMADD213PS  Z14, Z17, Z14
+	VFMADD213PS  Z7, Z13, Z7
+	VFMADD213PS  Z8, Z14, Z8
 	VFMADD213PS  Z9, Z15, Z9
-	VFMADD213PS  Z10, Z16, Z10
-	VFMADD213PS  Z11, Z17, Z11
+	VFNMADD231PS Z10, Z10, Z4
+	VFNMADD231PS Z11, Z11, Z5
 	VFNMADD231PS Z12, Z12, Z6
-	VFNMADD231PS Z13, Z13, Z7
-	VFNMADD231PS Z14, Z14, Z8
+	VFMADD213PS  Z10, Z7, Z4
+	VFMADD213PS  Z11, Z8, Z5
 	VFMADD213PS  Z12, Z9, Z6
-	VFMADD213PS  Z13, Z10, Z7
-	VFMADD213PS  Z14, Z11, Z8
 
 endif7:
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
-	VCVTPS2PH $0x00, Z8, Y8
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely9
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
-	VMOVUPS   Y7, 64(BX)
-	VMOVUPS   Y8, 96(BX)
+	VMOVUPS   Y3, (BX)
+	VMOVUPS   Y4, 32(BX)
+	VMOVUPS   Y5, 64(BX)
+	VMOVUPS   Y6, 96(BX)
 
 endif10:
 	ADDQ $+128, BX
@@ -27961,11 +27877,11 @@ endif5:
 	JLT  endif13
 
 loop14:
-	VCVTPH2PS (CX), Z5
+	VCVTPH2PS (CX), Z3
 	ADDQ      DX, CX
-	VSQRTPS   Z5, Z5
-	VCVTPS2PH $0x00, Z5, Y5
-	VMOVUPS   Y5, (BX)
+	VSQRTPS   Z3, Z3
+	VCVTPS2PH $0x00, Z3, Y3
+	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
@@ -27974,11 +27890,11 @@ loop14:
 endif13:
 	CMPQ        DI, $+0
 	JLE         endif15
-	VMOVDQU16.Z (CX), K1, Y5
-	VCVTPH2PS   Y5, Z5
-	VSQRTPS     Z5, Z5
-	VCVTPS2PH   $0x00, Z5, Y5
-	VMOVDQU16   Y5, K1, (BX)
+	VMOVDQU16.Z (CX), K1, Y3
+	VCVTPH2PS   Y3, Z3
+	VSQRTPS     Z3, Z3
+	VCVTPS2PH   $0x00, Z3, Y3
+	VMOVDQU16   Y3, K1, (BX)
 
 endif15:
 	ADDQ $+1, SI
@@ -27995,21 +27911,21 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z5
+	VPBROADCASTW (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z5, (CX)
+	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
 rarely6:
 	MOVQ $+3, R10
 
 loop8:
-	VSQRTPS Z6, Z9
+	VSQRTPS Z4, Z7
+	VMOVAPS Z5, Z4
+	VMOVAPS Z6, Z5
 	VMOVAPS Z7, Z6
-	VMOVAPS Z8, Z7
-	VMOVAPS Z9, Z8
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
 	JGT     loop8
@@ -28018,17 +27934,17 @@ loop8:
 rarely9:
 	TESTQ   $+63, BX
 	JEQ     endif12
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 	JMP     endif11
 
 endif12:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
 
 endif11:
 	JMP endif10
@@ -28037,12 +27953,10 @@ endif11:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·sqrtBFloat16AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_5f800000<>+0(SB), Z1
-	VBROADCASTSS bits_00000001<>+0(SB), Z2
-	VBROADCASTSS bits_0d800000<>+0(SB), Z3
-	VBROADCASTSS bits_7f800000<>+0(SB), Z4
-	VBROADCASTSS bits_3f000000<>+0(SB), Z5
-	VBROADCASTSS bits_00008000<>+0(SB), Z6
+	VBROADCASTSS bits_00800000<>+0(SB), Z1
+	VBROADCASTSS bits_0e000000<>+0(SB), Z2
+	VBROADCASTSS bits_3f000000<>+0(SB), Z3
+	VBROADCASTSS bits_00008000<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -28074,75 +27988,66 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Z7
-	VMOVUPS      (CX)(DX*1), Z8
+	VMOVUPS      (CX), Z5
+	VMOVUPS      (CX)(DX*1), Z6
 	LEAQ         (CX)(DX*2), CX
-	VPSLLD       $0x10, Z7, Z9
-	VPSLLD       $0x10, Z8, Z10
-	VANDPS       Z7, Z0, Z7
-	VANDPS       Z8, Z0, Z8
-	VSQRTPS      Z9, Z9
-	VRSQRT14PS   Z10, Z11
-	VRSQRT14PS   Z7, Z12
-	VRSQRT14PS   Z8, Z13
-	VPMINUD      Z11, Z1, Z11
-	VPMINUD      Z12, Z1, Z12
-	VPMINUD      Z13, Z1, Z13
-	VPSUBD       Z2, Z10, Z14
-	VPSUBD       Z2, Z7, Z15
-	VPSUBD       Z2, Z8, Z16
-	VPCMPUD      $0x01, Z3, Z14, K2
-	VPCMPUD      $0x01, Z3, Z15, K3
-	VPCMPUD      $0x01, Z3, Z16, K4
-	VPCMPUD      $0x02, Z10, Z4, K5
-	VPCMPUD      $0x02, Z7, Z4, K6
-	VPCMPUD      $0x02, Z8, Z4, K7
-	KORQ         K2, K5, K2
-	KORQ         K3, K6, K3
-	KORQ         K4, K7, K4
+	VPSLLD       $0x10, Z5, Z7
+	VPSLLD       $0x10, Z6, Z8
+	VANDPS       Z5, Z0, Z5
+	VANDPS       Z6, Z0, Z6
+	VSQRTPS      Z7, Z7
+	VPADDD       Z1, Z8, Z9
+	VPADDD       Z1, Z5, Z10
+	VPADDD       Z1, Z6, Z11
+	VPCMPD       $0x01, Z2, Z9, K2
+	VPCMPD       $0x01, Z2, Z10, K3
+	VPCMPD       $0x01, Z2, Z11, K4
 	KORQ         K2, K3, K2
 	KORQ         K2, K4, K2
 	KORTESTW     K2, K2
 	JNE          rarely6
-	VMULPS       Z11, Z10, Z14
-	VMULPS       Z12, Z7, Z15
-	VMULPS       Z13, Z8, Z16
-	VMULPS       Z5, Z11, Z11
-	VMULPS       Z5, Z12, Z12
-	VMULPS       Z5, Z13, Z13
-	VMOVAPS      Z5, Z17
+	VRSQRT14PS   Z8, Z9
+	VRSQRT14PS   Z5, Z10
+	VRSQRT14PS   Z6, Z11
+	VMULPS       Z9, Z8, Z12
+	VMULPS       Z10, Z5, Z13
+	VMULPS       Z11, Z6, Z14
+	VMULPS       Z3, Z9, Z9
+	VMULPS       Z3, Z10, Z10
+	VMULPS       Z3, Z11, Z11
+	VMOVAPS      Z3, Z15
+	VFNMADD231PS Z9, Z12, Z15
+	VMOVAPS      Z3, Z16
+	VFNMADD231PS Z10, Z13, Z16
+	VMOVAPS      Z3, Z17
 	VFNMADD231PS Z11, Z14, Z17
-	VMOVAPS      Z5, Z18
-	VFNMADD231PS Z12, Z15, Z18
-	VMOVAPS      Z5, Z19
-	VFNMADD231PS Z13, Z16, Z19
+	VFMADD213PS  Z12, Z15, Z12
+	VFMADD213PS  Z13, Z16, Z13
 	VFMADD213PS  Z14, Z17, Z14
-	VFMADD213PS  Z15, Z18, Z15
-	VFMADD213PS  Z16, Z19, Z16
+	VFMADD213PS  Z9, Z15, Z9
+	VFMADD213PS  Z10, Z16, Z10
 	VFMADD213PS  Z11, Z17, Z11
-	VFMADD213PS  Z12, Z18, Z12
-	VFMADD213PS  Z13, Z19, Z13
-	VFNMADD231PS Z14, Z14, Z10
-	VFNMADD231PS Z15, Z15, Z7
-	VFNMADD231PS Z16, Z16, Z8
-	VFMADD213PS  Z14, Z11, Z10
-	VFMADD213PS  Z15, Z12, Z7
-	VFMADD213PS  Z16, Z13, Z8
+	VFNMADD231PS Z12, Z12, Z8
+	VFNMADD231PS Z13, Z13, Z5
+	VFNMADD231PS Z14, Z14, Z6
+	VFMADD213PS  Z12, Z9, Z8
+	VFMADD213PS  Z13, Z10, Z5
+	VFMADD213PS  Z14, Z11, Z6
 
 endif7:
-	VPADDD     Z6, Z9, Z9
-	VPADDD     Z6, Z10, Z10
-	VPSRLD     $0x10, Z9, Z9
-	VPSRLD     $0x10, Z10, Z10
-	VPADDD     Z6, Z7, Z7
-	VPADDD     Z6, Z8, Z8
-	VPTERNLOGD $0xb8, Z7, Z0, Z9
-	VPTERNLOGD $0xb8, Z8, Z0, Z10
+	VPADDD     Z4, Z7, Z7
+	VPADDD     Z4, Z8, Z8
+	VPSRLD     $0x10, Z7, Z7
+	VPSRLD     $0x10, Z8, Z8
+	VPADDD     Z4, Z5, Z5
+	VPADDD     Z4, Z6, Z6
+	VPTERNLOGD $0xb8, Z5, Z0, Z7
+	VPTERNLOGD $0xb8, Z6, Z0, Z8
 	MOVQ       112(AX), R10
 	CMPQ       R10, $+0
 	JNE        rarely9
-	VMOVUPS    Z9, (BX)
-	VMOVUPS    Z10, 64(BX)
+	VMOVUPS    Z7, (BX)
+	VMOVUPS    Z8, 64(BX)
 
 endif10:
 	ADDQ $+128, BX
@@ -28157,47 +28062,44 @@ endif5:
 loop14:
 	CMPQ    DI, $+32
 	JLT     endif16
-	VMOVUPS (CX), Z7
+	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	JMP     endif15
 
 endif16:
-	VMOVDQU16.Z (CX), K1, Z7
+	VMOVDQU16.Z (CX), K1, Z5
 
 endif15:
-	VPSLLD       $0x10, Z7, Z8
-	VANDPS       Z7, Z0, Z7
-	VSQRTPS      Z8, Z8
-	VRSQRT14PS   Z7, Z9
-	VPMINUD      Z9, Z1, Z9
-	VPSUBD       Z2, Z7, Z10
-	VPCMPUD      $0x01, Z3, Z10, K2
-	VPCMPUD      $0x02, Z7, Z4, K3
-	KORQ         K2, K3, K2
+	VPSLLD       $0x10, Z5, Z6
+	VANDPS       Z5, Z0, Z5
+	VSQRTPS      Z6, Z6
+	VPADDD       Z1, Z5, Z7
+	VPCMPD       $0x01, Z2, Z7, K2
 	KORTESTW     K2, K2
 	JNE          rarely17
-	VMULPS       Z9, Z7, Z10
-	VMULPS       Z5, Z9, Z9
-	VMOVAPS      Z5, Z11
-	VFNMADD231PS Z9, Z10, Z11
-	VFMADD213PS  Z10, Z11, Z10
-	VFMADD213PS  Z9, Z11, Z9
-	VFNMADD231PS Z10, Z10, Z7
-	VFMADD231PS  Z9, Z7, Z10
+	VRSQRT14PS   Z5, Z7
+	VMULPS       Z7, Z5, Z8
+	VMULPS       Z3, Z7, Z7
+	VMOVAPS      Z3, Z9
+	VFNMADD231PS Z7, Z8, Z9
+	VFMADD213PS  Z8, Z9, Z8
+	VFMADD213PS  Z7, Z9, Z7
+	VFNMADD231PS Z8, Z8, Z5
+	VFMADD231PS  Z7, Z5, Z8
 
 endif18:
-	VPADDD     Z6, Z8, Z8
-	VPSRLD     $0x10, Z8, Z8
-	VPADDD     Z6, Z10, Z10
-	VPTERNLOGD $0xb8, Z10, Z0, Z8
+	VPADDD     Z4, Z6, Z6
+	VPSRLD     $0x10, Z6, Z6
+	VPADDD     Z4, Z8, Z8
+	VPTERNLOGD $0xb8, Z8, Z0, Z6
 	CMPQ       DI, $+32
 	JLT        endif20
-	VMOVUPS    Z8, (BX)
+	VMOVUPS    Z6, (BX)
 	ADDQ       $+64, BX
 	JMP        endif19
 
 endif20:
-	VMOVDQU16 Z8, K1, (BX)
+	VMOVDQU16 Z6, K1, (BX)
 
 endif19:
 	ADDQ $-32, DI
@@ -28219,21 +28121,21 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z7
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z7, (CX)
+	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
 rarely6:
 	MOVQ $+3, R10
 
 loop8:
-	VSQRTPS Z10, Z11
-	VMOVAPS Z7, Z10
-	VMOVAPS Z8, Z7
-	VMOVAPS Z11, Z8
+	VSQRTPS Z8, Z9
+	VMOVAPS Z5, Z8
+	VMOVAPS Z6, Z5
+	VMOVAPS Z9, Z6
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
 	JGT     loop8
@@ -28242,19 +28144,19 @@ loop8:
 rarely9:
 	TESTQ   $+63, BX
 	JEQ     endif12
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
 	JMP     endif11
 
 endif12:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z7, (BX)
+	VMOVNTPS Z8, 64(BX)
 
 endif11:
 	JMP endif10
 
 rarely17:
-	VSQRTPS Z7, Z10
+	VSQRTPS Z5, Z8
 	JMP     endif18
 
 // func reciprocalFloat32AVX2(a *Args)
@@ -28576,7 +28478,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -28749,7 +28650,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
 piece13:
@@ -28770,8 +28670,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R10), Y3, Y3
 
 piece16:
 	VPSLLD       $0x10, Y3, Y4
@@ -29671,7 +29571,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -29692,8 +29591,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VXORPS       Y1, Y0, Y1
@@ -30447,7 +30346,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -30475,8 +30373,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece17:
 	VPMAXSB      Y1, Y0, Y1
@@ -30630,7 +30528,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -30651,8 +30548,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VPMAXSW      Y1, Y0, Y1
@@ -31054,7 +30951,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -31075,8 +30971,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSUBW       Y0, Y2, Y3
@@ -31239,7 +31135,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -31260,8 +31155,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSUBW       Y0, Y2, Y3
@@ -32641,7 +32536,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -32813,7 +32707,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -32834,8 +32727,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSLLD       $0x10, Y2, Y3
@@ -33727,7 +33620,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -33899,7 +33791,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -33920,8 +33811,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSLLD       $0x10, Y2, Y3
@@ -34813,7 +34704,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -34985,7 +34875,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -35006,8 +34895,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSLLD       $0x10, Y2, Y3
@@ -35899,7 +35788,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece13:
@@ -36071,7 +35959,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
 piece13:
@@ -36092,8 +35979,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R10), Y2, Y2
 
 piece16:
 	VPSLLD       $0x10, Y2, Y3

@@ -72,31 +72,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece10:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -135,12 +130,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -149,19 +142,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -198,47 +191,39 @@ endif20:
 	BLE endif22
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece24:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece26:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F0, 0(R11)
 
 piece28:
@@ -306,12 +291,10 @@ TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -320,19 +303,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
@@ -369,25 +352,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -453,12 +431,10 @@ TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -467,19 +443,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -531,33 +507,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece14:
@@ -566,15 +536,13 @@ piece14:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -643,12 +611,10 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -657,11 +623,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	VSHL $16, V2.S4, V6.S4
@@ -715,47 +681,39 @@ loop9:
 endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece12:
-	TST $2, R8
-	BEQ piece13
+	TBZ $1, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $4, R8
-	BEQ piece14
+	TBZ $2, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece15
+	TBZ $0, R8, piece15
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece17:
@@ -783,22 +741,19 @@ endif10:
 
 endif19:
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V3.H[0], (R11)
 
 piece22:
@@ -871,12 +826,10 @@ TEXT ·addComplex64NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -885,19 +838,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -934,47 +887,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -1040,12 +985,10 @@ TEXT ·addComplex128NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -1054,19 +997,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
@@ -1103,25 +1046,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -1189,12 +1127,10 @@ TEXT ·addComplex32NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -1203,19 +1139,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -1267,33 +1203,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece14:
@@ -1302,15 +1232,13 @@ piece14:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -1376,12 +1304,10 @@ TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -1390,19 +1316,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VADD V4.B16, V0.B16, V0.B16
@@ -1438,90 +1364,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VADD V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V0.B[0], (R11)
 
 piece22:
@@ -1587,12 +1499,10 @@ TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -1601,19 +1511,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VADD V4.H8, V0.H8, V0.H8
@@ -1650,68 +1560,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VADD V1.H8, V0.H8, V0.H8
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V0.H[0], (R11)
 
 piece19:
@@ -1777,12 +1676,10 @@ TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -1791,19 +1688,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VADD V4.S4, V0.S4, V0.S4
@@ -1840,47 +1737,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VADD V1.S4, V0.S4, V0.S4
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -1946,12 +1835,10 @@ TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -1960,19 +1847,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VADD V4.D2, V0.D2, V0.D2
@@ -2009,25 +1896,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VADD V1.D2, V0.D2, V0.D2
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -2135,31 +2017,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece10:
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -2198,12 +2075,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -2212,19 +2087,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
@@ -2261,47 +2136,39 @@ endif20:
 	BLE endif22
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece24:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece26:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F0, 0(R11)
 
 piece28:
@@ -2369,12 +2236,10 @@ TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -2383,19 +2248,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
@@ -2432,25 +2297,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -2516,12 +2376,10 @@ TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -2530,19 +2388,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -2594,33 +2452,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece14:
@@ -2629,15 +2481,13 @@ piece14:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -2706,12 +2556,10 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -2720,11 +2568,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	VSHL $16, V2.S4, V6.S4
@@ -2778,47 +2626,39 @@ loop9:
 endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece12:
-	TST $2, R8
-	BEQ piece13
+	TBZ $1, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $4, R8
-	BEQ piece14
+	TBZ $2, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece15
+	TBZ $0, R8, piece15
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece17:
@@ -2846,22 +2686,19 @@ endif10:
 
 endif19:
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V3.H[0], (R11)
 
 piece22:
@@ -2934,12 +2771,10 @@ TEXT ·subComplex64NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -2948,19 +2783,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
@@ -2997,47 +2832,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -3103,12 +2930,10 @@ TEXT ·subComplex128NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -3117,19 +2942,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
@@ -3166,25 +2991,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -3252,12 +3072,10 @@ TEXT ·subComplex32NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -3266,19 +3084,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -3330,33 +3148,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece14:
@@ -3365,15 +3177,13 @@ piece14:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -3439,12 +3249,10 @@ TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -3453,19 +3261,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VSUB V4.B16, V0.B16, V0.B16
@@ -3501,90 +3309,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VSUB V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V0.B[0], (R11)
 
 piece22:
@@ -3650,12 +3444,10 @@ TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -3664,19 +3456,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VSUB V4.H8, V0.H8, V0.H8
@@ -3713,68 +3505,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VSUB V1.H8, V0.H8, V0.H8
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V0.H[0], (R11)
 
 piece19:
@@ -3840,12 +3621,10 @@ TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -3854,19 +3633,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VSUB V4.S4, V0.S4, V0.S4
@@ -3903,47 +3682,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VSUB V1.S4, V0.S4, V0.S4
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -4009,12 +3780,10 @@ TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4023,19 +3792,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VSUB V4.D2, V0.D2, V0.D2
@@ -4072,25 +3841,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VSUB V1.D2, V0.D2, V0.D2
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -4198,31 +3962,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece10:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -4261,12 +4020,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -4275,19 +4032,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
@@ -4324,47 +4081,39 @@ endif20:
 	BLE endif22
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece24:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece26:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F0, 0(R11)
 
 piece28:
@@ -4432,12 +4181,10 @@ TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4446,19 +4193,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
@@ -4495,25 +4242,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -4579,12 +4321,10 @@ TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -4593,19 +4333,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -4657,33 +4397,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece14:
@@ -4692,15 +4426,13 @@ piece14:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -4769,12 +4501,10 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -4783,11 +4513,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	VSHL $16, V2.S4, V6.S4
@@ -4841,47 +4571,39 @@ loop9:
 endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece12:
-	TST $2, R8
-	BEQ piece13
+	TBZ $1, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $4, R8
-	BEQ piece14
+	TBZ $2, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece15
+	TBZ $0, R8, piece15
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece17:
@@ -4909,22 +4631,19 @@ endif10:
 
 endif19:
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V3.H[0], (R11)
 
 piece22:
@@ -4995,12 +4714,10 @@ TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -5009,19 +4726,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
@@ -5057,90 +4774,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V0.B[0], (R11)
 
 piece22:
@@ -5206,12 +4909,10 @@ TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -5220,19 +4921,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e649c00 // mul v0.8h, v0.8h, v4.8h
@@ -5269,68 +4970,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V0.H[0], (R11)
 
 piece19:
@@ -5396,12 +5086,10 @@ TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -5410,19 +5098,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
@@ -5459,47 +5147,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -5565,12 +5245,10 @@ TEXT ·mulInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -5579,25 +5257,25 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
-	WORD $0x4ea00888 // rev64 v8.4s, v4.4s
-	WORD $0x4ea008a9 // rev64 v9.4s, v5.4s
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	VREV64 V4.S4, V8.S4
+	VREV64 V5.S4, V9.S4
+	VREV64 V6.S4, V10.S4
+	VREV64 V7.S4, V11.S4
 	WORD $0x4ea89c08 // mul v8.4s, v0.4s, v8.4s
 	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
 	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
@@ -5648,7 +5326,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	VREV64 V1.S4, V2.S4
 	WORD $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
 	VUSHR $32, V2.D2, V3.D2
 	VADD V2.D2, V3.D2, V3.D2
@@ -5668,23 +5346,19 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	VREV64 V1.S4, V2.S4
 	WORD $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
 	VUSHR $32, V2.D2, V3.D2
 	VADD V2.D2, V3.D2, V3.D2
@@ -5693,8 +5367,7 @@ piece12:
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
 	VADD V0.D2, V3.D2, V3.D2
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F3, 0(R1)
 
 piece13:
@@ -5764,12 +5437,10 @@ TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -5778,19 +5449,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
@@ -5813,10 +5484,10 @@ loop6:
 	VEOR V0.B16, V2.B16, V14.B16
 	VEOR V0.B16, V3.B16, V15.B16
 	VEOR V0.B16, V4.B16, V16.B16
-	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
-	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
-	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
-	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	VREV64 V13.S4, V13.S4
+	VREV64 V14.S4, V14.S4
+	VREV64 V15.S4, V15.S4
+	VREV64 V16.S4, V16.S4
 	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
 	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
@@ -5852,7 +5523,7 @@ loop9:
 	VTRN1 V2.S4, V2.S4, V3.S4
 	VTRN2 V2.S4, V2.S4, V2.S4
 	VEOR V0.B16, V1.B16, V4.B16
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	VREV64 V4.S4, V4.S4
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V3.S4, V1.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
@@ -5867,33 +5538,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece14:
@@ -5902,20 +5567,18 @@ piece14:
 	VTRN1 V2.S4, V2.S4, V3.S4
 	VTRN2 V2.S4, V2.S4, V2.S4
 	VEOR V0.B16, V1.B16, V4.B16
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	VREV64 V4.S4, V4.S4
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V3.S4, V1.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V4.H[0], (R11)
 
 piece16:
@@ -5985,12 +5648,10 @@ TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -5999,19 +5660,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VTRN1 V5.S4, V5.S4, V9.S4
@@ -6026,10 +5687,10 @@ loop6:
 	VEOR V0.B16, V2.B16, V14.B16
 	VEOR V0.B16, V3.B16, V15.B16
 	VEOR V0.B16, V4.B16, V16.B16
-	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
-	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
-	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
-	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	VREV64 V13.S4, V13.S4
+	VREV64 V14.S4, V14.S4
+	VREV64 V15.S4, V15.S4
+	VREV64 V16.S4, V16.S4
 	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
 	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
@@ -6059,7 +5720,7 @@ loop9:
 	VTRN1 V2.S4, V2.S4, V3.S4
 	VTRN2 V2.S4, V2.S4, V2.S4
 	VEOR V0.B16, V1.B16, V4.B16
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	VREV64 V4.S4, V4.S4
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V3.S4, V1.S4, V4.S4
 	FMOVQ F4, 0(R1)
@@ -6073,52 +5734,44 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
 	VTRN1 V2.S4, V2.S4, V3.S4
 	VTRN2 V2.S4, V2.S4, V2.S4
 	VEOR V0.B16, V1.B16, V4.B16
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	VREV64 V4.S4, V4.S4
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V3.S4, V1.S4, V4.S4
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F4, 0(R11)
 
 piece16:
@@ -6186,12 +5839,10 @@ TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
 loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -6200,19 +5851,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VTRN1 V5.D2, V5.D2, V9.D2
@@ -6227,10 +5878,10 @@ loop6:
 	VEOR V0.B16, V2.B16, V14.B16
 	VEOR V0.B16, V3.B16, V15.B16
 	VEOR V0.B16, V4.B16, V16.B16
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
+	VEXT $8, V14.B16, V14.B16, V14.B16
+	VEXT $8, V15.B16, V15.B16, V15.B16
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
 	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
 	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
@@ -6260,7 +5911,7 @@ loop9:
 	VTRN1 V2.D2, V2.D2, V3.D2
 	VTRN2 V2.D2, V2.D2, V2.D2
 	VEOR V0.B16, V1.B16, V4.B16
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	VFMLA V3.D2, V1.D2, V4.D2
 	FMOVQ F4, 0(R1)
@@ -6274,30 +5925,25 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
 	VTRN1 V2.D2, V2.D2, V3.D2
 	VTRN2 V2.D2, V2.D2, V2.D2
 	VEOR V0.B16, V1.B16, V4.B16
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	VFMLA V3.D2, V1.D2, V4.D2
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F4, 0(R1)
 
 piece13:
@@ -6405,31 +6051,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece10:
 	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -6468,12 +6109,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -6482,19 +6121,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
@@ -6531,47 +6170,39 @@ endif20:
 	BLE endif22
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece24:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece26:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F0, 0(R11)
 
 piece28:
@@ -6639,12 +6270,10 @@ TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -6653,19 +6282,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
@@ -6702,25 +6331,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -6786,12 +6410,10 @@ TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -6800,19 +6422,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -6864,33 +6486,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece14:
@@ -6899,15 +6515,13 @@ piece14:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -6976,12 +6590,10 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -6990,11 +6602,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	VSHL $16, V2.S4, V6.S4
@@ -7048,47 +6660,39 @@ loop9:
 endif11:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece12:
-	TST $2, R8
-	BEQ piece13
+	TBZ $1, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $4, R8
-	BEQ piece14
+	TBZ $2, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece15
+	TBZ $0, R8, piece15
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece17:
@@ -7116,22 +6720,19 @@ endif10:
 
 endif19:
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V3.H[0], (R11)
 
 piece22:
@@ -7203,8 +6804,7 @@ TEXT ·addScalarFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7213,11 +6813,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -7262,17 +6862,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -7280,15 +6877,13 @@ piece10:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -7343,8 +6938,7 @@ TEXT ·addScalarBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7353,7 +6947,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VSHL $16, V0.S4, V5.S4
@@ -7417,24 +7011,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
@@ -7451,22 +7041,19 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F5, 0(R8)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F5, 0(R8)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V5.H[0], (R8)
 
 piece14:
@@ -7519,8 +7106,7 @@ TEXT ·subScalarFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7529,11 +7115,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -7578,17 +7164,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -7596,15 +7179,13 @@ piece10:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -7659,8 +7240,7 @@ TEXT ·subScalarBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7669,7 +7249,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VSHL $16, V0.S4, V5.S4
@@ -7733,24 +7313,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
@@ -7767,22 +7343,19 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F5, 0(R8)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F5, 0(R8)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V5.H[0], (R8)
 
 piece14:
@@ -7835,8 +7408,7 @@ TEXT ·mulScalarFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7845,11 +7417,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -7894,17 +7466,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -7912,15 +7481,13 @@ piece10:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -7975,8 +7542,7 @@ TEXT ·mulScalarBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7985,7 +7551,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VSHL $16, V0.S4, V5.S4
@@ -8049,24 +7615,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
@@ -8083,22 +7645,19 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F5, 0(R8)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F5, 0(R8)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V5.H[0], (R8)
 
 piece14:
@@ -8151,8 +7710,7 @@ TEXT ·divScalarFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8161,11 +7719,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -8210,17 +7768,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -8228,15 +7783,13 @@ piece10:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -8291,8 +7844,7 @@ TEXT ·divScalarBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8301,7 +7853,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VSHL $16, V0.S4, V5.S4
@@ -8365,24 +7917,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
@@ -8399,22 +7947,19 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F5, 0(R8)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F5, 0(R8)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V5.H[0], (R8)
 
 piece14:
@@ -8460,8 +8005,7 @@ TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8470,11 +8014,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
@@ -8509,31 +8053,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -8579,8 +8118,7 @@ TEXT ·negFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8589,11 +8127,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
@@ -8628,16 +8166,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -8685,8 +8220,7 @@ TEXT ·negComplex64NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8695,11 +8229,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
@@ -8734,31 +8268,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -8805,8 +8334,7 @@ TEXT ·negComplex128NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8815,11 +8343,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
@@ -8854,16 +8382,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -8909,8 +8434,7 @@ TEXT ·negInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -8919,11 +8443,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e20b800 // neg v0.16b, v0.16b
@@ -8957,60 +8481,51 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece12:
 	WORD $0x6e20b800 // neg v0.16b, v0.16b
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V0.B[0], (R8)
 
 piece16:
@@ -9056,8 +8571,7 @@ TEXT ·negInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -9066,11 +8580,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e60b800 // neg v0.8h, v0.8h
@@ -9105,45 +8619,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
 	WORD $0x6e60b800 // neg v0.8h, v0.8h
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V0.H[0], (R8)
 
 piece14:
@@ -9189,8 +8696,7 @@ TEXT ·negInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -9199,11 +8705,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ea0b800 // neg v0.4s, v0.4s
@@ -9238,31 +8744,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6ea0b800 // neg v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -9308,8 +8809,7 @@ TEXT ·negInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -9318,11 +8818,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ee0b800 // neg v0.2d, v0.2d
@@ -9357,16 +8857,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6ee0b800 // neg v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -9414,8 +8911,7 @@ TEXT ·negFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -9424,11 +8920,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
@@ -9463,45 +8959,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -9551,8 +9040,7 @@ TEXT ·negComplex32NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -9561,11 +9049,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
@@ -9600,45 +9088,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -9684,8 +9165,7 @@ TEXT ·absFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -9694,11 +9174,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
@@ -9733,31 +9213,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -9803,8 +9278,7 @@ TEXT ·absFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -9813,11 +9287,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
@@ -9852,16 +9326,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -9907,8 +9378,7 @@ TEXT ·absInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -9917,11 +9387,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e20b800 // abs v0.16b, v0.16b
@@ -9955,60 +9425,51 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece12:
 	WORD $0x4e20b800 // abs v0.16b, v0.16b
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V0.B[0], (R8)
 
 piece16:
@@ -10054,8 +9515,7 @@ TEXT ·absInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -10064,11 +9524,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e60b800 // abs v0.8h, v0.8h
@@ -10103,45 +9563,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
 	WORD $0x4e60b800 // abs v0.8h, v0.8h
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V0.H[0], (R8)
 
 piece14:
@@ -10187,8 +9640,7 @@ TEXT ·absInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -10197,11 +9649,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0b800 // abs v0.4s, v0.4s
@@ -10236,31 +9688,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4ea0b800 // abs v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -10306,8 +9753,7 @@ TEXT ·absInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -10316,11 +9762,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0b800 // abs v0.2d, v0.2d
@@ -10355,16 +9801,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ee0b800 // abs v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -10416,8 +9859,7 @@ TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -10426,11 +9868,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	VZIP1 V4.S4, V3.S4, V7.S4
@@ -10452,14 +9894,13 @@ loop4:
 	VORR V10.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	WORD $0x6ea1f864 // fsqrt v4.4s, v3.4s
 	WORD $0x6ea1f8a6 // fsqrt v6.4s, v5.4s
 
 endif7:
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	VTBL V2.B16, [V4.B16], V4.B16
+	VTBL V2.B16, [V6.B16], V6.B16
 	FMOVQ F4, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -10484,12 +9925,11 @@ loop10:
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely11
+	CBNZ R8, rarely11
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
 endif12:
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	VTBL V2.B16, [V3.B16], V3.B16
 	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
@@ -10501,17 +9941,14 @@ endif9:
 	BLE endif13
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
 piece15:
@@ -10525,22 +9962,19 @@ piece15:
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
 endif17:
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	VTBL V2.B16, [V3.B16], V3.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece18
+	TBZ $1, R6, piece18
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece18:
-	TST $1, R6
-	BEQ piece19
+	TBZ $0, R6, piece19
 	VST1 V3.H[0], (R8)
 
 piece19:
@@ -10681,8 +10115,7 @@ TEXT ·absComplex128NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -10691,11 +10124,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VZIP1 V3.D2, V2.D2, V6.D2
@@ -10713,8 +10146,7 @@ loop4:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	WORD $0x6ee1f866 // fsqrt v6.2d, v3.2d
 	WORD $0x6ee1f8a7 // fsqrt v7.2d, v5.2d
 
@@ -10741,8 +10173,7 @@ loop10:
 	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely11
+	CBNZ R8, rarely11
 	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
 
 endif12:
@@ -10757,10 +10188,8 @@ endif9:
 	BLE endif13
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece14:
@@ -10772,13 +10201,11 @@ piece14:
 	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
 
 endif16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	FMOVS F4, 0(R1)
 
 piece17:
@@ -10919,8 +10346,7 @@ TEXT ·absFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -10929,11 +10355,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V1.B16, V1.B16
@@ -10968,45 +10394,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	VAND V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -11052,8 +10471,7 @@ TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -11062,11 +10480,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
@@ -11095,59 +10513,50 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece12:
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V0.B[0], (R8)
 
 piece16:
@@ -11193,8 +10602,7 @@ TEXT ·sameUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -11203,11 +10611,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
@@ -11237,44 +10645,37 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V0.H[0], (R8)
 
 piece14:
@@ -11320,8 +10721,7 @@ TEXT ·sameUint32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -11330,11 +10730,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
@@ -11364,30 +10764,25 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -11433,8 +10828,7 @@ TEXT ·sameUint64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -11443,11 +10837,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
@@ -11477,15 +10871,12 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -11535,8 +10926,7 @@ TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -11545,11 +10935,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V3.B16, V7.B16
@@ -11609,17 +10999,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
 piece10:
@@ -11630,15 +11017,13 @@ piece10:
 	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F3, 0(R8)
 
 piece12:
@@ -11688,8 +11073,7 @@ TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -11698,11 +11082,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V3.B16, V7.B16
@@ -11762,10 +11146,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
 piece9:
@@ -11775,8 +11157,7 @@ piece9:
 	WORD $0x6ee2e4a5 // fcmgt v5.2d, v5.2d, v2.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	VBIT V5.B16, V4.B16, V3.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F3, 0(R1)
 
 piece10:
@@ -11824,8 +11205,7 @@ TEXT ·signInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -11834,11 +11214,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
@@ -11877,61 +11257,52 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece12:
 	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
 	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V2.B[0], (R8)
 
 piece16:
@@ -11980,8 +11351,7 @@ TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -11990,11 +11360,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
@@ -12034,46 +11404,39 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
 	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
 	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V2.H[0], (R8)
 
 piece14:
@@ -12122,8 +11485,7 @@ TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -12132,11 +11494,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
@@ -12176,32 +11538,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
 	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
 	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F2, 0(R8)
 
 piece12:
@@ -12250,8 +11607,7 @@ TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -12260,11 +11616,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
@@ -12314,10 +11670,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -12325,8 +11679,7 @@ piece9:
 	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	VBIT V3.B16, V1.B16, V2.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F2, 0(R1)
 
 piece10:
@@ -12373,8 +11726,7 @@ TEXT ·signUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -12383,11 +11735,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -12421,60 +11773,51 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece12:
 	VUMIN V1.B16, V0.B16, V1.B16
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V1.B[0], (R8)
 
 piece16:
@@ -12522,8 +11865,7 @@ TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -12532,11 +11874,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.H8, V0.H8, V1.H8
@@ -12571,45 +11913,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	VUMIN V1.H8, V0.H8, V1.H8
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -12657,8 +11992,7 @@ TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -12667,11 +12001,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.S4, V0.S4, V1.S4
@@ -12706,31 +12040,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
 	VUMIN V1.S4, V0.S4, V1.S4
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -12778,8 +12107,7 @@ TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -12788,11 +12116,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x6ee03425 // cmhi v5.2d, v1.2d, v0.2d
@@ -12832,17 +12160,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
 	VBIT V2.B16, V0.B16, V1.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F1, 0(R1)
 
 piece10:
@@ -12894,8 +12219,7 @@ TEXT ·signFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -12904,11 +12228,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V5.B16, V9.B16
@@ -12968,24 +12292,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R8), V5.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R8), V5.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R8), V5.D[0]
 
 piece11:
@@ -12996,22 +12316,19 @@ piece11:
 	VORR V4.B16, V5.B16, V5.B16
 	VBIT V7.B16, V5.B16, V6.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F6, 0(R8)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F6, 0(R8)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	VEXT $4, V6.B16, V6.B16, V6.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V6.H[0], (R8)
 
 piece14:
@@ -13063,8 +12380,7 @@ TEXT ·signBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -13073,11 +12389,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V5.B16, V9.B16
@@ -13137,24 +12453,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R8), V5.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R8), V5.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R8), V5.D[0]
 
 piece11:
@@ -13165,22 +12477,19 @@ piece11:
 	VORR V4.B16, V5.B16, V5.B16
 	VBIT V7.B16, V5.B16, V6.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F6, 0(R8)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F6, 0(R8)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	VEXT $4, V6.B16, V6.B16, V6.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V6.H[0], (R8)
 
 piece14:
@@ -13226,8 +12535,7 @@ TEXT ·sqrtFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13236,11 +12544,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
@@ -13275,31 +12583,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -13345,8 +12648,7 @@ TEXT ·sqrtFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -13355,11 +12657,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
@@ -13394,16 +12696,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -13449,8 +12748,7 @@ TEXT ·sqrtFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13459,11 +12757,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -13508,17 +12806,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -13526,15 +12821,13 @@ piece10:
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -13583,8 +12876,7 @@ TEXT ·sqrtBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13593,7 +12885,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	VSHL $16, V2.S4, V4.S4
@@ -13645,24 +12937,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -13675,22 +12963,19 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V3.H[0], (R8)
 
 piece14:
@@ -13738,8 +13023,7 @@ TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13748,11 +13032,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
@@ -13787,31 +13071,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -13859,8 +13138,7 @@ TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -13869,11 +13147,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
@@ -13908,16 +13186,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F1, 0(R1)
 
 piece10:
@@ -13965,8 +13240,7 @@ TEXT ·reciprocalFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13975,11 +13249,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
@@ -14024,17 +13298,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
@@ -14042,15 +13313,13 @@ piece10:
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V1.H[0], (R8)
 
 piece12:
@@ -14100,8 +13369,7 @@ TEXT ·reciprocalBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -14110,7 +13378,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VSHL $16, V3.S4, V5.S4
@@ -14162,24 +13430,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R8), V3.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
 piece11:
@@ -14192,22 +13456,19 @@ piece11:
 	VADD V2.S4, V3.S4, V3.S4
 	VBIT V0.B16, V3.B16, V4.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F4, 0(R8)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F4, 0(R8)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V4.H[0], (R8)
 
 piece14:
@@ -14257,8 +13518,7 @@ TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -14267,11 +13527,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
@@ -14306,31 +13566,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
 	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -14379,8 +13634,7 @@ TEXT ·conjComplex128NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -14389,11 +13643,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
@@ -14428,16 +13682,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
 	VEOR V0.B16, V1.B16, V1.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F1, 0(R1)
 
 piece10:
@@ -14487,8 +13738,7 @@ TEXT ·conjComplex32NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -14497,11 +13747,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
@@ -14536,45 +13786,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -14621,8 +13864,7 @@ TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -14631,11 +13873,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
@@ -14675,32 +13917,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -14747,8 +13984,7 @@ TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -14757,11 +13993,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
@@ -14801,17 +14037,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F1, 0(R1)
 
 piece10:
@@ -14858,8 +14091,7 @@ TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -14868,11 +14100,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
@@ -14906,60 +14138,51 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece12:
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V1.B[0], (R8)
 
 piece16:
@@ -15006,8 +14229,7 @@ TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -15016,11 +14238,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
@@ -15055,45 +14277,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -15140,8 +14355,7 @@ TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -15150,11 +14364,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
@@ -15189,31 +14403,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -15260,8 +14469,7 @@ TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -15270,11 +14478,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x4ee13405 // cmgt v5.2d, v0.2d, v1.2d
@@ -15314,17 +14522,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F1, 0(R1)
 
 piece10:
@@ -15373,8 +14578,7 @@ TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -15383,11 +14587,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VSUB V0.H8, V2.H8, V6.H8
@@ -15432,24 +14636,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -15457,22 +14657,19 @@ piece11:
 	WORD $0x4e633423 // cmgt v3.8h, v1.8h, v3.8h
 	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V2.H[0], (R8)
 
 piece14:
@@ -15521,8 +14718,7 @@ TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -15531,11 +14727,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VSUB V0.H8, V2.H8, V6.H8
@@ -15580,24 +14776,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -15605,22 +14797,19 @@ piece11:
 	WORD $0x4e633423 // cmgt v3.8h, v1.8h, v3.8h
 	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V2.H[0], (R8)
 
 piece14:
@@ -15666,8 +14855,7 @@ TEXT ·floorFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -15676,11 +14864,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
@@ -15715,31 +14903,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -15785,8 +14968,7 @@ TEXT ·floorFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -15795,11 +14977,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
@@ -15834,16 +15016,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -15889,8 +15068,7 @@ TEXT ·floorFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -15899,11 +15077,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -15948,17 +15126,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -15966,15 +15141,13 @@ piece10:
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -16023,8 +15196,7 @@ TEXT ·floorBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -16033,7 +15205,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	VSHL $16, V2.S4, V4.S4
@@ -16085,24 +15257,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -16115,22 +15283,19 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V3.H[0], (R8)
 
 piece14:
@@ -16176,8 +15341,7 @@ TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -16186,11 +15350,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
@@ -16225,31 +15389,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -16295,8 +15454,7 @@ TEXT ·ceilFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -16305,11 +15463,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ee18800 // frintp v0.2d, v0.2d
@@ -16344,16 +15502,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ee18800 // frintp v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -16399,8 +15554,7 @@ TEXT ·ceilFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -16409,11 +15563,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -16458,17 +15612,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -16476,15 +15627,13 @@ piece10:
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -16533,8 +15682,7 @@ TEXT ·ceilBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -16543,7 +15691,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	VSHL $16, V2.S4, V4.S4
@@ -16595,24 +15743,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -16625,22 +15769,19 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V3.H[0], (R8)
 
 piece14:
@@ -16686,8 +15827,7 @@ TEXT ·roundFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -16696,11 +15836,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
@@ -16735,31 +15875,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -16805,8 +15940,7 @@ TEXT ·roundFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -16815,11 +15949,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e618800 // frintn v0.2d, v0.2d
@@ -16854,16 +15988,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4e618800 // frintn v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -16909,8 +16040,7 @@ TEXT ·roundFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -16919,11 +16049,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -16968,17 +16098,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -16986,15 +16113,13 @@ piece10:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -17043,8 +16168,7 @@ TEXT ·roundBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -17053,7 +16177,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	VSHL $16, V2.S4, V4.S4
@@ -17105,24 +16229,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -17135,22 +16255,19 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V3.H[0], (R8)
 
 piece14:
@@ -17196,8 +16313,7 @@ TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -17206,11 +16322,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
@@ -17245,31 +16361,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -17315,8 +16426,7 @@ TEXT ·truncFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -17325,11 +16435,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
@@ -17364,16 +16474,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -17419,8 +16526,7 @@ TEXT ·truncFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -17429,11 +16535,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -17478,17 +16584,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
@@ -17496,15 +16599,13 @@ piece10:
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -17553,8 +16654,7 @@ TEXT ·truncBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -17563,7 +16663,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	VSHL $16, V2.S4, V4.S4
@@ -17615,24 +16715,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -17645,22 +16741,19 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V3.H[0], (R8)
 
 piece14:
@@ -17703,16 +16796,13 @@ TEXT ·mulThenAddFloat32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -17721,27 +16811,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
@@ -17785,63 +16875,52 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece16:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece18:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F0, 0(R1)
 
 piece20:
@@ -17924,16 +17003,13 @@ TEXT ·mulThenAddFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -17942,27 +17018,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
@@ -18006,35 +17082,28 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<3, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F0, 0(R1)
 
 piece16:
@@ -18179,17 +17248,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece10:
@@ -18197,15 +17263,13 @@ piece10:
 	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
 	WORD $0x4e611c42 // bic v2.16b, v2.16b, v1.16b
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F2, 0(R9)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F2, 0(R9)
 
 piece12:
@@ -18244,12 +17308,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -18258,19 +17320,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
@@ -18317,33 +17379,27 @@ endif20:
 	BLE endif22
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece24:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece26:
@@ -18351,15 +17407,13 @@ piece26:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F1, 0(R11)
 
 piece28:
@@ -18428,12 +17482,10 @@ TEXT ·addThenReluFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -18442,19 +17494,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
@@ -18501,27 +17553,22 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F1, 0(R1)
 
 piece13:
@@ -18579,16 +17626,13 @@ TEXT ·mulAddThenReluFloat32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -18597,27 +17641,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
@@ -18671,49 +17715,40 @@ endif10:
 	BLE endif12
 	VMOVI $0, V1.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R2), V1.S[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $8, R2, R2
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece16:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece18:
@@ -18721,15 +17756,13 @@ piece18:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F1, 0(R1)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F1, 0(R1)
 
 piece20:
@@ -18813,16 +17846,13 @@ TEXT ·mulAddThenReluFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -18831,27 +17861,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
@@ -18905,28 +17935,22 @@ endif10:
 	BLE endif12
 	VMOVI $0, V1.B16
 	ADD R9<<3, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $8, R2, R2
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R2), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece15:
@@ -18934,8 +17958,7 @@ piece15:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F1, 0(R1)
 
 piece16:

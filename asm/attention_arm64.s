@@ -77,32 +77,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R9), V3.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R9), V3.D[0]
 
 piece10:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	VBIT V2.B16, V1.B16, V3.B16
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F3, 0(R9)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F3, 0(R9)
 
 piece12:
@@ -141,12 +136,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -155,19 +148,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	WORD $0x4e26e406 // fcmeq v6.4s, v0.4s, v6.4s
@@ -209,48 +202,40 @@ endif20:
 	BLE endif22
 	VMOVI $0, V2.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece24:
 	VMOVI $0, V3.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece26:
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
 	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F2, 0(R11)
 
 piece28:
@@ -321,12 +306,10 @@ TEXT ·keepScoreFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -335,19 +318,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
@@ -389,26 +372,21 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece11:
 	VMOVI $0, V3.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
 piece12:
 	WORD $0x4e63e403 // fcmeq v3.2d, v0.2d, v3.2d
 	VBIT V3.B16, V1.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F2, 0(R1)
 
 piece13:
@@ -525,17 +503,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece10:
@@ -543,15 +518,13 @@ piece10:
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F2, 0(R9)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F2, 0(R9)
 
 piece12:
@@ -590,12 +563,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -604,19 +575,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e25e409 // fcmeq v9.4s, v0.4s, v5.4s
@@ -663,33 +634,27 @@ endif20:
 	BLE endif22
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece24:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece26:
@@ -697,15 +662,13 @@ piece26:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	VBIT V3.B16, V2.B16, V1.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F1, 0(R11)
 
 piece28:
@@ -775,12 +738,10 @@ TEXT ·biasScoreFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -789,19 +750,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
@@ -848,27 +809,22 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	VBIT V3.B16, V2.B16, V1.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F1, 0(R1)
 
 piece13:
@@ -938,11 +894,11 @@ loop1:
 
 loop2:
 	FMOVQ 0(R5), F7
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F9
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
@@ -972,9 +928,9 @@ endif5:
 	MOVD 8(R0), R4
 	CMP $0, R4
 	BLE endif6
-	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V7.B16
 	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
-	WORD $0x4ea008e6 // rev64 v6.4s, v7.4s
+	VREV64 V7.S4, V6.S4
 	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
 
 endif6:
@@ -1013,22 +969,22 @@ endif6:
 
 loop7:
 	FMOVQ 0(R5), F7
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F10
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F11
 	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	WORD $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
 	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
 	FMOVQ F10, 0(R8)
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ F11, 0(R8)
 	MOVD $4, R8
 	MUL R8, R6, R8
@@ -1068,11 +1024,11 @@ endif10:
 
 loop11:
 	FMOVQ 0(R5), F8
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F9
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F10
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4ea6d508 // fsub v8.4s, v8.4s, v6.4s
 	WORD $0x4ea6d529 // fsub v9.4s, v9.4s, v6.4s
@@ -1151,11 +1107,11 @@ loop11:
 	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
 	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
 	FMOVQ F17, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
 	FMOVQ F9, 0(R8)
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ F10, 0(R8)
 	WORD $0x4e28d631 // fadd v17.4s, v17.4s, v8.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
@@ -1224,9 +1180,9 @@ loop1:
 	MOVD 8(R0), R4
 	CMP $0, R4
 	BLE endif2
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif2:
@@ -1248,22 +1204,22 @@ endif2:
 
 loop3:
 	FMOVQ 0(R5), F4
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F5
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F6
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F7
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
 	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
 	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ F5, 0(R8)
 	ADD R6<<1, R5, R8
 	FMOVQ F6, 0(R8)
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ F7, 0(R8)
 	WORD $0x4ea4d484 // fsub v4.4s, v4.4s, v4.4s
 	WORD $0x4ea5d4a5 // fsub v5.4s, v5.4s, v5.4s
@@ -1301,8 +1257,7 @@ endif6:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R4
-	CMP $0, R4
-	BEQ endif7
+	CBZ R4, endif7
 	MOVD $1, R4
 	MOVD R4, 88(R0)
 
@@ -1343,11 +1298,11 @@ loop1:
 
 loop2:
 	FMOVQ 0(R5), F7
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F9
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
@@ -1377,7 +1332,7 @@ endif5:
 	MOVD 8(R0), R4
 	CMP $0, R4
 	BLE endif6
-	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V7.B16
 	WORD $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
 
 endif6:
@@ -1428,22 +1383,22 @@ endif6:
 
 loop7:
 	FMOVQ 0(R5), F7
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F10
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F11
 	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
 	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
 	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
 	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
 	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
 	FMOVQ F10, 0(R8)
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ F11, 0(R8)
 	MOVD $4, R8
 	MUL R8, R6, R8
@@ -1483,11 +1438,11 @@ endif10:
 
 loop11:
 	FMOVQ 0(R5), F8
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F9
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F10
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4ee6d508 // fsub v8.2d, v8.2d, v6.2d
 	WORD $0x4ee6d529 // fsub v9.2d, v9.2d, v6.2d
@@ -1614,11 +1569,11 @@ loop11:
 	WORD $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
 	WORD $0x6e6fdd4a // fmul v10.2d, v10.2d, v15.2d
 	FMOVQ F16, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
 	FMOVQ F9, 0(R8)
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ F10, 0(R8)
 	WORD $0x4e68d610 // fadd v16.2d, v16.2d, v8.2d
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
@@ -1699,7 +1654,7 @@ loop1:
 	MOVD 8(R0), R4
 	CMP $0, R4
 	BLE endif2
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif2:
@@ -1721,22 +1676,22 @@ endif2:
 
 loop3:
 	FMOVQ 0(R5), F4
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F5
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F6
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ 0(R8), F7
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
 	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
 	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ F5, 0(R8)
 	ADD R6<<1, R5, R8
 	FMOVQ F6, 0(R8)
-	ADD R7<<0, R5, R8
+	ADD R7, R5, R8
 	FMOVQ F7, 0(R8)
 	WORD $0x4ee4d484 // fsub v4.2d, v4.2d, v4.2d
 	WORD $0x4ee5d4a5 // fsub v5.2d, v5.2d, v5.2d
@@ -1774,8 +1729,7 @@ endif6:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R4
-	CMP $0, R4
-	BEQ endif7
+	CBZ R4, endif7
 	MOVD $1, R4
 	MOVD R4, 88(R0)
 

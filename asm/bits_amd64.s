@@ -85,7 +85,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -113,8 +112,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece17:
 	VPMINUB      Y1, Y0, Y1
@@ -422,7 +421,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece15:
@@ -450,8 +448,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece19:
 	VXORPS  X2, X2, X2
@@ -459,7 +457,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece20:
@@ -487,8 +484,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece24:
 	VPMINUB      Y1, Y2, Y1
@@ -841,7 +838,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece15:
@@ -869,8 +865,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece19:
 	VXORPS  X2, X2, X2
@@ -878,7 +874,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece20:
@@ -906,8 +901,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece24:
 	VORPS        Y1, Y2, Y1
@@ -1265,7 +1260,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece15:
@@ -1293,8 +1287,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece19:
 	VXORPS  X2, X2, X2
@@ -1302,7 +1296,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece20:
@@ -1330,8 +1323,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece24:
 	VPMINUB      Y1, Y0, Y1
@@ -1667,7 +1660,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -1695,8 +1687,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece17:
 	VXORPS       Y1, Y0, Y1
@@ -1853,7 +1845,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece13:
@@ -1874,8 +1865,8 @@ piece15:
 	TESTQ       $+8, DI
 	JEQ         piece16
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece16:
 	VXORPS       Y1, Y0, Y1
@@ -2770,7 +2761,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -2798,8 +2788,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -2807,7 +2797,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -2835,8 +2824,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VANDPS       Y0, Y1, Y0
@@ -3022,7 +3011,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -3043,8 +3031,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -3052,7 +3040,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -3073,8 +3060,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VANDPS       Y0, Y1, Y0
@@ -4169,7 +4156,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -4197,8 +4183,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -4206,7 +4192,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -4234,8 +4219,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VORPS        Y0, Y1, Y0
@@ -4421,7 +4406,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -4442,8 +4426,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -4451,7 +4435,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -4472,8 +4455,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VORPS        Y0, Y1, Y0
@@ -5568,7 +5551,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -5596,8 +5578,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -5605,7 +5587,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -5633,8 +5614,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VXORPS       Y0, Y1, Y0
@@ -5820,7 +5801,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -5841,8 +5821,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -5850,7 +5830,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -5871,8 +5850,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VXORPS       Y0, Y1, Y0
@@ -7005,7 +6984,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece16:
@@ -7033,8 +7011,8 @@ piece19:
 	TESTQ       $+16, R9
 	JEQ         piece20
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece20:
 	VXORPS  X4, X4, X4
@@ -7042,7 +7020,6 @@ piece20:
 	TESTQ   $+1, R9
 	JEQ     piece21
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
 piece21:
@@ -7070,8 +7047,8 @@ piece24:
 	TESTQ       $+16, R9
 	JEQ         piece25
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece25:
 endif14:
@@ -7353,7 +7330,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -7374,8 +7350,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -7383,7 +7359,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -7404,8 +7379,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VBROADCASTSS bits_00100010<>+0(SB), Y2
@@ -8673,7 +8648,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece16:
@@ -8701,8 +8675,8 @@ piece19:
 	TESTQ       $+16, R9
 	JEQ         piece20
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece20:
 	VXORPS  X4, X4, X4
@@ -8710,7 +8684,6 @@ piece20:
 	TESTQ   $+1, R9
 	JEQ     piece21
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
 piece21:
@@ -8738,8 +8711,8 @@ piece24:
 	TESTQ       $+16, R9
 	JEQ         piece25
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece25:
 endif14:
@@ -9012,7 +8985,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -9033,8 +9005,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -9042,7 +9014,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -9063,8 +9034,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VBROADCASTSS bits_00100010<>+0(SB), Y2
@@ -9650,7 +9621,6 @@ endif15:
 	TESTQ   $+1, R9
 	JEQ     piece16
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece16:
@@ -9678,8 +9648,8 @@ piece19:
 	TESTQ       $+16, R9
 	JEQ         piece20
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece20:
 	VXORPS  X4, X4, X4
@@ -9687,7 +9657,6 @@ piece20:
 	TESTQ   $+1, R9
 	JEQ     piece21
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
 piece21:
@@ -9715,8 +9684,8 @@ piece24:
 	TESTQ       $+16, R9
 	JEQ         piece25
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece25:
 endif14:
@@ -9989,7 +9958,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -10010,8 +9978,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -10019,7 +9987,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -10040,8 +10007,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VBROADCASTSS bits_00100010<>+0(SB), Y2

@@ -25,8 +25,7 @@ TEXT ·logicalNotBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -35,11 +34,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -78,61 +77,52 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece12:
 	VUMIN V1.B16, V0.B16, V1.B16
 	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V1.B[0], (R8)
 
 piece16:
@@ -185,12 +175,10 @@ TEXT ·logicalAndBoolNEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -199,19 +187,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V1.B16, V5.B16, V5.B16
@@ -252,91 +240,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	VUMIN V1.B16, V2.B16, V2.B16
 	VUMIN V2.B16, V0.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -403,12 +377,10 @@ TEXT ·logicalOrBoolNEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -417,19 +389,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VORR V5.B16, V1.B16, V1.B16
@@ -470,91 +442,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	VORR V2.B16, V1.B16, V1.B16
 	VUMIN V1.B16, V0.B16, V1.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -621,12 +579,10 @@ TEXT ·logicalXorBoolNEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -635,19 +591,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -693,62 +649,52 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
@@ -756,29 +702,25 @@ piece18:
 	VUMIN V2.B16, V0.B16, V2.B16
 	VEOR V2.B16, V1.B16, V1.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -838,8 +780,7 @@ TEXT ·bitwiseNotInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -848,11 +789,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
@@ -886,60 +827,51 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece12:
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V0.B[0], (R8)
 
 piece16:
@@ -985,8 +917,7 @@ TEXT ·bitwiseNotInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -995,11 +926,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
@@ -1034,45 +965,38 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece11:
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V0.H[0], (R8)
 
 piece14:
@@ -1118,8 +1042,7 @@ TEXT ·bitwiseNotInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1128,11 +1051,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
@@ -1167,31 +1090,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -1237,8 +1155,7 @@ TEXT ·bitwiseNotInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -1247,11 +1164,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
@@ -1286,16 +1203,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -1347,12 +1261,10 @@ TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -1361,19 +1273,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VAND V4.B16, V0.B16, V0.B16
@@ -1409,90 +1321,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VAND V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V0.B[0], (R11)
 
 piece22:
@@ -1558,12 +1456,10 @@ TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -1572,19 +1468,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VAND V4.B16, V0.B16, V0.B16
@@ -1621,68 +1517,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VAND V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V0.H[0], (R11)
 
 piece19:
@@ -1748,12 +1633,10 @@ TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -1762,19 +1645,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VAND V4.B16, V0.B16, V0.B16
@@ -1811,47 +1694,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VAND V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -1917,12 +1792,10 @@ TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -1931,19 +1804,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VAND V4.B16, V0.B16, V0.B16
@@ -1980,25 +1853,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VAND V1.B16, V0.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -2064,12 +1932,10 @@ TEXT ·bitwiseOrInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -2078,19 +1944,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VORR V4.B16, V0.B16, V0.B16
@@ -2126,90 +1992,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VORR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V0.B[0], (R11)
 
 piece22:
@@ -2275,12 +2127,10 @@ TEXT ·bitwiseOrInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -2289,19 +2139,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VORR V4.B16, V0.B16, V0.B16
@@ -2338,68 +2188,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VORR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V0.H[0], (R11)
 
 piece19:
@@ -2465,12 +2304,10 @@ TEXT ·bitwiseOrInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -2479,19 +2316,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VORR V4.B16, V0.B16, V0.B16
@@ -2528,47 +2365,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VORR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -2634,12 +2463,10 @@ TEXT ·bitwiseOrInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -2648,19 +2475,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VORR V4.B16, V0.B16, V0.B16
@@ -2697,25 +2524,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VORR V1.B16, V0.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -2781,12 +2603,10 @@ TEXT ·bitwiseXorInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -2795,19 +2615,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VEOR V4.B16, V0.B16, V0.B16
@@ -2843,90 +2663,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VEOR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V0.B[0], (R11)
 
 piece22:
@@ -2992,12 +2798,10 @@ TEXT ·bitwiseXorInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -3006,19 +2810,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VEOR V4.B16, V0.B16, V0.B16
@@ -3055,68 +2859,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VEOR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V0.H[0], (R11)
 
 piece19:
@@ -3182,12 +2975,10 @@ TEXT ·bitwiseXorInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -3196,19 +2987,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VEOR V4.B16, V0.B16, V0.B16
@@ -3245,47 +3036,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VEOR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -3351,12 +3134,10 @@ TEXT ·bitwiseXorInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -3365,19 +3146,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VEOR V4.B16, V0.B16, V0.B16
@@ -3414,25 +3195,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VEOR V1.B16, V0.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -3499,12 +3275,10 @@ TEXT ·shiftLeftInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -3513,19 +3287,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.B16, V0.B16, V5.B16
@@ -3566,91 +3340,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -3718,12 +3478,10 @@ TEXT ·shiftLeftInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -3732,19 +3490,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.H8, V0.H8, V5.H8
@@ -3786,69 +3544,58 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
 	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -3916,12 +3663,10 @@ TEXT ·shiftLeftInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -3930,19 +3675,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.S4, V0.S4, V5.S4
@@ -3984,48 +3729,40 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
 	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -4093,12 +3830,10 @@ TEXT ·shiftLeftInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4107,19 +3842,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee034a9 // cmhi v9.2d, v5.2d, v0.2d
@@ -4166,27 +3901,22 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
 	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F1, 0(R1)
 
 piece13:
@@ -4253,12 +3983,10 @@ TEXT ·shiftRightInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -4267,19 +3995,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.B16, V0.B16, V5.B16
@@ -4325,62 +4053,52 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
@@ -4388,29 +4106,25 @@ piece18:
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -4478,12 +4192,10 @@ TEXT ·shiftRightInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -4492,19 +4204,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.H8, V0.H8, V5.H8
@@ -4551,47 +4263,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -4599,22 +4303,19 @@ piece16:
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -4682,12 +4383,10 @@ TEXT ·shiftRightInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -4696,19 +4395,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.S4, V0.S4, V5.S4
@@ -4755,33 +4454,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -4789,15 +4482,13 @@ piece14:
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -4865,12 +4556,10 @@ TEXT ·shiftRightInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4879,19 +4568,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee034a9 // cmhi v9.2d, v5.2d, v0.2d
@@ -4943,19 +4632,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -4963,8 +4648,7 @@ piece12:
 	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F1, 0(R1)
 
 piece13:
@@ -5031,12 +4715,10 @@ TEXT ·shiftRightUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -5045,19 +4727,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.B16, V0.B16, V5.B16
@@ -5103,62 +4785,52 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
@@ -5166,29 +4838,25 @@ piece18:
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x6e224421 // ushl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -5256,12 +4924,10 @@ TEXT ·shiftRightUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -5270,19 +4936,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.H8, V0.H8, V5.H8
@@ -5329,47 +4995,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -5377,22 +5035,19 @@ piece16:
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x6e624421 // ushl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -5460,12 +5115,10 @@ TEXT ·shiftRightUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -5474,19 +5127,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V5.S4, V0.S4, V5.S4
@@ -5533,33 +5186,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -5567,15 +5214,13 @@ piece14:
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x6ea24421 // ushl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -5643,12 +5288,10 @@ TEXT ·shiftRightUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -5657,19 +5300,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee034a9 // cmhi v9.2d, v5.2d, v0.2d
@@ -5721,19 +5364,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -5741,8 +5380,7 @@ piece12:
 	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x6ee24421 // ushl v1.2d, v1.2d, v2.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F1, 0(R1)
 
 piece13:

@@ -188,8 +188,10 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // func eqFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·eqFloat64AVX2(SB), NOSPLIT, $96-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -227,42 +229,31 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(DI*1), Y9
 	LEAQ         (SI)(DI*2), SI
-	VCMPPD       $0x00, Y6, Y2, Y6
-	VCMPPD       $0x00, Y7, Y3, Y7
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x00, Y8, Y4, Y8
 	VCMPPD       $0x00, Y9, Y5, Y9
-	VPSHUFB      Y0, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X2
-	VPOR         X2, X6, X2
-	VPSHUFB      Y0, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y0, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y0, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VMOVD        X2, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VCMPPD       $0x00, Y10, Y6, Y10
+	VCMPPD       $0x00, Y11, Y7, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSWB    Y11, Y9, Y11
+	VPERMD       Y11, Y0, Y11
+	VPSHUFB      Y1, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X4
+	VPOR         X4, X11, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -273,16 +264,16 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VCMPPD       $0x00, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
-	VMOVD        X2, (BX)
+	VCMPPD       $0x00, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -291,28 +282,28 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y3
-	VCMPPD       $0x00, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y5
+	VCMPPD       $0x00, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X2, (R13)
-	VPSRLDQ      $0x02, X2, X2
+	VPEXTRW      $0x00, X4, (R13)
+	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X2, (R13)
+	VPEXTRB $0x00, X4, (R13)
 
 piece12:
 endif10:
@@ -331,11 +322,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely4:
@@ -343,13 +334,19 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
+	VPBROADCASTQ (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif5
+
+DATA table_5b010544bc20<>+0(SB)/8, $0x0e0c0a0806040200
+DATA table_5b010544bc20<>+8(SB)/8, $0x8080808080808080
+DATA table_5b010544bc20<>+16(SB)/8, $0x8080808080808080
+DATA table_5b010544bc20<>+24(SB)/8, $0x0e0c0a0806040200
+GLOBL table_5b010544bc20<>(SB), RODATA|NOPTR, $32
 
 DATA table_4ca56043dd20<>+0(SB)/8, $0x8080808080800800
 DATA table_4ca56043dd20<>+8(SB)/8, $0x8080808080808080
@@ -463,7 +460,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece15:
@@ -491,8 +487,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece19:
 	VXORPS  X2, X2, X2
@@ -500,7 +496,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece20:
@@ -528,8 +523,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece24:
 	VPCMPEQB     Y2, Y1, Y2
@@ -722,7 +717,6 @@ endif8:
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece11:
@@ -743,8 +737,8 @@ piece13:
 	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece14:
 	VXORPS  X4, X4, X4
@@ -752,7 +746,6 @@ piece14:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
 piece15:
@@ -773,8 +766,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece18:
 	VPCMPEQW     Y4, Y3, Y4
@@ -850,12 +843,6 @@ DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
 DATA table_eb0599ab3e0a<>+16(SB)/8, $0x0000000300000002
 DATA table_eb0599ab3e0a<>+24(SB)/8, $0x0000000700000006
 GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
-
-DATA table_5b010544bc20<>+0(SB)/8, $0x0e0c0a0806040200
-DATA table_5b010544bc20<>+8(SB)/8, $0x8080808080808080
-DATA table_5b010544bc20<>+16(SB)/8, $0x8080808080808080
-DATA table_5b010544bc20<>+24(SB)/8, $0x0e0c0a0806040200
-GLOBL table_5b010544bc20<>(SB), RODATA|NOPTR, $32
 
 // func eqInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1020,8 +1007,10 @@ rarely4:
 // func eqInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·eqInt64AVX2(SB), NOSPLIT, $96-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -1059,42 +1048,31 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(DI*1), Y9
 	LEAQ         (SI)(DI*2), SI
-	VPCMPEQQ     Y6, Y2, Y6
-	VPCMPEQQ     Y7, Y3, Y7
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VPCMPEQQ     Y8, Y4, Y8
 	VPCMPEQQ     Y9, Y5, Y9
-	VPSHUFB      Y0, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X2
-	VPOR         X2, X6, X2
-	VPSHUFB      Y0, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y0, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y0, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VMOVD        X2, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VPCMPEQQ     Y10, Y6, Y10
+	VPCMPEQQ     Y11, Y7, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSWB    Y11, Y9, Y11
+	VPERMD       Y11, Y0, Y11
+	VPSHUFB      Y1, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X4
+	VPOR         X4, X11, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -1105,16 +1083,16 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VPCMPEQQ     Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
-	VMOVD        X2, (BX)
+	VPCMPEQQ     Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -1123,28 +1101,28 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y3
-	VPCMPEQQ     Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y5
+	VPCMPEQQ     Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X2, (R13)
-	VPSRLDQ      $0x02, X2, X2
+	VPEXTRW      $0x00, X4, (R13)
+	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X2, (R13)
+	VPEXTRB $0x00, X4, (R13)
 
 piece12:
 endif10:
@@ -1163,11 +1141,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely4:
@@ -1175,12 +1153,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
+	VPBROADCASTQ (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif5
 
 // func eqFloat32AVX512(a *Args)
@@ -2236,8 +2214,10 @@ rarely4:
 // func neFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·neFloat64AVX2(SB), NOSPLIT, $96-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -2275,42 +2255,31 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(DI*1), Y9
 	LEAQ         (SI)(DI*2), SI
-	VCMPPD       $0x04, Y6, Y2, Y6
-	VCMPPD       $0x04, Y7, Y3, Y7
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x04, Y8, Y4, Y8
 	VCMPPD       $0x04, Y9, Y5, Y9
-	VPSHUFB      Y0, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X2
-	VPOR         X2, X6, X2
-	VPSHUFB      Y0, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y0, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y0, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VMOVD        X2, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VCMPPD       $0x04, Y10, Y6, Y10
+	VCMPPD       $0x04, Y11, Y7, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSWB    Y11, Y9, Y11
+	VPERMD       Y11, Y0, Y11
+	VPSHUFB      Y1, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X4
+	VPOR         X4, X11, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -2321,16 +2290,16 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VCMPPD       $0x04, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
-	VMOVD        X2, (BX)
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -2339,28 +2308,28 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y3
-	VCMPPD       $0x04, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y5
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X2, (R13)
-	VPSRLDQ      $0x02, X2, X2
+	VPEXTRW      $0x00, X4, (R13)
+	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X2, (R13)
+	VPEXTRB $0x00, X4, (R13)
 
 piece12:
 endif10:
@@ -2379,11 +2348,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely4:
@@ -2391,12 +2360,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
+	VPBROADCASTQ (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif5
 
 // func neInt8AVX2(a *Args)
@@ -2505,7 +2474,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece15:
@@ -2533,8 +2501,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -2542,7 +2510,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece20:
@@ -2570,8 +2537,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece24:
 	VPCMPEQB     Y3, Y2, Y3
@@ -2774,7 +2741,6 @@ endif8:
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
 piece11:
@@ -2795,8 +2761,8 @@ piece13:
 	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece14:
 	VXORPS  X5, X5, X5
@@ -2804,7 +2770,6 @@ piece14:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
 piece15:
@@ -2825,8 +2790,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X6
-	VINSERTI128 $0x01, X5, Y6, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R13), Y5, Y5
 
 piece18:
 	VPCMPEQW     Y5, Y4, Y5
@@ -3069,8 +3034,10 @@ rarely4:
 // Requires: AVX, AVX2
 TEXT ·neInt64AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y1
-	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y1
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3108,46 +3075,35 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
 	VMOVUPS      (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      (SI)(DI*1), Y8
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y7
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y9
 	VMOVUPS      (SI)(DI*1), Y10
 	LEAQ         (SI)(DI*2), SI
-	VPCMPEQQ     Y7, Y3, Y7
-	VXORPS       Y7, Y0, Y7
-	VPCMPEQQ     Y8, Y4, Y8
-	VXORPS       Y8, Y0, Y8
+	VMOVUPS      (SI), Y11
+	VMOVUPS      (SI)(DI*1), Y12
+	LEAQ         (SI)(DI*2), SI
 	VPCMPEQQ     Y9, Y5, Y9
 	VXORPS       Y9, Y0, Y9
 	VPCMPEQQ     Y10, Y6, Y10
 	VXORPS       Y10, Y0, Y10
-	VPSHUFB      Y1, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y1, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y1, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y1, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VANDPS       Y3, Y2, Y3
-	VANDPS       Y4, Y2, Y4
-	VANDPS       Y5, Y2, Y5
-	VANDPS       Y6, Y2, Y6
-	VMOVD        X3, (BX)
-	VMOVD        X4, 4(BX)
-	VMOVD        X5, 8(BX)
-	VMOVD        X6, 12(BX)
+	VPCMPEQQ     Y11, Y7, Y11
+	VXORPS       Y11, Y0, Y11
+	VPCMPEQQ     Y12, Y8, Y12
+	VXORPS       Y12, Y0, Y12
+	VPACKSSDW    Y10, Y9, Y10
+	VPACKSSDW    Y12, Y11, Y12
+	VPACKSSWB    Y12, Y10, Y12
+	VPERMD       Y12, Y1, Y12
+	VPSHUFB      Y2, Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X5
+	VPOR         X5, X12, X5
+	VANDPS       Y5, Y3, Y5
+	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -3158,17 +3114,17 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
-	VPCMPEQQ     Y4, Y3, Y4
-	VXORPS       Y4, Y0, Y4
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VANDPS       Y3, Y2, Y3
-	VMOVD        X3, (BX)
+	VPCMPEQQ     Y6, Y5, Y6
+	VXORPS       Y6, Y0, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VANDPS       Y5, Y3, Y5
+	VMOVD        X5, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -3177,29 +3133,29 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VMASKMOVPS   (SI), Y4, Y4
-	VPCMPEQQ     Y4, Y3, Y4
-	VXORPS       Y4, Y0, Y4
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VANDPS       Y3, Y2, Y3
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VMASKMOVPS   (SI), Y6, Y6
+	VPCMPEQQ     Y6, Y5, Y6
+	VXORPS       Y6, Y0, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X3, (R13)
-	VPSRLDQ      $0x02, X3, X3
+	VPEXTRW      $0x00, X5, (R13)
+	VPSRLDQ      $0x02, X5, X5
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X3, (R13)
+	VPEXTRB $0x00, X5, (R13)
 
 piece12:
 endif10:
@@ -3218,11 +3174,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y3
+	VPBROADCASTQ (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely4:
@@ -3230,12 +3186,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y3
+	VPBROADCASTQ (SI), Y5
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y5, (SI)
 	JMP          endif5
 
 // func neFloat32AVX512(a *Args)
@@ -4265,8 +4221,10 @@ rarely4:
 // func ltFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·ltFloat64AVX2(SB), NOSPLIT, $96-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4304,42 +4262,31 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(DI*1), Y9
 	LEAQ         (SI)(DI*2), SI
-	VCMPPD       $0x11, Y6, Y2, Y6
-	VCMPPD       $0x11, Y7, Y3, Y7
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x11, Y8, Y4, Y8
 	VCMPPD       $0x11, Y9, Y5, Y9
-	VPSHUFB      Y0, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X2
-	VPOR         X2, X6, X2
-	VPSHUFB      Y0, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y0, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y0, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VMOVD        X2, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VCMPPD       $0x11, Y10, Y6, Y10
+	VCMPPD       $0x11, Y11, Y7, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSWB    Y11, Y9, Y11
+	VPERMD       Y11, Y0, Y11
+	VPSHUFB      Y1, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X4
+	VPOR         X4, X11, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -4350,16 +4297,16 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VCMPPD       $0x11, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
-	VMOVD        X2, (BX)
+	VCMPPD       $0x11, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -4368,28 +4315,28 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y3
-	VCMPPD       $0x11, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y5
+	VCMPPD       $0x11, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X2, (R13)
-	VPSRLDQ      $0x02, X2, X2
+	VPEXTRW      $0x00, X4, (R13)
+	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X2, (R13)
+	VPEXTRB $0x00, X4, (R13)
 
 piece12:
 endif10:
@@ -4408,11 +4355,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely4:
@@ -4420,12 +4367,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
+	VPBROADCASTQ (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif5
 
 // func ltInt8AVX2(a *Args)
@@ -4528,7 +4475,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece15:
@@ -4556,8 +4502,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece19:
 	VXORPS  X2, X2, X2
@@ -4565,7 +4511,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece20:
@@ -4593,8 +4538,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece24:
 	VPCMPGTB     Y1, Y2, Y1
@@ -4787,7 +4732,6 @@ endif8:
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece11:
@@ -4808,8 +4752,8 @@ piece13:
 	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece14:
 	VXORPS  X4, X4, X4
@@ -4817,7 +4761,6 @@ piece14:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
 piece15:
@@ -4838,8 +4781,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece18:
 	VPCMPGTW     Y3, Y4, Y3
@@ -5073,8 +5016,10 @@ rarely4:
 // func ltInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·ltInt64AVX2(SB), NOSPLIT, $96-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -5112,42 +5057,31 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(DI*1), Y9
 	LEAQ         (SI)(DI*2), SI
-	VPCMPGTQ     Y2, Y6, Y2
-	VPCMPGTQ     Y3, Y7, Y3
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VPCMPGTQ     Y4, Y8, Y4
 	VPCMPGTQ     Y5, Y9, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X6
-	VPOR         X6, X2, X6
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VPSHUFB      Y0, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VANDPS       Y6, Y1, Y6
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VMOVD        X6, (BX)
-	VMOVD        X2, 4(BX)
-	VMOVD        X3, 8(BX)
-	VMOVD        X4, 12(BX)
+	VPCMPGTQ     Y6, Y10, Y6
+	VPCMPGTQ     Y7, Y11, Y7
+	VPACKSSDW    Y5, Y4, Y5
+	VPACKSSDW    Y7, Y6, Y7
+	VPACKSSWB    Y7, Y5, Y7
+	VPERMD       Y7, Y0, Y7
+	VPSHUFB      Y1, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X4
+	VPOR         X4, X7, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -5158,16 +5092,16 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VPCMPGTQ     Y2, Y3, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPOR         X3, X2, X3
-	VANDPS       Y3, Y1, Y3
-	VMOVD        X3, (BX)
+	VPCMPGTQ     Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VANDPS       Y5, Y2, Y5
+	VMOVD        X5, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -5176,28 +5110,28 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPOR         X3, X2, X3
-	VANDPS       Y3, Y1, Y3
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y5
+	VPCMPGTQ     Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VANDPS       Y5, Y2, Y5
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X3, (R13)
-	VPSRLDQ      $0x02, X3, X3
+	VPEXTRW      $0x00, X5, (R13)
+	VPSRLDQ      $0x02, X5, X5
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X3, (R13)
+	VPEXTRB $0x00, X5, (R13)
 
 piece12:
 endif10:
@@ -5216,11 +5150,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely4:
@@ -5228,12 +5162,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
+	VPBROADCASTQ (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif5
 
 // func ltUint8AVX2(a *Args)
@@ -5347,7 +5281,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece15:
@@ -5375,8 +5308,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -5384,7 +5317,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece20:
@@ -5412,8 +5344,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece24:
 	VXORPS       Y2, Y0, Y2
@@ -5622,7 +5554,6 @@ endif8:
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
 piece11:
@@ -5643,8 +5574,8 @@ piece13:
 	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece14:
 	VXORPS  X5, X5, X5
@@ -5652,7 +5583,6 @@ piece14:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
 piece15:
@@ -5673,8 +5603,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X6
-	VINSERTI128 $0x01, X5, Y6, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R13), Y5, Y5
 
 piece18:
 	VXORPS       Y4, Y0, Y4
@@ -5930,8 +5860,10 @@ GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2
 TEXT ·ltUint64AVX2(SB), NOSPLIT, $96-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y1
-	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y1
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -5969,50 +5901,39 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
 	VMOVUPS      (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      (SI)(DI*1), Y8
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y7
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y9
 	VMOVUPS      (SI)(DI*1), Y10
 	LEAQ         (SI)(DI*2), SI
-	VXORPS       Y3, Y0, Y3
-	VXORPS       Y7, Y0, Y7
-	VPCMPGTQ     Y3, Y7, Y3
-	VXORPS       Y4, Y0, Y4
-	VXORPS       Y8, Y0, Y8
-	VPCMPGTQ     Y4, Y8, Y4
+	VMOVUPS      (SI), Y11
+	VMOVUPS      (SI)(DI*1), Y12
+	LEAQ         (SI)(DI*2), SI
 	VXORPS       Y5, Y0, Y5
 	VXORPS       Y9, Y0, Y9
 	VPCMPGTQ     Y5, Y9, Y5
 	VXORPS       Y6, Y0, Y6
 	VXORPS       Y10, Y0, Y10
 	VPCMPGTQ     Y6, Y10, Y6
-	VPSHUFB      Y1, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y1, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y1, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VANDPS       Y7, Y2, Y7
-	VANDPS       Y3, Y2, Y3
-	VANDPS       Y4, Y2, Y4
-	VANDPS       Y5, Y2, Y5
-	VMOVD        X7, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VXORPS       Y7, Y0, Y7
+	VXORPS       Y11, Y0, Y11
+	VPCMPGTQ     Y7, Y11, Y7
+	VXORPS       Y8, Y0, Y8
+	VXORPS       Y12, Y0, Y12
+	VPCMPGTQ     Y8, Y12, Y8
+	VPACKSSDW    Y6, Y5, Y6
+	VPACKSSDW    Y8, Y7, Y8
+	VPACKSSWB    Y8, Y6, Y8
+	VPERMD       Y8, Y1, Y8
+	VPSHUFB      Y2, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X5
+	VPOR         X5, X8, X5
+	VANDPS       Y5, Y3, Y5
+	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -6023,18 +5944,18 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
-	VXORPS       Y3, Y0, Y3
-	VXORPS       Y4, Y0, Y4
-	VPCMPGTQ     Y3, Y4, Y3
-	VPSHUFB      Y1, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VANDPS       Y4, Y2, Y4
-	VMOVD        X4, (BX)
+	VXORPS       Y5, Y0, Y5
+	VXORPS       Y6, Y0, Y6
+	VPCMPGTQ     Y5, Y6, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VANDPS       Y6, Y3, Y6
+	VMOVD        X6, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -6043,30 +5964,30 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VMASKMOVPS   (SI), Y4, Y4
-	VXORPS       Y3, Y0, Y3
-	VXORPS       Y4, Y0, Y4
-	VPCMPGTQ     Y3, Y4, Y3
-	VPSHUFB      Y1, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VANDPS       Y4, Y2, Y4
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VMASKMOVPS   (SI), Y6, Y6
+	VXORPS       Y5, Y0, Y5
+	VXORPS       Y6, Y0, Y6
+	VPCMPGTQ     Y5, Y6, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VANDPS       Y6, Y3, Y6
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X4, (R13)
-	VPSRLDQ      $0x02, X4, X4
+	VPEXTRW      $0x00, X6, (R13)
+	VPSRLDQ      $0x02, X6, X6
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X4, (R13)
+	VPEXTRB $0x00, X6, (R13)
 
 piece12:
 endif10:
@@ -6085,11 +6006,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y3
+	VPBROADCASTQ (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely4:
@@ -6097,12 +6018,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y3
+	VPBROADCASTQ (SI), Y5
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y5, (SI)
 	JMP          endif5
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
@@ -7719,8 +7640,10 @@ rarely4:
 // func leFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·leFloat64AVX2(SB), NOSPLIT, $96-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -7758,42 +7681,31 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(DI*1), Y9
 	LEAQ         (SI)(DI*2), SI
-	VCMPPD       $0x12, Y6, Y2, Y6
-	VCMPPD       $0x12, Y7, Y3, Y7
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x12, Y8, Y4, Y8
 	VCMPPD       $0x12, Y9, Y5, Y9
-	VPSHUFB      Y0, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X2
-	VPOR         X2, X6, X2
-	VPSHUFB      Y0, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y0, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y0, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VMOVD        X2, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VCMPPD       $0x12, Y10, Y6, Y10
+	VCMPPD       $0x12, Y11, Y7, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSWB    Y11, Y9, Y11
+	VPERMD       Y11, Y0, Y11
+	VPSHUFB      Y1, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X4
+	VPOR         X4, X11, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -7804,16 +7716,16 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VCMPPD       $0x12, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
-	VMOVD        X2, (BX)
+	VCMPPD       $0x12, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -7822,28 +7734,28 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y3
-	VCMPPD       $0x12, Y3, Y2, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y5
+	VCMPPD       $0x12, Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X2, (R13)
-	VPSRLDQ      $0x02, X2, X2
+	VPEXTRW      $0x00, X4, (R13)
+	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X2, (R13)
+	VPEXTRB $0x00, X4, (R13)
 
 piece12:
 endif10:
@@ -7862,11 +7774,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely4:
@@ -7874,12 +7786,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
+	VPBROADCASTQ (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif5
 
 // func leInt8AVX2(a *Args)
@@ -7988,7 +7900,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece15:
@@ -8016,8 +7927,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece19:
 	VXORPS  X3, X3, X3
@@ -8025,7 +7936,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece20:
@@ -8053,8 +7963,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece24:
 	VPCMPGTB     Y3, Y2, Y3
@@ -8254,7 +8164,6 @@ endif8:
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
 piece11:
@@ -8275,8 +8184,8 @@ piece13:
 	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece14:
 	VXORPS  X5, X5, X5
@@ -8284,7 +8193,6 @@ piece14:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
 piece15:
@@ -8305,8 +8213,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X6
-	VINSERTI128 $0x01, X5, Y6, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R13), Y5, Y5
 
 piece18:
 	VPCMPGTW     Y5, Y4, Y5
@@ -8549,8 +8457,10 @@ rarely4:
 // Requires: AVX, AVX2
 TEXT ·leInt64AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y1
-	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y1
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -8588,46 +8498,35 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
 	VMOVUPS      (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      (SI)(DI*1), Y8
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y7
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y9
 	VMOVUPS      (SI)(DI*1), Y10
 	LEAQ         (SI)(DI*2), SI
-	VPCMPGTQ     Y7, Y3, Y7
-	VXORPS       Y7, Y0, Y7
-	VPCMPGTQ     Y8, Y4, Y8
-	VXORPS       Y8, Y0, Y8
+	VMOVUPS      (SI), Y11
+	VMOVUPS      (SI)(DI*1), Y12
+	LEAQ         (SI)(DI*2), SI
 	VPCMPGTQ     Y9, Y5, Y9
 	VXORPS       Y9, Y0, Y9
 	VPCMPGTQ     Y10, Y6, Y10
 	VXORPS       Y10, Y0, Y10
-	VPSHUFB      Y1, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y1, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y1, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y1, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VANDPS       Y3, Y2, Y3
-	VANDPS       Y4, Y2, Y4
-	VANDPS       Y5, Y2, Y5
-	VANDPS       Y6, Y2, Y6
-	VMOVD        X3, (BX)
-	VMOVD        X4, 4(BX)
-	VMOVD        X5, 8(BX)
-	VMOVD        X6, 12(BX)
+	VPCMPGTQ     Y11, Y7, Y11
+	VXORPS       Y11, Y0, Y11
+	VPCMPGTQ     Y12, Y8, Y12
+	VXORPS       Y12, Y0, Y12
+	VPACKSSDW    Y10, Y9, Y10
+	VPACKSSDW    Y12, Y11, Y12
+	VPACKSSWB    Y12, Y10, Y12
+	VPERMD       Y12, Y1, Y12
+	VPSHUFB      Y2, Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X5
+	VPOR         X5, X12, X5
+	VANDPS       Y5, Y3, Y5
+	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -8638,17 +8537,17 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI), Y6
 	ADDQ         DI, SI
-	VPCMPGTQ     Y4, Y3, Y4
-	VXORPS       Y4, Y0, Y4
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VANDPS       Y3, Y2, Y3
-	VMOVD        X3, (BX)
+	VPCMPGTQ     Y6, Y5, Y6
+	VXORPS       Y6, Y0, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VANDPS       Y5, Y3, Y5
+	VMOVD        X5, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -8657,29 +8556,29 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VMASKMOVPS   (SI), Y4, Y4
-	VPCMPGTQ     Y4, Y3, Y4
-	VXORPS       Y4, Y0, Y4
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VANDPS       Y3, Y2, Y3
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VMASKMOVPS   (SI), Y6, Y6
+	VPCMPGTQ     Y6, Y5, Y6
+	VXORPS       Y6, Y0, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X3, (R13)
-	VPSRLDQ      $0x02, X3, X3
+	VPEXTRW      $0x00, X5, (R13)
+	VPSRLDQ      $0x02, X5, X5
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X3, (R13)
+	VPEXTRB $0x00, X5, (R13)
 
 piece12:
 endif10:
@@ -8698,11 +8597,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y3
+	VPBROADCASTQ (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely4:
@@ -8710,12 +8609,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y3
+	VPBROADCASTQ (SI), Y5
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y5, (SI)
 	JMP          endif5
 
 // func leUint8AVX2(a *Args)
@@ -8835,7 +8734,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
 piece15:
@@ -8863,8 +8761,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece19:
 	VXORPS  X4, X4, X4
@@ -8872,7 +8770,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
 piece20:
@@ -8900,8 +8797,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VINSERTI128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (R13), Y4, Y4
 
 piece24:
 	VXORPS       Y4, Y0, Y4
@@ -9114,7 +9011,6 @@ endif8:
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
 piece11:
@@ -9135,8 +9031,8 @@ piece13:
 	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X6
-	VINSERTI128 $0x01, X5, Y6, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R13), Y5, Y5
 
 piece14:
 	VXORPS  X6, X6, X6
@@ -9144,7 +9040,6 @@ piece14:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X6, X6
 	VPINSRW $0x00, (R13), X6, X6
 
 piece15:
@@ -9165,8 +9060,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X7
-	VINSERTI128 $0x01, X6, Y7, Y6
+	VINSERTI128 $0x01, X6, Y6, Y6
+	VINSERTF128 $0x00, (R13), Y6, Y6
 
 piece18:
 	VXORPS       Y6, Y0, Y6
@@ -9425,8 +9320,10 @@ rarely4:
 TEXT ·leUint64AVX2(SB), NOSPLIT, $96-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
-	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y3
+	VBROADCASTSS bits_01010101<>+0(SB), Y4
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -9464,26 +9361,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(DX*1), Y7
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y8
-	VMOVUPS      (SI)(DI*1), Y9
-	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y10
 	VMOVUPS      (SI)(DI*1), Y11
 	LEAQ         (SI)(DI*2), SI
-	VXORPS       Y8, Y0, Y8
-	VXORPS       Y4, Y0, Y4
-	VPCMPGTQ     Y8, Y4, Y8
-	VXORPS       Y8, Y1, Y8
-	VXORPS       Y9, Y0, Y9
-	VXORPS       Y5, Y0, Y5
-	VPCMPGTQ     Y9, Y5, Y9
-	VXORPS       Y9, Y1, Y9
+	VMOVUPS      (SI), Y12
+	VMOVUPS      (SI)(DI*1), Y13
+	LEAQ         (SI)(DI*2), SI
 	VXORPS       Y10, Y0, Y10
 	VXORPS       Y6, Y0, Y6
 	VPCMPGTQ     Y10, Y6, Y10
@@ -9492,26 +9381,23 @@ loop6:
 	VXORPS       Y7, Y0, Y7
 	VPCMPGTQ     Y11, Y7, Y11
 	VXORPS       Y11, Y1, Y11
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y2, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	VANDPS       Y4, Y3, Y4
-	VANDPS       Y5, Y3, Y5
-	VANDPS       Y6, Y3, Y6
-	VANDPS       Y7, Y3, Y7
-	VMOVD        X4, (BX)
-	VMOVD        X5, 4(BX)
-	VMOVD        X6, 8(BX)
-	VMOVD        X7, 12(BX)
+	VXORPS       Y12, Y0, Y12
+	VXORPS       Y8, Y0, Y8
+	VPCMPGTQ     Y12, Y8, Y12
+	VXORPS       Y12, Y1, Y12
+	VXORPS       Y13, Y0, Y13
+	VXORPS       Y9, Y0, Y9
+	VPCMPGTQ     Y13, Y9, Y13
+	VXORPS       Y13, Y1, Y13
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSDW    Y13, Y12, Y13
+	VPACKSSWB    Y13, Y11, Y13
+	VPERMD       Y13, Y2, Y13
+	VPSHUFB      Y3, Y13, Y13
+	VEXTRACTI128 $0x01, Y13, X6
+	VPOR         X6, X13, X6
+	VANDPS       Y6, Y4, Y6
+	VMOVUPS      X6, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
@@ -9522,19 +9408,19 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
+	VMOVUPS      (SI), Y7
 	ADDQ         DI, SI
-	VXORPS       Y5, Y0, Y5
-	VXORPS       Y4, Y0, Y4
-	VPCMPGTQ     Y5, Y4, Y5
-	VXORPS       Y5, Y1, Y5
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VANDPS       Y4, Y3, Y4
-	VMOVD        X4, (BX)
+	VXORPS       Y7, Y0, Y7
+	VXORPS       Y6, Y0, Y6
+	VPCMPGTQ     Y7, Y6, Y7
+	VXORPS       Y7, Y1, Y7
+	VPSHUFB      Y5, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VANDPS       Y6, Y4, Y6
+	VMOVD        X6, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
@@ -9543,31 +9429,31 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y5
-	VXORPS       Y5, Y0, Y5
-	VXORPS       Y4, Y0, Y4
-	VPCMPGTQ     Y5, Y4, Y5
-	VXORPS       Y5, Y1, Y5
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VANDPS       Y4, Y3, Y4
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+	VMASKMOVPS   (SI), Y7, Y7
+	VXORPS       Y7, Y0, Y7
+	VXORPS       Y6, Y0, Y6
+	VPCMPGTQ     Y7, Y6, Y7
+	VXORPS       Y7, Y1, Y7
+	VPSHUFB      Y5, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VANDPS       Y6, Y4, Y6
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
 	JEQ          piece11
-	VPEXTRW      $0x00, X4, (R13)
-	VPSRLDQ      $0x02, X4, X4
+	VPEXTRW      $0x00, X6, (R13)
+	VPSRLDQ      $0x02, X6, X6
 	ADDQ         $+2, R13
 
 piece11:
 	TESTQ   $+1, R9
 	JEQ     piece12
-	VPEXTRB $0x00, X4, (R13)
+	VPEXTRB $0x00, X6, (R13)
 
 piece12:
 endif10:
@@ -9586,11 +9472,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (CX), Y6
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
 rarely4:
@@ -9598,12 +9484,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y4
+	VPBROADCASTQ (SI), Y6
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y6, (SI)
 	JMP          endif5
 
 // func leFloat32AVX512(a *Args)
@@ -11183,8 +11069,10 @@ rarely2:
 // func isNaNFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·isNaNFloat64AVX2(SB), NOSPLIT, $64-8
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y0
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11211,36 +11099,25 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VCMPPD       $0x04, Y2, Y2, Y2
-	VCMPPD       $0x04, Y3, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VCMPPD       $0x04, Y4, Y4, Y4
 	VCMPPD       $0x04, Y5, Y5, Y5
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X6
-	VPOR         X6, X2, X6
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VPSHUFB      Y0, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y0, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VANDPS       Y6, Y1, Y6
-	VANDPS       Y2, Y1, Y2
-	VANDPS       Y3, Y1, Y3
-	VANDPS       Y4, Y1, Y4
-	VMOVD        X6, (BX)
-	VMOVD        X2, 4(BX)
-	VMOVD        X3, 8(BX)
-	VMOVD        X4, 12(BX)
+	VCMPPD       $0x04, Y6, Y6, Y6
+	VCMPPD       $0x04, Y7, Y7, Y7
+	VPACKSSDW    Y5, Y4, Y5
+	VPACKSSDW    Y7, Y6, Y7
+	VPACKSSWB    Y7, Y5, Y7
+	VPERMD       Y7, Y0, Y7
+	VPSHUFB      Y1, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X4
+	VPOR         X4, X7, X4
+	VANDPS       Y4, Y2, Y4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -11251,14 +11128,14 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VCMPPD       $0x04, Y2, Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPOR         X3, X2, X3
-	VANDPS       Y3, Y1, Y3
-	VMOVD        X3, (BX)
+	VCMPPD       $0x04, Y4, Y4, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VANDPS       Y5, Y2, Y5
+	VMOVD        X5, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -11267,27 +11144,27 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y3
-	VCMPPD       $0x04, Y3, Y3, Y3
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VANDPS       Y2, Y1, Y2
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece9
-	VPEXTRW      $0x00, X2, (R10)
-	VPSRLDQ      $0x02, X2, X2
+	VPEXTRW      $0x00, X4, (R10)
+	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X2, (R10)
+	VPEXTRB $0x00, X4, (R10)
 
 piece10:
 endif8:
@@ -11305,11 +11182,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 // func isNaNFloat32AVX512(a *Args)
@@ -11666,8 +11543,10 @@ GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
 TEXT ·isInfFloat64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
-	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y3
+	VBROADCASTSS bits_01010101<>+0(SB), Y4
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11694,40 +11573,29 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(DX*1), Y7
 	LEAQ         (CX)(DX*2), CX
-	VANDNPS      Y4, Y0, Y4
-	VANDNPS      Y5, Y0, Y5
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y6, Y0, Y6
 	VANDNPS      Y7, Y0, Y7
-	VCMPPD       $0x00, Y1, Y4, Y4
-	VCMPPD       $0x00, Y1, Y5, Y5
+	VANDNPS      Y8, Y0, Y8
+	VANDNPS      Y9, Y0, Y9
 	VCMPPD       $0x00, Y1, Y6, Y6
 	VCMPPD       $0x00, Y1, Y7, Y7
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X8
-	VPOR         X8, X4, X8
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X6
-	VPOR         X6, X7, X6
-	VANDPS       Y8, Y3, Y8
-	VANDPS       Y4, Y3, Y4
-	VANDPS       Y5, Y3, Y5
-	VANDPS       Y6, Y3, Y6
-	VMOVD        X8, (BX)
-	VMOVD        X4, 4(BX)
-	VMOVD        X5, 8(BX)
-	VMOVD        X6, 12(BX)
+	VCMPPD       $0x00, Y1, Y8, Y8
+	VCMPPD       $0x00, Y1, Y9, Y9
+	VPACKSSDW    Y7, Y6, Y7
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSWB    Y9, Y7, Y9
+	VPERMD       Y9, Y2, Y9
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X6
+	VPOR         X6, X9, X6
+	VANDPS       Y6, Y4, Y6
+	VMOVUPS      X6, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -11738,15 +11606,15 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VANDNPS      Y4, Y0, Y4
-	VCMPPD       $0x00, Y1, Y4, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	VANDPS       Y5, Y3, Y5
-	VMOVD        X5, (BX)
+	VANDNPS      Y6, Y0, Y6
+	VCMPPD       $0x00, Y1, Y6, Y6
+	VPSHUFB      Y5, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPOR         X7, X6, X7
+	VANDPS       Y7, Y4, Y7
+	VMOVD        X7, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -11755,28 +11623,28 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VANDNPS      Y5, Y0, Y5
-	VCMPPD       $0x00, Y1, Y5, Y5
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VANDPS       Y4, Y3, Y4
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y7
+	VANDNPS      Y7, Y0, Y7
+	VCMPPD       $0x00, Y1, Y7, Y7
+	VPSHUFB      Y5, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VANDPS       Y6, Y4, Y6
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece9
-	VPEXTRW      $0x00, X4, (R10)
-	VPSRLDQ      $0x02, X4, X4
+	VPEXTRW      $0x00, X6, (R10)
+	VPSRLDQ      $0x02, X6, X6
 	ADDQ         $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X4, (R10)
+	VPEXTRB $0x00, X6, (R10)
 
 piece10:
 endif8:
@@ -11794,11 +11662,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (CX), Y6
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
 DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
@@ -12571,7 +12439,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -12599,8 +12466,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -12608,7 +12475,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -12636,8 +12502,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VPMINSB      Y0, Y1, Y0
@@ -12823,7 +12689,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -12844,8 +12709,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -12853,7 +12718,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -12874,8 +12738,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPMINSW      Y0, Y1, Y0
@@ -13364,7 +13228,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -13392,8 +13255,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -13401,7 +13264,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -13429,8 +13291,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VPMINUB      Y0, Y1, Y0
@@ -13616,7 +13478,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -13637,8 +13498,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -13646,7 +13507,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -13667,8 +13527,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPMINUW      Y0, Y1, Y0
@@ -14177,7 +14037,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
@@ -14198,8 +14057,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece18:
 	VXORPS  X3, X3, X3
@@ -14207,7 +14066,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
@@ -14228,8 +14086,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece22:
 	VPMAXSW      Y2, Y3, Y4
@@ -14419,7 +14277,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
@@ -14440,8 +14297,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece18:
 	VXORPS  X3, X3, X3
@@ -14449,7 +14306,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
@@ -14470,8 +14326,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece22:
 	VPMAXSW      Y2, Y3, Y4
@@ -17151,7 +17007,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -17179,8 +17034,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -17188,7 +17043,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -17216,8 +17070,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VPMAXSB      Y0, Y1, Y0
@@ -17403,7 +17257,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -17424,8 +17277,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -17433,7 +17286,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -17454,8 +17306,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPMAXSW      Y0, Y1, Y0
@@ -17944,7 +17796,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece15:
@@ -17972,8 +17823,8 @@ piece18:
 	TESTQ       $+16, R9
 	JEQ         piece19
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece19:
 	VXORPS  X1, X1, X1
@@ -17981,7 +17832,6 @@ piece19:
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
 piece20:
@@ -18009,8 +17859,8 @@ piece23:
 	TESTQ       $+16, R9
 	JEQ         piece24
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece24:
 	VPMAXUB      Y0, Y1, Y0
@@ -18196,7 +18046,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
@@ -18217,8 +18066,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R13), Y0, Y0
 
 piece18:
 	VXORPS  X1, X1, X1
@@ -18226,7 +18075,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
@@ -18247,8 +18095,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R13), Y1, Y1
 
 piece22:
 	VPMAXUW      Y0, Y1, Y0
@@ -18766,7 +18614,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
@@ -18787,8 +18634,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece18:
 	VXORPS  X3, X3, X3
@@ -18796,7 +18643,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
@@ -18817,8 +18663,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece22:
 	VXORPS       Y2, Y0, Y2
@@ -19017,7 +18863,6 @@ endif12:
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
@@ -19038,8 +18883,8 @@ piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
 
 piece18:
 	VXORPS  X3, X3, X3
@@ -19047,7 +18892,6 @@ piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
@@ -19068,8 +18912,8 @@ piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
 
 piece22:
 	VXORPS       Y2, Y0, Y2
@@ -22086,7 +21930,6 @@ endif14:
 	TESTQ   $+1, R11
 	JEQ     piece17
 	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (CX), X0, X0
 
 piece17:
@@ -22114,8 +21957,8 @@ piece20:
 	TESTQ       $+16, R11
 	JEQ         piece21
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (CX), Y0, Y0
 
 piece21:
 	VXORPS  X1, X1, X1
@@ -22123,7 +21966,6 @@ piece21:
 	TESTQ   $+1, R11
 	JEQ     piece22
 	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (SI), X1, X1
 
 piece22:
@@ -22151,8 +21993,8 @@ piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (SI), Y1, Y1
 
 piece26:
 	VXORPS  X2, X2, X2
@@ -22160,7 +22002,6 @@ piece26:
 	TESTQ   $+1, R11
 	JEQ     piece27
 	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R8), X2, X2
 
 piece27:
@@ -22188,8 +22029,8 @@ piece30:
 	TESTQ       $+16, R11
 	JEQ         piece31
 	SUBQ        $+16, R8
-	VMOVUPS     (R8), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R8), Y2, Y2
 
 piece31:
 	VPMAXSB      Y0, Y1, Y0
@@ -22409,7 +22250,6 @@ endif14:
 	TESTQ   $+1, R11
 	JEQ     piece17
 	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
 piece17:
@@ -22430,8 +22270,8 @@ piece19:
 	TESTQ       $+8, R11
 	JEQ         piece20
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (CX), Y0, Y0
 
 piece20:
 	VXORPS  X1, X1, X1
@@ -22439,7 +22279,6 @@ piece20:
 	TESTQ   $+1, R11
 	JEQ     piece21
 	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (SI), X1, X1
 
 piece21:
@@ -22460,8 +22299,8 @@ piece23:
 	TESTQ       $+8, R11
 	JEQ         piece24
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (SI), Y1, Y1
 
 piece24:
 	VXORPS  X2, X2, X2
@@ -22469,7 +22308,6 @@ piece24:
 	TESTQ   $+1, R11
 	JEQ     piece25
 	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R8), X2, X2
 
 piece25:
@@ -22490,8 +22328,8 @@ piece27:
 	TESTQ       $+8, R11
 	JEQ         piece28
 	SUBQ        $+16, R8
-	VMOVUPS     (R8), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R8), Y2, Y2
 
 piece28:
 	VPMAXSW      Y0, Y1, Y0
@@ -23092,7 +22930,6 @@ endif14:
 	TESTQ   $+1, R11
 	JEQ     piece17
 	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (CX), X0, X0
 
 piece17:
@@ -23120,8 +22957,8 @@ piece20:
 	TESTQ       $+16, R11
 	JEQ         piece21
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (CX), Y0, Y0
 
 piece21:
 	VXORPS  X1, X1, X1
@@ -23129,7 +22966,6 @@ piece21:
 	TESTQ   $+1, R11
 	JEQ     piece22
 	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (SI), X1, X1
 
 piece22:
@@ -23157,8 +22993,8 @@ piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (SI), Y1, Y1
 
 piece26:
 	VXORPS  X2, X2, X2
@@ -23166,7 +23002,6 @@ piece26:
 	TESTQ   $+1, R11
 	JEQ     piece27
 	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R8), X2, X2
 
 piece27:
@@ -23194,8 +23029,8 @@ piece30:
 	TESTQ       $+16, R11
 	JEQ         piece31
 	SUBQ        $+16, R8
-	VMOVUPS     (R8), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R8), Y2, Y2
 
 piece31:
 	VPMAXUB      Y0, Y1, Y0
@@ -23415,7 +23250,6 @@ endif14:
 	TESTQ   $+1, R11
 	JEQ     piece17
 	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
 piece17:
@@ -23436,8 +23270,8 @@ piece19:
 	TESTQ       $+8, R11
 	JEQ         piece20
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (CX), Y0, Y0
 
 piece20:
 	VXORPS  X1, X1, X1
@@ -23445,7 +23279,6 @@ piece20:
 	TESTQ   $+1, R11
 	JEQ     piece21
 	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (SI), X1, X1
 
 piece21:
@@ -23466,8 +23299,8 @@ piece23:
 	TESTQ       $+8, R11
 	JEQ         piece24
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (SI), Y1, Y1
 
 piece24:
 	VXORPS  X2, X2, X2
@@ -23475,7 +23308,6 @@ piece24:
 	TESTQ   $+1, R11
 	JEQ     piece25
 	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R8), X2, X2
 
 piece25:
@@ -23496,8 +23328,8 @@ piece27:
 	TESTQ       $+8, R11
 	JEQ         piece28
 	SUBQ        $+16, R8
-	VMOVUPS     (R8), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R8), Y2, Y2
 
 piece28:
 	VPMAXUW      Y0, Y1, Y0
@@ -26361,7 +26193,6 @@ endif14:
 	TESTQ        $+1, R11
 	JEQ          piece17
 	SUBQ         $+1, CX
-	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (CX), X1, X1
 
 piece17:
@@ -26573,7 +26404,6 @@ endif14:
 	TESTQ        $+1, R11
 	JEQ          piece17
 	SUBQ         $+1, CX
-	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (CX), X1, X1
 
 piece17:
@@ -26774,7 +26604,6 @@ endif14:
 	TESTQ   $+1, R11
 	JEQ     piece17
 	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (CX), X1, X1
 
 piece17:
@@ -26802,8 +26631,8 @@ piece20:
 	TESTQ       $+16, R11
 	JEQ         piece21
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (CX), Y1, Y1
 
 piece21:
 	VXORPS  X2, X2, X2
@@ -26811,7 +26640,6 @@ piece21:
 	TESTQ   $+1, R11
 	JEQ     piece22
 	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (SI), X2, X2
 
 piece22:
@@ -26839,8 +26667,8 @@ piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (SI), Y2, Y2
 
 piece26:
 	VXORPS  X3, X3, X3
@@ -26848,7 +26676,6 @@ piece26:
 	TESTQ   $+1, R11
 	JEQ     piece27
 	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R8), X3, X3
 
 piece27:
@@ -26876,8 +26703,8 @@ piece30:
 	TESTQ       $+16, R11
 	JEQ         piece31
 	SUBQ        $+16, R8
-	VMOVUPS     (R8), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R8), Y3, Y3
 
 piece31:
 	VPCMPEQB     Y0, Y1, Y1
@@ -27098,7 +26925,6 @@ endif14:
 	TESTQ   $+1, R11
 	JEQ     piece17
 	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (CX), X1, X1
 
 piece17:
@@ -27128,7 +26954,6 @@ piece20:
 	TESTQ   $+1, R11
 	JEQ     piece21
 	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (SI), X2, X2
 
 piece21:
@@ -27149,8 +26974,8 @@ piece23:
 	TESTQ       $+8, R11
 	JEQ         piece24
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (SI), Y2, Y2
 
 piece24:
 	VXORPS  X3, X3, X3
@@ -27158,7 +26983,6 @@ piece24:
 	TESTQ   $+1, R11
 	JEQ     piece25
 	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R8), X3, X3
 
 piece25:
@@ -27179,8 +27003,8 @@ piece27:
 	TESTQ       $+8, R11
 	JEQ         piece28
 	SUBQ        $+16, R8
-	VMOVUPS     (R8), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R8), Y3, Y3
 
 piece28:
 	VPMOVZXBW    X1, Y1

@@ -31,12 +31,10 @@ TEXT ·eqFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -45,19 +43,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e21e4a5 // fcmeq v5.4s, v5.4s, v1.4s
@@ -98,33 +96,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -133,15 +125,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -208,12 +198,10 @@ TEXT ·eqFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -222,48 +210,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e61e4a5 // fcmeq v5.2d, v5.2d, v1.2d
 	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
 	WORD $0x4e63e4e7 // fcmeq v7.2d, v7.2d, v3.2d
 	WORD $0x4e64e508 // fcmeq v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -294,19 +265,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -315,8 +282,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -383,12 +349,10 @@ TEXT ·eqInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -397,19 +361,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.B16, V5.B16, V5.B16
@@ -450,91 +414,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	VCMEQ V1.B16, V2.B16, V2.B16
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -601,12 +551,10 @@ TEXT ·eqInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -615,19 +563,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.H8, V5.H8, V5.H8
@@ -668,47 +616,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -716,22 +656,19 @@ piece16:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.B[0], (R11)
 
 piece19:
@@ -798,12 +735,10 @@ TEXT ·eqInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -812,19 +747,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.S4, V5.S4, V5.S4
@@ -865,33 +800,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -900,15 +829,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -975,12 +902,10 @@ TEXT ·eqInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -989,48 +914,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.D2, V5.D2, V5.D2
 	VCMEQ V2.D2, V6.D2, V6.D2
 	VCMEQ V3.D2, V7.D2, V7.D2
 	VCMEQ V4.D2, V8.D2, V8.D2
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -1061,19 +969,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -1082,8 +986,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -1150,12 +1053,10 @@ TEXT ·neFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -1164,19 +1065,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e21e4a5 // fcmeq v5.4s, v5.4s, v1.4s
@@ -1222,33 +1123,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -1258,15 +1153,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -1333,12 +1226,10 @@ TEXT ·neFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -1347,19 +1238,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e61e4a5 // fcmeq v5.2d, v5.2d, v1.2d
@@ -1370,29 +1261,12 @@ loop6:
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e64e508 // fcmeq v8.2d, v8.2d, v4.2d
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -1424,19 +1298,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -1446,8 +1316,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -1514,12 +1383,10 @@ TEXT ·neInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -1528,19 +1395,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.B16, V5.B16, V5.B16
@@ -1586,62 +1453,52 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
@@ -1649,29 +1506,25 @@ piece18:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -1738,12 +1591,10 @@ TEXT ·neInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -1752,19 +1603,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.H8, V5.H8, V5.H8
@@ -1810,47 +1661,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -1859,22 +1702,19 @@ piece16:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.B[0], (R11)
 
 piece19:
@@ -1941,12 +1781,10 @@ TEXT ·neInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -1955,19 +1793,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.S4, V5.S4, V5.S4
@@ -2013,33 +1851,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -2049,15 +1881,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -2124,12 +1954,10 @@ TEXT ·neInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -2138,19 +1966,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VCMEQ V1.D2, V5.D2, V5.D2
@@ -2161,29 +1989,12 @@ loop6:
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	VCMEQ V4.D2, V8.D2, V8.D2
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -2215,19 +2026,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -2237,8 +2044,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -2305,12 +2111,10 @@ TEXT ·ltFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -2319,19 +2123,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
@@ -2372,33 +2176,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -2407,15 +2205,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -2482,12 +2278,10 @@ TEXT ·ltFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -2496,48 +2290,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
 	WORD $0x6ee4e508 // fcmgt v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -2568,19 +2345,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -2589,8 +2362,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -2657,12 +2429,10 @@ TEXT ·ltInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -2671,19 +2441,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e2134a5 // cmgt v5.16b, v5.16b, v1.16b
@@ -2724,91 +2494,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	WORD $0x4e213442 // cmgt v2.16b, v2.16b, v1.16b
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -2875,12 +2631,10 @@ TEXT ·ltInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -2889,19 +2643,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e6134a5 // cmgt v5.8h, v5.8h, v1.8h
@@ -2942,47 +2696,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -2990,22 +2736,19 @@ piece16:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.B[0], (R11)
 
 piece19:
@@ -3072,12 +2815,10 @@ TEXT ·ltInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -3086,19 +2827,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
@@ -3139,33 +2880,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -3174,15 +2909,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -3249,12 +2982,10 @@ TEXT ·ltInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -3263,48 +2994,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
 	WORD $0x4ee234c6 // cmgt v6.2d, v6.2d, v2.2d
 	WORD $0x4ee334e7 // cmgt v7.2d, v7.2d, v3.2d
 	WORD $0x4ee43508 // cmgt v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -3335,19 +3049,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -3356,8 +3066,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -3424,12 +3133,10 @@ TEXT ·ltUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -3438,19 +3145,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6e2134a5 // cmhi v5.16b, v5.16b, v1.16b
@@ -3491,91 +3198,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	WORD $0x6e213442 // cmhi v2.16b, v2.16b, v1.16b
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -3642,12 +3335,10 @@ TEXT ·ltUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -3656,19 +3347,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6e6134a5 // cmhi v5.8h, v5.8h, v1.8h
@@ -3709,47 +3400,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -3757,22 +3440,19 @@ piece16:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.B[0], (R11)
 
 piece19:
@@ -3839,12 +3519,10 @@ TEXT ·ltUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -3853,19 +3531,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ea134a5 // cmhi v5.4s, v5.4s, v1.4s
@@ -3906,33 +3584,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -3941,15 +3613,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -4016,12 +3686,10 @@ TEXT ·ltUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4030,48 +3698,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee134a5 // cmhi v5.2d, v5.2d, v1.2d
 	WORD $0x6ee234c6 // cmhi v6.2d, v6.2d, v2.2d
 	WORD $0x6ee334e7 // cmhi v7.2d, v7.2d, v3.2d
 	WORD $0x6ee43508 // cmhi v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -4102,19 +3753,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -4123,8 +3770,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -4191,12 +3837,10 @@ TEXT ·leFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -4205,19 +3849,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
@@ -4258,33 +3902,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -4293,15 +3931,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -4368,12 +4004,10 @@ TEXT ·leFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4382,48 +4016,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
 	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
 	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
 	WORD $0x6e64e508 // fcmge v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -4454,19 +4071,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -4475,8 +4088,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -4543,12 +4155,10 @@ TEXT ·leInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -4557,19 +4167,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e213ca5 // cmge v5.16b, v5.16b, v1.16b
@@ -4610,91 +4220,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	WORD $0x4e213c42 // cmge v2.16b, v2.16b, v1.16b
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -4761,12 +4357,10 @@ TEXT ·leInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -4775,19 +4369,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e613ca5 // cmge v5.8h, v5.8h, v1.8h
@@ -4828,47 +4422,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -4876,22 +4462,19 @@ piece16:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.B[0], (R11)
 
 piece19:
@@ -4958,12 +4541,10 @@ TEXT ·leInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -4972,19 +4553,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4ea13ca5 // cmge v5.4s, v5.4s, v1.4s
@@ -5025,33 +4606,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -5060,15 +4635,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -5135,12 +4708,10 @@ TEXT ·leInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -5149,48 +4720,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4ee13ca5 // cmge v5.2d, v5.2d, v1.2d
 	WORD $0x4ee23cc6 // cmge v6.2d, v6.2d, v2.2d
 	WORD $0x4ee33ce7 // cmge v7.2d, v7.2d, v3.2d
 	WORD $0x4ee43d08 // cmge v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -5221,19 +4775,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -5242,8 +4792,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -5310,12 +4859,10 @@ TEXT ·leUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -5324,19 +4871,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6e213ca5 // cmhs v5.16b, v5.16b, v1.16b
@@ -5377,91 +4924,77 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece18:
 	WORD $0x6e213c42 // cmhs v2.16b, v2.16b, v1.16b
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V2.B[0], (R11)
 
 piece22:
@@ -5528,12 +5061,10 @@ TEXT ·leUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -5542,19 +5073,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6e613ca5 // cmhs v5.8h, v5.8h, v1.8h
@@ -5595,47 +5126,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -5643,22 +5166,19 @@ piece16:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.B[0], (R11)
 
 piece19:
@@ -5725,12 +5245,10 @@ TEXT ·leUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -5739,19 +5257,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ea13ca5 // cmhs v5.4s, v5.4s, v1.4s
@@ -5792,33 +5310,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece14:
@@ -5827,15 +5339,13 @@ piece14:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	VST1 V2.H[0], (R11)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	VST1 V2.B[0], (R11)
 
 piece16:
@@ -5902,12 +5412,10 @@ TEXT ·leUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -5916,48 +5424,31 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x6ee13ca5 // cmhs v5.2d, v5.2d, v1.2d
 	WORD $0x6ee23cc6 // cmhs v6.2d, v6.2d, v2.2d
 	WORD $0x6ee33ce7 // cmhs v7.2d, v7.2d, v3.2d
 	WORD $0x6ee43d08 // cmhs v8.2d, v8.2d, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VST1 V5.H[0], (R1)
-	ADD $2, R1, R11
-	VST1 V6.H[0], (R11)
-	ADD $4, R1, R11
-	VST1 V7.H[0], (R11)
-	ADD $6, R1, R11
-	VST1 V8.H[0], (R11)
+	FMOVD F5, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -5988,19 +5479,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece11:
 	VMOVI $0, V2.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece12:
@@ -6009,8 +5496,7 @@ piece12:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V0.B16, V2.B16, V2.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	VST1 V2.B[0], (R1)
 
 piece13:
@@ -6071,8 +5557,7 @@ TEXT ·isNaNFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6081,11 +5566,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
@@ -6129,17 +5614,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
@@ -6149,15 +5631,13 @@ piece10:
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
 	VAND V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V1.B[0], (R8)
 
 piece12:
@@ -6204,8 +5684,7 @@ TEXT ·isNaNFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -6214,11 +5693,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
@@ -6229,29 +5708,12 @@ loop4:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x4e64e484 // fcmeq v4.2d, v4.2d, v4.2d
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	VUZP1 V2.H8, V1.H8, V1.H8
+	VUZP1 V4.H8, V3.H8, V3.H8
+	VUZP1 V3.B16, V1.B16, V1.B16
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
 	VAND V0.B16, V1.B16, V1.B16
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
-	VST1 V1.H[0], (R1)
-	ADD $2, R1, R8
-	VST1 V2.H[0], (R8)
-	ADD $4, R1, R8
-	VST1 V3.H[0], (R8)
-	ADD $6, R1, R8
-	VST1 V4.H[0], (R8)
+	FMOVD F1, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -6281,10 +5743,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
@@ -6294,8 +5754,7 @@ piece9:
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
 	VAND V0.B16, V1.B16, V1.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V1.B[0], (R1)
 
 piece10:
@@ -6344,8 +5803,7 @@ TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6354,11 +5812,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
@@ -6402,17 +5860,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -6422,15 +5877,13 @@ piece10:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V2.B[0], (R8)
 
 piece12:
@@ -6479,8 +5932,7 @@ TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -6489,11 +5941,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
@@ -6504,29 +5956,12 @@ loop4:
 	WORD $0x4e63e403 // fcmeq v3.2d, v0.2d, v3.2d
 	WORD $0x4e64e404 // fcmeq v4.2d, v0.2d, v4.2d
 	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	VAND V1.B16, V2.B16, V2.B16
-	VAND V1.B16, V3.B16, V3.B16
-	VAND V1.B16, V4.B16, V4.B16
-	VAND V1.B16, V5.B16, V5.B16
-	VST1 V2.H[0], (R1)
-	ADD $2, R1, R8
-	VST1 V3.H[0], (R8)
-	ADD $4, R1, R8
-	VST1 V4.H[0], (R8)
-	ADD $6, R1, R8
-	VST1 V5.H[0], (R8)
+	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -6556,10 +5991,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -6569,8 +6002,7 @@ piece9:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V2.B[0], (R1)
 
 piece10:
@@ -6664,31 +6096,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece10:
 	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -6727,12 +6154,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -6741,19 +6166,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
@@ -6790,47 +6215,39 @@ endif20:
 	BLE endif22
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece24:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece26:
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F0, 0(R11)
 
 piece28:
@@ -6898,12 +6315,10 @@ TEXT ·minimumFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -6912,19 +6327,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
@@ -6961,25 +6376,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -7045,12 +6455,10 @@ TEXT ·minimumInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -7059,19 +6467,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e206c84 // smin v4.16b, v4.16b, v0.16b
@@ -7107,90 +6515,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	WORD $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -7256,12 +6650,10 @@ TEXT ·minimumInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -7270,19 +6662,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e606c84 // smin v4.8h, v4.8h, v0.8h
@@ -7319,68 +6711,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -7446,12 +6827,10 @@ TEXT ·minimumInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -7460,19 +6839,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea06c84 // smin v4.4s, v4.4s, v0.4s
@@ -7509,47 +6888,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4ea06c21 // smin v1.4s, v1.4s, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -7615,12 +6986,10 @@ TEXT ·minimumInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -7629,19 +6998,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
@@ -7683,26 +7052,21 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	VBIT V2.B16, V1.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -7768,12 +7132,10 @@ TEXT ·minimumUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -7782,19 +7144,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VUMIN V0.B16, V4.B16, V4.B16
@@ -7830,90 +7192,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VUMIN V0.B16, V1.B16, V1.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -7979,12 +7327,10 @@ TEXT ·minimumUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -7993,19 +7339,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VUMIN V0.H8, V4.H8, V4.H8
@@ -8042,68 +7388,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VUMIN V0.H8, V1.H8, V1.H8
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -8169,12 +7504,10 @@ TEXT ·minimumUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -8183,19 +7516,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VUMIN V0.S4, V4.S4, V4.S4
@@ -8232,47 +7565,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VUMIN V0.S4, V1.S4, V1.S4
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -8338,12 +7663,10 @@ TEXT ·minimumUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -8352,19 +7675,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6ee43408 // cmhi v8.2d, v0.2d, v4.2d
@@ -8406,26 +7729,21 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	VBIT V2.B16, V1.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -8493,12 +7811,10 @@ TEXT ·minimumFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -8507,19 +7823,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
@@ -8571,47 +7887,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -8620,22 +7928,19 @@ piece16:
 	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
 	VBIT V4.B16, V3.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.H[0], (R11)
 
 piece19:
@@ -8703,12 +8008,10 @@ TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -8717,19 +8020,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
@@ -8781,47 +8084,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -8830,22 +8125,19 @@ piece16:
 	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
 	VBIT V4.B16, V3.B16, V2.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F2, 0(R11)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V2.H[0], (R11)
 
 piece19:
@@ -8953,31 +8245,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece10:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R9)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -9016,12 +8303,10 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
 	CMP $16, R8
@@ -9030,19 +8315,19 @@ endif17:
 
 loop18:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
@@ -9079,47 +8364,39 @@ endif20:
 	BLE endif22
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece23:
-	TST $2, R8
-	BEQ piece24
+	TBZ $1, R8, piece24
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece24:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece25:
-	TST $2, R8
-	BEQ piece26
+	TBZ $1, R8, piece26
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece26:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece27
+	TBZ $1, R8, piece27
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece27:
-	TST $1, R8
-	BEQ piece28
+	TBZ $0, R8, piece28
 	FMOVS F0, 0(R11)
 
 piece28:
@@ -9187,12 +8464,10 @@ TEXT ·maximumFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -9201,19 +8476,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
@@ -9250,25 +8525,20 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -9334,12 +8604,10 @@ TEXT ·maximumInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -9348,19 +8616,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e206484 // smax v4.16b, v4.16b, v0.16b
@@ -9396,90 +8664,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -9545,12 +8799,10 @@ TEXT ·maximumInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -9559,19 +8811,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4e606484 // smax v4.8h, v4.8h, v0.8h
@@ -9608,68 +8860,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -9735,12 +8976,10 @@ TEXT ·maximumInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -9749,19 +8988,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
@@ -9798,47 +9037,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -9904,12 +9135,10 @@ TEXT ·maximumInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -9918,19 +9147,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ee03488 // cmgt v8.2d, v4.2d, v0.2d
@@ -9972,26 +9201,21 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
 	VBIT V2.B16, V1.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -10057,12 +9281,10 @@ TEXT ·maximumUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $64, R8
@@ -10071,19 +9293,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VUMAX V0.B16, V4.B16, V4.B16
@@ -10119,90 +9341,76 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	ADD R8<<0, R2, R11
-	TST $1, R8
-	BEQ piece11
+	ADD R8, R2, R11
+	TBZ $0, R8, piece11
 	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R11), V0.B[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.H[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece13:
-	TST $8, R8
-	BEQ piece14
+	TBZ $3, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
-	ADD R8<<0, R4, R11
-	TST $1, R8
-	BEQ piece15
+	ADD R8, R4, R11
+	TBZ $0, R8, piece15
 	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
 piece15:
-	TST $2, R8
-	BEQ piece16
+	TBZ $1, R8, piece16
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.H[0]
 
 piece16:
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece17:
-	TST $8, R8
-	BEQ piece18
+	TBZ $3, R8, piece18
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece18:
 	VUMAX V0.B16, V1.B16, V1.B16
 	MOVD R1, R11
-	TST $8, R8
-	BEQ piece19
+	TBZ $3, R8, piece19
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece19:
-	TST $4, R8
-	BEQ piece20
+	TBZ $2, R8, piece20
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece20:
-	TST $2, R8
-	BEQ piece21
+	TBZ $1, R8, piece21
 	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R11, R11
 
 piece21:
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	VST1 V1.B[0], (R11)
 
 piece22:
@@ -10268,12 +9476,10 @@ TEXT ·maximumUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -10282,19 +9488,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VUMAX V0.H8, V4.H8, V4.H8
@@ -10331,68 +9537,57 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece16:
 	VUMAX V0.H8, V1.H8, V1.H8
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V1.H[0], (R11)
 
 piece19:
@@ -10458,12 +9653,10 @@ TEXT ·maximumUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $16, R8
@@ -10472,19 +9665,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	VUMAX V0.S4, V4.S4, V4.S4
@@ -10521,47 +9714,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $2, R8
-	BEQ piece14
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece14:
 	VUMAX V0.S4, V1.S4, V1.S4
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVS F1, 0(R11)
 
 piece16:
@@ -10627,12 +9812,10 @@ TEXT ·maximumUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -10641,19 +9824,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6ee03488 // cmhi v8.2d, v4.2d, v0.2d
@@ -10695,26 +9878,21 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
 	VBIT V2.B16, V1.B16, V0.B16
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -10783,12 +9961,10 @@ TEXT ·maximumFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -10797,19 +9973,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	VEOR V0.B16, V2.B16, V2.B16
@@ -10876,47 +10052,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece13:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece16:
@@ -10928,22 +10096,19 @@ piece16:
 	VBIT V5.B16, V4.B16, V3.B16
 	VEOR V0.B16, V3.B16, V3.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V3.H[0], (R11)
 
 piece19:
@@ -11012,12 +10177,10 @@ TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $32, R8
@@ -11026,19 +10189,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	VEOR V0.B16, V2.B16, V2.B16
@@ -11105,47 +10268,39 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece11:
-	TST $2, R8
-	BEQ piece12
+	TBZ $1, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece12:
-	TST $4, R8
-	BEQ piece13
+	TBZ $2, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece13:
 	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece14
+	TBZ $0, R8, piece14
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece14:
-	TST $2, R8
-	BEQ piece15
+	TBZ $1, R8, piece15
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece15:
-	TST $4, R8
-	BEQ piece16
+	TBZ $2, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece16:
@@ -11157,22 +10312,19 @@ piece16:
 	VBIT V5.B16, V4.B16, V3.B16
 	VEOR V0.B16, V3.B16, V3.B16
 	MOVD R1, R11
-	TST $4, R8
-	BEQ piece17
+	TBZ $2, R8, piece17
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece17:
-	TST $2, R8
-	BEQ piece18
+	TBZ $1, R8, piece18
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece18:
-	TST $1, R8
-	BEQ piece19
+	TBZ $0, R8, piece19
 	VST1 V3.H[0], (R11)
 
 piece19:
@@ -11225,8 +10377,7 @@ TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
 	SUB $1, R2, R2
 	MUL R2, R3, R2
 	ORR R1, R2, R1
-	CMP $0, R1
-	BNE endif2
+	CBNZ R1, endif2
 	MOVD 32(R0), R1
 	VLD1R (R1), [V0.S4]
 	MOVD 40(R0), R1
@@ -11248,8 +10399,7 @@ TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $16, R6
@@ -11258,11 +10408,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
@@ -11302,32 +10452,27 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece11
+	TBZ $0, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece11:
-	TST $2, R6
-	BEQ piece12
+	TBZ $1, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece12:
 	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
 	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	FMOVS F2, 0(R8)
 
 piece14:
@@ -11356,16 +10501,13 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely16
+	CBZ R3, rarely16
 
 endif17:
-	CMP $0, R5
-	BEQ rarely18
+	CBZ R5, rarely18
 
 endif19:
-	CMP $0, R7
-	BEQ rarely20
+	CBZ R7, rarely20
 
 endif21:
 	CMP $16, R9
@@ -11374,27 +10516,27 @@ endif21:
 
 loop22:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
@@ -11438,63 +10580,52 @@ endif24:
 	BLE endif26
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece27
+	TBZ $0, R9, piece27
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
 piece27:
-	TST $2, R9
-	BEQ piece28
+	TBZ $1, R9, piece28
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece28:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece29
+	TBZ $0, R9, piece29
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece29:
-	TST $2, R9
-	BEQ piece30
+	TBZ $1, R9, piece30
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece30:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece31
+	TBZ $0, R9, piece31
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece31:
-	TST $2, R9
-	BEQ piece32
+	TBZ $1, R9, piece32
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece32:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	TST $2, R9
-	BEQ piece33
+	TBZ $1, R9, piece33
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece33:
-	TST $1, R9
-	BEQ piece34
+	TBZ $0, R9, piece34
 	FMOVS F0, 0(R1)
 
 piece34:
@@ -11587,8 +10718,7 @@ TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
 	SUB $1, R2, R2
 	MUL R2, R3, R2
 	ORR R1, R2, R1
-	CMP $0, R1
-	BNE endif2
+	CBNZ R1, endif2
 	MOVD 32(R0), R1
 	VLD1R (R1), [V0.D2]
 	MOVD 40(R0), R1
@@ -11610,8 +10740,7 @@ TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $8, R6
@@ -11620,11 +10749,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
@@ -11664,17 +10793,14 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece11
+	TBZ $0, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece11:
 	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVD F2, 0(R1)
 
 piece12:
@@ -11703,16 +10829,13 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely14
+	CBZ R3, rarely14
 
 endif15:
-	CMP $0, R5
-	BEQ rarely16
+	CBZ R5, rarely16
 
 endif17:
-	CMP $0, R7
-	BEQ rarely18
+	CBZ R7, rarely18
 
 endif19:
 	CMP $8, R9
@@ -11721,27 +10844,27 @@ endif19:
 
 loop20:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
@@ -11785,35 +10908,28 @@ endif22:
 	BLE endif24
 	VMOVI $0, V0.B16
 	ADD R9<<3, R2, R2
-	TST $1, R9
-	BEQ piece25
+	TBZ $0, R9, piece25
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
 piece25:
 	VMOVI $0, V1.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece26
+	TBZ $0, R9, piece26
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece26:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece27
+	TBZ $0, R9, piece27
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece27:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
-	TST $1, R9
-	BEQ piece28
+	TBZ $0, R9, piece28
 	FMOVD F0, 0(R1)
 
 piece28:
@@ -11910,16 +11026,13 @@ TEXT ·clampInt8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $64, R9
@@ -11928,27 +11041,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x4e206484 // smax v4.16b, v4.16b, v0.16b
@@ -11991,120 +11104,101 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece13
+	ADD R9, R2, R2
+	TBZ $0, R9, piece13
 	SUB $1, R2, R2
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.H[0]
 
 piece14:
-	TST $4, R9
-	BEQ piece15
+	TBZ $2, R9, piece15
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.S[0]
 
 piece15:
-	TST $8, R9
-	BEQ piece16
+	TBZ $3, R9, piece16
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece16:
 	VMOVI $0, V1.B16
-	ADD R9<<0, R4, R4
-	TST $1, R9
-	BEQ piece17
+	ADD R9, R4, R4
+	TBZ $0, R9, piece17
 	SUB $1, R4, R4
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R4), V1.B[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $2, R4, R4
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.H[0]
 
 piece18:
-	TST $4, R9
-	BEQ piece19
+	TBZ $2, R9, piece19
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.S[0]
 
 piece19:
-	TST $8, R9
-	BEQ piece20
+	TBZ $3, R9, piece20
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece20:
 	VMOVI $0, V2.B16
-	ADD R9<<0, R6, R6
-	TST $1, R9
-	BEQ piece21
+	ADD R9, R6, R6
+	TBZ $0, R9, piece21
 	SUB $1, R6, R6
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R6), V2.B[0]
 
 piece21:
-	TST $2, R9
-	BEQ piece22
+	TBZ $1, R9, piece22
 	SUB $2, R6, R6
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.H[0]
 
 piece22:
-	TST $4, R9
-	BEQ piece23
+	TBZ $2, R9, piece23
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.S[0]
 
 piece23:
-	TST $8, R9
-	BEQ piece24
+	TBZ $3, R9, piece24
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece24:
 	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
 	WORD $0x4e216c42 // smin v2.16b, v2.16b, v1.16b
-	TST $8, R9
-	BEQ piece25
+	TBZ $3, R9, piece25
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece25:
-	TST $4, R9
-	BEQ piece26
+	TBZ $2, R9, piece26
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece26:
-	TST $2, R9
-	BEQ piece27
+	TBZ $1, R9, piece27
 	VST1 V2.H[0], (R1)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R1, R1
 
 piece27:
-	TST $1, R9
-	BEQ piece28
+	TBZ $0, R9, piece28
 	VST1 V2.B[0], (R1)
 
 piece28:
@@ -12187,16 +11281,13 @@ TEXT ·clampInt16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $32, R9
@@ -12205,27 +11296,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x4e606484 // smax v4.8h, v4.8h, v0.8h
@@ -12269,91 +11360,76 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<1, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.S[0]
 
 piece14:
-	TST $4, R9
-	BEQ piece15
+	TBZ $2, R9, piece15
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece15:
 	VMOVI $0, V1.B16
 	ADD R9<<1, R4, R4
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $2, R4, R4
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.S[0]
 
 piece17:
-	TST $4, R9
-	BEQ piece18
+	TBZ $2, R9, piece18
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece18:
 	VMOVI $0, V2.B16
 	ADD R9<<1, R6, R6
-	TST $1, R9
-	BEQ piece19
+	TBZ $0, R9, piece19
 	SUB $2, R6, R6
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
 piece19:
-	TST $2, R9
-	BEQ piece20
+	TBZ $1, R9, piece20
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.S[0]
 
 piece20:
-	TST $4, R9
-	BEQ piece21
+	TBZ $2, R9, piece21
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece21:
 	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
 	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
-	TST $4, R9
-	BEQ piece22
+	TBZ $2, R9, piece22
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece23:
-	TST $1, R9
-	BEQ piece24
+	TBZ $0, R9, piece24
 	VST1 V2.H[0], (R1)
 
 piece24:
@@ -12436,16 +11512,13 @@ TEXT ·clampInt32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -12454,27 +11527,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
@@ -12518,63 +11591,52 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece16:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece18:
 	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea16c42 // smin v2.4s, v2.4s, v1.4s
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F2, 0(R1)
 
 piece20:
@@ -12657,16 +11719,13 @@ TEXT ·clampInt64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -12675,27 +11734,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x4ee0348c // cmgt v12.2d, v4.2d, v0.2d
@@ -12749,28 +11808,22 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<3, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -12778,8 +11831,7 @@ piece15:
 	VBIT V3.B16, V1.B16, V0.B16
 	WORD $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
 	VBIT V1.B16, V2.B16, V0.B16
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F0, 0(R1)
 
 piece16:
@@ -12862,16 +11914,13 @@ TEXT ·clampUint8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $64, R9
@@ -12880,27 +11929,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	VUMAX V0.B16, V4.B16, V4.B16
@@ -12943,120 +11992,101 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece13
+	ADD R9, R2, R2
+	TBZ $0, R9, piece13
 	SUB $1, R2, R2
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.H[0]
 
 piece14:
-	TST $4, R9
-	BEQ piece15
+	TBZ $2, R9, piece15
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.S[0]
 
 piece15:
-	TST $8, R9
-	BEQ piece16
+	TBZ $3, R9, piece16
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece16:
 	VMOVI $0, V1.B16
-	ADD R9<<0, R4, R4
-	TST $1, R9
-	BEQ piece17
+	ADD R9, R4, R4
+	TBZ $0, R9, piece17
 	SUB $1, R4, R4
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R4), V1.B[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $2, R4, R4
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.H[0]
 
 piece18:
-	TST $4, R9
-	BEQ piece19
+	TBZ $2, R9, piece19
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.S[0]
 
 piece19:
-	TST $8, R9
-	BEQ piece20
+	TBZ $3, R9, piece20
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece20:
 	VMOVI $0, V2.B16
-	ADD R9<<0, R6, R6
-	TST $1, R9
-	BEQ piece21
+	ADD R9, R6, R6
+	TBZ $0, R9, piece21
 	SUB $1, R6, R6
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R6), V2.B[0]
 
 piece21:
-	TST $2, R9
-	BEQ piece22
+	TBZ $1, R9, piece22
 	SUB $2, R6, R6
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.H[0]
 
 piece22:
-	TST $4, R9
-	BEQ piece23
+	TBZ $2, R9, piece23
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.S[0]
 
 piece23:
-	TST $8, R9
-	BEQ piece24
+	TBZ $3, R9, piece24
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece24:
 	VUMAX V0.B16, V1.B16, V1.B16
 	VUMIN V1.B16, V2.B16, V2.B16
-	TST $8, R9
-	BEQ piece25
+	TBZ $3, R9, piece25
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece25:
-	TST $4, R9
-	BEQ piece26
+	TBZ $2, R9, piece26
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece26:
-	TST $2, R9
-	BEQ piece27
+	TBZ $1, R9, piece27
 	VST1 V2.H[0], (R1)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R1, R1
 
 piece27:
-	TST $1, R9
-	BEQ piece28
+	TBZ $0, R9, piece28
 	VST1 V2.B[0], (R1)
 
 piece28:
@@ -13139,16 +12169,13 @@ TEXT ·clampUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $32, R9
@@ -13157,27 +12184,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	VUMAX V0.H8, V4.H8, V4.H8
@@ -13221,91 +12248,76 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<1, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.S[0]
 
 piece14:
-	TST $4, R9
-	BEQ piece15
+	TBZ $2, R9, piece15
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece15:
 	VMOVI $0, V1.B16
 	ADD R9<<1, R4, R4
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $2, R4, R4
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.S[0]
 
 piece17:
-	TST $4, R9
-	BEQ piece18
+	TBZ $2, R9, piece18
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece18:
 	VMOVI $0, V2.B16
 	ADD R9<<1, R6, R6
-	TST $1, R9
-	BEQ piece19
+	TBZ $0, R9, piece19
 	SUB $2, R6, R6
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
 piece19:
-	TST $2, R9
-	BEQ piece20
+	TBZ $1, R9, piece20
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.S[0]
 
 piece20:
-	TST $4, R9
-	BEQ piece21
+	TBZ $2, R9, piece21
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece21:
 	VUMAX V0.H8, V1.H8, V1.H8
 	VUMIN V1.H8, V2.H8, V2.H8
-	TST $4, R9
-	BEQ piece22
+	TBZ $2, R9, piece22
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece23:
-	TST $1, R9
-	BEQ piece24
+	TBZ $0, R9, piece24
 	VST1 V2.H[0], (R1)
 
 piece24:
@@ -13388,16 +12400,13 @@ TEXT ·clampUint32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -13406,27 +12415,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	VUMAX V0.S4, V4.S4, V4.S4
@@ -13470,63 +12479,52 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.D[0]
 
 piece14:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece16:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece18:
 	VUMAX V0.S4, V1.S4, V1.S4
 	VUMIN V1.S4, V2.S4, V2.S4
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F2, 0(R1)
 
 piece20:
@@ -13609,16 +12607,13 @@ TEXT ·clampUint64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -13627,27 +12622,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x6ee0348c // cmhi v12.2d, v4.2d, v0.2d
@@ -13701,28 +12696,22 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<3, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -13730,8 +12719,7 @@ piece15:
 	VBIT V3.B16, V1.B16, V0.B16
 	WORD $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
 	VBIT V1.B16, V2.B16, V0.B16
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F0, 0(R1)
 
 piece16:
@@ -13815,16 +12803,13 @@ TEXT ·whereUint32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -13833,27 +12818,27 @@ endif7:
 
 loop8:
 	FMOVS 0(R2), F1
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVS 0(R10), F2
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F3
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVS 0(R10), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -13906,50 +12891,41 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece13
+	ADD R9, R2, R2
+	TBZ $0, R9, piece13
 	SUB $1, R2, R2
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $2, R2, R2
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.H[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece16:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece18:
@@ -13957,15 +12933,13 @@ piece18:
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	VCMEQ V1.S4, V0.S4, V1.S4
 	VBIT V1.B16, V3.B16, V2.B16
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F2, 0(R1)
 
 piece20:
@@ -14049,16 +13023,13 @@ TEXT ·whereUint64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -14067,27 +13038,27 @@ endif7:
 
 loop8:
 	VLD1R (R2), [V1.H8]
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	VLD1R (R10), [V2.H8]
 	ADD R3<<1, R2, R2
 	VLD1R (R2), [V3.H8]
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	VLD1R (R10), [V4.H8]
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -14145,29 +13116,23 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece13
+	ADD R9, R2, R2
+	TBZ $0, R9, piece13
 	SUB $1, R2, R2
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
 piece13:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece15:
@@ -14176,8 +13141,7 @@ piece15:
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
 	VCMEQ V1.D2, V0.D2, V1.D2
 	VBIT V1.B16, V3.B16, V2.B16
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F2, 0(R1)
 
 piece16:
@@ -14261,16 +13225,13 @@ TEXT ·whereUint8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $64, R9
@@ -14279,27 +13240,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
 	VCMEQ V1.B16, V0.B16, V1.B16
@@ -14342,120 +13303,101 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece13
+	ADD R9, R2, R2
+	TBZ $0, R9, piece13
 	SUB $1, R2, R2
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $2, R2, R2
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.H[0]
 
 piece14:
-	TST $4, R9
-	BEQ piece15
+	TBZ $2, R9, piece15
 	SUB $4, R2, R2
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.S[0]
 
 piece15:
-	TST $8, R9
-	BEQ piece16
+	TBZ $3, R9, piece16
 	SUB $8, R2, R2
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.D[0]
 
 piece16:
 	VMOVI $0, V2.B16
-	ADD R9<<0, R4, R4
-	TST $1, R9
-	BEQ piece17
+	ADD R9, R4, R4
+	TBZ $0, R9, piece17
 	SUB $1, R4, R4
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R4), V2.B[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $2, R4, R4
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.H[0]
 
 piece18:
-	TST $4, R9
-	BEQ piece19
+	TBZ $2, R9, piece19
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.S[0]
 
 piece19:
-	TST $8, R9
-	BEQ piece20
+	TBZ $3, R9, piece20
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece20:
 	VMOVI $0, V3.B16
-	ADD R9<<0, R6, R6
-	TST $1, R9
-	BEQ piece21
+	ADD R9, R6, R6
+	TBZ $0, R9, piece21
 	SUB $1, R6, R6
-	WORD $0x6e037863 // ext v3.16b, v3.16b, v3.16b, #15
 	VLD1 (R6), V3.B[0]
 
 piece21:
-	TST $2, R9
-	BEQ piece22
+	TBZ $1, R9, piece22
 	SUB $2, R6, R6
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VEXT $14, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.H[0]
 
 piece22:
-	TST $4, R9
-	BEQ piece23
+	TBZ $2, R9, piece23
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.S[0]
 
 piece23:
-	TST $8, R9
-	BEQ piece24
+	TBZ $3, R9, piece24
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece24:
 	VCMEQ V1.B16, V0.B16, V1.B16
 	VBIT V1.B16, V3.B16, V2.B16
-	TST $8, R9
-	BEQ piece25
+	TBZ $3, R9, piece25
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece25:
-	TST $4, R9
-	BEQ piece26
+	TBZ $2, R9, piece26
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece26:
-	TST $2, R9
-	BEQ piece27
+	TBZ $1, R9, piece27
 	VST1 V2.H[0], (R1)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R1, R1
 
 piece27:
-	TST $1, R9
-	BEQ piece28
+	TBZ $0, R9, piece28
 	VST1 V2.B[0], (R1)
 
 piece28:
@@ -14539,16 +13481,13 @@ TEXT ·whereUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $32, R9
@@ -14557,27 +13496,27 @@ endif7:
 
 loop8:
 	FMOVD 0(R2), F1
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F6
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -14625,93 +13564,78 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece13
+	ADD R9, R2, R2
+	TBZ $0, R9, piece13
 	SUB $1, R2, R2
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $2, R2, R2
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.H[0]
 
 piece14:
-	TST $4, R9
-	BEQ piece15
+	TBZ $2, R9, piece15
 	SUB $4, R2, R2
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R2), V1.S[0]
 
 piece15:
 	VMOVI $0, V2.B16
 	ADD R9<<1, R4, R4
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $2, R4, R4
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R4), V2.H[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.S[0]
 
 piece17:
-	TST $4, R9
-	BEQ piece18
+	TBZ $2, R9, piece18
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece18:
 	VMOVI $0, V3.B16
 	ADD R9<<1, R6, R6
-	TST $1, R9
-	BEQ piece19
+	TBZ $0, R9, piece19
 	SUB $2, R6, R6
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R6), V3.H[0]
 
 piece19:
-	TST $2, R9
-	BEQ piece20
+	TBZ $1, R9, piece20
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.S[0]
 
 piece20:
-	TST $4, R9
-	BEQ piece21
+	TBZ $2, R9, piece21
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece21:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	VCMEQ V1.H8, V0.H8, V1.H8
 	VBIT V1.B16, V3.B16, V2.B16
-	TST $4, R9
-	BEQ piece22
+	TBZ $2, R9, piece22
 	FMOVD F2, 0(R1)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R1, R1
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece23:
-	TST $1, R9
-	BEQ piece24
+	TBZ $0, R9, piece24
 	VST1 V2.H[0], (R1)
 
 piece24:

@@ -89,7 +89,7 @@ loop6:
 endif10:
 	CMP $1, R11
 	BGT endif11
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F17
 	VFMLA V14.S4, V17.S4, V1.S4
 	VFMLA V15.S4, V17.S4, V0.S4
@@ -104,7 +104,7 @@ endif11:
 	VFMLA V16.S4, V17.S4, V0.S4
 
 endif12:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VFMLA V14.S4, V17.S4, V3.S4
 	VFMLA V15.S4, V17.S4, V2.S4
@@ -114,7 +114,7 @@ endif12:
 	VFMLA V14.S4, V17.S4, V4.S4
 	VFMLA V15.S4, V17.S4, V3.S4
 	VFMLA V16.S4, V17.S4, V2.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VFMLA V14.S4, V17.S4, V5.S4
 	VFMLA V15.S4, V17.S4, V4.S4
@@ -124,7 +124,7 @@ endif12:
 	VFMLA V14.S4, V17.S4, V6.S4
 	VFMLA V15.S4, V17.S4, V5.S4
 	VFMLA V16.S4, V17.S4, V4.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VFMLA V14.S4, V17.S4, V7.S4
 	VFMLA V15.S4, V17.S4, V6.S4
@@ -134,7 +134,7 @@ endif12:
 	VFMLA V14.S4, V17.S4, V8.S4
 	VFMLA V15.S4, V17.S4, V7.S4
 	VFMLA V16.S4, V17.S4, V6.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VFMLA V14.S4, V17.S4, V9.S4
 	VFMLA V15.S4, V17.S4, V8.S4
@@ -144,7 +144,7 @@ endif12:
 	VFMLA V14.S4, V17.S4, V10.S4
 	VFMLA V15.S4, V17.S4, V9.S4
 	VFMLA V16.S4, V17.S4, V8.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VFMLA V14.S4, V17.S4, V11.S4
 	VFMLA V15.S4, V17.S4, V10.S4
@@ -156,7 +156,7 @@ endif12:
 	VFMLA V16.S4, V17.S4, V10.S4
 	CMP $13, R12
 	BLE endif13
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VFMLA V14.S4, V17.S4, V13.S4
 	VFMLA V15.S4, V17.S4, V12.S4
@@ -173,7 +173,7 @@ endif13:
 endif14:
 	CMP $15, R12
 	BLE endif15
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F14
 	VFMLA V16.S4, V14.S4, V13.S4
 
@@ -206,7 +206,7 @@ endif9:
 endif18:
 	CMP $1, R11
 	BGT endif19
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F18
 	VFMLA V14.S4, V18.S4, V1.S4
 	VFMLA V15.S4, V18.S4, V0.S4
@@ -221,7 +221,7 @@ endif19:
 	VFMLA V16.S4, V18.S4, V0.S4
 
 endif20:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VFMLA V14.S4, V18.S4, V3.S4
 	VFMLA V15.S4, V18.S4, V2.S4
@@ -233,7 +233,7 @@ endif20:
 	VFMLA V15.S4, V18.S4, V3.S4
 	VFMLA V16.S4, V18.S4, V2.S4
 	VFMLA V17.S4, V18.S4, V1.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VFMLA V14.S4, V18.S4, V5.S4
 	VFMLA V15.S4, V18.S4, V4.S4
@@ -245,7 +245,7 @@ endif20:
 	VFMLA V15.S4, V18.S4, V5.S4
 	VFMLA V16.S4, V18.S4, V4.S4
 	VFMLA V17.S4, V18.S4, V3.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VFMLA V14.S4, V18.S4, V7.S4
 	VFMLA V15.S4, V18.S4, V6.S4
@@ -257,7 +257,7 @@ endif20:
 	VFMLA V15.S4, V18.S4, V7.S4
 	VFMLA V16.S4, V18.S4, V6.S4
 	VFMLA V17.S4, V18.S4, V5.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VFMLA V14.S4, V18.S4, V9.S4
 	VFMLA V15.S4, V18.S4, V8.S4
@@ -269,7 +269,7 @@ endif20:
 	VFMLA V15.S4, V18.S4, V9.S4
 	VFMLA V16.S4, V18.S4, V8.S4
 	VFMLA V17.S4, V18.S4, V7.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VFMLA V14.S4, V18.S4, V11.S4
 	VFMLA V15.S4, V18.S4, V10.S4
@@ -281,7 +281,7 @@ endif20:
 	VFMLA V15.S4, V18.S4, V11.S4
 	VFMLA V16.S4, V18.S4, V10.S4
 	VFMLA V17.S4, V18.S4, V9.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VFMLA V14.S4, V18.S4, V13.S4
 	VFMLA V15.S4, V18.S4, V12.S4
@@ -298,7 +298,7 @@ endif20:
 endif21:
 	CMP $15, R12
 	BLE endif22
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F14
 	VFMLA V16.S4, V14.S4, V13.S4
 	VFMLA V17.S4, V14.S4, V12.S4
@@ -335,7 +335,7 @@ endif17:
 endif26:
 	CMP $1, R11
 	BGT endif27
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F16
 	VFMLA V14.S4, V16.S4, V1.S4
 	VFMLA V15.S4, V16.S4, V0.S4
@@ -349,7 +349,7 @@ endif27:
 	VFMLA V15.S4, V16.S4, V1.S4
 
 endif28:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VFMLA V14.S4, V16.S4, V3.S4
 	VFMLA V15.S4, V16.S4, V2.S4
@@ -357,7 +357,7 @@ endif28:
 	FMOVQ 0(R9), F16
 	VFMLA V14.S4, V16.S4, V4.S4
 	VFMLA V15.S4, V16.S4, V3.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VFMLA V14.S4, V16.S4, V5.S4
 	VFMLA V15.S4, V16.S4, V4.S4
@@ -365,7 +365,7 @@ endif28:
 	FMOVQ 0(R9), F16
 	VFMLA V14.S4, V16.S4, V6.S4
 	VFMLA V15.S4, V16.S4, V5.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VFMLA V14.S4, V16.S4, V7.S4
 	VFMLA V15.S4, V16.S4, V6.S4
@@ -373,7 +373,7 @@ endif28:
 	FMOVQ 0(R9), F16
 	VFMLA V14.S4, V16.S4, V8.S4
 	VFMLA V15.S4, V16.S4, V7.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VFMLA V14.S4, V16.S4, V9.S4
 	VFMLA V15.S4, V16.S4, V8.S4
@@ -381,7 +381,7 @@ endif28:
 	FMOVQ 0(R9), F16
 	VFMLA V14.S4, V16.S4, V10.S4
 	VFMLA V15.S4, V16.S4, V9.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VFMLA V14.S4, V16.S4, V11.S4
 	VFMLA V15.S4, V16.S4, V10.S4
@@ -395,7 +395,7 @@ endif28:
 endif29:
 	CMP $13, R12
 	BLE endif30
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VFMLA V14.S4, V16.S4, V13.S4
 	VFMLA V15.S4, V16.S4, V12.S4
@@ -428,7 +428,7 @@ endif25:
 endif32:
 	CMP $1, R11
 	BGT endif33
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F15
 	VFMLA V14.S4, V15.S4, V1.S4
 
@@ -440,25 +440,25 @@ endif33:
 	VFMLA V14.S4, V15.S4, V2.S4
 
 endif34:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F15
 	VFMLA V14.S4, V15.S4, V3.S4
 	ADD R6<<1, R9, R9
 	FMOVQ 0(R9), F15
 	VFMLA V14.S4, V15.S4, V4.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F15
 	VFMLA V14.S4, V15.S4, V5.S4
 	ADD R6<<1, R9, R9
 	FMOVQ 0(R9), F15
 	VFMLA V14.S4, V15.S4, V6.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F15
 	VFMLA V14.S4, V15.S4, V7.S4
 	ADD R6<<1, R9, R9
 	FMOVQ 0(R9), F15
 	VFMLA V14.S4, V15.S4, V8.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F15
 	VFMLA V14.S4, V15.S4, V9.S4
 	ADD R6<<1, R9, R9
@@ -466,7 +466,7 @@ endif34:
 	VFMLA V14.S4, V15.S4, V10.S4
 	CMP $11, R12
 	BLE endif35
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F15
 	VFMLA V14.S4, V15.S4, V11.S4
 
@@ -480,7 +480,7 @@ endif35:
 endif36:
 	CMP $13, R12
 	BLE endif37
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F15
 	VFMLA V14.S4, V15.S4, V13.S4
 
@@ -497,8 +497,7 @@ endif8:
 
 endif7:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif38
+	CBZ R3, endif38
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -705,7 +704,7 @@ loop44:
 endif48:
 	CMP $1, R11
 	BGT endif49
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F10
 	VFMLA V7.S4, V10.S4, V1.S4
 	VFMLA V8.S4, V10.S4, V0.S4
@@ -720,7 +719,7 @@ endif49:
 	VFMLA V9.S4, V10.S4, V0.S4
 
 endif50:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VFMLA V7.S4, V10.S4, V3.S4
 	VFMLA V8.S4, V10.S4, V2.S4
@@ -730,7 +729,7 @@ endif50:
 	VFMLA V7.S4, V10.S4, V4.S4
 	VFMLA V8.S4, V10.S4, V3.S4
 	VFMLA V9.S4, V10.S4, V2.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VFMLA V7.S4, V10.S4, V5.S4
 	VFMLA V8.S4, V10.S4, V4.S4
@@ -746,7 +745,7 @@ endif50:
 endif51:
 	CMP $7, R12
 	BLE endif52
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F7
 	VFMLA V8.S4, V7.S4, V6.S4
 	VFMLA V9.S4, V7.S4, V5.S4
@@ -787,7 +786,7 @@ endif47:
 endif56:
 	CMP $1, R11
 	BGT endif57
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F11
 	VFMLA V7.S4, V11.S4, V1.S4
 	VFMLA V8.S4, V11.S4, V0.S4
@@ -802,7 +801,7 @@ endif57:
 	VFMLA V9.S4, V11.S4, V0.S4
 
 endif58:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VFMLA V7.S4, V11.S4, V3.S4
 	VFMLA V8.S4, V11.S4, V2.S4
@@ -814,7 +813,7 @@ endif58:
 	VFMLA V8.S4, V11.S4, V3.S4
 	VFMLA V9.S4, V11.S4, V2.S4
 	VFMLA V10.S4, V11.S4, V1.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VFMLA V7.S4, V11.S4, V5.S4
 	VFMLA V8.S4, V11.S4, V4.S4
@@ -828,7 +827,7 @@ endif58:
 	VFMLA V10.S4, V11.S4, V3.S4
 	CMP $7, R12
 	BLE endif59
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F7
 	VFMLA V8.S4, V7.S4, V6.S4
 	VFMLA V9.S4, V7.S4, V5.S4
@@ -845,7 +844,7 @@ endif59:
 endif60:
 	CMP $9, R12
 	BLE endif61
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F7
 	VFMLA V10.S4, V7.S4, V6.S4
 
@@ -874,7 +873,7 @@ endif55:
 endif64:
 	CMP $1, R11
 	BGT endif65
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F9
 	VFMLA V7.S4, V9.S4, V1.S4
 	VFMLA V8.S4, V9.S4, V0.S4
@@ -888,7 +887,7 @@ endif65:
 	VFMLA V8.S4, V9.S4, V1.S4
 
 endif66:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VFMLA V7.S4, V9.S4, V3.S4
 	VFMLA V8.S4, V9.S4, V2.S4
@@ -898,7 +897,7 @@ endif66:
 	VFMLA V8.S4, V9.S4, V3.S4
 	CMP $5, R12
 	BLE endif67
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VFMLA V7.S4, V9.S4, V5.S4
 	VFMLA V8.S4, V9.S4, V4.S4
@@ -914,7 +913,7 @@ endif67:
 endif68:
 	CMP $7, R12
 	BLE endif69
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F7
 	VFMLA V8.S4, V7.S4, V6.S4
 
@@ -939,7 +938,7 @@ endif63:
 endif70:
 	CMP $1, R11
 	BGT endif71
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F8
 	VFMLA V7.S4, V8.S4, V1.S4
 
@@ -951,7 +950,7 @@ endif71:
 	VFMLA V7.S4, V8.S4, V2.S4
 
 endif72:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VFMLA V7.S4, V8.S4, V3.S4
 	ADD R6<<1, R9, R9
@@ -963,7 +962,7 @@ endif72:
 endif73:
 	CMP $5, R12
 	BLE endif74
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VFMLA V7.S4, V8.S4, V5.S4
 
@@ -987,8 +986,7 @@ endif46:
 
 endif45:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif76
+	CBZ R3, endif76
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -1142,7 +1140,7 @@ loop82:
 endif86:
 	CMP $1, R11
 	BGT endif87
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F6
 	VFMLA V3.S4, V6.S4, V1.S4
 	VFMLA V4.S4, V6.S4, V0.S4
@@ -1163,7 +1161,7 @@ endif89:
 endif88:
 	CMP $3, R12
 	BLE endif90
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F3
 	VFMLA V4.S4, V3.S4, V2.S4
 	VFMLA V5.S4, V3.S4, V1.S4
@@ -1204,7 +1202,7 @@ endif85:
 endif94:
 	CMP $1, R11
 	BGT endif95
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F7
 	VFMLA V3.S4, V7.S4, V1.S4
 	VFMLA V4.S4, V7.S4, V0.S4
@@ -1221,7 +1219,7 @@ endif95:
 endif96:
 	CMP $3, R12
 	BLE endif97
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F3
 	VFMLA V4.S4, V3.S4, V2.S4
 	VFMLA V5.S4, V3.S4, V1.S4
@@ -1238,7 +1236,7 @@ endif97:
 endif98:
 	CMP $5, R12
 	BLE endif99
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	VFMLA V6.S4, V3.S4, V2.S4
 
@@ -1269,7 +1267,7 @@ endif102:
 	BLE endif103
 	CMP $1, R11
 	BGT endif104
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F5
 	VFMLA V3.S4, V5.S4, V1.S4
 	VFMLA V4.S4, V5.S4, V0.S4
@@ -1291,7 +1289,7 @@ endif106:
 endif105:
 	CMP $3, R12
 	BLE endif107
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	VFMLA V4.S4, V3.S4, V2.S4
 
@@ -1322,7 +1320,7 @@ endif108:
 	BLE endif110
 	CMP $1, R11
 	BGT endif111
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F4
 	VFMLA V3.S4, V4.S4, V1.S4
 
@@ -1352,8 +1350,7 @@ endif84:
 
 endif83:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif114
+	CBZ R3, endif114
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -1483,7 +1480,7 @@ endif124:
 	BLE endif126
 	CMP $1, R11
 	BGT endif127
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F1
 	VFMLA V2.S4, V1.S4, V0.S4
 
@@ -1531,7 +1528,7 @@ endif132:
 	BLE endif133
 	CMP $1, R11
 	BGT endif134
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F1
 	VFMLA V2.S4, V1.S4, V0.S4
 
@@ -1551,7 +1548,7 @@ endif136:
 endif135:
 	CMP $3, R12
 	BLE endif137
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F1
 	VFMLA V4.S4, V1.S4, V0.S4
 
@@ -1586,7 +1583,7 @@ endif140:
 	BLE endif142
 	CMP $1, R11
 	BGT endif143
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F1
 	VFMLA V2.S4, V1.S4, V0.S4
 
@@ -1627,8 +1624,7 @@ endif122:
 
 endif121:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif146
+	CBZ R3, endif146
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -1689,17 +1685,14 @@ loop149:
 	ADD R3, R4, R4
 	VMOVI $0, V0.B16
 	ADD R1<<2, R4, R4
-	TST $1, R1
-	BEQ piece151
+	TBZ $0, R1, piece151
 	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
 piece151:
-	TST $2, R1
-	BEQ piece152
+	TBZ $1, R1, piece152
 	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R4), V0.D[0]
 
 piece152:
@@ -1733,51 +1726,42 @@ loop153:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece157
+	TBZ $0, R1, piece157
 	SUB $4, R12, R12
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R12), V1.S[0]
 
 piece157:
-	TST $2, R1
-	BEQ piece158
+	TBZ $1, R1, piece158
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R12), V1.D[0]
 
 piece158:
 	ADD R8, R10, R10
 	VMOVI $0, V2.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece159
+	TBZ $0, R1, piece159
 	SUB $4, R12, R12
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R12), V2.S[0]
 
 piece159:
-	TST $2, R1
-	BEQ piece160
+	TBZ $1, R1, piece160
 	SUB $8, R12, R12
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R12), V2.D[0]
 
 piece160:
 	ADD R8, R10, R10
 	VMOVI $0, V3.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece161
+	TBZ $0, R1, piece161
 	SUB $4, R10, R10
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R10), V3.S[0]
 
 piece161:
-	TST $2, R1
-	BEQ piece162
+	TBZ $1, R1, piece162
 	SUB $8, R10, R10
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R10), V3.D[0]
 
 piece162:
@@ -1793,17 +1777,14 @@ piece162:
 	BGT endif164
 	VMOVI $0, V4.B16
 	ADD R1<<2, R10, R14
-	TST $1, R1
-	BEQ piece165
+	TBZ $0, R1, piece165
 	SUB $4, R14, R14
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R14), V4.S[0]
 
 piece165:
-	TST $2, R1
-	BEQ piece166
+	TBZ $1, R1, piece166
 	SUB $8, R14, R14
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R14), V4.D[0]
 
 piece166:
@@ -1818,19 +1799,16 @@ endif163:
 	BGT endif168
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R14
-	TST $1, R1
-	BEQ piece169
+	TBZ $0, R1, piece169
 	SUB $4, R14, R14
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	ADD R7<<0, R14, R15
+	ADD R7, R14, R15
 	VLD1 (R15), V1.S[0]
 
 piece169:
-	TST $2, R1
-	BEQ piece170
+	TBZ $1, R1, piece170
 	SUB $8, R14, R14
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R14, R14
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD R7, R14, R14
 	VLD1 (R14), V1.D[0]
 
 piece170:
@@ -1846,17 +1824,14 @@ endif167:
 	BGT endif172
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece173
+	TBZ $0, R1, piece173
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
 piece173:
-	TST $2, R1
-	BEQ piece174
+	TBZ $1, R1, piece174
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R10), V1.D[0]
 
 piece174:
@@ -1874,68 +1849,56 @@ endif156:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece177
+	TBZ $0, R1, piece177
 	SUB $4, R12, R12
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R12), V1.S[0]
 
 piece177:
-	TST $2, R1
-	BEQ piece178
+	TBZ $1, R1, piece178
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R12), V1.D[0]
 
 piece178:
 	ADD R8, R10, R10
 	VMOVI $0, V2.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece179
+	TBZ $0, R1, piece179
 	SUB $4, R12, R12
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R12), V2.S[0]
 
 piece179:
-	TST $2, R1
-	BEQ piece180
+	TBZ $1, R1, piece180
 	SUB $8, R12, R12
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R12), V2.D[0]
 
 piece180:
 	ADD R8, R10, R10
 	VMOVI $0, V3.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece181
+	TBZ $0, R1, piece181
 	SUB $4, R12, R12
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R12), V3.S[0]
 
 piece181:
-	TST $2, R1
-	BEQ piece182
+	TBZ $1, R1, piece182
 	SUB $8, R12, R12
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R12), V3.D[0]
 
 piece182:
 	ADD R8, R10, R10
 	VMOVI $0, V4.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece183
+	TBZ $0, R1, piece183
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R10), V4.S[0]
 
 piece183:
-	TST $2, R1
-	BEQ piece184
+	TBZ $1, R1, piece184
 	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.D[0]
 
 piece184:
@@ -1949,17 +1912,14 @@ piece184:
 	BGT endif185
 	VMOVI $0, V5.B16
 	ADD R1<<2, R10, R14
-	TST $1, R1
-	BEQ piece186
+	TBZ $0, R1, piece186
 	SUB $4, R14, R14
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R14), V5.S[0]
 
 piece186:
-	TST $2, R1
-	BEQ piece187
+	TBZ $1, R1, piece187
 	SUB $8, R14, R14
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R14), V5.D[0]
 
 piece187:
@@ -1972,19 +1932,16 @@ endif185:
 	BGT endif189
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R14
-	TST $1, R1
-	BEQ piece190
+	TBZ $0, R1, piece190
 	SUB $4, R14, R14
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	ADD R7<<0, R14, R15
+	ADD R7, R14, R15
 	VLD1 (R15), V1.S[0]
 
 piece190:
-	TST $2, R1
-	BEQ piece191
+	TBZ $1, R1, piece191
 	SUB $8, R14, R14
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R14, R14
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD R7, R14, R14
 	VLD1 (R14), V1.D[0]
 
 piece191:
@@ -2000,17 +1957,14 @@ endif188:
 	BGT endif193
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece194
+	TBZ $0, R1, piece194
 	SUB $4, R12, R12
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R12), V1.S[0]
 
 piece194:
-	TST $2, R1
-	BEQ piece195
+	TBZ $1, R1, piece195
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R12), V1.D[0]
 
 piece195:
@@ -2023,19 +1977,16 @@ endif192:
 	BLE endif196
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece197
+	TBZ $0, R1, piece197
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	ADD R7<<0, R10, R12
+	ADD R7, R10, R12
 	VLD1 (R12), V1.S[0]
 
 piece197:
-	TST $2, R1
-	BEQ piece198
+	TBZ $1, R1, piece198
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R10, R10
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD R7, R10, R10
 	VLD1 (R10), V1.D[0]
 
 piece198:
@@ -2051,34 +2002,28 @@ endif176:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R12
-	TST $1, R1
-	BEQ piece201
+	TBZ $0, R1, piece201
 	SUB $4, R12, R12
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R12), V1.S[0]
 
 piece201:
-	TST $2, R1
-	BEQ piece202
+	TBZ $1, R1, piece202
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R12), V1.D[0]
 
 piece202:
 	ADD R8, R10, R10
 	VMOVI $0, V2.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece203
+	TBZ $0, R1, piece203
 	SUB $4, R10, R10
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R10), V2.S[0]
 
 piece203:
-	TST $2, R1
-	BEQ piece204
+	TBZ $1, R1, piece204
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R10), V2.D[0]
 
 piece204:
@@ -2094,17 +2039,14 @@ piece204:
 	BGT endif206
 	VMOVI $0, V3.B16
 	ADD R1<<2, R10, R14
-	TST $1, R1
-	BEQ piece207
+	TBZ $0, R1, piece207
 	SUB $4, R14, R14
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R14), V3.S[0]
 
 piece207:
-	TST $2, R1
-	BEQ piece208
+	TBZ $1, R1, piece208
 	SUB $8, R14, R14
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R14), V3.D[0]
 
 piece208:
@@ -2119,19 +2061,16 @@ endif205:
 	BGT endif210
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece211
+	TBZ $0, R1, piece211
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	ADD R7<<0, R10, R12
+	ADD R7, R10, R12
 	VLD1 (R12), V1.S[0]
 
 piece211:
-	TST $2, R1
-	BEQ piece212
+	TBZ $1, R1, piece212
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R10, R10
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD R7, R10, R10
 	VLD1 (R10), V1.D[0]
 
 piece212:
@@ -2147,17 +2086,14 @@ endif200:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece213
+	TBZ $0, R1, piece213
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
 piece213:
-	TST $2, R1
-	BEQ piece214
+	TBZ $1, R1, piece214
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R10), V1.D[0]
 
 piece214:
@@ -2173,17 +2109,14 @@ piece214:
 	BGT endif216
 	VMOVI $0, V2.B16
 	ADD R1<<2, R10, R10
-	TST $1, R1
-	BEQ piece217
+	TBZ $0, R1, piece217
 	SUB $4, R10, R10
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R10), V2.S[0]
 
 piece217:
-	TST $2, R1
-	BEQ piece218
+	TBZ $1, R1, piece218
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R10), V2.D[0]
 
 piece218:
@@ -2204,8 +2137,7 @@ endif155:
 
 endif154:
 	MOVD 136(R0), R4
-	CMP $0, R4
-	BEQ endif219
+	CBZ R4, endif219
 	MOVD 144(R0), R4
 	MUL R2, R4, R4
 	MOVD 136(R0), R5
@@ -2213,17 +2145,14 @@ endif154:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R1<<2, R5, R5
-	TST $1, R1
-	BEQ piece220
+	TBZ $0, R1, piece220
 	SUB $4, R5, R5
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
 piece220:
-	TST $2, R1
-	BEQ piece221
+	TBZ $1, R1, piece221
 	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R5), V1.D[0]
 
 piece221:
@@ -2246,15 +2175,13 @@ endif222:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R3
-	TST $2, R1
-	BEQ piece223
+	TBZ $1, R1, piece223
 	FMOVD F0, 0(R3)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R3, R3
 
 piece223:
-	TST $1, R1
-	BEQ piece224
+	TBZ $0, R1, piece224
 	FMOVS F0, 0(R3)
 
 piece224:
@@ -2364,7 +2291,7 @@ loop6:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F14
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -2391,7 +2318,7 @@ loop6:
 endif10:
 	CMP $1, R11
 	BGT endif11
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V1.S4
@@ -2408,7 +2335,7 @@ endif11:
 	VFMLA V17.S4, V18.S4, V0.S4
 
 endif12:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V3.S4
@@ -2420,7 +2347,7 @@ endif12:
 	VFMLA V15.S4, V18.S4, V4.S4
 	VFMLA V16.S4, V18.S4, V3.S4
 	VFMLA V17.S4, V18.S4, V2.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V5.S4
@@ -2432,7 +2359,7 @@ endif12:
 	VFMLA V15.S4, V18.S4, V6.S4
 	VFMLA V16.S4, V18.S4, V5.S4
 	VFMLA V17.S4, V18.S4, V4.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V7.S4
@@ -2444,7 +2371,7 @@ endif12:
 	VFMLA V15.S4, V18.S4, V8.S4
 	VFMLA V16.S4, V18.S4, V7.S4
 	VFMLA V17.S4, V18.S4, V6.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V9.S4
@@ -2456,7 +2383,7 @@ endif12:
 	VFMLA V15.S4, V18.S4, V10.S4
 	VFMLA V16.S4, V18.S4, V9.S4
 	VFMLA V17.S4, V18.S4, V8.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V11.S4
@@ -2470,7 +2397,7 @@ endif12:
 	VFMLA V17.S4, V18.S4, V10.S4
 	CMP $13, R12
 	BLE endif13
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F18
 	VAND V14.B16, V18.B16, V18.B16
 	VFMLA V15.S4, V18.S4, V13.S4
@@ -2489,7 +2416,7 @@ endif13:
 endif14:
 	CMP $15, R12
 	BLE endif15
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F15
 	VAND V14.B16, V15.B16, V15.B16
 	VFMLA V17.S4, V15.S4, V13.S4
@@ -2524,7 +2451,7 @@ endif9:
 endif18:
 	CMP $1, R11
 	BGT endif19
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V1.S4
@@ -2541,7 +2468,7 @@ endif19:
 	VFMLA V17.S4, V19.S4, V0.S4
 
 endif20:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V3.S4
@@ -2555,7 +2482,7 @@ endif20:
 	VFMLA V16.S4, V19.S4, V3.S4
 	VFMLA V17.S4, V19.S4, V2.S4
 	VFMLA V18.S4, V19.S4, V1.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V5.S4
@@ -2569,7 +2496,7 @@ endif20:
 	VFMLA V16.S4, V19.S4, V5.S4
 	VFMLA V17.S4, V19.S4, V4.S4
 	VFMLA V18.S4, V19.S4, V3.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V7.S4
@@ -2583,7 +2510,7 @@ endif20:
 	VFMLA V16.S4, V19.S4, V7.S4
 	VFMLA V17.S4, V19.S4, V6.S4
 	VFMLA V18.S4, V19.S4, V5.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V9.S4
@@ -2597,7 +2524,7 @@ endif20:
 	VFMLA V16.S4, V19.S4, V9.S4
 	VFMLA V17.S4, V19.S4, V8.S4
 	VFMLA V18.S4, V19.S4, V7.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V11.S4
@@ -2611,7 +2538,7 @@ endif20:
 	VFMLA V16.S4, V19.S4, V11.S4
 	VFMLA V17.S4, V19.S4, V10.S4
 	VFMLA V18.S4, V19.S4, V9.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F19
 	VAND V14.B16, V19.B16, V19.B16
 	VFMLA V15.S4, V19.S4, V13.S4
@@ -2630,7 +2557,7 @@ endif20:
 endif21:
 	CMP $15, R12
 	BLE endif22
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F15
 	VAND V14.B16, V15.B16, V15.B16
 	VFMLA V17.S4, V15.S4, V13.S4
@@ -2670,7 +2597,7 @@ endif17:
 endif26:
 	CMP $1, R11
 	BGT endif27
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V1.S4
@@ -2686,7 +2613,7 @@ endif27:
 	VFMLA V16.S4, V17.S4, V1.S4
 
 endif28:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V3.S4
@@ -2696,7 +2623,7 @@ endif28:
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V4.S4
 	VFMLA V16.S4, V17.S4, V3.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V5.S4
@@ -2706,7 +2633,7 @@ endif28:
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V6.S4
 	VFMLA V16.S4, V17.S4, V5.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V7.S4
@@ -2716,7 +2643,7 @@ endif28:
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V8.S4
 	VFMLA V16.S4, V17.S4, V7.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V9.S4
@@ -2726,7 +2653,7 @@ endif28:
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V10.S4
 	VFMLA V16.S4, V17.S4, V9.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V11.S4
@@ -2742,7 +2669,7 @@ endif28:
 endif29:
 	CMP $13, R12
 	BLE endif30
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F17
 	VAND V14.B16, V17.B16, V17.B16
 	VFMLA V15.S4, V17.S4, V13.S4
@@ -2778,7 +2705,7 @@ endif25:
 endif32:
 	CMP $1, R11
 	BGT endif33
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V1.S4
@@ -2792,7 +2719,7 @@ endif33:
 	VFMLA V15.S4, V16.S4, V2.S4
 
 endif34:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V3.S4
@@ -2800,7 +2727,7 @@ endif34:
 	FMOVQ 0(R9), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V4.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V5.S4
@@ -2808,7 +2735,7 @@ endif34:
 	FMOVQ 0(R9), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V6.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V7.S4
@@ -2816,7 +2743,7 @@ endif34:
 	FMOVQ 0(R9), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V8.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V9.S4
@@ -2826,7 +2753,7 @@ endif34:
 	VFMLA V15.S4, V16.S4, V10.S4
 	CMP $11, R12
 	BLE endif35
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V11.S4
@@ -2842,7 +2769,7 @@ endif35:
 endif36:
 	CMP $13, R12
 	BLE endif37
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F16
 	VAND V14.B16, V16.B16, V16.B16
 	VFMLA V15.S4, V16.S4, V13.S4
@@ -2865,8 +2792,7 @@ endif7:
 	CMP $4, R4
 	BLT endif39
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif40
+	CBZ R3, endif40
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -2993,8 +2919,7 @@ endif39:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif42
+	CBZ R3, endif42
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -3003,17 +2928,14 @@ endif39:
 	MOVD 144(R0), R3
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece43
+	TBZ $0, R4, piece43
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece43:
-	TST $2, R4
-	BEQ piece44
+	TBZ $1, R4, piece44
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece44:
@@ -3021,17 +2943,14 @@ piece44:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece45
+	TBZ $0, R4, piece45
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece45:
-	TST $2, R4
-	BEQ piece46
+	TBZ $1, R4, piece46
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece46:
@@ -3039,17 +2958,14 @@ piece46:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece47
+	TBZ $0, R4, piece47
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece47:
-	TST $2, R4
-	BEQ piece48
+	TBZ $1, R4, piece48
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece48:
@@ -3057,17 +2973,14 @@ piece48:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece49
+	TBZ $0, R4, piece49
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece49:
-	TST $2, R4
-	BEQ piece50
+	TBZ $1, R4, piece50
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece50:
@@ -3075,17 +2988,14 @@ piece50:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece51
+	TBZ $0, R4, piece51
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece51:
-	TST $2, R4
-	BEQ piece52
+	TBZ $1, R4, piece52
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece52:
@@ -3093,17 +3003,14 @@ piece52:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece53
+	TBZ $0, R4, piece53
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece53:
-	TST $2, R4
-	BEQ piece54
+	TBZ $1, R4, piece54
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece54:
@@ -3111,17 +3018,14 @@ piece54:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece55
+	TBZ $0, R4, piece55
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece55:
-	TST $2, R4
-	BEQ piece56
+	TBZ $1, R4, piece56
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece56:
@@ -3129,17 +3033,14 @@ piece56:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece57
+	TBZ $0, R4, piece57
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece57:
-	TST $2, R4
-	BEQ piece58
+	TBZ $1, R4, piece58
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece58:
@@ -3147,17 +3048,14 @@ piece58:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece59
+	TBZ $0, R4, piece59
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece59:
-	TST $2, R4
-	BEQ piece60
+	TBZ $1, R4, piece60
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece60:
@@ -3165,17 +3063,14 @@ piece60:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece61
+	TBZ $0, R4, piece61
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece61:
-	TST $2, R4
-	BEQ piece62
+	TBZ $1, R4, piece62
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece62:
@@ -3183,17 +3078,14 @@ piece62:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece63
+	TBZ $0, R4, piece63
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece63:
-	TST $2, R4
-	BEQ piece64
+	TBZ $1, R4, piece64
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece64:
@@ -3201,17 +3093,14 @@ piece64:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece65
+	TBZ $0, R4, piece65
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece65:
-	TST $2, R4
-	BEQ piece66
+	TBZ $1, R4, piece66
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece66:
@@ -3219,17 +3108,14 @@ piece66:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece67
+	TBZ $0, R4, piece67
 	SUB $4, R6, R6
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R6), V14.S[0]
 
 piece67:
-	TST $2, R4
-	BEQ piece68
+	TBZ $1, R4, piece68
 	SUB $8, R6, R6
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R6), V14.D[0]
 
 piece68:
@@ -3237,17 +3123,14 @@ piece68:
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R5
-	TST $1, R4
-	BEQ piece69
+	TBZ $0, R4, piece69
 	SUB $4, R5, R5
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R5), V14.S[0]
 
 piece69:
-	TST $2, R4
-	BEQ piece70
+	TBZ $1, R4, piece70
 	SUB $8, R5, R5
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R5), V14.D[0]
 
 piece70:
@@ -3298,196 +3181,168 @@ endif71:
 	ADD R2, R5, R5
 	MOVD 72(R0), R3
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece72
+	TBZ $1, R4, piece72
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece72:
-	TST $1, R4
-	BEQ piece73
+	TBZ $0, R4, piece73
 	FMOVS F0, 0(R6)
 
 piece73:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece74
+	TBZ $1, R4, piece74
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece74:
-	TST $1, R4
-	BEQ piece75
+	TBZ $0, R4, piece75
 	FMOVS F1, 0(R6)
 
 piece75:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece76
+	TBZ $1, R4, piece76
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece76:
-	TST $1, R4
-	BEQ piece77
+	TBZ $0, R4, piece77
 	FMOVS F2, 0(R6)
 
 piece77:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece78
+	TBZ $1, R4, piece78
 	FMOVD F3, 0(R6)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R6, R6
 
 piece78:
-	TST $1, R4
-	BEQ piece79
+	TBZ $0, R4, piece79
 	FMOVS F3, 0(R6)
 
 piece79:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece80
+	TBZ $1, R4, piece80
 	FMOVD F4, 0(R6)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R6, R6
 
 piece80:
-	TST $1, R4
-	BEQ piece81
+	TBZ $0, R4, piece81
 	FMOVS F4, 0(R6)
 
 piece81:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece82
+	TBZ $1, R4, piece82
 	FMOVD F5, 0(R6)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R6, R6
 
 piece82:
-	TST $1, R4
-	BEQ piece83
+	TBZ $0, R4, piece83
 	FMOVS F5, 0(R6)
 
 piece83:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece84
+	TBZ $1, R4, piece84
 	FMOVD F6, 0(R6)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R6, R6
 
 piece84:
-	TST $1, R4
-	BEQ piece85
+	TBZ $0, R4, piece85
 	FMOVS F6, 0(R6)
 
 piece85:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece86
+	TBZ $1, R4, piece86
 	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece86:
-	TST $1, R4
-	BEQ piece87
+	TBZ $0, R4, piece87
 	FMOVS F7, 0(R6)
 
 piece87:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece88
+	TBZ $1, R4, piece88
 	FMOVD F8, 0(R6)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R6, R6
 
 piece88:
-	TST $1, R4
-	BEQ piece89
+	TBZ $0, R4, piece89
 	FMOVS F8, 0(R6)
 
 piece89:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece90
+	TBZ $1, R4, piece90
 	FMOVD F9, 0(R6)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R6, R6
 
 piece90:
-	TST $1, R4
-	BEQ piece91
+	TBZ $0, R4, piece91
 	FMOVS F9, 0(R6)
 
 piece91:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece92
+	TBZ $1, R4, piece92
 	FMOVD F10, 0(R6)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R6, R6
 
 piece92:
-	TST $1, R4
-	BEQ piece93
+	TBZ $0, R4, piece93
 	FMOVS F10, 0(R6)
 
 piece93:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece94
+	TBZ $1, R4, piece94
 	FMOVD F11, 0(R6)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R6, R6
 
 piece94:
-	TST $1, R4
-	BEQ piece95
+	TBZ $0, R4, piece95
 	FMOVS F11, 0(R6)
 
 piece95:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece96
+	TBZ $1, R4, piece96
 	FMOVD F12, 0(R6)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	ADD $8, R6, R6
 
 piece96:
-	TST $1, R4
-	BEQ piece97
+	TBZ $0, R4, piece97
 	FMOVS F12, 0(R6)
 
 piece97:
 	ADD R3, R5, R5
-	TST $2, R4
-	BEQ piece98
+	TBZ $1, R4, piece98
 	FMOVD F13, 0(R5)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R5, R5
 
 piece98:
-	TST $1, R4
-	BEQ piece99
+	TBZ $0, R4, piece99
 	FMOVS F13, 0(R5)
 
 piece99:
@@ -3559,7 +3414,7 @@ loop104:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F7
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -3586,7 +3441,7 @@ loop104:
 endif108:
 	CMP $1, R11
 	BGT endif109
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F11
 	VAND V7.B16, V11.B16, V11.B16
 	VFMLA V8.S4, V11.S4, V1.S4
@@ -3603,7 +3458,7 @@ endif109:
 	VFMLA V10.S4, V11.S4, V0.S4
 
 endif110:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VAND V7.B16, V11.B16, V11.B16
 	VFMLA V8.S4, V11.S4, V3.S4
@@ -3615,7 +3470,7 @@ endif110:
 	VFMLA V8.S4, V11.S4, V4.S4
 	VFMLA V9.S4, V11.S4, V3.S4
 	VFMLA V10.S4, V11.S4, V2.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VAND V7.B16, V11.B16, V11.B16
 	VFMLA V8.S4, V11.S4, V5.S4
@@ -3633,7 +3488,7 @@ endif110:
 endif111:
 	CMP $7, R12
 	BLE endif112
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V9.S4, V8.S4, V6.S4
@@ -3677,7 +3532,7 @@ endif107:
 endif116:
 	CMP $1, R11
 	BGT endif117
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F12
 	VAND V7.B16, V12.B16, V12.B16
 	VFMLA V8.S4, V12.S4, V1.S4
@@ -3694,7 +3549,7 @@ endif117:
 	VFMLA V10.S4, V12.S4, V0.S4
 
 endif118:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F12
 	VAND V7.B16, V12.B16, V12.B16
 	VFMLA V8.S4, V12.S4, V3.S4
@@ -3708,7 +3563,7 @@ endif118:
 	VFMLA V9.S4, V12.S4, V3.S4
 	VFMLA V10.S4, V12.S4, V2.S4
 	VFMLA V11.S4, V12.S4, V1.S4
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F12
 	VAND V7.B16, V12.B16, V12.B16
 	VFMLA V8.S4, V12.S4, V5.S4
@@ -3724,7 +3579,7 @@ endif118:
 	VFMLA V11.S4, V12.S4, V3.S4
 	CMP $7, R12
 	BLE endif119
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V9.S4, V8.S4, V6.S4
@@ -3743,7 +3598,7 @@ endif119:
 endif120:
 	CMP $9, R12
 	BLE endif121
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V11.S4, V8.S4, V6.S4
@@ -3774,7 +3629,7 @@ endif115:
 endif124:
 	CMP $1, R11
 	BGT endif125
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F10
 	VAND V7.B16, V10.B16, V10.B16
 	VFMLA V8.S4, V10.S4, V1.S4
@@ -3790,7 +3645,7 @@ endif125:
 	VFMLA V9.S4, V10.S4, V1.S4
 
 endif126:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VAND V7.B16, V10.B16, V10.B16
 	VFMLA V8.S4, V10.S4, V3.S4
@@ -3802,7 +3657,7 @@ endif126:
 	VFMLA V9.S4, V10.S4, V3.S4
 	CMP $5, R12
 	BLE endif127
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VAND V7.B16, V10.B16, V10.B16
 	VFMLA V8.S4, V10.S4, V5.S4
@@ -3820,7 +3675,7 @@ endif127:
 endif128:
 	CMP $7, R12
 	BLE endif129
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V9.S4, V8.S4, V6.S4
@@ -3847,7 +3702,7 @@ endif123:
 endif130:
 	CMP $1, R11
 	BGT endif131
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F9
 	VAND V7.B16, V9.B16, V9.B16
 	VFMLA V8.S4, V9.S4, V1.S4
@@ -3861,7 +3716,7 @@ endif131:
 	VFMLA V8.S4, V9.S4, V2.S4
 
 endif132:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VAND V7.B16, V9.B16, V9.B16
 	VFMLA V8.S4, V9.S4, V3.S4
@@ -3875,7 +3730,7 @@ endif132:
 endif133:
 	CMP $5, R12
 	BLE endif134
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VAND V7.B16, V9.B16, V9.B16
 	VFMLA V8.S4, V9.S4, V5.S4
@@ -3906,8 +3761,7 @@ endif105:
 	CMP $4, R4
 	BLT endif137
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif138
+	CBZ R3, endif138
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -3985,8 +3839,7 @@ endif137:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif140
+	CBZ R3, endif140
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -3995,17 +3848,14 @@ endif137:
 	MOVD 144(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece141
+	TBZ $0, R4, piece141
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece141:
-	TST $2, R4
-	BEQ piece142
+	TBZ $1, R4, piece142
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece142:
@@ -4013,17 +3863,14 @@ piece142:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece143
+	TBZ $0, R4, piece143
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece143:
-	TST $2, R4
-	BEQ piece144
+	TBZ $1, R4, piece144
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece144:
@@ -4031,17 +3878,14 @@ piece144:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece145
+	TBZ $0, R4, piece145
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece145:
-	TST $2, R4
-	BEQ piece146
+	TBZ $1, R4, piece146
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece146:
@@ -4049,17 +3893,14 @@ piece146:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece147
+	TBZ $0, R4, piece147
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece147:
-	TST $2, R4
-	BEQ piece148
+	TBZ $1, R4, piece148
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece148:
@@ -4067,17 +3908,14 @@ piece148:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece149
+	TBZ $0, R4, piece149
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece149:
-	TST $2, R4
-	BEQ piece150
+	TBZ $1, R4, piece150
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece150:
@@ -4085,17 +3923,14 @@ piece150:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece151
+	TBZ $0, R4, piece151
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece151:
-	TST $2, R4
-	BEQ piece152
+	TBZ $1, R4, piece152
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece152:
@@ -4103,17 +3938,14 @@ piece152:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R5
-	TST $1, R4
-	BEQ piece153
+	TBZ $0, R4, piece153
 	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R5), V7.S[0]
 
 piece153:
-	TST $2, R4
-	BEQ piece154
+	TBZ $1, R4, piece154
 	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R5), V7.D[0]
 
 piece154:
@@ -4150,98 +3982,84 @@ endif155:
 	ADD R2, R5, R5
 	MOVD 72(R0), R3
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece156
+	TBZ $1, R4, piece156
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece156:
-	TST $1, R4
-	BEQ piece157
+	TBZ $0, R4, piece157
 	FMOVS F0, 0(R6)
 
 piece157:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece158
+	TBZ $1, R4, piece158
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece158:
-	TST $1, R4
-	BEQ piece159
+	TBZ $0, R4, piece159
 	FMOVS F1, 0(R6)
 
 piece159:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece160
+	TBZ $1, R4, piece160
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece160:
-	TST $1, R4
-	BEQ piece161
+	TBZ $0, R4, piece161
 	FMOVS F2, 0(R6)
 
 piece161:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece162
+	TBZ $1, R4, piece162
 	FMOVD F3, 0(R6)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R6, R6
 
 piece162:
-	TST $1, R4
-	BEQ piece163
+	TBZ $0, R4, piece163
 	FMOVS F3, 0(R6)
 
 piece163:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece164
+	TBZ $1, R4, piece164
 	FMOVD F4, 0(R6)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R6, R6
 
 piece164:
-	TST $1, R4
-	BEQ piece165
+	TBZ $0, R4, piece165
 	FMOVS F4, 0(R6)
 
 piece165:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece166
+	TBZ $1, R4, piece166
 	FMOVD F5, 0(R6)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R6, R6
 
 piece166:
-	TST $1, R4
-	BEQ piece167
+	TBZ $0, R4, piece167
 	FMOVS F5, 0(R6)
 
 piece167:
 	ADD R3, R5, R5
-	TST $2, R4
-	BEQ piece168
+	TBZ $1, R4, piece168
 	FMOVD F6, 0(R5)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R5, R5
 
 piece168:
-	TST $1, R4
-	BEQ piece169
+	TBZ $0, R4, piece169
 	FMOVS F6, 0(R5)
 
 piece169:
@@ -4309,7 +4127,7 @@ loop174:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F3
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -4336,7 +4154,7 @@ loop174:
 endif178:
 	CMP $1, R11
 	BGT endif179
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F7
 	VAND V3.B16, V7.B16, V7.B16
 	VFMLA V4.S4, V7.S4, V1.S4
@@ -4359,7 +4177,7 @@ endif181:
 endif180:
 	CMP $3, R12
 	BLE endif182
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V5.S4, V4.S4, V2.S4
@@ -4403,7 +4221,7 @@ endif177:
 endif186:
 	CMP $1, R11
 	BGT endif187
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F8
 	VAND V3.B16, V8.B16, V8.B16
 	VFMLA V4.S4, V8.S4, V1.S4
@@ -4422,7 +4240,7 @@ endif187:
 endif188:
 	CMP $3, R12
 	BLE endif189
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V5.S4, V4.S4, V2.S4
@@ -4441,7 +4259,7 @@ endif189:
 endif190:
 	CMP $5, R12
 	BLE endif191
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V7.S4, V4.S4, V2.S4
@@ -4474,7 +4292,7 @@ endif194:
 	BLE endif195
 	CMP $1, R11
 	BGT endif196
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F6
 	VAND V3.B16, V6.B16, V6.B16
 	VFMLA V4.S4, V6.S4, V1.S4
@@ -4498,7 +4316,7 @@ endif198:
 endif197:
 	CMP $3, R12
 	BLE endif199
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V5.S4, V4.S4, V2.S4
@@ -4531,7 +4349,7 @@ endif200:
 	BLE endif202
 	CMP $1, R11
 	BGT endif203
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F5
 	VAND V3.B16, V5.B16, V5.B16
 	VFMLA V4.S4, V5.S4, V1.S4
@@ -4568,8 +4386,7 @@ endif175:
 	CMP $4, R4
 	BLT endif207
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif208
+	CBZ R3, endif208
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -4619,8 +4436,7 @@ endif207:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif210
+	CBZ R3, endif210
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -4629,17 +4445,14 @@ endif207:
 	MOVD 144(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece211
+	TBZ $0, R4, piece211
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece211:
-	TST $2, R4
-	BEQ piece212
+	TBZ $1, R4, piece212
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece212:
@@ -4647,17 +4460,14 @@ piece212:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R4<<2, R5, R6
-	TST $1, R4
-	BEQ piece213
+	TBZ $0, R4, piece213
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece213:
-	TST $2, R4
-	BEQ piece214
+	TBZ $1, R4, piece214
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece214:
@@ -4665,17 +4475,14 @@ piece214:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R4<<2, R5, R5
-	TST $1, R4
-	BEQ piece215
+	TBZ $0, R4, piece215
 	SUB $4, R5, R5
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
 piece215:
-	TST $2, R4
-	BEQ piece216
+	TBZ $1, R4, piece216
 	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
 
 piece216:
@@ -4704,42 +4511,36 @@ endif217:
 	ADD R2, R5, R5
 	MOVD 72(R0), R3
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece218
+	TBZ $1, R4, piece218
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece218:
-	TST $1, R4
-	BEQ piece219
+	TBZ $0, R4, piece219
 	FMOVS F0, 0(R6)
 
 piece219:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R4
-	BEQ piece220
+	TBZ $1, R4, piece220
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece220:
-	TST $1, R4
-	BEQ piece221
+	TBZ $0, R4, piece221
 	FMOVS F1, 0(R6)
 
 piece221:
 	ADD R3, R5, R5
-	TST $2, R4
-	BEQ piece222
+	TBZ $1, R4, piece222
 	FMOVD F2, 0(R5)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R5, R5
 
 piece222:
-	TST $1, R4
-	BEQ piece223
+	TBZ $0, R4, piece223
 	FMOVS F2, 0(R5)
 
 piece223:
@@ -4805,7 +4606,7 @@ loop228:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F1
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -4838,7 +4639,7 @@ endif232:
 	BLE endif234
 	CMP $1, R11
 	BGT endif235
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.S4, V2.S4, V0.S4
@@ -4889,7 +4690,7 @@ endif240:
 	BLE endif241
 	CMP $1, R11
 	BGT endif242
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.S4, V2.S4, V0.S4
@@ -4911,7 +4712,7 @@ endif244:
 endif243:
 	CMP $3, R12
 	BLE endif245
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V5.S4, V2.S4, V0.S4
@@ -4948,7 +4749,7 @@ endif248:
 	BLE endif250
 	CMP $1, R11
 	BGT endif251
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.S4, V2.S4, V0.S4
@@ -4996,8 +4797,7 @@ endif229:
 	CMP $4, R4
 	BLT endif255
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif256
+	CBZ R3, endif256
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -5031,8 +4831,7 @@ endif255:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif258
+	CBZ R3, endif258
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -5040,17 +4839,14 @@ endif255:
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
 	ADD R4<<2, R5, R5
-	TST $1, R4
-	BEQ piece259
+	TBZ $0, R4, piece259
 	SUB $4, R5, R5
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
 piece259:
-	TST $2, R4
-	BEQ piece260
+	TBZ $1, R4, piece260
 	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R5), V1.D[0]
 
 piece260:
@@ -5073,15 +4869,13 @@ endif261:
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	TST $2, R4
-	BEQ piece262
+	TBZ $1, R4, piece262
 	FMOVD F0, 0(R5)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R5, R5
 
 piece262:
-	TST $1, R4
-	BEQ piece263
+	TBZ $0, R4, piece263
 	FMOVS F0, 0(R5)
 
 piece263:
@@ -5174,8 +4968,7 @@ loop2:
 	MOVD 304(R0), R6
 	MOVD 280(R0), R7
 	MOVD 272(R0), R8
-	CMP $0, R8
-	BNE endif5
+	CBNZ R8, endif5
 
 loop6:
 	FMOVQ 0(R3), F11
@@ -5194,7 +4987,7 @@ endif5:
 loop9:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F12
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
@@ -5236,7 +5029,7 @@ endif8:
 loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F12
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
@@ -5276,8 +5069,7 @@ endif4:
 	MOVD 256(R0), R6
 	MOVD 288(R0), R7
 	MOVD 264(R0), R8
-	CMP $0, R8
-	BNE endif12
+	CBNZ R8, endif12
 
 loop13:
 	FMOVQ 0(R6), F11
@@ -5433,8 +5225,7 @@ loop2:
 	MOVD 304(R0), R7
 	MOVD 280(R0), R8
 	MOVD 272(R0), R9
-	CMP $0, R9
-	BNE endif5
+	CBNZ R9, endif5
 
 loop6:
 	MOVD 376(R0), R7
@@ -5448,8 +5239,7 @@ loop6:
 
 endif8:
 	VMOVI $0, V6.B16
-	TST $1, R7
-	BEQ endif9
+	TBZ $0, R7, endif9
 	FMOVQ 0(R3), F6
 
 endif9:
@@ -5480,43 +5270,37 @@ loop12:
 
 endif14:
 	VMOVI $0, V6.B16
-	TST $1, R10
-	BEQ endif15
+	TBZ $0, R10, endif15
 	FMOVQ 0(R9), F6
 
 endif15:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
-	TST $2, R10
-	BEQ endif16
+	TBZ $1, R10, endif16
 	FMOVQ 0(R9), F7
 
 endif16:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
-	TST $4, R10
-	BEQ endif17
+	TBZ $2, R10, endif17
 	FMOVQ 0(R9), F8
 
 endif17:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
-	TST $8, R10
-	BEQ endif18
+	TBZ $3, R10, endif18
 	FMOVQ 0(R9), F9
 
 endif18:
 	ADD R7, R9, R9
 	VMOVI $0, V10.B16
-	TST $16, R10
-	BEQ endif19
+	TBZ $4, R10, endif19
 	FMOVQ 0(R9), F10
 
 endif19:
 	ADD R7, R9, R9
 	VMOVI $0, V11.B16
-	TST $32, R10
-	BEQ endif20
+	TBZ $5, R10, endif20
 	FMOVQ 0(R9), F11
 
 endif20:
@@ -5570,64 +5354,55 @@ loop23:
 
 endif25:
 	VMOVI $0, V6.B16
-	TST $1, R10
-	BEQ endif26
+	TBZ $0, R10, endif26
 	FMOVQ 0(R9), F6
 
 endif26:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
-	TST $2, R10
-	BEQ endif27
+	TBZ $1, R10, endif27
 	FMOVQ 0(R9), F7
 
 endif27:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
-	TST $4, R10
-	BEQ endif28
+	TBZ $2, R10, endif28
 	FMOVQ 0(R9), F8
 
 endif28:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
-	TST $8, R10
-	BEQ endif29
+	TBZ $3, R10, endif29
 	FMOVQ 0(R9), F9
 
 endif29:
 	ADD R7, R9, R9
 	VMOVI $0, V10.B16
-	TST $16, R10
-	BEQ endif30
+	TBZ $4, R10, endif30
 	FMOVQ 0(R9), F10
 
 endif30:
 	ADD R7, R9, R9
 	VMOVI $0, V11.B16
-	TST $32, R10
-	BEQ endif31
+	TBZ $5, R10, endif31
 	FMOVQ 0(R9), F11
 
 endif31:
 	ADD R7, R9, R9
 	VMOVI $0, V12.B16
-	TST $64, R10
-	BEQ endif32
+	TBZ $6, R10, endif32
 	FMOVQ 0(R9), F12
 
 endif32:
 	ADD R7, R9, R9
 	VMOVI $0, V13.B16
-	TST $128, R10
-	BEQ endif33
+	TBZ $7, R10, endif33
 	FMOVQ 0(R9), F13
 
 endif33:
 	ADD R7, R9, R9
 	VMOVI $0, V14.B16
-	TST $256, R10
-	BEQ endif34
+	TBZ $8, R10, endif34
 	FMOVQ 0(R9), F14
 
 endif34:
@@ -5679,29 +5454,25 @@ loop35:
 
 endif37:
 	VMOVI $0, V6.B16
-	TST $1, R10
-	BEQ endif38
+	TBZ $0, R10, endif38
 	FMOVQ 0(R9), F6
 
 endif38:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
-	TST $2, R10
-	BEQ endif39
+	TBZ $1, R10, endif39
 	FMOVQ 0(R9), F7
 
 endif39:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
-	TST $4, R10
-	BEQ endif40
+	TBZ $2, R10, endif40
 	FMOVQ 0(R9), F8
 
 endif40:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
-	TST $8, R10
-	BEQ endif41
+	TBZ $3, R10, endif41
 	FMOVQ 0(R9), F9
 
 endif41:
@@ -5738,8 +5509,7 @@ endif4:
 	MOVD 256(R0), R6
 	MOVD 288(R0), R7
 	MOVD 264(R0), R8
-	CMP $0, R8
-	BNE endif43
+	CBNZ R8, endif43
 
 loop44:
 	FMOVQ 0(R6), F6
@@ -5914,8 +5684,7 @@ endif3:
 	MOVD 304(R0), R8
 	MOVD 280(R0), R9
 	MOVD 272(R0), R10
-	CMP $0, R10
-	BNE endif54
+	CBNZ R10, endif54
 
 loop55:
 	MOVD 376(R0), R8
@@ -5929,21 +5698,17 @@ loop55:
 
 endif57:
 	VMOVI $0, V6.B16
-	TST $1, R8
-	BEQ endif58
+	TBZ $0, R8, endif58
 	VMOVI $0, V6.B16
 	ADD R4<<2, R3, R8
-	TST $1, R4
-	BEQ piece59
+	TBZ $0, R4, piece59
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
 piece59:
-	TST $2, R4
-	BEQ piece60
+	TBZ $1, R4, piece60
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece60:
@@ -5976,21 +5741,17 @@ loop63:
 
 endif65:
 	VMOVI $0, V6.B16
-	TST $1, R11
-	BEQ endif66
+	TBZ $0, R11, endif66
 	VMOVI $0, V6.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece67
+	TBZ $0, R4, piece67
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R12), V6.S[0]
 
 piece67:
-	TST $2, R4
-	BEQ piece68
+	TBZ $1, R4, piece68
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R12), V6.D[0]
 
 piece68:
@@ -5998,21 +5759,17 @@ piece68:
 endif66:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
-	TST $2, R11
-	BEQ endif69
+	TBZ $1, R11, endif69
 	VMOVI $0, V7.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece70
+	TBZ $0, R4, piece70
 	SUB $4, R12, R12
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R12), V7.S[0]
 
 piece70:
-	TST $2, R4
-	BEQ piece71
+	TBZ $1, R4, piece71
 	SUB $8, R12, R12
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R12), V7.D[0]
 
 piece71:
@@ -6020,21 +5777,17 @@ piece71:
 endif69:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
-	TST $4, R11
-	BEQ endif72
+	TBZ $2, R11, endif72
 	VMOVI $0, V8.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece73
+	TBZ $0, R4, piece73
 	SUB $4, R12, R12
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R12), V8.S[0]
 
 piece73:
-	TST $2, R4
-	BEQ piece74
+	TBZ $1, R4, piece74
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R12), V8.D[0]
 
 piece74:
@@ -6042,21 +5795,17 @@ piece74:
 endif72:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
-	TST $8, R11
-	BEQ endif75
+	TBZ $3, R11, endif75
 	VMOVI $0, V9.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece76
+	TBZ $0, R4, piece76
 	SUB $4, R12, R12
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R12), V9.S[0]
 
 piece76:
-	TST $2, R4
-	BEQ piece77
+	TBZ $1, R4, piece77
 	SUB $8, R12, R12
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R12), V9.D[0]
 
 piece77:
@@ -6064,21 +5813,17 @@ piece77:
 endif75:
 	ADD R8, R10, R10
 	VMOVI $0, V10.B16
-	TST $16, R11
-	BEQ endif78
+	TBZ $4, R11, endif78
 	VMOVI $0, V10.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece79
+	TBZ $0, R4, piece79
 	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R12), V10.S[0]
 
 piece79:
-	TST $2, R4
-	BEQ piece80
+	TBZ $1, R4, piece80
 	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R12), V10.D[0]
 
 piece80:
@@ -6086,21 +5831,17 @@ piece80:
 endif78:
 	ADD R8, R10, R10
 	VMOVI $0, V11.B16
-	TST $32, R11
-	BEQ endif81
+	TBZ $5, R11, endif81
 	VMOVI $0, V11.B16
 	ADD R4<<2, R10, R10
-	TST $1, R4
-	BEQ piece82
+	TBZ $0, R4, piece82
 	SUB $4, R10, R10
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R10), V11.S[0]
 
 piece82:
-	TST $2, R4
-	BEQ piece83
+	TBZ $1, R4, piece83
 	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R10), V11.D[0]
 
 piece83:
@@ -6156,21 +5897,17 @@ loop86:
 
 endif88:
 	VMOVI $0, V6.B16
-	TST $1, R11
-	BEQ endif89
+	TBZ $0, R11, endif89
 	VMOVI $0, V6.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece90
+	TBZ $0, R4, piece90
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R12), V6.S[0]
 
 piece90:
-	TST $2, R4
-	BEQ piece91
+	TBZ $1, R4, piece91
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R12), V6.D[0]
 
 piece91:
@@ -6178,21 +5915,17 @@ piece91:
 endif89:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
-	TST $2, R11
-	BEQ endif92
+	TBZ $1, R11, endif92
 	VMOVI $0, V7.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece93
+	TBZ $0, R4, piece93
 	SUB $4, R12, R12
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R12), V7.S[0]
 
 piece93:
-	TST $2, R4
-	BEQ piece94
+	TBZ $1, R4, piece94
 	SUB $8, R12, R12
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R12), V7.D[0]
 
 piece94:
@@ -6200,21 +5933,17 @@ piece94:
 endif92:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
-	TST $4, R11
-	BEQ endif95
+	TBZ $2, R11, endif95
 	VMOVI $0, V8.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece96
+	TBZ $0, R4, piece96
 	SUB $4, R12, R12
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R12), V8.S[0]
 
 piece96:
-	TST $2, R4
-	BEQ piece97
+	TBZ $1, R4, piece97
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R12), V8.D[0]
 
 piece97:
@@ -6222,21 +5951,17 @@ piece97:
 endif95:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
-	TST $8, R11
-	BEQ endif98
+	TBZ $3, R11, endif98
 	VMOVI $0, V9.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece99
+	TBZ $0, R4, piece99
 	SUB $4, R12, R12
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R12), V9.S[0]
 
 piece99:
-	TST $2, R4
-	BEQ piece100
+	TBZ $1, R4, piece100
 	SUB $8, R12, R12
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R12), V9.D[0]
 
 piece100:
@@ -6244,21 +5969,17 @@ piece100:
 endif98:
 	ADD R8, R10, R10
 	VMOVI $0, V10.B16
-	TST $16, R11
-	BEQ endif101
+	TBZ $4, R11, endif101
 	VMOVI $0, V10.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece102
+	TBZ $0, R4, piece102
 	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R12), V10.S[0]
 
 piece102:
-	TST $2, R4
-	BEQ piece103
+	TBZ $1, R4, piece103
 	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R12), V10.D[0]
 
 piece103:
@@ -6266,21 +5987,17 @@ piece103:
 endif101:
 	ADD R8, R10, R10
 	VMOVI $0, V11.B16
-	TST $32, R11
-	BEQ endif104
+	TBZ $5, R11, endif104
 	VMOVI $0, V11.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece105
+	TBZ $0, R4, piece105
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R12), V11.S[0]
 
 piece105:
-	TST $2, R4
-	BEQ piece106
+	TBZ $1, R4, piece106
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R12), V11.D[0]
 
 piece106:
@@ -6288,21 +6005,17 @@ piece106:
 endif104:
 	ADD R8, R10, R10
 	VMOVI $0, V12.B16
-	TST $64, R11
-	BEQ endif107
+	TBZ $6, R11, endif107
 	VMOVI $0, V12.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece108
+	TBZ $0, R4, piece108
 	SUB $4, R12, R12
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R12), V12.S[0]
 
 piece108:
-	TST $2, R4
-	BEQ piece109
+	TBZ $1, R4, piece109
 	SUB $8, R12, R12
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R12), V12.D[0]
 
 piece109:
@@ -6310,21 +6023,17 @@ piece109:
 endif107:
 	ADD R8, R10, R10
 	VMOVI $0, V13.B16
-	TST $128, R11
-	BEQ endif110
+	TBZ $7, R11, endif110
 	VMOVI $0, V13.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece111
+	TBZ $0, R4, piece111
 	SUB $4, R12, R12
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R12), V13.S[0]
 
 piece111:
-	TST $2, R4
-	BEQ piece112
+	TBZ $1, R4, piece112
 	SUB $8, R12, R12
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	VLD1 (R12), V13.D[0]
 
 piece112:
@@ -6332,21 +6041,17 @@ piece112:
 endif110:
 	ADD R8, R10, R10
 	VMOVI $0, V14.B16
-	TST $256, R11
-	BEQ endif113
+	TBZ $8, R11, endif113
 	VMOVI $0, V14.B16
 	ADD R4<<2, R10, R10
-	TST $1, R4
-	BEQ piece114
+	TBZ $0, R4, piece114
 	SUB $4, R10, R10
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R10), V14.S[0]
 
 piece114:
-	TST $2, R4
-	BEQ piece115
+	TBZ $1, R4, piece115
 	SUB $8, R10, R10
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R10), V14.D[0]
 
 piece115:
@@ -6400,21 +6105,17 @@ loop116:
 
 endif118:
 	VMOVI $0, V6.B16
-	TST $1, R11
-	BEQ endif119
+	TBZ $0, R11, endif119
 	VMOVI $0, V6.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece120
+	TBZ $0, R4, piece120
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R12), V6.S[0]
 
 piece120:
-	TST $2, R4
-	BEQ piece121
+	TBZ $1, R4, piece121
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R12), V6.D[0]
 
 piece121:
@@ -6422,21 +6123,17 @@ piece121:
 endif119:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
-	TST $2, R11
-	BEQ endif122
+	TBZ $1, R11, endif122
 	VMOVI $0, V7.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece123
+	TBZ $0, R4, piece123
 	SUB $4, R12, R12
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R12), V7.S[0]
 
 piece123:
-	TST $2, R4
-	BEQ piece124
+	TBZ $1, R4, piece124
 	SUB $8, R12, R12
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R12), V7.D[0]
 
 piece124:
@@ -6444,21 +6141,17 @@ piece124:
 endif122:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
-	TST $4, R11
-	BEQ endif125
+	TBZ $2, R11, endif125
 	VMOVI $0, V8.B16
 	ADD R4<<2, R10, R12
-	TST $1, R4
-	BEQ piece126
+	TBZ $0, R4, piece126
 	SUB $4, R12, R12
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R12), V8.S[0]
 
 piece126:
-	TST $2, R4
-	BEQ piece127
+	TBZ $1, R4, piece127
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R12), V8.D[0]
 
 piece127:
@@ -6466,21 +6159,17 @@ piece127:
 endif125:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
-	TST $8, R11
-	BEQ endif128
+	TBZ $3, R11, endif128
 	VMOVI $0, V9.B16
 	ADD R4<<2, R10, R10
-	TST $1, R4
-	BEQ piece129
+	TBZ $0, R4, piece129
 	SUB $4, R10, R10
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R10), V9.S[0]
 
 piece129:
-	TST $2, R4
-	BEQ piece130
+	TBZ $1, R4, piece130
 	SUB $8, R10, R10
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R10), V9.D[0]
 
 piece130:
@@ -6519,8 +6208,7 @@ endif53:
 	MOVD 256(R0), R5
 	MOVD 288(R0), R6
 	MOVD 264(R0), R7
-	CMP $0, R7
-	BNE endif132
+	CBNZ R7, endif132
 
 loop133:
 	FMOVQ 0(R5), F6
@@ -6741,8 +6429,7 @@ loop2:
 	ADD R3, R4, R3
 	MOVD 296(R0), R4
 	MOVD 272(R0), R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -6761,15 +6448,15 @@ loop2:
 loop7:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F11
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F13
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6<<0, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F15
 	WORD $0x4e2bd550 // fadd v16.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
@@ -6801,19 +6488,19 @@ endif6:
 loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F11
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F13
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F15
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F16
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F17
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F18
@@ -6846,11 +6533,11 @@ endif9:
 loop11:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F11
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6<<0, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F13
 	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
 	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
@@ -6889,20 +6576,18 @@ endif4:
 	ADD R9, R8, R9
 	SUB R9, R5, R9
 	MOVD 112(R0), R5
-	ADD R2<<0, R5, R5
+	ADD R2, R5, R5
 	FMOVQ 0(R5), F10
 	MOVD 288(R0), R5
 	MOVD 264(R0), R8
-	CMP $0, R8
-	BNE endif13
+	CBNZ R8, endif13
 
 loop14:
 	FMOVQ 0(R3), F11
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	MOVD 136(R0), R4
-	CMP $0, R4
-	BEQ endif15
+	CBZ R4, endif15
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 	MOVD 336(R0), R4
@@ -6936,15 +6621,15 @@ endif13:
 loop19:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F12
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F13
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F14
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F15
-	ADD R4<<0, R8, R8
+	ADD R4, R8, R8
 	FMOVQ 0(R8), F16
 	WORD $0x4e2cd571 // fadd v17.4s, v11.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
@@ -6967,8 +6652,7 @@ loop19:
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	MOVD 136(R0), R8
-	CMP $0, R8
-	BEQ endif20
+	CBZ R8, endif20
 	MOVD R7, R8
 	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
@@ -7051,19 +6735,19 @@ endif18:
 loop30:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F12
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F13
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F14
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F15
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F16
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F17
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F18
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F19
@@ -7089,8 +6773,7 @@ loop30:
 	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	MOVD 136(R0), R8
-	CMP $0, R8
-	BEQ endif31
+	CBZ R8, endif31
 	MOVD R7, R8
 	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
@@ -7171,11 +6854,11 @@ endif29:
 loop39:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F12
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F13
-	ADD R4<<0, R8, R8
+	ADD R4, R8, R8
 	FMOVQ 0(R8), F14
 	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
@@ -7187,8 +6870,7 @@ loop39:
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
 	MOVD 136(R0), R8
-	CMP $0, R8
-	BEQ endif40
+	CBZ R8, endif40
 	MOVD R7, R8
 	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
@@ -7260,8 +6942,7 @@ endif3:
 	ADD R3, R5, R3
 	MOVD 296(R0), R5
 	MOVD 272(R0), R6
-	CMP $0, R6
-	BEQ endif45
+	CBZ R6, endif45
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -7280,15 +6961,15 @@ endif3:
 loop48:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7<<0, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F15
 	WORD $0x4e2bd550 // fadd v16.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
@@ -7320,19 +7001,19 @@ endif47:
 loop51:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F15
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F16
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F17
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F18
@@ -7365,11 +7046,11 @@ endif50:
 loop52:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7<<0, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
 	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
@@ -7410,47 +7091,39 @@ endif45:
 	MOVD 112(R0), R6
 	VMOVI $0, V10.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece53
+	TBZ $0, R4, piece53
 	SUB $4, R6, R6
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R2<<0, R6, R9
+	ADD R2, R6, R9
 	VLD1 (R9), V10.S[0]
 
 piece53:
-	TST $2, R4
-	BEQ piece54
+	TBZ $1, R4, piece54
 	SUB $8, R6, R6
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R2<<0, R6, R2
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	ADD R2, R6, R2
 	VLD1 (R2), V10.D[0]
 
 piece54:
 	MOVD 288(R0), R2
 	MOVD 264(R0), R6
-	CMP $0, R6
-	BNE endif56
+	CBNZ R6, endif56
 
 loop57:
 	FMOVQ 0(R3), F11
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	MOVD 136(R0), R5
-	CMP $0, R5
-	BEQ endif58
+	CBZ R5, endif58
 	VMOVI $0, V12.B16
 	ADD R4<<2, R8, R5
-	TST $1, R4
-	BEQ piece59
+	TBZ $0, R4, piece59
 	SUB $4, R5, R5
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R5), V12.S[0]
 
 piece59:
-	TST $2, R4
-	BEQ piece60
+	TBZ $1, R4, piece60
 	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R5), V12.D[0]
 
 piece60:
@@ -7471,15 +7144,13 @@ endif58:
 
 endif61:
 	MOVD R7, R5
-	TST $2, R4
-	BEQ piece62
+	TBZ $1, R4, piece62
 	FMOVD F11, 0(R5)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R5, R5
 
 piece62:
-	TST $1, R4
-	BEQ piece63
+	TBZ $0, R4, piece63
 	FMOVS F11, 0(R5)
 
 piece63:
@@ -7498,15 +7169,15 @@ endif56:
 loop66:
 	MOVD R3, R6
 	FMOVQ 0(R6), F11
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F12
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F14
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F15
-	ADD R5<<0, R6, R6
+	ADD R5, R6, R6
 	FMOVQ 0(R6), F16
 	WORD $0x4e2cd571 // fadd v17.4s, v11.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
@@ -7529,23 +7200,19 @@ loop66:
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	MOVD 136(R0), R6
-	CMP $0, R6
-	BEQ endif67
+	CBZ R6, endif67
 	MOVD R8, R6
 	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece68
+	TBZ $0, R4, piece68
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece68:
-	TST $2, R4
-	BEQ piece69
+	TBZ $1, R4, piece69
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece69:
@@ -7555,17 +7222,14 @@ piece69:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece71
+	TBZ $0, R4, piece71
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece71:
-	TST $2, R4
-	BEQ piece72
+	TBZ $1, R4, piece72
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece72:
@@ -7575,17 +7239,14 @@ piece72:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece74
+	TBZ $0, R4, piece74
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece74:
-	TST $2, R4
-	BEQ piece75
+	TBZ $1, R4, piece75
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece75:
@@ -7595,17 +7256,14 @@ piece75:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece77
+	TBZ $0, R4, piece77
 	SUB $4, R6, R6
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R6), V11.S[0]
 
 piece77:
-	TST $2, R4
-	BEQ piece78
+	TBZ $1, R4, piece78
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R6), V11.D[0]
 
 piece78:
@@ -7640,15 +7298,13 @@ endif79:
 	MOVD R7, R6
 	MOVD 312(R0), R9
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece80
+	TBZ $1, R4, piece80
 	FMOVD F14, 0(R11)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R11, R11
 
 piece80:
-	TST $1, R4
-	BEQ piece81
+	TBZ $0, R4, piece81
 	FMOVS F14, 0(R11)
 
 piece81:
@@ -7656,15 +7312,13 @@ piece81:
 	BLE endif82
 	ADD R9, R6, R6
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece83
+	TBZ $1, R4, piece83
 	FMOVD F16, 0(R11)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R11, R11
 
 piece83:
-	TST $1, R4
-	BEQ piece84
+	TBZ $0, R4, piece84
 	FMOVS F16, 0(R11)
 
 piece84:
@@ -7672,30 +7326,26 @@ piece84:
 	BLE endif85
 	ADD R9, R6, R6
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece86
+	TBZ $1, R4, piece86
 	FMOVD F17, 0(R11)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD $8, R11, R11
 
 piece86:
-	TST $1, R4
-	BEQ piece87
+	TBZ $0, R4, piece87
 	FMOVS F17, 0(R11)
 
 piece87:
 	CMP $3, R10
 	BLE endif88
 	ADD R9, R6, R6
-	TST $2, R4
-	BEQ piece89
+	TBZ $1, R4, piece89
 	FMOVD F15, 0(R6)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R6, R6
 
 piece89:
-	TST $1, R4
-	BEQ piece90
+	TBZ $0, R4, piece90
 	FMOVS F15, 0(R6)
 
 piece90:
@@ -7720,19 +7370,19 @@ endif65:
 loop93:
 	MOVD R3, R6
 	FMOVQ 0(R6), F11
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F12
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F14
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F15
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F16
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F17
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F18
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F19
@@ -7758,23 +7408,19 @@ loop93:
 	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	MOVD 136(R0), R6
-	CMP $0, R6
-	BEQ endif94
+	CBZ R6, endif94
 	MOVD R8, R6
 	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece95
+	TBZ $0, R4, piece95
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece95:
-	TST $2, R4
-	BEQ piece96
+	TBZ $1, R4, piece96
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece96:
@@ -7784,17 +7430,14 @@ piece96:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece98
+	TBZ $0, R4, piece98
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece98:
-	TST $2, R4
-	BEQ piece99
+	TBZ $1, R4, piece99
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece99:
@@ -7804,17 +7447,14 @@ piece99:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece101
+	TBZ $0, R4, piece101
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece101:
-	TST $2, R4
-	BEQ piece102
+	TBZ $1, R4, piece102
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece102:
@@ -7824,17 +7464,14 @@ piece102:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece104
+	TBZ $0, R4, piece104
 	SUB $4, R6, R6
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R6), V11.S[0]
 
 piece104:
-	TST $2, R4
-	BEQ piece105
+	TBZ $1, R4, piece105
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R6), V11.D[0]
 
 piece105:
@@ -7869,15 +7506,13 @@ endif106:
 	MOVD R7, R6
 	MOVD 312(R0), R9
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece107
+	TBZ $1, R4, piece107
 	FMOVD F14, 0(R11)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R11, R11
 
 piece107:
-	TST $1, R4
-	BEQ piece108
+	TBZ $0, R4, piece108
 	FMOVS F14, 0(R11)
 
 piece108:
@@ -7885,15 +7520,13 @@ piece108:
 	BLE endif109
 	ADD R9, R6, R6
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece110
+	TBZ $1, R4, piece110
 	FMOVD F17, 0(R11)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD $8, R11, R11
 
 piece110:
-	TST $1, R4
-	BEQ piece111
+	TBZ $0, R4, piece111
 	FMOVS F17, 0(R11)
 
 piece111:
@@ -7901,30 +7534,26 @@ piece111:
 	BLE endif112
 	ADD R9, R6, R6
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece113
+	TBZ $1, R4, piece113
 	FMOVD F18, 0(R11)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD $8, R11, R11
 
 piece113:
-	TST $1, R4
-	BEQ piece114
+	TBZ $0, R4, piece114
 	FMOVS F18, 0(R11)
 
 piece114:
 	CMP $3, R10
 	BLE endif115
 	ADD R9, R6, R6
-	TST $2, R4
-	BEQ piece116
+	TBZ $1, R4, piece116
 	FMOVD F15, 0(R6)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R6, R6
 
 piece116:
-	TST $1, R4
-	BEQ piece117
+	TBZ $0, R4, piece117
 	FMOVS F15, 0(R6)
 
 piece117:
@@ -7947,11 +7576,11 @@ endif92:
 loop118:
 	MOVD R3, R6
 	FMOVQ 0(R6), F11
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F12
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R5<<0, R6, R6
+	ADD R5, R6, R6
 	FMOVQ 0(R6), F14
 	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
@@ -7963,23 +7592,19 @@ loop118:
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
 	MOVD 136(R0), R6
-	CMP $0, R6
-	BEQ endif119
+	CBZ R6, endif119
 	MOVD R8, R6
 	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R11
-	TST $1, R4
-	BEQ piece120
+	TBZ $0, R4, piece120
 	SUB $4, R11, R11
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R11), V11.S[0]
 
 piece120:
-	TST $2, R4
-	BEQ piece121
+	TBZ $1, R4, piece121
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R11), V11.D[0]
 
 piece121:
@@ -7989,17 +7614,14 @@ piece121:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece123
+	TBZ $0, R4, piece123
 	SUB $4, R6, R6
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R6), V11.S[0]
 
 piece123:
-	TST $2, R4
-	BEQ piece124
+	TBZ $1, R4, piece124
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R6), V11.D[0]
 
 piece124:
@@ -8026,30 +7648,26 @@ endif125:
 	MOVD R7, R6
 	MOVD 312(R0), R9
 	MOVD R6, R11
-	TST $2, R4
-	BEQ piece126
+	TBZ $1, R4, piece126
 	FMOVD F15, 0(R11)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R11, R11
 
 piece126:
-	TST $1, R4
-	BEQ piece127
+	TBZ $0, R4, piece127
 	FMOVS F15, 0(R11)
 
 piece127:
 	CMP $1, R10
 	BLE endif128
 	ADD R9, R6, R6
-	TST $2, R4
-	BEQ piece129
+	TBZ $1, R4, piece129
 	FMOVD F13, 0(R6)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R6, R6
 
 piece129:
-	TST $1, R4
-	BEQ piece130
+	TBZ $0, R4, piece130
 	FMOVS F13, 0(R6)
 
 piece130:
@@ -8077,8 +7695,7 @@ endif44:
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R1
-	CMP $0, R1
-	BEQ endif131
+	CBZ R1, endif131
 	MOVD $1, R1
 	MOVD R1, 384(R0)
 
@@ -8163,7 +7780,7 @@ loop6:
 endif10:
 	CMP $1, R11
 	BGT endif11
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F10
 	VFMLA V7.D2, V10.D2, V1.D2
 	VFMLA V8.D2, V10.D2, V0.D2
@@ -8178,7 +7795,7 @@ endif11:
 	VFMLA V9.D2, V10.D2, V0.D2
 
 endif12:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VFMLA V7.D2, V10.D2, V3.D2
 	VFMLA V8.D2, V10.D2, V2.D2
@@ -8188,7 +7805,7 @@ endif12:
 	VFMLA V7.D2, V10.D2, V4.D2
 	VFMLA V8.D2, V10.D2, V3.D2
 	VFMLA V9.D2, V10.D2, V2.D2
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VFMLA V7.D2, V10.D2, V5.D2
 	VFMLA V8.D2, V10.D2, V4.D2
@@ -8204,7 +7821,7 @@ endif12:
 endif13:
 	CMP $7, R12
 	BLE endif14
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F7
 	VFMLA V8.D2, V7.D2, V6.D2
 	VFMLA V9.D2, V7.D2, V5.D2
@@ -8245,7 +7862,7 @@ endif9:
 endif18:
 	CMP $1, R11
 	BGT endif19
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F11
 	VFMLA V7.D2, V11.D2, V1.D2
 	VFMLA V8.D2, V11.D2, V0.D2
@@ -8260,7 +7877,7 @@ endif19:
 	VFMLA V9.D2, V11.D2, V0.D2
 
 endif20:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VFMLA V7.D2, V11.D2, V3.D2
 	VFMLA V8.D2, V11.D2, V2.D2
@@ -8272,7 +7889,7 @@ endif20:
 	VFMLA V8.D2, V11.D2, V3.D2
 	VFMLA V9.D2, V11.D2, V2.D2
 	VFMLA V10.D2, V11.D2, V1.D2
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VFMLA V7.D2, V11.D2, V5.D2
 	VFMLA V8.D2, V11.D2, V4.D2
@@ -8286,7 +7903,7 @@ endif20:
 	VFMLA V10.D2, V11.D2, V3.D2
 	CMP $7, R12
 	BLE endif21
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F7
 	VFMLA V8.D2, V7.D2, V6.D2
 	VFMLA V9.D2, V7.D2, V5.D2
@@ -8303,7 +7920,7 @@ endif21:
 endif22:
 	CMP $9, R12
 	BLE endif23
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F7
 	VFMLA V10.D2, V7.D2, V6.D2
 
@@ -8332,7 +7949,7 @@ endif17:
 endif26:
 	CMP $1, R11
 	BGT endif27
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F9
 	VFMLA V7.D2, V9.D2, V1.D2
 	VFMLA V8.D2, V9.D2, V0.D2
@@ -8346,7 +7963,7 @@ endif27:
 	VFMLA V8.D2, V9.D2, V1.D2
 
 endif28:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VFMLA V7.D2, V9.D2, V3.D2
 	VFMLA V8.D2, V9.D2, V2.D2
@@ -8356,7 +7973,7 @@ endif28:
 	VFMLA V8.D2, V9.D2, V3.D2
 	CMP $5, R12
 	BLE endif29
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VFMLA V7.D2, V9.D2, V5.D2
 	VFMLA V8.D2, V9.D2, V4.D2
@@ -8372,7 +7989,7 @@ endif29:
 endif30:
 	CMP $7, R12
 	BLE endif31
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F7
 	VFMLA V8.D2, V7.D2, V6.D2
 
@@ -8397,7 +8014,7 @@ endif25:
 endif32:
 	CMP $1, R11
 	BGT endif33
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F8
 	VFMLA V7.D2, V8.D2, V1.D2
 
@@ -8409,7 +8026,7 @@ endif33:
 	VFMLA V7.D2, V8.D2, V2.D2
 
 endif34:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VFMLA V7.D2, V8.D2, V3.D2
 	ADD R6<<1, R9, R9
@@ -8421,7 +8038,7 @@ endif34:
 endif35:
 	CMP $5, R12
 	BLE endif36
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VFMLA V7.D2, V8.D2, V5.D2
 
@@ -8445,8 +8062,7 @@ endif8:
 
 endif7:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif38
+	CBZ R3, endif38
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -8600,7 +8216,7 @@ loop44:
 endif48:
 	CMP $1, R11
 	BGT endif49
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F6
 	VFMLA V3.D2, V6.D2, V1.D2
 	VFMLA V4.D2, V6.D2, V0.D2
@@ -8621,7 +8237,7 @@ endif51:
 endif50:
 	CMP $3, R12
 	BLE endif52
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F3
 	VFMLA V4.D2, V3.D2, V2.D2
 	VFMLA V5.D2, V3.D2, V1.D2
@@ -8662,7 +8278,7 @@ endif47:
 endif56:
 	CMP $1, R11
 	BGT endif57
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F7
 	VFMLA V3.D2, V7.D2, V1.D2
 	VFMLA V4.D2, V7.D2, V0.D2
@@ -8679,7 +8295,7 @@ endif57:
 endif58:
 	CMP $3, R12
 	BLE endif59
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F3
 	VFMLA V4.D2, V3.D2, V2.D2
 	VFMLA V5.D2, V3.D2, V1.D2
@@ -8696,7 +8312,7 @@ endif59:
 endif60:
 	CMP $5, R12
 	BLE endif61
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	VFMLA V6.D2, V3.D2, V2.D2
 
@@ -8727,7 +8343,7 @@ endif64:
 	BLE endif65
 	CMP $1, R11
 	BGT endif66
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F5
 	VFMLA V3.D2, V5.D2, V1.D2
 	VFMLA V4.D2, V5.D2, V0.D2
@@ -8749,7 +8365,7 @@ endif68:
 endif67:
 	CMP $3, R12
 	BLE endif69
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	VFMLA V4.D2, V3.D2, V2.D2
 
@@ -8780,7 +8396,7 @@ endif70:
 	BLE endif72
 	CMP $1, R11
 	BGT endif73
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F4
 	VFMLA V3.D2, V4.D2, V1.D2
 
@@ -8810,8 +8426,7 @@ endif46:
 
 endif45:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif76
+	CBZ R3, endif76
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -8941,7 +8556,7 @@ endif86:
 	BLE endif88
 	CMP $1, R11
 	BGT endif89
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F1
 	VFMLA V2.D2, V1.D2, V0.D2
 
@@ -8989,7 +8604,7 @@ endif94:
 	BLE endif95
 	CMP $1, R11
 	BGT endif96
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F1
 	VFMLA V2.D2, V1.D2, V0.D2
 
@@ -9009,7 +8624,7 @@ endif98:
 endif97:
 	CMP $3, R12
 	BLE endif99
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F1
 	VFMLA V4.D2, V1.D2, V0.D2
 
@@ -9044,7 +8659,7 @@ endif102:
 	BLE endif104
 	CMP $1, R11
 	BGT endif105
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F1
 	VFMLA V2.D2, V1.D2, V0.D2
 
@@ -9085,8 +8700,7 @@ endif84:
 
 endif83:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif108
+	CBZ R3, endif108
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -9147,10 +8761,8 @@ loop111:
 	ADD R3, R4, R4
 	VMOVI $0, V0.B16
 	ADD R1<<3, R4, R4
-	TST $1, R1
-	BEQ piece113
+	TBZ $0, R1, piece113
 	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
 piece113:
@@ -9184,30 +8796,24 @@ loop114:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece118
+	TBZ $0, R1, piece118
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R12), V1.D[0]
 
 piece118:
 	ADD R8, R10, R10
 	VMOVI $0, V2.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece119
+	TBZ $0, R1, piece119
 	SUB $8, R12, R12
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R12), V2.D[0]
 
 piece119:
 	ADD R8, R10, R10
 	VMOVI $0, V3.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece120
+	TBZ $0, R1, piece120
 	SUB $8, R10, R10
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R10), V3.D[0]
 
 piece120:
@@ -9223,10 +8829,8 @@ piece120:
 	BGT endif122
 	VMOVI $0, V4.B16
 	ADD R1<<3, R10, R14
-	TST $1, R1
-	BEQ piece123
+	TBZ $0, R1, piece123
 	SUB $8, R14, R14
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R14), V4.D[0]
 
 piece123:
@@ -9241,11 +8845,9 @@ endif121:
 	BGT endif125
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R14
-	TST $1, R1
-	BEQ piece126
+	TBZ $0, R1, piece126
 	SUB $8, R14, R14
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R14, R14
+	ADD R7, R14, R14
 	VLD1 (R14), V1.D[0]
 
 piece126:
@@ -9261,10 +8863,8 @@ endif124:
 	BGT endif128
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece129
+	TBZ $0, R1, piece129
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
 piece129:
@@ -9282,40 +8882,32 @@ endif117:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece132
+	TBZ $0, R1, piece132
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R12), V1.D[0]
 
 piece132:
 	ADD R8, R10, R10
 	VMOVI $0, V2.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece133
+	TBZ $0, R1, piece133
 	SUB $8, R12, R12
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R12), V2.D[0]
 
 piece133:
 	ADD R8, R10, R10
 	VMOVI $0, V3.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece134
+	TBZ $0, R1, piece134
 	SUB $8, R12, R12
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R12), V3.D[0]
 
 piece134:
 	ADD R8, R10, R10
 	VMOVI $0, V4.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece135
+	TBZ $0, R1, piece135
 	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R10), V4.D[0]
 
 piece135:
@@ -9329,10 +8921,8 @@ piece135:
 	BGT endif136
 	VMOVI $0, V5.B16
 	ADD R1<<3, R10, R14
-	TST $1, R1
-	BEQ piece137
+	TBZ $0, R1, piece137
 	SUB $8, R14, R14
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R14), V5.D[0]
 
 piece137:
@@ -9345,11 +8935,9 @@ endif136:
 	BGT endif139
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R14
-	TST $1, R1
-	BEQ piece140
+	TBZ $0, R1, piece140
 	SUB $8, R14, R14
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R14, R14
+	ADD R7, R14, R14
 	VLD1 (R14), V1.D[0]
 
 piece140:
@@ -9365,10 +8953,8 @@ endif138:
 	BGT endif142
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece143
+	TBZ $0, R1, piece143
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R12), V1.D[0]
 
 piece143:
@@ -9381,11 +8967,9 @@ endif141:
 	BLE endif144
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece145
+	TBZ $0, R1, piece145
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R10, R10
+	ADD R7, R10, R10
 	VLD1 (R10), V1.D[0]
 
 piece145:
@@ -9401,20 +8985,16 @@ endif131:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R12
-	TST $1, R1
-	BEQ piece148
+	TBZ $0, R1, piece148
 	SUB $8, R12, R12
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R12), V1.D[0]
 
 piece148:
 	ADD R8, R10, R10
 	VMOVI $0, V2.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece149
+	TBZ $0, R1, piece149
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R10), V2.D[0]
 
 piece149:
@@ -9430,10 +9010,8 @@ piece149:
 	BGT endif151
 	VMOVI $0, V3.B16
 	ADD R1<<3, R10, R14
-	TST $1, R1
-	BEQ piece152
+	TBZ $0, R1, piece152
 	SUB $8, R14, R14
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R14), V3.D[0]
 
 piece152:
@@ -9448,11 +9026,9 @@ endif150:
 	BGT endif154
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece155
+	TBZ $0, R1, piece155
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R7<<0, R10, R10
+	ADD R7, R10, R10
 	VLD1 (R10), V1.D[0]
 
 piece155:
@@ -9468,10 +9044,8 @@ endif147:
 	ADD R10, R5, R10
 	VMOVI $0, V1.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece156
+	TBZ $0, R1, piece156
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
 piece156:
@@ -9487,10 +9061,8 @@ piece156:
 	BGT endif158
 	VMOVI $0, V2.B16
 	ADD R1<<3, R10, R10
-	TST $1, R1
-	BEQ piece159
+	TBZ $0, R1, piece159
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R10), V2.D[0]
 
 piece159:
@@ -9511,8 +9083,7 @@ endif116:
 
 endif115:
 	MOVD 136(R0), R4
-	CMP $0, R4
-	BEQ endif160
+	CBZ R4, endif160
 	MOVD 144(R0), R4
 	MUL R2, R4, R4
 	MOVD 136(R0), R5
@@ -9520,10 +9091,8 @@ endif115:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R1<<3, R5, R5
-	TST $1, R1
-	BEQ piece161
+	TBZ $0, R1, piece161
 	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
 piece161:
@@ -9546,8 +9115,7 @@ endif162:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R3
-	TST $1, R1
-	BEQ piece163
+	TBZ $0, R1, piece163
 	FMOVD F0, 0(R3)
 
 piece163:
@@ -9650,7 +9218,7 @@ loop6:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F7
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -9677,7 +9245,7 @@ loop6:
 endif10:
 	CMP $1, R11
 	BGT endif11
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F11
 	VAND V7.B16, V11.B16, V11.B16
 	VFMLA V8.D2, V11.D2, V1.D2
@@ -9694,7 +9262,7 @@ endif11:
 	VFMLA V10.D2, V11.D2, V0.D2
 
 endif12:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VAND V7.B16, V11.B16, V11.B16
 	VFMLA V8.D2, V11.D2, V3.D2
@@ -9706,7 +9274,7 @@ endif12:
 	VFMLA V8.D2, V11.D2, V4.D2
 	VFMLA V9.D2, V11.D2, V3.D2
 	VFMLA V10.D2, V11.D2, V2.D2
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F11
 	VAND V7.B16, V11.B16, V11.B16
 	VFMLA V8.D2, V11.D2, V5.D2
@@ -9724,7 +9292,7 @@ endif12:
 endif13:
 	CMP $7, R12
 	BLE endif14
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V9.D2, V8.D2, V6.D2
@@ -9768,7 +9336,7 @@ endif9:
 endif18:
 	CMP $1, R11
 	BGT endif19
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F12
 	VAND V7.B16, V12.B16, V12.B16
 	VFMLA V8.D2, V12.D2, V1.D2
@@ -9785,7 +9353,7 @@ endif19:
 	VFMLA V10.D2, V12.D2, V0.D2
 
 endif20:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F12
 	VAND V7.B16, V12.B16, V12.B16
 	VFMLA V8.D2, V12.D2, V3.D2
@@ -9799,7 +9367,7 @@ endif20:
 	VFMLA V9.D2, V12.D2, V3.D2
 	VFMLA V10.D2, V12.D2, V2.D2
 	VFMLA V11.D2, V12.D2, V1.D2
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F12
 	VAND V7.B16, V12.B16, V12.B16
 	VFMLA V8.D2, V12.D2, V5.D2
@@ -9815,7 +9383,7 @@ endif20:
 	VFMLA V11.D2, V12.D2, V3.D2
 	CMP $7, R12
 	BLE endif21
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V9.D2, V8.D2, V6.D2
@@ -9834,7 +9402,7 @@ endif21:
 endif22:
 	CMP $9, R12
 	BLE endif23
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V11.D2, V8.D2, V6.D2
@@ -9865,7 +9433,7 @@ endif17:
 endif26:
 	CMP $1, R11
 	BGT endif27
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F10
 	VAND V7.B16, V10.B16, V10.B16
 	VFMLA V8.D2, V10.D2, V1.D2
@@ -9881,7 +9449,7 @@ endif27:
 	VFMLA V9.D2, V10.D2, V1.D2
 
 endif28:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VAND V7.B16, V10.B16, V10.B16
 	VFMLA V8.D2, V10.D2, V3.D2
@@ -9893,7 +9461,7 @@ endif28:
 	VFMLA V9.D2, V10.D2, V3.D2
 	CMP $5, R12
 	BLE endif29
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F10
 	VAND V7.B16, V10.B16, V10.B16
 	VFMLA V8.D2, V10.D2, V5.D2
@@ -9911,7 +9479,7 @@ endif29:
 endif30:
 	CMP $7, R12
 	BLE endif31
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F8
 	VAND V7.B16, V8.B16, V8.B16
 	VFMLA V9.D2, V8.D2, V6.D2
@@ -9938,7 +9506,7 @@ endif25:
 endif32:
 	CMP $1, R11
 	BGT endif33
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F9
 	VAND V7.B16, V9.B16, V9.B16
 	VFMLA V8.D2, V9.D2, V1.D2
@@ -9952,7 +9520,7 @@ endif33:
 	VFMLA V8.D2, V9.D2, V2.D2
 
 endif34:
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VAND V7.B16, V9.B16, V9.B16
 	VFMLA V8.D2, V9.D2, V3.D2
@@ -9966,7 +9534,7 @@ endif34:
 endif35:
 	CMP $5, R12
 	BLE endif36
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F9
 	VAND V7.B16, V9.B16, V9.B16
 	VFMLA V8.D2, V9.D2, V5.D2
@@ -9997,8 +9565,7 @@ endif7:
 	CMP $2, R4
 	BLT endif39
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif40
+	CBZ R3, endif40
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -10076,8 +9643,7 @@ endif39:
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif42
+	CBZ R3, endif42
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -10086,10 +9652,8 @@ endif39:
 	MOVD 144(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece43
+	TBZ $0, R4, piece43
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece43:
@@ -10097,10 +9661,8 @@ piece43:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece44
+	TBZ $0, R4, piece44
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece44:
@@ -10108,10 +9670,8 @@ piece44:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece45
+	TBZ $0, R4, piece45
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece45:
@@ -10119,10 +9679,8 @@ piece45:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece46
+	TBZ $0, R4, piece46
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece46:
@@ -10130,10 +9688,8 @@ piece46:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece47
+	TBZ $0, R4, piece47
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece47:
@@ -10141,10 +9697,8 @@ piece47:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece48
+	TBZ $0, R4, piece48
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece48:
@@ -10152,10 +9706,8 @@ piece48:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R5
-	TST $1, R4
-	BEQ piece49
+	TBZ $0, R4, piece49
 	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R5), V7.D[0]
 
 piece49:
@@ -10191,44 +9743,37 @@ endif50:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 72(R0), R3
-	TST $1, R4
-	BEQ piece51
+	TBZ $0, R4, piece51
 	FMOVD F0, 0(R5)
 
 piece51:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece52
+	TBZ $0, R4, piece52
 	FMOVD F1, 0(R5)
 
 piece52:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece53
+	TBZ $0, R4, piece53
 	FMOVD F2, 0(R5)
 
 piece53:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece54
+	TBZ $0, R4, piece54
 	FMOVD F3, 0(R5)
 
 piece54:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece55
+	TBZ $0, R4, piece55
 	FMOVD F4, 0(R5)
 
 piece55:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece56
+	TBZ $0, R4, piece56
 	FMOVD F5, 0(R5)
 
 piece56:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece57
+	TBZ $0, R4, piece57
 	FMOVD F6, 0(R5)
 
 piece57:
@@ -10296,7 +9841,7 @@ loop62:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F3
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -10323,7 +9868,7 @@ loop62:
 endif66:
 	CMP $1, R11
 	BGT endif67
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F7
 	VAND V3.B16, V7.B16, V7.B16
 	VFMLA V4.D2, V7.D2, V1.D2
@@ -10346,7 +9891,7 @@ endif69:
 endif68:
 	CMP $3, R12
 	BLE endif70
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V5.D2, V4.D2, V2.D2
@@ -10390,7 +9935,7 @@ endif65:
 endif74:
 	CMP $1, R11
 	BGT endif75
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F8
 	VAND V3.B16, V8.B16, V8.B16
 	VFMLA V4.D2, V8.D2, V1.D2
@@ -10409,7 +9954,7 @@ endif75:
 endif76:
 	CMP $3, R12
 	BLE endif77
-	ADD R6<<0, R9, R11
+	ADD R6, R9, R11
 	FMOVQ 0(R11), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V5.D2, V4.D2, V2.D2
@@ -10428,7 +9973,7 @@ endif77:
 endif78:
 	CMP $5, R12
 	BLE endif79
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V7.D2, V4.D2, V2.D2
@@ -10461,7 +10006,7 @@ endif82:
 	BLE endif83
 	CMP $1, R11
 	BGT endif84
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F6
 	VAND V3.B16, V6.B16, V6.B16
 	VFMLA V4.D2, V6.D2, V1.D2
@@ -10485,7 +10030,7 @@ endif86:
 endif85:
 	CMP $3, R12
 	BLE endif87
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F4
 	VAND V3.B16, V4.B16, V4.B16
 	VFMLA V5.D2, V4.D2, V2.D2
@@ -10518,7 +10063,7 @@ endif88:
 	BLE endif90
 	CMP $1, R11
 	BGT endif91
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F5
 	VAND V3.B16, V5.B16, V5.B16
 	VFMLA V4.D2, V5.D2, V1.D2
@@ -10555,8 +10100,7 @@ endif63:
 	CMP $2, R4
 	BLT endif95
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif96
+	CBZ R3, endif96
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -10606,8 +10150,7 @@ endif95:
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif98
+	CBZ R3, endif98
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -10616,10 +10159,8 @@ endif95:
 	MOVD 144(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece99
+	TBZ $0, R4, piece99
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece99:
@@ -10627,10 +10168,8 @@ piece99:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R4<<3, R5, R6
-	TST $1, R4
-	BEQ piece100
+	TBZ $0, R4, piece100
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece100:
@@ -10638,10 +10177,8 @@ piece100:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R4<<3, R5, R5
-	TST $1, R4
-	BEQ piece101
+	TBZ $0, R4, piece101
 	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
 piece101:
@@ -10669,20 +10206,17 @@ endif102:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 72(R0), R3
-	TST $1, R4
-	BEQ piece103
+	TBZ $0, R4, piece103
 	FMOVD F0, 0(R5)
 
 piece103:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece104
+	TBZ $0, R4, piece104
 	FMOVD F1, 0(R5)
 
 piece104:
 	ADD R3, R5, R5
-	TST $1, R4
-	BEQ piece105
+	TBZ $0, R4, piece105
 	FMOVD F2, 0(R5)
 
 piece105:
@@ -10748,7 +10282,7 @@ loop110:
 	ADD R11, R9, R11
 	MOVD 288(R0), R9
 	AND R2, R9, R9
-	ADD R9<<0, R11, R9
+	ADD R9, R11, R9
 	FMOVQ 0(R9), F1
 	MOVD 16(R8), R9
 	CMP $3, R9
@@ -10781,7 +10315,7 @@ endif114:
 	BLE endif116
 	CMP $1, R11
 	BGT endif117
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.D2, V2.D2, V0.D2
@@ -10832,7 +10366,7 @@ endif122:
 	BLE endif123
 	CMP $1, R11
 	BGT endif124
-	ADD R6<<0, R9, R13
+	ADD R6, R9, R13
 	FMOVQ 0(R13), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.D2, V2.D2, V0.D2
@@ -10854,7 +10388,7 @@ endif126:
 endif125:
 	CMP $3, R12
 	BLE endif127
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V5.D2, V2.D2, V0.D2
@@ -10891,7 +10425,7 @@ endif130:
 	BLE endif132
 	CMP $1, R11
 	BGT endif133
-	ADD R6<<0, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.D2, V2.D2, V0.D2
@@ -10939,8 +10473,7 @@ endif111:
 	CMP $2, R4
 	BLT endif137
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif138
+	CBZ R3, endif138
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -10974,8 +10507,7 @@ endif137:
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif140
+	CBZ R3, endif140
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -10983,10 +10515,8 @@ endif137:
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
 	ADD R4<<3, R5, R5
-	TST $1, R4
-	BEQ piece141
+	TBZ $0, R4, piece141
 	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
 piece141:
@@ -11009,8 +10539,7 @@ endif142:
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	TST $1, R4
-	BEQ piece143
+	TBZ $0, R4, piece143
 	FMOVD F0, 0(R5)
 
 piece143:
@@ -11103,8 +10632,7 @@ loop2:
 	MOVD 304(R0), R6
 	MOVD 280(R0), R7
 	MOVD 272(R0), R8
-	CMP $0, R8
-	BNE endif5
+	CBNZ R8, endif5
 
 loop6:
 	FMOVQ 0(R3), F11
@@ -11123,7 +10651,7 @@ endif5:
 loop9:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F12
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
@@ -11165,7 +10693,7 @@ endif8:
 loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F12
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
@@ -11205,8 +10733,7 @@ endif4:
 	MOVD 256(R0), R6
 	MOVD 288(R0), R7
 	MOVD 264(R0), R8
-	CMP $0, R8
-	BNE endif12
+	CBNZ R8, endif12
 
 loop13:
 	FMOVQ 0(R6), F11
@@ -11362,8 +10889,7 @@ loop2:
 	MOVD 304(R0), R7
 	MOVD 280(R0), R8
 	MOVD 272(R0), R9
-	CMP $0, R9
-	BNE endif5
+	CBNZ R9, endif5
 
 loop6:
 	MOVD 376(R0), R7
@@ -11377,8 +10903,7 @@ loop6:
 
 endif8:
 	VMOVI $0, V6.B16
-	TST $1, R7
-	BEQ endif9
+	TBZ $0, R7, endif9
 	FMOVQ 0(R3), F6
 
 endif9:
@@ -11409,43 +10934,37 @@ loop12:
 
 endif14:
 	VMOVI $0, V6.B16
-	TST $1, R10
-	BEQ endif15
+	TBZ $0, R10, endif15
 	FMOVQ 0(R9), F6
 
 endif15:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
-	TST $2, R10
-	BEQ endif16
+	TBZ $1, R10, endif16
 	FMOVQ 0(R9), F7
 
 endif16:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
-	TST $4, R10
-	BEQ endif17
+	TBZ $2, R10, endif17
 	FMOVQ 0(R9), F8
 
 endif17:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
-	TST $8, R10
-	BEQ endif18
+	TBZ $3, R10, endif18
 	FMOVQ 0(R9), F9
 
 endif18:
 	ADD R7, R9, R9
 	VMOVI $0, V10.B16
-	TST $16, R10
-	BEQ endif19
+	TBZ $4, R10, endif19
 	FMOVQ 0(R9), F10
 
 endif19:
 	ADD R7, R9, R9
 	VMOVI $0, V11.B16
-	TST $32, R10
-	BEQ endif20
+	TBZ $5, R10, endif20
 	FMOVQ 0(R9), F11
 
 endif20:
@@ -11499,64 +11018,55 @@ loop23:
 
 endif25:
 	VMOVI $0, V6.B16
-	TST $1, R10
-	BEQ endif26
+	TBZ $0, R10, endif26
 	FMOVQ 0(R9), F6
 
 endif26:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
-	TST $2, R10
-	BEQ endif27
+	TBZ $1, R10, endif27
 	FMOVQ 0(R9), F7
 
 endif27:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
-	TST $4, R10
-	BEQ endif28
+	TBZ $2, R10, endif28
 	FMOVQ 0(R9), F8
 
 endif28:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
-	TST $8, R10
-	BEQ endif29
+	TBZ $3, R10, endif29
 	FMOVQ 0(R9), F9
 
 endif29:
 	ADD R7, R9, R9
 	VMOVI $0, V10.B16
-	TST $16, R10
-	BEQ endif30
+	TBZ $4, R10, endif30
 	FMOVQ 0(R9), F10
 
 endif30:
 	ADD R7, R9, R9
 	VMOVI $0, V11.B16
-	TST $32, R10
-	BEQ endif31
+	TBZ $5, R10, endif31
 	FMOVQ 0(R9), F11
 
 endif31:
 	ADD R7, R9, R9
 	VMOVI $0, V12.B16
-	TST $64, R10
-	BEQ endif32
+	TBZ $6, R10, endif32
 	FMOVQ 0(R9), F12
 
 endif32:
 	ADD R7, R9, R9
 	VMOVI $0, V13.B16
-	TST $128, R10
-	BEQ endif33
+	TBZ $7, R10, endif33
 	FMOVQ 0(R9), F13
 
 endif33:
 	ADD R7, R9, R9
 	VMOVI $0, V14.B16
-	TST $256, R10
-	BEQ endif34
+	TBZ $8, R10, endif34
 	FMOVQ 0(R9), F14
 
 endif34:
@@ -11608,29 +11118,25 @@ loop35:
 
 endif37:
 	VMOVI $0, V6.B16
-	TST $1, R10
-	BEQ endif38
+	TBZ $0, R10, endif38
 	FMOVQ 0(R9), F6
 
 endif38:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
-	TST $2, R10
-	BEQ endif39
+	TBZ $1, R10, endif39
 	FMOVQ 0(R9), F7
 
 endif39:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
-	TST $4, R10
-	BEQ endif40
+	TBZ $2, R10, endif40
 	FMOVQ 0(R9), F8
 
 endif40:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
-	TST $8, R10
-	BEQ endif41
+	TBZ $3, R10, endif41
 	FMOVQ 0(R9), F9
 
 endif41:
@@ -11667,8 +11173,7 @@ endif4:
 	MOVD 256(R0), R6
 	MOVD 288(R0), R7
 	MOVD 264(R0), R8
-	CMP $0, R8
-	BNE endif43
+	CBNZ R8, endif43
 
 loop44:
 	FMOVQ 0(R6), F6
@@ -11843,8 +11348,7 @@ endif3:
 	MOVD 304(R0), R8
 	MOVD 280(R0), R9
 	MOVD 272(R0), R10
-	CMP $0, R10
-	BNE endif54
+	CBNZ R10, endif54
 
 loop55:
 	MOVD 376(R0), R8
@@ -11858,14 +11362,11 @@ loop55:
 
 endif57:
 	VMOVI $0, V6.B16
-	TST $1, R8
-	BEQ endif58
+	TBZ $0, R8, endif58
 	VMOVI $0, V6.B16
 	ADD R4<<3, R3, R8
-	TST $1, R4
-	BEQ piece59
+	TBZ $0, R4, piece59
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
 piece59:
@@ -11898,14 +11399,11 @@ loop62:
 
 endif64:
 	VMOVI $0, V6.B16
-	TST $1, R11
-	BEQ endif65
+	TBZ $0, R11, endif65
 	VMOVI $0, V6.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece66
+	TBZ $0, R4, piece66
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R12), V6.D[0]
 
 piece66:
@@ -11913,14 +11411,11 @@ piece66:
 endif65:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
-	TST $2, R11
-	BEQ endif67
+	TBZ $1, R11, endif67
 	VMOVI $0, V7.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece68
+	TBZ $0, R4, piece68
 	SUB $8, R12, R12
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
 piece68:
@@ -11928,14 +11423,11 @@ piece68:
 endif67:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
-	TST $4, R11
-	BEQ endif69
+	TBZ $2, R11, endif69
 	VMOVI $0, V8.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece70
+	TBZ $0, R4, piece70
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R12), V8.D[0]
 
 piece70:
@@ -11943,14 +11435,11 @@ piece70:
 endif69:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
-	TST $8, R11
-	BEQ endif71
+	TBZ $3, R11, endif71
 	VMOVI $0, V9.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece72
+	TBZ $0, R4, piece72
 	SUB $8, R12, R12
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R12), V9.D[0]
 
 piece72:
@@ -11958,14 +11447,11 @@ piece72:
 endif71:
 	ADD R8, R10, R10
 	VMOVI $0, V10.B16
-	TST $16, R11
-	BEQ endif73
+	TBZ $4, R11, endif73
 	VMOVI $0, V10.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece74
+	TBZ $0, R4, piece74
 	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R12), V10.D[0]
 
 piece74:
@@ -11973,14 +11459,11 @@ piece74:
 endif73:
 	ADD R8, R10, R10
 	VMOVI $0, V11.B16
-	TST $32, R11
-	BEQ endif75
+	TBZ $5, R11, endif75
 	VMOVI $0, V11.B16
 	ADD R4<<3, R10, R10
-	TST $1, R4
-	BEQ piece76
+	TBZ $0, R4, piece76
 	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R10), V11.D[0]
 
 piece76:
@@ -12036,14 +11519,11 @@ loop79:
 
 endif81:
 	VMOVI $0, V6.B16
-	TST $1, R11
-	BEQ endif82
+	TBZ $0, R11, endif82
 	VMOVI $0, V6.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece83
+	TBZ $0, R4, piece83
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R12), V6.D[0]
 
 piece83:
@@ -12051,14 +11531,11 @@ piece83:
 endif82:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
-	TST $2, R11
-	BEQ endif84
+	TBZ $1, R11, endif84
 	VMOVI $0, V7.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece85
+	TBZ $0, R4, piece85
 	SUB $8, R12, R12
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
 piece85:
@@ -12066,14 +11543,11 @@ piece85:
 endif84:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
-	TST $4, R11
-	BEQ endif86
+	TBZ $2, R11, endif86
 	VMOVI $0, V8.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece87
+	TBZ $0, R4, piece87
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R12), V8.D[0]
 
 piece87:
@@ -12081,14 +11555,11 @@ piece87:
 endif86:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
-	TST $8, R11
-	BEQ endif88
+	TBZ $3, R11, endif88
 	VMOVI $0, V9.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece89
+	TBZ $0, R4, piece89
 	SUB $8, R12, R12
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R12), V9.D[0]
 
 piece89:
@@ -12096,14 +11567,11 @@ piece89:
 endif88:
 	ADD R8, R10, R10
 	VMOVI $0, V10.B16
-	TST $16, R11
-	BEQ endif90
+	TBZ $4, R11, endif90
 	VMOVI $0, V10.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece91
+	TBZ $0, R4, piece91
 	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R12), V10.D[0]
 
 piece91:
@@ -12111,14 +11579,11 @@ piece91:
 endif90:
 	ADD R8, R10, R10
 	VMOVI $0, V11.B16
-	TST $32, R11
-	BEQ endif92
+	TBZ $5, R11, endif92
 	VMOVI $0, V11.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece93
+	TBZ $0, R4, piece93
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R12), V11.D[0]
 
 piece93:
@@ -12126,14 +11591,11 @@ piece93:
 endif92:
 	ADD R8, R10, R10
 	VMOVI $0, V12.B16
-	TST $64, R11
-	BEQ endif94
+	TBZ $6, R11, endif94
 	VMOVI $0, V12.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece95
+	TBZ $0, R4, piece95
 	SUB $8, R12, R12
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R12), V12.D[0]
 
 piece95:
@@ -12141,14 +11603,11 @@ piece95:
 endif94:
 	ADD R8, R10, R10
 	VMOVI $0, V13.B16
-	TST $128, R11
-	BEQ endif96
+	TBZ $7, R11, endif96
 	VMOVI $0, V13.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece97
+	TBZ $0, R4, piece97
 	SUB $8, R12, R12
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R12), V13.D[0]
 
 piece97:
@@ -12156,14 +11615,11 @@ piece97:
 endif96:
 	ADD R8, R10, R10
 	VMOVI $0, V14.B16
-	TST $256, R11
-	BEQ endif98
+	TBZ $8, R11, endif98
 	VMOVI $0, V14.B16
 	ADD R4<<3, R10, R10
-	TST $1, R4
-	BEQ piece99
+	TBZ $0, R4, piece99
 	SUB $8, R10, R10
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	VLD1 (R10), V14.D[0]
 
 piece99:
@@ -12217,14 +11673,11 @@ loop100:
 
 endif102:
 	VMOVI $0, V6.B16
-	TST $1, R11
-	BEQ endif103
+	TBZ $0, R11, endif103
 	VMOVI $0, V6.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece104
+	TBZ $0, R4, piece104
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R12), V6.D[0]
 
 piece104:
@@ -12232,14 +11685,11 @@ piece104:
 endif103:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
-	TST $2, R11
-	BEQ endif105
+	TBZ $1, R11, endif105
 	VMOVI $0, V7.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece106
+	TBZ $0, R4, piece106
 	SUB $8, R12, R12
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
 piece106:
@@ -12247,14 +11697,11 @@ piece106:
 endif105:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
-	TST $4, R11
-	BEQ endif107
+	TBZ $2, R11, endif107
 	VMOVI $0, V8.B16
 	ADD R4<<3, R10, R12
-	TST $1, R4
-	BEQ piece108
+	TBZ $0, R4, piece108
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R12), V8.D[0]
 
 piece108:
@@ -12262,14 +11709,11 @@ piece108:
 endif107:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
-	TST $8, R11
-	BEQ endif109
+	TBZ $3, R11, endif109
 	VMOVI $0, V9.B16
 	ADD R4<<3, R10, R10
-	TST $1, R4
-	BEQ piece110
+	TBZ $0, R4, piece110
 	SUB $8, R10, R10
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R10), V9.D[0]
 
 piece110:
@@ -12308,8 +11752,7 @@ endif53:
 	MOVD 256(R0), R5
 	MOVD 288(R0), R6
 	MOVD 264(R0), R7
-	CMP $0, R7
-	BNE endif112
+	CBNZ R7, endif112
 
 loop113:
 	FMOVQ 0(R5), F6
@@ -12530,8 +11973,7 @@ loop2:
 	ADD R3, R4, R3
 	MOVD 296(R0), R4
 	MOVD 272(R0), R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -12550,15 +11992,15 @@ loop2:
 loop7:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F11
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F13
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6<<0, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F15
 	WORD $0x4e6bd550 // fadd v16.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
@@ -12590,19 +12032,19 @@ endif6:
 loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F11
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F13
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F15
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F16
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F17
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F18
@@ -12635,11 +12077,11 @@ endif9:
 loop11:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6<<0, R8, R9
+	ADD R6, R8, R9
 	FMOVQ 0(R9), F11
 	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6<<0, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F13
 	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
 	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
@@ -12678,20 +12120,18 @@ endif4:
 	ADD R9, R8, R9
 	SUB R9, R5, R9
 	MOVD 112(R0), R5
-	ADD R2<<0, R5, R5
+	ADD R2, R5, R5
 	FMOVQ 0(R5), F10
 	MOVD 288(R0), R5
 	MOVD 264(R0), R8
-	CMP $0, R8
-	BNE endif13
+	CBNZ R8, endif13
 
 loop14:
 	FMOVQ 0(R3), F11
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
 	MOVD 136(R0), R4
-	CMP $0, R4
-	BEQ endif15
+	CBZ R4, endif15
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 	MOVD 336(R0), R4
@@ -12725,15 +12165,15 @@ endif13:
 loop19:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F12
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F13
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F14
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F15
-	ADD R4<<0, R8, R8
+	ADD R4, R8, R8
 	FMOVQ 0(R8), F16
 	WORD $0x4e6cd571 // fadd v17.2d, v11.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
@@ -12756,8 +12196,7 @@ loop19:
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	MOVD 136(R0), R8
-	CMP $0, R8
-	BEQ endif20
+	CBZ R8, endif20
 	MOVD R7, R8
 	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
@@ -12840,19 +12279,19 @@ endif18:
 loop30:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F12
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F13
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F14
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F15
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F16
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F17
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F18
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F19
@@ -12878,8 +12317,7 @@ loop30:
 	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	MOVD 136(R0), R8
-	CMP $0, R8
-	BEQ endif31
+	CBZ R8, endif31
 	MOVD R7, R8
 	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
@@ -12960,11 +12398,11 @@ endif29:
 loop39:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R4<<0, R8, R10
+	ADD R4, R8, R10
 	FMOVQ 0(R10), F12
 	ADD R4<<1, R8, R8
 	FMOVQ 0(R8), F13
-	ADD R4<<0, R8, R8
+	ADD R4, R8, R8
 	FMOVQ 0(R8), F14
 	WORD $0x4e6cd56f // fadd v15.2d, v11.2d, v12.2d
 	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
@@ -12976,8 +12414,7 @@ loop39:
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
 	MOVD 136(R0), R8
-	CMP $0, R8
-	BEQ endif40
+	CBZ R8, endif40
 	MOVD R7, R8
 	MOVD 328(R0), R10
 	FMOVQ 0(R8), F11
@@ -13049,8 +12486,7 @@ endif3:
 	ADD R3, R5, R3
 	MOVD 296(R0), R5
 	MOVD 272(R0), R6
-	CMP $0, R6
-	BEQ endif45
+	CBZ R6, endif45
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -13069,15 +12505,15 @@ endif3:
 loop48:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7<<0, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F15
 	WORD $0x4e6bd550 // fadd v16.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
@@ -13109,19 +12545,19 @@ endif47:
 loop51:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F15
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F16
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F17
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F18
@@ -13154,11 +12590,11 @@ endif50:
 loop52:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7<<0, R9, R10
+	ADD R7, R9, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7<<0, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
 	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
@@ -13199,32 +12635,26 @@ endif45:
 	MOVD 112(R0), R6
 	VMOVI $0, V10.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece53
+	TBZ $0, R4, piece53
 	SUB $8, R6, R6
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R2<<0, R6, R2
+	ADD R2, R6, R2
 	VLD1 (R2), V10.D[0]
 
 piece53:
 	MOVD 288(R0), R2
 	MOVD 264(R0), R6
-	CMP $0, R6
-	BNE endif55
+	CBNZ R6, endif55
 
 loop56:
 	FMOVQ 0(R3), F11
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
 	MOVD 136(R0), R5
-	CMP $0, R5
-	BEQ endif57
+	CBZ R5, endif57
 	VMOVI $0, V12.B16
 	ADD R4<<3, R8, R5
-	TST $1, R4
-	BEQ piece58
+	TBZ $0, R4, piece58
 	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R5), V12.D[0]
 
 piece58:
@@ -13245,8 +12675,7 @@ endif57:
 
 endif59:
 	MOVD R7, R5
-	TST $1, R4
-	BEQ piece60
+	TBZ $0, R4, piece60
 	FMOVD F11, 0(R5)
 
 piece60:
@@ -13265,15 +12694,15 @@ endif55:
 loop63:
 	MOVD R3, R6
 	FMOVQ 0(R6), F11
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F12
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F14
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F15
-	ADD R5<<0, R6, R6
+	ADD R5, R6, R6
 	FMOVQ 0(R6), F16
 	WORD $0x4e6cd571 // fadd v17.2d, v11.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
@@ -13296,16 +12725,13 @@ loop63:
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	MOVD 136(R0), R6
-	CMP $0, R6
-	BEQ endif64
+	CBZ R6, endif64
 	MOVD R8, R6
 	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece65
+	TBZ $0, R4, piece65
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece65:
@@ -13315,10 +12741,8 @@ piece65:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece67
+	TBZ $0, R4, piece67
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece67:
@@ -13328,10 +12752,8 @@ piece67:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece69
+	TBZ $0, R4, piece69
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece69:
@@ -13341,10 +12763,8 @@ piece69:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece71
+	TBZ $0, R4, piece71
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
 piece71:
@@ -13378,32 +12798,28 @@ endif64:
 endif72:
 	MOVD R7, R6
 	MOVD 312(R0), R9
-	TST $1, R4
-	BEQ piece73
+	TBZ $0, R4, piece73
 	FMOVD F14, 0(R6)
 
 piece73:
 	CMP $1, R10
 	BLE endif74
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece75
+	TBZ $0, R4, piece75
 	FMOVD F16, 0(R6)
 
 piece75:
 	CMP $2, R10
 	BLE endif76
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece77
+	TBZ $0, R4, piece77
 	FMOVD F17, 0(R6)
 
 piece77:
 	CMP $3, R10
 	BLE endif78
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece79
+	TBZ $0, R4, piece79
 	FMOVD F15, 0(R6)
 
 piece79:
@@ -13428,19 +12844,19 @@ endif62:
 loop82:
 	MOVD R3, R6
 	FMOVQ 0(R6), F11
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F12
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F14
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F15
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F16
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F17
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F18
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F19
@@ -13466,16 +12882,13 @@ loop82:
 	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	MOVD 136(R0), R6
-	CMP $0, R6
-	BEQ endif83
+	CBZ R6, endif83
 	MOVD R8, R6
 	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece84
+	TBZ $0, R4, piece84
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece84:
@@ -13485,10 +12898,8 @@ piece84:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece86
+	TBZ $0, R4, piece86
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece86:
@@ -13498,10 +12909,8 @@ piece86:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece88
+	TBZ $0, R4, piece88
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece88:
@@ -13511,10 +12920,8 @@ piece88:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece90
+	TBZ $0, R4, piece90
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
 piece90:
@@ -13548,32 +12955,28 @@ endif83:
 endif91:
 	MOVD R7, R6
 	MOVD 312(R0), R9
-	TST $1, R4
-	BEQ piece92
+	TBZ $0, R4, piece92
 	FMOVD F14, 0(R6)
 
 piece92:
 	CMP $1, R10
 	BLE endif93
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece94
+	TBZ $0, R4, piece94
 	FMOVD F17, 0(R6)
 
 piece94:
 	CMP $2, R10
 	BLE endif95
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece96
+	TBZ $0, R4, piece96
 	FMOVD F18, 0(R6)
 
 piece96:
 	CMP $3, R10
 	BLE endif97
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece98
+	TBZ $0, R4, piece98
 	FMOVD F15, 0(R6)
 
 piece98:
@@ -13596,11 +12999,11 @@ endif81:
 loop99:
 	MOVD R3, R6
 	FMOVQ 0(R6), F11
-	ADD R5<<0, R6, R9
+	ADD R5, R6, R9
 	FMOVQ 0(R9), F12
 	ADD R5<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R5<<0, R6, R6
+	ADD R5, R6, R6
 	FMOVQ 0(R6), F14
 	WORD $0x4e6cd56f // fadd v15.2d, v11.2d, v12.2d
 	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
@@ -13612,16 +13015,13 @@ loop99:
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
 	MOVD 136(R0), R6
-	CMP $0, R6
-	BEQ endif100
+	CBZ R6, endif100
 	MOVD R8, R6
 	MOVD 328(R0), R9
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R11
-	TST $1, R4
-	BEQ piece101
+	TBZ $0, R4, piece101
 	SUB $8, R11, R11
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R11), V11.D[0]
 
 piece101:
@@ -13631,10 +13031,8 @@ piece101:
 	ADD R9, R6, R6
 	VMOVI $0, V11.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece103
+	TBZ $0, R4, piece103
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
 piece103:
@@ -13660,16 +13058,14 @@ endif100:
 endif104:
 	MOVD R7, R6
 	MOVD 312(R0), R9
-	TST $1, R4
-	BEQ piece105
+	TBZ $0, R4, piece105
 	FMOVD F15, 0(R6)
 
 piece105:
 	CMP $1, R10
 	BLE endif106
 	ADD R9, R6, R6
-	TST $1, R4
-	BEQ piece107
+	TBZ $0, R4, piece107
 	FMOVD F13, 0(R6)
 
 piece107:
@@ -13697,8 +13093,7 @@ endif44:
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R1
-	CMP $0, R1
-	BEQ endif108
+	CBZ R1, endif108
 	MOVD $1, R1
 	MOVD R1, 384(R0)
 

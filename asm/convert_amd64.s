@@ -80,7 +80,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -108,8 +107,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VINSERTI128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
 
 piece17:
 	VPMINUB      Y1, Y0, Y1
@@ -271,7 +270,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece13:
@@ -450,7 +448,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R10), X1, X1
 
 piece13:
@@ -608,7 +605,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R10), X1, X1
 
 piece13:
@@ -759,7 +755,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R10), X3, X3
 
 piece13:
@@ -787,8 +782,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R10), Y3, Y3
 
 piece17:
 	VPCMPEQB     Y0, Y3, Y3
@@ -941,7 +936,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece13:
@@ -1108,7 +1102,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece13:
@@ -1248,7 +1241,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece13:
@@ -1398,7 +1390,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R10), X3, X3
 
 piece13:
@@ -1426,8 +1417,8 @@ piece16:
 	TESTQ       $+16, DI
 	JEQ         piece17
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R10), Y3, Y3
 
 piece17:
 	VPCMPEQB     Y0, Y3, Y3
@@ -1577,7 +1568,6 @@ endif10:
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece13:
@@ -1744,7 +1734,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece13:
@@ -1884,7 +1873,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece13:
@@ -2034,7 +2022,6 @@ endif6:
 	TESTQ   $+1, DI
 	JEQ     piece9
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R10), X5, X5
 
 piece9:
@@ -2055,8 +2042,8 @@ piece11:
 	TESTQ       $+8, DI
 	JEQ         piece12
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X6
-	VINSERTI128 $0x01, X5, Y6, Y5
+	VINSERTI128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R10), Y5, Y5
 
 piece12:
 	VPCMPEQW     Y0, Y5, Y5
@@ -2204,7 +2191,6 @@ endif6:
 	TESTQ   $+1, DI
 	JEQ     piece9
 	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
 piece9:
@@ -2225,8 +2211,8 @@ piece11:
 	TESTQ       $+8, DI
 	JEQ         piece12
 	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R10), Y3, Y3
 
 piece12:
 	VANDPS       Y3, Y0, Y3
@@ -2359,7 +2345,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:
@@ -2499,7 +2484,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:
@@ -2635,7 +2619,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:
@@ -2775,7 +2758,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:
@@ -4170,8 +4152,10 @@ endif8:
 TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
-	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y3
+	VBROADCASTSS bits_01010101<>+0(SB), Y4
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4198,40 +4182,29 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
 	VMOVUPS      (CX)(DX*1), Y7
 	LEAQ         (CX)(DX*2), CX
-	VPCMPEQQ     Y0, Y4, Y4
-	VXORPS       Y4, Y1, Y4
-	VPCMPEQQ     Y0, Y5, Y5
-	VXORPS       Y5, Y1, Y5
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VPCMPEQQ     Y0, Y6, Y6
 	VXORPS       Y6, Y1, Y6
 	VPCMPEQQ     Y0, Y7, Y7
 	VXORPS       Y7, Y1, Y7
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X8
-	VPOR         X8, X4, X8
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X6
-	VPOR         X6, X7, X6
-	VANDPS       Y8, Y3, Y8
-	VANDPS       Y4, Y3, Y4
-	VANDPS       Y5, Y3, Y5
-	VANDPS       Y6, Y3, Y6
-	VMOVD        X8, (BX)
-	VMOVD        X4, 4(BX)
-	VMOVD        X5, 8(BX)
-	VMOVD        X6, 12(BX)
+	VPCMPEQQ     Y0, Y8, Y8
+	VXORPS       Y8, Y1, Y8
+	VPCMPEQQ     Y0, Y9, Y9
+	VXORPS       Y9, Y1, Y9
+	VPACKSSDW    Y7, Y6, Y7
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSWB    Y9, Y7, Y9
+	VPERMD       Y9, Y2, Y9
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X6
+	VPOR         X6, X9, X6
+	VANDPS       Y6, Y4, Y6
+	VMOVUPS      X6, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -4242,15 +4215,15 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VPCMPEQQ     Y0, Y4, Y4
-	VXORPS       Y4, Y1, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	VANDPS       Y5, Y3, Y5
-	VMOVD        X5, (BX)
+	VPCMPEQQ     Y0, Y6, Y6
+	VXORPS       Y6, Y1, Y6
+	VPSHUFB      Y5, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPOR         X7, X6, X7
+	VANDPS       Y7, Y4, Y7
+	VMOVD        X7, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -4259,28 +4232,28 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VPCMPEQQ     Y0, Y5, Y5
-	VXORPS       Y5, Y1, Y5
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VANDPS       Y4, Y3, Y4
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y7
+	VPCMPEQQ     Y0, Y7, Y7
+	VXORPS       Y7, Y1, Y7
+	VPSHUFB      Y5, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VANDPS       Y6, Y4, Y6
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece9
-	VPEXTRW      $0x00, X4, (R10)
-	VPSRLDQ      $0x02, X4, X4
+	VPEXTRW      $0x00, X6, (R10)
+	VPSRLDQ      $0x02, X6, X6
 	ADDQ         $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X4, (R10)
+	VPEXTRB $0x00, X6, (R10)
 
 piece10:
 endif8:
@@ -4298,11 +4271,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (CX), Y6
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
 DATA table_4ca56043dd20<>+0(SB)/8, $0x8080808080800800
@@ -6178,7 +6151,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:
@@ -6318,7 +6290,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:
@@ -8192,8 +8163,10 @@ GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2
 TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y1
-	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y1
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -8220,36 +8193,25 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
 	VMOVUPS      (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VCMPPD       $0x04, Y0, Y3, Y3
-	VCMPPD       $0x04, Y0, Y4, Y4
+	VMOVUPS      (CX), Y7
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VCMPPD       $0x04, Y0, Y5, Y5
 	VCMPPD       $0x04, Y0, Y6, Y6
-	VPSHUFB      Y1, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y1, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y1, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VANDPS       Y7, Y2, Y7
-	VANDPS       Y3, Y2, Y3
-	VANDPS       Y4, Y2, Y4
-	VANDPS       Y5, Y2, Y5
-	VMOVD        X7, (BX)
-	VMOVD        X3, 4(BX)
-	VMOVD        X4, 8(BX)
-	VMOVD        X5, 12(BX)
+	VCMPPD       $0x04, Y0, Y7, Y7
+	VCMPPD       $0x04, Y0, Y8, Y8
+	VPACKSSDW    Y6, Y5, Y6
+	VPACKSSDW    Y8, Y7, Y8
+	VPACKSSWB    Y8, Y6, Y8
+	VPERMD       Y8, Y1, Y8
+	VPSHUFB      Y2, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X5
+	VPOR         X5, X8, X5
+	VANDPS       Y5, Y3, Y5
+	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -8260,14 +8222,14 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VCMPPD       $0x04, Y0, Y3, Y3
-	VPSHUFB      Y1, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VANDPS       Y4, Y2, Y4
-	VMOVD        X4, (BX)
+	VCMPPD       $0x04, Y0, Y5, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VANDPS       Y6, Y3, Y6
+	VMOVD        X6, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -8276,27 +8238,27 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y4
-	VCMPPD       $0x04, Y0, Y4, Y4
-	VPSHUFB      Y1, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VANDPS       Y3, Y2, Y3
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VCMPPD       $0x04, Y0, Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece9
-	VPEXTRW      $0x00, X3, (R10)
-	VPSRLDQ      $0x02, X3, X3
+	VPEXTRW      $0x00, X5, (R10)
+	VPSRLDQ      $0x02, X5, X5
 	ADDQ         $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X3, (R10)
+	VPEXTRB $0x00, X5, (R10)
 
 piece10:
 endif8:
@@ -8314,11 +8276,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
+	VPBROADCASTQ (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 // func float64ToFloat16AVX2(a *Args)
@@ -9846,7 +9808,6 @@ endif10:
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece13:

@@ -25,8 +25,7 @@ TEXT ·boolToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -35,11 +34,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -73,60 +72,51 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece12:
 	VUMIN V1.B16, V0.B16, V1.B16
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V1.B[0], (R8)
 
 piece16:
@@ -173,8 +163,7 @@ TEXT ·boolToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -183,11 +172,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -226,47 +215,40 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece11:
 	VUMIN V1.B16, V0.B16, V1.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.H[0], (R8)
 
 piece14:
@@ -313,8 +295,7 @@ TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -323,11 +304,11 @@ endif3:
 
 loop4:
 	FMOVS 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -371,18 +352,15 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
@@ -390,15 +368,13 @@ piece10:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -445,8 +421,7 @@ TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -455,11 +430,11 @@ endif3:
 
 loop4:
 	FMOVS 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F4
 	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
@@ -508,18 +483,15 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.H[0]
 
 piece10:
@@ -528,15 +500,13 @@ piece10:
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R8)
 
 piece12:
@@ -584,8 +554,7 @@ TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -594,11 +563,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VCMEQ V2.B16, V0.B16, V2.B16
@@ -642,32 +611,27 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece12:
@@ -675,29 +639,25 @@ piece12:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V2.B[0], (R8)
 
 piece16:
@@ -743,8 +703,7 @@ TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -753,11 +712,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -791,46 +750,39 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V0.H[0], (R8)
 
 piece14:
@@ -876,8 +828,7 @@ TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -886,11 +837,11 @@ endif3:
 
 loop4:
 	FMOVS 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -929,33 +880,28 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -1001,8 +947,7 @@ TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1011,11 +956,11 @@ endif3:
 
 loop4:
 	FMOVS 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -1059,18 +1004,15 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
@@ -1078,15 +1020,13 @@ piece10:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -1134,8 +1074,7 @@ TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $64, R6
@@ -1144,11 +1083,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VCMEQ V2.B16, V0.B16, V2.B16
@@ -1192,32 +1131,27 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece11:
-	TST $8, R6
-	BEQ piece12
+	TBZ $3, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece12:
@@ -1225,29 +1159,25 @@ piece12:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
-	TST $8, R6
-	BEQ piece13
+	TBZ $3, R6, piece13
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $4, R6
-	BEQ piece14
+	TBZ $2, R6, piece14
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece15:
-	TST $1, R6
-	BEQ piece16
+	TBZ $0, R6, piece16
 	VST1 V2.B[0], (R8)
 
 piece16:
@@ -1293,8 +1223,7 @@ TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -1303,11 +1232,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1341,46 +1270,39 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece11:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V0.H[0], (R8)
 
 piece14:
@@ -1426,8 +1348,7 @@ TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1436,11 +1357,11 @@ endif3:
 
 loop4:
 	FMOVS 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1479,33 +1400,28 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -1551,8 +1467,7 @@ TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1561,11 +1476,11 @@ endif3:
 
 loop4:
 	FMOVS 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1609,18 +1524,15 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece9
+	ADD R6, R2, R8
+	TBZ $0, R6, piece9
 	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.H[0]
 
 piece10:
@@ -1628,15 +1540,13 @@ piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -1684,8 +1594,7 @@ TEXT ·int16ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -1694,11 +1603,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VCMEQ V2.H8, V0.H8, V2.H8
@@ -1742,24 +1651,20 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece11:
@@ -1768,22 +1673,19 @@ piece11:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V2.B[0], (R8)
 
 piece14:
@@ -1831,8 +1733,7 @@ TEXT ·int16ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $32, R6
@@ -1841,11 +1742,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V1.B16, V1.B16
@@ -1881,46 +1782,39 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $4, R6
-	BEQ piece11
+	TBZ $2, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece11:
 	VAND V0.B16, V1.B16, V1.B16
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece12:
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V1.B[0], (R8)
 
 piece14:
@@ -1966,8 +1860,7 @@ TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1976,11 +1869,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
@@ -2015,31 +1908,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -2085,8 +1973,7 @@ TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2095,11 +1982,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
@@ -2139,32 +2026,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -2210,8 +2092,7 @@ TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2220,11 +2101,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -2259,31 +2140,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -2329,8 +2205,7 @@ TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2339,11 +2214,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -2383,32 +2258,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -2456,8 +2326,7 @@ TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2466,11 +2335,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VCMEQ V2.S4, V0.S4, V2.S4
@@ -2514,17 +2383,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -2534,15 +2400,13 @@ piece10:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V2.B[0], (R8)
 
 piece12:
@@ -2590,8 +2454,7 @@ TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2600,11 +2463,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V1.B16, V1.B16
@@ -2641,17 +2504,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
@@ -2659,15 +2519,13 @@ piece10:
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V1.B[0], (R8)
 
 piece12:
@@ -2715,8 +2573,7 @@ TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2725,11 +2582,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V1.B16, V1.B16
@@ -2765,32 +2622,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R8), V1.D[0]
 
 piece10:
 	VAND V0.B16, V1.B16, V1.B16
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V1.H[0], (R8)
 
 piece12:
@@ -2836,8 +2688,7 @@ TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -2846,11 +2697,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -2885,16 +2736,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -2940,8 +2788,7 @@ TEXT ·int32ToFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2950,11 +2797,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
@@ -2994,32 +2841,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -3070,8 +2912,7 @@ TEXT ·int32ToBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3080,11 +2921,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	VADD V0.S4, V4.S4, V8.S4
@@ -3104,8 +2945,7 @@ loop4:
 	VORR V11.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -3165,8 +3005,7 @@ loop10:
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely11
+	CBNZ R8, rarely11
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 
 endif12:
@@ -3190,17 +3029,14 @@ endif9:
 	BLE endif13
 	VMOVI $0, V4.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece15:
@@ -3209,8 +3045,7 @@ piece15:
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 
 endif17:
@@ -3224,15 +3059,13 @@ endif17:
 	VORR V4.B16, V5.B16, V5.B16
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece18
+	TBZ $1, R6, piece18
 	FMOVS F5, 0(R8)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
 piece18:
-	TST $1, R6
-	BEQ piece19
+	TBZ $0, R6, piece19
 	VST1 V5.H[0], (R8)
 
 piece19:
@@ -3359,8 +3192,7 @@ TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3369,11 +3201,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
@@ -3408,31 +3240,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -3478,8 +3305,7 @@ TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -3488,11 +3314,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -3532,17 +3358,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -3588,8 +3411,7 @@ TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -3598,11 +3420,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
@@ -3637,16 +3459,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -3692,8 +3511,7 @@ TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3702,11 +3520,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
@@ -3741,31 +3559,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -3811,8 +3624,7 @@ TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -3821,11 +3633,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
@@ -3865,17 +3677,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -3923,8 +3732,7 @@ TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -3933,11 +3741,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VCMEQ V2.D2, V0.D2, V2.D2
@@ -3948,29 +3756,12 @@ loop4:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VCMEQ V5.D2, V0.D2, V5.D2
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	VAND V1.B16, V2.B16, V2.B16
-	VAND V1.B16, V3.B16, V3.B16
-	VAND V1.B16, V4.B16, V4.B16
-	VAND V1.B16, V5.B16, V5.B16
-	VST1 V2.H[0], (R1)
-	ADD $2, R1, R8
-	VST1 V3.H[0], (R8)
-	ADD $4, R1, R8
-	VST1 V4.H[0], (R8)
-	ADD $6, R1, R8
-	VST1 V5.H[0], (R8)
+	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -4000,10 +3791,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -4013,8 +3802,7 @@ piece9:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V2.B[0], (R1)
 
 piece10:
@@ -4060,8 +3848,7 @@ TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4070,11 +3857,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -4122,18 +3909,15 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V0.B[0], (R1)
 
 piece10:
@@ -4179,8 +3963,7 @@ TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4189,11 +3972,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -4233,17 +4016,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V0.H[0], (R1)
 
 piece10:
@@ -4289,8 +4069,7 @@ TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4299,11 +4078,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -4338,16 +4117,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVS F0, 0(R1)
 
 piece10:
@@ -4396,8 +4172,7 @@ TEXT ·int64ToFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4406,11 +4181,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VADD V0.D2, V2.D2, V6.D2
@@ -4430,8 +4205,7 @@ loop4:
 	VORR V9.B16, V6.B16, V6.B16
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
@@ -4467,8 +4241,7 @@ loop10:
 	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R8
-	CMP $0, R8
-	BNE rarely11
+	CBNZ R8, rarely11
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 
@@ -4485,10 +4258,8 @@ endif9:
 	BLE endif13
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece14:
@@ -4497,15 +4268,13 @@ piece14:
 	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 
 endif16:
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V2.H[0], (R1)
 
 piece17:
@@ -4644,8 +4413,7 @@ TEXT ·int64ToBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4654,11 +4422,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	VADD V0.D2, V4.D2, V8.D2
@@ -4678,8 +4446,7 @@ loop4:
 	VORR V11.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
@@ -4749,10 +4516,8 @@ loop10:
 endif12:
 	VMOVI $0, V4.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
 piece13:
@@ -4763,8 +4528,7 @@ endif11:
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 
@@ -4785,8 +4549,7 @@ endif15:
 	B endif16
 
 endif17:
-	TST $1, R6
-	BEQ piece18
+	TBZ $0, R6, piece18
 	VST1 V5.H[0], (R1)
 
 piece18:
@@ -4922,8 +4685,7 @@ TEXT ·int64ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4932,11 +4694,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VADD V0.D2, V2.D2, V6.D2
@@ -4956,8 +4718,7 @@ loop4:
 	VORR V9.B16, V6.B16, V6.B16
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
@@ -4989,8 +4750,7 @@ loop10:
 	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R8
-	CMP $0, R8
-	BNE rarely11
+	CBNZ R8, rarely11
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 
@@ -5006,10 +4766,8 @@ endif9:
 	BLE endif13
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece14:
@@ -5018,14 +4776,12 @@ piece14:
 	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 
 endif16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	FMOVS F2, 0(R1)
 
 piece17:
@@ -5132,8 +4888,7 @@ TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -5142,11 +4897,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
@@ -5181,16 +4936,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -5239,8 +4991,7 @@ TEXT ·uint64ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -5249,11 +5000,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VUSHR $53, V2.D2, V6.D2
@@ -5328,10 +5079,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -5344,8 +5093,7 @@ piece9:
 	VBIT V3.B16, V2.B16, V4.B16
 	WORD $0x6e61d884 // ucvtf v4.2d, v4.2d
 	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVS F4, 0(R1)
 
 piece10:
@@ -5391,8 +5139,7 @@ TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -5401,11 +5148,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
@@ -5440,16 +5187,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -5495,8 +5239,7 @@ TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5505,11 +5248,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -5544,31 +5287,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -5614,8 +5352,7 @@ TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5624,11 +5361,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -5668,32 +5405,27 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	VSHL $16, V0.S4, V0.S4
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -5741,8 +5473,7 @@ TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5751,11 +5482,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
@@ -5799,17 +5530,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -5819,15 +5547,13 @@ piece10:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V2.B[0], (R8)
 
 piece12:
@@ -5873,8 +5599,7 @@ TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -5883,11 +5608,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -5922,16 +5647,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -5977,8 +5699,7 @@ TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5987,11 +5708,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -6026,31 +5747,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -6099,8 +5815,7 @@ TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6109,11 +5824,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	VUSHR $16, V2.S4, V6.S4
@@ -6184,17 +5899,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -6208,15 +5920,13 @@ piece10:
 	VORR V2.B16, V3.B16, V3.B16
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
 piece12:
@@ -6265,8 +5975,7 @@ TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6275,11 +5984,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
@@ -6341,17 +6050,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -6364,15 +6070,13 @@ piece10:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V2.B[0], (R8)
 
 piece12:
@@ -6421,8 +6125,7 @@ TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6431,11 +6134,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
@@ -6496,17 +6199,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -6518,15 +6218,13 @@ piece10:
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V2.H[0], (R8)
 
 piece12:
@@ -6572,8 +6270,7 @@ TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6582,11 +6279,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
@@ -6621,31 +6318,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -6691,8 +6383,7 @@ TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -6701,11 +6392,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -6745,17 +6436,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -6804,8 +6492,7 @@ TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6814,11 +6501,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
@@ -6870,17 +6557,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -6891,15 +6575,13 @@ piece10:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	VST1 V3.H[0], (R8)
-	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	VEXT $2, V3.B16, V3.B16, V3.B16
 	ADD $2, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V3.B[0], (R8)
 
 piece12:
@@ -6948,8 +6630,7 @@ TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6958,11 +6639,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
@@ -7013,17 +6694,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -7033,15 +6711,13 @@ piece10:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
 piece12:
@@ -7087,8 +6763,7 @@ TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -7097,11 +6772,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
@@ -7136,31 +6811,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -7206,8 +6876,7 @@ TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7216,11 +6885,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -7260,17 +6929,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -7318,8 +6984,7 @@ TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7328,11 +6993,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
@@ -7343,29 +7008,12 @@ loop4:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	VAND V1.B16, V2.B16, V2.B16
-	VAND V1.B16, V3.B16, V3.B16
-	VAND V1.B16, V4.B16, V4.B16
-	VAND V1.B16, V5.B16, V5.B16
-	VST1 V2.H[0], (R1)
-	ADD $2, R1, R8
-	VST1 V3.H[0], (R8)
-	ADD $4, R1, R8
-	VST1 V4.H[0], (R8)
-	ADD $6, R1, R8
-	VST1 V5.H[0], (R8)
+	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -7395,10 +7043,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -7408,8 +7054,7 @@ piece9:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VAND V1.B16, V2.B16, V2.B16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V2.B[0], (R1)
 
 piece10:
@@ -7457,8 +7102,7 @@ TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7467,11 +7111,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F1
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V1.B16, V5.B16
@@ -7531,10 +7175,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
 piece9:
@@ -7544,8 +7186,7 @@ piece9:
 	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V2.H[0], (R1)
 
 piece10:
@@ -7596,8 +7237,7 @@ TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7606,11 +7246,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	VAND V0.B16, V4.B16, V8.B16
@@ -7705,10 +7345,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V4.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
 piece9:
@@ -7725,8 +7363,7 @@ piece9:
 	VADD V3.S4, V5.S4, V5.S4
 	VADD V5.S4, V4.S4, V4.S4
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V4.H[0], (R1)
 
 piece10:
@@ -7772,8 +7409,7 @@ TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7782,11 +7418,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
@@ -7821,16 +7457,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVS F0, 0(R1)
 
 piece10:
@@ -7879,8 +7512,7 @@ TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -7889,11 +7521,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
@@ -7971,10 +7603,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -7987,8 +7617,7 @@ piece9:
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V2.B[0], (R1)
 
 piece10:
@@ -8037,8 +7666,7 @@ TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8047,11 +7675,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
@@ -8119,10 +7747,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -8133,8 +7759,7 @@ piece9:
 	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V3.B[0], (R1)
 
 piece10:
@@ -8183,8 +7808,7 @@ TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8193,11 +7817,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
@@ -8267,10 +7891,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -8282,8 +7904,7 @@ piece9:
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V2.H[0], (R1)
 
 piece10:
@@ -8332,8 +7953,7 @@ TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8342,11 +7962,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
@@ -8406,10 +8026,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece9:
@@ -8419,8 +8037,7 @@ piece9:
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
 	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	VST1 V3.H[0], (R1)
 
 piece10:
@@ -8466,8 +8083,7 @@ TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8476,11 +8092,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
@@ -8520,17 +8136,14 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVS F0, 0(R1)
 
 piece10:
@@ -8576,8 +8189,7 @@ TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8586,11 +8198,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
@@ -8625,16 +8237,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -8682,8 +8291,7 @@ TEXT ·complex32ToComplex64NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8692,11 +8300,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -8731,31 +8339,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F0, 0(R8)
 
 piece12:
@@ -8803,8 +8406,7 @@ TEXT ·complex64ToComplex32NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -8813,11 +8415,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -8852,31 +8454,26 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
 piece10:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V0.H[0], (R8)
 
 piece12:
@@ -8923,8 +8520,7 @@ TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -8933,11 +8529,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -8972,16 +8568,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVD F0, 0(R1)
 
 piece10:
@@ -9028,8 +8621,7 @@ TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $32-8
 loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -9038,11 +8630,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
@@ -9077,16 +8669,13 @@ endif6:
 	BLE endif8
 	VMOVI $0, V0.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVS F0, 0(R1)
 
 piece10:

@@ -137,10 +137,8 @@ loop7:
 endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R9, R9
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R9), V6.S[0]
 
 piece10:
@@ -173,8 +171,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVS F8, 0(R1)
 
 piece13:
@@ -218,12 +215,10 @@ endif2:
 
 loop14:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely15
+	CBZ R3, rarely15
 
 endif16:
-	CMP $0, R5
-	BEQ rarely17
+	CBZ R5, rarely17
 
 endif18:
 	CMP $8, R8
@@ -232,19 +227,19 @@ endif18:
 
 loop19:
 	FMOVD 0(R2), F5
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F6
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F7
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F8
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F9
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F10
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F11
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F12
 	ADD R5<<1, R4, R4
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
@@ -352,19 +347,15 @@ loop22:
 endif24:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece25
+	TBZ $0, R8, piece25
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
 piece25:
 	VMOVI $0, V6.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece26
+	TBZ $0, R8, piece26
 	SUB $4, R11, R11
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R11), V6.S[0]
 
 piece26:
@@ -397,8 +388,7 @@ endif23:
 	B endif27
 
 endif28:
-	TST $1, R8
-	BEQ piece29
+	TBZ $0, R8, piece29
 	FMOVS F7, 0(R1)
 
 piece29:
@@ -477,12 +467,10 @@ TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -491,19 +479,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F8
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F9
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F10
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F11
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F12
 	ADD R5<<1, R4, R4
 	WORD $0x6e69fcad // fdiv v13.2d, v5.2d, v9.2d
@@ -599,19 +587,15 @@ loop9:
 endif11:
 	VMOVI $0, V5.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
 piece12:
 	VMOVI $0, V6.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R11), V6.D[0]
 
 piece13:
@@ -641,8 +625,7 @@ endif10:
 	B endif14
 
 endif15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVD F7, 0(R1)
 
 piece16:
@@ -716,12 +699,10 @@ TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -730,19 +711,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F9
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
@@ -824,19 +805,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece11:
 	VMOVI $0, V3.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
 piece12:
@@ -850,8 +827,7 @@ piece12:
 	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVS F2, 0(R1)
 
 piece13:
@@ -976,10 +952,8 @@ endif6:
 	BLE endif8
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece9:
@@ -988,8 +962,7 @@ piece9:
 	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
 	WORD $0x4ee19821 // frintz v1.2d, v1.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	FMOVS F1, 0(R1)
 
 piece10:
@@ -1028,12 +1001,10 @@ endif2:
 
 loop11:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely12
+	CBZ R3, rarely12
 
 endif13:
-	CMP $0, R5
-	BEQ rarely14
+	CBZ R5, rarely14
 
 endif15:
 	CMP $8, R8
@@ -1042,19 +1013,19 @@ endif15:
 
 loop16:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -1111,19 +1082,15 @@ endif18:
 	BLE endif20
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece21
+	TBZ $0, R8, piece21
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece21:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece22
+	TBZ $0, R8, piece22
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece22:
@@ -1132,8 +1099,7 @@ piece22:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R8
-	BEQ piece23
+	TBZ $0, R8, piece23
 	FMOVS F0, 0(R1)
 
 piece23:
@@ -1201,12 +1167,10 @@ TEXT ·truncDivideFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -1215,19 +1179,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
@@ -1269,26 +1233,21 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVD F0, 0(R1)
 
 piece13:
@@ -1357,12 +1316,10 @@ TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -1371,19 +1328,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F9
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
@@ -1465,19 +1422,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V2.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece11:
 	VMOVI $0, V3.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
 piece12:
@@ -1491,8 +1444,7 @@ piece12:
 	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVS F2, 0(R1)
 
 piece13:
@@ -1601,8 +1553,7 @@ loop4:
 	VORR V8.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R9
-	CMP $0, R9
-	BNE rarely6
+	CBNZ R9, rarely6
 
 endif7:
 	WORD $0x6e29fca8 // fdiv v8.4s, v5.4s, v9.4s
@@ -1698,17 +1649,14 @@ loop11:
 endif13:
 	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $4, R9, R9
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $8, R9, R9
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
 
 piece15:
@@ -1728,8 +1676,7 @@ endif12:
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R9
-	CMP $0, R9
-	BNE rarely16
+	CBNZ R9, rarely16
 
 endif17:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
@@ -1762,15 +1709,13 @@ endif17:
 
 endif21:
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVD F4, 0(R9)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R9, R9
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	FMOVS F4, 0(R9)
 
 piece23:
@@ -1814,12 +1759,10 @@ endif2:
 
 loop24:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely25
+	CBZ R3, rarely25
 
 endif26:
-	CMP $0, R5
-	BEQ rarely27
+	CBZ R5, rarely27
 
 endif28:
 	CMP $16, R8
@@ -1828,19 +1771,19 @@ endif28:
 
 loop29:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
@@ -1884,8 +1827,7 @@ loop29:
 	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE rarely31
+	CBNZ R11, rarely31
 
 endif32:
 	WORD $0x6e2cfd0b // fdiv v11.4s, v8.4s, v12.4s
@@ -1986,33 +1928,27 @@ loop36:
 endif38:
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece39
+	TBZ $0, R8, piece39
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece39:
-	TST $2, R8
-	BEQ piece40
+	TBZ $1, R8, piece40
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece40:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece41
+	TBZ $0, R8, piece41
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece41:
-	TST $2, R8
-	BEQ piece42
+	TBZ $1, R8, piece42
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece42:
@@ -2032,8 +1968,7 @@ endif37:
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
-	CMP $0, R11
-	BNE rarely43
+	CBNZ R11, rarely43
 
 endif44:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
@@ -2066,15 +2001,13 @@ endif44:
 
 endif48:
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece49
+	TBZ $1, R8, piece49
 	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
 piece49:
-	TST $1, R8
-	BEQ piece50
+	TBZ $0, R8, piece50
 	FMOVS F4, 0(R11)
 
 piece50:
@@ -2135,8 +2068,7 @@ loop8:
 	VORR V13.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE loop8
+	CBNZ R9, loop8
 
 loop9:
 	WORD $0x6e28fcad // fdiv v13.4s, v5.4s, v8.4s
@@ -2194,8 +2126,7 @@ loop9:
 	VORR V17.B16, V13.B16, V13.B16
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R9
-	CMP $0, R9
-	BNE loop9
+	CBNZ R9, loop9
 	B endif7
 
 rarely16:
@@ -2213,8 +2144,7 @@ loop18:
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop18
+	CBNZ R9, loop18
 
 loop19:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
@@ -2233,8 +2163,7 @@ loop19:
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop19
+	CBNZ R9, loop19
 	B endif17
 
 rarely25:
@@ -2301,8 +2230,7 @@ loop33:
 	VORR V19.B16, V21.B16, V21.B16
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
-	CMP $0, R11
-	BNE loop33
+	CBNZ R11, loop33
 
 loop34:
 	WORD $0x6e2bfd13 // fdiv v19.4s, v8.4s, v11.4s
@@ -2360,8 +2288,7 @@ loop34:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE loop34
+	CBNZ R11, loop34
 	B endif32
 
 rarely43:
@@ -2379,8 +2306,7 @@ loop45:
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop45
+	CBNZ R11, loop45
 
 loop46:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
@@ -2399,8 +2325,7 @@ loop46:
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop46
+	CBNZ R11, loop46
 	B endif44
 
 // func remainderFloat64NEON(a *Args)
@@ -2430,12 +2355,10 @@ TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -2444,19 +2367,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
@@ -2500,8 +2423,7 @@ loop6:
 	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE rarely8
+	CBNZ R11, rarely8
 
 endif9:
 	WORD $0x6e6cfd0b // fdiv v11.2d, v8.2d, v12.2d
@@ -2602,19 +2524,15 @@ loop13:
 endif15:
 	VMOVI $0, V0.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece16:
 	VMOVI $0, V1.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece17
+	TBZ $0, R8, piece17
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece17:
@@ -2634,8 +2552,7 @@ endif14:
 	WORD $0x6e62e4a2 // fcmge v2.2d, v5.2d, v2.2d
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
-	CMP $0, R11
-	BNE rarely18
+	CBNZ R11, rarely18
 
 endif19:
 	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
@@ -2667,8 +2584,7 @@ endif19:
 	B endif22
 
 endif23:
-	TST $1, R8
-	BEQ piece24
+	TBZ $0, R8, piece24
 	FMOVD F4, 0(R1)
 
 piece24:
@@ -2752,8 +2668,7 @@ loop10:
 	VORR V19.B16, V21.B16, V21.B16
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
-	CMP $0, R11
-	BNE loop10
+	CBNZ R11, loop10
 
 loop11:
 	WORD $0x6e6bfd13 // fdiv v19.2d, v8.2d, v11.2d
@@ -2811,8 +2726,7 @@ loop11:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE loop11
+	CBNZ R11, loop11
 	B endif9
 
 rarely18:
@@ -2830,8 +2744,7 @@ loop20:
 	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop20
+	CBNZ R11, loop20
 
 loop21:
 	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
@@ -2850,8 +2763,7 @@ loop21:
 	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop21
+	CBNZ R11, loop21
 	B endif19
 
 // func remainderInt32NEON(a *Args)
@@ -2880,12 +2792,10 @@ TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -2894,19 +2804,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -2983,19 +2893,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece12:
@@ -3008,8 +2914,7 @@ piece12:
 	VFMLS V1.D2, V2.D2, V0.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVS F0, 0(R1)
 
 piece13:
@@ -3118,8 +3023,7 @@ loop4:
 	VORR V14.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE rarely6
+	CBNZ R9, rarely6
 
 endif7:
 	WORD $0x6e2dfd2e // fdiv v14.4s, v9.4s, v13.4s
@@ -3190,17 +3094,14 @@ loop11:
 endif13:
 	VMOVI $0, V5.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.D[0]
 
 piece15:
@@ -3216,8 +3117,7 @@ endif12:
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R9
-	CMP $0, R9
-	BNE rarely16
+	CBNZ R9, rarely16
 
 endif17:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
@@ -3240,15 +3140,13 @@ endif17:
 
 endif21:
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVD F9, 0(R9)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R9, R9
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	FMOVS F9, 0(R9)
 
 piece23:
@@ -3292,12 +3190,10 @@ endif2:
 
 loop24:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely25
+	CBZ R3, rarely25
 
 endif26:
-	CMP $0, R5
-	BEQ rarely27
+	CBZ R5, rarely27
 
 endif28:
 	CMP $16, R8
@@ -3306,19 +3202,19 @@ endif28:
 
 loop29:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F11
 	ADD R5<<1, R4, R4
 	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
@@ -3358,8 +3254,7 @@ loop29:
 	VORR V19.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE rarely31
+	CBNZ R11, rarely31
 
 endif32:
 	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
@@ -3432,33 +3327,27 @@ loop36:
 endif38:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece39
+	TBZ $0, R8, piece39
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
 piece39:
-	TST $2, R8
-	BEQ piece40
+	TBZ $1, R8, piece40
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.D[0]
 
 piece40:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece41
+	TBZ $0, R8, piece41
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
 piece41:
-	TST $2, R8
-	BEQ piece42
+	TBZ $1, R8, piece42
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.D[0]
 
 piece42:
@@ -3474,8 +3363,7 @@ endif37:
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R11
-	CMP $0, R11
-	BNE rarely43
+	CBNZ R11, rarely43
 
 endif44:
 	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
@@ -3498,15 +3386,13 @@ endif44:
 
 endif48:
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece49
+	TBZ $1, R8, piece49
 	FMOVD F8, 0(R11)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R11, R11
 
 piece49:
-	TST $1, R8
-	BEQ piece50
+	TBZ $0, R8, piece50
 	FMOVS F8, 0(R11)
 
 piece50:
@@ -3564,8 +3450,7 @@ loop8:
 	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R9
-	CMP $0, R9
-	BNE loop8
+	CBNZ R9, loop8
 
 loop9:
 	WORD $0x6e2efd32 // fdiv v18.4s, v9.4s, v14.4s
@@ -3622,8 +3507,7 @@ loop9:
 	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R9
-	CMP $0, R9
-	BNE loop9
+	CBNZ R9, loop9
 	B endif7
 
 rarely16:
@@ -3638,8 +3522,7 @@ loop18:
 	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R9
-	CMP $0, R9
-	BNE loop18
+	CBNZ R9, loop18
 
 loop19:
 	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
@@ -3657,8 +3540,7 @@ loop19:
 	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R9
-	CMP $0, R9
-	BNE loop19
+	CBNZ R9, loop19
 	B endif17
 
 rarely25:
@@ -3722,8 +3604,7 @@ loop33:
 	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
-	CMP $0, R11
-	BNE loop33
+	CBNZ R11, loop33
 
 loop34:
 	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
@@ -3780,8 +3661,7 @@ loop34:
 	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
-	CMP $0, R11
-	BNE loop34
+	CBNZ R11, loop34
 	B endif32
 
 rarely43:
@@ -3796,8 +3676,7 @@ loop45:
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop45
+	CBNZ R11, loop45
 
 loop46:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
@@ -3815,8 +3694,7 @@ loop46:
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop46
+	CBNZ R11, loop46
 	B endif44
 
 // func fmodFloat64NEON(a *Args)
@@ -3850,12 +3728,10 @@ TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -3864,19 +3740,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F11
 	ADD R5<<1, R4, R4
 	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
@@ -3916,8 +3792,7 @@ loop6:
 	VORR V19.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE rarely8
+	CBNZ R11, rarely8
 
 endif9:
 	WORD $0x6e68fd90 // fdiv v16.2d, v12.2d, v8.2d
@@ -3990,19 +3865,15 @@ loop13:
 endif15:
 	VMOVI $0, V4.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
 piece16:
 	VMOVI $0, V5.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece17
+	TBZ $0, R8, piece17
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
 piece17:
@@ -4018,8 +3889,7 @@ endif14:
 	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R11
-	CMP $0, R11
-	BNE rarely18
+	CBNZ R11, rarely18
 
 endif19:
 	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
@@ -4041,8 +3911,7 @@ endif19:
 	B endif22
 
 endif23:
-	TST $1, R8
-	BEQ piece24
+	TBZ $0, R8, piece24
 	FMOVD F8, 0(R1)
 
 piece24:
@@ -4123,8 +3992,7 @@ loop10:
 	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
-	CMP $0, R11
-	BNE loop10
+	CBNZ R11, loop10
 
 loop11:
 	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
@@ -4181,8 +4049,7 @@ loop11:
 	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
-	CMP $0, R11
-	BNE loop11
+	CBNZ R11, loop11
 	B endif9
 
 rarely18:
@@ -4197,8 +4064,7 @@ loop20:
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop20
+	CBNZ R11, loop20
 
 loop21:
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
@@ -4216,8 +4082,7 @@ loop21:
 	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop21
+	CBNZ R11, loop21
 	B endif19
 
 // func fmodInt32NEON(a *Args)
@@ -4246,12 +4111,10 @@ TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -4260,19 +4123,19 @@ endif5:
 
 loop6:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -4349,19 +4212,15 @@ endif8:
 	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece11
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece12:
@@ -4374,8 +4233,7 @@ piece12:
 	VFMLS V1.D2, V2.D2, V0.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	FMOVS F0, 0(R1)
 
 piece13:

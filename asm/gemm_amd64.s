@@ -4066,7 +4066,6 @@ loop13:
 	TESTQ   $+1, CX
 	JEQ     piece14
 	SUBQ    $+2, R12
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
 piece14:
@@ -4103,7 +4102,6 @@ loop17:
 	TESTQ   $+1, CX
 	JEQ     piece18
 	SUBQ    $+2, R12
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
 piece18:
@@ -5177,7 +5175,6 @@ loop13:
 	TESTQ   $+1, CX
 	JEQ     piece14
 	SUBQ    $+2, R12
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
 piece14:
@@ -5215,7 +5212,6 @@ loop17:
 	TESTQ   $+1, CX
 	JEQ     piece18
 	SUBQ    $+2, R12
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
 piece18:
@@ -17148,7 +17144,6 @@ endif6:
 	TESTQ        $+1, R10
 	JEQ          piece8
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X10, X10
 	VPINSRW      $0x00, (DX), X10, X10
 
 piece8:
@@ -17174,7 +17169,6 @@ piece10:
 	TESTQ       $+1, R10
 	JEQ         piece11
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X10, X10
 	VPINSRW     $0x00, (DX)(R8*1), X10, X10
 
 piece11:
@@ -17200,7 +17194,6 @@ piece13:
 	TESTQ       $+1, R10
 	JEQ         piece14
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X10, X10
 	VPINSRW     $0x00, (DX)(R8*2), X10, X10
 
 piece14:
@@ -17226,7 +17219,6 @@ piece16:
 	TESTQ       $+1, R10
 	JEQ         piece17
 	SUBQ        $+2, SI
-	VPSLLDQ     $0x02, X10, X10
 	VPINSRW     $0x00, (SI)(R9*1), X10, X10
 
 piece17:
@@ -17354,7 +17346,6 @@ endif23:
 	TESTQ        $+1, R8
 	JEQ          piece25
 	SUBQ         $+2, SI
-	VPSLLDQ      $0x02, X4, X4
 	VPINSRW      $0x00, (SI), X4, X4
 
 piece25:
@@ -17485,7 +17476,6 @@ endif33:
 	TESTQ        $+1, R9
 	JEQ          piece35
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X4, X4
 	VPINSRW      $0x00, (DX), X4, X4
 
 piece35:
@@ -17510,7 +17500,6 @@ piece37:
 	TESTQ       $+1, R9
 	JEQ         piece38
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X4, X4
 	VPINSRW     $0x00, (DX)(DI*1), X4, X4
 
 piece38:
@@ -17535,7 +17524,6 @@ piece40:
 	TESTQ       $+1, R9
 	JEQ         piece41
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X4, X4
 	VPINSRW     $0x00, (DX)(DI*2), X4, X4
 
 piece41:
@@ -17560,7 +17548,6 @@ piece43:
 	TESTQ       $+1, R9
 	JEQ         piece44
 	SUBQ        $+2, SI
-	VPSLLDQ     $0x02, X4, X4
 	VPINSRW     $0x00, (SI)(R8*1), X4, X4
 
 piece44:
@@ -17692,7 +17679,6 @@ endif52:
 	TESTQ        $+1, DI
 	JEQ          piece54
 	SUBQ         $+2, SI
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (SI), X0, X0
 
 piece54:
@@ -17834,7 +17820,6 @@ endif6:
 	TESTQ        $+1, R10
 	JEQ          piece8
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X10, X10
 	VPINSRW      $0x00, (DX), X10, X10
 
 piece8:
@@ -17861,7 +17846,6 @@ piece10:
 	TESTQ       $+1, R10
 	JEQ         piece11
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X10, X10
 	VPINSRW     $0x00, (DX)(R8*1), X10, X10
 
 piece11:
@@ -17888,7 +17872,6 @@ piece13:
 	TESTQ       $+1, R10
 	JEQ         piece14
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X10, X10
 	VPINSRW     $0x00, (DX)(R8*2), X10, X10
 
 piece14:
@@ -17915,7 +17898,6 @@ piece16:
 	TESTQ       $+1, R10
 	JEQ         piece17
 	SUBQ        $+2, SI
-	VPSLLDQ     $0x02, X10, X10
 	VPINSRW     $0x00, (SI)(R9*1), X10, X10
 
 piece17:
@@ -18045,7 +18027,6 @@ endif23:
 	TESTQ        $+1, R8
 	JEQ          piece25
 	SUBQ         $+2, SI
-	VPSLLDQ      $0x02, X4, X4
 	VPINSRW      $0x00, (SI), X4, X4
 
 piece25:
@@ -18181,7 +18162,6 @@ endif33:
 	TESTQ        $+1, R9
 	JEQ          piece35
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X4, X4
 	VPINSRW      $0x00, (DX), X4, X4
 
 piece35:
@@ -18207,7 +18187,6 @@ piece37:
 	TESTQ       $+1, R9
 	JEQ         piece38
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X4, X4
 	VPINSRW     $0x00, (DX)(DI*1), X4, X4
 
 piece38:
@@ -18233,7 +18212,6 @@ piece40:
 	TESTQ       $+1, R9
 	JEQ         piece41
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X4, X4
 	VPINSRW     $0x00, (DX)(DI*2), X4, X4
 
 piece41:
@@ -18259,7 +18237,6 @@ piece43:
 	TESTQ       $+1, R9
 	JEQ         piece44
 	SUBQ        $+2, SI
-	VPSLLDQ     $0x02, X4, X4
 	VPINSRW     $0x00, (SI)(R8*1), X4, X4
 
 piece44:
@@ -18397,7 +18374,6 @@ endif52:
 	TESTQ        $+1, DI
 	JEQ          piece54
 	SUBQ         $+2, SI
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (SI), X0, X0
 
 piece54:

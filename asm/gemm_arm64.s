@@ -65,11 +65,9 @@ endif3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif11
+	CBZ R2, endif11
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif13
+	CBNZ R2, endif13
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -219,7 +217,7 @@ loop32:
 	FMOVQ 0(R6), F12
 	FMOVS 0(R3), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	FMOVS 0(R10), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R7, R3, R3
@@ -239,13 +237,13 @@ loop33:
 	FMOVQ 0(R6), F12
 	FMOVS 0(R3), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	FMOVS 0(R10), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R2<<1, R3, R10
 	FMOVS 0(R10), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R3, R10
+	ADD R4, R3, R10
 	FMOVS 0(R10), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
 	ADD R7, R3, R3
@@ -267,24 +265,24 @@ loop34:
 	FMOVQ 0(R6), F12
 	FMOVS 0(R3), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R2<<1, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R3, R11
+	ADD R4, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
 	ADD R2<<2, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
 	FMOVS 0(R9), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R9, R11
+	ADD R2, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
 	ADD R7, R3, R3
@@ -307,36 +305,36 @@ loop35:
 	FMOVQ 0(R6), F12
 	FMOVS 0(R3), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R2<<1, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R3, R11
+	ADD R4, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
 	ADD R2<<2, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
 	FMOVS 0(R9), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R9, R11
+	ADD R2, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
 	ADD R2<<1, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R9, R11
+	ADD R4, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
 	ADD R2<<2, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R9, R11
+	ADD R5, R9, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
 	ADD R7, R3, R3
@@ -352,8 +350,7 @@ endif23:
 	CMP R6, R3
 	BLT loop22
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif36
+	CBZ R2, endif36
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -501,40 +498,35 @@ endif42:
 	CMP $0, R2
 	BLT endif46
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif47
+	CBZ R2, endif47
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif47:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif48
+	CBZ R2, endif48
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif48:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif49
+	CBZ R2, endif49
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif49:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif50
+	CBZ R2, endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif50:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif51
+	CBZ R2, endif51
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -620,11 +612,9 @@ endif3:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif11
+	CBZ R2, endif11
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif13
+	CBNZ R2, endif13
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -820,7 +810,7 @@ loop32:
 	FMOVS 0(R3), F26
 	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVS 0(R11), F26
 	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
@@ -844,7 +834,7 @@ loop33:
 	FMOVS 0(R3), F26
 	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVS 0(R11), F26
 	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
@@ -852,7 +842,7 @@ loop33:
 	FMOVS 0(R11), F26
 	WORD $0x4f9a1304 // fmla v4.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1325 // fmla v5.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVS 0(R11), F26
 	WORD $0x4f9a1306 // fmla v6.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1327 // fmla v7.4s, v25.4s, v26.s[0]
@@ -878,7 +868,7 @@ loop34:
 	FMOVS 0(R3), F26
 	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R12
+	ADD R2, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
@@ -886,7 +876,7 @@ loop34:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1304 // fmla v4.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1325 // fmla v5.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R3, R12
+	ADD R5, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1306 // fmla v6.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1327 // fmla v7.4s, v25.4s, v26.s[0]
@@ -894,14 +884,14 @@ loop34:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1329 // fmla v9.4s, v25.4s, v26.s[0]
-	ADD R6<<0, R3, R12
+	ADD R6, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130a // fmla v10.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132b // fmla v11.4s, v25.4s, v26.s[0]
 	FMOVS 0(R10), F26
 	WORD $0x4f9a130c // fmla v12.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132d // fmla v13.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R10, R12
+	ADD R2, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130e // fmla v14.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132f // fmla v15.4s, v25.4s, v26.s[0]
@@ -928,7 +918,7 @@ loop35:
 	FMOVS 0(R3), F26
 	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R12
+	ADD R2, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
@@ -936,7 +926,7 @@ loop35:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1304 // fmla v4.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1325 // fmla v5.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R3, R12
+	ADD R5, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1306 // fmla v6.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1327 // fmla v7.4s, v25.4s, v26.s[0]
@@ -944,14 +934,14 @@ loop35:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1329 // fmla v9.4s, v25.4s, v26.s[0]
-	ADD R6<<0, R3, R12
+	ADD R6, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130a // fmla v10.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132b // fmla v11.4s, v25.4s, v26.s[0]
 	FMOVS 0(R10), F26
 	WORD $0x4f9a130c // fmla v12.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132d // fmla v13.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R10, R12
+	ADD R2, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130e // fmla v14.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132f // fmla v15.4s, v25.4s, v26.s[0]
@@ -959,7 +949,7 @@ loop35:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1331 // fmla v17.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R10, R12
+	ADD R5, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1312 // fmla v18.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1333 // fmla v19.4s, v25.4s, v26.s[0]
@@ -967,7 +957,7 @@ loop35:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1314 // fmla v20.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1335 // fmla v21.4s, v25.4s, v26.s[0]
-	ADD R6<<0, R10, R12
+	ADD R6, R10, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1316 // fmla v22.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1337 // fmla v23.4s, v25.4s, v26.s[0]
@@ -984,8 +974,7 @@ endif23:
 	CMP R7, R3
 	BLT loop22
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif36
+	CBZ R2, endif36
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -1221,40 +1210,35 @@ endif42:
 	CMP $0, R2
 	BLT endif46
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif47
+	CBZ R2, endif47
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif47:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif48
+	CBZ R2, endif48
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif48:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif49
+	CBZ R2, endif49
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif49:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif50
+	CBZ R2, endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif50:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif51
+	CBZ R2, endif51
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -1331,11 +1315,9 @@ endif3:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	CBZ R2, endif9
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif11
+	CBNZ R2, endif11
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -1513,7 +1495,7 @@ loop26:
 	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVS 0(R11), F27
 	WORD $0x4f9b1303 // fmla v3.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1324 // fmla v4.4s, v25.4s, v27.s[0]
@@ -1540,7 +1522,7 @@ loop27:
 	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVS 0(R11), F27
 	WORD $0x4f9b1303 // fmla v3.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1324 // fmla v4.4s, v25.4s, v27.s[0]
@@ -1550,7 +1532,7 @@ loop27:
 	WORD $0x4f9b1306 // fmla v6.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1327 // fmla v7.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1348 // fmla v8.4s, v26.4s, v27.s[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVS 0(R11), F27
 	WORD $0x4f9b1309 // fmla v9.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b132a // fmla v10.4s, v25.4s, v27.s[0]
@@ -1579,7 +1561,7 @@ loop28:
 	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
-	ADD R2<<0, R3, R12
+	ADD R2, R3, R12
 	FMOVS 0(R12), F27
 	WORD $0x4f9b1303 // fmla v3.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1324 // fmla v4.4s, v25.4s, v27.s[0]
@@ -1589,7 +1571,7 @@ loop28:
 	WORD $0x4f9b1306 // fmla v6.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1327 // fmla v7.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1348 // fmla v8.4s, v26.4s, v27.s[0]
-	ADD R5<<0, R3, R12
+	ADD R5, R3, R12
 	FMOVS 0(R12), F27
 	WORD $0x4f9b1309 // fmla v9.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b132a // fmla v10.4s, v25.4s, v27.s[0]
@@ -1599,7 +1581,7 @@ loop28:
 	WORD $0x4f9b130c // fmla v12.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b132d // fmla v13.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b134e // fmla v14.4s, v26.4s, v27.s[0]
-	ADD R6<<0, R3, R12
+	ADD R6, R3, R12
 	FMOVS 0(R12), F27
 	WORD $0x4f9b130f // fmla v15.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1330 // fmla v16.4s, v25.4s, v27.s[0]
@@ -1608,7 +1590,7 @@ loop28:
 	WORD $0x4f9b1312 // fmla v18.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1333 // fmla v19.4s, v25.4s, v27.s[0]
 	WORD $0x4f9b1354 // fmla v20.4s, v26.4s, v27.s[0]
-	ADD R2<<0, R10, R12
+	ADD R2, R10, R12
 	FMOVS 0(R12), F27
 	WORD $0x4f9b1315 // fmla v21.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b1336 // fmla v22.4s, v25.4s, v27.s[0]
@@ -1626,8 +1608,7 @@ endif19:
 	CMP R7, R3
 	BLT loop18
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif29
+	CBZ R2, endif29
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -1839,40 +1820,35 @@ endif34:
 	CMP $0, R2
 	BLT endif37
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif38
+	CBZ R2, endif38
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif38:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif39
+	CBZ R2, endif39
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif39:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif40
+	CBZ R2, endif40
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif40:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif41
+	CBZ R2, endif41
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif41:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif42
+	CBZ R2, endif42
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -1975,11 +1951,9 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif14
+	CBZ R3, endif14
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif16
+	CBNZ R3, endif16
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -2177,7 +2151,7 @@ loop39:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -2209,7 +2183,7 @@ loop40:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -2247,7 +2221,7 @@ loop41:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -2259,7 +2233,7 @@ loop41:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -2291,7 +2265,7 @@ loop42:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -2303,7 +2277,7 @@ loop42:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -2341,7 +2315,7 @@ loop43:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -2353,7 +2327,7 @@ loop43:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -2365,7 +2339,7 @@ loop43:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R4, R12
+	ADD R7, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -2386,8 +2360,7 @@ endif28:
 	CMP R8, R4
 	BLT loop27
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif44
+	CBZ R3, endif44
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -2607,40 +2580,35 @@ endif51:
 	CMP $0, R3
 	BLT endif56
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif57
+	CBZ R3, endif57
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif57:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif58
+	CBZ R3, endif58
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif58:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif59
+	CBZ R3, endif59
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif59:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif60
+	CBZ R3, endif60
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif60:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif61
+	CBZ R3, endif61
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -2715,11 +2683,9 @@ endif3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif11
+	CBZ R3, endif11
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif13
+	CBNZ R3, endif13
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -2774,17 +2740,14 @@ endif13:
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece18
+	TBZ $0, R2, piece18
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece18:
-	TST $2, R2
-	BEQ piece19
+	TBZ $1, R2, piece19
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece19:
@@ -2793,17 +2756,14 @@ piece19:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece21
+	TBZ $0, R2, piece21
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece21:
-	TST $2, R2
-	BEQ piece22
+	TBZ $1, R2, piece22
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece22:
@@ -2812,34 +2772,28 @@ piece22:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece24
+	TBZ $0, R2, piece24
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece24:
-	TST $2, R2
-	BEQ piece25
+	TBZ $1, R2, piece25
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece25:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece26
+	TBZ $0, R2, piece26
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece26:
-	TST $2, R2
-	BEQ piece27
+	TBZ $1, R2, piece27
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece27:
@@ -2848,68 +2802,56 @@ piece27:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece29
+	TBZ $0, R2, piece29
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece29:
-	TST $2, R2
-	BEQ piece30
+	TBZ $1, R2, piece30
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece30:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece31
+	TBZ $0, R2, piece31
 	SUB $4, R6, R6
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
 piece31:
-	TST $2, R2
-	BEQ piece32
+	TBZ $1, R2, piece32
 	SUB $8, R6, R6
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R6), V5.D[0]
 
 piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece33
+	TBZ $0, R2, piece33
 	SUB $4, R6, R6
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R6), V6.S[0]
 
 piece33:
-	TST $2, R2
-	BEQ piece34
+	TBZ $1, R2, piece34
 	SUB $8, R6, R6
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R6), V6.D[0]
 
 piece34:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece35
+	TBZ $0, R2, piece35
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece35:
-	TST $2, R2
-	BEQ piece36
+	TBZ $1, R2, piece36
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece36:
@@ -2918,68 +2860,56 @@ piece36:
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece38
+	TBZ $0, R2, piece38
 	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
 piece38:
-	TST $2, R2
-	BEQ piece39
+	TBZ $1, R2, piece39
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R4), V8.D[0]
 
 piece39:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece40
+	TBZ $0, R2, piece40
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R4), V9.S[0]
 
 piece40:
-	TST $2, R2
-	BEQ piece41
+	TBZ $1, R2, piece41
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R4), V9.D[0]
 
 piece41:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece42
+	TBZ $0, R2, piece42
 	SUB $4, R4, R4
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R4), V10.S[0]
 
 piece42:
-	TST $2, R2
-	BEQ piece43
+	TBZ $1, R2, piece43
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R4), V10.D[0]
 
 piece43:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece44
+	TBZ $0, R2, piece44
 	SUB $4, R5, R5
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R5), V11.S[0]
 
 piece44:
-	TST $2, R2
-	BEQ piece45
+	TBZ $1, R2, piece45
 	SUB $8, R5, R5
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R5), V11.D[0]
 
 piece45:
@@ -3033,17 +2963,14 @@ loop46:
 loop55:
 	VMOVI $0, V12.B16
 	ADD R2<<2, R7, R11
-	TST $1, R2
-	BEQ piece56
+	TBZ $0, R2, piece56
 	SUB $4, R11, R11
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R11), V12.S[0]
 
 piece56:
-	TST $2, R2
-	BEQ piece57
+	TBZ $1, R2, piece57
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R11), V12.D[0]
 
 piece57:
@@ -3063,23 +2990,20 @@ endif54:
 loop58:
 	VMOVI $0, V12.B16
 	ADD R2<<2, R7, R11
-	TST $1, R2
-	BEQ piece59
+	TBZ $0, R2, piece59
 	SUB $4, R11, R11
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R11), V12.S[0]
 
 piece59:
-	TST $2, R2
-	BEQ piece60
+	TBZ $1, R2, piece60
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R11), V12.D[0]
 
 piece60:
 	FMOVS 0(R4), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R4, R11
+	ADD R3, R4, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R8, R4, R4
@@ -3098,29 +3022,26 @@ endif52:
 loop61:
 	VMOVI $0, V12.B16
 	ADD R2<<2, R7, R11
-	TST $1, R2
-	BEQ piece62
+	TBZ $0, R2, piece62
 	SUB $4, R11, R11
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R11), V12.S[0]
 
 piece62:
-	TST $2, R2
-	BEQ piece63
+	TBZ $1, R2, piece63
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R11), V12.D[0]
 
 piece63:
 	FMOVS 0(R4), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R4, R11
+	ADD R3, R4, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R3<<1, R4, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVS 0(R11), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
 	ADD R8, R4, R4
@@ -3141,40 +3062,37 @@ endif50:
 loop64:
 	VMOVI $0, V12.B16
 	ADD R2<<2, R7, R12
-	TST $1, R2
-	BEQ piece65
+	TBZ $0, R2, piece65
 	SUB $4, R12, R12
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R12), V12.S[0]
 
 piece65:
-	TST $2, R2
-	BEQ piece66
+	TBZ $1, R2, piece66
 	SUB $8, R12, R12
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R12), V12.D[0]
 
 piece66:
 	FMOVS 0(R4), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R3<<1, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R4, R12
+	ADD R5, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
 	ADD R3<<2, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
 	FMOVS 0(R10), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R10, R12
+	ADD R3, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
 	ADD R8, R4, R4
@@ -3196,52 +3114,49 @@ endif48:
 loop67:
 	VMOVI $0, V12.B16
 	ADD R2<<2, R7, R12
-	TST $1, R2
-	BEQ piece68
+	TBZ $0, R2, piece68
 	SUB $4, R12, R12
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R12), V12.S[0]
 
 piece68:
-	TST $2, R2
-	BEQ piece69
+	TBZ $1, R2, piece69
 	SUB $8, R12, R12
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R12), V12.D[0]
 
 piece69:
 	FMOVS 0(R4), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
 	ADD R3<<1, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R4, R12
+	ADD R5, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
 	ADD R3<<2, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
 	FMOVS 0(R10), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R10, R12
+	ADD R3, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
 	ADD R3<<1, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R10, R12
+	ADD R5, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
 	ADD R3<<2, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R6<<0, R10, R12
+	ADD R6, R10, R12
 	FMOVS 0(R12), F13
 	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
 	ADD R8, R4, R4
@@ -3257,8 +3172,7 @@ endif47:
 	CMP R7, R4
 	BLT loop46
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif70
+	CBZ R3, endif70
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -3266,17 +3180,14 @@ endif47:
 	MOVD 96(R0), R4
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece71
+	TBZ $0, R2, piece71
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece71:
-	TST $2, R2
-	BEQ piece72
+	TBZ $1, R2, piece72
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece72:
@@ -3286,17 +3197,14 @@ piece72:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece74
+	TBZ $0, R2, piece74
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece74:
-	TST $2, R2
-	BEQ piece75
+	TBZ $1, R2, piece75
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece75:
@@ -3306,17 +3214,14 @@ piece75:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece77
+	TBZ $0, R2, piece77
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece77:
-	TST $2, R2
-	BEQ piece78
+	TBZ $1, R2, piece78
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece78:
@@ -3324,17 +3229,14 @@ piece78:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece79
+	TBZ $0, R2, piece79
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece79:
-	TST $2, R2
-	BEQ piece80
+	TBZ $1, R2, piece80
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece80:
@@ -3344,17 +3246,14 @@ piece80:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece82
+	TBZ $0, R2, piece82
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece82:
-	TST $2, R2
-	BEQ piece83
+	TBZ $1, R2, piece83
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece83:
@@ -3362,17 +3261,14 @@ piece83:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece84
+	TBZ $0, R2, piece84
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece84:
-	TST $2, R2
-	BEQ piece85
+	TBZ $1, R2, piece85
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece85:
@@ -3380,17 +3276,14 @@ piece85:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece86
+	TBZ $0, R2, piece86
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece86:
-	TST $2, R2
-	BEQ piece87
+	TBZ $1, R2, piece87
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece87:
@@ -3398,17 +3291,14 @@ piece87:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece88
+	TBZ $0, R2, piece88
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece88:
-	TST $2, R2
-	BEQ piece89
+	TBZ $1, R2, piece89
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece89:
@@ -3418,17 +3308,14 @@ piece89:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece91
+	TBZ $0, R2, piece91
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
 piece91:
-	TST $2, R2
-	BEQ piece92
+	TBZ $1, R2, piece92
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
 
 piece92:
@@ -3436,17 +3323,14 @@ piece92:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece93
+	TBZ $0, R2, piece93
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
 piece93:
-	TST $2, R2
-	BEQ piece94
+	TBZ $1, R2, piece94
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
 
 piece94:
@@ -3454,17 +3338,14 @@ piece94:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece95
+	TBZ $0, R2, piece95
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
 piece95:
-	TST $2, R2
-	BEQ piece96
+	TBZ $1, R2, piece96
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
 
 piece96:
@@ -3472,17 +3353,14 @@ piece96:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece97
+	TBZ $0, R2, piece97
 	SUB $4, R5, R5
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R5), V12.S[0]
 
 piece97:
-	TST $2, R2
-	BEQ piece98
+	TBZ $1, R2, piece98
 	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R5), V12.D[0]
 
 piece98:
@@ -3536,15 +3414,13 @@ endif99:
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece100
+	TBZ $1, R2, piece100
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece100:
-	TST $1, R2
-	BEQ piece101
+	TBZ $0, R2, piece101
 	FMOVS F0, 0(R6)
 
 piece101:
@@ -3552,15 +3428,13 @@ piece101:
 	BLE endif102
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece103
+	TBZ $1, R2, piece103
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece103:
-	TST $1, R2
-	BEQ piece104
+	TBZ $0, R2, piece104
 	FMOVS F1, 0(R6)
 
 piece104:
@@ -3568,29 +3442,25 @@ piece104:
 	BLE endif105
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece106
+	TBZ $1, R2, piece106
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece106:
-	TST $1, R2
-	BEQ piece107
+	TBZ $0, R2, piece107
 	FMOVS F2, 0(R6)
 
 piece107:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece108
+	TBZ $1, R2, piece108
 	FMOVD F3, 0(R6)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R6, R6
 
 piece108:
-	TST $1, R2
-	BEQ piece109
+	TBZ $0, R2, piece109
 	FMOVS F3, 0(R6)
 
 piece109:
@@ -3598,57 +3468,49 @@ piece109:
 	BLE endif110
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece111
+	TBZ $1, R2, piece111
 	FMOVD F4, 0(R6)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R6, R6
 
 piece111:
-	TST $1, R2
-	BEQ piece112
+	TBZ $0, R2, piece112
 	FMOVS F4, 0(R6)
 
 piece112:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece113
+	TBZ $1, R2, piece113
 	FMOVD F5, 0(R6)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R6, R6
 
 piece113:
-	TST $1, R2
-	BEQ piece114
+	TBZ $0, R2, piece114
 	FMOVS F5, 0(R6)
 
 piece114:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece115
+	TBZ $1, R2, piece115
 	FMOVD F6, 0(R6)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R6, R6
 
 piece115:
-	TST $1, R2
-	BEQ piece116
+	TBZ $0, R2, piece116
 	FMOVS F6, 0(R6)
 
 piece116:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece117
+	TBZ $1, R2, piece117
 	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece117:
-	TST $1, R2
-	BEQ piece118
+	TBZ $0, R2, piece118
 	FMOVS F7, 0(R6)
 
 piece118:
@@ -3656,56 +3518,48 @@ piece118:
 	BLE endif119
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece120
+	TBZ $1, R2, piece120
 	FMOVD F8, 0(R4)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R4, R4
 
 piece120:
-	TST $1, R2
-	BEQ piece121
+	TBZ $0, R2, piece121
 	FMOVS F8, 0(R4)
 
 piece121:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece122
+	TBZ $1, R2, piece122
 	FMOVD F9, 0(R4)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R4, R4
 
 piece122:
-	TST $1, R2
-	BEQ piece123
+	TBZ $0, R2, piece123
 	FMOVS F9, 0(R4)
 
 piece123:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece124
+	TBZ $1, R2, piece124
 	FMOVD F10, 0(R4)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R4, R4
 
 piece124:
-	TST $1, R2
-	BEQ piece125
+	TBZ $0, R2, piece125
 	FMOVS F10, 0(R4)
 
 piece125:
 	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece126
+	TBZ $1, R2, piece126
 	FMOVD F11, 0(R5)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R5, R5
 
 piece126:
-	TST $1, R2
-	BEQ piece127
+	TBZ $0, R2, piece127
 	FMOVS F11, 0(R5)
 
 piece127:
@@ -3729,40 +3583,35 @@ endif102:
 	CMP $0, R3
 	BLT endif128
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif129
+	CBZ R3, endif129
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif129:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif130
+	CBZ R3, endif130
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif130:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif131
+	CBZ R3, endif131
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif131:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif132
+	CBZ R3, endif132
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif132:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif133
+	CBZ R3, endif133
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -3836,11 +3685,9 @@ endif3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif11
+	CBZ R2, endif11
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif13
+	CBNZ R2, endif13
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -3990,7 +3837,7 @@ loop32:
 	FMOVQ 0(R6), F12
 	FMOVD 0(R3), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	FMOVD 0(R10), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R7, R3, R3
@@ -4010,13 +3857,13 @@ loop33:
 	FMOVQ 0(R6), F12
 	FMOVD 0(R3), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	FMOVD 0(R10), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R2<<1, R3, R10
 	FMOVD 0(R10), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R3, R10
+	ADD R4, R3, R10
 	FMOVD 0(R10), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
 	ADD R7, R3, R3
@@ -4038,24 +3885,24 @@ loop34:
 	FMOVQ 0(R6), F12
 	FMOVD 0(R3), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R2<<1, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R3, R11
+	ADD R4, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
 	ADD R2<<2, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
 	FMOVD 0(R9), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R9, R11
+	ADD R2, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
 	ADD R7, R3, R3
@@ -4078,36 +3925,36 @@ loop35:
 	FMOVQ 0(R6), F12
 	FMOVD 0(R3), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R2<<1, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R3, R11
+	ADD R4, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
 	ADD R2<<2, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
 	FMOVD 0(R9), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R9, R11
+	ADD R2, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
 	ADD R2<<1, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R9, R11
+	ADD R4, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
 	ADD R2<<2, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R9, R11
+	ADD R5, R9, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
 	ADD R7, R3, R3
@@ -4123,8 +3970,7 @@ endif23:
 	CMP R6, R3
 	BLT loop22
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif36
+	CBZ R2, endif36
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -4272,40 +4118,35 @@ endif42:
 	CMP $0, R2
 	BLT endif46
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif47
+	CBZ R2, endif47
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif47:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif48
+	CBZ R2, endif48
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif48:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif49
+	CBZ R2, endif49
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif49:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif50
+	CBZ R2, endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif50:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif51
+	CBZ R2, endif51
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -4391,11 +4232,9 @@ endif3:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif11
+	CBZ R2, endif11
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif13
+	CBNZ R2, endif13
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -4591,7 +4430,7 @@ loop32:
 	FMOVD 0(R3), F26
 	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVD 0(R11), F26
 	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
@@ -4615,7 +4454,7 @@ loop33:
 	FMOVD 0(R3), F26
 	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVD 0(R11), F26
 	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
@@ -4623,7 +4462,7 @@ loop33:
 	FMOVD 0(R11), F26
 	WORD $0x4fda1304 // fmla v4.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1325 // fmla v5.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVD 0(R11), F26
 	WORD $0x4fda1306 // fmla v6.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1327 // fmla v7.2d, v25.2d, v26.d[0]
@@ -4649,7 +4488,7 @@ loop34:
 	FMOVD 0(R3), F26
 	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R3, R12
+	ADD R2, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
@@ -4657,7 +4496,7 @@ loop34:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1304 // fmla v4.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1325 // fmla v5.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R3, R12
+	ADD R5, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1306 // fmla v6.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1327 // fmla v7.2d, v25.2d, v26.d[0]
@@ -4665,14 +4504,14 @@ loop34:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1308 // fmla v8.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1329 // fmla v9.2d, v25.2d, v26.d[0]
-	ADD R6<<0, R3, R12
+	ADD R6, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda130a // fmla v10.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132b // fmla v11.2d, v25.2d, v26.d[0]
 	FMOVD 0(R10), F26
 	WORD $0x4fda130c // fmla v12.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132d // fmla v13.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R10, R12
+	ADD R2, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda130e // fmla v14.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132f // fmla v15.2d, v25.2d, v26.d[0]
@@ -4699,7 +4538,7 @@ loop35:
 	FMOVD 0(R3), F26
 	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R3, R12
+	ADD R2, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
@@ -4707,7 +4546,7 @@ loop35:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1304 // fmla v4.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1325 // fmla v5.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R3, R12
+	ADD R5, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1306 // fmla v6.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1327 // fmla v7.2d, v25.2d, v26.d[0]
@@ -4715,14 +4554,14 @@ loop35:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1308 // fmla v8.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1329 // fmla v9.2d, v25.2d, v26.d[0]
-	ADD R6<<0, R3, R12
+	ADD R6, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda130a // fmla v10.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132b // fmla v11.2d, v25.2d, v26.d[0]
 	FMOVD 0(R10), F26
 	WORD $0x4fda130c // fmla v12.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132d // fmla v13.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R10, R12
+	ADD R2, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda130e // fmla v14.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132f // fmla v15.2d, v25.2d, v26.d[0]
@@ -4730,7 +4569,7 @@ loop35:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1310 // fmla v16.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1331 // fmla v17.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R10, R12
+	ADD R5, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1312 // fmla v18.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1333 // fmla v19.2d, v25.2d, v26.d[0]
@@ -4738,7 +4577,7 @@ loop35:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1314 // fmla v20.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1335 // fmla v21.2d, v25.2d, v26.d[0]
-	ADD R6<<0, R10, R12
+	ADD R6, R10, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1316 // fmla v22.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1337 // fmla v23.2d, v25.2d, v26.d[0]
@@ -4755,8 +4594,7 @@ endif23:
 	CMP R7, R3
 	BLT loop22
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif36
+	CBZ R2, endif36
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -4992,40 +4830,35 @@ endif42:
 	CMP $0, R2
 	BLT endif46
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif47
+	CBZ R2, endif47
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif47:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif48
+	CBZ R2, endif48
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif48:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif49
+	CBZ R2, endif49
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif49:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif50
+	CBZ R2, endif50
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif50:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif51
+	CBZ R2, endif51
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -5102,11 +4935,9 @@ endif3:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif9
+	CBZ R2, endif9
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif11
+	CBNZ R2, endif11
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -5284,7 +5115,7 @@ loop26:
 	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVD 0(R11), F27
 	WORD $0x4fdb1303 // fmla v3.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1324 // fmla v4.2d, v25.2d, v27.d[0]
@@ -5311,7 +5142,7 @@ loop27:
 	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
-	ADD R2<<0, R3, R11
+	ADD R2, R3, R11
 	FMOVD 0(R11), F27
 	WORD $0x4fdb1303 // fmla v3.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1324 // fmla v4.2d, v25.2d, v27.d[0]
@@ -5321,7 +5152,7 @@ loop27:
 	WORD $0x4fdb1306 // fmla v6.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1327 // fmla v7.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1348 // fmla v8.2d, v26.2d, v27.d[0]
-	ADD R5<<0, R3, R11
+	ADD R5, R3, R11
 	FMOVD 0(R11), F27
 	WORD $0x4fdb1309 // fmla v9.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb132a // fmla v10.2d, v25.2d, v27.d[0]
@@ -5350,7 +5181,7 @@ loop28:
 	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
-	ADD R2<<0, R3, R12
+	ADD R2, R3, R12
 	FMOVD 0(R12), F27
 	WORD $0x4fdb1303 // fmla v3.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1324 // fmla v4.2d, v25.2d, v27.d[0]
@@ -5360,7 +5191,7 @@ loop28:
 	WORD $0x4fdb1306 // fmla v6.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1327 // fmla v7.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1348 // fmla v8.2d, v26.2d, v27.d[0]
-	ADD R5<<0, R3, R12
+	ADD R5, R3, R12
 	FMOVD 0(R12), F27
 	WORD $0x4fdb1309 // fmla v9.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb132a // fmla v10.2d, v25.2d, v27.d[0]
@@ -5370,7 +5201,7 @@ loop28:
 	WORD $0x4fdb130c // fmla v12.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb132d // fmla v13.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb134e // fmla v14.2d, v26.2d, v27.d[0]
-	ADD R6<<0, R3, R12
+	ADD R6, R3, R12
 	FMOVD 0(R12), F27
 	WORD $0x4fdb130f // fmla v15.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1330 // fmla v16.2d, v25.2d, v27.d[0]
@@ -5379,7 +5210,7 @@ loop28:
 	WORD $0x4fdb1312 // fmla v18.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1333 // fmla v19.2d, v25.2d, v27.d[0]
 	WORD $0x4fdb1354 // fmla v20.2d, v26.2d, v27.d[0]
-	ADD R2<<0, R10, R12
+	ADD R2, R10, R12
 	FMOVD 0(R12), F27
 	WORD $0x4fdb1315 // fmla v21.2d, v24.2d, v27.d[0]
 	WORD $0x4fdb1336 // fmla v22.2d, v25.2d, v27.d[0]
@@ -5397,8 +5228,7 @@ endif19:
 	CMP R7, R3
 	BLT loop18
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif29
+	CBZ R2, endif29
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -5610,40 +5440,35 @@ endif34:
 	CMP $0, R2
 	BLT endif37
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif38
+	CBZ R2, endif38
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif38:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif39
+	CBZ R2, endif39
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif39:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif40
+	CBZ R2, endif40
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif40:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif41
+	CBZ R2, endif41
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif41:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif42
+	CBZ R2, endif42
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -5746,11 +5571,9 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif14
+	CBZ R3, endif14
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif16
+	CBNZ R3, endif16
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -5948,7 +5771,7 @@ loop39:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -5980,7 +5803,7 @@ loop40:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -6018,7 +5841,7 @@ loop41:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -6030,7 +5853,7 @@ loop41:
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
@@ -6062,7 +5885,7 @@ loop42:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -6074,7 +5897,7 @@ loop42:
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
@@ -6112,7 +5935,7 @@ loop43:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
@@ -6124,7 +5947,7 @@ loop43:
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
@@ -6136,7 +5959,7 @@ loop43:
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R7<<0, R4, R12
+	ADD R7, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
@@ -6157,8 +5980,7 @@ endif28:
 	CMP R8, R4
 	BLT loop27
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif44
+	CBZ R3, endif44
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -6378,40 +6200,35 @@ endif51:
 	CMP $0, R3
 	BLT endif56
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif57
+	CBZ R3, endif57
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif57:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif58
+	CBZ R3, endif58
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif58:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif59
+	CBZ R3, endif59
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif59:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif60
+	CBZ R3, endif60
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif60:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif61
+	CBZ R3, endif61
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -6486,11 +6303,9 @@ endif3:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif11
+	CBZ R3, endif11
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif13
+	CBNZ R3, endif13
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -6545,10 +6360,8 @@ endif13:
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece18
+	TBZ $0, R2, piece18
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
 piece18:
@@ -6557,10 +6370,8 @@ piece18:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece20
+	TBZ $0, R2, piece20
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece20:
@@ -6569,20 +6380,16 @@ piece20:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece22
+	TBZ $0, R2, piece22
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece22:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece23
+	TBZ $0, R2, piece23
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece23:
@@ -6591,40 +6398,32 @@ piece23:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece25
+	TBZ $0, R2, piece25
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
 piece25:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece26
+	TBZ $0, R2, piece26
 	SUB $8, R6, R6
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R6), V5.D[0]
 
 piece26:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece27
+	TBZ $0, R2, piece27
 	SUB $8, R6, R6
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R6), V6.D[0]
 
 piece27:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece28
+	TBZ $0, R2, piece28
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece28:
@@ -6633,40 +6432,32 @@ piece28:
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece30
+	TBZ $0, R2, piece30
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
 piece30:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
 	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece31
+	TBZ $0, R2, piece31
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R4), V9.D[0]
 
 piece31:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
 	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece32
+	TBZ $0, R2, piece32
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R4), V10.D[0]
 
 piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
 	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece33
+	TBZ $0, R2, piece33
 	SUB $8, R5, R5
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R5), V11.D[0]
 
 piece33:
@@ -6720,10 +6511,8 @@ loop34:
 loop43:
 	VMOVI $0, V12.B16
 	ADD R2<<3, R7, R11
-	TST $1, R2
-	BEQ piece44
+	TBZ $0, R2, piece44
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R11), V12.D[0]
 
 piece44:
@@ -6743,16 +6532,14 @@ endif42:
 loop45:
 	VMOVI $0, V12.B16
 	ADD R2<<3, R7, R11
-	TST $1, R2
-	BEQ piece46
+	TBZ $0, R2, piece46
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R11), V12.D[0]
 
 piece46:
 	FMOVD 0(R4), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R4, R11
+	ADD R3, R4, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R8, R4, R4
@@ -6771,22 +6558,20 @@ endif40:
 loop47:
 	VMOVI $0, V12.B16
 	ADD R2<<3, R7, R11
-	TST $1, R2
-	BEQ piece48
+	TBZ $0, R2, piece48
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R11), V12.D[0]
 
 piece48:
 	FMOVD 0(R4), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R4, R11
+	ADD R3, R4, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R3<<1, R4, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVD 0(R11), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
 	ADD R8, R4, R4
@@ -6807,33 +6592,31 @@ endif38:
 loop49:
 	VMOVI $0, V12.B16
 	ADD R2<<3, R7, R12
-	TST $1, R2
-	BEQ piece50
+	TBZ $0, R2, piece50
 	SUB $8, R12, R12
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R12), V12.D[0]
 
 piece50:
 	FMOVD 0(R4), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R3<<1, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R4, R12
+	ADD R5, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
 	ADD R3<<2, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
 	FMOVD 0(R10), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R10, R12
+	ADD R3, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
 	ADD R8, R4, R4
@@ -6855,45 +6638,43 @@ endif36:
 loop51:
 	VMOVI $0, V12.B16
 	ADD R2<<3, R7, R12
-	TST $1, R2
-	BEQ piece52
+	TBZ $0, R2, piece52
 	SUB $8, R12, R12
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R12), V12.D[0]
 
 piece52:
 	FMOVD 0(R4), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
 	ADD R3<<1, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R4, R12
+	ADD R5, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
 	ADD R3<<2, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
 	FMOVD 0(R10), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R10, R12
+	ADD R3, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
 	ADD R3<<1, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R10, R12
+	ADD R5, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
 	ADD R3<<2, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R6<<0, R10, R12
+	ADD R6, R10, R12
 	FMOVD 0(R12), F13
 	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
 	ADD R8, R4, R4
@@ -6909,8 +6690,7 @@ endif35:
 	CMP R7, R4
 	BLT loop34
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif53
+	CBZ R3, endif53
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -6918,10 +6698,8 @@ endif35:
 	MOVD 96(R0), R4
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece54
+	TBZ $0, R2, piece54
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece54:
@@ -6931,10 +6709,8 @@ piece54:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece56
+	TBZ $0, R2, piece56
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece56:
@@ -6944,10 +6720,8 @@ piece56:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece58
+	TBZ $0, R2, piece58
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece58:
@@ -6955,10 +6729,8 @@ piece58:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece59
+	TBZ $0, R2, piece59
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece59:
@@ -6968,10 +6740,8 @@ piece59:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece61
+	TBZ $0, R2, piece61
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece61:
@@ -6979,10 +6749,8 @@ piece61:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece62
+	TBZ $0, R2, piece62
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece62:
@@ -6990,10 +6758,8 @@ piece62:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece63
+	TBZ $0, R2, piece63
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece63:
@@ -7001,10 +6767,8 @@ piece63:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R6
-	TST $1, R2
-	BEQ piece64
+	TBZ $0, R2, piece64
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
 piece64:
@@ -7014,10 +6778,8 @@ piece64:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece66
+	TBZ $0, R2, piece66
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
 piece66:
@@ -7025,10 +6787,8 @@ piece66:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece67
+	TBZ $0, R2, piece67
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
 piece67:
@@ -7036,10 +6796,8 @@ piece67:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
-	TST $1, R2
-	BEQ piece68
+	TBZ $0, R2, piece68
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
 piece68:
@@ -7047,10 +6805,8 @@ piece68:
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R5
-	TST $1, R2
-	BEQ piece69
+	TBZ $0, R2, piece69
 	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R5), V12.D[0]
 
 piece69:
@@ -7103,82 +6859,70 @@ endif70:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
-	TST $1, R2
-	BEQ piece71
+	TBZ $0, R2, piece71
 	FMOVD F0, 0(R5)
 
 piece71:
 	CMP $1, R4
 	BLE endif72
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece73
+	TBZ $0, R2, piece73
 	FMOVD F1, 0(R5)
 
 piece73:
 	CMP $2, R4
 	BLE endif74
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece75
+	TBZ $0, R2, piece75
 	FMOVD F2, 0(R5)
 
 piece75:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece76
+	TBZ $0, R2, piece76
 	FMOVD F3, 0(R5)
 
 piece76:
 	CMP $4, R4
 	BLE endif77
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece78
+	TBZ $0, R2, piece78
 	FMOVD F4, 0(R5)
 
 piece78:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece79
+	TBZ $0, R2, piece79
 	FMOVD F5, 0(R5)
 
 piece79:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece80
+	TBZ $0, R2, piece80
 	FMOVD F6, 0(R5)
 
 piece80:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece81
+	TBZ $0, R2, piece81
 	FMOVD F7, 0(R5)
 
 piece81:
 	CMP $8, R4
 	BLE endif82
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece83
+	TBZ $0, R2, piece83
 	FMOVD F8, 0(R5)
 
 piece83:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece84
+	TBZ $0, R2, piece84
 	FMOVD F9, 0(R5)
 
 piece84:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece85
+	TBZ $0, R2, piece85
 	FMOVD F10, 0(R5)
 
 piece85:
 	ADD R3, R5, R5
-	TST $1, R2
-	BEQ piece86
+	TBZ $0, R2, piece86
 	FMOVD F11, 0(R5)
 
 piece86:
@@ -7202,40 +6946,35 @@ endif72:
 	CMP $0, R3
 	BLT endif87
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif88
+	CBZ R3, endif88
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif88:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif89
+	CBZ R3, endif89
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif89:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif90
+	CBZ R3, endif90
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif90:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif91
+	CBZ R3, endif91
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif91:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif92
+	CBZ R3, endif92
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -7274,11 +7013,9 @@ endif3:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -7366,13 +7103,13 @@ loop14:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVS 0(R3), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R2<<0, R3, R9
+	ADD R2, R3, R9
 	FMOVS 0(R9), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
 	ADD R2<<1, R3, R9
 	FMOVS 0(R9), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R4<<0, R3, R9
+	ADD R4, R3, R9
 	FMOVS 0(R9), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD R6, R3, R3
@@ -7387,8 +7124,7 @@ endif11:
 	CMP R5, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -7456,40 +7192,35 @@ endif18:
 	CMP $0, R2
 	BLT endif19
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif20:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif21:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif22:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif23:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif24
+	CBZ R2, endif24
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -7532,11 +7263,9 @@ endif3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -7648,7 +7377,7 @@ loop14:
 	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
@@ -7656,7 +7385,7 @@ loop14:
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R5<<0, R3, R10
+	ADD R5, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
@@ -7672,8 +7401,7 @@ endif11:
 	CMP R6, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -7773,40 +7501,35 @@ endif18:
 	CMP $0, R2
 	BLT endif19
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif20:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif21:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif22:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif23:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif24
+	CBZ R2, endif24
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -7909,11 +7632,9 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif14
+	CBZ R3, endif14
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif16
+	CBNZ R3, endif16
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -8119,7 +7840,7 @@ loop39:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -8155,7 +7876,7 @@ loop40:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -8197,7 +7918,7 @@ loop41:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -8209,7 +7930,7 @@ loop41:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -8245,7 +7966,7 @@ loop42:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -8257,7 +7978,7 @@ loop42:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -8299,7 +8020,7 @@ loop43:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -8311,7 +8032,7 @@ loop43:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -8323,7 +8044,7 @@ loop43:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R4, R12
+	ADD R7, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -8344,8 +8065,7 @@ endif28:
 	CMP R8, R4
 	BLT loop27
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif44
+	CBZ R3, endif44
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -8565,40 +8285,35 @@ endif51:
 	CMP $0, R3
 	BLT endif56
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif57
+	CBZ R3, endif57
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif57:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif58
+	CBZ R3, endif58
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif58:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif59
+	CBZ R3, endif59
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif59:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif60
+	CBZ R3, endif60
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif60:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif61
+	CBZ R3, endif61
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -8638,11 +8353,9 @@ endif3:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif5
+	CBZ R3, endif5
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif7
+	CBNZ R3, endif7
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -8669,17 +8382,14 @@ endif7:
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece9:
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece10:
@@ -8688,51 +8398,42 @@ piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece12
+	TBZ $0, R2, piece12
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece12:
-	TST $2, R2
-	BEQ piece13
+	TBZ $1, R2, piece13
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece14
+	TBZ $0, R2, piece14
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
 piece14:
-	TST $2, R2
-	BEQ piece15
+	TBZ $1, R2, piece15
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece16
+	TBZ $0, R2, piece16
 	SUB $4, R5, R5
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
 piece16:
-	TST $2, R2
-	BEQ piece17
+	TBZ $1, R2, piece17
 	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
 
 piece17:
@@ -8772,17 +8473,14 @@ loop18:
 loop21:
 	VMOVI $0, V4.B16
 	ADD R2<<1, R6, R10
-	TST $1, R2
-	BEQ piece22
+	TBZ $0, R2, piece22
 	SUB $2, R10, R10
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
 piece22:
-	TST $2, R2
-	BEQ piece23
+	TBZ $1, R2, piece23
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
 
 piece23:
@@ -8803,30 +8501,27 @@ endif20:
 loop24:
 	VMOVI $0, V4.B16
 	ADD R2<<1, R6, R10
-	TST $1, R2
-	BEQ piece25
+	TBZ $0, R2, piece25
 	SUB $2, R10, R10
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
 piece25:
-	TST $2, R2
-	BEQ piece26
+	TBZ $1, R2, piece26
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
 
 piece26:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
 	ADD R3<<1, R4, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD R7, R4, R4
@@ -8841,8 +8536,7 @@ endif19:
 	CMP R6, R4
 	BLT loop18
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif27
+	CBZ R3, endif27
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -8850,17 +8544,14 @@ endif19:
 	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece28
+	TBZ $0, R2, piece28
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece28:
-	TST $2, R2
-	BEQ piece29
+	TBZ $1, R2, piece29
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece29:
@@ -8870,17 +8561,14 @@ piece29:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece31
+	TBZ $0, R2, piece31
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece31:
-	TST $2, R2
-	BEQ piece32
+	TBZ $1, R2, piece32
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece32:
@@ -8888,17 +8576,14 @@ piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece33
+	TBZ $0, R2, piece33
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece33:
-	TST $2, R2
-	BEQ piece34
+	TBZ $1, R2, piece34
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece34:
@@ -8906,17 +8591,14 @@ piece34:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece35
+	TBZ $0, R2, piece35
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
 piece35:
-	TST $2, R2
-	BEQ piece36
+	TBZ $1, R2, piece36
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
 piece36:
@@ -8948,15 +8630,13 @@ endif37:
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece38
+	TBZ $1, R2, piece38
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece38:
-	TST $1, R2
-	BEQ piece39
+	TBZ $0, R2, piece39
 	FMOVS F0, 0(R6)
 
 piece39:
@@ -8964,42 +8644,36 @@ piece39:
 	BLE endif40
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece41
+	TBZ $1, R2, piece41
 	FMOVD F1, 0(R4)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R4, R4
 
 piece41:
-	TST $1, R2
-	BEQ piece42
+	TBZ $0, R2, piece42
 	FMOVS F1, 0(R4)
 
 piece42:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece43
+	TBZ $1, R2, piece43
 	FMOVD F2, 0(R4)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R4, R4
 
 piece43:
-	TST $1, R2
-	BEQ piece44
+	TBZ $0, R2, piece44
 	FMOVS F2, 0(R4)
 
 piece44:
 	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece45
+	TBZ $1, R2, piece45
 	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece45:
-	TST $1, R2
-	BEQ piece46
+	TBZ $0, R2, piece46
 	FMOVS F3, 0(R5)
 
 piece46:
@@ -9017,40 +8691,35 @@ endif40:
 	CMP $0, R3
 	BLT endif47
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif48
+	CBZ R3, endif48
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif48:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif49
+	CBZ R3, endif49
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif49:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif50
+	CBZ R3, endif50
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif50:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif51
+	CBZ R3, endif51
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif51:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif52
+	CBZ R3, endif52
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -9089,11 +8758,9 @@ endif3:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -9183,13 +8850,13 @@ loop14:
 	VSHL $16, V4.S4, V4.S4
 	FMOVS 0(R3), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R2<<0, R3, R9
+	ADD R2, R3, R9
 	FMOVS 0(R9), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
 	ADD R2<<1, R3, R9
 	FMOVS 0(R9), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R4<<0, R3, R9
+	ADD R4, R3, R9
 	FMOVS 0(R9), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD R6, R3, R3
@@ -9204,8 +8871,7 @@ endif11:
 	CMP R5, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -9273,40 +8939,35 @@ endif18:
 	CMP $0, R2
 	BLT endif19
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif20:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif21:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif22:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif23:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif24
+	CBZ R2, endif24
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -9349,11 +9010,9 @@ endif3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -9469,7 +9128,7 @@ loop14:
 	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
@@ -9477,7 +9136,7 @@ loop14:
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R5<<0, R3, R10
+	ADD R5, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
@@ -9493,8 +9152,7 @@ endif11:
 	CMP R6, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -9594,40 +9252,35 @@ endif18:
 	CMP $0, R2
 	BLT endif19
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif20:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif21:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif22:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif23:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif24
+	CBZ R2, endif24
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -9730,11 +9383,9 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif14
+	CBZ R3, endif14
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif16
+	CBNZ R3, endif16
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -9948,7 +9599,7 @@ loop39:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -9988,7 +9639,7 @@ loop40:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -10034,7 +9685,7 @@ loop41:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -10046,7 +9697,7 @@ loop41:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -10086,7 +9737,7 @@ loop42:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -10098,7 +9749,7 @@ loop42:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -10144,7 +9795,7 @@ loop43:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R4, R12
+	ADD R3, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
@@ -10156,7 +9807,7 @@ loop43:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R4, R12
+	ADD R6, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
@@ -10168,7 +9819,7 @@ loop43:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R7<<0, R4, R12
+	ADD R7, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
@@ -10189,8 +9840,7 @@ endif28:
 	CMP R8, R4
 	BLT loop27
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif44
+	CBZ R3, endif44
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -10410,40 +10060,35 @@ endif51:
 	CMP $0, R3
 	BLT endif56
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif57
+	CBZ R3, endif57
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif57:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif58
+	CBZ R3, endif58
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif58:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif59
+	CBZ R3, endif59
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif59:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif60
+	CBZ R3, endif60
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif60:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif61
+	CBZ R3, endif61
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -10483,11 +10128,9 @@ endif3:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif5
+	CBZ R3, endif5
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif7
+	CBNZ R3, endif7
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -10514,17 +10157,14 @@ endif7:
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece9:
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece10:
@@ -10533,51 +10173,42 @@ piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece12
+	TBZ $0, R2, piece12
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece12:
-	TST $2, R2
-	BEQ piece13
+	TBZ $1, R2, piece13
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece14
+	TBZ $0, R2, piece14
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
 piece14:
-	TST $2, R2
-	BEQ piece15
+	TBZ $1, R2, piece15
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece16
+	TBZ $0, R2, piece16
 	SUB $4, R5, R5
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
 piece16:
-	TST $2, R2
-	BEQ piece17
+	TBZ $1, R2, piece17
 	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
 
 piece17:
@@ -10617,17 +10248,14 @@ loop18:
 loop21:
 	VMOVI $0, V4.B16
 	ADD R2<<1, R6, R10
-	TST $1, R2
-	BEQ piece22
+	TBZ $0, R2, piece22
 	SUB $2, R10, R10
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
 piece22:
-	TST $2, R2
-	BEQ piece23
+	TBZ $1, R2, piece23
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
 
 piece23:
@@ -10649,17 +10277,14 @@ endif20:
 loop24:
 	VMOVI $0, V4.B16
 	ADD R2<<1, R6, R10
-	TST $1, R2
-	BEQ piece25
+	TBZ $0, R2, piece25
 	SUB $2, R10, R10
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
 piece25:
-	TST $2, R2
-	BEQ piece26
+	TBZ $1, R2, piece26
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
 
 piece26:
@@ -10667,13 +10292,13 @@ piece26:
 	VSHL $16, V4.S4, V4.S4
 	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
 	ADD R3<<1, R4, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVS 0(R10), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
 	ADD R7, R4, R4
@@ -10688,8 +10313,7 @@ endif19:
 	CMP R6, R4
 	BLT loop18
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif27
+	CBZ R3, endif27
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -10697,17 +10321,14 @@ endif19:
 	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece28
+	TBZ $0, R2, piece28
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece28:
-	TST $2, R2
-	BEQ piece29
+	TBZ $1, R2, piece29
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece29:
@@ -10717,17 +10338,14 @@ piece29:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece31
+	TBZ $0, R2, piece31
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece31:
-	TST $2, R2
-	BEQ piece32
+	TBZ $1, R2, piece32
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece32:
@@ -10735,17 +10353,14 @@ piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece33
+	TBZ $0, R2, piece33
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece33:
-	TST $2, R2
-	BEQ piece34
+	TBZ $1, R2, piece34
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece34:
@@ -10753,17 +10368,14 @@ piece34:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece35
+	TBZ $0, R2, piece35
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
 piece35:
-	TST $2, R2
-	BEQ piece36
+	TBZ $1, R2, piece36
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
 piece36:
@@ -10795,15 +10407,13 @@ endif37:
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece38
+	TBZ $1, R2, piece38
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece38:
-	TST $1, R2
-	BEQ piece39
+	TBZ $0, R2, piece39
 	FMOVS F0, 0(R6)
 
 piece39:
@@ -10811,42 +10421,36 @@ piece39:
 	BLE endif40
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece41
+	TBZ $1, R2, piece41
 	FMOVD F1, 0(R4)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R4, R4
 
 piece41:
-	TST $1, R2
-	BEQ piece42
+	TBZ $0, R2, piece42
 	FMOVS F1, 0(R4)
 
 piece42:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece43
+	TBZ $1, R2, piece43
 	FMOVD F2, 0(R4)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R4, R4
 
 piece43:
-	TST $1, R2
-	BEQ piece44
+	TBZ $0, R2, piece44
 	FMOVS F2, 0(R4)
 
 piece44:
 	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece45
+	TBZ $1, R2, piece45
 	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece45:
-	TST $1, R2
-	BEQ piece46
+	TBZ $0, R2, piece46
 	FMOVS F3, 0(R5)
 
 piece46:
@@ -10864,40 +10468,35 @@ endif40:
 	CMP $0, R3
 	BLT endif47
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif48
+	CBZ R3, endif48
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif48:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif49
+	CBZ R3, endif49
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif49:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif50
+	CBZ R3, endif50
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif50:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif51
+	CBZ R3, endif51
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif51:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif52
+	CBZ R3, endif52
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -10936,11 +10535,9 @@ endif3:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -11028,7 +10625,7 @@ loop14:
 	VLD1R (R3), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
-	ADD R2<<0, R3, R9
+	ADD R2, R3, R9
 	VLD1R (R9), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
@@ -11036,7 +10633,7 @@ loop14:
 	VLD1R (R9), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
-	ADD R4<<0, R3, R9
+	ADD R4, R3, R9
 	VLD1R (R9), [V5.S4]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
@@ -11052,8 +10649,7 @@ endif11:
 	CMP R5, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -11104,40 +10700,35 @@ endif17:
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif19
+	CBZ R2, endif19
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif19:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif20:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif22:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -11180,11 +10771,9 @@ endif3:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -11296,7 +10885,7 @@ loop14:
 	VADD V11.S4, V0.S4, V0.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V1.S4, V1.S4
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V2.S4, V2.S4
@@ -11308,7 +10897,7 @@ loop14:
 	VADD V11.S4, V4.S4, V4.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V5.S4, V5.S4
-	ADD R5<<0, R3, R10
+	ADD R5, R3, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
 	VADD V8.S4, V6.S4, V6.S4
@@ -11326,8 +10915,7 @@ endif11:
 	CMP R6, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -11402,40 +10990,35 @@ endif17:
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif19
+	CBZ R2, endif19
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif19:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif20:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif22:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -11486,11 +11069,9 @@ endif3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif5
+	CBZ R2, endif5
 	MOVD 128(R0), R2
-	CMP $0, R2
-	BNE endif7
+	CBNZ R2, endif7
 	MOVD 120(R0), R2
 	MUL R1, R2, R3
 	MOVD 112(R0), R4
@@ -11632,7 +11213,7 @@ loop14:
 	VADD V21.S4, V2.S4, V2.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V3.S4, V3.S4
-	ADD R2<<0, R3, R10
+	ADD R2, R3, R10
 	VLD1R (R10), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V4.S4, V4.S4
@@ -11652,7 +11233,7 @@ loop14:
 	VADD V21.S4, V10.S4, V10.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V11.S4, V11.S4
-	ADD R5<<0, R3, R10
+	ADD R5, R3, R10
 	VLD1R (R10), [V20.S4]
 	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
 	VADD V16.S4, V12.S4, V12.S4
@@ -11676,8 +11257,7 @@ endif11:
 	CMP R6, R3
 	BLT loop10
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif15
+	CBZ R2, endif15
 	MOVD 144(R0), R2
 	MUL R1, R2, R3
 	MOVD 136(R0), R4
@@ -11776,40 +11356,35 @@ endif17:
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
-	CMP $0, R2
-	BEQ endif19
+	CBZ R2, endif19
 	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
 endif19:
 	MOVD 48(R0), R2
-	CMP $0, R2
-	BEQ endif20
+	CBZ R2, endif20
 	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
 endif20:
 	MOVD 64(R0), R2
-	CMP $0, R2
-	BEQ endif21
+	CBZ R2, endif21
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
 	MOVD 112(R0), R2
-	CMP $0, R2
-	BEQ endif22
+	CBZ R2, endif22
 	MOVD 216(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 112(R0)
 
 endif22:
 	MOVD 136(R0), R2
-	CMP $0, R2
-	BEQ endif23
+	CBZ R2, endif23
 	MOVD 224(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 136(R0)
@@ -11849,11 +11424,9 @@ endif3:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif5
+	CBZ R3, endif5
 	MOVD 128(R0), R3
-	CMP $0, R3
-	BNE endif7
+	CBNZ R3, endif7
 	MOVD 120(R0), R3
 	MUL R1, R3, R4
 	MOVD 112(R0), R5
@@ -11880,17 +11453,14 @@ endif7:
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece9:
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece10:
@@ -11899,51 +11469,42 @@ piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece12
+	TBZ $0, R2, piece12
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece12:
-	TST $2, R2
-	BEQ piece13
+	TBZ $1, R2, piece13
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece14
+	TBZ $0, R2, piece14
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
 piece14:
-	TST $2, R2
-	BEQ piece15
+	TBZ $1, R2, piece15
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece16
+	TBZ $0, R2, piece16
 	SUB $4, R5, R5
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
 piece16:
-	TST $2, R2
-	BEQ piece17
+	TBZ $1, R2, piece17
 	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
 
 piece17:
@@ -11983,17 +11544,14 @@ loop18:
 loop21:
 	VMOVI $0, V4.B16
 	ADD R2<<2, R6, R10
-	TST $1, R2
-	BEQ piece22
+	TBZ $0, R2, piece22
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R10), V4.S[0]
 
 piece22:
-	TST $2, R2
-	BEQ piece23
+	TBZ $1, R2, piece23
 	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.D[0]
 
 piece23:
@@ -12014,24 +11572,21 @@ endif20:
 loop24:
 	VMOVI $0, V4.B16
 	ADD R2<<2, R6, R10
-	TST $1, R2
-	BEQ piece25
+	TBZ $0, R2, piece25
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R10), V4.S[0]
 
 piece25:
-	TST $2, R2
-	BEQ piece26
+	TBZ $1, R2, piece26
 	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.D[0]
 
 piece26:
 	VLD1R (R4), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
@@ -12039,7 +11594,7 @@ piece26:
 	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
@@ -12055,8 +11610,7 @@ endif19:
 	CMP R6, R4
 	BLT loop18
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif27
+	CBZ R3, endif27
 	MOVD 144(R0), R3
 	MUL R1, R3, R4
 	MOVD 136(R0), R5
@@ -12064,17 +11618,14 @@ endif19:
 	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R6
-	TST $1, R2
-	BEQ piece28
+	TBZ $0, R2, piece28
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece28:
-	TST $2, R2
-	BEQ piece29
+	TBZ $1, R2, piece29
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece29:
@@ -12084,17 +11635,14 @@ piece29:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece31
+	TBZ $0, R2, piece31
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece31:
-	TST $2, R2
-	BEQ piece32
+	TBZ $1, R2, piece32
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece32:
@@ -12102,17 +11650,14 @@ piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
-	TST $1, R2
-	BEQ piece33
+	TBZ $0, R2, piece33
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece33:
-	TST $2, R2
-	BEQ piece34
+	TBZ $1, R2, piece34
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece34:
@@ -12120,17 +11665,14 @@ piece34:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R5
-	TST $1, R2
-	BEQ piece35
+	TBZ $0, R2, piece35
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
 piece35:
-	TST $2, R2
-	BEQ piece36
+	TBZ $1, R2, piece36
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
 piece36:
@@ -12145,15 +11687,13 @@ endif27:
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TST $2, R2
-	BEQ piece37
+	TBZ $1, R2, piece37
 	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece37:
-	TST $1, R2
-	BEQ piece38
+	TBZ $0, R2, piece38
 	FMOVS F0, 0(R6)
 
 piece38:
@@ -12161,42 +11701,36 @@ piece38:
 	BLE endif39
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece40
+	TBZ $1, R2, piece40
 	FMOVD F1, 0(R4)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R4, R4
 
 piece40:
-	TST $1, R2
-	BEQ piece41
+	TBZ $0, R2, piece41
 	FMOVS F1, 0(R4)
 
 piece41:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TST $2, R2
-	BEQ piece42
+	TBZ $1, R2, piece42
 	FMOVD F2, 0(R4)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R4, R4
 
 piece42:
-	TST $1, R2
-	BEQ piece43
+	TBZ $0, R2, piece43
 	FMOVS F2, 0(R4)
 
 piece43:
 	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece44
+	TBZ $1, R2, piece44
 	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece44:
-	TST $1, R2
-	BEQ piece45
+	TBZ $0, R2, piece45
 	FMOVS F3, 0(R5)
 
 piece45:
@@ -12214,40 +11748,35 @@ endif39:
 	CMP $0, R3
 	BLT endif46
 	MOVD 24(R0), R3
-	CMP $0, R3
-	BEQ endif47
+	CBZ R3, endif47
 	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
 endif47:
 	MOVD 48(R0), R3
-	CMP $0, R3
-	BEQ endif48
+	CBZ R3, endif48
 	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
 endif48:
 	MOVD 64(R0), R3
-	CMP $0, R3
-	BEQ endif49
+	CBZ R3, endif49
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif49:
 	MOVD 112(R0), R3
-	CMP $0, R3
-	BEQ endif50
+	CBZ R3, endif50
 	MOVD 216(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 112(R0)
 
 endif50:
 	MOVD 136(R0), R3
-	CMP $0, R3
-	BEQ endif51
+	CBZ R3, endif51
 	MOVD 224(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 136(R0)
@@ -12319,18 +11848,18 @@ loop3:
 
 loop5:
 	FMOVQ 0(R4), F16
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
 	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R6<<0, R4, R10
+	ADD R6, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVQ 0(R5), F20
 	VFMLA V20.S4, V16.S4, V0.S4
 	VFMLA V20.S4, V17.S4, V4.S4
 	VFMLA V20.S4, V18.S4, V8.S4
 	VFMLA V20.S4, V19.S4, V12.S4
-	ADD R8<<0, R5, R10
+	ADD R8, R5, R10
 	FMOVQ 0(R10), F20
 	VFMLA V20.S4, V16.S4, V1.S4
 	VFMLA V20.S4, V17.S4, V5.S4
@@ -12342,7 +11871,7 @@ loop5:
 	VFMLA V20.S4, V17.S4, V6.S4
 	VFMLA V20.S4, V18.S4, V10.S4
 	VFMLA V20.S4, V19.S4, V14.S4
-	ADD R7<<0, R5, R10
+	ADD R7, R5, R10
 	FMOVQ 0(R10), F20
 	VFMLA V20.S4, V16.S4, V3.S4
 	VFMLA V20.S4, V17.S4, V7.S4
@@ -12359,87 +11888,72 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece8
+	TBZ $0, R9, piece8
 	SUB $4, R10, R10
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R10), V16.S[0]
 
 piece8:
-	TST $2, R9
-	BEQ piece9
+	TBZ $1, R9, piece9
 	SUB $8, R10, R10
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
 piece9:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece10
+	TBZ $0, R9, piece10
 	SUB $4, R10, R10
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
 piece10:
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	SUB $8, R10, R10
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD R3<<0, R10, R10
+	VEXT $8, V17.B16, V17.B16, V17.B16
+	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
 piece11:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	SUB $4, R10, R10
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
 piece12:
-	TST $2, R9
-	BEQ piece13
+	TBZ $1, R9, piece13
 	SUB $8, R10, R10
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
 piece13:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $4, R4, R4
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
-	TST $2, R9
-	BEQ piece15
+	TBZ $1, R9, piece15
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V19.B16, V19.B16, V19.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	VLD1 (R3), V20.S[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.D[0]
 
 piece17:
@@ -12449,19 +11963,16 @@ piece17:
 	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TST $1, R9
-	BEQ piece18
+	TBZ $0, R9, piece18
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R8<<0, R3, R4
+	ADD R8, R3, R4
 	VLD1 (R4), V20.S[0]
 
 piece18:
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R8<<0, R3, R3
+	VEXT $8, V20.B16, V20.B16, V20.B16
+	ADD R8, R3, R3
 	VLD1 (R3), V20.D[0]
 
 piece19:
@@ -12471,18 +11982,15 @@ piece19:
 	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.S[0]
 
 piece20:
-	TST $2, R9
-	BEQ piece21
+	TBZ $1, R9, piece21
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.D[0]
 
@@ -12493,19 +12001,16 @@ piece21:
 	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R5
-	TST $1, R9
-	BEQ piece22
+	TBZ $0, R9, piece22
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R5, R3
+	ADD R7, R5, R3
 	VLD1 (R3), V20.S[0]
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R7<<0, R5, R7
+	VEXT $8, V20.B16, V20.B16, V20.B16
+	ADD R7, R5, R7
 	VLD1 (R7), V20.D[0]
 
 piece23:
@@ -12535,15 +12040,15 @@ endif7:
 	VZIP1 V0.S4, V16.S4, V1.S4
 	VZIP2 V0.S4, V16.S4, V16.S4
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -12555,15 +12060,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V10.S4, V8.S4, V0.S4
@@ -12575,15 +12080,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V14.S4, V12.S4, V0.S4
@@ -12595,15 +12100,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -12642,11 +12147,11 @@ loop24:
 
 loop26:
 	FMOVQ 0(R4), F4
-	ADD R3<<0, R4, R8
+	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R5), F8
 	VFMLA V8.S4, V4.S4, V0.S4
@@ -12664,87 +12169,72 @@ endif27:
 	BLE endif28
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece29
+	TBZ $0, R7, piece29
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R7
-	BEQ piece30
+	TBZ $1, R7, piece30
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece30:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece31
+	TBZ $0, R7, piece31
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R7
-	BEQ piece32
+	TBZ $1, R7, piece32
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R8, R8
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
 piece32:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R7
-	BEQ piece34
+	TBZ $1, R7, piece34
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
 piece34:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece35
+	TBZ $0, R7, piece35
 	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R7
-	BEQ piece36
+	TBZ $1, R7, piece36
 	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V7.B16, V7.B16, V7.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece37
+	TBZ $0, R7, piece37
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
 piece37:
-	TST $2, R7
-	BEQ piece38
+	TBZ $1, R7, piece38
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
 piece38:
@@ -12849,12 +12339,12 @@ loop41:
 
 loop43:
 	FMOVQ 0(R4), F8
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 0(R5), F10
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
-	ADD R7<<0, R5, R9
+	ADD R7, R5, R9
 	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V9.S4, V5.S4
@@ -12862,7 +12352,7 @@ loop43:
 	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
-	ADD R6<<0, R5, R9
+	ADD R6, R5, R9
 	FMOVQ 0(R9), F10
 	VFMLA V10.S4, V8.S4, V3.S4
 	VFMLA V10.S4, V9.S4, V7.S4
@@ -12877,51 +12367,42 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TST $1, R8
-	BEQ piece46
+	TBZ $0, R8, piece46
 	SUB $4, R9, R9
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R9), V8.S[0]
 
 piece46:
-	TST $2, R8
-	BEQ piece47
+	TBZ $1, R8, piece47
 	SUB $8, R9, R9
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
 piece47:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TST $1, R8
-	BEQ piece48
+	TBZ $0, R8, piece48
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
-	TST $2, R8
-	BEQ piece49
+	TBZ $1, R8, piece49
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TST $1, R8
-	BEQ piece50
+	TBZ $0, R8, piece50
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R3), V10.S[0]
 
 piece50:
-	TST $2, R8
-	BEQ piece51
+	TBZ $1, R8, piece51
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.D[0]
 
 piece51:
@@ -12929,19 +12410,16 @@ piece51:
 	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TST $1, R8
-	BEQ piece52
+	TBZ $0, R8, piece52
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R7<<0, R3, R4
+	ADD R7, R3, R4
 	VLD1 (R4), V10.S[0]
 
 piece52:
-	TST $2, R8
-	BEQ piece53
+	TBZ $1, R8, piece53
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R7<<0, R3, R3
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	ADD R7, R3, R3
 	VLD1 (R3), V10.D[0]
 
 piece53:
@@ -12949,18 +12427,15 @@ piece53:
 	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TST $1, R8
-	BEQ piece54
+	TBZ $0, R8, piece54
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.S[0]
 
 piece54:
-	TST $2, R8
-	BEQ piece55
+	TBZ $1, R8, piece55
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.D[0]
 
@@ -12969,19 +12444,16 @@ piece55:
 	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R5
-	TST $1, R8
-	BEQ piece56
+	TBZ $0, R8, piece56
 	SUB $4, R5, R5
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R5, R3
+	ADD R6, R5, R3
 	VLD1 (R3), V10.S[0]
 
 piece56:
-	TST $2, R8
-	BEQ piece57
+	TBZ $1, R8, piece57
 	SUB $8, R5, R5
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R6<<0, R5, R6
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	ADD R6, R5, R6
 	VLD1 (R6), V10.D[0]
 
 piece57:
@@ -13009,15 +12481,15 @@ endif45:
 	VZIP1 V0.S4, V8.S4, V1.S4
 	VZIP2 V0.S4, V8.S4, V8.S4
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -13029,15 +12501,15 @@ endif45:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -13072,7 +12544,7 @@ loop58:
 
 loop60:
 	FMOVQ 0(R4), F2
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R5), F4
 	VFMLA V4.S4, V2.S4, V0.S4
@@ -13088,51 +12560,42 @@ endif61:
 	BLE endif62
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TST $1, R6
-	BEQ piece63
+	TBZ $0, R6, piece63
 	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R6
-	BEQ piece64
+	TBZ $1, R6, piece64
 	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
 piece64:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TST $1, R6
-	BEQ piece65
+	TBZ $0, R6, piece65
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R6
-	BEQ piece66
+	TBZ $1, R6, piece66
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
 	ADD R6<<2, R5, R5
-	TST $1, R6
-	BEQ piece67
+	TBZ $0, R6, piece67
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
 piece67:
-	TST $2, R6
-	BEQ piece68
+	TBZ $1, R6, piece68
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
 piece68:
@@ -13216,13 +12679,13 @@ loop73:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F5
 	VFMLA V5.S4, V4.S4, V1.S4
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F5
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R3<<0, R5, R8
+	ADD R3, R5, R8
 	FMOVQ 0(R8), F5
 	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $16, R4, R4
@@ -13236,70 +12699,58 @@ endif74:
 	BLE endif75
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece76
+	TBZ $0, R7, piece76
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R7
-	BEQ piece77
+	TBZ $1, R7, piece77
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece77:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TST $1, R7
-	BEQ piece78
+	TBZ $0, R7, piece78
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece78:
-	TST $2, R7
-	BEQ piece79
+	TBZ $1, R7, piece79
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece79:
 	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TST $1, R7
-	BEQ piece80
+	TBZ $0, R7, piece80
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	VLD1 (R8), V5.S[0]
 
 piece80:
-	TST $2, R7
-	BEQ piece81
+	TBZ $1, R7, piece81
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R6<<0, R4, R4
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
 piece81:
 	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TST $1, R7
-	BEQ piece82
+	TBZ $0, R7, piece82
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.S[0]
 
 piece82:
-	TST $2, R7
-	BEQ piece83
+	TBZ $1, R7, piece83
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
@@ -13307,19 +12758,16 @@ piece83:
 	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece84
+	TBZ $0, R7, piece84
 	SUB $4, R5, R5
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R5, R4
+	ADD R3, R5, R4
 	VLD1 (R4), V5.S[0]
 
 piece84:
-	TST $2, R7
-	BEQ piece85
+	TBZ $1, R7, piece85
 	SUB $8, R5, R5
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R5, R3
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
 piece85:
@@ -13346,15 +12794,15 @@ endif75:
 	VZIP1 V0.S4, V4.S4, V1.S4
 	VZIP2 V0.S4, V4.S4, V4.S4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R3)
-	ADD R4<<0, R3, R6
+	ADD R4, R3, R6
 	FMOVS F0, 0(R6)
 	ADD R4<<1, R3, R4
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R3, R5
+	ADD R5, R3, R5
 	FMOVS F3, 0(R5)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -13430,33 +12878,27 @@ endif91:
 	BLE endif92
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece93
+	TBZ $0, R3, piece93
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece93:
-	TST $2, R3
-	BEQ piece94
+	TBZ $1, R3, piece94
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece94:
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TST $1, R3
-	BEQ piece95
+	TBZ $0, R3, piece95
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
 piece95:
-	TST $2, R3
-	BEQ piece96
+	TBZ $1, R3, piece96
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
 piece96:
@@ -13550,18 +12992,18 @@ loop3:
 
 loop5:
 	FMOVQ 0(R4), F16
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
 	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R6<<0, R4, R10
+	ADD R6, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVQ 0(R5), F20
 	VFMLA V20.D2, V16.D2, V0.D2
 	VFMLA V20.D2, V17.D2, V4.D2
 	VFMLA V20.D2, V18.D2, V8.D2
 	VFMLA V20.D2, V19.D2, V12.D2
-	ADD R8<<0, R5, R10
+	ADD R8, R5, R10
 	FMOVQ 0(R10), F20
 	VFMLA V20.D2, V16.D2, V1.D2
 	VFMLA V20.D2, V17.D2, V5.D2
@@ -13573,7 +13015,7 @@ loop5:
 	VFMLA V20.D2, V17.D2, V6.D2
 	VFMLA V20.D2, V18.D2, V10.D2
 	VFMLA V20.D2, V19.D2, V14.D2
-	ADD R7<<0, R5, R10
+	ADD R7, R5, R10
 	FMOVQ 0(R10), F20
 	VFMLA V20.D2, V16.D2, V3.D2
 	VFMLA V20.D2, V17.D2, V7.D2
@@ -13590,49 +13032,39 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	ADD R9<<3, R4, R10
-	TST $1, R9
-	BEQ piece8
+	TBZ $0, R9, piece8
 	SUB $8, R10, R10
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	VLD1 (R10), V16.D[0]
 
 piece8:
 	VMOVI $0, V17.B16
 	ADD R9<<3, R4, R10
-	TST $1, R9
-	BEQ piece9
+	TBZ $0, R9, piece9
 	SUB $8, R10, R10
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
 piece9:
 	VMOVI $0, V18.B16
 	ADD R9<<3, R4, R10
-	TST $1, R9
-	BEQ piece10
+	TBZ $0, R9, piece10
 	SUB $8, R10, R10
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
 piece10:
 	VMOVI $0, V19.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece11
+	TBZ $0, R9, piece11
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
 piece11:
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R3
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
 	VLD1 (R3), V20.D[0]
 
 piece12:
@@ -13642,11 +13074,9 @@ piece12:
 	VFMLA V20.D2, V19.D2, V12.D2
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R3
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R8<<0, R3, R3
+	ADD R8, R3, R3
 	VLD1 (R3), V20.D[0]
 
 piece13:
@@ -13656,10 +13086,8 @@ piece13:
 	VFMLA V20.D2, V19.D2, V13.D2
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R3
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.D[0]
 
@@ -13670,11 +13098,9 @@ piece14:
 	VFMLA V20.D2, V19.D2, V14.D2
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R5
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R7<<0, R5, R7
+	ADD R7, R5, R7
 	VLD1 (R7), V20.D[0]
 
 piece15:
@@ -13698,65 +13124,65 @@ endif7:
 	VZIP1 V1.D2, V0.D2, V16.D2
 	VZIP2 V1.D2, V0.D2, V0.D2
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	WORD $0x6e104200 // ext v0.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V0.B16
 	VZIP1 V3.D2, V2.D2, V1.D2
 	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	FMOVD F16, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVD F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVD F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVD F2, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V5.D2, V4.D2, V0.D2
 	VZIP2 V5.D2, V4.D2, V4.D2
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V1.B16
 	VZIP1 V7.D2, V6.D2, V2.D2
 	VZIP2 V7.D2, V6.D2, V6.D2
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	FMOVD F0, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVD F1, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVD F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVD F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V9.D2, V8.D2, V0.D2
 	VZIP2 V9.D2, V8.D2, V8.D2
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V1.B16
 	VZIP1 V11.D2, V10.D2, V2.D2
 	VZIP2 V11.D2, V10.D2, V10.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	FMOVD F0, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVD F1, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVD F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVD F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V13.D2, V12.D2, V0.D2
 	VZIP2 V13.D2, V12.D2, V12.D2
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V1.B16
 	VZIP1 V15.D2, V14.D2, V2.D2
 	VZIP2 V15.D2, V14.D2, V14.D2
 	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	FMOVD F0, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVD F1, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVD F2, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVD F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -13795,11 +13221,11 @@ loop16:
 
 loop18:
 	FMOVQ 0(R4), F4
-	ADD R3<<0, R4, R8
+	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R5), F8
 	VFMLA V8.D2, V4.D2, V0.D2
@@ -13817,49 +13243,39 @@ endif19:
 	BLE endif20
 	VMOVI $0, V4.B16
 	ADD R7<<3, R4, R8
-	TST $1, R7
-	BEQ piece21
+	TBZ $0, R7, piece21
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
 piece21:
 	VMOVI $0, V5.B16
 	ADD R7<<3, R4, R8
-	TST $1, R7
-	BEQ piece22
+	TBZ $0, R7, piece22
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R8, R8
+	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
 piece22:
 	VMOVI $0, V6.B16
 	ADD R7<<3, R4, R8
-	TST $1, R7
-	BEQ piece23
+	TBZ $0, R7, piece23
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
 piece23:
 	VMOVI $0, V7.B16
 	ADD R7<<3, R4, R4
-	TST $1, R7
-	BEQ piece24
+	TBZ $0, R7, piece24
 	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
 piece24:
 	VMOVI $0, V8.B16
 	ADD R7<<3, R5, R5
-	TST $1, R7
-	BEQ piece25
+	TBZ $0, R7, piece25
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
 piece25:
@@ -13952,12 +13368,12 @@ loop28:
 
 loop30:
 	FMOVQ 0(R4), F8
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 0(R5), F10
 	VFMLA V10.D2, V8.D2, V0.D2
 	VFMLA V10.D2, V9.D2, V4.D2
-	ADD R7<<0, R5, R9
+	ADD R7, R5, R9
 	FMOVQ 0(R9), F10
 	VFMLA V10.D2, V8.D2, V1.D2
 	VFMLA V10.D2, V9.D2, V5.D2
@@ -13965,7 +13381,7 @@ loop30:
 	FMOVQ 0(R9), F10
 	VFMLA V10.D2, V8.D2, V2.D2
 	VFMLA V10.D2, V9.D2, V6.D2
-	ADD R6<<0, R5, R9
+	ADD R6, R5, R9
 	FMOVQ 0(R9), F10
 	VFMLA V10.D2, V8.D2, V3.D2
 	VFMLA V10.D2, V9.D2, V7.D2
@@ -13980,29 +13396,23 @@ endif31:
 	BLE endif32
 	VMOVI $0, V8.B16
 	ADD R8<<3, R4, R9
-	TST $1, R8
-	BEQ piece33
+	TBZ $0, R8, piece33
 	SUB $8, R9, R9
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R9), V8.D[0]
 
 piece33:
 	VMOVI $0, V9.B16
 	ADD R8<<3, R4, R4
-	TST $1, R8
-	BEQ piece34
+	TBZ $0, R8, piece34
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R3
+	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece34:
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R3
-	TST $1, R8
-	BEQ piece35
+	TBZ $0, R8, piece35
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R3), V10.D[0]
 
 piece35:
@@ -14010,11 +13420,9 @@ piece35:
 	VFMLA V10.D2, V9.D2, V4.D2
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R3
-	TST $1, R8
-	BEQ piece36
+	TBZ $0, R8, piece36
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R7<<0, R3, R3
+	ADD R7, R3, R3
 	VLD1 (R3), V10.D[0]
 
 piece36:
@@ -14022,10 +13430,8 @@ piece36:
 	VFMLA V10.D2, V9.D2, V5.D2
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R3
-	TST $1, R8
-	BEQ piece37
+	TBZ $0, R8, piece37
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.D[0]
 
@@ -14034,11 +13440,9 @@ piece37:
 	VFMLA V10.D2, V9.D2, V6.D2
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R5
-	TST $1, R8
-	BEQ piece38
+	TBZ $0, R8, piece38
 	SUB $8, R5, R5
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R6<<0, R5, R6
+	ADD R6, R5, R6
 	VLD1 (R6), V10.D[0]
 
 piece38:
@@ -14060,33 +13464,33 @@ endif32:
 	VZIP1 V1.D2, V0.D2, V8.D2
 	VZIP2 V1.D2, V0.D2, V0.D2
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	WORD $0x6e084100 // ext v0.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V0.B16
 	VZIP1 V3.D2, V2.D2, V1.D2
 	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	FMOVD F8, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVD F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVD F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVD F2, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V5.D2, V4.D2, V0.D2
 	VZIP2 V5.D2, V4.D2, V4.D2
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V1.B16
 	VZIP1 V7.D2, V6.D2, V2.D2
 	VZIP2 V7.D2, V6.D2, V6.D2
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	FMOVD F0, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVD F1, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVD F2, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVD F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -14121,7 +13525,7 @@ loop39:
 
 loop41:
 	FMOVQ 0(R4), F2
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R5), F4
 	VFMLA V4.D2, V2.D2, V0.D2
@@ -14137,29 +13541,23 @@ endif42:
 	BLE endif43
 	VMOVI $0, V2.B16
 	ADD R6<<3, R4, R7
-	TST $1, R6
-	BEQ piece44
+	TBZ $0, R6, piece44
 	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R7), V2.D[0]
 
 piece44:
 	VMOVI $0, V3.B16
 	ADD R6<<3, R4, R4
-	TST $1, R6
-	BEQ piece45
+	TBZ $0, R6, piece45
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R4, R3
+	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece45:
 	VMOVI $0, V4.B16
 	ADD R6<<3, R5, R5
-	TST $1, R6
-	BEQ piece46
+	TBZ $0, R6, piece46
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
 piece46:
@@ -14237,13 +13635,13 @@ loop51:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VFMLA V5.D2, V4.D2, V0.D2
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F5
 	VFMLA V5.D2, V4.D2, V1.D2
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F5
 	VFMLA V5.D2, V4.D2, V2.D2
-	ADD R3<<0, R5, R8
+	ADD R3, R5, R8
 	FMOVQ 0(R8), F5
 	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $16, R4, R4
@@ -14257,40 +13655,32 @@ endif52:
 	BLE endif53
 	VMOVI $0, V4.B16
 	ADD R7<<3, R4, R4
-	TST $1, R7
-	BEQ piece54
+	TBZ $0, R7, piece54
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
 piece54:
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
-	TST $1, R7
-	BEQ piece55
+	TBZ $0, R7, piece55
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece55:
 	VFMLA V5.D2, V4.D2, V0.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
-	TST $1, R7
-	BEQ piece56
+	TBZ $0, R7, piece56
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R6<<0, R4, R4
+	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
 piece56:
 	VFMLA V5.D2, V4.D2, V1.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
-	TST $1, R7
-	BEQ piece57
+	TBZ $0, R7, piece57
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
@@ -14298,11 +13688,9 @@ piece57:
 	VFMLA V5.D2, V4.D2, V2.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R5
-	TST $1, R7
-	BEQ piece58
+	TBZ $0, R7, piece58
 	SUB $8, R5, R5
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
 piece58:
@@ -14323,17 +13711,17 @@ endif53:
 	VZIP1 V1.D2, V0.D2, V4.D2
 	VZIP2 V1.D2, V0.D2, V0.D2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-	WORD $0x6e044080 // ext v0.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V0.B16
 	VZIP1 V3.D2, V2.D2, V1.D2
 	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	FMOVD F4, 0(R3)
-	ADD R4<<0, R3, R6
+	ADD R4, R3, R6
 	FMOVD F0, 0(R6)
 	ADD R4<<1, R3, R4
 	FMOVD F1, 0(R4)
-	ADD R5<<0, R3, R5
+	ADD R5, R3, R5
 	FMOVD F2, 0(R5)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -14409,19 +13797,15 @@ endif64:
 	BLE endif65
 	VMOVI $0, V1.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece66
+	TBZ $0, R3, piece66
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece66:
 	VMOVI $0, V2.B16
 	ADD R3<<3, R5, R5
-	TST $1, R3
-	BEQ piece67
+	TBZ $0, R3, piece67
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
 piece67:
@@ -14512,11 +13896,11 @@ loop3:
 
 loop5:
 	FMOVQ 0(R4), F16
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
 	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R6<<0, R4, R10
+	ADD R6, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVD 0(R5), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
@@ -14524,7 +13908,7 @@ loop5:
 	VFMLA V20.S4, V17.S4, V4.S4
 	VFMLA V20.S4, V18.S4, V8.S4
 	VFMLA V20.S4, V19.S4, V12.S4
-	ADD R8<<0, R5, R10
+	ADD R8, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	VFMLA V20.S4, V16.S4, V1.S4
@@ -14538,7 +13922,7 @@ loop5:
 	VFMLA V20.S4, V17.S4, V6.S4
 	VFMLA V20.S4, V18.S4, V10.S4
 	VFMLA V20.S4, V19.S4, V14.S4
-	ADD R7<<0, R5, R10
+	ADD R7, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	VFMLA V20.S4, V16.S4, V3.S4
@@ -14556,87 +13940,72 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece8
+	TBZ $0, R9, piece8
 	SUB $4, R10, R10
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R10), V16.S[0]
 
 piece8:
-	TST $2, R9
-	BEQ piece9
+	TBZ $1, R9, piece9
 	SUB $8, R10, R10
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
 piece9:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece10
+	TBZ $0, R9, piece10
 	SUB $4, R10, R10
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
 piece10:
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	SUB $8, R10, R10
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD R3<<0, R10, R10
+	VEXT $8, V17.B16, V17.B16, V17.B16
+	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
 piece11:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	SUB $4, R10, R10
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
 piece12:
-	TST $2, R9
-	BEQ piece13
+	TBZ $1, R9, piece13
 	SUB $8, R10, R10
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
 piece13:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $4, R4, R4
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
-	TST $2, R9
-	BEQ piece15
+	TBZ $1, R9, piece15
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V19.B16, V19.B16, V19.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $2, R3, R3
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
 	VLD1 (R3), V20.H[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VEXT $12, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.S[0]
 
 piece17:
@@ -14647,19 +14016,16 @@ piece17:
 	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TST $1, R9
-	BEQ piece18
+	TBZ $0, R9, piece18
 	SUB $2, R3, R3
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R8<<0, R3, R4
+	ADD R8, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece18:
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R8<<0, R3, R3
+	VEXT $12, V20.B16, V20.B16, V20.B16
+	ADD R8, R3, R3
 	VLD1 (R3), V20.S[0]
 
 piece19:
@@ -14670,18 +14036,15 @@ piece19:
 	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	SUB $2, R3, R3
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece20:
-	TST $2, R9
-	BEQ piece21
+	TBZ $1, R9, piece21
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.S[0]
 
@@ -14693,19 +14056,16 @@ piece21:
 	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R5
-	TST $1, R9
-	BEQ piece22
+	TBZ $0, R9, piece22
 	SUB $2, R5, R5
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R7<<0, R5, R3
+	ADD R7, R5, R3
 	VLD1 (R3), V20.H[0]
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R5, R7
+	VEXT $12, V20.B16, V20.B16, V20.B16
+	ADD R7, R5, R7
 	VLD1 (R7), V20.S[0]
 
 piece23:
@@ -14736,15 +14096,15 @@ endif7:
 	VZIP1 V0.S4, V16.S4, V1.S4
 	VZIP2 V0.S4, V16.S4, V16.S4
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -14756,15 +14116,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V10.S4, V8.S4, V0.S4
@@ -14776,15 +14136,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V14.S4, V12.S4, V0.S4
@@ -14796,15 +14156,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -14843,11 +14203,11 @@ loop24:
 
 loop26:
 	FMOVQ 0(R4), F4
-	ADD R3<<0, R4, R8
+	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVD 0(R5), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -14866,87 +14226,72 @@ endif27:
 	BLE endif28
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece29
+	TBZ $0, R7, piece29
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R7
-	BEQ piece30
+	TBZ $1, R7, piece30
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece30:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece31
+	TBZ $0, R7, piece31
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R7
-	BEQ piece32
+	TBZ $1, R7, piece32
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R8, R8
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
 piece32:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R7
-	BEQ piece34
+	TBZ $1, R7, piece34
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
 piece34:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece35
+	TBZ $0, R7, piece35
 	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R7
-	BEQ piece36
+	TBZ $1, R7, piece36
 	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V7.B16, V7.B16, V7.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece37
+	TBZ $0, R7, piece37
 	SUB $2, R5, R5
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R5), V8.H[0]
 
 piece37:
-	TST $2, R7
-	BEQ piece38
+	TBZ $1, R7, piece38
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.S[0]
 
 piece38:
@@ -15052,13 +14397,13 @@ loop41:
 
 loop43:
 	FMOVQ 0(R4), F8
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVD 0(R5), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
-	ADD R7<<0, R5, R9
+	ADD R7, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V1.S4
@@ -15068,7 +14413,7 @@ loop43:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
-	ADD R6<<0, R5, R9
+	ADD R6, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V3.S4
@@ -15084,51 +14429,42 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TST $1, R8
-	BEQ piece46
+	TBZ $0, R8, piece46
 	SUB $4, R9, R9
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R9), V8.S[0]
 
 piece46:
-	TST $2, R8
-	BEQ piece47
+	TBZ $1, R8, piece47
 	SUB $8, R9, R9
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
 piece47:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TST $1, R8
-	BEQ piece48
+	TBZ $0, R8, piece48
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
-	TST $2, R8
-	BEQ piece49
+	TBZ $1, R8, piece49
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TST $1, R8
-	BEQ piece50
+	TBZ $0, R8, piece50
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
 	VLD1 (R3), V10.H[0]
 
 piece50:
-	TST $2, R8
-	BEQ piece51
+	TBZ $1, R8, piece51
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VEXT $12, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.S[0]
 
 piece51:
@@ -15137,19 +14473,16 @@ piece51:
 	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TST $1, R8
-	BEQ piece52
+	TBZ $0, R8, piece52
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R7<<0, R3, R4
+	ADD R7, R3, R4
 	VLD1 (R4), V10.H[0]
 
 piece52:
-	TST $2, R8
-	BEQ piece53
+	TBZ $1, R8, piece53
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R7<<0, R3, R3
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	ADD R7, R3, R3
 	VLD1 (R3), V10.S[0]
 
 piece53:
@@ -15158,18 +14491,15 @@ piece53:
 	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TST $1, R8
-	BEQ piece54
+	TBZ $0, R8, piece54
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.H[0]
 
 piece54:
-	TST $2, R8
-	BEQ piece55
+	TBZ $1, R8, piece55
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.S[0]
 
@@ -15179,19 +14509,16 @@ piece55:
 	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R5
-	TST $1, R8
-	BEQ piece56
+	TBZ $0, R8, piece56
 	SUB $2, R5, R5
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R6<<0, R5, R3
+	ADD R6, R5, R3
 	VLD1 (R3), V10.H[0]
 
 piece56:
-	TST $2, R8
-	BEQ piece57
+	TBZ $1, R8, piece57
 	SUB $4, R5, R5
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R5, R6
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	ADD R6, R5, R6
 	VLD1 (R6), V10.S[0]
 
 piece57:
@@ -15220,15 +14547,15 @@ endif45:
 	VZIP1 V0.S4, V8.S4, V1.S4
 	VZIP2 V0.S4, V8.S4, V8.S4
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -15240,15 +14567,15 @@ endif45:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -15283,7 +14610,7 @@ loop58:
 
 loop60:
 	FMOVQ 0(R4), F2
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVD 0(R5), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -15300,51 +14627,42 @@ endif61:
 	BLE endif62
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TST $1, R6
-	BEQ piece63
+	TBZ $0, R6, piece63
 	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R6
-	BEQ piece64
+	TBZ $1, R6, piece64
 	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
 piece64:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TST $1, R6
-	BEQ piece65
+	TBZ $0, R6, piece65
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R6
-	BEQ piece66
+	TBZ $1, R6, piece66
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
 	ADD R6<<1, R5, R5
-	TST $1, R6
-	BEQ piece67
+	TBZ $0, R6, piece67
 	SUB $2, R5, R5
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R5), V4.H[0]
 
 piece67:
-	TST $2, R6
-	BEQ piece68
+	TBZ $1, R6, piece68
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.S[0]
 
 piece68:
@@ -15430,7 +14748,7 @@ loop73:
 	FMOVD 0(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V1.S4
@@ -15438,7 +14756,7 @@ loop73:
 	FMOVD 0(R8), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R3<<0, R5, R8
+	ADD R3, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V3.S4
@@ -15453,33 +14771,27 @@ endif74:
 	BLE endif75
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece76
+	TBZ $0, R7, piece76
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R7
-	BEQ piece77
+	TBZ $1, R7, piece77
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece77:
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TST $1, R7
-	BEQ piece78
+	TBZ $0, R7, piece78
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R4), V5.H[0]
 
 piece78:
-	TST $2, R7
-	BEQ piece79
+	TBZ $1, R7, piece79
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
 piece79:
@@ -15487,19 +14799,16 @@ piece79:
 	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TST $1, R7
-	BEQ piece80
+	TBZ $0, R7, piece80
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	VLD1 (R8), V5.H[0]
 
 piece80:
-	TST $2, R7
-	BEQ piece81
+	TBZ $1, R7, piece81
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R6<<0, R4, R4
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	ADD R6, R4, R4
 	VLD1 (R4), V5.S[0]
 
 piece81:
@@ -15507,18 +14816,15 @@ piece81:
 	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TST $1, R7
-	BEQ piece82
+	TBZ $0, R7, piece82
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.H[0]
 
 piece82:
-	TST $2, R7
-	BEQ piece83
+	TBZ $1, R7, piece83
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.S[0]
 
@@ -15527,19 +14833,16 @@ piece83:
 	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece84
+	TBZ $0, R7, piece84
 	SUB $2, R5, R5
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	ADD R3<<0, R5, R4
+	ADD R3, R5, R4
 	VLD1 (R4), V5.H[0]
 
 piece84:
-	TST $2, R7
-	BEQ piece85
+	TBZ $1, R7, piece85
 	SUB $4, R5, R5
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R5, R3
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	ADD R3, R5, R3
 	VLD1 (R3), V5.S[0]
 
 piece85:
@@ -15567,15 +14870,15 @@ endif75:
 	VZIP1 V0.S4, V4.S4, V1.S4
 	VZIP2 V0.S4, V4.S4, V4.S4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R3)
-	ADD R4<<0, R3, R6
+	ADD R4, R3, R6
 	FMOVS F0, 0(R6)
 	ADD R4<<1, R3, R4
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R3, R5
+	ADD R5, R3, R5
 	FMOVS F3, 0(R5)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -15656,33 +14959,27 @@ endif91:
 	BLE endif92
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece93
+	TBZ $0, R3, piece93
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece93:
-	TST $2, R3
-	BEQ piece94
+	TBZ $1, R3, piece94
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece94:
 	VMOVI $0, V2.B16
 	ADD R3<<1, R5, R5
-	TST $1, R3
-	BEQ piece95
+	TBZ $0, R3, piece95
 	SUB $2, R5, R5
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R5), V2.H[0]
 
 piece95:
-	TST $2, R3
-	BEQ piece96
+	TBZ $1, R3, piece96
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.S[0]
 
 piece96:
@@ -15777,11 +15074,11 @@ loop3:
 
 loop5:
 	FMOVQ 0(R4), F16
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
 	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R6<<0, R4, R10
+	ADD R6, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVD 0(R5), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
@@ -15790,7 +15087,7 @@ loop5:
 	VFMLA V20.S4, V17.S4, V4.S4
 	VFMLA V20.S4, V18.S4, V8.S4
 	VFMLA V20.S4, V19.S4, V12.S4
-	ADD R8<<0, R5, R10
+	ADD R8, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	VSHL $16, V20.S4, V20.S4
@@ -15806,7 +15103,7 @@ loop5:
 	VFMLA V20.S4, V17.S4, V6.S4
 	VFMLA V20.S4, V18.S4, V10.S4
 	VFMLA V20.S4, V19.S4, V14.S4
-	ADD R7<<0, R5, R10
+	ADD R7, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	VSHL $16, V20.S4, V20.S4
@@ -15825,87 +15122,72 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece8
+	TBZ $0, R9, piece8
 	SUB $4, R10, R10
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R10), V16.S[0]
 
 piece8:
-	TST $2, R9
-	BEQ piece9
+	TBZ $1, R9, piece9
 	SUB $8, R10, R10
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
 piece9:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece10
+	TBZ $0, R9, piece10
 	SUB $4, R10, R10
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
 piece10:
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	SUB $8, R10, R10
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD R3<<0, R10, R10
+	VEXT $8, V17.B16, V17.B16, V17.B16
+	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
 piece11:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	SUB $4, R10, R10
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
 piece12:
-	TST $2, R9
-	BEQ piece13
+	TBZ $1, R9, piece13
 	SUB $8, R10, R10
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
 piece13:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $4, R4, R4
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
-	TST $2, R9
-	BEQ piece15
+	TBZ $1, R9, piece15
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V19.B16, V19.B16, V19.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $2, R3, R3
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
 	VLD1 (R3), V20.H[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VEXT $12, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.S[0]
 
 piece17:
@@ -15917,19 +15199,16 @@ piece17:
 	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TST $1, R9
-	BEQ piece18
+	TBZ $0, R9, piece18
 	SUB $2, R3, R3
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R8<<0, R3, R4
+	ADD R8, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece18:
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R8<<0, R3, R3
+	VEXT $12, V20.B16, V20.B16, V20.B16
+	ADD R8, R3, R3
 	VLD1 (R3), V20.S[0]
 
 piece19:
@@ -15941,18 +15220,15 @@ piece19:
 	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	SUB $2, R3, R3
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece20:
-	TST $2, R9
-	BEQ piece21
+	TBZ $1, R9, piece21
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.S[0]
 
@@ -15965,19 +15241,16 @@ piece21:
 	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R5
-	TST $1, R9
-	BEQ piece22
+	TBZ $0, R9, piece22
 	SUB $2, R5, R5
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R7<<0, R5, R3
+	ADD R7, R5, R3
 	VLD1 (R3), V20.H[0]
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R5, R7
+	VEXT $12, V20.B16, V20.B16, V20.B16
+	ADD R7, R5, R7
 	VLD1 (R7), V20.S[0]
 
 piece23:
@@ -16009,15 +15282,15 @@ endif7:
 	VZIP1 V0.S4, V16.S4, V1.S4
 	VZIP2 V0.S4, V16.S4, V16.S4
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -16029,15 +15302,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V10.S4, V8.S4, V0.S4
@@ -16049,15 +15322,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V14.S4, V12.S4, V0.S4
@@ -16069,15 +15342,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -16116,11 +15389,11 @@ loop24:
 
 loop26:
 	FMOVQ 0(R4), F4
-	ADD R3<<0, R4, R8
+	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVD 0(R5), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
@@ -16140,87 +15413,72 @@ endif27:
 	BLE endif28
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece29
+	TBZ $0, R7, piece29
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R7
-	BEQ piece30
+	TBZ $1, R7, piece30
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece30:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece31
+	TBZ $0, R7, piece31
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R7
-	BEQ piece32
+	TBZ $1, R7, piece32
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R8, R8
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
 piece32:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R7
-	BEQ piece34
+	TBZ $1, R7, piece34
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
 piece34:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece35
+	TBZ $0, R7, piece35
 	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R7
-	BEQ piece36
+	TBZ $1, R7, piece36
 	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V7.B16, V7.B16, V7.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece37
+	TBZ $0, R7, piece37
 	SUB $2, R5, R5
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R5), V8.H[0]
 
 piece37:
-	TST $2, R7
-	BEQ piece38
+	TBZ $1, R7, piece38
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.S[0]
 
 piece38:
@@ -16327,14 +15585,14 @@ loop41:
 
 loop43:
 	FMOVQ 0(R4), F8
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVD 0(R5), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
-	ADD R7<<0, R5, R9
+	ADD R7, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
@@ -16346,7 +15604,7 @@ loop43:
 	VSHL $16, V10.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
-	ADD R6<<0, R5, R9
+	ADD R6, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
@@ -16363,51 +15621,42 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TST $1, R8
-	BEQ piece46
+	TBZ $0, R8, piece46
 	SUB $4, R9, R9
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R9), V8.S[0]
 
 piece46:
-	TST $2, R8
-	BEQ piece47
+	TBZ $1, R8, piece47
 	SUB $8, R9, R9
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
 piece47:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TST $1, R8
-	BEQ piece48
+	TBZ $0, R8, piece48
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
-	TST $2, R8
-	BEQ piece49
+	TBZ $1, R8, piece49
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TST $1, R8
-	BEQ piece50
+	TBZ $0, R8, piece50
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
 	VLD1 (R3), V10.H[0]
 
 piece50:
-	TST $2, R8
-	BEQ piece51
+	TBZ $1, R8, piece51
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VEXT $12, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.S[0]
 
 piece51:
@@ -16417,19 +15666,16 @@ piece51:
 	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TST $1, R8
-	BEQ piece52
+	TBZ $0, R8, piece52
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R7<<0, R3, R4
+	ADD R7, R3, R4
 	VLD1 (R4), V10.H[0]
 
 piece52:
-	TST $2, R8
-	BEQ piece53
+	TBZ $1, R8, piece53
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R7<<0, R3, R3
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	ADD R7, R3, R3
 	VLD1 (R3), V10.S[0]
 
 piece53:
@@ -16439,18 +15685,15 @@ piece53:
 	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TST $1, R8
-	BEQ piece54
+	TBZ $0, R8, piece54
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.H[0]
 
 piece54:
-	TST $2, R8
-	BEQ piece55
+	TBZ $1, R8, piece55
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.S[0]
 
@@ -16461,19 +15704,16 @@ piece55:
 	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R5
-	TST $1, R8
-	BEQ piece56
+	TBZ $0, R8, piece56
 	SUB $2, R5, R5
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R6<<0, R5, R3
+	ADD R6, R5, R3
 	VLD1 (R3), V10.H[0]
 
 piece56:
-	TST $2, R8
-	BEQ piece57
+	TBZ $1, R8, piece57
 	SUB $4, R5, R5
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R5, R6
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	ADD R6, R5, R6
 	VLD1 (R6), V10.S[0]
 
 piece57:
@@ -16503,15 +15743,15 @@ endif45:
 	VZIP1 V0.S4, V8.S4, V1.S4
 	VZIP2 V0.S4, V8.S4, V8.S4
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -16523,15 +15763,15 @@ endif45:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -16566,7 +15806,7 @@ loop58:
 
 loop60:
 	FMOVQ 0(R4), F2
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVD 0(R5), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -16584,51 +15824,42 @@ endif61:
 	BLE endif62
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TST $1, R6
-	BEQ piece63
+	TBZ $0, R6, piece63
 	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R6
-	BEQ piece64
+	TBZ $1, R6, piece64
 	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
 piece64:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TST $1, R6
-	BEQ piece65
+	TBZ $0, R6, piece65
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R6
-	BEQ piece66
+	TBZ $1, R6, piece66
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
 	ADD R6<<1, R5, R5
-	TST $1, R6
-	BEQ piece67
+	TBZ $0, R6, piece67
 	SUB $2, R5, R5
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R5), V4.H[0]
 
 piece67:
-	TST $2, R6
-	BEQ piece68
+	TBZ $1, R6, piece68
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.S[0]
 
 piece68:
@@ -16716,7 +15947,7 @@ loop73:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V0.S4
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
@@ -16726,7 +15957,7 @@ loop73:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V2.S4
-	ADD R3<<0, R5, R8
+	ADD R3, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
@@ -16742,33 +15973,27 @@ endif74:
 	BLE endif75
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece76
+	TBZ $0, R7, piece76
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R7
-	BEQ piece77
+	TBZ $1, R7, piece77
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece77:
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TST $1, R7
-	BEQ piece78
+	TBZ $0, R7, piece78
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R4), V5.H[0]
 
 piece78:
-	TST $2, R7
-	BEQ piece79
+	TBZ $1, R7, piece79
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
 piece79:
@@ -16777,19 +16002,16 @@ piece79:
 	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TST $1, R7
-	BEQ piece80
+	TBZ $0, R7, piece80
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	VLD1 (R8), V5.H[0]
 
 piece80:
-	TST $2, R7
-	BEQ piece81
+	TBZ $1, R7, piece81
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R6<<0, R4, R4
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	ADD R6, R4, R4
 	VLD1 (R4), V5.S[0]
 
 piece81:
@@ -16798,18 +16020,15 @@ piece81:
 	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TST $1, R7
-	BEQ piece82
+	TBZ $0, R7, piece82
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.H[0]
 
 piece82:
-	TST $2, R7
-	BEQ piece83
+	TBZ $1, R7, piece83
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.S[0]
 
@@ -16819,19 +16038,16 @@ piece83:
 	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece84
+	TBZ $0, R7, piece84
 	SUB $2, R5, R5
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	ADD R3<<0, R5, R4
+	ADD R3, R5, R4
 	VLD1 (R4), V5.H[0]
 
 piece84:
-	TST $2, R7
-	BEQ piece85
+	TBZ $1, R7, piece85
 	SUB $4, R5, R5
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R5, R3
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	ADD R3, R5, R3
 	VLD1 (R3), V5.S[0]
 
 piece85:
@@ -16860,15 +16076,15 @@ endif75:
 	VZIP1 V0.S4, V4.S4, V1.S4
 	VZIP2 V0.S4, V4.S4, V4.S4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R3)
-	ADD R4<<0, R3, R6
+	ADD R4, R3, R6
 	FMOVS F0, 0(R6)
 	ADD R4<<1, R3, R4
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R3, R5
+	ADD R5, R3, R5
 	FMOVS F3, 0(R5)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -16954,33 +16170,27 @@ endif91:
 	BLE endif92
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece93
+	TBZ $0, R3, piece93
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece93:
-	TST $2, R3
-	BEQ piece94
+	TBZ $1, R3, piece94
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece94:
 	VMOVI $0, V2.B16
 	ADD R3<<1, R5, R5
-	TST $1, R3
-	BEQ piece95
+	TBZ $0, R3, piece95
 	SUB $2, R5, R5
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R5), V2.H[0]
 
 piece95:
-	TST $2, R3
-	BEQ piece96
+	TBZ $1, R3, piece96
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.S[0]
 
 piece96:
@@ -17076,11 +16286,11 @@ loop3:
 
 loop5:
 	FMOVQ 0(R4), F16
-	ADD R3<<0, R4, R10
+	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
 	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R6<<0, R4, R10
+	ADD R6, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVQ 0(R5), F20
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
@@ -17091,7 +16301,7 @@ loop5:
 	VADD V21.S4, V8.S4, V8.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V12.S4, V12.S4
-	ADD R8<<0, R5, R10
+	ADD R8, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V1.S4, V1.S4
@@ -17111,7 +16321,7 @@ loop5:
 	VADD V21.S4, V10.S4, V10.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V14.S4, V14.S4
-	ADD R7<<0, R5, R10
+	ADD R7, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
 	VADD V16.S4, V3.S4, V3.S4
@@ -17132,87 +16342,72 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece8
+	TBZ $0, R9, piece8
 	SUB $4, R10, R10
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R10), V16.S[0]
 
 piece8:
-	TST $2, R9
-	BEQ piece9
+	TBZ $1, R9, piece9
 	SUB $8, R10, R10
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
 piece9:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece10
+	TBZ $0, R9, piece10
 	SUB $4, R10, R10
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
 piece10:
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	SUB $8, R10, R10
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD R3<<0, R10, R10
+	VEXT $8, V17.B16, V17.B16, V17.B16
+	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
 piece11:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	SUB $4, R10, R10
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
 piece12:
-	TST $2, R9
-	BEQ piece13
+	TBZ $1, R9, piece13
 	SUB $8, R10, R10
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
 piece13:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $4, R4, R4
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
-	TST $2, R9
-	BEQ piece15
+	TBZ $1, R9, piece15
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V19.B16, V19.B16, V19.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	VLD1 (R3), V20.S[0]
 
 piece16:
-	TST $2, R9
-	BEQ piece17
+	TBZ $1, R9, piece17
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.D[0]
 
 piece17:
@@ -17226,19 +16421,16 @@ piece17:
 	VADD V20.S4, V12.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TST $1, R9
-	BEQ piece18
+	TBZ $0, R9, piece18
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R8<<0, R3, R4
+	ADD R8, R3, R4
 	VLD1 (R4), V20.S[0]
 
 piece18:
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R8<<0, R3, R3
+	VEXT $8, V20.B16, V20.B16, V20.B16
+	ADD R8, R3, R3
 	VLD1 (R3), V20.D[0]
 
 piece19:
@@ -17252,18 +16444,15 @@ piece19:
 	VADD V20.S4, V13.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.S[0]
 
 piece20:
-	TST $2, R9
-	BEQ piece21
+	TBZ $1, R9, piece21
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.D[0]
 
@@ -17278,19 +16467,16 @@ piece21:
 	VADD V20.S4, V14.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R5
-	TST $1, R9
-	BEQ piece22
+	TBZ $0, R9, piece22
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R5, R3
+	ADD R7, R5, R3
 	VLD1 (R3), V20.S[0]
 
 piece22:
-	TST $2, R9
-	BEQ piece23
+	TBZ $1, R9, piece23
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R7<<0, R5, R7
+	VEXT $8, V20.B16, V20.B16, V20.B16
+	ADD R7, R5, R7
 	VLD1 (R7), V20.D[0]
 
 piece23:
@@ -17324,15 +16510,15 @@ endif7:
 	VZIP1 V0.S4, V16.S4, V1.S4
 	VZIP2 V0.S4, V16.S4, V16.S4
 	VADD V16.S4, V1.S4, V1.S4
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -17344,15 +16530,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	VADD V0.S4, V2.S4, V2.S4
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V10.S4, V8.S4, V0.S4
@@ -17364,15 +16550,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	VADD V0.S4, V2.S4, V2.S4
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F1, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V14.S4, V12.S4, V0.S4
@@ -17384,15 +16570,15 @@ endif7:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	VADD V0.S4, V2.S4, V2.S4
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -17431,11 +16617,11 @@ loop24:
 
 loop26:
 	FMOVQ 0(R4), F4
-	ADD R3<<0, R4, R8
+	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R5), F8
 	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
@@ -17457,87 +16643,72 @@ endif27:
 	BLE endif28
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece29
+	TBZ $0, R7, piece29
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R7
-	BEQ piece30
+	TBZ $1, R7, piece30
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece30:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece31
+	TBZ $0, R7, piece31
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R7
-	BEQ piece32
+	TBZ $1, R7, piece32
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R8, R8
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
 piece32:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R7
-	BEQ piece34
+	TBZ $1, R7, piece34
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
 piece34:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece35
+	TBZ $0, R7, piece35
 	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R6<<0, R4, R3
+	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R7
-	BEQ piece36
+	TBZ $1, R7, piece36
 	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R6<<0, R4, R6
+	VEXT $8, V7.B16, V7.B16, V7.B16
+	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece37
+	TBZ $0, R7, piece37
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
 piece37:
-	TST $2, R7
-	BEQ piece38
+	TBZ $1, R7, piece38
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
 piece38:
@@ -17646,14 +16817,14 @@ loop41:
 
 loop43:
 	FMOVQ 0(R4), F8
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 0(R5), F10
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V0.S4, V0.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V4.S4, V4.S4
-	ADD R7<<0, R5, R9
+	ADD R7, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V1.S4, V1.S4
@@ -17665,7 +16836,7 @@ loop43:
 	VADD V11.S4, V2.S4, V2.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V6.S4, V6.S4
-	ADD R6<<0, R5, R9
+	ADD R6, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
 	VADD V8.S4, V3.S4, V3.S4
@@ -17682,51 +16853,42 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TST $1, R8
-	BEQ piece46
+	TBZ $0, R8, piece46
 	SUB $4, R9, R9
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R9), V8.S[0]
 
 piece46:
-	TST $2, R8
-	BEQ piece47
+	TBZ $1, R8, piece47
 	SUB $8, R9, R9
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
 piece47:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TST $1, R8
-	BEQ piece48
+	TBZ $0, R8, piece48
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R9
+	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
-	TST $2, R8
-	BEQ piece49
+	TBZ $1, R8, piece49
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TST $1, R8
-	BEQ piece50
+	TBZ $0, R8, piece50
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R3), V10.S[0]
 
 piece50:
-	TST $2, R8
-	BEQ piece51
+	TBZ $1, R8, piece51
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.D[0]
 
 piece51:
@@ -17736,19 +16898,16 @@ piece51:
 	VADD V10.S4, V4.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TST $1, R8
-	BEQ piece52
+	TBZ $0, R8, piece52
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R7<<0, R3, R4
+	ADD R7, R3, R4
 	VLD1 (R4), V10.S[0]
 
 piece52:
-	TST $2, R8
-	BEQ piece53
+	TBZ $1, R8, piece53
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R7<<0, R3, R3
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	ADD R7, R3, R3
 	VLD1 (R3), V10.D[0]
 
 piece53:
@@ -17758,18 +16917,15 @@ piece53:
 	VADD V10.S4, V5.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TST $1, R8
-	BEQ piece54
+	TBZ $0, R8, piece54
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.S[0]
 
 piece54:
-	TST $2, R8
-	BEQ piece55
+	TBZ $1, R8, piece55
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.D[0]
 
@@ -17780,19 +16936,16 @@ piece55:
 	VADD V10.S4, V6.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R5
-	TST $1, R8
-	BEQ piece56
+	TBZ $0, R8, piece56
 	SUB $4, R5, R5
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R5, R3
+	ADD R6, R5, R3
 	VLD1 (R3), V10.S[0]
 
 piece56:
-	TST $2, R8
-	BEQ piece57
+	TBZ $1, R8, piece57
 	SUB $8, R5, R5
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R6<<0, R5, R6
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	ADD R6, R5, R6
 	VLD1 (R6), V10.D[0]
 
 piece57:
@@ -17822,15 +16975,15 @@ endif45:
 	VZIP1 V0.S4, V8.S4, V1.S4
 	VZIP2 V0.S4, V8.S4, V8.S4
 	VADD V8.S4, V1.S4, V1.S4
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R4)
-	ADD R5<<0, R4, R7
+	ADD R5, R4, R7
 	FMOVS F0, 0(R7)
 	ADD R5<<1, R4, R7
 	FMOVS F2, 0(R7)
-	ADD R6<<0, R4, R7
+	ADD R6, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	VZIP1 V6.S4, V4.S4, V0.S4
@@ -17842,15 +16995,15 @@ endif45:
 	VZIP1 V1.S4, V0.S4, V2.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	VADD V0.S4, V2.S4, V2.S4
-	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V2.S4, V0.S4
+	VEXT $8, V2.B16, V2.B16, V1.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R4, R3
+	ADD R5, R4, R3
 	FMOVS F0, 0(R3)
 	ADD R5<<1, R4, R5
 	FMOVS F1, 0(R5)
-	ADD R6<<0, R4, R6
+	ADD R6, R4, R6
 	FMOVS F3, 0(R6)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -17885,7 +17038,7 @@ loop58:
 
 loop60:
 	FMOVQ 0(R4), F2
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R5), F4
 	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
@@ -17903,51 +17056,42 @@ endif61:
 	BLE endif62
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TST $1, R6
-	BEQ piece63
+	TBZ $0, R6, piece63
 	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R6
-	BEQ piece64
+	TBZ $1, R6, piece64
 	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
 piece64:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TST $1, R6
-	BEQ piece65
+	TBZ $0, R6, piece65
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R4, R7
+	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R6
-	BEQ piece66
+	TBZ $1, R6, piece66
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R4, R3
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
 	ADD R6<<2, R5, R5
-	TST $1, R6
-	BEQ piece67
+	TBZ $0, R6, piece67
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
 piece67:
-	TST $2, R6
-	BEQ piece68
+	TBZ $1, R6, piece68
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
 piece68:
@@ -18034,7 +17178,7 @@ loop73:
 	FMOVQ 0(R5), F5
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
-	ADD R6<<0, R5, R8
+	ADD R6, R5, R8
 	FMOVQ 0(R8), F5
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
@@ -18042,7 +17186,7 @@ loop73:
 	FMOVQ 0(R8), F5
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
-	ADD R3<<0, R5, R8
+	ADD R3, R5, R8
 	FMOVQ 0(R8), F5
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
@@ -18057,33 +17201,27 @@ endif74:
 	BLE endif75
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece76
+	TBZ $0, R7, piece76
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R7
-	BEQ piece77
+	TBZ $1, R7, piece77
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece77:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TST $1, R7
-	BEQ piece78
+	TBZ $0, R7, piece78
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece78:
-	TST $2, R7
-	BEQ piece79
+	TBZ $1, R7, piece79
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece79:
@@ -18091,19 +17229,16 @@ piece79:
 	VADD V5.S4, V0.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TST $1, R7
-	BEQ piece80
+	TBZ $0, R7, piece80
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R6<<0, R4, R8
+	ADD R6, R4, R8
 	VLD1 (R8), V5.S[0]
 
 piece80:
-	TST $2, R7
-	BEQ piece81
+	TBZ $1, R7, piece81
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R6<<0, R4, R4
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
 piece81:
@@ -18111,18 +17246,15 @@ piece81:
 	VADD V5.S4, V1.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TST $1, R7
-	BEQ piece82
+	TBZ $0, R7, piece82
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.S[0]
 
 piece82:
-	TST $2, R7
-	BEQ piece83
+	TBZ $1, R7, piece83
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
@@ -18131,19 +17263,16 @@ piece83:
 	VADD V5.S4, V2.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece84
+	TBZ $0, R7, piece84
 	SUB $4, R5, R5
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R3<<0, R5, R4
+	ADD R3, R5, R4
 	VLD1 (R4), V5.S[0]
 
 piece84:
-	TST $2, R7
-	BEQ piece85
+	TBZ $1, R7, piece85
 	SUB $8, R5, R5
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R3<<0, R5, R3
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
 piece85:
@@ -18171,15 +17300,15 @@ endif75:
 	VZIP1 V0.S4, V4.S4, V1.S4
 	VZIP2 V0.S4, V4.S4, V4.S4
 	VADD V4.S4, V1.S4, V1.S4
-	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	VREV64 V1.S4, V0.S4
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	VEXT $8, V0.B16, V0.B16, V3.B16
 	FMOVS F1, 0(R3)
-	ADD R4<<0, R3, R6
+	ADD R4, R3, R6
 	FMOVS F0, 0(R6)
 	ADD R4<<1, R3, R4
 	FMOVS F2, 0(R4)
-	ADD R5<<0, R3, R5
+	ADD R5, R3, R5
 	FMOVS F3, 0(R5)
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
@@ -18260,33 +17389,27 @@ endif91:
 	BLE endif92
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece93
+	TBZ $0, R3, piece93
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece93:
-	TST $2, R3
-	BEQ piece94
+	TBZ $1, R3, piece94
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece94:
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TST $1, R3
-	BEQ piece95
+	TBZ $0, R3, piece95
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
 piece95:
-	TST $2, R3
-	BEQ piece96
+	TBZ $1, R3, piece96
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
 piece96:

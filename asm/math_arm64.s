@@ -32,8 +32,7 @@ TEXT ·expFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -42,11 +41,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
@@ -62,8 +61,7 @@ loop4:
 	VORR V14.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F11
 	VFMLA V1.S4, V7.S4, V11.S4
 	FMOVQ 32(R26), F12
@@ -165,17 +163,14 @@ loop10:
 endif12:
 	VMOVI $0, V7.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.D[0]
 
 piece14:
@@ -185,8 +180,7 @@ endif11:
 	WORD $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 32(R26), F8
 	VFMLA V1.S4, V7.S4, V8.S4
 	WORD $0x4ea2d509 // fsub v9.4s, v8.4s, v2.4s
@@ -216,15 +210,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVD F8, 0(R8)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVS F8, 0(R8)
 
 piece20:
@@ -355,8 +347,7 @@ TEXT ·expFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -365,11 +356,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
@@ -385,8 +376,7 @@ loop4:
 	VORR V14.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 240(R26), F11
 	VFMLA V1.D2, V7.D2, V11.D2
 	FMOVQ 240(R26), F12
@@ -528,10 +518,8 @@ loop10:
 endif12:
 	VMOVI $0, V7.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
 piece13:
@@ -541,8 +529,7 @@ endif11:
 	WORD $0x6ee0e508 // fcmgt v8.2d, v8.2d, v0.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 	FMOVQ 240(R26), F8
 	VFMLA V1.D2, V7.D2, V8.D2
 	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
@@ -581,8 +568,7 @@ endif15:
 	B endif16
 
 endif17:
-	TST $1, R6
-	BEQ piece18
+	TBZ $0, R6, piece18
 	FMOVD F8, 0(R1)
 
 piece18:
@@ -732,8 +718,7 @@ TEXT ·expFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -742,11 +727,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
@@ -766,8 +751,7 @@ loop4:
 	VORR V13.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F10
 	VFMLA V1.S4, V6.S4, V10.S4
 	FMOVQ 32(R26), F11
@@ -845,17 +829,14 @@ loop10:
 endif12:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.S[0]
 
 piece14:
@@ -866,8 +847,7 @@ endif11:
 	WORD $0x6ea0e4e7 // fcmgt v7.4s, v7.4s, v0.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 32(R26), F7
 	VFMLA V1.S4, V6.S4, V7.S4
 	WORD $0x4ea2d4e8 // fsub v8.4s, v7.4s, v2.4s
@@ -891,15 +871,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	VST1 V7.H[0], (R8)
 
 piece20:
@@ -1017,8 +995,7 @@ TEXT ·expBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1027,7 +1004,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	VSHL $16, V8.S4, V10.S4
@@ -1047,8 +1024,7 @@ loop4:
 	VORR V15.B16, V12.B16, V12.B16
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F12
 	VFMLA V2.S4, V10.S4, V12.S4
 	FMOVQ 32(R26), F13
@@ -1128,24 +1104,20 @@ loop10:
 endif12:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.S[0]
 
 piece14:
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece15:
@@ -1160,8 +1132,7 @@ endif11:
 	VORR V11.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	FMOVQ 32(R26), F10
 	VFMLA V2.S4, V9.S4, V10.S4
 	FMOVQ 32(R26), F11
@@ -1200,22 +1171,19 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece21
+	TBZ $2, R6, piece21
 	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVS F9, 0(R8)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	VEXT $4, V9.B16, V9.B16, V9.B16
 	ADD $4, R8, R8
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	VST1 V9.H[0], (R8)
 
 piece23:
@@ -1341,8 +1309,7 @@ TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1351,11 +1318,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
@@ -1482,17 +1449,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece11:
@@ -1532,15 +1496,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F12, 0(R8)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F12, 0(R8)
 
 piece15:
@@ -1600,8 +1562,7 @@ TEXT ·expm1Float64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -1610,11 +1571,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
@@ -1781,10 +1742,8 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
 piece10:
@@ -1833,8 +1792,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F12, 0(R1)
 
 piece13:
@@ -1894,8 +1852,7 @@ TEXT ·expm1Float16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -1904,11 +1861,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -2022,17 +1979,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.S[0]
 
 piece11:
@@ -2068,15 +2022,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F12, 0(R8)
-	WORD $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
+	VEXT $4, V12.B16, V12.B16, V12.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V12.H[0], (R8)
 
 piece15:
@@ -2136,8 +2088,7 @@ TEXT ·expm1BFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2146,7 +2097,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	VSHL $16, V8.S4, V10.S4
@@ -2257,24 +2208,20 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece12:
@@ -2333,22 +2280,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F16, 0(R8)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F16, 0(R8)
-	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
+	VEXT $4, V16.B16, V16.B16, V16.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V16.H[0], (R8)
 
 piece17:
@@ -2407,8 +2351,7 @@ TEXT ·logFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -2417,11 +2360,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	VADD V0.S4, V7.S4, V11.S4
@@ -2437,8 +2380,7 @@ loop4:
 	VORR V14.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VSUB V2.S4, V7.S4, V11.S4
 	VSUB V2.S4, V8.S4, V12.S4
 	VSUB V2.S4, V9.S4, V13.S4
@@ -2532,17 +2474,14 @@ loop10:
 endif12:
 	VMOVI $0, V7.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.D[0]
 
 piece14:
@@ -2552,8 +2491,7 @@ endif11:
 	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	VSUB V2.S4, V7.S4, V7.S4
 	VAND V3.B16, V7.B16, V8.B16
 	VADD V2.S4, V8.S4, V8.S4
@@ -2581,15 +2519,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVS F9, 0(R8)
 
 piece20:
@@ -2720,8 +2656,7 @@ TEXT ·logFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -2730,11 +2665,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	VADD V0.D2, V10.D2, V14.D2
@@ -2750,8 +2685,7 @@ loop4:
 	VORR V17.B16, V14.B16, V14.B16
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VADD V2.D2, V10.D2, V14.D2
 	VADD V2.D2, V11.D2, V15.D2
 	VADD V2.D2, V12.D2, V16.D2
@@ -2881,10 +2815,8 @@ loop10:
 endif12:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
 piece13:
@@ -2894,8 +2826,7 @@ endif11:
 	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 	VADD V2.D2, V10.D2, V10.D2
 	VAND V3.B16, V10.B16, V11.B16
 	VADD V4.D2, V11.D2, V11.D2
@@ -2931,8 +2862,7 @@ endif15:
 	B endif16
 
 endif17:
-	TST $1, R6
-	BEQ piece18
+	TBZ $0, R6, piece18
 	FMOVD F12, 0(R1)
 
 piece18:
@@ -3062,8 +2992,7 @@ TEXT ·logFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3072,11 +3001,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
@@ -3096,8 +3025,7 @@ loop4:
 	VORR V14.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VSUB V2.S4, V7.S4, V11.S4
 	VSUB V2.S4, V8.S4, V12.S4
 	VSUB V2.S4, V9.S4, V13.S4
@@ -3179,17 +3107,14 @@ loop10:
 endif12:
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.S[0]
 
 piece14:
@@ -3200,8 +3125,7 @@ endif11:
 	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	VSUB V2.S4, V7.S4, V7.S4
 	VAND V3.B16, V7.B16, V8.B16
 	VADD V2.S4, V8.S4, V8.S4
@@ -3226,15 +3150,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVS F9, 0(R8)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	VEXT $4, V9.B16, V9.B16, V9.B16
 	ADD $4, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	VST1 V9.H[0], (R8)
 
 piece20:
@@ -3364,8 +3286,7 @@ TEXT ·logBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3374,7 +3295,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	VSHL $16, V9.S4, V11.S4
@@ -3394,8 +3315,7 @@ loop4:
 	VORR V16.B16, V13.B16, V13.B16
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VSUB V3.S4, V11.S4, V13.S4
 	VSUB V3.S4, V12.S4, V14.S4
 	VSUB V3.S4, V9.S4, V15.S4
@@ -3479,24 +3399,20 @@ loop10:
 endif12:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.S[0]
 
 piece14:
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.D[0]
 
 piece15:
@@ -3511,8 +3427,7 @@ endif11:
 	VORR V12.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	VSUB V3.S4, V10.S4, V11.S4
 	VSUB V3.S4, V9.S4, V12.S4
 	VAND V4.B16, V11.B16, V9.B16
@@ -3553,22 +3468,19 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece21
+	TBZ $2, R6, piece21
 	FMOVD F13, 0(R8)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVS F13, 0(R8)
-	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R8, R8
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	VST1 V13.H[0], (R8)
 
 piece23:
@@ -3703,8 +3615,7 @@ TEXT ·log1pFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -3713,11 +3624,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	WORD $0x4e20d467 // fadd v7.4s, v3.4s, v0.4s
@@ -3749,8 +3660,7 @@ loop4:
 	VORR V18.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 1024(R26), F15
 	VSUB V15.S4, V7.S4, V16.S4
 	VSUB V15.S4, V8.S4, V17.S4
@@ -3868,17 +3778,14 @@ loop10:
 endif12:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
 piece14:
@@ -3892,8 +3799,7 @@ endif11:
 	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 1024(R26), F6
 	VSUB V6.S4, V4.S4, V4.S4
 	FMOVQ 1040(R26), F6
@@ -3933,15 +3839,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVD F7, 0(R8)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVS F7, 0(R8)
 
 piece20:
@@ -4071,8 +3975,7 @@ TEXT ·log1pFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -4081,11 +3984,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
 	WORD $0x4e60d467 // fadd v7.2d, v3.2d, v0.2d
@@ -4117,8 +4020,7 @@ loop4:
 	VORR V18.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 1216(R26), F15
 	VADD V15.D2, V7.D2, V16.D2
 	VADD V15.D2, V8.D2, V17.D2
@@ -4274,10 +4176,8 @@ loop10:
 endif12:
 	VMOVI $0, V3.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
 piece13:
@@ -4291,8 +4191,7 @@ endif11:
 	WORD $0x4ee63446 // cmgt v6.2d, v2.2d, v6.2d
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 	FMOVQ 1216(R26), F6
 	VADD V6.D2, V4.D2, V4.D2
 	FMOVQ 1232(R26), F6
@@ -4342,8 +4241,7 @@ endif15:
 	B endif16
 
 endif17:
-	TST $1, R6
-	BEQ piece18
+	TBZ $0, R6, piece18
 	FMOVD F7, 0(R1)
 
 piece18:
@@ -4483,8 +4381,7 @@ TEXT ·log1pFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -4493,11 +4390,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
@@ -4529,8 +4426,7 @@ loop4:
 	VORR V22.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VSUB V4.S4, V11.S4, V19.S4
 	VSUB V4.S4, V12.S4, V20.S4
 	VSUB V4.S4, V13.S4, V21.S4
@@ -4617,17 +4513,14 @@ loop10:
 endif12:
 	VMOVI $0, V7.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R8), V7.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.S[0]
 
 piece14:
@@ -4641,8 +4534,7 @@ endif11:
 	WORD $0x4eaa346a // cmgt v10.4s, v3.4s, v10.4s
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	VSUB V4.S4, V8.S4, V8.S4
 	VAND V5.B16, V8.B16, V10.B16
 	VADD V4.S4, V10.S4, V10.S4
@@ -4669,15 +4561,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVS F11, 0(R8)
-	WORD $0x6e0b216b // ext v11.16b, v11.16b, v11.16b, #4
+	VEXT $4, V11.B16, V11.B16, V11.B16
 	ADD $4, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	VST1 V11.H[0], (R8)
 
 piece20:
@@ -4804,8 +4694,7 @@ TEXT ·log1pBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -4814,7 +4703,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	VSHL $16, V6.S4, V8.S4
@@ -4846,8 +4735,7 @@ loop4:
 	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VSUB V5.S4, V10.S4, V18.S4
 	VSUB V5.S4, V11.S4, V19.S4
 	VSUB V5.S4, V12.S4, V20.S4
@@ -4940,24 +4828,20 @@ loop10:
 endif12:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.S[0]
 
 piece14:
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece15:
@@ -4978,8 +4862,7 @@ endif11:
 	VORR V13.B16, V12.B16, V12.B16
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	VSUB V5.S4, V8.S4, V12.S4
 	VSUB V5.S4, V9.S4, V13.S4
 	FMOVQ 1040(R26), F8
@@ -5027,22 +4910,19 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece21
+	TBZ $2, R6, piece21
 	FMOVD F14, 0(R8)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVS F14, 0(R8)
-	WORD $0x6e0e21ce // ext v14.16b, v14.16b, v14.16b, #4
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R8, R8
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	VST1 V14.H[0], (R8)
 
 piece23:
@@ -5182,8 +5062,7 @@ TEXT ·rsqrtFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5192,11 +5071,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	VADD V0.S4, V6.S4, V10.S4
@@ -5212,8 +5091,7 @@ loop4:
 	VORR V13.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VUSHR $1, V6.S4, V10.S4
 	VUSHR $1, V7.S4, V11.S4
 	VUSHR $1, V8.S4, V12.S4
@@ -5295,17 +5173,14 @@ loop10:
 endif12:
 	VMOVI $0, V6.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece14:
@@ -5315,8 +5190,7 @@ endif11:
 	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	VUSHR $1, V6.S4, V7.S4
 	VSUB V7.S4, V2.S4, V7.S4
 	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
@@ -5341,15 +5215,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVD F10, 0(R8)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVS F10, 0(R8)
 
 piece20:
@@ -5466,8 +5338,7 @@ TEXT ·rsqrtFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -5476,11 +5347,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	VADD V0.D2, V6.D2, V10.D2
@@ -5496,8 +5367,7 @@ loop4:
 	VORR V13.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VUSHR $1, V6.D2, V10.D2
 	VUSHR $1, V7.D2, V11.D2
 	VUSHR $1, V8.D2, V12.D2
@@ -5595,10 +5465,8 @@ loop10:
 endif12:
 	VMOVI $0, V6.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
 piece13:
@@ -5608,8 +5476,7 @@ endif11:
 	WORD $0x4ee73427 // cmgt v7.2d, v1.2d, v7.2d
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 	VUSHR $1, V6.D2, V7.D2
 	VSUB V7.D2, V2.D2, V7.D2
 	WORD $0x6e67dcc8 // fmul v8.2d, v6.2d, v7.2d
@@ -5637,8 +5504,7 @@ endif15:
 	B endif16
 
 endif17:
-	TST $1, R6
-	BEQ piece18
+	TBZ $0, R6, piece18
 	FMOVD F10, 0(R1)
 
 piece18:
@@ -5761,8 +5627,7 @@ TEXT ·rsqrtFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -5771,11 +5636,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F5
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -5795,8 +5660,7 @@ loop4:
 	VORR V11.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VUSHR $1, V4.S4, V8.S4
 	VUSHR $1, V5.S4, V9.S4
 	VUSHR $1, V6.S4, V10.S4
@@ -5862,17 +5726,14 @@ loop10:
 endif12:
 	VMOVI $0, V4.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R8), V4.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.S[0]
 
 piece14:
@@ -5883,8 +5744,7 @@ endif11:
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	VUSHR $1, V4.S4, V5.S4
 	VSUB V5.S4, V2.S4, V5.S4
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
@@ -5905,15 +5765,13 @@ endif16:
 
 endif18:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece19
+	TBZ $1, R6, piece19
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	VST1 V7.H[0], (R8)
 
 piece20:
@@ -6017,8 +5875,7 @@ TEXT ·rsqrtBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -6027,7 +5884,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	VSHL $16, V6.S4, V8.S4
@@ -6047,8 +5904,7 @@ loop4:
 	VORR V13.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	VUSHR $1, V8.S4, V10.S4
 	VUSHR $1, V9.S4, V11.S4
 	VUSHR $1, V6.S4, V12.S4
@@ -6116,24 +5972,20 @@ loop10:
 endif12:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
 piece13:
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.S[0]
 
 piece14:
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece15:
@@ -6148,8 +6000,7 @@ endif11:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	VUSHR $1, V7.S4, V8.S4
 	VUSHR $1, V6.S4, V9.S4
 	VSUB V8.S4, V3.S4, V8.S4
@@ -6182,22 +6033,19 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece21
+	TBZ $2, R6, piece21
 	FMOVD F7, 0(R8)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $2, R6
-	BEQ piece22
+	TBZ $1, R6, piece22
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece22:
-	TST $1, R6
-	BEQ piece23
+	TBZ $0, R6, piece23
 	VST1 V7.H[0], (R8)
 
 piece23:
@@ -6292,8 +6140,7 @@ TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
 	SUB $1, R3, R3
 	MUL R3, R1, R3
 	ORR R2, R3, R2
-	CMP $0, R2
-	BNE endif2
+	CBNZ R2, endif2
 	FMOVQ 1744(R26), F0
 	FMOVQ 1760(R26), F1
 	FMOVQ 1776(R26), F2
@@ -6307,8 +6154,7 @@ TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
 	VORR V3.B16, V1.B16, V1.B16
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
-	CMP $0, R1
-	BEQ endif2
+	CBZ R1, endif2
 	FMOVQ 1792(R26), F0
 	FMOVQ 1760(R26), F1
 	FMOVQ 96(R26), F2
@@ -6333,8 +6179,7 @@ TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $8, R6
@@ -6343,7 +6188,7 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
@@ -6356,8 +6201,7 @@ loop6:
 	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
 	WORD $0x6ea1a428 // umaxp v8.4s, v1.4s, v1.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely8
+	CBNZ R8, rarely8
 
 endif9:
 	FMOVQ F6, 0(R1)
@@ -6380,8 +6224,7 @@ loop13:
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6ea1a426 // umaxp v6.4s, v1.4s, v1.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 
 endif15:
 	FMOVQ F5, 0(R1)
@@ -6395,17 +6238,14 @@ endif12:
 	BLE endif18
 	VMOVI $0, V4.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece19
+	TBZ $0, R6, piece19
 	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece19:
-	TST $2, R6
-	BEQ piece20
+	TBZ $1, R6, piece20
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
 piece20:
@@ -6415,20 +6255,17 @@ piece20:
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6ea1a426 // umaxp v6.4s, v1.4s, v1.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely21
+	CBNZ R8, rarely21
 
 endif22:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece25
+	TBZ $1, R6, piece25
 	FMOVD F5, 0(R8)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
 piece25:
-	TST $1, R6
-	BEQ piece26
+	TBZ $0, R6, piece26
 	FMOVS F5, 0(R8)
 
 piece26:
@@ -6496,8 +6333,7 @@ loop30:
 	VORR V19.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R9
-	CMP $0, R9
-	BNE rarely32
+	CBNZ R9, rarely32
 	VSUB V2.S4, V16.S4, V18.S4
 	VSUB V2.S4, V17.S4, V19.S4
 	VAND V3.B16, V18.B16, V16.B16
@@ -6522,31 +6358,31 @@ endif33:
 	VEOR V7.B16, V21.B16, V23.B16
 	VEOR V8.B16, V20.B16, V20.B16
 	VEOR V8.B16, V21.B16, V21.B16
-	WORD $0x4e160138 // tbl v24.16b, {v9.16b}, v22.16b
-	WORD $0x4e170139 // tbl v25.16b, {v9.16b}, v23.16b
-	WORD $0x4e14015a // tbl v26.16b, {v10.16b}, v20.16b
-	WORD $0x4e15015b // tbl v27.16b, {v10.16b}, v21.16b
+	VTBL V22.B16, [V9.B16], V24.B16
+	VTBL V23.B16, [V9.B16], V25.B16
+	VTBL V20.B16, [V10.B16], V26.B16
+	VTBL V21.B16, [V10.B16], V27.B16
 	VORR V26.B16, V24.B16, V24.B16
 	VORR V27.B16, V25.B16, V25.B16
 	FMOVQ 1488(R26), F26
 	VFMLA V24.S4, V16.S4, V26.S4
 	FMOVQ 1488(R26), F16
 	VFMLA V25.S4, V17.S4, V16.S4
-	WORD $0x4e160171 // tbl v17.16b, {v11.16b}, v22.16b
-	WORD $0x4e170178 // tbl v24.16b, {v11.16b}, v23.16b
-	WORD $0x4e140199 // tbl v25.16b, {v12.16b}, v20.16b
-	WORD $0x4e15019b // tbl v27.16b, {v12.16b}, v21.16b
+	VTBL V22.B16, [V11.B16], V17.B16
+	VTBL V23.B16, [V11.B16], V24.B16
+	VTBL V20.B16, [V12.B16], V25.B16
+	VTBL V21.B16, [V12.B16], V27.B16
 	VORR V25.B16, V17.B16, V17.B16
 	VORR V27.B16, V24.B16, V24.B16
 	FMOVQ 1952(R26), F25
 	VFMLA V25.S4, V18.S4, V17.S4
 	VFMLA V25.S4, V19.S4, V24.S4
 	FMOVQ 1968(R26), F25
-	WORD $0x4e160336 // tbl v22.16b, {v25.16b}, v22.16b
-	WORD $0x4e170339 // tbl v25.16b, {v25.16b}, v23.16b
+	VTBL V22.B16, [V25.B16], V22.B16
+	VTBL V23.B16, [V25.B16], V25.B16
 	FMOVQ 1984(R26), F23
-	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
-	WORD $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	VTBL V20.B16, [V23.B16], V20.B16
+	VTBL V21.B16, [V23.B16], V23.B16
 	VORR V20.B16, V22.B16, V22.B16
 	VORR V23.B16, V25.B16, V25.B16
 	FMOVQ 2000(R26), F20
@@ -6627,8 +6463,7 @@ endif33:
 	VORR V16.B16, V17.B16, V17.B16
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R9
-	CMP $0, R9
-	BNE rarely35
+	CBNZ R9, rarely35
 	FMOVQ 16(R26), F14
 	FMOVQ 2096(R26), F15
 	VFMLA V14.S4, V19.S4, V15.S4
@@ -6654,11 +6489,11 @@ endif33:
 	VEOR V8.B16, V14.B16, V14.B16
 	VEOR V8.B16, V17.B16, V17.B16
 	FMOVQ 2112(R26), F22
-	WORD $0x4e1202d2 // tbl v18.16b, {v22.16b}, v18.16b
-	WORD $0x4e1502d6 // tbl v22.16b, {v22.16b}, v21.16b
+	VTBL V18.B16, [V22.B16], V18.B16
+	VTBL V21.B16, [V22.B16], V22.B16
 	FMOVQ 2128(R26), F21
-	WORD $0x4e0e02ae // tbl v14.16b, {v21.16b}, v14.16b
-	WORD $0x4e1102b5 // tbl v21.16b, {v21.16b}, v17.16b
+	VTBL V14.B16, [V21.B16], V14.B16
+	VTBL V17.B16, [V21.B16], V21.B16
 	VORR V14.B16, V18.B16, V18.B16
 	VORR V21.B16, V22.B16, V22.B16
 	FMOVQ 128(R26), F14
@@ -6685,11 +6520,11 @@ endif33:
 	VEOR V8.B16, V14.B16, V14.B16
 	VEOR V8.B16, V17.B16, V17.B16
 	FMOVQ 2160(R26), F21
-	WORD $0x4e1302b3 // tbl v19.16b, {v21.16b}, v19.16b
-	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
+	VTBL V19.B16, [V21.B16], V19.B16
+	VTBL V20.B16, [V21.B16], V21.B16
 	FMOVQ 2176(R26), F20
-	WORD $0x4e0e028e // tbl v14.16b, {v20.16b}, v14.16b
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VTBL V14.B16, [V20.B16], V14.B16
+	VTBL V17.B16, [V20.B16], V20.B16
 	VORR V14.B16, V19.B16, V19.B16
 	VORR V20.B16, V21.B16, V21.B16
 	VSHL $20, V15.S4, V15.S4
@@ -6721,17 +6556,14 @@ loop43:
 endif45:
 	VMOVI $0, V14.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece46
+	TBZ $0, R6, piece46
 	SUB $4, R9, R9
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R9), V14.S[0]
 
 piece46:
-	TST $2, R6
-	BEQ piece47
+	TBZ $1, R6, piece47
 	SUB $8, R9, R9
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R9), V14.D[0]
 
 piece47:
@@ -6742,8 +6574,7 @@ endif44:
 	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R9
-	CMP $0, R9
-	BNE rarely48
+	CBNZ R9, rarely48
 	VSUB V2.S4, V15.S4, V15.S4
 	VAND V3.B16, V15.B16, V16.B16
 	VADD V2.S4, V16.S4, V16.S4
@@ -6757,20 +6588,20 @@ endif49:
 	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
 	VEOR V7.B16, V17.B16, V18.B16
 	VEOR V8.B16, V17.B16, V17.B16
-	WORD $0x4e120133 // tbl v19.16b, {v9.16b}, v18.16b
-	WORD $0x4e110154 // tbl v20.16b, {v10.16b}, v17.16b
+	VTBL V18.B16, [V9.B16], V19.B16
+	VTBL V17.B16, [V10.B16], V20.B16
 	VORR V20.B16, V19.B16, V19.B16
 	FMOVQ 1488(R26), F20
 	VFMLA V19.S4, V16.S4, V20.S4
-	WORD $0x4e120170 // tbl v16.16b, {v11.16b}, v18.16b
-	WORD $0x4e110193 // tbl v19.16b, {v12.16b}, v17.16b
+	VTBL V18.B16, [V11.B16], V16.B16
+	VTBL V17.B16, [V12.B16], V19.B16
 	VORR V19.B16, V16.B16, V16.B16
 	FMOVQ 1952(R26), F19
 	VFMLA V19.S4, V15.S4, V16.S4
 	FMOVQ 1968(R26), F19
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VTBL V18.B16, [V19.B16], V19.B16
 	FMOVQ 1984(R26), F18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VTBL V17.B16, [V18.B16], V18.B16
 	VORR V18.B16, V19.B16, V19.B16
 	FMOVQ 2000(R26), F17
 	VFMLA V17.S4, V15.S4, V19.S4
@@ -6818,8 +6649,7 @@ endif49:
 	VORR V19.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE rarely50
+	CBNZ R9, rarely50
 	FMOVQ 16(R26), F14
 	FMOVQ 2096(R26), F15
 	VFMLA V14.S4, V17.S4, V15.S4
@@ -6835,9 +6665,9 @@ endif49:
 	VEOR V7.B16, V14.B16, V16.B16
 	VEOR V8.B16, V14.B16, V14.B16
 	FMOVQ 2112(R26), F18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	VTBL V16.B16, [V18.B16], V18.B16
 	FMOVQ 2128(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VTBL V14.B16, [V16.B16], V16.B16
 	VORR V16.B16, V18.B16, V18.B16
 	FMOVQ 128(R26), F14
 	FMOVQ 2144(R26), F16
@@ -6852,9 +6682,9 @@ endif49:
 	VEOR V7.B16, V14.B16, V16.B16
 	VEOR V8.B16, V14.B16, V14.B16
 	FMOVQ 2160(R26), F17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	VTBL V16.B16, [V17.B16], V17.B16
 	FMOVQ 2176(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VTBL V14.B16, [V16.B16], V16.B16
 	VORR V16.B16, V17.B16, V17.B16
 	VSHL $20, V15.S4, V15.S4
 	VADD V17.S4, V15.S4, V15.S4
@@ -6869,15 +6699,13 @@ endif51:
 
 endif57:
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece58
+	TBZ $1, R6, piece58
 	FMOVD F15, 0(R9)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R9, R9
 
 piece58:
-	TST $1, R6
-	BEQ piece59
+	TBZ $0, R6, piece59
 	FMOVS F15, 0(R9)
 
 piece59:
@@ -6921,12 +6749,10 @@ endif28:
 
 loop60:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely61
+	CBZ R3, rarely61
 
 endif62:
-	CMP $0, R5
-	BEQ rarely63
+	CBZ R5, rarely63
 
 endif64:
 	CMP $8, R8
@@ -6935,11 +6761,11 @@ endif64:
 
 loop65:
 	FMOVQ 0(R2), F13
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F14
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F15
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F16
 	ADD R5<<1, R4, R4
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
@@ -6951,8 +6777,7 @@ loop65:
 	VORR V20.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE rarely67
+	CBNZ R11, rarely67
 	VSUB V2.S4, V17.S4, V19.S4
 	VSUB V2.S4, V18.S4, V20.S4
 	VAND V3.B16, V19.B16, V17.B16
@@ -6977,31 +6802,31 @@ endif68:
 	VEOR V7.B16, V22.B16, V24.B16
 	VEOR V8.B16, V21.B16, V21.B16
 	VEOR V8.B16, V22.B16, V22.B16
-	WORD $0x4e170139 // tbl v25.16b, {v9.16b}, v23.16b
-	WORD $0x4e18013a // tbl v26.16b, {v9.16b}, v24.16b
-	WORD $0x4e15015b // tbl v27.16b, {v10.16b}, v21.16b
-	WORD $0x4e16015c // tbl v28.16b, {v10.16b}, v22.16b
+	VTBL V23.B16, [V9.B16], V25.B16
+	VTBL V24.B16, [V9.B16], V26.B16
+	VTBL V21.B16, [V10.B16], V27.B16
+	VTBL V22.B16, [V10.B16], V28.B16
 	VORR V27.B16, V25.B16, V25.B16
 	VORR V28.B16, V26.B16, V26.B16
 	FMOVQ 1488(R26), F27
 	VFMLA V25.S4, V17.S4, V27.S4
 	FMOVQ 1488(R26), F17
 	VFMLA V26.S4, V18.S4, V17.S4
-	WORD $0x4e170172 // tbl v18.16b, {v11.16b}, v23.16b
-	WORD $0x4e180179 // tbl v25.16b, {v11.16b}, v24.16b
-	WORD $0x4e15019a // tbl v26.16b, {v12.16b}, v21.16b
-	WORD $0x4e16019c // tbl v28.16b, {v12.16b}, v22.16b
+	VTBL V23.B16, [V11.B16], V18.B16
+	VTBL V24.B16, [V11.B16], V25.B16
+	VTBL V21.B16, [V12.B16], V26.B16
+	VTBL V22.B16, [V12.B16], V28.B16
 	VORR V26.B16, V18.B16, V18.B16
 	VORR V28.B16, V25.B16, V25.B16
 	FMOVQ 1952(R26), F26
 	VFMLA V26.S4, V19.S4, V18.S4
 	VFMLA V26.S4, V20.S4, V25.S4
 	FMOVQ 1968(R26), F26
-	WORD $0x4e170357 // tbl v23.16b, {v26.16b}, v23.16b
-	WORD $0x4e18035a // tbl v26.16b, {v26.16b}, v24.16b
+	VTBL V23.B16, [V26.B16], V23.B16
+	VTBL V24.B16, [V26.B16], V26.B16
 	FMOVQ 1984(R26), F24
-	WORD $0x4e150315 // tbl v21.16b, {v24.16b}, v21.16b
-	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
+	VTBL V21.B16, [V24.B16], V21.B16
+	VTBL V22.B16, [V24.B16], V24.B16
 	VORR V21.B16, V23.B16, V23.B16
 	VORR V24.B16, V26.B16, V26.B16
 	FMOVQ 2000(R26), F21
@@ -7087,8 +6912,7 @@ endif68:
 	VORR V17.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R11
-	CMP $0, R11
-	BNE rarely70
+	CBNZ R11, rarely70
 	FMOVQ 16(R26), F13
 	FMOVQ 2096(R26), F14
 	VFMLA V13.S4, V20.S4, V14.S4
@@ -7114,11 +6938,11 @@ endif68:
 	VEOR V8.B16, V13.B16, V13.B16
 	VEOR V8.B16, V16.B16, V16.B16
 	FMOVQ 2112(R26), F19
-	WORD $0x4e110271 // tbl v17.16b, {v19.16b}, v17.16b
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VTBL V17.B16, [V19.B16], V17.B16
+	VTBL V18.B16, [V19.B16], V19.B16
 	FMOVQ 2128(R26), F18
-	WORD $0x4e0d024d // tbl v13.16b, {v18.16b}, v13.16b
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	VTBL V13.B16, [V18.B16], V13.B16
+	VTBL V16.B16, [V18.B16], V18.B16
 	VORR V13.B16, V17.B16, V17.B16
 	VORR V18.B16, V19.B16, V19.B16
 	FMOVQ 128(R26), F13
@@ -7145,11 +6969,11 @@ endif68:
 	VEOR V8.B16, V13.B16, V13.B16
 	VEOR V8.B16, V16.B16, V16.B16
 	FMOVQ 2160(R26), F21
-	WORD $0x4e1202b2 // tbl v18.16b, {v21.16b}, v18.16b
-	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
+	VTBL V18.B16, [V21.B16], V18.B16
+	VTBL V20.B16, [V21.B16], V21.B16
 	FMOVQ 2176(R26), F20
-	WORD $0x4e0d028d // tbl v13.16b, {v20.16b}, v13.16b
-	WORD $0x4e100294 // tbl v20.16b, {v20.16b}, v16.16b
+	VTBL V13.B16, [V20.B16], V13.B16
+	VTBL V16.B16, [V20.B16], V20.B16
 	VORR V13.B16, V18.B16, V18.B16
 	VORR V20.B16, V21.B16, V21.B16
 	VSHL $20, V14.S4, V14.S4
@@ -7183,33 +7007,27 @@ loop78:
 endif80:
 	VMOVI $0, V13.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece81
+	TBZ $0, R8, piece81
 	SUB $4, R11, R11
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R11), V13.S[0]
 
 piece81:
-	TST $2, R8
-	BEQ piece82
+	TBZ $1, R8, piece82
 	SUB $8, R11, R11
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	VLD1 (R11), V13.D[0]
 
 piece82:
 	VMOVI $0, V14.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece83
+	TBZ $0, R8, piece83
 	SUB $4, R11, R11
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R11), V14.S[0]
 
 piece83:
-	TST $2, R8
-	BEQ piece84
+	TBZ $1, R8, piece84
 	SUB $8, R11, R11
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R11), V14.D[0]
 
 piece84:
@@ -7220,8 +7038,7 @@ endif79:
 	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE rarely85
+	CBNZ R11, rarely85
 	VSUB V2.S4, V15.S4, V15.S4
 	VAND V3.B16, V15.B16, V16.B16
 	VADD V2.S4, V16.S4, V16.S4
@@ -7235,20 +7052,20 @@ endif86:
 	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
 	VEOR V7.B16, V17.B16, V18.B16
 	VEOR V8.B16, V17.B16, V17.B16
-	WORD $0x4e120133 // tbl v19.16b, {v9.16b}, v18.16b
-	WORD $0x4e110154 // tbl v20.16b, {v10.16b}, v17.16b
+	VTBL V18.B16, [V9.B16], V19.B16
+	VTBL V17.B16, [V10.B16], V20.B16
 	VORR V20.B16, V19.B16, V19.B16
 	FMOVQ 1488(R26), F20
 	VFMLA V19.S4, V16.S4, V20.S4
-	WORD $0x4e120170 // tbl v16.16b, {v11.16b}, v18.16b
-	WORD $0x4e110193 // tbl v19.16b, {v12.16b}, v17.16b
+	VTBL V18.B16, [V11.B16], V16.B16
+	VTBL V17.B16, [V12.B16], V19.B16
 	VORR V19.B16, V16.B16, V16.B16
 	FMOVQ 1952(R26), F19
 	VFMLA V19.S4, V15.S4, V16.S4
 	FMOVQ 1968(R26), F19
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VTBL V18.B16, [V19.B16], V19.B16
 	FMOVQ 1984(R26), F18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VTBL V17.B16, [V18.B16], V18.B16
 	VORR V18.B16, V19.B16, V19.B16
 	FMOVQ 2000(R26), F17
 	VFMLA V17.S4, V15.S4, V19.S4
@@ -7296,8 +7113,7 @@ endif86:
 	VORR V19.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE rarely87
+	CBNZ R11, rarely87
 	FMOVQ 16(R26), F13
 	FMOVQ 2096(R26), F14
 	VFMLA V13.S4, V17.S4, V14.S4
@@ -7313,9 +7129,9 @@ endif86:
 	VEOR V7.B16, V13.B16, V15.B16
 	VEOR V8.B16, V13.B16, V13.B16
 	FMOVQ 2112(R26), F16
-	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	VTBL V15.B16, [V16.B16], V16.B16
 	FMOVQ 2128(R26), F15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	VTBL V13.B16, [V15.B16], V15.B16
 	VORR V15.B16, V16.B16, V16.B16
 	FMOVQ 128(R26), F13
 	FMOVQ 2144(R26), F15
@@ -7330,9 +7146,9 @@ endif86:
 	VEOR V7.B16, V13.B16, V15.B16
 	VEOR V8.B16, V13.B16, V13.B16
 	FMOVQ 2160(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	VTBL V15.B16, [V17.B16], V17.B16
 	FMOVQ 2176(R26), F15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	VTBL V13.B16, [V15.B16], V15.B16
 	VORR V15.B16, V17.B16, V17.B16
 	VSHL $20, V14.S4, V14.S4
 	VADD V17.S4, V14.S4, V14.S4
@@ -7347,15 +7163,13 @@ endif88:
 
 endif94:
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece95
+	TBZ $1, R8, piece95
 	FMOVD F14, 0(R11)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R11, R11
 
 piece95:
-	TST $1, R8
-	BEQ piece96
+	TBZ $0, R8, piece96
 	FMOVS F14, 0(R11)
 
 piece96:
@@ -7396,8 +7210,7 @@ rarely8:
 	WORD $0x6ea8e448 // fcmgt v8.4s, v2.4s, v8.4s
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
 	VMOV V9.D[0], R8
-	CMP $0, R8
-	BEQ endif10
+	CBZ R8, endif10
 	FMOVQ 1152(R26), F9
 	WORD $0x4e24e52a // fcmeq v10.4s, v9.4s, v4.4s
 	WORD $0x4e25e529 // fcmeq v9.4s, v9.4s, v5.4s
@@ -7417,8 +7230,7 @@ endif10:
 	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BEQ endif11
+	CBZ R8, endif11
 	VMOVI $0, V8.B16
 	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
 	WORD $0x6e24fc49 // fdiv v9.4s, v2.4s, v4.4s
@@ -7436,8 +7248,7 @@ rarely14:
 	WORD $0x6ea6e446 // fcmgt v6.4s, v2.4s, v6.4s
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BEQ endif16
+	CBZ R8, endif16
 	FMOVQ 1152(R26), F7
 	WORD $0x4e24e4e7 // fcmeq v7.4s, v7.4s, v4.4s
 	VMOVI $0, V8.B16
@@ -7452,8 +7263,7 @@ endif16:
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BEQ endif17
+	CBZ R8, endif17
 	VMOVI $0, V6.B16
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
 	WORD $0x6e24fc47 // fdiv v7.4s, v2.4s, v4.4s
@@ -7468,8 +7278,7 @@ rarely21:
 	WORD $0x6ea6e446 // fcmgt v6.4s, v2.4s, v6.4s
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BEQ endif23
+	CBZ R8, endif23
 	FMOVQ 1152(R26), F7
 	WORD $0x4e24e4e7 // fcmeq v7.4s, v7.4s, v4.4s
 	VMOVI $0, V8.B16
@@ -7484,8 +7293,7 @@ endif23:
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BEQ endif24
+	CBZ R8, endif24
 	VMOVI $0, V6.B16
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
 	WORD $0x6e24fc47 // fdiv v7.4s, v2.4s, v4.4s
@@ -7537,8 +7345,7 @@ rarely38:
 	WORD $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
 	WORD $0x6eb0a611 // umaxp v17.4s, v16.4s, v16.4s
 	VMOV V17.D[0], R9
-	CMP $0, R9
-	BEQ endif40
+	CBZ R9, endif40
 	FMOVQ 1152(R26), F17
 	WORD $0x4e2ee631 // fcmeq v17.4s, v17.4s, v14.4s
 	VMOVI $0, V18.B16
@@ -7553,8 +7360,7 @@ endif40:
 	WORD $0x6eb7e610 // fcmgt v16.4s, v16.4s, v23.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R9
-	CMP $0, R9
-	BEQ endif41
+	CBZ R9, endif41
 	VMOVI $0, V16.B16
 	WORD $0x6eb7e610 // fcmgt v16.4s, v16.4s, v23.4s
 	WORD $0x6e2efc51 // fdiv v17.4s, v2.4s, v14.4s
@@ -7597,9 +7403,9 @@ loop37:
 	VEOR V7.B16, V16.B16, V19.B16
 	VEOR V8.B16, V16.B16, V16.B16
 	FMOVQ 2112(R26), F21
-	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VTBL V19.B16, [V21.B16], V21.B16
 	FMOVQ 2128(R26), F19
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	VTBL V16.B16, [V19.B16], V19.B16
 	VORR V19.B16, V21.B16, V21.B16
 	FMOVQ 128(R26), F16
 	FMOVQ 2144(R26), F19
@@ -7616,9 +7422,9 @@ loop37:
 	VEOR V7.B16, V17.B16, V19.B16
 	VEOR V8.B16, V17.B16, V17.B16
 	FMOVQ 2160(R26), F24
-	WORD $0x4e130318 // tbl v24.16b, {v24.16b}, v19.16b
+	VTBL V19.B16, [V24.B16], V24.B16
 	FMOVQ 2176(R26), F19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VTBL V17.B16, [V19.B16], V19.B16
 	VORR V19.B16, V24.B16, V24.B16
 	VSHL $20, V18.S4, V18.S4
 	VADD V24.S4, V18.S4, V18.S4
@@ -7664,8 +7470,7 @@ loop37:
 	WORD $0x6e30de35 // fmul v21.4s, v17.4s, v16.4s
 	WORD $0x6ebaa750 // umaxp v16.4s, v26.4s, v26.4s
 	VMOV V16.D[0], R9
-	CMP $0, R9
-	BNE rarely38
+	CBNZ R9, rarely38
 
 endif39:
 	VBIT V25.B16, V21.B16, V24.B16
@@ -7710,8 +7515,7 @@ rarely52:
 	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
 	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
 	VMOV V16.D[0], R9
-	CMP $0, R9
-	BEQ endif54
+	CBZ R9, endif54
 	FMOVQ 1152(R26), F16
 	WORD $0x4e2ee610 // fcmeq v16.4s, v16.4s, v14.4s
 	VMOVI $0, V17.B16
@@ -7726,8 +7530,7 @@ endif54:
 	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
-	CMP $0, R9
-	BEQ endif55
+	CBZ R9, endif55
 	VMOVI $0, V15.B16
 	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
 	WORD $0x6e2efc50 // fdiv v16.4s, v2.4s, v14.4s
@@ -7766,9 +7569,9 @@ rarely50:
 	VEOR V7.B16, V15.B16, V17.B16
 	VEOR V8.B16, V15.B16, V15.B16
 	FMOVQ 2112(R26), F19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VTBL V17.B16, [V19.B16], V19.B16
 	FMOVQ 2128(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	VTBL V15.B16, [V17.B16], V17.B16
 	VORR V17.B16, V19.B16, V19.B16
 	FMOVQ 128(R26), F15
 	FMOVQ 2144(R26), F17
@@ -7785,9 +7588,9 @@ rarely50:
 	VEOR V7.B16, V16.B16, V17.B16
 	VEOR V8.B16, V16.B16, V16.B16
 	FMOVQ 2160(R26), F20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VTBL V17.B16, [V20.B16], V20.B16
 	FMOVQ 2176(R26), F17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	VTBL V16.B16, [V17.B16], V17.B16
 	VORR V17.B16, V20.B16, V20.B16
 	VSHL $20, V18.S4, V18.S4
 	VADD V20.S4, V18.S4, V18.S4
@@ -7833,8 +7636,7 @@ rarely50:
 	WORD $0x6e2fde13 // fmul v19.4s, v16.4s, v15.4s
 	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
 	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE rarely52
+	CBNZ R9, rarely52
 
 endif53:
 	WORD $0x4eb51eaf // mov v15.16b, v21.16b
@@ -7908,8 +7710,7 @@ rarely73:
 	WORD $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
 	WORD $0x6eb1a632 // umaxp v18.4s, v17.4s, v17.4s
 	VMOV V18.D[0], R11
-	CMP $0, R11
-	BEQ endif75
+	CBZ R11, endif75
 	FMOVQ 1152(R26), F18
 	WORD $0x4e2de652 // fcmeq v18.4s, v18.4s, v13.4s
 	VMOVI $0, V19.B16
@@ -7924,8 +7725,7 @@ endif75:
 	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
-	CMP $0, R11
-	BEQ endif76
+	CBZ R11, endif76
 	VMOVI $0, V17.B16
 	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
 	WORD $0x6e2dfc4f // fdiv v15.4s, v2.4s, v13.4s
@@ -7967,9 +7767,9 @@ loop72:
 	VEOR V7.B16, V17.B16, V20.B16
 	VEOR V8.B16, V17.B16, V17.B16
 	FMOVQ 2112(R26), F22
-	WORD $0x4e1402d6 // tbl v22.16b, {v22.16b}, v20.16b
+	VTBL V20.B16, [V22.B16], V22.B16
 	FMOVQ 2128(R26), F20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VTBL V17.B16, [V20.B16], V20.B16
 	VORR V20.B16, V22.B16, V22.B16
 	FMOVQ 128(R26), F17
 	FMOVQ 2144(R26), F20
@@ -7986,9 +7786,9 @@ loop72:
 	VEOR V7.B16, V18.B16, V20.B16
 	VEOR V8.B16, V18.B16, V18.B16
 	FMOVQ 2160(R26), F24
-	WORD $0x4e140318 // tbl v24.16b, {v24.16b}, v20.16b
+	VTBL V20.B16, [V24.B16], V24.B16
 	FMOVQ 2176(R26), F20
-	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VTBL V18.B16, [V20.B16], V20.B16
 	VORR V20.B16, V24.B16, V24.B16
 	VSHL $20, V19.S4, V19.S4
 	VADD V24.S4, V19.S4, V19.S4
@@ -8034,8 +7834,7 @@ loop72:
 	WORD $0x6e31de56 // fmul v22.4s, v18.4s, v17.4s
 	WORD $0x6ebaa751 // umaxp v17.4s, v26.4s, v26.4s
 	VMOV V17.D[0], R11
-	CMP $0, R11
-	BNE rarely73
+	CBNZ R11, rarely73
 
 endif74:
 	VBIT V25.B16, V22.B16, V24.B16
@@ -8080,8 +7879,7 @@ rarely89:
 	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
 	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
 	VMOV V16.D[0], R11
-	CMP $0, R11
-	BEQ endif91
+	CBZ R11, endif91
 	FMOVQ 1152(R26), F16
 	WORD $0x4e2de610 // fcmeq v16.4s, v16.4s, v13.4s
 	VMOVI $0, V17.B16
@@ -8096,8 +7894,7 @@ endif91:
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R11
-	CMP $0, R11
-	BEQ endif92
+	CBZ R11, endif92
 	VMOVI $0, V15.B16
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6e2dfc4e // fdiv v14.4s, v2.4s, v13.4s
@@ -8136,9 +7933,9 @@ rarely87:
 	VEOR V7.B16, V15.B16, V17.B16
 	VEOR V8.B16, V15.B16, V15.B16
 	FMOVQ 2112(R26), F19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VTBL V17.B16, [V19.B16], V19.B16
 	FMOVQ 2128(R26), F17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	VTBL V15.B16, [V17.B16], V17.B16
 	VORR V17.B16, V19.B16, V19.B16
 	FMOVQ 128(R26), F15
 	FMOVQ 2144(R26), F17
@@ -8155,9 +7952,9 @@ rarely87:
 	VEOR V7.B16, V16.B16, V17.B16
 	VEOR V8.B16, V16.B16, V16.B16
 	FMOVQ 2160(R26), F20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VTBL V17.B16, [V20.B16], V20.B16
 	FMOVQ 2176(R26), F17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	VTBL V16.B16, [V17.B16], V17.B16
 	VORR V17.B16, V20.B16, V20.B16
 	VSHL $20, V18.S4, V18.S4
 	VADD V20.S4, V18.S4, V18.S4
@@ -8203,8 +8000,7 @@ rarely87:
 	WORD $0x6e2fde13 // fmul v19.4s, v16.4s, v15.4s
 	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
 	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE rarely89
+	CBNZ R11, rarely89
 
 endif90:
 	WORD $0x4eb51eae // mov v14.16b, v21.16b
@@ -8221,8 +8017,7 @@ TEXT ·powFloat64NEON(SB), NOSPLIT, $48-8
 	SUB $1, R3, R3
 	MUL R3, R1, R3
 	ORR R2, R3, R2
-	CMP $0, R2
-	BNE endif2
+	CBNZ R2, endif2
 	FMOVQ 2192(R26), F0
 	FMOVQ 2208(R26), F1
 	FMOVQ 2224(R26), F2
@@ -8236,8 +8031,7 @@ TEXT ·powFloat64NEON(SB), NOSPLIT, $48-8
 	VORR V3.B16, V1.B16, V1.B16
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
-	CMP $0, R1
-	BEQ endif2
+	CBZ R1, endif2
 	FMOVQ 2240(R26), F0
 	FMOVQ 2208(R26), F1
 	FMOVQ 304(R26), F2
@@ -8262,8 +8056,7 @@ TEXT ·powFloat64NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $4, R6
@@ -8272,7 +8065,7 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x6e64dc86 // fmul v6.2d, v4.2d, v4.2d
@@ -8285,8 +8078,7 @@ loop6:
 	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
 	WORD $0x6ea1a428 // umaxp v8.4s, v1.4s, v1.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE rarely8
+	CBNZ R8, rarely8
 
 endif9:
 	FMOVQ F6, 0(R1)
@@ -8309,8 +8101,7 @@ loop13:
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	WORD $0x6ea1a426 // umaxp v6.4s, v1.4s, v1.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely14
+	CBNZ R8, rarely14
 
 endif15:
 	FMOVQ F5, 0(R1)
@@ -8324,10 +8115,8 @@ endif12:
 	BLE endif18
 	VMOVI $0, V4.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece19
+	TBZ $0, R6, piece19
 	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
 piece19:
@@ -8337,12 +8126,10 @@ piece19:
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	WORD $0x6ea1a426 // umaxp v6.4s, v1.4s, v1.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE rarely20
+	CBNZ R8, rarely20
 
 endif21:
-	TST $1, R6
-	BEQ piece24
+	TBZ $0, R6, piece24
 	FMOVD F5, 0(R1)
 
 piece24:
@@ -8395,12 +8182,10 @@ endif2:
 
 loop25:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely26
+	CBZ R3, rarely26
 
 endif27:
-	CMP $0, R5
-	BEQ rarely28
+	CBZ R5, rarely28
 
 endif29:
 	CMP $4, R8
@@ -8409,11 +8194,11 @@ endif29:
 
 loop30:
 	FMOVQ 0(R2), F15
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F16
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F17
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F18
 	ADD R5<<1, R4, R4
 	WORD $0x4ee0f9f3 // fabs v19.2d, v15.2d
@@ -8425,8 +8210,7 @@ loop30:
 	VORR V22.B16, V21.B16, V21.B16
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
-	CMP $0, R11
-	BNE rarely32
+	CBNZ R11, rarely32
 	VADD V2.D2, V19.D2, V21.D2
 	VADD V2.D2, V20.D2, V22.D2
 	VAND V3.B16, V21.B16, V19.B16
@@ -8547,8 +8331,7 @@ endif33:
 	VORR V20.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE rarely35
+	CBNZ R11, rarely35
 	FMOVQ 224(R26), F15
 	FMOVQ 240(R26), F16
 	VFMLA V15.D2, V23.D2, V16.D2
@@ -8646,19 +8429,15 @@ loop43:
 endif45:
 	VMOVI $0, V15.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece46
+	TBZ $0, R8, piece46
 	SUB $8, R11, R11
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	VLD1 (R11), V15.D[0]
 
 piece46:
 	VMOVI $0, V16.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece47
+	TBZ $0, R8, piece47
 	SUB $8, R11, R11
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	VLD1 (R11), V16.D[0]
 
 piece47:
@@ -8669,8 +8448,7 @@ endif44:
 	WORD $0x4ef23432 // cmgt v18.2d, v1.2d, v18.2d
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R11
-	CMP $0, R11
-	BNE rarely48
+	CBNZ R11, rarely48
 	VADD V2.D2, V17.D2, V17.D2
 	VAND V3.B16, V17.B16, V18.B16
 	VADD V4.D2, V18.D2, V18.D2
@@ -8734,8 +8512,7 @@ endif49:
 	VORR V21.B16, V17.B16, V17.B16
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
-	CMP $0, R11
-	BNE rarely50
+	CBNZ R11, rarely50
 	FMOVQ 224(R26), F15
 	FMOVQ 240(R26), F16
 	VFMLA V15.D2, V19.D2, V16.D2
@@ -8783,8 +8560,7 @@ endif51:
 	B endif56
 
 endif57:
-	TST $1, R8
-	BEQ piece58
+	TBZ $0, R8, piece58
 	FMOVD F16, 0(R1)
 
 piece58:
@@ -8823,8 +8599,7 @@ rarely8:
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
 	VMOV V9.D[0], R8
-	CMP $0, R8
-	BEQ endif10
+	CBZ R8, endif10
 	FMOVQ 1440(R26), F9
 	WORD $0x4e64e52a // fcmeq v10.2d, v9.2d, v4.2d
 	WORD $0x4e65e529 // fcmeq v9.2d, v9.2d, v5.2d
@@ -8844,8 +8619,7 @@ endif10:
 	WORD $0x6ee3e508 // fcmgt v8.2d, v8.2d, v3.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CMP $0, R8
-	BEQ endif11
+	CBZ R8, endif11
 	VMOVI $0, V8.B16
 	WORD $0x6ee3e508 // fcmgt v8.2d, v8.2d, v3.2d
 	WORD $0x6e64fc49 // fdiv v9.2d, v2.2d, v4.2d
@@ -8863,8 +8637,7 @@ rarely14:
 	WORD $0x6ee6e446 // fcmgt v6.2d, v2.2d, v6.2d
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BEQ endif16
+	CBZ R8, endif16
 	FMOVQ 1440(R26), F7
 	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
 	VMOVI $0, V8.B16
@@ -8879,8 +8652,7 @@ endif16:
 	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BEQ endif17
+	CBZ R8, endif17
 	VMOVI $0, V6.B16
 	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
 	WORD $0x6e64fc47 // fdiv v7.2d, v2.2d, v4.2d
@@ -8895,8 +8667,7 @@ rarely20:
 	WORD $0x6ee6e446 // fcmgt v6.2d, v2.2d, v6.2d
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
 	VMOV V7.D[0], R8
-	CMP $0, R8
-	BEQ endif22
+	CBZ R8, endif22
 	FMOVQ 1440(R26), F7
 	WORD $0x4e64e4e7 // fcmeq v7.2d, v7.2d, v4.2d
 	VMOVI $0, V8.B16
@@ -8911,8 +8682,7 @@ endif22:
 	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CMP $0, R8
-	BEQ endif23
+	CBZ R8, endif23
 	VMOVI $0, V6.B16
 	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
 	WORD $0x6e64fc47 // fdiv v7.2d, v2.2d, v4.2d
@@ -8990,8 +8760,7 @@ rarely38:
 	WORD $0x6ef3e4f3 // fcmgt v19.2d, v7.2d, v19.2d
 	WORD $0x6eb3a674 // umaxp v20.4s, v19.4s, v19.4s
 	VMOV V20.D[0], R11
-	CMP $0, R11
-	BEQ endif40
+	CBZ R11, endif40
 	FMOVQ 1440(R26), F20
 	WORD $0x4e6fe694 // fcmeq v20.2d, v20.2d, v15.2d
 	VMOVI $0, V21.B16
@@ -9006,8 +8775,7 @@ endif40:
 	WORD $0x6ef1e673 // fcmgt v19.2d, v19.2d, v17.2d
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CMP $0, R11
-	BEQ endif41
+	CBZ R11, endif41
 	VMOVI $0, V19.B16
 	WORD $0x6ef1e673 // fcmgt v19.2d, v19.2d, v17.2d
 	WORD $0x6e6ffcf1 // fdiv v17.2d, v7.2d, v15.2d
@@ -9114,8 +8882,7 @@ loop37:
 	WORD $0x6e73de97 // fmul v23.2d, v20.2d, v19.2d
 	WORD $0x6ebca793 // umaxp v19.4s, v28.4s, v28.4s
 	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE rarely38
+	CBNZ R11, rarely38
 
 endif39:
 	VBIT V27.B16, V23.B16, V25.B16
@@ -9161,8 +8928,7 @@ rarely52:
 	WORD $0x6ef1e4f1 // fcmgt v17.2d, v7.2d, v17.2d
 	WORD $0x6eb1a632 // umaxp v18.4s, v17.4s, v17.4s
 	VMOV V18.D[0], R11
-	CMP $0, R11
-	BEQ endif54
+	CBZ R11, endif54
 	FMOVQ 1440(R26), F18
 	WORD $0x4e6fe652 // fcmeq v18.2d, v18.2d, v15.2d
 	VMOVI $0, V19.B16
@@ -9177,8 +8943,7 @@ endif54:
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
-	CMP $0, R11
-	BEQ endif55
+	CBZ R11, endif55
 	VMOVI $0, V17.B16
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	WORD $0x6e6ffcf0 // fdiv v16.2d, v7.2d, v15.2d
@@ -9282,8 +9047,7 @@ rarely50:
 	WORD $0x6e71de55 // fmul v21.2d, v18.2d, v17.2d
 	WORD $0x6eb8a711 // umaxp v17.4s, v24.4s, v24.4s
 	VMOV V17.D[0], R11
-	CMP $0, R11
-	BNE rarely52
+	CBNZ R11, rarely52
 
 endif53:
 	WORD $0x4eb71ef0 // mov v16.16b, v23.16b
@@ -9319,8 +9083,7 @@ TEXT ·sinFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -9329,11 +9092,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
@@ -9349,8 +9112,7 @@ loop4:
 	VORR V19.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F16
 	VFMLA V1.S4, V12.S4, V16.S4
 	FMOVQ 32(R26), F17
@@ -9452,17 +9214,14 @@ loop11:
 endif13:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece15:
@@ -9472,8 +9231,7 @@ endif12:
 	WORD $0x6ea0e52a // fcmgt v10.4s, v9.4s, v0.4s
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	FMOVQ 32(R26), F10
 	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
@@ -9503,15 +9261,13 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece21
+	TBZ $1, R6, piece21
 	FMOVD F9, 0(R8)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $1, R6
-	BEQ piece22
+	TBZ $0, R6, piece22
 	FMOVS F9, 0(R8)
 
 piece22:
@@ -9546,7 +9302,7 @@ rarely6:
 	MOVD $4, R8
 
 loop8:
-	WORD $0x6e0c4190 // ext v16.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V16.B16
 	WORD $0x0e617991 // fcvtl v17.2d, v12.2s
 	WORD $0x0e617a10 // fcvtl v16.2d, v16.2s
 	VMOVI $0, V18.B16
@@ -9592,7 +9348,7 @@ loop9:
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
 	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	FMOVQ 2816(R26), F16
 	VBIT V16.B16, V18.B16, V19.B16
 	WORD $0x6ea0e590 // fcmgt v16.4s, v12.4s, v0.4s
@@ -9615,7 +9371,7 @@ loop9:
 	B endif7
 
 rarely16:
-	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V10.B16
 	WORD $0x0e61792b // fcvtl v11.2d, v9.2s
 	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
 	VMOVI $0, V12.B16
@@ -9661,7 +9417,7 @@ loop18:
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
 	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
 	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	FMOVQ 2816(R26), F10
 	VBIT V10.B16, V12.B16, V13.B16
 	WORD $0x6ea0e52a // fcmgt v10.4s, v9.4s, v0.4s
@@ -9707,8 +9463,7 @@ TEXT ·sinFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -9717,11 +9472,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
@@ -9737,8 +9492,7 @@ loop4:
 	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 240(R26), F18
 	VFMLA V1.D2, V14.D2, V18.D2
 	FMOVQ 240(R26), F19
@@ -9880,10 +9634,8 @@ loop11:
 endif13:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
 piece14:
@@ -9893,8 +9645,7 @@ endif12:
 	WORD $0x6ee0e56c // fcmgt v12.2d, v11.2d, v0.2d
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 240(R26), F12
 	VFMLA V1.D2, V11.D2, V12.D2
 	WORD $0x4ee2d58d // fsub v13.2d, v12.2d, v2.2d
@@ -9933,8 +9684,7 @@ endif16:
 	B endif18
 
 endif19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVD F11, 0(R1)
 
 piece20:
@@ -10118,8 +9868,7 @@ TEXT ·sinFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -10128,11 +9877,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
@@ -10234,17 +9983,14 @@ loop7:
 endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.S[0]
 
 piece11:
@@ -10277,15 +10023,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V7.H[0], (R8)
 
 piece15:
@@ -10346,8 +10090,7 @@ TEXT ·sinBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -10356,7 +10099,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	VSHL $16, V9.S4, V11.S4
@@ -10376,8 +10119,7 @@ loop4:
 	VORR V20.B16, V17.B16, V17.B16
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F17
 	VFMLA V2.S4, V13.S4, V17.S4
 	FMOVQ 32(R26), F18
@@ -10465,24 +10207,20 @@ loop11:
 endif13:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $2, R8, R8
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.S[0]
 
 piece15:
-	TST $4, R6
-	BEQ piece16
+	TBZ $2, R6, piece16
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.D[0]
 
 piece16:
@@ -10497,8 +10235,7 @@ endif12:
 	VORR V14.B16, V13.B16, V13.B16
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE rarely17
+	CBNZ R8, rarely17
 	FMOVQ 32(R26), F13
 	VFMLA V2.S4, V11.S4, V13.S4
 	FMOVQ 32(R26), F14
@@ -10541,22 +10278,19 @@ endif18:
 
 endif22:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece23
+	TBZ $2, R6, piece23
 	FMOVD F11, 0(R8)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R8, R8
 
 piece23:
-	TST $2, R6
-	BEQ piece24
+	TBZ $1, R6, piece24
 	FMOVS F11, 0(R8)
-	WORD $0x6e0b216b // ext v11.16b, v11.16b, v11.16b, #4
+	VEXT $4, V11.B16, V11.B16, V11.B16
 	ADD $4, R8, R8
 
 piece24:
-	TST $1, R6
-	BEQ piece25
+	TBZ $0, R6, piece25
 	VST1 V11.H[0], (R8)
 
 piece25:
@@ -10591,7 +10325,7 @@ rarely6:
 	MOVD $4, R8
 
 loop8:
-	WORD $0x6e0d41b1 // ext v17.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V17.B16
 	WORD $0x0e6179b2 // fcvtl v18.2d, v13.2s
 	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
 	VMOVI $0, V19.B16
@@ -10637,7 +10371,7 @@ loop9:
 	WORD $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
 	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
 	WORD $0x0e616a94 // fcvtn v20.2s, v20.2d
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	FMOVQ 2816(R26), F17
 	VBIT V17.B16, V19.B16, V20.B16
 	WORD $0x6ea1e5b1 // fcmgt v17.4s, v13.4s, v1.4s
@@ -10662,7 +10396,7 @@ rarely17:
 	MOVD $2, R8
 
 loop19:
-	WORD $0x6e0b416d // ext v13.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V13.B16
 	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
 	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
 	VMOVI $0, V15.B16
@@ -10708,7 +10442,7 @@ loop20:
 	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
 	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
 	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	FMOVQ 2816(R26), F13
 	VBIT V13.B16, V15.B16, V16.B16
 	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
@@ -10756,8 +10490,7 @@ TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -10766,11 +10499,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
@@ -10786,8 +10519,7 @@ loop4:
 	VORR V15.B16, V12.B16, V12.B16
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 608(R26), F12
 	VFMLA V1.S4, V8.S4, V12.S4
 	FMOVQ 608(R26), F13
@@ -10889,17 +10621,14 @@ loop11:
 endif13:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece15:
@@ -10909,8 +10638,7 @@ endif12:
 	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE rarely16
+	CBNZ R8, rarely16
 	FMOVQ 608(R26), F9
 	VFMLA V1.S4, V8.S4, V9.S4
 	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
@@ -10940,15 +10668,13 @@ endif17:
 
 endif20:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece21
+	TBZ $1, R6, piece21
 	FMOVD F8, 0(R8)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R8, R8
 
 piece21:
-	TST $1, R6
-	BEQ piece22
+	TBZ $0, R6, piece22
 	FMOVS F8, 0(R8)
 
 piece22:
@@ -10983,7 +10709,7 @@ rarely6:
 	MOVD $4, R8
 
 loop8:
-	WORD $0x6e08410c // ext v12.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V12.B16
 	WORD $0x0e61790d // fcvtl v13.2d, v8.2s
 	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
 	VMOVI $0, V14.B16
@@ -11029,7 +10755,7 @@ loop9:
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
 	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	FMOVQ 2816(R26), F12
 	VBIT V12.B16, V14.B16, V15.B16
 	WORD $0x6ea0e50c // fcmgt v12.4s, v8.4s, v0.4s
@@ -11054,7 +10780,7 @@ loop9:
 	B endif7
 
 rarely16:
-	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V9.B16
 	WORD $0x0e61790a // fcvtl v10.2d, v8.2s
 	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
 	VMOVI $0, V11.B16
@@ -11100,7 +10826,7 @@ loop18:
 	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
 	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
 	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	FMOVQ 2816(R26), F9
 	VBIT V9.B16, V11.B16, V12.B16
 	WORD $0x6ea0e509 // fcmgt v9.4s, v8.4s, v0.4s
@@ -11148,8 +10874,7 @@ TEXT ·cosFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -11158,11 +10883,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
@@ -11178,8 +10903,7 @@ loop4:
 	VORR V17.B16, V14.B16, V14.B16
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 736(R26), F14
 	VFMLA V1.D2, V10.D2, V14.D2
 	FMOVQ 736(R26), F15
@@ -11321,10 +11045,8 @@ loop11:
 endif13:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
 piece14:
@@ -11334,8 +11056,7 @@ endif12:
 	WORD $0x6ee0e54b // fcmgt v11.2d, v10.2d, v0.2d
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely15
+	CBNZ R8, rarely15
 	FMOVQ 736(R26), F11
 	VFMLA V1.D2, V10.D2, V11.D2
 	WORD $0x4e62d56b // fadd v11.2d, v11.2d, v2.2d
@@ -11374,8 +11095,7 @@ endif16:
 	B endif18
 
 endif19:
-	TST $1, R6
-	BEQ piece20
+	TBZ $0, R6, piece20
 	FMOVD F10, 0(R1)
 
 piece20:
@@ -11561,8 +11281,7 @@ TEXT ·cosFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -11571,11 +11290,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
@@ -11677,17 +11396,14 @@ loop7:
 endif9:
 	VMOVI $0, V6.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R8), V6.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.S[0]
 
 piece11:
@@ -11720,15 +11436,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F6, 0(R8)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	VEXT $4, V6.B16, V6.B16, V6.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V6.H[0], (R8)
 
 piece15:
@@ -11789,8 +11503,7 @@ TEXT ·cosBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -11799,7 +11512,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	VSHL $16, V9.S4, V11.S4
@@ -11819,8 +11532,7 @@ loop4:
 	VORR V16.B16, V13.B16, V13.B16
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE rarely6
+	CBNZ R8, rarely6
 	FMOVQ 608(R26), F13
 	VFMLA V2.S4, V11.S4, V13.S4
 	FMOVQ 608(R26), F14
@@ -11908,24 +11620,20 @@ loop11:
 endif13:
 	VMOVI $0, V9.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	SUB $2, R8, R8
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R8), V9.H[0]
 
 piece14:
-	TST $2, R6
-	BEQ piece15
+	TBZ $1, R6, piece15
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.S[0]
 
 piece15:
-	TST $4, R6
-	BEQ piece16
+	TBZ $2, R6, piece16
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R8), V9.D[0]
 
 piece16:
@@ -11940,8 +11648,7 @@ endif12:
 	VORR V12.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE rarely17
+	CBNZ R8, rarely17
 	FMOVQ 608(R26), F11
 	VFMLA V2.S4, V10.S4, V11.S4
 	FMOVQ 608(R26), F12
@@ -11984,22 +11691,19 @@ endif18:
 
 endif22:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece23
+	TBZ $2, R6, piece23
 	FMOVD F10, 0(R8)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R8, R8
 
 piece23:
-	TST $2, R6
-	BEQ piece24
+	TBZ $1, R6, piece24
 	FMOVS F10, 0(R8)
-	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
+	VEXT $4, V10.B16, V10.B16, V10.B16
 	ADD $4, R8, R8
 
 piece24:
-	TST $1, R6
-	BEQ piece25
+	TBZ $0, R6, piece25
 	VST1 V10.H[0], (R8)
 
 piece25:
@@ -12034,7 +11738,7 @@ rarely6:
 	MOVD $4, R8
 
 loop8:
-	WORD $0x6e0b416d // ext v13.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V13.B16
 	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
 	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
 	VMOVI $0, V15.B16
@@ -12080,7 +11784,7 @@ loop9:
 	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
 	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
 	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	FMOVQ 2816(R26), F13
 	VBIT V13.B16, V15.B16, V16.B16
 	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
@@ -12107,7 +11811,7 @@ rarely17:
 	MOVD $2, R8
 
 loop19:
-	WORD $0x6e0a414b // ext v11.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V11.B16
 	WORD $0x0e61794c // fcvtl v12.2d, v10.2s
 	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
 	VMOVI $0, V13.B16
@@ -12153,7 +11857,7 @@ loop20:
 	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
 	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
 	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	FMOVQ 2816(R26), F11
 	VBIT V11.B16, V13.B16, V14.B16
 	WORD $0x6ea1e54b // fcmgt v11.4s, v10.4s, v1.4s
@@ -12374,17 +12078,14 @@ loop7:
 endif9:
 	VMOVI $0, V5.B16
 	ADD R6<<2, R2, R9
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.D[0]
 
 piece11:
@@ -12435,15 +12136,13 @@ endif8:
 
 endif13:
 	MOVD R1, R9
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F9, 0(R9)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R9, R9
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F9, 0(R9)
 
 piece15:
@@ -12487,12 +12186,10 @@ endif2:
 
 loop16:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely17
+	CBZ R3, rarely17
 
 endif18:
-	CMP $0, R5
-	BEQ rarely19
+	CBZ R5, rarely19
 
 endif20:
 	CMP $16, R8
@@ -12501,19 +12198,19 @@ endif20:
 
 loop21:
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F11
 	ADD R5<<1, R4, R4
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
@@ -12683,33 +12380,27 @@ loop24:
 endif26:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
-	TST $1, R8
-	BEQ piece27
+	TBZ $0, R8, piece27
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
 piece27:
-	TST $2, R8
-	BEQ piece28
+	TBZ $1, R8, piece28
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.D[0]
 
 piece28:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
-	TST $1, R8
-	BEQ piece29
+	TBZ $0, R8, piece29
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
 piece29:
-	TST $2, R8
-	BEQ piece30
+	TBZ $1, R8, piece30
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.D[0]
 
 piece30:
@@ -12760,15 +12451,13 @@ endif25:
 
 endif32:
 	MOVD R1, R11
-	TST $2, R8
-	BEQ piece33
+	TBZ $1, R8, piece33
 	FMOVD F9, 0(R11)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R11, R11
 
 piece33:
-	TST $1, R8
-	BEQ piece34
+	TBZ $0, R8, piece34
 	FMOVS F9, 0(R11)
 
 piece34:
@@ -12845,12 +12534,10 @@ TEXT ·atan2Float64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
 	CMP $8, R8
@@ -12859,19 +12546,19 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F4
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R11
+	ADD R3, R2, R11
 	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F7
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F9
-	ADD R5<<0, R4, R11
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F10
 	ADD R5<<1, R4, R4
 	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
@@ -13104,19 +12791,15 @@ loop9:
 endif11:
 	VMOVI $0, V3.B16
 	ADD R8<<3, R2, R11
-	TST $1, R8
-	BEQ piece12
+	TBZ $0, R8, piece12
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
 piece12:
 	VMOVI $0, V4.B16
 	ADD R8<<3, R4, R11
-	TST $1, R8
-	BEQ piece13
+	TBZ $0, R8, piece13
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
 piece13:
@@ -13184,8 +12867,7 @@ endif10:
 	B endif14
 
 endif15:
-	TST $1, R8
-	BEQ piece16
+	TBZ $0, R8, piece16
 	FMOVD F8, 0(R1)
 
 piece16:
@@ -13259,8 +12941,7 @@ TEXT ·tanhFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13269,11 +12950,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
@@ -13395,17 +13076,14 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R8), V8.D[0]
 
 piece11:
@@ -13443,15 +13121,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F11, 0(R8)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F11, 0(R8)
 
 piece15:
@@ -13511,8 +13187,7 @@ TEXT ·tanhFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -13521,11 +13196,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
@@ -13687,10 +13362,8 @@ loop7:
 endif9:
 	VMOVI $0, V8.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
 piece10:
@@ -13737,8 +13410,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F11, 0(R1)
 
 piece13:
@@ -13774,16 +13446,16 @@ TEXT ·tanhFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 3728(R26), F0
 	FMOVQ 3744(R26), F1
-	FMOVQ 32(R26), F2
-	FMOVQ 3760(R26), F3
-	FMOVQ 3776(R26), F4
-	VMOVI $4, V5.B16
-	FMOVQ 1840(R26), F6
-	FMOVQ 3792(R26), F7
-	FMOVQ 3808(R26), F8
-	FMOVQ 3824(R26), F9
-	FMOVQ 3840(R26), F10
-	FMOVQ 3856(R26), F11
+	FMOVQ 3760(R26), F2
+	VMOVI $4, V3.B16
+	FMOVQ 1840(R26), F4
+	FMOVQ 3776(R26), F5
+	FMOVQ 3792(R26), F6
+	FMOVQ 3808(R26), F7
+	FMOVQ 3824(R26), F8
+	FMOVQ 3840(R26), F9
+	FMOVQ 3856(R26), F10
+	FMOVQ 1504(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -13802,8 +13474,7 @@ TEXT ·tanhFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -13812,11 +13483,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F13
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F14
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F15
 	ADD R3<<1, R2, R2
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
@@ -13839,84 +13510,74 @@ loop4:
 	VFMLA V1.S4, V18.S4, V22.S4
 	FMOVQ 32(R26), F23
 	VFMLA V1.S4, V19.S4, V23.S4
-	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
-	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
-	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
-	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
-	VFMLS V3.S4, V24.S4, V16.S4
-	VFMLS V3.S4, V25.S4, V17.S4
-	VFMLS V3.S4, V26.S4, V18.S4
-	VFMLS V3.S4, V27.S4, V19.S4
-	VAND V4.B16, V20.B16, V20.B16
-	VAND V4.B16, V21.B16, V21.B16
-	VAND V4.B16, V22.B16, V22.B16
-	VAND V4.B16, V23.B16, V23.B16
-	WORD $0x4ea59e94 // mul v20.4s, v20.4s, v5.4s
-	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
-	WORD $0x4ea59ed6 // mul v22.4s, v22.4s, v5.4s
-	WORD $0x4ea59ef7 // mul v23.4s, v23.4s, v5.4s
-	VEOR V6.B16, V20.B16, V20.B16
-	VEOR V6.B16, V21.B16, V21.B16
-	VEOR V6.B16, V22.B16, V22.B16
-	VEOR V6.B16, V23.B16, V23.B16
-	WORD $0x4e1400f8 // tbl v24.16b, {v7.16b}, v20.16b
-	WORD $0x4e1500f9 // tbl v25.16b, {v7.16b}, v21.16b
-	WORD $0x4e1600fa // tbl v26.16b, {v7.16b}, v22.16b
-	WORD $0x4e1700fb // tbl v27.16b, {v7.16b}, v23.16b
-	WORD $0x4e14011c // tbl v28.16b, {v8.16b}, v20.16b
-	WORD $0x4e15011d // tbl v29.16b, {v8.16b}, v21.16b
-	WORD $0x4e16011e // tbl v30.16b, {v8.16b}, v22.16b
-	WORD $0x4e17011f // tbl v31.16b, {v8.16b}, v23.16b
+	VAND V2.B16, V20.B16, V20.B16
+	VAND V2.B16, V21.B16, V21.B16
+	VAND V2.B16, V22.B16, V22.B16
+	VAND V2.B16, V23.B16, V23.B16
+	WORD $0x4ea39e94 // mul v20.4s, v20.4s, v3.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	WORD $0x4ea39ed6 // mul v22.4s, v22.4s, v3.4s
+	WORD $0x4ea39ef7 // mul v23.4s, v23.4s, v3.4s
+	VEOR V4.B16, V20.B16, V20.B16
+	VEOR V4.B16, V21.B16, V21.B16
+	VEOR V4.B16, V22.B16, V22.B16
+	VEOR V4.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V5.B16], V24.B16
+	VTBL V21.B16, [V5.B16], V25.B16
+	VTBL V22.B16, [V5.B16], V26.B16
+	VTBL V23.B16, [V5.B16], V27.B16
+	VTBL V20.B16, [V6.B16], V28.B16
+	VTBL V21.B16, [V6.B16], V29.B16
+	VTBL V22.B16, [V6.B16], V30.B16
+	VTBL V23.B16, [V6.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140138 // tbl v24.16b, {v9.16b}, v20.16b
-	WORD $0x4e150139 // tbl v25.16b, {v9.16b}, v21.16b
-	WORD $0x4e16013a // tbl v26.16b, {v9.16b}, v22.16b
-	WORD $0x4e17013b // tbl v27.16b, {v9.16b}, v23.16b
+	VTBL V20.B16, [V7.B16], V24.B16
+	VTBL V21.B16, [V7.B16], V25.B16
+	VTBL V22.B16, [V7.B16], V26.B16
+	VTBL V23.B16, [V7.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	WORD $0x4e14015c // tbl v28.16b, {v10.16b}, v20.16b
-	WORD $0x4e15015d // tbl v29.16b, {v10.16b}, v21.16b
-	WORD $0x4e16015e // tbl v30.16b, {v10.16b}, v22.16b
-	WORD $0x4e17015f // tbl v31.16b, {v10.16b}, v23.16b
+	VTBL V20.B16, [V8.B16], V28.B16
+	VTBL V21.B16, [V8.B16], V29.B16
+	VTBL V22.B16, [V8.B16], V30.B16
+	VTBL V23.B16, [V8.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140178 // tbl v24.16b, {v11.16b}, v20.16b
-	WORD $0x4e150179 // tbl v25.16b, {v11.16b}, v21.16b
-	WORD $0x4e16017a // tbl v26.16b, {v11.16b}, v22.16b
-	WORD $0x4e17017b // tbl v27.16b, {v11.16b}, v23.16b
+	VTBL V20.B16, [V9.B16], V24.B16
+	VTBL V21.B16, [V9.B16], V25.B16
+	VTBL V22.B16, [V9.B16], V26.B16
+	VTBL V23.B16, [V9.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	FMOVQ 3872(R26), F28
-	WORD $0x4e140394 // tbl v20.16b, {v28.16b}, v20.16b
-	WORD $0x4e150395 // tbl v21.16b, {v28.16b}, v21.16b
-	WORD $0x4e160396 // tbl v22.16b, {v28.16b}, v22.16b
-	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
+	VTBL V20.B16, [V10.B16], V20.B16
+	VTBL V21.B16, [V10.B16], V21.B16
+	VTBL V22.B16, [V10.B16], V22.B16
+	VTBL V23.B16, [V10.B16], V23.B16
 	VFMLA V16.S4, V24.S4, V20.S4
 	VFMLA V17.S4, V25.S4, V21.S4
 	VFMLA V18.S4, V26.S4, V22.S4
-	VFMLA V19.S4, V27.S4, V28.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V12.B16, V20.B16
-	VBIT V16.B16, V13.B16, V21.B16
-	VBIT V16.B16, V14.B16, V22.B16
-	VBIT V16.B16, V15.B16, V28.B16
+	VFMLA V19.S4, V27.S4, V23.S4
+	VBIT V11.B16, V12.B16, V20.B16
+	VBIT V11.B16, V13.B16, V21.B16
+	VBIT V11.B16, V14.B16, V22.B16
+	VBIT V11.B16, V15.B16, V23.B16
 	WORD $0x0e216a94 // fcvtn v20.4h, v20.4s
 	WORD $0x0e216ab5 // fcvtn v21.4h, v21.4s
 	WORD $0x0e216ad6 // fcvtn v22.4h, v22.4s
-	WORD $0x0e216b9c // fcvtn v28.4h, v28.4s
+	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
 	FMOVD F20, 0(R1)
 	FMOVD F21, 8(R1)
 	FMOVD F22, 16(R1)
-	FMOVD F28, 24(R1)
+	FMOVD F23, 24(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -13936,17 +13597,14 @@ loop7:
 endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.S[0]
 
 piece11:
@@ -13957,44 +13615,38 @@ endif8:
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	FMOVQ 32(R26), F14
 	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
-	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
+	VAND V2.B16, V14.B16, V14.B16
+	WORD $0x4ea39dce // mul v14.4s, v14.4s, v3.4s
+	VEOR V4.B16, V14.B16, V14.B16
+	VTBL V14.B16, [V5.B16], V15.B16
+	VTBL V14.B16, [V6.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
+	VTBL V14.B16, [V7.B16], V15.B16
 	VFMLA V13.S4, V16.S4, V15.S4
-	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
+	VTBL V14.B16, [V8.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
+	VTBL V14.B16, [V9.B16], V15.B16
 	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 3872(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V16.B16
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	VTBL V14.B16, [V10.B16], V14.B16
+	VFMLA V13.S4, V15.S4, V14.S4
+	VBIT V11.B16, V12.B16, V14.B16
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
 	CMP $4, R6
 	BLT endif13
-	FMOVD F16, 0(R1)
+	FMOVD F14, 0(R1)
 	ADD $8, R1, R1
 	B endif12
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
-	FMOVS F16, 0(R8)
-	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
+	TBZ $1, R6, piece14
+	FMOVS F14, 0(R8)
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V16.H[0], (R8)
+	TBZ $0, R6, piece15
+	VST1 V14.H[0], (R8)
 
 piece15:
 
@@ -14028,17 +13680,17 @@ rarely2:
 TEXT ·tanhBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 544(R26), F0
-	FMOVQ 3888(R26), F1
-	FMOVQ 3904(R26), F2
-	FMOVQ 32(R26), F3
-	FMOVQ 3920(R26), F4
-	FMOVQ 3776(R26), F5
-	VMOVI $4, V6.B16
-	FMOVQ 1840(R26), F7
+	FMOVQ 3872(R26), F1
+	FMOVQ 3888(R26), F2
+	FMOVQ 3760(R26), F3
+	VMOVI $4, V4.B16
+	FMOVQ 1840(R26), F5
+	FMOVQ 3904(R26), F6
+	FMOVQ 3920(R26), F7
 	FMOVQ 3936(R26), F8
 	FMOVQ 3952(R26), F9
 	FMOVQ 3968(R26), F10
-	FMOVQ 3984(R26), F11
+	FMOVQ 1504(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14057,8 +13709,7 @@ TEXT ·tanhBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -14067,7 +13718,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	VSHL $16, V12.S4, V14.S4
@@ -14090,68 +13741,58 @@ loop4:
 	VFMLA V2.S4, V18.S4, V22.S4
 	FMOVQ 32(R26), F23
 	VFMLA V2.S4, V19.S4, V23.S4
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	VFMLS V4.S4, V24.S4, V16.S4
-	VFMLS V4.S4, V25.S4, V17.S4
-	VFMLS V4.S4, V26.S4, V18.S4
-	VFMLS V4.S4, V27.S4, V19.S4
-	VAND V5.B16, V20.B16, V20.B16
-	VAND V5.B16, V21.B16, V21.B16
-	VAND V5.B16, V22.B16, V22.B16
-	VAND V5.B16, V23.B16, V23.B16
-	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
-	WORD $0x4ea69eb5 // mul v21.4s, v21.4s, v6.4s
-	WORD $0x4ea69ed6 // mul v22.4s, v22.4s, v6.4s
-	WORD $0x4ea69ef7 // mul v23.4s, v23.4s, v6.4s
-	VEOR V7.B16, V20.B16, V20.B16
-	VEOR V7.B16, V21.B16, V21.B16
-	VEOR V7.B16, V22.B16, V22.B16
-	VEOR V7.B16, V23.B16, V23.B16
-	WORD $0x4e140118 // tbl v24.16b, {v8.16b}, v20.16b
-	WORD $0x4e150119 // tbl v25.16b, {v8.16b}, v21.16b
-	WORD $0x4e16011a // tbl v26.16b, {v8.16b}, v22.16b
-	WORD $0x4e17011b // tbl v27.16b, {v8.16b}, v23.16b
-	WORD $0x4e14013c // tbl v28.16b, {v9.16b}, v20.16b
-	WORD $0x4e15013d // tbl v29.16b, {v9.16b}, v21.16b
-	WORD $0x4e16013e // tbl v30.16b, {v9.16b}, v22.16b
-	WORD $0x4e17013f // tbl v31.16b, {v9.16b}, v23.16b
+	VAND V3.B16, V20.B16, V20.B16
+	VAND V3.B16, V21.B16, V21.B16
+	VAND V3.B16, V22.B16, V22.B16
+	VAND V3.B16, V23.B16, V23.B16
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea49eb5 // mul v21.4s, v21.4s, v4.4s
+	WORD $0x4ea49ed6 // mul v22.4s, v22.4s, v4.4s
+	WORD $0x4ea49ef7 // mul v23.4s, v23.4s, v4.4s
+	VEOR V5.B16, V20.B16, V20.B16
+	VEOR V5.B16, V21.B16, V21.B16
+	VEOR V5.B16, V22.B16, V22.B16
+	VEOR V5.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V6.B16], V24.B16
+	VTBL V21.B16, [V6.B16], V25.B16
+	VTBL V22.B16, [V6.B16], V26.B16
+	VTBL V23.B16, [V6.B16], V27.B16
+	VTBL V20.B16, [V7.B16], V28.B16
+	VTBL V21.B16, [V7.B16], V29.B16
+	VTBL V22.B16, [V7.B16], V30.B16
+	VTBL V23.B16, [V7.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140158 // tbl v24.16b, {v10.16b}, v20.16b
-	WORD $0x4e150159 // tbl v25.16b, {v10.16b}, v21.16b
-	WORD $0x4e16015a // tbl v26.16b, {v10.16b}, v22.16b
-	WORD $0x4e17015b // tbl v27.16b, {v10.16b}, v23.16b
+	VTBL V20.B16, [V8.B16], V24.B16
+	VTBL V21.B16, [V8.B16], V25.B16
+	VTBL V22.B16, [V8.B16], V26.B16
+	VTBL V23.B16, [V8.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	WORD $0x4e14017c // tbl v28.16b, {v11.16b}, v20.16b
-	WORD $0x4e15017d // tbl v29.16b, {v11.16b}, v21.16b
-	WORD $0x4e16017e // tbl v30.16b, {v11.16b}, v22.16b
-	WORD $0x4e17017f // tbl v31.16b, {v11.16b}, v23.16b
+	VTBL V20.B16, [V9.B16], V28.B16
+	VTBL V21.B16, [V9.B16], V29.B16
+	VTBL V22.B16, [V9.B16], V30.B16
+	VTBL V23.B16, [V9.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 4000(R26), F24
-	WORD $0x4e140314 // tbl v20.16b, {v24.16b}, v20.16b
-	WORD $0x4e150315 // tbl v21.16b, {v24.16b}, v21.16b
-	WORD $0x4e160316 // tbl v22.16b, {v24.16b}, v22.16b
-	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	VTBL V20.B16, [V10.B16], V20.B16
+	VTBL V21.B16, [V10.B16], V21.B16
+	VTBL V22.B16, [V10.B16], V22.B16
+	VTBL V23.B16, [V10.B16], V23.B16
 	VFMLA V16.S4, V28.S4, V20.S4
 	VFMLA V17.S4, V29.S4, V21.S4
 	VFMLA V18.S4, V30.S4, V22.S4
-	VFMLA V19.S4, V31.S4, V24.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V14.B16, V20.B16
-	VBIT V16.B16, V15.B16, V21.B16
-	VBIT V16.B16, V12.B16, V22.B16
-	VBIT V16.B16, V13.B16, V24.B16
+	VFMLA V19.S4, V31.S4, V23.S4
+	VBIT V11.B16, V14.B16, V20.B16
+	VBIT V11.B16, V15.B16, V21.B16
+	VBIT V11.B16, V12.B16, V22.B16
+	VBIT V11.B16, V13.B16, V23.B16
 	FMOVQ 560(R26), F12
 	VADD V12.S4, V20.S4, V20.S4
 	VADD V12.S4, V21.S4, V21.S4
@@ -14159,9 +13800,9 @@ loop4:
 	VUSHR $16, V21.S4, V21.S4
 	FMOVQ 560(R26), F12
 	VADD V12.S4, V22.S4, V22.S4
-	VADD V12.S4, V24.S4, V24.S4
+	VADD V12.S4, V23.S4, V23.S4
 	VBIT V0.B16, V22.B16, V20.B16
-	VBIT V0.B16, V24.B16, V21.B16
+	VBIT V0.B16, V23.B16, V21.B16
 	FMOVQ F20, 0(R1)
 	FMOVQ F21, 16(R1)
 	ADD $32, R1, R1
@@ -14183,24 +13824,20 @@ loop7:
 endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.D[0]
 
 piece12:
@@ -14216,44 +13853,38 @@ endif8:
 	VFMLA V2.S4, V14.S4, V16.S4
 	FMOVQ 32(R26), F17
 	VFMLA V2.S4, V15.S4, V17.S4
-	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
-	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
-	VFMLS V4.S4, V18.S4, V14.S4
-	VFMLS V4.S4, V19.S4, V15.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	WORD $0x4e100112 // tbl v18.16b, {v8.16b}, v16.16b
-	WORD $0x4e110113 // tbl v19.16b, {v8.16b}, v17.16b
-	WORD $0x4e100134 // tbl v20.16b, {v9.16b}, v16.16b
-	WORD $0x4e110135 // tbl v21.16b, {v9.16b}, v17.16b
+	VAND V3.B16, V16.B16, V16.B16
+	VAND V3.B16, V17.B16, V17.B16
+	WORD $0x4ea49e10 // mul v16.4s, v16.4s, v4.4s
+	WORD $0x4ea49e31 // mul v17.4s, v17.4s, v4.4s
+	VEOR V5.B16, V16.B16, V16.B16
+	VEOR V5.B16, V17.B16, V17.B16
+	VTBL V16.B16, [V6.B16], V18.B16
+	VTBL V17.B16, [V6.B16], V19.B16
+	VTBL V16.B16, [V7.B16], V20.B16
+	VTBL V17.B16, [V7.B16], V21.B16
 	VFMLA V14.S4, V18.S4, V20.S4
 	VFMLA V15.S4, V19.S4, V21.S4
-	WORD $0x4e100152 // tbl v18.16b, {v10.16b}, v16.16b
-	WORD $0x4e110153 // tbl v19.16b, {v10.16b}, v17.16b
+	VTBL V16.B16, [V8.B16], V18.B16
+	VTBL V17.B16, [V8.B16], V19.B16
 	VFMLA V14.S4, V20.S4, V18.S4
 	VFMLA V15.S4, V21.S4, V19.S4
-	WORD $0x4e100174 // tbl v20.16b, {v11.16b}, v16.16b
-	WORD $0x4e110175 // tbl v21.16b, {v11.16b}, v17.16b
+	VTBL V16.B16, [V9.B16], V20.B16
+	VTBL V17.B16, [V9.B16], V21.B16
 	VFMLA V14.S4, V18.S4, V20.S4
 	VFMLA V15.S4, V19.S4, V21.S4
-	FMOVQ 4000(R26), F18
-	WORD $0x4e100250 // tbl v16.16b, {v18.16b}, v16.16b
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VTBL V16.B16, [V10.B16], V16.B16
+	VTBL V17.B16, [V10.B16], V17.B16
 	VFMLA V14.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V21.S4, V18.S4
-	FMOVQ 1504(R26), F14
-	VBIT V14.B16, V13.B16, V16.B16
-	VBIT V14.B16, V12.B16, V18.B16
+	VFMLA V15.S4, V21.S4, V17.S4
+	VBIT V11.B16, V13.B16, V16.B16
+	VBIT V11.B16, V12.B16, V17.B16
 	FMOVQ 560(R26), F12
 	VADD V12.S4, V16.S4, V16.S4
 	VUSHR $16, V16.S4, V16.S4
 	FMOVQ 560(R26), F12
-	VADD V12.S4, V18.S4, V18.S4
-	VBIT V0.B16, V18.B16, V16.B16
+	VADD V12.S4, V17.S4, V17.S4
+	VBIT V0.B16, V17.B16, V16.B16
 	CMP $8, R6
 	BLT endif14
 	FMOVQ F16, 0(R1)
@@ -14262,22 +13893,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F16, 0(R8)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F16, 0(R8)
-	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
+	VEXT $4, V16.B16, V16.B16, V16.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V16.H[0], (R8)
 
 piece17:
@@ -14311,18 +13939,18 @@ rarely2:
 // func erfFloat32NEON(a *Args)
 TEXT ·erfFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 4016(R26), F0
-	FMOVQ 4032(R26), F1
+	FMOVQ 3984(R26), F0
+	FMOVQ 4000(R26), F1
 	FMOVQ 32(R26), F2
-	FMOVQ 4048(R26), F3
-	FMOVQ 3776(R26), F4
+	FMOVQ 4016(R26), F3
+	FMOVQ 3760(R26), F4
 	VMOVI $4, V5.B16
 	FMOVQ 1840(R26), F6
-	FMOVQ 4064(R26), F7
-	FMOVQ 4080(R26), F8
-	FMOVQ 4096(R26), F9
-	FMOVQ 4112(R26), F10
-	FMOVQ 4128(R26), F11
+	FMOVQ 4032(R26), F7
+	FMOVQ 4048(R26), F8
+	FMOVQ 4064(R26), F9
+	FMOVQ 4080(R26), F10
+	FMOVQ 4096(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14341,8 +13969,7 @@ TEXT ·erfFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -14351,11 +13978,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F14
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F15
 	ADD R3<<1, R2, R2
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
@@ -14394,83 +14021,83 @@ loop4:
 	VEOR V6.B16, V21.B16, V21.B16
 	VEOR V6.B16, V22.B16, V22.B16
 	VEOR V6.B16, V23.B16, V23.B16
-	WORD $0x4e1400f8 // tbl v24.16b, {v7.16b}, v20.16b
-	WORD $0x4e1500f9 // tbl v25.16b, {v7.16b}, v21.16b
-	WORD $0x4e1600fa // tbl v26.16b, {v7.16b}, v22.16b
-	WORD $0x4e1700fb // tbl v27.16b, {v7.16b}, v23.16b
-	WORD $0x4e14011c // tbl v28.16b, {v8.16b}, v20.16b
-	WORD $0x4e15011d // tbl v29.16b, {v8.16b}, v21.16b
-	WORD $0x4e16011e // tbl v30.16b, {v8.16b}, v22.16b
-	WORD $0x4e17011f // tbl v31.16b, {v8.16b}, v23.16b
+	VTBL V20.B16, [V7.B16], V24.B16
+	VTBL V21.B16, [V7.B16], V25.B16
+	VTBL V22.B16, [V7.B16], V26.B16
+	VTBL V23.B16, [V7.B16], V27.B16
+	VTBL V20.B16, [V8.B16], V28.B16
+	VTBL V21.B16, [V8.B16], V29.B16
+	VTBL V22.B16, [V8.B16], V30.B16
+	VTBL V23.B16, [V8.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140138 // tbl v24.16b, {v9.16b}, v20.16b
-	WORD $0x4e150139 // tbl v25.16b, {v9.16b}, v21.16b
-	WORD $0x4e16013a // tbl v26.16b, {v9.16b}, v22.16b
-	WORD $0x4e17013b // tbl v27.16b, {v9.16b}, v23.16b
+	VTBL V20.B16, [V9.B16], V24.B16
+	VTBL V21.B16, [V9.B16], V25.B16
+	VTBL V22.B16, [V9.B16], V26.B16
+	VTBL V23.B16, [V9.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	WORD $0x4e14015c // tbl v28.16b, {v10.16b}, v20.16b
-	WORD $0x4e15015d // tbl v29.16b, {v10.16b}, v21.16b
-	WORD $0x4e16015e // tbl v30.16b, {v10.16b}, v22.16b
-	WORD $0x4e17015f // tbl v31.16b, {v10.16b}, v23.16b
+	VTBL V20.B16, [V10.B16], V28.B16
+	VTBL V21.B16, [V10.B16], V29.B16
+	VTBL V22.B16, [V10.B16], V30.B16
+	VTBL V23.B16, [V10.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140178 // tbl v24.16b, {v11.16b}, v20.16b
-	WORD $0x4e150179 // tbl v25.16b, {v11.16b}, v21.16b
-	WORD $0x4e16017a // tbl v26.16b, {v11.16b}, v22.16b
-	WORD $0x4e17017b // tbl v27.16b, {v11.16b}, v23.16b
+	VTBL V20.B16, [V11.B16], V24.B16
+	VTBL V21.B16, [V11.B16], V25.B16
+	VTBL V22.B16, [V11.B16], V26.B16
+	VTBL V23.B16, [V11.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	FMOVQ 4144(R26), F28
-	WORD $0x4e14039d // tbl v29.16b, {v28.16b}, v20.16b
-	WORD $0x4e15039e // tbl v30.16b, {v28.16b}, v21.16b
-	WORD $0x4e16039f // tbl v31.16b, {v28.16b}, v22.16b
-	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
+	FMOVQ 4112(R26), F28
+	VTBL V20.B16, [V28.B16], V29.B16
+	VTBL V21.B16, [V28.B16], V30.B16
+	VTBL V22.B16, [V28.B16], V31.B16
+	VTBL V23.B16, [V28.B16], V28.B16
 	VFMLA V16.S4, V24.S4, V29.S4
 	VFMLA V17.S4, V25.S4, V30.S4
 	VFMLA V18.S4, V26.S4, V31.S4
 	VFMLA V19.S4, V27.S4, V28.S4
+	FMOVQ 4128(R26), F24
+	VTBL V20.B16, [V24.B16], V25.B16
+	VTBL V21.B16, [V24.B16], V26.B16
+	VTBL V22.B16, [V24.B16], V27.B16
+	VTBL V23.B16, [V24.B16], V24.B16
+	VFMLA V16.S4, V29.S4, V25.S4
+	VFMLA V17.S4, V30.S4, V26.S4
+	VFMLA V18.S4, V31.S4, V27.S4
+	VFMLA V19.S4, V28.S4, V24.S4
+	FMOVQ 4144(R26), F28
+	VTBL V20.B16, [V28.B16], V29.B16
+	VTBL V21.B16, [V28.B16], V30.B16
+	VTBL V22.B16, [V28.B16], V31.B16
+	VTBL V23.B16, [V28.B16], V28.B16
+	VFMLA V16.S4, V25.S4, V29.S4
+	VFMLA V17.S4, V26.S4, V30.S4
+	VFMLA V18.S4, V27.S4, V31.S4
+	VFMLA V19.S4, V24.S4, V28.S4
 	FMOVQ 4160(R26), F24
-	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
-	WORD $0x4e15031a // tbl v26.16b, {v24.16b}, v21.16b
-	WORD $0x4e16031b // tbl v27.16b, {v24.16b}, v22.16b
-	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	VTBL V20.B16, [V24.B16], V25.B16
+	VTBL V21.B16, [V24.B16], V26.B16
+	VTBL V22.B16, [V24.B16], V27.B16
+	VTBL V23.B16, [V24.B16], V24.B16
 	VFMLA V16.S4, V29.S4, V25.S4
 	VFMLA V17.S4, V30.S4, V26.S4
 	VFMLA V18.S4, V31.S4, V27.S4
 	VFMLA V19.S4, V28.S4, V24.S4
 	FMOVQ 4176(R26), F28
-	WORD $0x4e14039d // tbl v29.16b, {v28.16b}, v20.16b
-	WORD $0x4e15039e // tbl v30.16b, {v28.16b}, v21.16b
-	WORD $0x4e16039f // tbl v31.16b, {v28.16b}, v22.16b
-	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
-	VFMLA V16.S4, V25.S4, V29.S4
-	VFMLA V17.S4, V26.S4, V30.S4
-	VFMLA V18.S4, V27.S4, V31.S4
-	VFMLA V19.S4, V24.S4, V28.S4
-	FMOVQ 4192(R26), F24
-	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
-	WORD $0x4e15031a // tbl v26.16b, {v24.16b}, v21.16b
-	WORD $0x4e16031b // tbl v27.16b, {v24.16b}, v22.16b
-	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
-	VFMLA V16.S4, V29.S4, V25.S4
-	VFMLA V17.S4, V30.S4, V26.S4
-	VFMLA V18.S4, V31.S4, V27.S4
-	VFMLA V19.S4, V28.S4, V24.S4
-	FMOVQ 4208(R26), F28
-	WORD $0x4e140394 // tbl v20.16b, {v28.16b}, v20.16b
-	WORD $0x4e150395 // tbl v21.16b, {v28.16b}, v21.16b
-	WORD $0x4e160396 // tbl v22.16b, {v28.16b}, v22.16b
-	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
+	VTBL V20.B16, [V28.B16], V20.B16
+	VTBL V21.B16, [V28.B16], V21.B16
+	VTBL V22.B16, [V28.B16], V22.B16
+	VTBL V23.B16, [V28.B16], V28.B16
 	VFMLA V16.S4, V25.S4, V20.S4
 	VFMLA V17.S4, V26.S4, V21.S4
 	VFMLA V18.S4, V27.S4, V22.S4
@@ -14503,17 +14130,14 @@ loop7:
 endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $4, R8, R8
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $8, R8, R8
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.D[0]
 
 piece11:
@@ -14528,29 +14152,29 @@ endif8:
 	VAND V4.B16, V14.B16, V14.B16
 	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
 	VEOR V6.B16, V14.B16, V14.B16
-	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
-	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
+	VTBL V14.B16, [V7.B16], V15.B16
+	VTBL V14.B16, [V8.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
+	VTBL V14.B16, [V9.B16], V15.B16
 	VFMLA V13.S4, V16.S4, V15.S4
-	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
+	VTBL V14.B16, [V10.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
+	VTBL V14.B16, [V11.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 4112(R26), F16
+	VTBL V14.B16, [V16.B16], V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 4128(R26), F15
+	VTBL V14.B16, [V15.B16], V15.B16
 	VFMLA V13.S4, V16.S4, V15.S4
 	FMOVQ 4144(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VTBL V14.B16, [V16.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
 	FMOVQ 4160(R26), F15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VTBL V14.B16, [V15.B16], V15.B16
 	VFMLA V13.S4, V16.S4, V15.S4
 	FMOVQ 4176(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 4192(R26), F15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 4208(R26), F16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VTBL V14.B16, [V16.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
 	FMOVQ 1504(R26), F13
 	VBIT V13.B16, V12.B16, V16.B16
@@ -14562,15 +14186,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVD F16, 0(R8)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	FMOVS F16, 0(R8)
 
 piece15:
@@ -14604,16 +14226,16 @@ rarely2:
 // func erfFloat64NEON(a *Args)
 TEXT ·erfFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 4224(R26), F0
-	FMOVQ 4240(R26), F1
+	FMOVQ 4192(R26), F0
+	FMOVQ 4208(R26), F1
 	FMOVQ 224(R26), F2
 	FMOVQ 240(R26), F3
 	FMOVQ 256(R26), F4
 	FMOVQ 288(R26), F5
 	FMOVQ 304(R26), F6
 	FMOVQ 2240(R26), F7
-	FMOVQ 4256(R26), F8
-	FMOVQ 4272(R26), F9
+	FMOVQ 4224(R26), F8
+	FMOVQ 4240(R26), F9
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14632,8 +14254,7 @@ TEXT ·erfFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $8, R6
@@ -14642,11 +14263,11 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F10
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
@@ -14793,109 +14414,109 @@ loop4:
 	WORD $0x6e76fdf6 // fdiv v22.2d, v15.2d, v22.2d
 	WORD $0x6e77fe17 // fdiv v23.2d, v16.2d, v23.2d
 	WORD $0x6e78fe38 // fdiv v24.2d, v17.2d, v24.2d
-	FMOVQ 4288(R26), F25
+	FMOVQ 4256(R26), F25
 	VFMLA V21.D2, V8.D2, V25.D2
-	FMOVQ 4288(R26), F27
+	FMOVQ 4256(R26), F27
 	VFMLA V22.D2, V8.D2, V27.D2
-	FMOVQ 4288(R26), F28
+	FMOVQ 4256(R26), F28
 	VFMLA V23.D2, V8.D2, V28.D2
-	FMOVQ 4288(R26), F29
+	FMOVQ 4256(R26), F29
 	VFMLA V24.D2, V8.D2, V29.D2
-	FMOVQ 4304(R26), F30
+	FMOVQ 4272(R26), F30
 	VFMLA V21.D2, V25.D2, V30.D2
-	FMOVQ 4304(R26), F25
+	FMOVQ 4272(R26), F25
 	VFMLA V22.D2, V27.D2, V25.D2
-	FMOVQ 4304(R26), F27
+	FMOVQ 4272(R26), F27
 	VFMLA V23.D2, V28.D2, V27.D2
+	FMOVQ 4272(R26), F28
+	VFMLA V24.D2, V29.D2, V28.D2
+	FMOVQ 4288(R26), F29
+	VFMLA V21.D2, V30.D2, V29.D2
+	FMOVQ 4288(R26), F30
+	VFMLA V22.D2, V25.D2, V30.D2
+	FMOVQ 4288(R26), F25
+	VFMLA V23.D2, V27.D2, V25.D2
+	FMOVQ 4288(R26), F27
+	VFMLA V24.D2, V28.D2, V27.D2
 	FMOVQ 4304(R26), F28
-	VFMLA V24.D2, V29.D2, V28.D2
-	FMOVQ 4320(R26), F29
-	VFMLA V21.D2, V30.D2, V29.D2
-	FMOVQ 4320(R26), F30
-	VFMLA V22.D2, V25.D2, V30.D2
-	FMOVQ 4320(R26), F25
-	VFMLA V23.D2, V27.D2, V25.D2
+	VFMLA V21.D2, V29.D2, V28.D2
+	FMOVQ 4304(R26), F29
+	VFMLA V22.D2, V30.D2, V29.D2
+	FMOVQ 4304(R26), F30
+	VFMLA V23.D2, V25.D2, V30.D2
+	FMOVQ 4304(R26), F25
+	VFMLA V24.D2, V27.D2, V25.D2
 	FMOVQ 4320(R26), F27
-	VFMLA V24.D2, V28.D2, V27.D2
-	FMOVQ 4336(R26), F28
-	VFMLA V21.D2, V29.D2, V28.D2
-	FMOVQ 4336(R26), F29
-	VFMLA V22.D2, V30.D2, V29.D2
-	FMOVQ 4336(R26), F30
-	VFMLA V23.D2, V25.D2, V30.D2
+	VFMLA V21.D2, V28.D2, V27.D2
+	FMOVQ 4320(R26), F28
+	VFMLA V22.D2, V29.D2, V28.D2
+	FMOVQ 4320(R26), F29
+	VFMLA V23.D2, V30.D2, V29.D2
+	FMOVQ 4320(R26), F30
+	VFMLA V24.D2, V25.D2, V30.D2
 	FMOVQ 4336(R26), F25
-	VFMLA V24.D2, V27.D2, V25.D2
-	FMOVQ 4352(R26), F27
-	VFMLA V21.D2, V28.D2, V27.D2
-	FMOVQ 4352(R26), F28
-	VFMLA V22.D2, V29.D2, V28.D2
-	FMOVQ 4352(R26), F29
-	VFMLA V23.D2, V30.D2, V29.D2
+	VFMLA V21.D2, V27.D2, V25.D2
+	FMOVQ 4336(R26), F27
+	VFMLA V22.D2, V28.D2, V27.D2
+	FMOVQ 4336(R26), F28
+	VFMLA V23.D2, V29.D2, V28.D2
+	FMOVQ 4336(R26), F29
+	VFMLA V24.D2, V30.D2, V29.D2
 	FMOVQ 4352(R26), F30
-	VFMLA V24.D2, V25.D2, V30.D2
-	FMOVQ 4368(R26), F25
-	VFMLA V21.D2, V27.D2, V25.D2
-	FMOVQ 4368(R26), F27
-	VFMLA V22.D2, V28.D2, V27.D2
-	FMOVQ 4368(R26), F28
-	VFMLA V23.D2, V29.D2, V28.D2
+	VFMLA V21.D2, V25.D2, V30.D2
+	FMOVQ 4352(R26), F25
+	VFMLA V22.D2, V27.D2, V25.D2
+	FMOVQ 4352(R26), F27
+	VFMLA V23.D2, V28.D2, V27.D2
+	FMOVQ 4352(R26), F28
+	VFMLA V24.D2, V29.D2, V28.D2
 	FMOVQ 4368(R26), F29
-	VFMLA V24.D2, V30.D2, V29.D2
-	FMOVQ 4384(R26), F30
-	VFMLA V21.D2, V25.D2, V30.D2
-	FMOVQ 4384(R26), F25
-	VFMLA V22.D2, V27.D2, V25.D2
-	FMOVQ 4384(R26), F27
-	VFMLA V23.D2, V28.D2, V27.D2
-	FMOVQ 4384(R26), F28
-	VFMLA V24.D2, V29.D2, V28.D2
-	FMOVQ 4400(R26), F29
 	VFMLA V21.D2, V30.D2, V29.D2
-	FMOVQ 4400(R26), F30
+	FMOVQ 4368(R26), F30
 	VFMLA V22.D2, V25.D2, V30.D2
-	FMOVQ 4400(R26), F25
+	FMOVQ 4368(R26), F25
 	VFMLA V23.D2, V27.D2, V25.D2
-	FMOVQ 4400(R26), F27
+	FMOVQ 4368(R26), F27
 	VFMLA V24.D2, V28.D2, V27.D2
-	FMOVQ 4416(R26), F28
+	FMOVQ 4384(R26), F28
 	VFMLA V21.D2, V29.D2, V28.D2
-	FMOVQ 4416(R26), F29
+	FMOVQ 4384(R26), F29
 	VFMLA V22.D2, V30.D2, V29.D2
-	FMOVQ 4416(R26), F30
+	FMOVQ 4384(R26), F30
 	VFMLA V23.D2, V25.D2, V30.D2
-	FMOVQ 4416(R26), F25
+	FMOVQ 4384(R26), F25
 	VFMLA V24.D2, V27.D2, V25.D2
-	FMOVQ 4432(R26), F27
+	FMOVQ 4400(R26), F27
 	VFMLA V21.D2, V28.D2, V27.D2
-	FMOVQ 4432(R26), F28
+	FMOVQ 4400(R26), F28
 	VFMLA V22.D2, V29.D2, V28.D2
-	FMOVQ 4432(R26), F29
+	FMOVQ 4400(R26), F29
 	VFMLA V23.D2, V30.D2, V29.D2
-	FMOVQ 4432(R26), F30
+	FMOVQ 4400(R26), F30
 	VFMLA V24.D2, V25.D2, V30.D2
-	FMOVQ 4448(R26), F25
+	FMOVQ 4416(R26), F25
 	VFMLA V21.D2, V27.D2, V25.D2
-	FMOVQ 4448(R26), F27
+	FMOVQ 4416(R26), F27
 	VFMLA V22.D2, V28.D2, V27.D2
-	FMOVQ 4448(R26), F28
+	FMOVQ 4416(R26), F28
 	VFMLA V23.D2, V29.D2, V28.D2
-	FMOVQ 4448(R26), F29
+	FMOVQ 4416(R26), F29
 	VFMLA V24.D2, V30.D2, V29.D2
-	FMOVQ 4464(R26), F30
+	FMOVQ 4432(R26), F30
 	VFMLA V21.D2, V25.D2, V30.D2
-	FMOVQ 4464(R26), F25
+	FMOVQ 4432(R26), F25
 	VFMLA V22.D2, V27.D2, V25.D2
-	FMOVQ 4464(R26), F27
+	FMOVQ 4432(R26), F27
 	VFMLA V23.D2, V28.D2, V27.D2
-	FMOVQ 4464(R26), F28
+	FMOVQ 4432(R26), F28
 	VFMLA V24.D2, V29.D2, V28.D2
-	FMOVQ 4480(R26), F29
+	FMOVQ 4448(R26), F29
 	VFMLA V21.D2, V30.D2, V29.D2
-	FMOVQ 4480(R26), F30
+	FMOVQ 4448(R26), F30
 	VFMLA V22.D2, V25.D2, V30.D2
-	FMOVQ 4480(R26), F25
+	FMOVQ 4448(R26), F25
 	VFMLA V23.D2, V27.D2, V25.D2
-	FMOVQ 4480(R26), F27
+	FMOVQ 4448(R26), F27
 	VFMLA V24.D2, V28.D2, V27.D2
 	FMOVQ 304(R26), F28
 	VFMLA V21.D2, V29.D2, V28.D2
@@ -14917,69 +14538,69 @@ loop4:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	FMOVQ 4496(R26), F25
+	FMOVQ 4464(R26), F25
 	VFMLA V18.D2, V9.D2, V25.D2
-	FMOVQ 4496(R26), F26
+	FMOVQ 4464(R26), F26
 	VFMLA V19.D2, V9.D2, V26.D2
-	FMOVQ 4496(R26), F27
+	FMOVQ 4464(R26), F27
 	VFMLA V20.D2, V9.D2, V27.D2
-	FMOVQ 4496(R26), F29
+	FMOVQ 4464(R26), F29
 	VFMLA V24.D2, V9.D2, V29.D2
-	FMOVQ 4512(R26), F30
+	FMOVQ 4480(R26), F30
 	VFMLA V18.D2, V25.D2, V30.D2
-	FMOVQ 4512(R26), F25
+	FMOVQ 4480(R26), F25
 	VFMLA V19.D2, V26.D2, V25.D2
-	FMOVQ 4512(R26), F26
+	FMOVQ 4480(R26), F26
 	VFMLA V20.D2, V27.D2, V26.D2
-	FMOVQ 4512(R26), F27
+	FMOVQ 4480(R26), F27
 	VFMLA V24.D2, V29.D2, V27.D2
-	FMOVQ 4528(R26), F29
+	FMOVQ 4496(R26), F29
 	VFMLA V18.D2, V30.D2, V29.D2
-	FMOVQ 4528(R26), F30
+	FMOVQ 4496(R26), F30
 	VFMLA V19.D2, V25.D2, V30.D2
-	FMOVQ 4528(R26), F25
+	FMOVQ 4496(R26), F25
 	VFMLA V20.D2, V26.D2, V25.D2
-	FMOVQ 4528(R26), F26
+	FMOVQ 4496(R26), F26
 	VFMLA V24.D2, V27.D2, V26.D2
-	FMOVQ 4544(R26), F27
+	FMOVQ 4512(R26), F27
 	VFMLA V18.D2, V29.D2, V27.D2
-	FMOVQ 4544(R26), F29
+	FMOVQ 4512(R26), F29
 	VFMLA V19.D2, V30.D2, V29.D2
-	FMOVQ 4544(R26), F30
+	FMOVQ 4512(R26), F30
 	VFMLA V20.D2, V25.D2, V30.D2
-	FMOVQ 4544(R26), F25
+	FMOVQ 4512(R26), F25
 	VFMLA V24.D2, V26.D2, V25.D2
-	FMOVQ 4560(R26), F26
+	FMOVQ 4528(R26), F26
 	VFMLA V18.D2, V27.D2, V26.D2
-	FMOVQ 4560(R26), F27
+	FMOVQ 4528(R26), F27
 	VFMLA V19.D2, V29.D2, V27.D2
-	FMOVQ 4560(R26), F29
+	FMOVQ 4528(R26), F29
 	VFMLA V20.D2, V30.D2, V29.D2
-	FMOVQ 4560(R26), F30
+	FMOVQ 4528(R26), F30
 	VFMLA V24.D2, V25.D2, V30.D2
-	FMOVQ 4576(R26), F25
+	FMOVQ 4544(R26), F25
 	VFMLA V18.D2, V26.D2, V25.D2
-	FMOVQ 4576(R26), F26
+	FMOVQ 4544(R26), F26
 	VFMLA V19.D2, V27.D2, V26.D2
-	FMOVQ 4576(R26), F27
+	FMOVQ 4544(R26), F27
 	VFMLA V20.D2, V29.D2, V27.D2
-	FMOVQ 4576(R26), F29
+	FMOVQ 4544(R26), F29
 	VFMLA V24.D2, V30.D2, V29.D2
-	FMOVQ 4592(R26), F30
+	FMOVQ 4560(R26), F30
 	VFMLA V18.D2, V25.D2, V30.D2
-	FMOVQ 4592(R26), F25
+	FMOVQ 4560(R26), F25
 	VFMLA V19.D2, V26.D2, V25.D2
-	FMOVQ 4592(R26), F26
+	FMOVQ 4560(R26), F26
 	VFMLA V20.D2, V27.D2, V26.D2
-	FMOVQ 4592(R26), F27
+	FMOVQ 4560(R26), F27
 	VFMLA V24.D2, V29.D2, V27.D2
-	FMOVQ 4608(R26), F29
+	FMOVQ 4576(R26), F29
 	VFMLA V18.D2, V30.D2, V29.D2
-	FMOVQ 4608(R26), F18
+	FMOVQ 4576(R26), F18
 	VFMLA V19.D2, V25.D2, V18.D2
-	FMOVQ 4608(R26), F19
+	FMOVQ 4576(R26), F19
 	VFMLA V20.D2, V26.D2, V19.D2
-	FMOVQ 4608(R26), F20
+	FMOVQ 4576(R26), F20
 	VFMLA V24.D2, V27.D2, V20.D2
 	VMOV V14.B16, V24.B16
 	VFMLA V14.D2, V29.D2, V24.D2
@@ -15026,10 +14647,8 @@ loop7:
 endif9:
 	VMOVI $0, V10.B16
 	ADD R6<<3, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R8), V10.D[0]
 
 piece10:
@@ -15071,8 +14690,12 @@ endif8:
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e67d56c // fadd v12.2d, v11.2d, v7.2d
 	WORD $0x6e6cfd6c // fdiv v12.2d, v11.2d, v12.2d
-	FMOVQ 4288(R26), F13
+	FMOVQ 4256(R26), F13
 	VFMLA V12.D2, V8.D2, V13.D2
+	FMOVQ 4272(R26), F15
+	VFMLA V12.D2, V13.D2, V15.D2
+	FMOVQ 4288(R26), F13
+	VFMLA V12.D2, V15.D2, V13.D2
 	FMOVQ 4304(R26), F15
 	VFMLA V12.D2, V13.D2, V15.D2
 	FMOVQ 4320(R26), F13
@@ -15093,17 +14716,17 @@ endif8:
 	VFMLA V12.D2, V13.D2, V15.D2
 	FMOVQ 4448(R26), F13
 	VFMLA V12.D2, V15.D2, V13.D2
-	FMOVQ 4464(R26), F15
-	VFMLA V12.D2, V13.D2, V15.D2
-	FMOVQ 4480(R26), F13
-	VFMLA V12.D2, V15.D2, V13.D2
 	FMOVQ 304(R26), F15
 	VFMLA V12.D2, V13.D2, V15.D2
 	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
 	WORD $0x4eefd4cf // fsub v15.2d, v6.2d, v15.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 4496(R26), F13
+	FMOVQ 4464(R26), F13
 	VFMLA V12.D2, V9.D2, V13.D2
+	FMOVQ 4480(R26), F14
+	VFMLA V12.D2, V13.D2, V14.D2
+	FMOVQ 4496(R26), F13
+	VFMLA V12.D2, V14.D2, V13.D2
 	FMOVQ 4512(R26), F14
 	VFMLA V12.D2, V13.D2, V14.D2
 	FMOVQ 4528(R26), F13
@@ -15113,10 +14736,6 @@ endif8:
 	FMOVQ 4560(R26), F13
 	VFMLA V12.D2, V14.D2, V13.D2
 	FMOVQ 4576(R26), F14
-	VFMLA V12.D2, V13.D2, V14.D2
-	FMOVQ 4592(R26), F13
-	VFMLA V12.D2, V14.D2, V13.D2
-	FMOVQ 4608(R26), F14
 	VFMLA V12.D2, V13.D2, V14.D2
 	VMOV V11.B16, V12.B16
 	VFMLA V11.D2, V14.D2, V12.D2
@@ -15132,8 +14751,7 @@ endif8:
 	B endif11
 
 endif12:
-	TST $1, R6
-	BEQ piece13
+	TBZ $0, R6, piece13
 	FMOVD F15, 0(R1)
 
 piece13:
@@ -15167,18 +14785,18 @@ rarely2:
 // func erfFloat16NEON(a *Args)
 TEXT ·erfFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 4624(R26), F0
-	FMOVQ 4640(R26), F1
-	FMOVQ 32(R26), F2
-	FMOVQ 4656(R26), F3
-	FMOVQ 3776(R26), F4
-	VMOVI $4, V5.B16
-	FMOVQ 1840(R26), F6
-	FMOVQ 4672(R26), F7
-	FMOVQ 4688(R26), F8
-	FMOVQ 4704(R26), F9
-	FMOVQ 4720(R26), F10
-	FMOVQ 4736(R26), F11
+	FMOVQ 4592(R26), F0
+	FMOVQ 4608(R26), F1
+	FMOVQ 3760(R26), F2
+	VMOVI $4, V3.B16
+	FMOVQ 1840(R26), F4
+	FMOVQ 4624(R26), F5
+	FMOVQ 4640(R26), F6
+	FMOVQ 4656(R26), F7
+	FMOVQ 4672(R26), F8
+	FMOVQ 4688(R26), F9
+	FMOVQ 4704(R26), F10
+	FMOVQ 1504(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -15197,8 +14815,7 @@ TEXT ·erfFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -15207,11 +14824,11 @@ endif3:
 
 loop4:
 	FMOVD 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F13
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F14
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVD 0(R8), F15
 	ADD R3<<1, R2, R2
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
@@ -15234,67 +14851,66 @@ loop4:
 	VFMLA V1.S4, V18.S4, V22.S4
 	FMOVQ 32(R26), F23
 	VFMLA V1.S4, V19.S4, V23.S4
-	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
-	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
-	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
-	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
-	VFMLS V3.S4, V24.S4, V16.S4
-	VFMLS V3.S4, V25.S4, V17.S4
-	VFMLS V3.S4, V26.S4, V18.S4
-	VFMLS V3.S4, V27.S4, V19.S4
-	VAND V4.B16, V20.B16, V20.B16
-	VAND V4.B16, V21.B16, V21.B16
-	VAND V4.B16, V22.B16, V22.B16
-	VAND V4.B16, V23.B16, V23.B16
-	WORD $0x4ea59e94 // mul v20.4s, v20.4s, v5.4s
-	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
-	WORD $0x4ea59ed6 // mul v22.4s, v22.4s, v5.4s
-	WORD $0x4ea59ef7 // mul v23.4s, v23.4s, v5.4s
-	VEOR V6.B16, V20.B16, V20.B16
-	VEOR V6.B16, V21.B16, V21.B16
-	VEOR V6.B16, V22.B16, V22.B16
-	VEOR V6.B16, V23.B16, V23.B16
-	WORD $0x4e1400f8 // tbl v24.16b, {v7.16b}, v20.16b
-	WORD $0x4e1500f9 // tbl v25.16b, {v7.16b}, v21.16b
-	WORD $0x4e1600fa // tbl v26.16b, {v7.16b}, v22.16b
-	WORD $0x4e1700fb // tbl v27.16b, {v7.16b}, v23.16b
-	WORD $0x4e14011c // tbl v28.16b, {v8.16b}, v20.16b
-	WORD $0x4e15011d // tbl v29.16b, {v8.16b}, v21.16b
-	WORD $0x4e16011e // tbl v30.16b, {v8.16b}, v22.16b
-	WORD $0x4e17011f // tbl v31.16b, {v8.16b}, v23.16b
+	VAND V2.B16, V20.B16, V20.B16
+	VAND V2.B16, V21.B16, V21.B16
+	VAND V2.B16, V22.B16, V22.B16
+	VAND V2.B16, V23.B16, V23.B16
+	WORD $0x4ea39e94 // mul v20.4s, v20.4s, v3.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	WORD $0x4ea39ed6 // mul v22.4s, v22.4s, v3.4s
+	WORD $0x4ea39ef7 // mul v23.4s, v23.4s, v3.4s
+	VEOR V4.B16, V20.B16, V20.B16
+	VEOR V4.B16, V21.B16, V21.B16
+	VEOR V4.B16, V22.B16, V22.B16
+	VEOR V4.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V5.B16], V24.B16
+	VTBL V21.B16, [V5.B16], V25.B16
+	VTBL V22.B16, [V5.B16], V26.B16
+	VTBL V23.B16, [V5.B16], V27.B16
+	VTBL V20.B16, [V6.B16], V28.B16
+	VTBL V21.B16, [V6.B16], V29.B16
+	VTBL V22.B16, [V6.B16], V30.B16
+	VTBL V23.B16, [V6.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140138 // tbl v24.16b, {v9.16b}, v20.16b
-	WORD $0x4e150139 // tbl v25.16b, {v9.16b}, v21.16b
-	WORD $0x4e16013a // tbl v26.16b, {v9.16b}, v22.16b
-	WORD $0x4e17013b // tbl v27.16b, {v9.16b}, v23.16b
+	VTBL V20.B16, [V7.B16], V24.B16
+	VTBL V21.B16, [V7.B16], V25.B16
+	VTBL V22.B16, [V7.B16], V26.B16
+	VTBL V23.B16, [V7.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	WORD $0x4e14015c // tbl v28.16b, {v10.16b}, v20.16b
-	WORD $0x4e15015d // tbl v29.16b, {v10.16b}, v21.16b
-	WORD $0x4e16015e // tbl v30.16b, {v10.16b}, v22.16b
-	WORD $0x4e17015f // tbl v31.16b, {v10.16b}, v23.16b
+	VTBL V20.B16, [V8.B16], V28.B16
+	VTBL V21.B16, [V8.B16], V29.B16
+	VTBL V22.B16, [V8.B16], V30.B16
+	VTBL V23.B16, [V8.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140174 // tbl v20.16b, {v11.16b}, v20.16b
-	WORD $0x4e150175 // tbl v21.16b, {v11.16b}, v21.16b
-	WORD $0x4e160176 // tbl v22.16b, {v11.16b}, v22.16b
-	WORD $0x4e170177 // tbl v23.16b, {v11.16b}, v23.16b
-	VFMLA V16.S4, V28.S4, V20.S4
-	VFMLA V17.S4, V29.S4, V21.S4
-	VFMLA V18.S4, V30.S4, V22.S4
-	VFMLA V19.S4, V31.S4, V23.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V12.B16, V20.B16
-	VBIT V16.B16, V13.B16, V21.B16
-	VBIT V16.B16, V14.B16, V22.B16
-	VBIT V16.B16, V15.B16, V23.B16
+	VTBL V20.B16, [V9.B16], V24.B16
+	VTBL V21.B16, [V9.B16], V25.B16
+	VTBL V22.B16, [V9.B16], V26.B16
+	VTBL V23.B16, [V9.B16], V27.B16
+	VFMLA V16.S4, V28.S4, V24.S4
+	VFMLA V17.S4, V29.S4, V25.S4
+	VFMLA V18.S4, V30.S4, V26.S4
+	VFMLA V19.S4, V31.S4, V27.S4
+	VTBL V20.B16, [V10.B16], V20.B16
+	VTBL V21.B16, [V10.B16], V21.B16
+	VTBL V22.B16, [V10.B16], V22.B16
+	VTBL V23.B16, [V10.B16], V23.B16
+	VFMLA V16.S4, V24.S4, V20.S4
+	VFMLA V17.S4, V25.S4, V21.S4
+	VFMLA V18.S4, V26.S4, V22.S4
+	VFMLA V19.S4, V27.S4, V23.S4
+	VBIT V11.B16, V12.B16, V20.B16
+	VBIT V11.B16, V13.B16, V21.B16
+	VBIT V11.B16, V14.B16, V22.B16
+	VBIT V11.B16, V15.B16, V23.B16
 	WORD $0x0e216a94 // fcvtn v20.4h, v20.4s
 	WORD $0x0e216ab5 // fcvtn v21.4h, v21.4s
 	WORD $0x0e216ad6 // fcvtn v22.4h, v22.4s
@@ -15322,17 +14938,14 @@ loop7:
 endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.S[0]
 
 piece11:
@@ -15343,22 +14956,21 @@ endif8:
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	FMOVQ 32(R26), F14
 	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
-	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
+	VAND V2.B16, V14.B16, V14.B16
+	WORD $0x4ea39dce // mul v14.4s, v14.4s, v3.4s
+	VEOR V4.B16, V14.B16, V14.B16
+	VTBL V14.B16, [V5.B16], V15.B16
+	VTBL V14.B16, [V6.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
+	VTBL V14.B16, [V7.B16], V15.B16
 	VFMLA V13.S4, V16.S4, V15.S4
-	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
+	VTBL V14.B16, [V8.B16], V16.B16
 	VFMLA V13.S4, V15.S4, V16.S4
-	WORD $0x4e0e016e // tbl v14.16b, {v11.16b}, v14.16b
-	VFMLA V13.S4, V16.S4, V14.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V14.B16
+	VTBL V14.B16, [V9.B16], V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V14.B16, [V10.B16], V14.B16
+	VFMLA V13.S4, V15.S4, V14.S4
+	VBIT V11.B16, V12.B16, V14.B16
 	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
 	CMP $4, R6
 	BLT endif13
@@ -15368,15 +14980,13 @@ endif8:
 
 endif13:
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece14
+	TBZ $1, R6, piece14
 	FMOVS F14, 0(R8)
-	WORD $0x6e0e21ce // ext v14.16b, v14.16b, v14.16b, #4
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R8, R8
 
 piece14:
-	TST $1, R6
-	BEQ piece15
+	TBZ $0, R6, piece15
 	VST1 V14.H[0], (R8)
 
 piece15:
@@ -15411,17 +15021,17 @@ rarely2:
 TEXT ·erfBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 544(R26), F0
-	FMOVQ 4752(R26), F1
-	FMOVQ 4768(R26), F2
-	FMOVQ 32(R26), F3
-	FMOVQ 4784(R26), F4
-	FMOVQ 3776(R26), F5
-	VMOVI $4, V6.B16
-	FMOVQ 1840(R26), F7
-	FMOVQ 4800(R26), F8
-	FMOVQ 4816(R26), F9
-	FMOVQ 4832(R26), F10
-	FMOVQ 4848(R26), F11
+	FMOVQ 4720(R26), F1
+	FMOVQ 4736(R26), F2
+	FMOVQ 3760(R26), F3
+	VMOVI $4, V4.B16
+	FMOVQ 1840(R26), F5
+	FMOVQ 4752(R26), F6
+	FMOVQ 4768(R26), F7
+	FMOVQ 4784(R26), F8
+	FMOVQ 4800(R26), F9
+	FMOVQ 1504(R26), F10
+	FMOVQ 560(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -15440,8 +15050,7 @@ TEXT ·erfBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
 	CMP $16, R6
@@ -15450,7 +15059,7 @@ endif3:
 
 loop4:
 	FMOVQ 0(R2), F12
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F13
 	ADD R3<<1, R2, R2
 	VSHL $16, V12.S4, V14.S4
@@ -15473,67 +15082,56 @@ loop4:
 	VFMLA V2.S4, V18.S4, V22.S4
 	FMOVQ 32(R26), F23
 	VFMLA V2.S4, V19.S4, V23.S4
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	VFMLS V4.S4, V24.S4, V16.S4
-	VFMLS V4.S4, V25.S4, V17.S4
-	VFMLS V4.S4, V26.S4, V18.S4
-	VFMLS V4.S4, V27.S4, V19.S4
-	VAND V5.B16, V20.B16, V20.B16
-	VAND V5.B16, V21.B16, V21.B16
-	VAND V5.B16, V22.B16, V22.B16
-	VAND V5.B16, V23.B16, V23.B16
-	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
-	WORD $0x4ea69eb5 // mul v21.4s, v21.4s, v6.4s
-	WORD $0x4ea69ed6 // mul v22.4s, v22.4s, v6.4s
-	WORD $0x4ea69ef7 // mul v23.4s, v23.4s, v6.4s
-	VEOR V7.B16, V20.B16, V20.B16
-	VEOR V7.B16, V21.B16, V21.B16
-	VEOR V7.B16, V22.B16, V22.B16
-	VEOR V7.B16, V23.B16, V23.B16
-	WORD $0x4e140118 // tbl v24.16b, {v8.16b}, v20.16b
-	WORD $0x4e150119 // tbl v25.16b, {v8.16b}, v21.16b
-	WORD $0x4e16011a // tbl v26.16b, {v8.16b}, v22.16b
-	WORD $0x4e17011b // tbl v27.16b, {v8.16b}, v23.16b
-	WORD $0x4e14013c // tbl v28.16b, {v9.16b}, v20.16b
-	WORD $0x4e15013d // tbl v29.16b, {v9.16b}, v21.16b
-	WORD $0x4e16013e // tbl v30.16b, {v9.16b}, v22.16b
-	WORD $0x4e17013f // tbl v31.16b, {v9.16b}, v23.16b
+	VAND V3.B16, V20.B16, V20.B16
+	VAND V3.B16, V21.B16, V21.B16
+	VAND V3.B16, V22.B16, V22.B16
+	VAND V3.B16, V23.B16, V23.B16
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea49eb5 // mul v21.4s, v21.4s, v4.4s
+	WORD $0x4ea49ed6 // mul v22.4s, v22.4s, v4.4s
+	WORD $0x4ea49ef7 // mul v23.4s, v23.4s, v4.4s
+	VEOR V5.B16, V20.B16, V20.B16
+	VEOR V5.B16, V21.B16, V21.B16
+	VEOR V5.B16, V22.B16, V22.B16
+	VEOR V5.B16, V23.B16, V23.B16
+	VTBL V20.B16, [V6.B16], V24.B16
+	VTBL V21.B16, [V6.B16], V25.B16
+	VTBL V22.B16, [V6.B16], V26.B16
+	VTBL V23.B16, [V6.B16], V27.B16
+	VTBL V20.B16, [V7.B16], V28.B16
+	VTBL V21.B16, [V7.B16], V29.B16
+	VTBL V22.B16, [V7.B16], V30.B16
+	VTBL V23.B16, [V7.B16], V31.B16
 	VFMLA V16.S4, V24.S4, V28.S4
 	VFMLA V17.S4, V25.S4, V29.S4
 	VFMLA V18.S4, V26.S4, V30.S4
 	VFMLA V19.S4, V27.S4, V31.S4
-	WORD $0x4e140158 // tbl v24.16b, {v10.16b}, v20.16b
-	WORD $0x4e150159 // tbl v25.16b, {v10.16b}, v21.16b
-	WORD $0x4e16015a // tbl v26.16b, {v10.16b}, v22.16b
-	WORD $0x4e17015b // tbl v27.16b, {v10.16b}, v23.16b
+	VTBL V20.B16, [V8.B16], V24.B16
+	VTBL V21.B16, [V8.B16], V25.B16
+	VTBL V22.B16, [V8.B16], V26.B16
+	VTBL V23.B16, [V8.B16], V27.B16
 	VFMLA V16.S4, V28.S4, V24.S4
 	VFMLA V17.S4, V29.S4, V25.S4
 	VFMLA V18.S4, V30.S4, V26.S4
 	VFMLA V19.S4, V31.S4, V27.S4
-	WORD $0x4e140174 // tbl v20.16b, {v11.16b}, v20.16b
-	WORD $0x4e150175 // tbl v21.16b, {v11.16b}, v21.16b
-	WORD $0x4e160176 // tbl v22.16b, {v11.16b}, v22.16b
-	WORD $0x4e170177 // tbl v23.16b, {v11.16b}, v23.16b
+	VTBL V20.B16, [V9.B16], V20.B16
+	VTBL V21.B16, [V9.B16], V21.B16
+	VTBL V22.B16, [V9.B16], V22.B16
+	VTBL V23.B16, [V9.B16], V23.B16
 	VFMLA V16.S4, V24.S4, V20.S4
 	VFMLA V17.S4, V25.S4, V21.S4
 	VFMLA V18.S4, V26.S4, V22.S4
 	VFMLA V19.S4, V27.S4, V23.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V14.B16, V20.B16
-	VBIT V16.B16, V15.B16, V21.B16
-	VBIT V16.B16, V12.B16, V22.B16
-	VBIT V16.B16, V13.B16, V23.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V20.S4, V20.S4
-	VADD V12.S4, V21.S4, V21.S4
+	VBIT V10.B16, V14.B16, V20.B16
+	VBIT V10.B16, V15.B16, V21.B16
+	VBIT V10.B16, V12.B16, V22.B16
+	VBIT V10.B16, V13.B16, V23.B16
+	VADD V11.S4, V20.S4, V20.S4
+	VADD V11.S4, V21.S4, V21.S4
 	VUSHR $16, V20.S4, V20.S4
 	VUSHR $16, V21.S4, V21.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V22.S4, V22.S4
-	VADD V12.S4, V23.S4, V23.S4
+	VADD V11.S4, V22.S4, V22.S4
+	VADD V11.S4, V23.S4, V23.S4
 	VBIT V0.B16, V22.B16, V20.B16
 	VBIT V0.B16, V23.B16, V21.B16
 	FMOVQ F20, 0(R1)
@@ -15557,24 +15155,20 @@ loop7:
 endif9:
 	VMOVI $0, V12.B16
 	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece10
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R8), V12.H[0]
 
 piece10:
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.S[0]
 
 piece11:
-	TST $4, R6
-	BEQ piece12
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R8), V12.D[0]
 
 piece12:
@@ -15590,38 +15184,31 @@ endif8:
 	VFMLA V2.S4, V14.S4, V16.S4
 	FMOVQ 32(R26), F17
 	VFMLA V2.S4, V15.S4, V17.S4
-	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
-	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
-	VFMLS V4.S4, V18.S4, V14.S4
-	VFMLS V4.S4, V19.S4, V15.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	WORD $0x4e100112 // tbl v18.16b, {v8.16b}, v16.16b
-	WORD $0x4e110113 // tbl v19.16b, {v8.16b}, v17.16b
-	WORD $0x4e100134 // tbl v20.16b, {v9.16b}, v16.16b
-	WORD $0x4e110135 // tbl v21.16b, {v9.16b}, v17.16b
+	VAND V3.B16, V16.B16, V16.B16
+	VAND V3.B16, V17.B16, V17.B16
+	WORD $0x4ea49e10 // mul v16.4s, v16.4s, v4.4s
+	WORD $0x4ea49e31 // mul v17.4s, v17.4s, v4.4s
+	VEOR V5.B16, V16.B16, V16.B16
+	VEOR V5.B16, V17.B16, V17.B16
+	VTBL V16.B16, [V6.B16], V18.B16
+	VTBL V17.B16, [V6.B16], V19.B16
+	VTBL V16.B16, [V7.B16], V20.B16
+	VTBL V17.B16, [V7.B16], V21.B16
 	VFMLA V14.S4, V18.S4, V20.S4
 	VFMLA V15.S4, V19.S4, V21.S4
-	WORD $0x4e100152 // tbl v18.16b, {v10.16b}, v16.16b
-	WORD $0x4e110153 // tbl v19.16b, {v10.16b}, v17.16b
+	VTBL V16.B16, [V8.B16], V18.B16
+	VTBL V17.B16, [V8.B16], V19.B16
 	VFMLA V14.S4, V20.S4, V18.S4
 	VFMLA V15.S4, V21.S4, V19.S4
-	WORD $0x4e100170 // tbl v16.16b, {v11.16b}, v16.16b
-	WORD $0x4e110171 // tbl v17.16b, {v11.16b}, v17.16b
+	VTBL V16.B16, [V9.B16], V16.B16
+	VTBL V17.B16, [V9.B16], V17.B16
 	VFMLA V14.S4, V18.S4, V16.S4
 	VFMLA V15.S4, V19.S4, V17.S4
-	FMOVQ 1504(R26), F14
-	VBIT V14.B16, V13.B16, V16.B16
-	VBIT V14.B16, V12.B16, V17.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V16.S4, V16.S4
+	VBIT V10.B16, V13.B16, V16.B16
+	VBIT V10.B16, V12.B16, V17.B16
+	VADD V11.S4, V16.S4, V16.S4
 	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V17.S4, V17.S4
+	VADD V11.S4, V17.S4, V17.S4
 	VBIT V0.B16, V17.B16, V16.B16
 	CMP $8, R6
 	BLT endif14
@@ -15631,22 +15218,19 @@ endif8:
 
 endif14:
 	MOVD R1, R8
-	TST $4, R6
-	BEQ piece15
+	TBZ $2, R6, piece15
 	FMOVD F16, 0(R8)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R8, R8
 
 piece15:
-	TST $2, R6
-	BEQ piece16
+	TBZ $1, R6, piece16
 	FMOVS F16, 0(R8)
-	WORD $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
+	VEXT $4, V16.B16, V16.B16, V16.B16
 	ADD $4, R8, R8
 
 piece16:
-	TST $1, R6
-	BEQ piece17
+	TBZ $0, R6, piece17
 	VST1 V16.H[0], (R8)
 
 piece17:
@@ -16143,146 +15727,140 @@ DATA constants<>+3696(SB)/8, $0x419b43d5419b43d5
 DATA constants<>+3704(SB)/8, $0x419b43d5419b43d5
 DATA constants<>+3712(SB)/8, $0x4043c133ab16db99
 DATA constants<>+3720(SB)/8, $0x4043c133ab16db99
-DATA constants<>+3728(SB)/8, $0x409c0000409c0000
-DATA constants<>+3736(SB)/8, $0x409c0000409c0000
-DATA constants<>+3744(SB)/8, $0x3f1d89d93f1d89d9
-DATA constants<>+3752(SB)/8, $0x3f1d89d93f1d89d9
-DATA constants<>+3760(SB)/8, $0x3fd000003fd00000
-DATA constants<>+3768(SB)/8, $0x3fd000003fd00000
-DATA constants<>+3776(SB)/8, $0x0000000300000003
-DATA constants<>+3784(SB)/8, $0x0000000300000003
-DATA constants<>+3792(SB)/8, $0xbb35ed403d0ecf8b
-DATA constants<>+3800(SB)/8, $0x3e1413583a5dfa95
-DATA constants<>+3808(SB)/8, $0xbca7b7213dafe85c
-DATA constants<>+3816(SB)/8, $0x3e9768d2bb1086d2
-DATA constants<>+3824(SB)/8, $0x3d9db1d9beb85204
-DATA constants<>+3832(SB)/8, $0x3e59c0c23b80ba9f
-DATA constants<>+3840(SB)/8, $0xbe09735a3b382283
-DATA constants<>+3848(SB)/8, $0x3d7fb931bbc1d63a
-DATA constants<>+3856(SB)/8, $0x3e12f7b53f7ffce9
-DATA constants<>+3864(SB)/8, $0x3bde716e3bc49454
-DATA constants<>+3872(SB)/8, $0x3f6ce67b00000000
-DATA constants<>+3880(SB)/8, $0x3f8000003f7f3b16
-DATA constants<>+3888(SB)/8, $0x4074080040740800
-DATA constants<>+3896(SB)/8, $0x4074080040740800
-DATA constants<>+3904(SB)/8, $0x3f496ab53f496ab5
-DATA constants<>+3912(SB)/8, $0x3f496ab53f496ab5
-DATA constants<>+3920(SB)/8, $0x3fa2b0003fa2b000
-DATA constants<>+3928(SB)/8, $0x3fa2b0003fa2b000
-DATA constants<>+3936(SB)/8, $0xbb3d9dc83e043208
-DATA constants<>+3944(SB)/8, $0x3f28940abc026b48
-DATA constants<>+3952(SB)/8, $0x3dc7e367bec0e777
-DATA constants<>+3960(SB)/8, $0x3f58faac3c8bfbea
-DATA constants<>+3968(SB)/8, $0xbe6f36c23ba06367
-DATA constants<>+3976(SB)/8, $0x3eadc983bcc543b3
-DATA constants<>+3984(SB)/8, $0x3e8b088d3f7ffa44
-DATA constants<>+3992(SB)/8, $0x3d3ef3f73cc75fe5
-DATA constants<>+4000(SB)/8, $0x3f5aaa2a00000000
-DATA constants<>+4008(SB)/8, $0x3f8000003f7cd8c9
-DATA constants<>+4016(SB)/8, $0x407ae000407ae000
-DATA constants<>+4024(SB)/8, $0x407ae000407ae000
-DATA constants<>+4032(SB)/8, $0x3f43ec1a3f43ec1a
-DATA constants<>+4040(SB)/8, $0x3f43ec1a3f43ec1a
-DATA constants<>+4048(SB)/8, $0x3fa740003fa74000
-DATA constants<>+4056(SB)/8, $0x3fa740003fa74000
-DATA constants<>+4064(SB)/8, $0x3a5e45103d466af1
-DATA constants<>+4072(SB)/8, $0x3e1ac5d2b9302077
-DATA constants<>+4080(SB)/8, $0xbb95ab20bdf132bc
-DATA constants<>+4088(SB)/8, $0x3ee453e73955253e
-DATA constants<>+4096(SB)/8, $0x3ab2886f3dcfc810
-DATA constants<>+4104(SB)/8, $0x3f0c74f13a31efb2
-DATA constants<>+4112(SB)/8, $0x3cb49a5abd946f18
-DATA constants<>+4120(SB)/8, $0x3eba89b0bb1cff13
-DATA constants<>+4128(SB)/8, $0xbd2301693e0ac28e
-DATA constants<>+4136(SB)/8, $0x3e1095163b8f7203
-DATA constants<>+4144(SB)/8, $0xbc972960bb7cecde
-DATA constants<>+4152(SB)/8, $0x3d03de70bbb8f560
-DATA constants<>+4160(SB)/8, $0x3e28a95fbec0691f
-DATA constants<>+4168(SB)/8, $0x3b87a3313ba8c21b
-DATA constants<>+4176(SB)/8, $0xbe88e6b3b7305b86
-DATA constants<>+4184(SB)/8, $0x398bd42abb5125fb
-DATA constants<>+4192(SB)/8, $0x3e518bd13f906ebb
-DATA constants<>+4200(SB)/8, $0x36ea63273a9ffabe
-DATA constants<>+4208(SB)/8, $0x3f6f74fa00000000
-DATA constants<>+4216(SB)/8, $0x3f8000003f7ff1a2
-DATA constants<>+4224(SB)/8, $0x4018000000000000
-DATA constants<>+4232(SB)/8, $0x4018000000000000
-DATA constants<>+4240(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+4248(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+4256(SB)/8, $0xbf830104a57bbf2b
-DATA constants<>+4264(SB)/8, $0xbf830104a57bbf2b
-DATA constants<>+4272(SB)/8, $0x3eb8e9c6086e3edf
-DATA constants<>+4280(SB)/8, $0x3eb8e9c6086e3edf
-DATA constants<>+4288(SB)/8, $0x3f8cf4b2266344f1
-DATA constants<>+4296(SB)/8, $0x3f8cf4b2266344f1
-DATA constants<>+4304(SB)/8, $0x3f8a429fbd1d8846
-DATA constants<>+4312(SB)/8, $0x3f8a429fbd1d8846
-DATA constants<>+4320(SB)/8, $0xbf811ea215e9a536
-DATA constants<>+4328(SB)/8, $0xbf811ea215e9a536
-DATA constants<>+4336(SB)/8, $0xbfa9d55e95c2a95d
-DATA constants<>+4344(SB)/8, $0xbfa9d55e95c2a95d
-DATA constants<>+4352(SB)/8, $0xbf974fd0e8c20621
-DATA constants<>+4360(SB)/8, $0xbf974fd0e8c20621
-DATA constants<>+4368(SB)/8, $0x3fc41fc205dc350a
-DATA constants<>+4376(SB)/8, $0x3fc41fc205dc350a
-DATA constants<>+4384(SB)/8, $0x3fc2e83ea8e0026b
-DATA constants<>+4392(SB)/8, $0x3fc2e83ea8e0026b
-DATA constants<>+4400(SB)/8, $0xbfe2d2d42389785d
-DATA constants<>+4408(SB)/8, $0xbfe2d2d42389785d
-DATA constants<>+4416(SB)/8, $0xbfd79ea43bab5326
-DATA constants<>+4424(SB)/8, $0xbfd79ea43bab5326
-DATA constants<>+4432(SB)/8, $0x4009758791749ac2
-DATA constants<>+4440(SB)/8, $0x4009758791749ac2
-DATA constants<>+4448(SB)/8, $0xc016c8aa6560cf16
-DATA constants<>+4456(SB)/8, $0xc016c8aa6560cf16
-DATA constants<>+4464(SB)/8, $0x4016759e83ce16a9
-DATA constants<>+4472(SB)/8, $0x4016759e83ce16a9
-DATA constants<>+4480(SB)/8, $0xc00b14c2f863e940
-DATA constants<>+4488(SB)/8, $0xc00b14c2f863e940
-DATA constants<>+4496(SB)/8, $0xbeef29452575ff7d
-DATA constants<>+4504(SB)/8, $0xbeef29452575ff7d
-DATA constants<>+4512(SB)/8, $0x3f1f993b2a5d6602
-DATA constants<>+4520(SB)/8, $0x3f1f993b2a5d6602
-DATA constants<>+4528(SB)/8, $0xbf4c02d7af8036c3
-DATA constants<>+4536(SB)/8, $0xbf4c02d7af8036c3
-DATA constants<>+4544(SB)/8, $0x3f7565bccaad0c58
-DATA constants<>+4552(SB)/8, $0x3f7565bccaad0c58
-DATA constants<>+4560(SB)/8, $0xbf9b82ce312532f7
-DATA constants<>+4568(SB)/8, $0xbf9b82ce312532f7
-DATA constants<>+4576(SB)/8, $0x3fbce2f21a044c9c
-DATA constants<>+4584(SB)/8, $0x3fbce2f21a044c9c
-DATA constants<>+4592(SB)/8, $0xbfd812746b037a21
-DATA constants<>+4600(SB)/8, $0xbfd812746b037a21
-DATA constants<>+4608(SB)/8, $0x3fc06eba8214db69
-DATA constants<>+4616(SB)/8, $0x3fc06eba8214db69
-DATA constants<>+4624(SB)/8, $0x4030040040300400
-DATA constants<>+4632(SB)/8, $0x4030040040300400
-DATA constants<>+4640(SB)/8, $0x3f8b9fbc3f8b9fbc
-DATA constants<>+4648(SB)/8, $0x3f8b9fbc3f8b9fbc
-DATA constants<>+4656(SB)/8, $0x3f6ab0003f6ab000
-DATA constants<>+4664(SB)/8, $0x3f6ab0003f6ab000
-DATA constants<>+4672(SB)/8, $0x3dcde9e53dc26793
-DATA constants<>+4680(SB)/8, $0x3e790014bd2dc586
-DATA constants<>+4688(SB)/8, $0x3dbefb9bbecde032
-DATA constants<>+4696(SB)/8, $0x3e6ed7e13d9dbbb5
-DATA constants<>+4704(SB)/8, $0xbee4ed9e3b178152
-DATA constants<>+4712(SB)/8, $0x3d869c2cbd935452
-DATA constants<>+4720(SB)/8, $0x3ef9c4213f906dab
-DATA constants<>+4728(SB)/8, $0x3be3fa793d1fc943
-DATA constants<>+4736(SB)/8, $0x3f4e224800000000
-DATA constants<>+4744(SB)/8, $0x3f8000003f7d9096
-DATA constants<>+4752(SB)/8, $0x4018040040180400
-DATA constants<>+4760(SB)/8, $0x4018040040180400
-DATA constants<>+4768(SB)/8, $0x3fa1aae73fa1aae7
-DATA constants<>+4776(SB)/8, $0x3fa1aae73fa1aae7
-DATA constants<>+4784(SB)/8, $0x3f4ab0003f4ab000
-DATA constants<>+4792(SB)/8, $0x3f4ab0003f4ab000
-DATA constants<>+4800(SB)/8, $0x3ce5cdc3beb0caf1
-DATA constants<>+4808(SB)/8, $0x3ec261b13df9706b
-DATA constants<>+4816(SB)/8, $0xbee98a61bbcdfeb5
-DATA constants<>+4824(SB)/8, $0x3e52a2dcbe1c893d
-DATA constants<>+4832(SB)/8, $0x3f1acc733f90743b
-DATA constants<>+4840(SB)/8, $0x3d157f783dbc5eb1
-DATA constants<>+4848(SB)/8, $0x3f3c9bd700000000
-DATA constants<>+4856(SB)/8, $0x3f8000003f799a48
-GLOBL constants<>(SB), RODATA|NOPTR, $4864
+DATA constants<>+3728(SB)/8, $0x40bb380040bb3800
+DATA constants<>+3736(SB)/8, $0x40bb380040bb3800
+DATA constants<>+3744(SB)/8, $0x3f0344d73f0344d7
+DATA constants<>+3752(SB)/8, $0x3f0344d73f0344d7
+DATA constants<>+3760(SB)/8, $0x0000000300000003
+DATA constants<>+3768(SB)/8, $0x0000000300000003
+DATA constants<>+3776(SB)/8, $0x3b3069aa3c46b479
+DATA constants<>+3784(SB)/8, $0x000000003985e0c6
+DATA constants<>+3792(SB)/8, $0xbd35d1033df9269f
+DATA constants<>+3800(SB)/8, $0x00000000bbb882c0
+DATA constants<>+3808(SB)/8, $0x3e94fc36bec12e11
+DATA constants<>+3816(SB)/8, $0x000000003d4d1427
+DATA constants<>+3824(SB)/8, $0xbf76d9833bb1e419
+DATA constants<>+3832(SB)/8, $0x00000000be666570
+DATA constants<>+3840(SB)/8, $0x3fd202243f7ff8fe
+DATA constants<>+3848(SB)/8, $0x000000003f033ffd
+DATA constants<>+3856(SB)/8, $0xbe28113300000000
+DATA constants<>+3864(SB)/8, $0x3f8000003f062e41
+DATA constants<>+3872(SB)/8, $0x4092640040926400
+DATA constants<>+3880(SB)/8, $0x4092640040926400
+DATA constants<>+3888(SB)/8, $0x3f27e12e3f27e12e
+DATA constants<>+3896(SB)/8, $0x3f27e12e3f27e12e
+DATA constants<>+3904(SB)/8, $0xbc903b813e0df95a
+DATA constants<>+3912(SB)/8, $0x00000000bb54c8af
+DATA constants<>+3920(SB)/8, $0x3e4297e6bec4fe4a
+DATA constants<>+3928(SB)/8, $0x000000003d3dc448
+DATA constants<>+3936(SB)/8, $0xbf4874f23bd43ffa
+DATA constants<>+3944(SB)/8, $0x00000000be80c2f8
+DATA constants<>+3952(SB)/8, $0x3fbe1ea33f7ff77b
+DATA constants<>+3960(SB)/8, $0x000000003f1e508c
+DATA constants<>+3968(SB)/8, $0xbde7ac9c00000000
+DATA constants<>+3976(SB)/8, $0x3f8000003ed4a00b
+DATA constants<>+3984(SB)/8, $0x407ae000407ae000
+DATA constants<>+3992(SB)/8, $0x407ae000407ae000
+DATA constants<>+4000(SB)/8, $0x3f43ec1a3f43ec1a
+DATA constants<>+4008(SB)/8, $0x3f43ec1a3f43ec1a
+DATA constants<>+4016(SB)/8, $0x3fa740003fa74000
+DATA constants<>+4024(SB)/8, $0x3fa740003fa74000
+DATA constants<>+4032(SB)/8, $0x3a5e45103d466af1
+DATA constants<>+4040(SB)/8, $0x3e1ac5d2b9302077
+DATA constants<>+4048(SB)/8, $0xbb95ab20bdf132bc
+DATA constants<>+4056(SB)/8, $0x3ee453e73955253e
+DATA constants<>+4064(SB)/8, $0x3ab2886f3dcfc810
+DATA constants<>+4072(SB)/8, $0x3f0c74f13a31efb2
+DATA constants<>+4080(SB)/8, $0x3cb49a5abd946f18
+DATA constants<>+4088(SB)/8, $0x3eba89b0bb1cff13
+DATA constants<>+4096(SB)/8, $0xbd2301693e0ac28e
+DATA constants<>+4104(SB)/8, $0x3e1095163b8f7203
+DATA constants<>+4112(SB)/8, $0xbc972960bb7cecde
+DATA constants<>+4120(SB)/8, $0x3d03de70bbb8f560
+DATA constants<>+4128(SB)/8, $0x3e28a95fbec0691f
+DATA constants<>+4136(SB)/8, $0x3b87a3313ba8c21b
+DATA constants<>+4144(SB)/8, $0xbe88e6b3b7305b86
+DATA constants<>+4152(SB)/8, $0x398bd42abb5125fb
+DATA constants<>+4160(SB)/8, $0x3e518bd13f906ebb
+DATA constants<>+4168(SB)/8, $0x36ea63273a9ffabe
+DATA constants<>+4176(SB)/8, $0x3f6f74fa00000000
+DATA constants<>+4184(SB)/8, $0x3f8000003f7ff1a2
+DATA constants<>+4192(SB)/8, $0x4018000000000000
+DATA constants<>+4200(SB)/8, $0x4018000000000000
+DATA constants<>+4208(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+4216(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+4224(SB)/8, $0xbf830104a57bbf2b
+DATA constants<>+4232(SB)/8, $0xbf830104a57bbf2b
+DATA constants<>+4240(SB)/8, $0x3eb8e9c6086e3edf
+DATA constants<>+4248(SB)/8, $0x3eb8e9c6086e3edf
+DATA constants<>+4256(SB)/8, $0x3f8cf4b2266344f1
+DATA constants<>+4264(SB)/8, $0x3f8cf4b2266344f1
+DATA constants<>+4272(SB)/8, $0x3f8a429fbd1d8846
+DATA constants<>+4280(SB)/8, $0x3f8a429fbd1d8846
+DATA constants<>+4288(SB)/8, $0xbf811ea215e9a536
+DATA constants<>+4296(SB)/8, $0xbf811ea215e9a536
+DATA constants<>+4304(SB)/8, $0xbfa9d55e95c2a95d
+DATA constants<>+4312(SB)/8, $0xbfa9d55e95c2a95d
+DATA constants<>+4320(SB)/8, $0xbf974fd0e8c20621
+DATA constants<>+4328(SB)/8, $0xbf974fd0e8c20621
+DATA constants<>+4336(SB)/8, $0x3fc41fc205dc350a
+DATA constants<>+4344(SB)/8, $0x3fc41fc205dc350a
+DATA constants<>+4352(SB)/8, $0x3fc2e83ea8e0026b
+DATA constants<>+4360(SB)/8, $0x3fc2e83ea8e0026b
+DATA constants<>+4368(SB)/8, $0xbfe2d2d42389785d
+DATA constants<>+4376(SB)/8, $0xbfe2d2d42389785d
+DATA constants<>+4384(SB)/8, $0xbfd79ea43bab5326
+DATA constants<>+4392(SB)/8, $0xbfd79ea43bab5326
+DATA constants<>+4400(SB)/8, $0x4009758791749ac2
+DATA constants<>+4408(SB)/8, $0x4009758791749ac2
+DATA constants<>+4416(SB)/8, $0xc016c8aa6560cf16
+DATA constants<>+4424(SB)/8, $0xc016c8aa6560cf16
+DATA constants<>+4432(SB)/8, $0x4016759e83ce16a9
+DATA constants<>+4440(SB)/8, $0x4016759e83ce16a9
+DATA constants<>+4448(SB)/8, $0xc00b14c2f863e940
+DATA constants<>+4456(SB)/8, $0xc00b14c2f863e940
+DATA constants<>+4464(SB)/8, $0xbeef29452575ff7d
+DATA constants<>+4472(SB)/8, $0xbeef29452575ff7d
+DATA constants<>+4480(SB)/8, $0x3f1f993b2a5d6602
+DATA constants<>+4488(SB)/8, $0x3f1f993b2a5d6602
+DATA constants<>+4496(SB)/8, $0xbf4c02d7af8036c3
+DATA constants<>+4504(SB)/8, $0xbf4c02d7af8036c3
+DATA constants<>+4512(SB)/8, $0x3f7565bccaad0c58
+DATA constants<>+4520(SB)/8, $0x3f7565bccaad0c58
+DATA constants<>+4528(SB)/8, $0xbf9b82ce312532f7
+DATA constants<>+4536(SB)/8, $0xbf9b82ce312532f7
+DATA constants<>+4544(SB)/8, $0x3fbce2f21a044c9c
+DATA constants<>+4552(SB)/8, $0x3fbce2f21a044c9c
+DATA constants<>+4560(SB)/8, $0xbfd812746b037a21
+DATA constants<>+4568(SB)/8, $0xbfd812746b037a21
+DATA constants<>+4576(SB)/8, $0x3fc06eba8214db69
+DATA constants<>+4584(SB)/8, $0x3fc06eba8214db69
+DATA constants<>+4592(SB)/8, $0x4053380040533800
+DATA constants<>+4600(SB)/8, $0x4053380040533800
+DATA constants<>+4608(SB)/8, $0x3f68b4e53f68b4e5
+DATA constants<>+4616(SB)/8, $0x3f68b4e53f68b4e5
+DATA constants<>+4624(SB)/8, $0xbd6d3d803da7df82
+DATA constants<>+4632(SB)/8, $0x000000003c3030bb
+DATA constants<>+4640(SB)/8, $0x3eb82ac13ca108ca
+DATA constants<>+4648(SB)/8, $0x00000000be10849d
+DATA constants<>+4656(SB)/8, $0xbf3932e4bec2cf39
+DATA constants<>+4664(SB)/8, $0x000000003f3f5686
+DATA constants<>+4672(SB)/8, $0x3e34556939aa56e6
+DATA constants<>+4680(SB)/8, $0x00000000bfffe1ed
+DATA constants<>+4688(SB)/8, $0x3f8ac3823f906e9a
+DATA constants<>+4696(SB)/8, $0x00000000402d0cb8
+DATA constants<>+4704(SB)/8, $0x3b882c6b00000000
+DATA constants<>+4712(SB)/8, $0x3f800000bef685d1
+DATA constants<>+4720(SB)/8, $0x4036640040366400
+DATA constants<>+4728(SB)/8, $0x4036640040366400
+DATA constants<>+4736(SB)/8, $0x3f86be683f86be68
+DATA constants<>+4744(SB)/8, $0x3f86be683f86be68
+DATA constants<>+4752(SB)/8, $0x3dc0bfdbbeaa3987
+DATA constants<>+4760(SB)/8, $0x000000003d8975af
+DATA constants<>+4768(SB)/8, $0xbf2f07d6bc2e979f
+DATA constants<>+4776(SB)/8, $0x00000000bee631c8
+DATA constants<>+4784(SB)/8, $0x3fc0967d3f9079e8
+DATA constants<>+4792(SB)/8, $0x000000003f8182e6
+DATA constants<>+4800(SB)/8, $0xbd94c45d00000000
+DATA constants<>+4808(SB)/8, $0x3f8000003e6ee3b0
+GLOBL constants<>(SB), RODATA|NOPTR, $4816

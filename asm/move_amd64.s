@@ -160,7 +160,6 @@ endif25:
 	TESTQ   $+1, SI
 	JEQ     piece28
 	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R9), X0, X0
 
 piece28:
@@ -188,8 +187,8 @@ piece31:
 	TESTQ       $+16, SI
 	JEQ         piece32
 	SUBQ        $+16, R9
-	VMOVUPS     (R9), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R9), Y0, Y0
 
 piece32:
 	MOVQ         BX, R9
@@ -1703,7 +1702,6 @@ endif24:
 	TESTQ   $+1, SI
 	JEQ     piece27
 	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R9), X0, X0
 
 piece27:
@@ -1724,8 +1722,8 @@ piece29:
 	TESTQ       $+8, SI
 	JEQ         piece30
 	SUBQ        $+16, R9
-	VMOVUPS     (R9), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (R9), Y0, Y0
 
 piece30:
 	MOVQ         BX, R9
@@ -5756,7 +5754,6 @@ endif6:
 	TESTQ   $+1, DI
 	JEQ     piece9
 	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (SI), X0, X0
 
 piece9:
@@ -5784,8 +5781,8 @@ piece12:
 	TESTQ       $+16, DI
 	JEQ         piece13
 	SUBQ        $+16, SI
-	VMOVUPS     (SI), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (SI), Y0, Y0
 
 piece13:
 	TESTQ        $+16, DI

@@ -3065,7 +3065,6 @@ endif12:
 	TESTQ        $+1, DI
 	JEQ          piece15
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X2, X2
 	VPINSRB      $0x00, (R10), X2, X2
 
 piece15:
@@ -3206,7 +3205,6 @@ endif31:
 	TESTQ        $+1, R11
 	JEQ          piece34
 	SUBQ         $+1, CX
-	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (CX), X0, X0
 
 piece34:
@@ -3450,7 +3448,6 @@ endif12:
 	TESTQ        $+1, DI
 	JEQ          piece15
 	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X2, X2
 	VPINSRB      $0x00, (R10), X2, X2
 
 piece15:
@@ -3591,7 +3588,6 @@ endif31:
 	TESTQ        $+1, R11
 	JEQ          piece34
 	SUBQ         $+1, CX
-	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (CX), X0, X0
 
 piece34:
@@ -3840,7 +3836,6 @@ endif14:
 	TESTQ        $+1, R11
 	JEQ          piece17
 	SUBQ         $+2, CX
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (CX), X0, X0
 
 piece17:
@@ -4057,7 +4052,6 @@ endif14:
 	TESTQ        $+1, R11
 	JEQ          piece17
 	SUBQ         $+2, CX
-	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (CX), X0, X0
 
 piece17:

@@ -18,8 +18,7 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 	SUB $1, R2, R2
 	MUL R2, R3, R2
 	ORR R1, R2, R1
-	CMP $0, R1
-	BNE endif2
+	CBNZ R1, endif2
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
 	MOVD 32(R0), R1
@@ -29,8 +28,7 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
-	CMP $0, R1
-	BEQ endif2
+	CBZ R1, endif2
 	FMOVQ 32(R26), F0
 	FMOVQ 48(R26), F1
 	FMOVQ 64(R26), F2
@@ -66,8 +64,7 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $16, R6
@@ -76,11 +73,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
 	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
@@ -167,17 +164,14 @@ endif8:
 	BLE endif10
 	VMOVI $0, V7.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece11
+	TBZ $0, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
 piece11:
-	TST $2, R6
-	BEQ piece12
+	TBZ $1, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R8), V7.D[0]
 
 piece12:
@@ -195,15 +189,13 @@ piece12:
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	VST1 V8.H[0], (R8)
-	WORD $0x6e081108 // ext v8.16b, v8.16b, v8.16b, #2
+	VEXT $2, V8.B16, V8.B16, V8.B16
 	ADD $2, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V8.B[0], (R8)
 
 piece14:
@@ -234,16 +226,13 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely16
+	CBZ R3, rarely16
 
 endif17:
-	CMP $0, R5
-	BEQ rarely18
+	CBZ R5, rarely18
 
 endif19:
-	CMP $0, R7
-	BEQ rarely20
+	CBZ R7, rarely20
 
 endif21:
 	CMP $16, R9
@@ -252,27 +241,27 @@ endif21:
 
 loop22:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F12
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -353,49 +342,40 @@ endif24:
 	BLE endif26
 	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece27
+	TBZ $0, R9, piece27
 	SUB $4, R2, R2
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R2), V2.S[0]
 
 piece27:
-	TST $2, R9
-	BEQ piece28
+	TBZ $1, R9, piece28
 	SUB $8, R2, R2
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R2), V2.D[0]
 
 piece28:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece29
+	TBZ $0, R9, piece29
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
 piece29:
-	TST $2, R9
-	BEQ piece30
+	TBZ $1, R9, piece30
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R4), V3.D[0]
 
 piece30:
 	VMOVI $0, V4.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece31
+	TBZ $0, R9, piece31
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece31:
-	TST $2, R9
-	BEQ piece32
+	TBZ $1, R9, piece32
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece32:
@@ -410,15 +390,13 @@ piece32:
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R9
-	BEQ piece33
+	TBZ $1, R9, piece33
 	VST1 V2.H[0], (R1)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VEXT $2, V2.B16, V2.B16, V2.B16
 	ADD $2, R1, R1
 
 piece33:
-	TST $1, R9
-	BEQ piece34
+	TBZ $0, R9, piece34
 	VST1 V2.B[0], (R1)
 
 piece34:
@@ -512,8 +490,7 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 	SUB $1, R2, R2
 	MUL R2, R3, R2
 	ORR R1, R2, R1
-	CMP $0, R1
-	BNE endif2
+	CBNZ R1, endif2
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
 	MOVD 32(R0), R1
@@ -523,8 +500,7 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
-	CMP $0, R1
-	BEQ endif2
+	CBZ R1, endif2
 	FMOVQ 32(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 96(R26), F2
@@ -557,8 +533,7 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $16, R6
@@ -567,11 +542,11 @@ endif5:
 
 loop6:
 	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
 	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
@@ -643,17 +618,14 @@ endif8:
 	BLE endif10
 	VMOVI $0, V6.B16
 	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece11
+	TBZ $0, R6, piece11
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
 piece11:
-	TST $2, R6
-	BEQ piece12
+	TBZ $1, R6, piece12
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece12:
@@ -668,15 +640,13 @@ piece12:
 	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
 	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	VST1 V7.H[0], (R8)
-	WORD $0x6e0710e7 // ext v7.16b, v7.16b, v7.16b, #2
+	VEXT $2, V7.B16, V7.B16, V7.B16
 	ADD $2, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	VST1 V7.B[0], (R8)
 
 piece14:
@@ -707,16 +677,13 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely16
+	CBZ R3, rarely16
 
 endif17:
-	CMP $0, R5
-	BEQ rarely18
+	CBZ R5, rarely18
 
 endif19:
-	CMP $0, R7
-	BEQ rarely20
+	CBZ R7, rarely20
 
 endif21:
 	CMP $16, R9
@@ -725,27 +692,27 @@ endif21:
 
 loop22:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F12
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -816,49 +783,40 @@ endif24:
 	BLE endif26
 	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece27
+	TBZ $0, R9, piece27
 	SUB $4, R2, R2
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R2), V2.S[0]
 
 piece27:
-	TST $2, R9
-	BEQ piece28
+	TBZ $1, R9, piece28
 	SUB $8, R2, R2
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R2), V2.D[0]
 
 piece28:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece29
+	TBZ $0, R9, piece29
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
 piece29:
-	TST $2, R9
-	BEQ piece30
+	TBZ $1, R9, piece30
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R4), V3.D[0]
 
 piece30:
 	VMOVI $0, V4.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece31
+	TBZ $0, R9, piece31
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece31:
-	TST $2, R9
-	BEQ piece32
+	TBZ $1, R9, piece32
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece32:
@@ -871,15 +829,13 @@ piece32:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	TST $2, R9
-	BEQ piece33
+	TBZ $1, R9, piece33
 	VST1 V3.H[0], (R1)
-	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	VEXT $2, V3.B16, V3.B16, V3.B16
 	ADD $2, R1, R1
 
 piece33:
-	TST $1, R9
-	BEQ piece34
+	TBZ $0, R9, piece34
 	VST1 V3.B[0], (R1)
 
 piece34:
@@ -979,16 +935,13 @@ TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -997,27 +950,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F12
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -1097,49 +1050,40 @@ endif10:
 	BLE endif12
 	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R2), V2.S[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $8, R2, R2
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R2), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R4), V3.D[0]
 
 piece16:
 	VMOVI $0, V4.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece18:
@@ -1153,15 +1097,13 @@ piece18:
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	VST1 V2.H[0], (R1)
 
 piece20:
@@ -1247,16 +1189,13 @@ TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -1265,27 +1204,27 @@ endif7:
 
 loop8:
 	FMOVQ 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F9
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F12
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -1355,49 +1294,40 @@ endif10:
 	BLE endif12
 	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R2), V2.S[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $8, R2, R2
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R2), V2.D[0]
 
 piece14:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R4), V3.D[0]
 
 piece16:
 	VMOVI $0, V4.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece18:
@@ -1409,15 +1339,13 @@ piece18:
 	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVS F3, 0(R1)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	VST1 V3.H[0], (R1)
 
 piece20:
@@ -1500,16 +1428,13 @@ TEXT ·quantizeWideFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -1518,27 +1443,27 @@ endif7:
 
 loop8:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVD 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVD 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
@@ -1592,28 +1517,22 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -1621,8 +1540,7 @@ piece15:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F0, 0(R1)
 
 piece16:
@@ -1701,8 +1619,7 @@ TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 	SUB $1, R2, R2
 	MUL R2, R3, R2
 	ORR R1, R2, R1
-	CMP $0, R1
-	BNE endif2
+	CBNZ R1, endif2
 	MOVD 32(R0), R1
 	VLD1R (R1), [V0.S4]
 	MOVD 40(R0), R1
@@ -1725,8 +1642,7 @@ TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $16, R6
@@ -1735,11 +1651,11 @@ endif5:
 
 loop6:
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
@@ -1793,18 +1709,15 @@ endif8:
 	CMP $0, R6
 	BLE endif10
 	VMOVI $0, V2.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece11
+	ADD R6, R2, R8
+	TBZ $0, R6, piece11
 	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
 piece11:
-	TST $2, R6
-	BEQ piece12
+	TBZ $1, R6, piece12
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.H[0]
 
 piece12:
@@ -1814,15 +1727,13 @@ piece12:
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	FMOVS F2, 0(R8)
 
 piece14:
@@ -1851,16 +1762,13 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely16
+	CBZ R3, rarely16
 
 endif17:
-	CMP $0, R5
-	BEQ rarely18
+	CBZ R5, rarely18
 
 endif19:
-	CMP $0, R7
-	BEQ rarely20
+	CBZ R7, rarely20
 
 endif21:
 	CMP $16, R9
@@ -1869,27 +1777,27 @@ endif21:
 
 loop22:
 	FMOVS 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVS 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVS 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -1947,50 +1855,41 @@ endif24:
 	CMP $0, R9
 	BLE endif26
 	VMOVI $0, V0.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece27
+	ADD R9, R2, R2
+	TBZ $0, R9, piece27
 	SUB $1, R2, R2
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
 piece27:
-	TST $2, R9
-	BEQ piece28
+	TBZ $1, R9, piece28
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.H[0]
 
 piece28:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece29
+	TBZ $0, R9, piece29
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece29:
-	TST $2, R9
-	BEQ piece30
+	TBZ $1, R9, piece30
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece30:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece31
+	TBZ $0, R9, piece31
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece31:
-	TST $2, R9
-	BEQ piece32
+	TBZ $1, R9, piece32
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece32:
@@ -1999,15 +1898,13 @@ piece32:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R9
-	BEQ piece33
+	TBZ $1, R9, piece33
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece33:
-	TST $1, R9
-	BEQ piece34
+	TBZ $0, R9, piece34
 	FMOVS F0, 0(R1)
 
 piece34:
@@ -2100,8 +1997,7 @@ TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 	SUB $1, R2, R2
 	MUL R2, R3, R2
 	ORR R1, R2, R1
-	CMP $0, R1
-	BNE endif2
+	CBNZ R1, endif2
 	MOVD 32(R0), R1
 	VLD1R (R1), [V0.S4]
 	MOVD 40(R0), R1
@@ -2124,8 +2020,7 @@ TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
+	CBZ R3, rarely4
 
 endif5:
 	CMP $16, R6
@@ -2134,11 +2029,11 @@ endif5:
 
 loop6:
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F3
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F4
-	ADD R3<<0, R2, R8
+	ADD R3, R2, R8
 	FMOVS 0(R8), F5
 	ADD R3<<1, R2, R2
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
@@ -2192,18 +2087,15 @@ endif8:
 	CMP $0, R6
 	BLE endif10
 	VMOVI $0, V2.B16
-	ADD R6<<0, R2, R8
-	TST $1, R6
-	BEQ piece11
+	ADD R6, R2, R8
+	TBZ $0, R6, piece11
 	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
 piece11:
-	TST $2, R6
-	BEQ piece12
+	TBZ $1, R6, piece12
 	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.H[0]
 
 piece12:
@@ -2213,15 +2105,13 @@ piece12:
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
 	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
+	TBZ $1, R6, piece13
 	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $1, R6
-	BEQ piece14
+	TBZ $0, R6, piece14
 	FMOVS F2, 0(R8)
 
 piece14:
@@ -2250,16 +2140,13 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely16
+	CBZ R3, rarely16
 
 endif17:
-	CMP $0, R5
-	BEQ rarely18
+	CBZ R5, rarely18
 
 endif19:
-	CMP $0, R7
-	BEQ rarely20
+	CBZ R7, rarely20
 
 endif21:
 	CMP $16, R9
@@ -2268,27 +2155,27 @@ endif21:
 
 loop22:
 	FMOVS 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVS 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVS 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -2346,50 +2233,41 @@ endif24:
 	CMP $0, R9
 	BLE endif26
 	VMOVI $0, V0.B16
-	ADD R9<<0, R2, R2
-	TST $1, R9
-	BEQ piece27
+	ADD R9, R2, R2
+	TBZ $0, R9, piece27
 	SUB $1, R2, R2
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
 piece27:
-	TST $2, R9
-	BEQ piece28
+	TBZ $1, R9, piece28
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.H[0]
 
 piece28:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece29
+	TBZ $0, R9, piece29
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece29:
-	TST $2, R9
-	BEQ piece30
+	TBZ $1, R9, piece30
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece30:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece31
+	TBZ $0, R9, piece31
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece31:
-	TST $2, R9
-	BEQ piece32
+	TBZ $1, R9, piece32
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece32:
@@ -2398,15 +2276,13 @@ piece32:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R9
-	BEQ piece33
+	TBZ $1, R9, piece33
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece33:
-	TST $1, R9
-	BEQ piece34
+	TBZ $0, R9, piece34
 	FMOVS F0, 0(R1)
 
 piece34:
@@ -2503,16 +2379,13 @@ TEXT ·dequantizeInt16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -2521,27 +2394,27 @@ endif7:
 
 loop8:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
@@ -2595,49 +2468,40 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<1, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.S[0]
 
 piece14:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece16:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece18:
@@ -2645,15 +2509,13 @@ piece18:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F0, 0(R1)
 
 piece20:
@@ -2736,16 +2598,13 @@ TEXT ·dequantizeUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $16, R9
@@ -2754,27 +2613,27 @@ endif7:
 
 loop8:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -2828,49 +2687,40 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<1, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $2, R2, R2
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
 piece13:
-	TST $2, R9
-	BEQ piece14
+	TBZ $1, R9, piece14
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R2), V0.S[0]
 
 piece14:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece15:
-	TST $2, R9
-	BEQ piece16
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece16:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece17
+	TBZ $0, R9, piece17
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece17:
-	TST $2, R9
-	BEQ piece18
+	TBZ $1, R9, piece18
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece18:
@@ -2878,15 +2728,13 @@ piece18:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R9
-	BEQ piece19
+	TBZ $1, R9, piece19
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece19:
-	TST $1, R9
-	BEQ piece20
+	TBZ $0, R9, piece20
 	FMOVS F0, 0(R1)
 
 piece20:
@@ -2969,16 +2817,13 @@ TEXT ·dequantizeWideInt32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	CMP $0, R3
-	BEQ rarely2
+	CBZ R3, rarely2
 
 endif3:
-	CMP $0, R5
-	BEQ rarely4
+	CBZ R5, rarely4
 
 endif5:
-	CMP $0, R7
-	BEQ rarely6
+	CBZ R7, rarely6
 
 endif7:
 	CMP $8, R9
@@ -2987,27 +2832,27 @@ endif7:
 
 loop8:
 	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F1
 	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R10
+	ADD R3, R2, R10
 	FMOVD 0(R10), F3
 	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F5
 	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5<<0, R4, R10
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
 	FMOVD 0(R6), F8
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVD 0(R10), F9
 	ADD R7<<1, R6, R6
 	FMOVD 0(R6), F10
-	ADD R7<<0, R6, R10
+	ADD R7, R6, R10
 	FMOVD 0(R10), F11
 	ADD R7<<1, R6, R6
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -3071,28 +2916,22 @@ endif10:
 	BLE endif12
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
-	TST $1, R9
-	BEQ piece13
+	TBZ $0, R9, piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
 piece13:
 	VMOVI $0, V1.B16
 	ADD R9<<3, R4, R4
-	TST $1, R9
-	BEQ piece14
+	TBZ $0, R9, piece14
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece14:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
-	TST $1, R9
-	BEQ piece15
+	TBZ $0, R9, piece15
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece15:
@@ -3102,8 +2941,7 @@ piece15:
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	TST $1, R9
-	BEQ piece16
+	TBZ $0, R9, piece16
 	FMOVD F0, 0(R1)
 
 piece16:

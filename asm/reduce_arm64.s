@@ -56,17 +56,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece8:
@@ -76,9 +73,9 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	VREV64 V1.S4, V2.S4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -217,28 +214,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -257,17 +249,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -280,15 +269,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -361,17 +348,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece6:
@@ -379,17 +363,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R3), V6.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R3), V6.D[0]
 
 piece8:
@@ -397,17 +378,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R5), V7.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R5), V7.D[0]
 
 piece10:
@@ -415,17 +393,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.D[0]
 
 piece12:
@@ -449,8 +424,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	B endif13
@@ -576,10 +550,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece7:
@@ -589,7 +561,7 @@ endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -728,17 +700,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -757,10 +726,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -773,8 +740,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -837,10 +803,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece7:
@@ -850,7 +814,7 @@ endif6:
 	VADD V2.D2, V1.D2, V1.D2
 	VADD V4.D2, V3.D2, V3.D2
 	VADD V3.D2, V1.D2, V1.D2
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	VADD V2.D2, V1.D2, V1.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -989,17 +953,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -1018,10 +979,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -1034,8 +993,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -1103,17 +1061,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V5.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R4), V5.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
 piece8:
@@ -1124,9 +1079,9 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	VREV64 V1.S4, V2.S4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -1270,28 +1225,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -1310,17 +1260,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<1, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $2, R9, R9
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R9), V2.H[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.S[0]
 
 piece21:
@@ -1334,15 +1281,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -1419,17 +1364,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R4), V5.H[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
 piece6:
@@ -1438,17 +1380,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<1, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R3, R3
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R3), V6.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R3), V6.S[0]
 
 piece8:
@@ -1457,17 +1396,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $2, R5, R5
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R5), V7.H[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R5), V7.S[0]
 
 piece10:
@@ -1476,17 +1412,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<1, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $2, R6, R6
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R6), V8.H[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.S[0]
 
 piece12:
@@ -1511,8 +1444,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	B endif13
@@ -1591,17 +1523,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R4), V6.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece8:
@@ -1613,9 +1542,9 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -1764,28 +1693,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -1804,17 +1728,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<1, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $2, R9, R9
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R9), V2.H[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.S[0]
 
 piece21:
@@ -1829,15 +1750,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -1918,17 +1837,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R4), V5.H[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
 piece6:
@@ -1938,17 +1854,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<1, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R3, R3
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R3), V6.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R3), V6.S[0]
 
 piece8:
@@ -1958,17 +1871,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $2, R5, R5
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R5), V7.H[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R5), V7.S[0]
 
 piece10:
@@ -1978,17 +1888,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<1, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $2, R6, R6
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R6), V8.H[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.S[0]
 
 piece12:
@@ -2014,8 +1921,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	B endif13
@@ -2111,11 +2017,9 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	ADD R3<<0, R4, R4
-	TST $1, R3
-	BEQ piece7
+	ADD R3, R4, R4
+	TBZ $0, R3, piece7
 	SUB $1, R4, R4
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
 piece7:
@@ -2129,7 +2033,7 @@ endif6:
 	VADD V3.D2, V2.D2, V2.D2
 	VADD V5.D2, V4.D2, V4.D2
 	VADD V4.D2, V2.D2, V2.D2
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	VADD V3.D2, V2.D2, V2.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -2290,17 +2194,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -2317,11 +2218,9 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	ADD R4<<0, R7, R9
-	TST $1, R4
-	BEQ piece18
+	ADD R4, R7, R9
+	TBZ $0, R4, piece18
 	SUB $1, R9, R9
-	WORD $0x6e037863 // ext v3.16b, v3.16b, v3.16b, #15
 	VLD1 (R9), V3.B[0]
 
 piece18:
@@ -2338,8 +2237,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F2, 0(R6)
 
 piece19:
@@ -2419,11 +2317,9 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	ADD R3<<0, R4, R4
-	TST $1, R3
-	BEQ piece7
+	ADD R3, R4, R4
+	TBZ $0, R3, piece7
 	SUB $1, R4, R4
-	WORD $0x6e0578a5 // ext v5.16b, v5.16b, v5.16b, #15
 	VLD1 (R4), V5.B[0]
 
 piece7:
@@ -2436,7 +2332,7 @@ endif6:
 	VADD V2.D2, V1.D2, V1.D2
 	VADD V4.D2, V3.D2, V3.D2
 	VADD V3.D2, V1.D2, V1.D2
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	VADD V2.D2, V1.D2, V1.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -2591,17 +2487,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -2618,11 +2511,9 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	ADD R4<<0, R7, R9
-	TST $1, R4
-	BEQ piece18
+	ADD R4, R7, R9
+	TBZ $0, R4, piece18
 	SUB $1, R9, R9
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
 piece18:
@@ -2638,8 +2529,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -2707,10 +2597,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece7:
@@ -2721,7 +2609,7 @@ endif6:
 	VADD V2.D2, V1.D2, V1.D2
 	VADD V4.D2, V3.D2, V3.D2
 	VADD V3.D2, V1.D2, V1.D2
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	VADD V2.D2, V1.D2, V1.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -2865,17 +2753,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -2894,10 +2779,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece18:
@@ -2911,8 +2794,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -2977,17 +2859,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -3000,9 +2879,9 @@ endif6:
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -3142,28 +3021,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -3182,17 +3056,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -3205,15 +3076,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -3288,17 +3157,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece6:
@@ -3306,17 +3172,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R3), V7.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R3), V7.D[0]
 
 piece8:
@@ -3324,17 +3187,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
 piece10:
@@ -3342,17 +3202,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R6), V9.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R6), V9.D[0]
 
 piece12:
@@ -3382,8 +3239,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	B endif13
@@ -3511,10 +3367,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece7:
@@ -3527,7 +3381,7 @@ endif6:
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -3667,17 +3521,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -3696,10 +3547,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -3712,8 +3561,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -3753,10 +3601,10 @@ loop2:
 	FMOVQ 32(R4), F8
 	FMOVQ 48(R4), F9
 	ADD $64, R4, R4
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
-	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
-	WORD $0x4ea0092d // rev64 v13.4s, v9.4s
+	VREV64 V6.S4, V10.S4
+	VREV64 V7.S4, V11.S4
+	VREV64 V8.S4, V12.S4
+	VREV64 V9.S4, V13.S4
 	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
 	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
 	WORD $0x4eac9c8c // mul v12.4s, v4.4s, v12.4s
@@ -3800,7 +3648,7 @@ endif3:
 loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4ea008c7 // rev64 v7.4s, v6.4s
+	VREV64 V6.S4, V7.S4
 	WORD $0x4ea79c47 // mul v7.4s, v2.4s, v7.4s
 	VUSHR $32, V7.D2, V8.D2
 	VADD V7.D2, V8.D2, V8.D2
@@ -3818,14 +3666,12 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x4ea008c7 // rev64 v7.4s, v6.4s
+	VREV64 V6.S4, V7.S4
 	WORD $0x4ea79c47 // mul v7.4s, v2.4s, v7.4s
 	VUSHR $32, V7.D2, V8.D2
 	VADD V7.D2, V8.D2, V8.D2
@@ -3839,7 +3685,7 @@ piece7:
 	VBIT V6.B16, V8.B16, V2.B16
 
 endif6:
-	WORD $0x4ea00866 // rev64 v6.4s, v3.4s
+	VREV64 V3.S4, V6.S4
 	WORD $0x4ea69c46 // mul v6.4s, v2.4s, v6.4s
 	VUSHR $32, V6.D2, V7.D2
 	VADD V6.D2, V7.D2, V7.D2
@@ -3848,7 +3694,7 @@ endif6:
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	WORD $0x2ea3c042 // umull v2.2d, v2.2s, v3.2s
 	VADD V2.D2, V7.D2, V7.D2
-	WORD $0x4ea008a2 // rev64 v2.4s, v5.4s
+	VREV64 V5.S4, V2.S4
 	WORD $0x4ea29c82 // mul v2.4s, v4.4s, v2.4s
 	VUSHR $32, V2.D2, V3.D2
 	VADD V2.D2, V3.D2, V3.D2
@@ -3857,7 +3703,7 @@ endif6:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
 	VADD V4.D2, V3.D2, V3.D2
-	WORD $0x4ea00862 // rev64 v2.4s, v3.4s
+	VREV64 V3.S4, V2.S4
 	WORD $0x4ea29ce2 // mul v2.4s, v7.4s, v2.4s
 	VUSHR $32, V2.D2, V4.D2
 	VADD V2.D2, V4.D2, V4.D2
@@ -3866,8 +3712,8 @@ endif6:
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	WORD $0x2ea3c0e7 // umull v7.2d, v7.2s, v3.2s
 	VADD V7.D2, V4.D2, V4.D2
-	WORD $0x6e044082 // ext v2.16b, v4.16b, v4.16b, #8
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VEXT $8, V4.B16, V4.B16, V2.B16
+	VREV64 V2.S4, V3.S4
 	WORD $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
 	VUSHR $32, V3.D2, V5.D2
 	VADD V3.D2, V5.D2, V5.D2
@@ -3938,10 +3784,10 @@ loop5:
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
 	FMOVQ 48(R7), F8
-	WORD $0x4ea008a9 // rev64 v9.4s, v5.4s
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
-	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	VREV64 V5.S4, V9.S4
+	VREV64 V6.S4, V10.S4
+	VREV64 V7.S4, V11.S4
+	VREV64 V8.S4, V12.S4
 	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
 	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
 	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
@@ -4020,7 +3866,7 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
 	VUSHR $32, V3.D2, V4.D2
 	VADD V3.D2, V4.D2, V4.D2
@@ -4054,17 +3900,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -4083,14 +3926,12 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
 	VUSHR $32, V3.D2, V4.D2
 	VADD V3.D2, V4.D2, V4.D2
@@ -4107,8 +3948,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -4184,17 +4024,14 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece9:
@@ -4207,9 +4044,9 @@ endif7:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -4349,28 +4186,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -4389,17 +4221,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -4412,15 +4241,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -4495,17 +4322,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece6:
@@ -4513,17 +4337,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R3), V7.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R3), V7.D[0]
 
 piece8:
@@ -4531,17 +4352,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
 piece10:
@@ -4549,17 +4367,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R6), V9.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R6), V9.D[0]
 
 piece12:
@@ -4589,8 +4404,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	B endif13
@@ -4729,10 +4543,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -4745,7 +4557,7 @@ endif7:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -4885,17 +4697,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -4914,10 +4723,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -4930,8 +4737,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -5005,32 +4811,27 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	ADD R3<<0, R4, R4
-	TST $1, R3
-	BEQ piece8
+	ADD R3, R4, R4
+	TBZ $0, R3, piece8
 	SUB $1, R4, R4
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VEXT $14, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.H[0]
 
 piece9:
-	TST $4, R3
-	BEQ piece10
+	TBZ $2, R3, piece10
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece10:
-	TST $8, R3
-	BEQ piece11
+	TBZ $3, R3, piece11
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece11:
@@ -5043,16 +4844,16 @@ endif7:
 	VUMAX V2.B16, V3.B16, V3.B16
 	VUMAX V4.B16, V5.B16, V5.B16
 	VUMAX V3.B16, V5.B16, V5.B16
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	VUMAX V5.B16, V2.B16, V2.B16
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	VUMAX V2.B16, V3.B16, V3.B16
-	WORD $0x6e600862 // rev32 v2.8h, v3.8h
+	VREV32 V3.H8, V2.H8
 	VUMAX V3.B16, V2.B16, V2.B16
-	WORD $0x4e201843 // rev16 v3.16b, v2.16b
+	VREV16 V2.B16, V3.B16
 	VUMAX V2.B16, V3.B16, V3.B16
 	MOVD 48(R0), R3
-	ADD R1<<0, R3, R3
+	ADD R1, R3, R3
 	VST1 V3.B[0], (R3)
 	ADD $1, R1, R1
 	CMP R2, R1
@@ -5180,51 +4981,42 @@ endif7:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	ADD R4<<0, R6, R6
-	TST $1, R4
-	BEQ piece14
+	ADD R4, R6, R6
+	TBZ $0, R4, piece14
 	SUB $1, R6, R6
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $2, R6, R6
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.H[0]
 
 piece15:
-	TST $4, R4
-	BEQ piece16
+	TBZ $2, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.S[0]
 
 piece16:
-	TST $8, R4
-	BEQ piece17
+	TBZ $3, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece17:
 
 endif13:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
-	TST $4, R4
-	BEQ piece20
+	TBZ $2, R4, piece20
 
 piece20:
-	TST $8, R4
-	BEQ piece21
+	TBZ $3, R4, piece21
 
 piece21:
 	MOVD 32(R0), R6
@@ -5241,32 +5033,27 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	ADD R4<<0, R7, R9
-	TST $1, R4
-	BEQ piece24
+	ADD R4, R7, R9
+	TBZ $0, R4, piece24
 	SUB $1, R9, R9
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $2, R9, R9
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.H[0]
 
 piece25:
-	TST $4, R4
-	BEQ piece26
+	TBZ $2, R4, piece26
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.S[0]
 
 piece26:
-	TST $8, R4
-	BEQ piece27
+	TBZ $3, R4, piece27
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece27:
@@ -5278,29 +5065,25 @@ piece27:
 endif23:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
-	TST $8, R4
-	BEQ piece28
+	TBZ $3, R4, piece28
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $4, R4
-	BEQ piece29
+	TBZ $2, R4, piece29
 	FMOVS F1, 0(R6)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R6, R6
 
 piece29:
-	TST $2, R4
-	BEQ piece30
+	TBZ $1, R4, piece30
 	VST1 V1.H[0], (R6)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R6, R6
 
 piece30:
-	TST $1, R4
-	BEQ piece31
+	TBZ $0, R4, piece31
 	VST1 V1.B[0], (R6)
 
 piece31:
@@ -5374,32 +5157,27 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	ADD R3<<0, R4, R4
-	TST $1, R3
-	BEQ piece8
+	ADD R3, R4, R4
+	TBZ $0, R3, piece8
 	SUB $1, R4, R4
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VEXT $14, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.H[0]
 
 piece9:
-	TST $4, R3
-	BEQ piece10
+	TBZ $2, R3, piece10
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece10:
-	TST $8, R3
-	BEQ piece11
+	TBZ $3, R3, piece11
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece11:
@@ -5412,16 +5190,16 @@ endif7:
 	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
 	WORD $0x4e2464a5 // smax v5.16b, v5.16b, v4.16b
 	WORD $0x4e2364a5 // smax v5.16b, v5.16b, v3.16b
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	WORD $0x4e256442 // smax v2.16b, v2.16b, v5.16b
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
-	WORD $0x6e600862 // rev32 v2.8h, v3.8h
+	VREV32 V3.H8, V2.H8
 	WORD $0x4e236442 // smax v2.16b, v2.16b, v3.16b
-	WORD $0x4e201843 // rev16 v3.16b, v2.16b
+	VREV16 V2.B16, V3.B16
 	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
 	MOVD 48(R0), R3
-	ADD R1<<0, R3, R3
+	ADD R1, R3, R3
 	VST1 V3.B[0], (R3)
 	ADD $1, R1, R1
 	CMP R2, R1
@@ -5549,51 +5327,42 @@ endif7:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	ADD R4<<0, R6, R6
-	TST $1, R4
-	BEQ piece14
+	ADD R4, R6, R6
+	TBZ $0, R4, piece14
 	SUB $1, R6, R6
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $2, R6, R6
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.H[0]
 
 piece15:
-	TST $4, R4
-	BEQ piece16
+	TBZ $2, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.S[0]
 
 piece16:
-	TST $8, R4
-	BEQ piece17
+	TBZ $3, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece17:
 
 endif13:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
-	TST $4, R4
-	BEQ piece20
+	TBZ $2, R4, piece20
 
 piece20:
-	TST $8, R4
-	BEQ piece21
+	TBZ $3, R4, piece21
 
 piece21:
 	MOVD 32(R0), R6
@@ -5610,32 +5379,27 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	ADD R4<<0, R7, R9
-	TST $1, R4
-	BEQ piece24
+	ADD R4, R7, R9
+	TBZ $0, R4, piece24
 	SUB $1, R9, R9
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $2, R9, R9
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.H[0]
 
 piece25:
-	TST $4, R4
-	BEQ piece26
+	TBZ $2, R4, piece26
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.S[0]
 
 piece26:
-	TST $8, R4
-	BEQ piece27
+	TBZ $3, R4, piece27
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece27:
@@ -5647,29 +5411,25 @@ piece27:
 endif23:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
-	TST $8, R4
-	BEQ piece28
+	TBZ $3, R4, piece28
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $4, R4
-	BEQ piece29
+	TBZ $2, R4, piece29
 	FMOVS F1, 0(R6)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R6, R6
 
 piece29:
-	TST $2, R4
-	BEQ piece30
+	TBZ $1, R4, piece30
 	VST1 V1.H[0], (R6)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R6, R6
 
 piece30:
-	TST $1, R4
-	BEQ piece31
+	TBZ $0, R4, piece31
 	VST1 V1.B[0], (R6)
 
 piece31:
@@ -5745,17 +5505,14 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece9:
@@ -5768,9 +5525,9 @@ endif7:
 	WORD $0x4ea26463 // smax v3.4s, v3.4s, v2.4s
 	WORD $0x4ea464a5 // smax v5.4s, v5.4s, v4.4s
 	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	WORD $0x4ea56442 // smax v2.4s, v2.4s, v5.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4ea26463 // smax v3.4s, v3.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -5910,28 +5667,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -5950,17 +5702,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -5973,15 +5722,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -6062,10 +5809,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -6082,7 +5827,7 @@ endif7:
 	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
 	VBIT V3.B16, V4.B16, V2.B16
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4ee23464 // cmgt v4.2d, v3.2d, v2.2d
 	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
@@ -6228,17 +5973,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -6257,10 +5999,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -6274,8 +6014,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -6356,10 +6095,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -6376,7 +6113,7 @@ endif7:
 	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
 	VBIT V3.B16, V4.B16, V2.B16
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
 	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
@@ -6521,17 +6258,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -6550,10 +6284,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -6567,8 +6299,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -6644,17 +6375,14 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece9:
@@ -6667,9 +6395,9 @@ endif7:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -6809,28 +6537,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -6849,17 +6572,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -6872,15 +6592,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -6955,17 +6673,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece6:
@@ -6973,17 +6688,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R3), V7.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R3), V7.D[0]
 
 piece8:
@@ -6991,17 +6703,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
 piece10:
@@ -7009,17 +6718,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R6), V9.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R6), V9.D[0]
 
 piece12:
@@ -7049,8 +6755,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	B endif13
@@ -7189,10 +6894,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -7205,7 +6908,7 @@ endif7:
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -7345,17 +7048,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -7374,10 +7074,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -7390,8 +7088,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -7465,32 +7162,27 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	ADD R3<<0, R4, R4
-	TST $1, R3
-	BEQ piece8
+	ADD R3, R4, R4
+	TBZ $0, R3, piece8
 	SUB $1, R4, R4
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VEXT $14, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.H[0]
 
 piece9:
-	TST $4, R3
-	BEQ piece10
+	TBZ $2, R3, piece10
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece10:
-	TST $8, R3
-	BEQ piece11
+	TBZ $3, R3, piece11
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece11:
@@ -7503,16 +7195,16 @@ endif7:
 	VUMIN V2.B16, V3.B16, V3.B16
 	VUMIN V4.B16, V5.B16, V5.B16
 	VUMIN V3.B16, V5.B16, V5.B16
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	VUMIN V5.B16, V2.B16, V2.B16
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	VUMIN V2.B16, V3.B16, V3.B16
-	WORD $0x6e600862 // rev32 v2.8h, v3.8h
+	VREV32 V3.H8, V2.H8
 	VUMIN V3.B16, V2.B16, V2.B16
-	WORD $0x4e201843 // rev16 v3.16b, v2.16b
+	VREV16 V2.B16, V3.B16
 	VUMIN V2.B16, V3.B16, V3.B16
 	MOVD 48(R0), R3
-	ADD R1<<0, R3, R3
+	ADD R1, R3, R3
 	VST1 V3.B[0], (R3)
 	ADD $1, R1, R1
 	CMP R2, R1
@@ -7640,51 +7332,42 @@ endif7:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	ADD R4<<0, R6, R6
-	TST $1, R4
-	BEQ piece14
+	ADD R4, R6, R6
+	TBZ $0, R4, piece14
 	SUB $1, R6, R6
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $2, R6, R6
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.H[0]
 
 piece15:
-	TST $4, R4
-	BEQ piece16
+	TBZ $2, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.S[0]
 
 piece16:
-	TST $8, R4
-	BEQ piece17
+	TBZ $3, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece17:
 
 endif13:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
-	TST $4, R4
-	BEQ piece20
+	TBZ $2, R4, piece20
 
 piece20:
-	TST $8, R4
-	BEQ piece21
+	TBZ $3, R4, piece21
 
 piece21:
 	MOVD 32(R0), R6
@@ -7701,32 +7384,27 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	ADD R4<<0, R7, R9
-	TST $1, R4
-	BEQ piece24
+	ADD R4, R7, R9
+	TBZ $0, R4, piece24
 	SUB $1, R9, R9
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $2, R9, R9
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.H[0]
 
 piece25:
-	TST $4, R4
-	BEQ piece26
+	TBZ $2, R4, piece26
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.S[0]
 
 piece26:
-	TST $8, R4
-	BEQ piece27
+	TBZ $3, R4, piece27
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece27:
@@ -7738,29 +7416,25 @@ piece27:
 endif23:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
-	TST $8, R4
-	BEQ piece28
+	TBZ $3, R4, piece28
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $4, R4
-	BEQ piece29
+	TBZ $2, R4, piece29
 	FMOVS F1, 0(R6)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R6, R6
 
 piece29:
-	TST $2, R4
-	BEQ piece30
+	TBZ $1, R4, piece30
 	VST1 V1.H[0], (R6)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R6, R6
 
 piece30:
-	TST $1, R4
-	BEQ piece31
+	TBZ $0, R4, piece31
 	VST1 V1.B[0], (R6)
 
 piece31:
@@ -7834,32 +7508,27 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	ADD R3<<0, R4, R4
-	TST $1, R3
-	BEQ piece8
+	ADD R3, R4, R4
+	TBZ $0, R3, piece8
 	SUB $1, R4, R4
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VEXT $14, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.H[0]
 
 piece9:
-	TST $4, R3
-	BEQ piece10
+	TBZ $2, R3, piece10
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece10:
-	TST $8, R3
-	BEQ piece11
+	TBZ $3, R3, piece11
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece11:
@@ -7872,16 +7541,16 @@ endif7:
 	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
 	WORD $0x4e246ca5 // smin v5.16b, v5.16b, v4.16b
 	WORD $0x4e236ca5 // smin v5.16b, v5.16b, v3.16b
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	WORD $0x4e256c42 // smin v2.16b, v2.16b, v5.16b
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
-	WORD $0x6e600862 // rev32 v2.8h, v3.8h
+	VREV32 V3.H8, V2.H8
 	WORD $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
-	WORD $0x4e201843 // rev16 v3.16b, v2.16b
+	VREV16 V2.B16, V3.B16
 	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
 	MOVD 48(R0), R3
-	ADD R1<<0, R3, R3
+	ADD R1, R3, R3
 	VST1 V3.B[0], (R3)
 	ADD $1, R1, R1
 	CMP R2, R1
@@ -8009,51 +7678,42 @@ endif7:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	ADD R4<<0, R6, R6
-	TST $1, R4
-	BEQ piece14
+	ADD R4, R6, R6
+	TBZ $0, R4, piece14
 	SUB $1, R6, R6
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $2, R6, R6
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VEXT $14, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.H[0]
 
 piece15:
-	TST $4, R4
-	BEQ piece16
+	TBZ $2, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.S[0]
 
 piece16:
-	TST $8, R4
-	BEQ piece17
+	TBZ $3, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece17:
 
 endif13:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
-	TST $4, R4
-	BEQ piece20
+	TBZ $2, R4, piece20
 
 piece20:
-	TST $8, R4
-	BEQ piece21
+	TBZ $3, R4, piece21
 
 piece21:
 	MOVD 32(R0), R6
@@ -8070,32 +7730,27 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	ADD R4<<0, R7, R9
-	TST $1, R4
-	BEQ piece24
+	ADD R4, R7, R9
+	TBZ $0, R4, piece24
 	SUB $1, R9, R9
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $2, R9, R9
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VEXT $14, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.H[0]
 
 piece25:
-	TST $4, R4
-	BEQ piece26
+	TBZ $2, R4, piece26
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.S[0]
 
 piece26:
-	TST $8, R4
-	BEQ piece27
+	TBZ $3, R4, piece27
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece27:
@@ -8107,29 +7762,25 @@ piece27:
 endif23:
 	MOVD 48(R0), R6
 	ADD R6, R3, R6
-	TST $8, R4
-	BEQ piece28
+	TBZ $3, R4, piece28
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $4, R4
-	BEQ piece29
+	TBZ $2, R4, piece29
 	FMOVS F1, 0(R6)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R6, R6
 
 piece29:
-	TST $2, R4
-	BEQ piece30
+	TBZ $1, R4, piece30
 	VST1 V1.H[0], (R6)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	VEXT $2, V1.B16, V1.B16, V1.B16
 	ADD $2, R6, R6
 
 piece30:
-	TST $1, R4
-	BEQ piece31
+	TBZ $0, R4, piece31
 	VST1 V1.B[0], (R6)
 
 piece31:
@@ -8205,17 +7856,14 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece9:
@@ -8228,9 +7876,9 @@ endif7:
 	WORD $0x4ea26c63 // smin v3.4s, v3.4s, v2.4s
 	WORD $0x4ea46ca5 // smin v5.4s, v5.4s, v4.4s
 	WORD $0x4ea36ca5 // smin v5.4s, v5.4s, v3.4s
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	WORD $0x4ea56c42 // smin v2.4s, v2.4s, v5.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4ea26c63 // smin v3.4s, v3.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -8370,28 +8018,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -8410,17 +8053,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -8433,15 +8073,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -8522,10 +8160,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -8542,7 +8178,7 @@ endif7:
 	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x4ee43443 // cmgt v3.2d, v2.2d, v4.2d
 	VBIT V3.B16, V4.B16, V2.B16
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
 	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
@@ -8688,17 +8324,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -8717,10 +8350,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -8734,8 +8365,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -8816,10 +8446,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -8836,7 +8464,7 @@ endif7:
 	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x6ee43443 // cmhi v3.2d, v2.2d, v4.2d
 	VBIT V3.B16, V4.B16, V2.B16
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x6ee33444 // cmhi v4.2d, v2.2d, v3.2d
 	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
@@ -8981,17 +8609,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -9010,10 +8635,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -9027,8 +8650,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -9104,17 +8726,14 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece9:
@@ -9127,9 +8746,9 @@ endif7:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
 	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -9269,28 +8888,23 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
 
 endif13:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 
 piece17:
 	MOVD 32(R0), R6
@@ -9309,17 +8923,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
 
 piece21:
@@ -9332,15 +8943,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -9415,17 +9024,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece6:
@@ -9433,17 +9039,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R3), V7.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R3), V7.D[0]
 
 piece8:
@@ -9451,17 +9054,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
 piece10:
@@ -9469,17 +9069,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R6), V9.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R6), V9.D[0]
 
 piece12:
@@ -9509,8 +9106,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	B endif13
@@ -9649,10 +9245,8 @@ endif5:
 	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -9665,7 +9259,7 @@ endif7:
 	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
 	WORD $0x4e64f4a5 // fmax v5.2d, v5.2d, v4.2d
 	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V2.B16
 	WORD $0x4e65f442 // fmax v2.2d, v2.2d, v5.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -9805,17 +9399,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
 
 endif13:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
 	MOVD 32(R0), R6
@@ -9834,10 +9425,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
 piece18:
@@ -9850,8 +9439,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -9922,17 +9510,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
 piece8:
@@ -9943,9 +9528,9 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	VREV64 V1.S4, V2.S4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -10100,17 +9685,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -10121,17 +9703,14 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -10151,17 +9730,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R9), V3.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R9), V3.D[0]
 
 piece21:
@@ -10175,15 +9751,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -10284,17 +9858,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R4), V9.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R4), V9.D[0]
 
 piece6:
@@ -10302,17 +9873,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V10.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R3), V10.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.D[0]
 
 piece8:
@@ -10320,17 +9888,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V11.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R5), V11.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R5), V11.D[0]
 
 piece10:
@@ -10338,17 +9903,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V12.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
 
 piece12:
@@ -10376,8 +9938,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	B endif13
@@ -10458,10 +10019,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece7:
@@ -10472,7 +10031,7 @@ endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -10627,10 +10186,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
@@ -10641,10 +10198,8 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -10664,10 +10219,8 @@ loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R9), V3.D[0]
 
 piece18:
@@ -10681,8 +10234,7 @@ endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	FMOVD F1, 0(R6)
 
 piece19:
@@ -10758,17 +10310,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R4), V6.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece8:
@@ -10780,9 +10329,9 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	VREV64 V1.S4, V2.S4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -10942,17 +10491,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -10963,17 +10509,14 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -10993,17 +10536,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<1, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $2, R9, R9
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R9), V3.H[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R9), V3.S[0]
 
 piece21:
@@ -11018,15 +10558,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -11131,17 +10669,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R4), V9.H[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R4), V9.S[0]
 
 piece6:
@@ -11150,17 +10685,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V10.B16
 	ADD R7<<1, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
 	VLD1 (R3), V10.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VEXT $12, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.S[0]
 
 piece8:
@@ -11169,17 +10701,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V11.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $2, R5, R5
-	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
 	VLD1 (R5), V11.H[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $4, R5, R5
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VEXT $12, V11.B16, V11.B16, V11.B16
 	VLD1 (R5), V11.S[0]
 
 piece10:
@@ -11188,17 +10717,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V12.B16
 	ADD R7<<1, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $2, R6, R6
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R6), V12.H[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.S[0]
 
 piece12:
@@ -11227,8 +10753,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	B endif13
@@ -11315,17 +10840,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V7.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
 	VLD1 (R4), V7.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VEXT $12, V7.B16, V7.B16, V7.B16
 	VLD1 (R4), V7.S[0]
 
 piece8:
@@ -11338,9 +10860,9 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -11505,17 +11027,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -11526,17 +11045,14 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -11556,17 +11072,14 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<1, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $2, R9, R9
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R9), V3.H[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R9), V3.S[0]
 
 piece21:
@@ -11582,15 +11095,13 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
+	TBZ $1, R4, piece22
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece22:
-	TST $1, R4
-	BEQ piece23
+	TBZ $0, R4, piece23
 	FMOVS F1, 0(R6)
 
 piece23:
@@ -11699,17 +11210,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V9.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
 	VLD1 (R4), V9.H[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VEXT $12, V9.B16, V9.B16, V9.B16
 	VLD1 (R4), V9.S[0]
 
 piece6:
@@ -11719,17 +11227,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V10.B16
 	ADD R7<<1, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R3, R3
-	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
 	VLD1 (R3), V10.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VEXT $12, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.S[0]
 
 piece8:
@@ -11739,17 +11244,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V11.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $2, R5, R5
-	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
 	VLD1 (R5), V11.H[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $4, R5, R5
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VEXT $12, V11.B16, V11.B16, V11.B16
 	VLD1 (R5), V11.S[0]
 
 piece10:
@@ -11759,17 +11261,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V12.B16
 	ADD R7<<1, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $2, R6, R6
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R6), V12.H[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.S[0]
 
 piece12:
@@ -11799,8 +11298,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	B endif13
@@ -11900,17 +11398,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V12.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
 
 piece8:
@@ -11930,9 +11425,9 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -11940,9 +11435,9 @@ endif6:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V2.B16
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
-	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
+	VREV64 V6.S4, V2.S4
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
@@ -12146,17 +11641,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -12165,17 +11657,14 @@ piece15:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -12186,17 +11675,14 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece19:
@@ -12205,17 +11691,14 @@ piece19:
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece21:
@@ -12235,17 +11718,14 @@ loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece24
+	TBZ $0, R4, piece24
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.D[0]
 
 piece25:
@@ -12261,30 +11741,26 @@ endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F1, 0(R6)
 
 piece27:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece28
+	TBZ $1, R4, piece28
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $1, R4
-	BEQ piece29
+	TBZ $0, R4, piece29
 	FMOVS F2, 0(R6)
 
 piece29:
@@ -12411,17 +11887,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	VLD1 (R4), V18.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	VLD1 (R4), V18.D[0]
 
 piece6:
@@ -12429,17 +11902,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
 	VLD1 (R3), V19.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	VLD1 (R3), V19.D[0]
 
 piece8:
@@ -12447,17 +11917,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V20.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	VLD1 (R5), V20.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R5), V20.D[0]
 
 piece10:
@@ -12465,17 +11932,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
 	VLD1 (R6), V21.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VEXT $8, V21.B16, V21.B16, V21.B16
 	VLD1 (R6), V21.D[0]
 
 piece12:
@@ -12527,8 +11991,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F4, 0(R3)
 	B endif13
@@ -12552,8 +12015,7 @@ endif13:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif16
+	CBNZ R5, endif16
 	ADD R1<<2, R3, R3
 	FMOVS F4, 0(R3)
 	B endif15
@@ -12653,10 +12115,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V12.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
 piece7:
@@ -12676,7 +12136,7 @@ endif6:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -12684,7 +12144,7 @@ endif6:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V2.B16
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	MOVD 56(R0), R3
 	ADD R1<<3, R3, R3
@@ -12888,10 +12348,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
@@ -12900,10 +12358,8 @@ piece14:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -12914,10 +12370,8 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece16:
@@ -12926,10 +12380,8 @@ piece16:
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece17
+	TBZ $0, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
 piece17:
@@ -12949,10 +12401,8 @@ loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
 piece20:
@@ -12968,16 +12418,14 @@ endif19:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece21
+	TBZ $0, R4, piece21
 	FMOVD F1, 0(R6)
 
 piece21:
 	MOVD 56(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	FMOVD F2, 0(R6)
 
 piece22:
@@ -13072,17 +12520,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V12.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
 	VLD1 (R4), V12.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VEXT $12, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.S[0]
 
 piece8:
@@ -13103,9 +12548,9 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	VREV64 V2.S4, V3.S4
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -13113,9 +12558,9 @@ endif6:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V2.B16
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
-	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
+	VREV64 V6.S4, V2.S4
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
@@ -13324,17 +12769,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -13343,17 +12785,14 @@ piece15:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -13364,17 +12803,14 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece19:
@@ -13383,17 +12819,14 @@ piece19:
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece21:
@@ -13413,17 +12846,14 @@ loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<1, R7, R9
-	TST $1, R4
-	BEQ piece24
+	TBZ $0, R4, piece24
 	SUB $2, R9, R9
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R9), V5.H[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.S[0]
 
 piece25:
@@ -13440,30 +12870,26 @@ endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F1, 0(R6)
 
 piece27:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece28
+	TBZ $1, R4, piece28
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $1, R4
-	BEQ piece29
+	TBZ $0, R4, piece29
 	FMOVS F2, 0(R6)
 
 piece29:
@@ -13594,17 +13020,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $2, R4, R4
-	WORD $0x6e127252 // ext v18.16b, v18.16b, v18.16b, #14
 	VLD1 (R4), V18.H[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VEXT $12, V18.B16, V18.B16, V18.B16
 	VLD1 (R4), V18.S[0]
 
 piece6:
@@ -13613,17 +13036,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R7<<1, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R3, R3
-	WORD $0x6e137273 // ext v19.16b, v19.16b, v19.16b, #14
 	VLD1 (R3), V19.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VEXT $12, V19.B16, V19.B16, V19.B16
 	VLD1 (R3), V19.S[0]
 
 piece8:
@@ -13632,17 +13052,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V20.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $2, R5, R5
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
 	VLD1 (R5), V20.H[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VEXT $12, V20.B16, V20.B16, V20.B16
 	VLD1 (R5), V20.S[0]
 
 piece10:
@@ -13651,17 +13068,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
 	ADD R7<<1, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $2, R6, R6
-	WORD $0x6e1572b5 // ext v21.16b, v21.16b, v21.16b, #14
 	VLD1 (R6), V21.H[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VEXT $12, V21.B16, V21.B16, V21.B16
 	VLD1 (R6), V21.S[0]
 
 piece12:
@@ -13714,8 +13128,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F4, 0(R3)
 	B endif13
@@ -13739,8 +13152,7 @@ endif13:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif16
+	CBNZ R5, endif16
 	ADD R1<<2, R3, R3
 	FMOVS F4, 0(R3)
 	B endif15
@@ -13845,17 +13257,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V13.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
 	VLD1 (R4), V13.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VEXT $12, V13.B16, V13.B16, V13.B16
 	VLD1 (R4), V13.S[0]
 
 piece8:
@@ -13877,9 +13286,9 @@ endif6:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	VREV64 V3.S4, V4.S4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -13887,9 +13296,9 @@ endif6:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x6e0740e3 // ext v3.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V3.B16
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	WORD $0x4ea008e3 // rev64 v3.4s, v7.4s
+	VREV64 V7.S4, V3.S4
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
 	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
@@ -14103,17 +13512,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -14122,17 +13528,14 @@ piece15:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -14143,17 +13546,14 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece19:
@@ -14162,17 +13562,14 @@ piece19:
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece21:
@@ -14192,17 +13589,14 @@ loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<1, R7, R9
-	TST $1, R4
-	BEQ piece24
+	TBZ $0, R4, piece24
 	SUB $2, R9, R9
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R9), V5.H[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.S[0]
 
 piece25:
@@ -14220,30 +13614,26 @@ endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F1, 0(R6)
 
 piece27:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece28
+	TBZ $1, R4, piece28
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $1, R4
-	BEQ piece29
+	TBZ $0, R4, piece29
 	FMOVS F2, 0(R6)
 
 piece29:
@@ -14378,17 +13768,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $2, R4, R4
-	WORD $0x6e127252 // ext v18.16b, v18.16b, v18.16b, #14
 	VLD1 (R4), V18.H[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VEXT $12, V18.B16, V18.B16, V18.B16
 	VLD1 (R4), V18.S[0]
 
 piece6:
@@ -14398,17 +13785,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R7<<1, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R3, R3
-	WORD $0x6e137273 // ext v19.16b, v19.16b, v19.16b, #14
 	VLD1 (R3), V19.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VEXT $12, V19.B16, V19.B16, V19.B16
 	VLD1 (R3), V19.S[0]
 
 piece8:
@@ -14418,17 +13802,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V20.B16
 	ADD R7<<1, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $2, R5, R5
-	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
 	VLD1 (R5), V20.H[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VEXT $12, V20.B16, V20.B16, V20.B16
 	VLD1 (R5), V20.S[0]
 
 piece10:
@@ -14438,17 +13819,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
 	ADD R7<<1, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $2, R6, R6
-	WORD $0x6e1572b5 // ext v21.16b, v21.16b, v21.16b, #14
 	VLD1 (R6), V21.H[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VEXT $12, V21.B16, V21.B16, V21.B16
 	VLD1 (R6), V21.S[0]
 
 piece12:
@@ -14502,8 +13880,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F4, 0(R3)
 	B endif13
@@ -14527,8 +13904,7 @@ endif13:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif16
+	CBNZ R5, endif16
 	ADD R1<<2, R3, R3
 	FMOVS F4, 0(R3)
 	B endif15
@@ -14716,17 +14092,14 @@ endif4:
 	PRFM (R5), PLDL2KEEP
 	VMOVI $0, V13.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R4), V13.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	VLD1 (R4), V13.D[0]
 
 piece8:
@@ -14758,9 +14131,9 @@ endif6:
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4ea00909 // rev64 v9.4s, v8.4s
+	VREV64 V8.S4, V9.S4
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -15012,17 +14385,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V7.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece15:
@@ -15033,26 +14403,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V8.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.D[0]
 
 piece17:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
 	MOVD 32(R0), R6
@@ -15071,17 +14436,14 @@ loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V9.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R9), V9.S[0]
 
 piece22:
-	TST $2, R4
-	BEQ piece23
+	TBZ $1, R4, piece23
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R9), V9.D[0]
 
 piece23:
@@ -15113,15 +14475,13 @@ endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece24
+	TBZ $1, R4, piece24
 	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece24:
-	TST $1, R4
-	BEQ piece25
+	TBZ $0, R4, piece25
 	FMOVS F7, 0(R6)
 
 piece25:
@@ -15302,17 +14662,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V16.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R4), V16.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R4), V16.D[0]
 
 piece6:
@@ -15320,17 +14677,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V17.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
 	VLD1 (R3), V17.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VEXT $8, V17.B16, V17.B16, V17.B16
 	VLD1 (R3), V17.D[0]
 
 piece8:
@@ -15338,17 +14692,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	VLD1 (R5), V18.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	VLD1 (R5), V18.D[0]
 
 piece10:
@@ -15356,17 +14707,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
 	VLD1 (R6), V19.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	VLD1 (R6), V19.D[0]
 
 piece12:
@@ -15472,8 +14820,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F10, 0(R3)
 	B endif13
@@ -15721,10 +15068,8 @@ endif4:
 	PRFM (R5), PLDL2KEEP
 	VMOVI $0, V13.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R4), V13.D[0]
 
 piece7:
@@ -15768,7 +15113,7 @@ endif6:
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V9.B16
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -16080,10 +15425,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V7.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece14:
@@ -16094,15 +15437,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V8.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	MOVD 32(R0), R6
@@ -16121,10 +15461,8 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V9.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R9), V9.D[0]
 
 piece19:
@@ -16168,8 +15506,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F7, 0(R6)
 
 piece20:
@@ -16349,17 +15686,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V13.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R4), V13.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	VLD1 (R4), V13.D[0]
 
 piece8:
@@ -16386,15 +15720,13 @@ piece8:
 	VDUP R3, V13.S4
 	WORD $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
 	VBIT V13.B16, V12.B16, V8.B16
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVD F14, 0(R5)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	FMOVS F14, 0(R5)
 
 piece10:
@@ -16403,9 +15735,9 @@ endif6:
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4ea00909 // rev64 v9.4s, v8.4s
+	VREV64 V8.S4, V9.S4
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -16678,17 +16010,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V7.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece15:
@@ -16699,26 +16028,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V8.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.D[0]
 
 piece17:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
 	MOVD 32(R0), R6
@@ -16744,17 +16068,14 @@ loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V9.B16
 	ADD R4<<2, R7, R11
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	SUB $4, R11, R11
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R11), V9.S[0]
 
 piece22:
-	TST $2, R4
-	BEQ piece23
+	TBZ $1, R4, piece23
 	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R11), V9.D[0]
 
 piece23:
@@ -16779,15 +16100,13 @@ piece23:
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	MOVD R8, R11
-	TST $2, R4
-	BEQ piece24
+	TBZ $1, R4, piece24
 	FMOVD F11, 0(R11)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R11, R11
 
 piece24:
-	TST $1, R4
-	BEQ piece25
+	TBZ $0, R4, piece25
 	FMOVS F11, 0(R11)
 
 piece25:
@@ -16800,15 +16119,13 @@ endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F7, 0(R6)
 
 piece27:
@@ -17010,17 +16327,14 @@ endif3:
 	PRFM (R12), PLDL1KEEP
 	VMOVI $0, V16.B16
 	ADD R11<<2, R4, R4
-	TST $1, R11
-	BEQ piece5
+	TBZ $0, R11, piece5
 	SUB $4, R4, R4
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R4), V16.S[0]
 
 piece5:
-	TST $2, R11
-	BEQ piece6
+	TBZ $1, R11, piece6
 	SUB $8, R4, R4
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R4), V16.D[0]
 
 piece6:
@@ -17028,17 +16342,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V17.B16
 	ADD R11<<2, R3, R3
-	TST $1, R11
-	BEQ piece7
+	TBZ $0, R11, piece7
 	SUB $4, R3, R3
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
 	VLD1 (R3), V17.S[0]
 
 piece7:
-	TST $2, R11
-	BEQ piece8
+	TBZ $1, R11, piece8
 	SUB $8, R3, R3
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VEXT $8, V17.B16, V17.B16, V17.B16
 	VLD1 (R3), V17.D[0]
 
 piece8:
@@ -17046,17 +16357,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R11<<2, R5, R5
-	TST $1, R11
-	BEQ piece9
+	TBZ $0, R11, piece9
 	SUB $4, R5, R5
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	VLD1 (R5), V18.S[0]
 
 piece9:
-	TST $2, R11
-	BEQ piece10
+	TBZ $1, R11, piece10
 	SUB $8, R5, R5
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	VLD1 (R5), V18.D[0]
 
 piece10:
@@ -17064,17 +16372,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R11<<2, R6, R6
-	TST $1, R11
-	BEQ piece11
+	TBZ $0, R11, piece11
 	SUB $4, R6, R6
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
 	VLD1 (R6), V19.S[0]
 
 piece11:
-	TST $2, R11
-	BEQ piece12
+	TBZ $1, R11, piece12
 	SUB $8, R6, R6
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	VLD1 (R6), V19.D[0]
 
 piece12:
@@ -17164,51 +16469,43 @@ piece12:
 	VBIT V19.B16, V9.B16, V13.B16
 	VBIT V19.B16, V10.B16, V14.B16
 	VBIT V19.B16, V11.B16, V15.B16
-	TST $2, R11
-	BEQ piece13
+	TBZ $1, R11, piece13
 	FMOVD F21, 0(R8)
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VEXT $8, V21.B16, V21.B16, V21.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $1, R11
-	BEQ piece14
+	TBZ $0, R11, piece14
 	FMOVS F21, 0(R8)
 
 piece14:
-	TST $2, R11
-	BEQ piece15
+	TBZ $1, R11, piece15
 	FMOVD F16, 0(R7)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R7, R7
 
 piece15:
-	TST $1, R11
-	BEQ piece16
+	TBZ $0, R11, piece16
 	FMOVS F16, 0(R7)
 
 piece16:
-	TST $2, R11
-	BEQ piece17
+	TBZ $1, R11, piece17
 	FMOVD F17, 0(R9)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD $8, R9, R9
 
 piece17:
-	TST $1, R11
-	BEQ piece18
+	TBZ $0, R11, piece18
 	FMOVS F17, 0(R9)
 
 piece18:
-	TST $2, R11
-	BEQ piece19
+	TBZ $1, R11, piece19
 	FMOVD F18, 0(R10)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD $8, R10, R10
 
 piece19:
-	TST $1, R11
-	BEQ piece20
+	TBZ $0, R11, piece20
 	FMOVS F18, 0(R10)
 
 piece20:
@@ -17228,8 +16525,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif22
+	CBNZ R5, endif22
 	ADD R1<<2, R3, R3
 	FMOVS F10, 0(R3)
 	B endif21
@@ -17479,10 +16775,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V13.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R4), V13.D[0]
 
 piece7:
@@ -17521,8 +16815,7 @@ piece7:
 	VDUP R3, V13.D2
 	WORD $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
 	VBIT V13.B16, V12.B16, V8.B16
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	FMOVD F14, 0(R5)
 
 piece8:
@@ -17531,7 +16824,7 @@ endif6:
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V9.B16
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
@@ -17864,10 +17157,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V7.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R6), V7.D[0]
 
 piece14:
@@ -17878,15 +17169,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V8.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	MOVD 32(R0), R6
@@ -17912,10 +17200,8 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V9.B16
 	ADD R4<<3, R7, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R11), V9.D[0]
 
 piece19:
@@ -17952,8 +17238,7 @@ piece19:
 	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	MOVD R8, R11
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F11, 0(R11)
 
 piece20:
@@ -17966,8 +17251,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece21
+	TBZ $0, R4, piece21
 	FMOVD F7, 0(R6)
 
 piece21:
@@ -18161,17 +17445,14 @@ endif4:
 	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	VLD1 (R4), V18.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	VLD1 (R4), V18.D[0]
 
 piece8:
@@ -18207,9 +17488,9 @@ endif6:
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V10.B16
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	VREV64 V9.S4, V10.S4
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -18217,9 +17498,9 @@ endif6:
 	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4e2ef610 // fmax v16.4s, v16.4s, v14.4s
-	WORD $0x6e104209 // ext v9.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V9.B16
 	WORD $0x4e30f529 // fmax v9.4s, v9.4s, v16.4s
-	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	VREV64 V9.S4, V10.S4
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
 	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
@@ -18506,17 +17787,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V7.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece15:
@@ -18525,17 +17803,14 @@ piece15:
 	ADD R6, R7, R6
 	VMOVI $0, V8.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.D[0]
 
 piece17:
@@ -18546,26 +17821,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V9.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R6), V9.S[0]
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R6), V9.D[0]
 
 piece19:
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 
 piece21:
 	MOVD 32(R0), R6
@@ -18584,17 +17854,14 @@ loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V10.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece24
+	TBZ $0, R4, piece24
 	SUB $4, R9, R9
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R9), V10.S[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $8, R9, R9
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R9), V10.D[0]
 
 piece25:
@@ -18628,30 +17895,26 @@ endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F7, 0(R6)
 
 piece27:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece28
+	TBZ $1, R4, piece28
 	FMOVD F8, 0(R6)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $1, R4
-	BEQ piece29
+	TBZ $0, R4, piece29
 	FMOVS F8, 0(R6)
 
 piece29:
@@ -18841,17 +18104,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
 	VLD1 (R4), V19.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	VLD1 (R4), V19.D[0]
 
 piece6:
@@ -18859,17 +18119,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V20.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	VLD1 (R3), V20.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.D[0]
 
 piece8:
@@ -18877,17 +18134,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
 	VLD1 (R5), V21.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VEXT $8, V21.B16, V21.B16, V21.B16
 	VLD1 (R5), V21.D[0]
 
 piece10:
@@ -18895,17 +18149,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V22.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e1662d6 // ext v22.16b, v22.16b, v22.16b, #12
 	VLD1 (R6), V22.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VEXT $8, V22.B16, V22.B16, V22.B16
 	VLD1 (R6), V22.D[0]
 
 piece12:
@@ -19023,8 +18274,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F9, 0(R3)
 	B endif13
@@ -19048,8 +18298,7 @@ endif13:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif16
+	CBNZ R5, endif16
 	ADD R1<<2, R3, R3
 	FMOVS F15, 0(R3)
 	B endif15
@@ -19255,17 +18504,14 @@ endif4:
 	PRFM (R6), PLDL1KEEP
 	VMOVI $0, V18.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
 	VLD1 (R4), V18.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	VLD1 (R4), V18.D[0]
 
 piece8:
@@ -19296,15 +18542,13 @@ piece8:
 	VDUP R3, V18.S4
 	WORD $0x4ea23652 // cmgt v18.4s, v18.4s, v2.4s
 	VBIT V18.B16, V17.B16, V9.B16
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVD F19, 0(R5)
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	ADD $8, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	FMOVS F19, 0(R5)
 
 piece10:
@@ -19313,9 +18557,9 @@ endif6:
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V10.B16
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	VREV64 V9.S4, V10.S4
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -19323,9 +18567,9 @@ endif6:
 	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4e2ef610 // fmax v16.4s, v16.4s, v14.4s
-	WORD $0x6e104209 // ext v9.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V9.B16
 	WORD $0x4e30f529 // fmax v9.4s, v9.4s, v16.4s
-	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	VREV64 V9.S4, V10.S4
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
 	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
@@ -19633,17 +18877,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V7.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R6), V7.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
 piece15:
@@ -19652,17 +18893,14 @@ piece15:
 	ADD R6, R7, R6
 	VMOVI $0, V8.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R6), V8.D[0]
 
 piece17:
@@ -19673,26 +18911,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V9.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R6), V9.S[0]
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R6), V9.D[0]
 
 piece19:
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 
 piece20:
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 
 piece21:
 	MOVD 32(R0), R6
@@ -19718,17 +18951,14 @@ loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V10.B16
 	ADD R4<<2, R7, R11
-	TST $1, R4
-	BEQ piece24
+	TBZ $0, R4, piece24
 	SUB $4, R11, R11
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R11), V10.S[0]
 
 piece24:
-	TST $2, R4
-	BEQ piece25
+	TBZ $1, R4, piece25
 	SUB $8, R11, R11
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R11), V10.D[0]
 
 piece25:
@@ -19755,15 +18985,13 @@ piece25:
 	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	MOVD R8, R11
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F12, 0(R11)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	ADD $8, R11, R11
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F12, 0(R11)
 
 piece27:
@@ -19776,30 +19004,26 @@ endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	TST $2, R4
-	BEQ piece28
+	TBZ $1, R4, piece28
 	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece28:
-	TST $1, R4
-	BEQ piece29
+	TBZ $0, R4, piece29
 	FMOVS F7, 0(R6)
 
 piece29:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece30
+	TBZ $1, R4, piece30
 	FMOVD F8, 0(R6)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R6, R6
 
 piece30:
-	TST $1, R4
-	BEQ piece31
+	TBZ $0, R4, piece31
 	FMOVS F8, 0(R6)
 
 piece31:
@@ -20010,17 +19234,14 @@ endif3:
 	PRFM (R12), PLDL1KEEP
 	VMOVI $0, V19.B16
 	ADD R11<<2, R4, R4
-	TST $1, R11
-	BEQ piece5
+	TBZ $0, R11, piece5
 	SUB $4, R4, R4
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
 	VLD1 (R4), V19.S[0]
 
 piece5:
-	TST $2, R11
-	BEQ piece6
+	TBZ $1, R11, piece6
 	SUB $8, R4, R4
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	VLD1 (R4), V19.D[0]
 
 piece6:
@@ -20028,17 +19249,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V20.B16
 	ADD R11<<2, R3, R3
-	TST $1, R11
-	BEQ piece7
+	TBZ $0, R11, piece7
 	SUB $4, R3, R3
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
 	VLD1 (R3), V20.S[0]
 
 piece7:
-	TST $2, R11
-	BEQ piece8
+	TBZ $1, R11, piece8
 	SUB $8, R3, R3
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.D[0]
 
 piece8:
@@ -20046,17 +19264,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
 	ADD R11<<2, R5, R5
-	TST $1, R11
-	BEQ piece9
+	TBZ $0, R11, piece9
 	SUB $4, R5, R5
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
 	VLD1 (R5), V21.S[0]
 
 piece9:
-	TST $2, R11
-	BEQ piece10
+	TBZ $1, R11, piece10
 	SUB $8, R5, R5
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VEXT $8, V21.B16, V21.B16, V21.B16
 	VLD1 (R5), V21.D[0]
 
 piece10:
@@ -20064,17 +19279,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V22.B16
 	ADD R11<<2, R6, R6
-	TST $1, R11
-	BEQ piece11
+	TBZ $0, R11, piece11
 	SUB $4, R6, R6
-	WORD $0x6e1662d6 // ext v22.16b, v22.16b, v22.16b, #12
 	VLD1 (R6), V22.S[0]
 
 piece11:
-	TST $2, R11
-	BEQ piece12
+	TBZ $1, R11, piece12
 	SUB $8, R6, R6
-	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VEXT $8, V22.B16, V22.B16, V22.B16
 	VLD1 (R6), V22.D[0]
 
 piece12:
@@ -20176,51 +19388,43 @@ piece12:
 	VBIT V22.B16, V8.B16, V12.B16
 	VBIT V22.B16, V9.B16, V13.B16
 	VBIT V22.B16, V10.B16, V14.B16
-	TST $2, R11
-	BEQ piece13
+	TBZ $1, R11, piece13
 	FMOVD F25, 0(R8)
-	WORD $0x6e194339 // ext v25.16b, v25.16b, v25.16b, #8
+	VEXT $8, V25.B16, V25.B16, V25.B16
 	ADD $8, R8, R8
 
 piece13:
-	TST $1, R11
-	BEQ piece14
+	TBZ $0, R11, piece14
 	FMOVS F25, 0(R8)
 
 piece14:
-	TST $2, R11
-	BEQ piece15
+	TBZ $1, R11, piece15
 	FMOVD F19, 0(R7)
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VEXT $8, V19.B16, V19.B16, V19.B16
 	ADD $8, R7, R7
 
 piece15:
-	TST $1, R11
-	BEQ piece16
+	TBZ $0, R11, piece16
 	FMOVS F19, 0(R7)
 
 piece16:
-	TST $2, R11
-	BEQ piece17
+	TBZ $1, R11, piece17
 	FMOVD F20, 0(R9)
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD $8, R9, R9
 
 piece17:
-	TST $1, R11
-	BEQ piece18
+	TBZ $0, R11, piece18
 	FMOVS F20, 0(R9)
 
 piece18:
-	TST $2, R11
-	BEQ piece19
+	TBZ $1, R11, piece19
 	FMOVD F21, 0(R10)
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VEXT $8, V21.B16, V21.B16, V21.B16
 	ADD $8, R10, R10
 
 piece19:
-	TST $1, R11
-	BEQ piece20
+	TBZ $0, R11, piece20
 	FMOVS F21, 0(R10)
 
 piece20:
@@ -20240,8 +19444,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif22
+	CBNZ R5, endif22
 	ADD R1<<2, R3, R3
 	FMOVS F9, 0(R3)
 	B endif21
@@ -20265,8 +19468,7 @@ endif21:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif24
+	CBNZ R5, endif24
 	ADD R1<<2, R3, R3
 	FMOVS F15, 0(R3)
 	B endif23
@@ -20324,10 +19526,10 @@ loop2:
 	FMOVQ 32(R4), F10
 	FMOVQ 48(R4), F11
 	ADD $64, R4, R4
-	WORD $0x4e01010c // tbl v12.16b, {v8.16b}, v1.16b
-	WORD $0x4e01012d // tbl v13.16b, {v9.16b}, v1.16b
-	WORD $0x4e01014e // tbl v14.16b, {v10.16b}, v1.16b
-	WORD $0x4e01016f // tbl v15.16b, {v11.16b}, v1.16b
+	VTBL V1.B16, [V8.B16], V12.B16
+	VTBL V1.B16, [V9.B16], V13.B16
+	VTBL V1.B16, [V10.B16], V14.B16
+	VTBL V1.B16, [V11.B16], V15.B16
 	VAND V2.B16, V12.B16, V12.B16
 	VAND V2.B16, V13.B16, V13.B16
 	VAND V2.B16, V14.B16, V14.B16
@@ -20336,10 +19538,10 @@ loop2:
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e03010c // tbl v12.16b, {v8.16b}, v3.16b
-	WORD $0x4e03012d // tbl v13.16b, {v9.16b}, v3.16b
-	WORD $0x4e03014e // tbl v14.16b, {v10.16b}, v3.16b
-	WORD $0x4e03016f // tbl v15.16b, {v11.16b}, v3.16b
+	VTBL V3.B16, [V8.B16], V12.B16
+	VTBL V3.B16, [V9.B16], V13.B16
+	VTBL V3.B16, [V10.B16], V14.B16
+	VTBL V3.B16, [V11.B16], V15.B16
 	VAND V4.B16, V12.B16, V12.B16
 	VAND V4.B16, V13.B16, V13.B16
 	VAND V4.B16, V14.B16, V14.B16
@@ -20349,16 +19551,16 @@ loop2:
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	WORD $0x4e27d50c // fadd v12.4s, v8.4s, v7.4s
-	WORD $0x4e050108 // tbl v8.16b, {v8.16b}, v5.16b
+	VTBL V5.B16, [V8.B16], V8.B16
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e27d528 // fadd v8.4s, v9.4s, v7.4s
-	WORD $0x4e050129 // tbl v9.16b, {v9.16b}, v5.16b
+	VTBL V5.B16, [V9.B16], V9.B16
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e27d549 // fadd v9.4s, v10.4s, v7.4s
-	WORD $0x4e05014a // tbl v10.16b, {v10.16b}, v5.16b
+	VTBL V5.B16, [V10.B16], V10.B16
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	WORD $0x4e27d56a // fadd v10.4s, v11.4s, v7.4s
-	WORD $0x4e05016b // tbl v11.16b, {v11.16b}, v5.16b
+	VTBL V5.B16, [V11.B16], V11.B16
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
 	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
@@ -20380,14 +19582,14 @@ endif3:
 loop5:
 	FMOVQ 0(R4), F8
 	ADD $16, R4, R4
-	WORD $0x4e010109 // tbl v9.16b, {v8.16b}, v1.16b
+	VTBL V1.B16, [V8.B16], V9.B16
 	VAND V2.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4e030109 // tbl v9.16b, {v8.16b}, v3.16b
+	VTBL V3.B16, [V8.B16], V9.B16
 	VAND V4.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
-	WORD $0x4e050108 // tbl v8.16b, {v8.16b}, v5.16b
+	VTBL V5.B16, [V8.B16], V8.B16
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
 	FMOVQ F9, 0(R5)
@@ -20401,39 +19603,34 @@ endif4:
 	BLE endif6
 	VMOVI $0, V8.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R4), V8.D[0]
 
 piece8:
-	WORD $0x4e010109 // tbl v9.16b, {v8.16b}, v1.16b
+	VTBL V1.B16, [V8.B16], V9.B16
 	VAND V2.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4e030109 // tbl v9.16b, {v8.16b}, v3.16b
+	VTBL V3.B16, [V8.B16], V9.B16
 	VAND V4.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
-	WORD $0x4e050108 // tbl v8.16b, {v8.16b}, v5.16b
+	VTBL V5.B16, [V8.B16], V8.B16
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVD F9, 0(R5)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	FMOVS F9, 0(R5)
 
 piece10:
@@ -20613,17 +19810,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -20634,26 +19828,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
 	MOVD 32(R0), R6
@@ -20679,32 +19868,27 @@ loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R7, R11
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
 piece22:
-	TST $2, R4
-	BEQ piece23
+	TBZ $1, R4, piece23
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece23:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	MOVD R8, R11
-	TST $2, R4
-	BEQ piece24
+	TBZ $1, R4, piece24
 	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
 piece24:
-	TST $1, R4
-	BEQ piece25
+	TBZ $0, R4, piece25
 	FMOVS F3, 0(R11)
 
 piece25:
@@ -20717,15 +19901,13 @@ endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece26
+	TBZ $1, R4, piece26
 	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece26:
-	TST $1, R4
-	BEQ piece27
+	TBZ $0, R4, piece27
 	FMOVS F1, 0(R6)
 
 piece27:
@@ -20771,10 +19953,10 @@ loop2:
 	FMOVQ 32(R4), F8
 	FMOVQ 48(R4), F9
 	ADD $64, R4, R4
-	WORD $0x4e0100ca // tbl v10.16b, {v6.16b}, v1.16b
-	WORD $0x4e0100eb // tbl v11.16b, {v7.16b}, v1.16b
-	WORD $0x4e01010c // tbl v12.16b, {v8.16b}, v1.16b
-	WORD $0x4e01012d // tbl v13.16b, {v9.16b}, v1.16b
+	VTBL V1.B16, [V6.B16], V10.B16
+	VTBL V1.B16, [V7.B16], V11.B16
+	VTBL V1.B16, [V8.B16], V12.B16
+	VTBL V1.B16, [V9.B16], V13.B16
 	VAND V2.B16, V10.B16, V10.B16
 	VAND V2.B16, V11.B16, V11.B16
 	VAND V2.B16, V12.B16, V12.B16
@@ -20784,16 +19966,16 @@ loop2:
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
 	WORD $0x4e65d4ca // fadd v10.2d, v6.2d, v5.2d
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	VTBL V3.B16, [V6.B16], V6.B16
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
 	WORD $0x4e65d4e6 // fadd v6.2d, v7.2d, v5.2d
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	VTBL V3.B16, [V7.B16], V7.B16
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e65d507 // fadd v7.2d, v8.2d, v5.2d
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	VTBL V3.B16, [V8.B16], V8.B16
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
 	WORD $0x4e65d528 // fadd v8.2d, v9.2d, v5.2d
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	VTBL V3.B16, [V9.B16], V9.B16
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
@@ -20815,11 +19997,11 @@ endif3:
 loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
+	VTBL V1.B16, [V6.B16], V7.B16
 	VAND V2.B16, V7.B16, V7.B16
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e65d4c7 // fadd v7.2d, v6.2d, v5.2d
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	VTBL V3.B16, [V6.B16], V6.B16
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	FMOVQ F7, 0(R5)
@@ -20833,22 +20015,19 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
+	VTBL V1.B16, [V6.B16], V7.B16
 	VAND V2.B16, V7.B16, V7.B16
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e65d4c7 // fadd v7.2d, v6.2d, v5.2d
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	VTBL V3.B16, [V6.B16], V6.B16
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	FMOVD F7, 0(R5)
 
 piece8:
@@ -21028,10 +20207,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
@@ -21042,15 +20219,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	MOVD 32(R0), R6
@@ -21076,18 +20250,15 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R7, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
 piece19:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
 	MOVD R8, R11
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F3, 0(R11)
 
 piece20:
@@ -21100,8 +20271,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece21
+	TBZ $0, R4, piece21
 	FMOVD F1, 0(R6)
 
 piece21:
@@ -21147,10 +20317,10 @@ loop2:
 	FMOVQ 32(R4), F8
 	FMOVQ 48(R4), F9
 	ADD $64, R4, R4
-	WORD $0x4e0100ca // tbl v10.16b, {v6.16b}, v1.16b
-	WORD $0x4e0100eb // tbl v11.16b, {v7.16b}, v1.16b
-	WORD $0x4e01010c // tbl v12.16b, {v8.16b}, v1.16b
-	WORD $0x4e01012d // tbl v13.16b, {v9.16b}, v1.16b
+	VTBL V1.B16, [V6.B16], V10.B16
+	VTBL V1.B16, [V7.B16], V11.B16
+	VTBL V1.B16, [V8.B16], V12.B16
+	VTBL V1.B16, [V9.B16], V13.B16
 	VAND V2.B16, V10.B16, V10.B16
 	VAND V2.B16, V11.B16, V11.B16
 	VAND V2.B16, V12.B16, V12.B16
@@ -21160,16 +20330,16 @@ loop2:
 	VADD V12.D2, V8.D2, V8.D2
 	VADD V13.D2, V9.D2, V9.D2
 	VADD V5.D2, V6.D2, V10.D2
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	VTBL V3.B16, [V6.B16], V6.B16
 	VADD V6.D2, V5.D2, V5.D2
 	VADD V5.D2, V7.D2, V6.D2
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	VTBL V3.B16, [V7.B16], V7.B16
 	VADD V7.D2, V5.D2, V5.D2
 	VADD V5.D2, V8.D2, V7.D2
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	VTBL V3.B16, [V8.B16], V8.B16
 	VADD V8.D2, V5.D2, V5.D2
 	VADD V5.D2, V9.D2, V8.D2
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	VTBL V3.B16, [V9.B16], V9.B16
 	VADD V9.D2, V5.D2, V5.D2
 	VADD V4.D2, V10.D2, V10.D2
 	VADD V4.D2, V6.D2, V6.D2
@@ -21191,11 +20361,11 @@ endif3:
 loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
+	VTBL V1.B16, [V6.B16], V7.B16
 	VAND V2.B16, V7.B16, V7.B16
 	VADD V7.D2, V6.D2, V6.D2
 	VADD V5.D2, V6.D2, V7.D2
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	VTBL V3.B16, [V6.B16], V6.B16
 	VADD V6.D2, V5.D2, V5.D2
 	VADD V4.D2, V7.D2, V7.D2
 	FMOVQ F7, 0(R5)
@@ -21209,22 +20379,19 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
+	VTBL V1.B16, [V6.B16], V7.B16
 	VAND V2.B16, V7.B16, V7.B16
 	VADD V7.D2, V6.D2, V6.D2
 	VADD V5.D2, V6.D2, V7.D2
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	VTBL V3.B16, [V6.B16], V6.B16
 	VADD V6.D2, V5.D2, V5.D2
 	VADD V4.D2, V7.D2, V7.D2
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	FMOVD F7, 0(R5)
 
 piece8:
@@ -21404,10 +20571,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece14:
@@ -21418,15 +20583,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	MOVD 32(R0), R6
@@ -21452,18 +20614,15 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R7, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
 piece19:
 	VADD V3.D2, V1.D2, V1.D2
 	VADD V2.D2, V1.D2, V3.D2
 	MOVD R8, R11
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F3, 0(R11)
 
 piece20:
@@ -21476,8 +20635,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece21
+	TBZ $0, R4, piece21
 	FMOVD F1, 0(R6)
 
 piece21:
@@ -21511,8 +20669,7 @@ loop1:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD 0(R0), R3
 	CMP $16, R3
 	BLT endif5
@@ -21537,8 +20694,7 @@ loop4:
 	VORR V7.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R5
-	CMP $0, R5
-	BEQ endif6
+	CBZ R5, endif6
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V8.S4
@@ -21572,8 +20728,7 @@ loop8:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R5
-	CMP $0, R5
-	BEQ endif9
+	CBZ R5, endif9
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V5.S4
@@ -21592,17 +20747,14 @@ endif7:
 	BLE endif10
 	VMOVI $0, V4.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece11
+	TBZ $0, R3, piece11
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
 piece11:
-	TST $2, R3
-	BEQ piece12
+	TBZ $1, R3, piece12
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
 piece12:
@@ -21613,8 +20765,7 @@ piece12:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif13
+	CBZ R4, endif13
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
@@ -21648,8 +20799,7 @@ loop14:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif16
+	CBZ R5, endif16
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
@@ -21682,8 +20832,7 @@ loop18:
 	WORD $0x4e25e485 // fcmeq v5.4s, v4.4s, v5.4s
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif19
+	CBZ R5, endif19
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
@@ -21702,17 +20851,14 @@ endif17:
 	BLE endif20
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece21
+	TBZ $0, R3, piece21
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece21:
-	TST $2, R3
-	BEQ piece22
+	TBZ $1, R3, piece22
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece22:
@@ -21722,8 +20868,7 @@ piece22:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif23
+	CBZ R4, endif23
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
@@ -21736,9 +20881,9 @@ endif23:
 endif20:
 
 endif2:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	VREV64 V4.S4, V3.S4
 	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -21859,17 +21004,14 @@ endif3:
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V12.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece5
+	TBZ $0, R7, piece5
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
 piece5:
-	TST $2, R7
-	BEQ piece6
+	TBZ $1, R7, piece6
 	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
 
 piece6:
@@ -21877,17 +21019,14 @@ piece6:
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V13.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R3), V13.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	VLD1 (R3), V13.D[0]
 
 piece8:
@@ -21895,17 +21034,14 @@ piece8:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V14.B16
 	ADD R7<<2, R5, R5
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R5, R5
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R5), V14.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R5, R5
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R5), V14.D[0]
 
 piece10:
@@ -21913,17 +21049,14 @@ piece10:
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V15.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
 	VLD1 (R6), V15.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	VLD1 (R6), V15.D[0]
 
 piece12:
@@ -21973,8 +21106,7 @@ endif4:
 	MOVD 8(R0), R5
 	SUB R5, R4, R5
 	ASR $63, R5, R5
-	CMP $0, R5
-	BNE endif14
+	CBNZ R5, endif14
 	ADD R1<<2, R3, R3
 	FMOVS F7, 0(R3)
 	B endif13
@@ -22166,17 +21298,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -22187,26 +21316,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece17:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
 	VDUP R1, V4.S4
@@ -22226,17 +21350,14 @@ loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
 piece22:
-	TST $2, R4
-	BEQ piece23
+	TBZ $1, R4, piece23
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.D[0]
 
 piece23:
@@ -22255,15 +21376,13 @@ endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece24
+	TBZ $1, R4, piece24
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece24:
-	TST $1, R4
-	BEQ piece25
+	TBZ $0, R4, piece25
 	FMOVS F2, 0(R6)
 
 piece25:
@@ -22297,8 +21416,7 @@ loop1:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD 0(R0), R3
 	CMP $8, R3
 	BLT endif5
@@ -22323,8 +21441,7 @@ loop4:
 	VORR V7.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R5
-	CMP $0, R5
-	BEQ endif6
+	CBZ R5, endif6
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V8.D2
@@ -22362,8 +21479,7 @@ loop8:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R5
-	CMP $0, R5
-	BEQ endif9
+	CBZ R5, endif9
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V5.D2
@@ -22383,10 +21499,8 @@ endif7:
 	BLE endif10
 	VMOVI $0, V4.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece11
+	TBZ $0, R3, piece11
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
 piece11:
@@ -22397,8 +21511,7 @@ piece11:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif12
+	CBZ R4, endif12
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -22433,8 +21546,7 @@ loop13:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif15
+	CBZ R5, endif15
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -22471,8 +21583,7 @@ loop17:
 	WORD $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif18
+	CBZ R5, endif18
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -22492,10 +21603,8 @@ endif16:
 	BLE endif19
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece20
+	TBZ $0, R3, piece20
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece20:
@@ -22505,8 +21614,7 @@ piece20:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif21
+	CBZ R4, endif21
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -22520,7 +21628,7 @@ endif21:
 endif19:
 
 endif2:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -22707,10 +21815,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece14:
@@ -22721,15 +21827,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	VDUP R1, V4.D2
@@ -22749,10 +21852,8 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
 piece19:
@@ -22772,8 +21873,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F2, 0(R6)
 
 piece20:
@@ -22823,8 +21923,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
@@ -22857,8 +21956,7 @@ loop6:
 	VCMEQ V5.S4, V4.S4, V5.S4
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
@@ -22877,17 +21975,14 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece10:
@@ -22897,8 +21992,7 @@ piece10:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif11
+	CBZ R4, endif11
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
@@ -22909,9 +22003,9 @@ piece10:
 endif11:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	VREV64 V4.S4, V3.S4
 	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -23077,17 +22171,14 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece14:
-	TST $2, R4
-	BEQ piece15
+	TBZ $1, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece15:
@@ -23098,26 +22189,21 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece16:
-	TST $2, R4
-	BEQ piece17
+	TBZ $1, R4, piece17
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece17:
-	TST $1, R4
-	BEQ piece18
+	TBZ $0, R4, piece18
 
 piece18:
-	TST $2, R4
-	BEQ piece19
+	TBZ $1, R4, piece19
 
 piece19:
 	VDUP R1, V4.S4
@@ -23137,17 +22223,14 @@ loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<2, R7, R9
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
 piece22:
-	TST $2, R4
-	BEQ piece23
+	TBZ $1, R4, piece23
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R9), V5.D[0]
 
 piece23:
@@ -23163,15 +22246,13 @@ endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece24
+	TBZ $1, R4, piece24
 	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece24:
-	TST $1, R4
-	BEQ piece25
+	TBZ $0, R4, piece25
 	FMOVS F2, 0(R6)
 
 piece25:
@@ -23221,8 +22302,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -23259,8 +22339,7 @@ loop6:
 	VCMEQ V5.D2, V4.D2, V5.D2
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -23280,10 +22359,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -23293,8 +22370,7 @@ piece9:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -23306,7 +22382,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -23478,10 +22554,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece14:
@@ -23492,15 +22566,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	VDUP R1, V4.D2
@@ -23520,10 +22591,8 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
 piece19:
@@ -23540,8 +22609,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F2, 0(R6)
 
 piece20:
@@ -23591,8 +22659,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -23629,8 +22696,7 @@ loop6:
 	VCMEQ V5.D2, V4.D2, V5.D2
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -23650,10 +22716,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -23663,8 +22727,7 @@ piece9:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -23676,7 +22739,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -23848,10 +22911,8 @@ endif7:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece14
+	TBZ $0, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece14:
@@ -23862,15 +22923,12 @@ endif13:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
 piece15:
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 
 piece16:
 	VDUP R1, V4.D2
@@ -23890,10 +22948,8 @@ loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	ADD R4<<3, R7, R9
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
 piece19:
@@ -23910,8 +22966,7 @@ endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece20
+	TBZ $0, R4, piece20
 	FMOVD F2, 0(R6)
 
 piece20:
@@ -23965,8 +23020,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
@@ -24000,8 +23054,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
@@ -24020,17 +23073,14 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece10:
@@ -24041,8 +23091,7 @@ piece10:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif11
+	CBZ R4, endif11
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
@@ -24053,9 +23102,9 @@ piece10:
 endif11:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	VREV64 V4.S4, V3.S4
 	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -24108,8 +23157,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -24147,8 +23195,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -24168,10 +23215,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -24182,8 +23227,7 @@ piece9:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -24195,7 +23239,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -24249,8 +23293,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
@@ -24284,8 +23327,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
@@ -24304,17 +23346,14 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece10:
@@ -24325,8 +23364,7 @@ piece10:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif11
+	CBZ R4, endif11
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
@@ -24337,9 +23375,9 @@ piece10:
 endif11:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	VREV64 V4.S4, V3.S4
 	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -24392,8 +23430,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -24431,8 +23468,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -24452,10 +23488,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -24466,8 +23500,7 @@ piece9:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -24479,7 +23512,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -24533,8 +23566,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -24572,8 +23604,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -24593,10 +23624,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -24607,8 +23636,7 @@ piece9:
 	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -24620,7 +23648,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -24674,8 +23702,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
@@ -24709,8 +23736,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
@@ -24729,17 +23755,14 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece10:
@@ -24750,8 +23773,7 @@ piece10:
 	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
-	CMP $0, R4
-	BEQ endif11
+	CBZ R4, endif11
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.S4
@@ -24762,9 +23784,9 @@ piece10:
 endif11:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	VREV64 V4.S4, V3.S4
 	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -24817,8 +23839,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -24856,8 +23877,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -24877,10 +23897,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -24891,8 +23909,7 @@ piece9:
 	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.D2
@@ -24904,7 +23921,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -24958,8 +23975,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
@@ -24993,8 +24009,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
@@ -25013,17 +24028,14 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
 piece10:
@@ -25034,8 +24046,7 @@ piece10:
 	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
-	CMP $0, R4
-	BEQ endif11
+	CBZ R4, endif11
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.S4
@@ -25046,9 +24057,9 @@ piece10:
 endif11:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	VREV64 V4.S4, V3.S4
 	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
@@ -25101,8 +24112,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -25140,8 +24150,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -25161,10 +24170,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -25175,8 +24182,7 @@ piece9:
 	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.D2
@@ -25188,7 +24194,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -25242,8 +24248,7 @@ loop2:
 	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
-	CMP $0, R5
-	BEQ endif4
+	CBZ R5, endif4
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
@@ -25281,8 +24286,7 @@ loop6:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
-	CMP $0, R5
-	BEQ endif7
+	CBZ R5, endif7
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
@@ -25302,10 +24306,8 @@ endif5:
 	BLE endif8
 	VMOVI $0, V5.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
 piece9:
@@ -25316,8 +24318,7 @@ piece9:
 	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
-	CMP $0, R4
-	BEQ endif10
+	CBZ R4, endif10
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.D2
@@ -25329,7 +24330,7 @@ piece9:
 endif10:
 
 endif8:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
@@ -25401,30 +24402,25 @@ endif4:
 	BLE endif6
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece8:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	FMOVS F1, 0(R5)
 
 piece10:
@@ -25552,12 +24548,10 @@ endif9:
 endif6:
 	CMP $0, R4
 	BLE endif10
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 
 piece12:
 	MOVD 72(R0), R6
@@ -25565,26 +24559,21 @@ piece12:
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R6
@@ -25610,31 +24599,26 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R4<<2, R7, R10
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R10), V1.D[0]
 
 piece20:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	MOVD R8, R10
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVD F1, 0(R10)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R10, R10
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	FMOVS F1, 0(R10)
 
 piece22:
@@ -25712,16 +24696,13 @@ endif4:
 	BLE endif6
 	VMOVI $0, V1.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece7:
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	FMOVD F1, 0(R5)
 
 piece8:
@@ -25849,8 +24830,7 @@ endif9:
 endif6:
 	CMP $0, R4
 	BLE endif10
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 
 piece11:
 	MOVD 72(R0), R6
@@ -25858,15 +24838,12 @@ piece11:
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece12
+	TBZ $0, R4, piece12
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
 piece12:
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 
 piece13:
 	MOVD 32(R0), R6
@@ -25892,17 +24869,14 @@ loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R4<<3, R7, R10
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
 piece16:
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
 	MOVD R8, R10
-	TST $1, R4
-	BEQ piece17
+	TBZ $0, R4, piece17
 	FMOVD F1, 0(R10)
 
 piece17:
@@ -25996,31 +24970,26 @@ endif4:
 	BLE endif6
 	VMOVI $0, V3.B16
 	ADD R3<<2, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R4), V3.D[0]
 
 piece8:
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VFMLA V1.S4, V3.S4, V2.S4
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVD F2, 0(R5)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	FMOVS F2, 0(R5)
 
 piece10:
@@ -26185,17 +25154,14 @@ endif6:
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece12:
@@ -26204,17 +25170,14 @@ piece12:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece14:
@@ -26223,17 +25186,14 @@ piece14:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece16:
@@ -26260,17 +25220,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R4<<2, R7, R10
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $4, R10, R10
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R10), V3.S[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $8, R10, R10
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R10), V3.D[0]
 
 piece20:
@@ -26278,15 +25235,13 @@ piece20:
 	VMOV V2.B16, V4.B16
 	VFMLA V1.S4, V3.S4, V4.S4
 	MOVD R8, R10
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVD F4, 0(R10)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R10, R10
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	FMOVS F4, 0(R10)
 
 piece22:
@@ -26380,17 +25335,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V3.B16
 	ADD R3<<3, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $8, R4, R4
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
 piece7:
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	VFMLA V1.D2, V3.D2, V2.D2
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	FMOVD F2, 0(R5)
 
 piece8:
@@ -26555,10 +25507,8 @@ endif6:
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
 piece11:
@@ -26567,10 +25517,8 @@ piece11:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece12
+	TBZ $0, R4, piece12
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece12:
@@ -26579,10 +25527,8 @@ piece12:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<3, R6, R6
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
 piece13:
@@ -26609,10 +25555,8 @@ loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R4<<3, R7, R10
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $8, R10, R10
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R10), V3.D[0]
 
 piece16:
@@ -26620,8 +25564,7 @@ piece16:
 	VMOV V2.B16, V4.B16
 	VFMLA V1.D2, V3.D2, V4.D2
 	MOVD R8, R10
-	TST $1, R4
-	BEQ piece17
+	TBZ $0, R4, piece17
 	FMOVD F4, 0(R10)
 
 piece17:
@@ -26725,17 +25668,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V3.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R4), V3.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R4), V3.S[0]
 
 piece8:
@@ -26743,15 +25683,13 @@ piece8:
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VFMLA V1.S4, V3.S4, V2.S4
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVS F2, 0(R5)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	VST1 V2.H[0], (R5)
 
 piece10:
@@ -26926,17 +25864,14 @@ endif6:
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
 
 piece12:
@@ -26945,17 +25880,14 @@ piece12:
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece14:
@@ -26964,17 +25896,14 @@ piece14:
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece16:
@@ -27001,17 +25930,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R4<<1, R7, R10
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $2, R10, R10
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R10), V3.H[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $4, R10, R10
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R10), V3.S[0]
 
 piece20:
@@ -27021,15 +25947,13 @@ piece20:
 	VFMLA V1.S4, V3.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R8, R10
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVS F4, 0(R10)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R10, R10
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	VST1 V4.H[0], (R10)
 
 piece22:
@@ -27177,17 +26101,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V6.B16
 	ADD R3<<1, R4, R4
-	TST $1, R3
-	BEQ piece7
+	TBZ $0, R3, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R4), V6.H[0]
 
 piece7:
-	TST $2, R3
-	BEQ piece8
+	TBZ $1, R3, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.S[0]
 
 piece8:
@@ -27203,15 +26124,13 @@ piece8:
 	VADD V2.S4, V5.S4, V5.S4
 	VADD V5.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	FMOVS F3, 0(R5)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R5, R5
 
 piece9:
-	TST $1, R3
-	BEQ piece10
+	TBZ $0, R3, piece10
 	VST1 V3.H[0], (R5)
 
 piece10:
@@ -27430,17 +26349,14 @@ endif6:
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece12:
@@ -27449,17 +26365,14 @@ piece12:
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece14:
@@ -27468,17 +26381,14 @@ piece14:
 	ADD R6, R7, R6
 	VMOVI $0, V5.B16
 	ADD R4<<2, R6, R6
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 	SUB $4, R6, R6
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 	SUB $8, R6, R6
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R6), V5.D[0]
 
 piece16:
@@ -27505,17 +26415,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V6.B16
 	ADD R4<<1, R7, R10
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $2, R10, R10
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R10), V6.H[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $4, R10, R10
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VEXT $12, V6.B16, V6.B16, V6.B16
 	VLD1 (R10), V6.S[0]
 
 piece20:
@@ -27533,15 +26440,13 @@ piece20:
 	VADD V7.S4, V6.S4, V6.S4
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
 	MOVD R8, R10
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVS F6, 0(R10)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	VEXT $4, V6.B16, V6.B16, V6.B16
 	ADD $4, R10, R10
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	VST1 V6.H[0], (R10)
 
 piece22:
@@ -27632,47 +26537,39 @@ endif4:
 	BLE endif6
 	VMOVI $0, V1.B16
 	ADD R6<<2, R4, R4
-	TST $1, R6
-	BEQ piece7
+	TBZ $0, R6, piece7
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
 piece7:
-	TST $2, R6
-	BEQ piece8
+	TBZ $1, R6, piece8
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
 piece8:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
 	ADD R6<<2, R3, R3
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece10:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	FMOVS F1, 0(R5)
 
 piece12:
@@ -27816,12 +26713,10 @@ endif6:
 	CMP $0, R4
 	BLE endif10
 	MOVD R1, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 
 piece12:
 	MOVD 72(R0), R7
@@ -27829,26 +26724,21 @@ piece12:
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R7), V0.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R7
@@ -27874,17 +26764,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R4<<2, R8, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece20:
@@ -27894,15 +26781,13 @@ piece20:
 	VLD1R (R11), [V2.S4]
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	MOVD R9, R11
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R11, R11
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	FMOVS F1, 0(R11)
 
 piece22:
@@ -27994,26 +26879,21 @@ endif4:
 	BLE endif6
 	VMOVI $0, V1.B16
 	ADD R6<<3, R4, R4
-	TST $1, R6
-	BEQ piece7
+	TBZ $0, R6, piece7
 	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
 piece7:
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
 	VMOVI $0, V0.B16
 	ADD R6<<3, R3, R3
-	TST $1, R6
-	BEQ piece8
+	TBZ $0, R6, piece8
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
 piece8:
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	FMOVD F1, 0(R5)
 
 piece9:
@@ -28157,8 +27037,7 @@ endif6:
 	CMP $0, R4
 	BLE endif10
 	MOVD R1, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 
 piece11:
 	MOVD 72(R0), R7
@@ -28166,15 +27045,12 @@ piece11:
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
 	ADD R4<<3, R7, R7
-	TST $1, R4
-	BEQ piece12
+	TBZ $0, R4, piece12
 	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
 piece12:
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 
 piece13:
 	MOVD 32(R0), R7
@@ -28200,10 +27076,8 @@ loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R4<<3, R8, R11
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece16:
@@ -28213,8 +27087,7 @@ piece16:
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	MOVD R9, R11
-	TST $1, R4
-	BEQ piece17
+	TBZ $0, R4, piece17
 	FMOVD F1, 0(R11)
 
 piece17:
@@ -28316,17 +27189,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V1.B16
 	ADD R6<<1, R4, R4
-	TST $1, R6
-	BEQ piece7
+	TBZ $0, R6, piece7
 	SUB $2, R4, R4
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
 piece7:
-	TST $2, R6
-	BEQ piece8
+	TBZ $1, R6, piece8
 	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.S[0]
 
 piece8:
@@ -28334,31 +27204,26 @@ piece8:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
 	ADD R6<<2, R3, R3
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece10:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F1, 0(R5)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R5, R5
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V1.H[0], (R5)
 
 piece12:
@@ -28512,12 +27377,10 @@ endif6:
 	CMP $0, R4
 	BLE endif10
 	MOVD R1, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 
 piece12:
 	MOVD 72(R0), R7
@@ -28525,26 +27388,21 @@ piece12:
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R7), V0.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R7
@@ -28570,17 +27428,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R4<<1, R8, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece20:
@@ -28592,15 +27447,13 @@ piece20:
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	MOVD R9, R11
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	VST1 V1.H[0], (R11)
 
 piece22:
@@ -28746,17 +27599,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V4.B16
 	ADD R6<<1, R4, R4
-	TST $1, R6
-	BEQ piece7
+	TBZ $0, R6, piece7
 	SUB $2, R4, R4
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R4), V4.H[0]
 
 piece7:
-	TST $2, R6
-	BEQ piece8
+	TBZ $1, R6, piece8
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.S[0]
 
 piece8:
@@ -28765,17 +27615,14 @@ piece8:
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	VMOVI $0, V3.B16
 	ADD R6<<2, R3, R3
-	TST $1, R6
-	BEQ piece9
+	TBZ $0, R6, piece9
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece9:
-	TST $2, R6
-	BEQ piece10
+	TBZ $1, R6, piece10
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece10:
@@ -28788,15 +27635,13 @@ piece10:
 	VADD V2.S4, V4.S4, V4.S4
 	VADD V4.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R6
-	BEQ piece11
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R5)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R5, R5
 
 piece11:
-	TST $1, R6
-	BEQ piece12
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R5)
 
 piece12:
@@ -28994,12 +27839,10 @@ endif6:
 	CMP $0, R4
 	BLE endif10
 	MOVD R1, R6
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 
 piece12:
 	MOVD 72(R0), R7
@@ -29007,26 +27850,21 @@ piece12:
 	ADD R7, R8, R7
 	VMOVI $0, V3.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R7, R7
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R7), V3.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R7, R7
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R7), V3.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R7
@@ -29052,17 +27890,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V4.B16
 	ADD R4<<1, R8, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.S[0]
 
 piece20:
@@ -29082,15 +27917,13 @@ piece20:
 	VADD V4.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	MOVD R9, R11
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVS F5, 0(R11)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	VST1 V5.H[0], (R11)
 
 piece22:
@@ -29198,17 +28031,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R7<<2, R4, R4
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
 
 piece8:
@@ -29216,46 +28046,38 @@ piece8:
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	VMOVI $0, V0.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece12:
 	VFMLA V0.S4, V2.S4, V1.S4
-	TST $2, R7
-	BEQ piece13
+	TBZ $1, R7, piece13
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece13:
-	TST $1, R7
-	BEQ piece14
+	TBZ $0, R7, piece14
 	FMOVS F1, 0(R5)
 
 piece14:
@@ -29429,17 +28251,14 @@ endif6:
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R7), V0.D[0]
 
 piece12:
@@ -29448,26 +28267,21 @@ piece12:
 	ADD R7, R8, R7
 	VMOVI $0, V1.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R7, R7
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R7), V1.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R7
@@ -29493,17 +28307,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
 	ADD R4<<2, R8, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece20:
@@ -29517,15 +28328,13 @@ piece20:
 	VLD1R (R11), [V4.S4]
 	VFMLA V3.S4, V2.S4, V4.S4
 	MOVD R9, R11
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	FMOVS F4, 0(R11)
 
 piece22:
@@ -29633,10 +28442,8 @@ endif4:
 	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R7<<3, R4, R4
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
 piece7:
@@ -29644,25 +28451,20 @@ piece7:
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	VMOVI $0, V0.B16
 	ADD R7<<3, R3, R3
-	TST $1, R7
-	BEQ piece8
+	TBZ $0, R7, piece8
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
 piece8:
 	VMOVI $0, V1.B16
 	ADD R7<<3, R6, R6
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece9:
 	VFMLA V0.D2, V2.D2, V1.D2
-	TST $1, R7
-	BEQ piece10
+	TBZ $0, R7, piece10
 	FMOVD F1, 0(R5)
 
 piece10:
@@ -29836,10 +28638,8 @@ endif6:
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
 	ADD R4<<3, R7, R7
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
 piece11:
@@ -29848,15 +28648,12 @@ piece11:
 	ADD R7, R8, R7
 	VMOVI $0, V1.B16
 	ADD R4<<3, R7, R7
-	TST $1, R4
-	BEQ piece12
+	TBZ $0, R4, piece12
 	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R7), V1.D[0]
 
 piece12:
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 
 piece13:
 	MOVD 32(R0), R7
@@ -29882,10 +28679,8 @@ loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
 	ADD R4<<3, R8, R11
-	TST $1, R4
-	BEQ piece16
+	TBZ $0, R4, piece16
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece16:
@@ -29899,8 +28694,7 @@ piece16:
 	VLD1R (R11), [V4.D2]
 	VFMLA V3.D2, V2.D2, V4.D2
 	MOVD R9, R11
-	TST $1, R4
-	BEQ piece17
+	TBZ $0, R4, piece17
 	FMOVD F4, 0(R11)
 
 piece17:
@@ -30018,17 +28812,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R4, R4
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R4), V2.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.S[0]
 
 piece8:
@@ -30037,47 +28828,39 @@ piece8:
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	VMOVI $0, V0.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece12:
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	TST $2, R7
-	BEQ piece13
+	TBZ $1, R7, piece13
 	FMOVS F1, 0(R5)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	VEXT $4, V1.B16, V1.B16, V1.B16
 	ADD $4, R5, R5
 
 piece13:
-	TST $1, R7
-	BEQ piece14
+	TBZ $0, R7, piece14
 	VST1 V1.H[0], (R5)
 
 piece14:
@@ -30261,17 +29044,14 @@ endif6:
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R7), V0.D[0]
 
 piece12:
@@ -30280,26 +29060,21 @@ piece12:
 	ADD R7, R8, R7
 	VMOVI $0, V1.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R7, R7
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R7), V1.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R7
@@ -30325,17 +29100,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
 	ADD R4<<1, R8, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece20:
@@ -30351,15 +29123,13 @@ piece20:
 	VFMLA V3.S4, V2.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R9, R11
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	VST1 V4.H[0], (R11)
 
 piece22:
@@ -30521,17 +29291,14 @@ endif4:
 	BLE endif6
 	VMOVI $0, V5.B16
 	ADD R7<<1, R4, R4
-	TST $1, R7
-	BEQ piece7
+	TBZ $0, R7, piece7
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R4), V5.H[0]
 
 piece7:
-	TST $2, R7
-	BEQ piece8
+	TBZ $1, R7, piece8
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
 piece8:
@@ -30541,33 +29308,27 @@ piece8:
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	VMOVI $0, V3.B16
 	ADD R7<<2, R3, R3
-	TST $1, R7
-	BEQ piece9
+	TBZ $0, R7, piece9
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece10:
 	VMOVI $0, V4.B16
 	ADD R7<<2, R6, R6
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
 piece11:
-	TST $2, R7
-	BEQ piece12
+	TBZ $1, R7, piece12
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
 
 piece12:
@@ -30580,15 +29341,13 @@ piece12:
 	VADD V2.S4, V4.S4, V4.S4
 	VADD V4.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R7
-	BEQ piece13
+	TBZ $1, R7, piece13
 	FMOVS F3, 0(R5)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R5, R5
 
 piece13:
-	TST $1, R7
-	BEQ piece14
+	TBZ $0, R7, piece14
 	VST1 V3.H[0], (R5)
 
 piece14:
@@ -30816,17 +29575,14 @@ endif6:
 	ADD R7, R8, R7
 	VMOVI $0, V3.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece11
+	TBZ $0, R4, piece11
 	SUB $4, R7, R7
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R7), V3.S[0]
 
 piece11:
-	TST $2, R4
-	BEQ piece12
+	TBZ $1, R4, piece12
 	SUB $8, R7, R7
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R7), V3.D[0]
 
 piece12:
@@ -30835,26 +29591,21 @@ piece12:
 	ADD R7, R8, R7
 	VMOVI $0, V4.B16
 	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece13
+	TBZ $0, R4, piece13
 	SUB $4, R7, R7
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R7), V4.S[0]
 
 piece13:
-	TST $2, R4
-	BEQ piece14
+	TBZ $1, R4, piece14
 	SUB $8, R7, R7
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R7), V4.D[0]
 
 piece14:
-	TST $1, R4
-	BEQ piece15
+	TBZ $0, R4, piece15
 
 piece15:
-	TST $2, R4
-	BEQ piece16
+	TBZ $1, R4, piece16
 
 piece16:
 	MOVD 32(R0), R7
@@ -30880,17 +29631,14 @@ loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V5.B16
 	ADD R4<<1, R8, R11
-	TST $1, R4
-	BEQ piece19
+	TBZ $0, R4, piece19
 	SUB $2, R11, R11
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R11), V5.H[0]
 
 piece19:
-	TST $2, R4
-	BEQ piece20
+	TBZ $1, R4, piece20
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.S[0]
 
 piece20:
@@ -30914,15 +29662,13 @@ piece20:
 	VADD V7.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	MOVD R9, R11
-	TST $2, R4
-	BEQ piece21
+	TBZ $1, R4, piece21
 	FMOVS F5, 0(R11)
-	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R11, R11
 
 piece21:
-	TST $1, R4
-	BEQ piece22
+	TBZ $0, R4, piece22
 	VST1 V5.H[0], (R11)
 
 piece22:
@@ -30971,17 +29717,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece4:
-	TST $2, R2
-	BEQ piece5
+	TBZ $1, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece5:
@@ -30990,15 +29733,13 @@ piece5:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece6:
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	FMOVS F0, 0(R1)
 
 piece7:
@@ -31037,10 +29778,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
 piece4:
@@ -31049,8 +29788,7 @@ piece4:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	FMOVD F0, 0(R1)
 
 piece5:
@@ -31096,8 +29834,7 @@ loop1:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31114,17 +29851,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece5:
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece6:
@@ -31135,17 +29869,14 @@ piece6:
 	ADD R1, R3, R3
 	VMOVI $0, V5.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R3), V5.S[0]
 
 piece7:
-	TST $2, R2
-	BEQ piece8
+	TBZ $1, R2, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R3), V5.D[0]
 
 piece8:
@@ -31154,17 +29885,14 @@ piece8:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece9:
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece10:
@@ -31175,15 +29903,13 @@ piece10:
 	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R1
-	TST $2, R2
-	BEQ piece11
+	TBZ $1, R2, piece11
 	FMOVD F4, 0(R1)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R1, R1
 
 piece11:
-	TST $1, R2
-	BEQ piece12
+	TBZ $0, R2, piece12
 	FMOVS F4, 0(R1)
 
 piece12:
@@ -31193,8 +29919,7 @@ piece12:
 	VAND V0.B16, V3.B16, V3.B16
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R1
-	CMP $0, R1
-	BEQ endif13
+	CBZ R1, endif13
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -31241,8 +29966,7 @@ loop1:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31259,10 +29983,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece5:
@@ -31273,10 +29995,8 @@ piece5:
 	ADD R1, R3, R3
 	VMOVI $0, V5.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R3), V5.D[0]
 
 piece6:
@@ -31285,10 +30005,8 @@ piece6:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece7:
@@ -31299,8 +30017,7 @@ piece7:
 	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R1
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	FMOVD F4, 0(R1)
 
 piece8:
@@ -31310,8 +30027,7 @@ piece8:
 	VAND V0.B16, V3.B16, V3.B16
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R1
-	CMP $0, R1
-	BEQ endif9
+	CBZ R1, endif9
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -31360,8 +30076,7 @@ loop1:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31378,17 +30093,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece5:
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece6:
@@ -31399,17 +30111,14 @@ piece6:
 	ADD R1, R3, R3
 	VMOVI $0, V5.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	SUB $4, R3, R3
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R3), V5.S[0]
 
 piece7:
-	TST $2, R2
-	BEQ piece8
+	TBZ $1, R2, piece8
 	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R3), V5.D[0]
 
 piece8:
@@ -31418,47 +30127,40 @@ piece8:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece9:
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece10:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	TST $2, R2
-	BEQ piece11
+	TBZ $1, R2, piece11
 	FMOVD F3, 0(R3)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R3, R3
 
 piece11:
-	TST $1, R2
-	BEQ piece12
+	TBZ $0, R2, piece12
 	FMOVS F3, 0(R3)
 
 piece12:
 	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
 	MOVD 48(R0), R3
 	ADD R1, R3, R1
-	TST $2, R2
-	BEQ piece13
+	TBZ $1, R2, piece13
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece13:
-	TST $1, R2
-	BEQ piece14
+	TBZ $0, R2, piece14
 	FMOVS F0, 0(R1)
 
 piece14:
@@ -31470,8 +30172,7 @@ piece14:
 	VAND V0.B16, V1.B16, V1.B16
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
-	CMP $0, R1
-	BEQ endif15
+	CBZ R1, endif15
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -31520,8 +30221,7 @@ loop1:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31538,10 +30238,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece5:
@@ -31552,10 +30250,8 @@ piece5:
 	ADD R1, R3, R3
 	VMOVI $0, V5.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R3), V5.D[0]
 
 piece6:
@@ -31564,26 +30260,22 @@ piece6:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece7:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	FMOVD F3, 0(R3)
 
 piece8:
 	WORD $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
 	MOVD 48(R0), R3
 	ADD R1, R3, R1
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	FMOVD F0, 0(R1)
 
 piece9:
@@ -31595,8 +30287,7 @@ piece9:
 	VAND V0.B16, V1.B16, V1.B16
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
-	CMP $0, R1
-	BEQ endif10
+	CBZ R1, endif10
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -31626,8 +30317,7 @@ loop1:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31658,17 +30348,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece5:
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece6:
@@ -31679,8 +30366,7 @@ piece6:
 	VAND V3.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R3
-	CMP $0, R3
-	BEQ endif7
+	CBZ R3, endif7
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31689,17 +30375,14 @@ endif7:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece8:
-	TST $2, R2
-	BEQ piece9
+	TBZ $1, R2, piece9
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece9:
@@ -31713,15 +30396,13 @@ piece9:
 	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	FMOVD F1, 0(R1)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R1, R1
 
 piece10:
-	TST $1, R2
-	BEQ piece11
+	TBZ $0, R2, piece11
 	FMOVS F1, 0(R1)
 
 piece11:
@@ -31750,8 +30431,7 @@ loop1:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	VMOV V3.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31782,10 +30462,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece5:
@@ -31796,8 +30474,7 @@ piece5:
 	VAND V3.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R3
-	CMP $0, R3
-	BEQ endif6
+	CBZ R3, endif6
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -31806,10 +30483,8 @@ endif6:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
 piece7:
@@ -31823,8 +30498,7 @@ piece7:
 	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	FMOVD F1, 0(R1)
 
 piece8:
@@ -31864,17 +30538,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece4:
-	TST $2, R2
-	BEQ piece5
+	TBZ $1, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece5:
@@ -31882,32 +30553,27 @@ piece5:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R3), V1.S[0]
 
 piece6:
-	TST $2, R2
-	BEQ piece7
+	TBZ $1, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R3), V1.D[0]
 
 piece7:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece8
+	TBZ $1, R2, piece8
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece8:
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	FMOVS F0, 0(R1)
 
 piece9:
@@ -31947,10 +30613,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
 piece4:
@@ -31958,18 +30622,15 @@ piece4:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R3), V1.D[0]
 
 piece5:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	FMOVD F0, 0(R1)
 
 piece6:
@@ -32010,8 +30671,7 @@ loop1:
 	VORR V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -32028,17 +30688,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece5:
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece6:
@@ -32054,15 +30711,13 @@ piece6:
 	VBIT V0.B16, V3.B16, V1.B16
 	MOVD 72(R0), R3
 	ADD R1, R3, R1
-	TST $2, R2
-	BEQ piece7
+	TBZ $1, R2, piece7
 	FMOVD F1, 0(R1)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R1, R1
 
 piece7:
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	FMOVS F1, 0(R1)
 
 piece8:
@@ -32072,8 +30727,7 @@ piece8:
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R1
-	CMP $0, R1
-	BEQ endif9
+	CBZ R1, endif9
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -32115,8 +30769,7 @@ loop1:
 	VORR V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -32133,10 +30786,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece5:
@@ -32152,8 +30803,7 @@ piece5:
 	VBIT V0.B16, V3.B16, V1.B16
 	MOVD 72(R0), R3
 	ADD R1, R3, R1
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	FMOVD F1, 0(R1)
 
 piece6:
@@ -32163,8 +30813,7 @@ piece6:
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R1
-	CMP $0, R1
-	BEQ endif7
+	CBZ R1, endif7
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -32206,17 +30855,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $4, R3, R3
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
 piece4:
-	TST $2, R2
-	BEQ piece5
+	TBZ $1, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R3), V0.D[0]
 
 piece5:
@@ -32225,32 +30871,27 @@ piece5:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R3), V1.S[0]
 
 piece6:
-	TST $2, R2
-	BEQ piece7
+	TBZ $1, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R3), V1.D[0]
 
 piece7:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece8
+	TBZ $1, R2, piece8
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece8:
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	FMOVS F0, 0(R1)
 
 piece9:
@@ -32291,10 +30932,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $8, R3, R3
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
 piece4:
@@ -32303,18 +30942,15 @@ piece4:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R3), V1.D[0]
 
 piece5:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	FMOVD F0, 0(R1)
 
 piece6:
@@ -32353,32 +30989,27 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R3), V1.S[0]
 
 piece4:
-	TST $2, R2
-	BEQ piece5
+	TBZ $1, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R3), V1.D[0]
 
 piece5:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R1, R1
 
 piece6:
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	FMOVS F0, 0(R1)
 
 piece7:
@@ -32417,18 +31048,15 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R3), V1.D[0]
 
 piece4:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	FMOVD F0, 0(R1)
 
 piece5:
@@ -32463,8 +31091,7 @@ loop1:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -32481,17 +31108,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
 piece5:
-	TST $2, R2
-	BEQ piece6
+	TBZ $1, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R3), V3.D[0]
 
 piece6:
@@ -32501,15 +31125,13 @@ piece6:
 	WORD $0x4e601c63 // bic v3.16b, v3.16b, v0.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R1
-	TST $2, R2
-	BEQ piece7
+	TBZ $1, R2, piece7
 	FMOVD F3, 0(R1)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R1, R1
 
 piece7:
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	FMOVS F3, 0(R1)
 
 piece8:
@@ -32519,8 +31141,7 @@ piece8:
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R1
-	CMP $0, R1
-	BEQ endif9
+	CBZ R1, endif9
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -32556,8 +31177,7 @@ loop1:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R3
-	CMP $0, R3
-	BEQ endif3
+	CBZ R3, endif3
 	MOVD $1, R3
 	MOVD R3, 144(R0)
 
@@ -32574,10 +31194,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
 piece5:
@@ -32587,8 +31205,7 @@ piece5:
 	WORD $0x4e601c63 // bic v3.16b, v3.16b, v0.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R1
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	FMOVD F3, 0(R1)
 
 piece6:
@@ -32598,8 +31215,7 @@ piece6:
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R1
-	CMP $0, R1
-	BEQ endif7
+	CBZ R1, endif7
 	MOVD $1, R1
 	MOVD R1, 144(R0)
 
@@ -32672,17 +31288,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V6.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R3), V6.S[0]
 
 piece4:
-	TST $2, R2
-	BEQ piece5
+	TBZ $1, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R3), V6.D[0]
 
 piece5:
@@ -32690,17 +31303,14 @@ piece5:
 	ADD R1, R3, R3
 	VMOVI $0, V7.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $4, R3, R3
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R3), V7.S[0]
 
 piece6:
-	TST $2, R2
-	BEQ piece7
+	TBZ $1, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R3), V7.D[0]
 
 piece7:
@@ -32708,17 +31318,14 @@ piece7:
 	ADD R1, R3, R3
 	VMOVI $0, V8.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	SUB $4, R3, R3
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R3), V8.S[0]
 
 piece8:
-	TST $2, R2
-	BEQ piece9
+	TBZ $1, R2, piece9
 	SUB $8, R3, R3
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R3), V8.D[0]
 
 piece9:
@@ -32744,29 +31351,25 @@ piece9:
 	WORD $0x6e21fce7 // fdiv v7.4s, v7.4s, v1.4s
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	TST $2, R2
-	BEQ piece10
+	TBZ $1, R2, piece10
 	FMOVD F7, 0(R3)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R3, R3
 
 piece10:
-	TST $1, R2
-	BEQ piece11
+	TBZ $0, R2, piece11
 	FMOVS F7, 0(R3)
 
 piece11:
 	MOVD 64(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece12
+	TBZ $1, R2, piece12
 	FMOVD F6, 0(R1)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R1, R1
 
 piece12:
-	TST $1, R2
-	BEQ piece13
+	TBZ $0, R2, piece13
 	FMOVS F6, 0(R1)
 
 piece13:
@@ -32850,10 +31453,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V6.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece4
+	TBZ $0, R2, piece4
 	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R3), V6.D[0]
 
 piece4:
@@ -32861,10 +31462,8 @@ piece4:
 	ADD R1, R3, R3
 	VMOVI $0, V7.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece5
+	TBZ $0, R2, piece5
 	SUB $8, R3, R3
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R3), V7.D[0]
 
 piece5:
@@ -32872,10 +31471,8 @@ piece5:
 	ADD R1, R3, R3
 	VMOVI $0, V8.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R3), V8.D[0]
 
 piece6:
@@ -32913,15 +31510,13 @@ piece6:
 	WORD $0x6e61fce7 // fdiv v7.2d, v7.2d, v1.2d
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	TST $1, R2
-	BEQ piece7
+	TBZ $0, R2, piece7
 	FMOVD F7, 0(R3)
 
 piece7:
 	MOVD 64(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece8
+	TBZ $0, R2, piece8
 	FMOVD F6, 0(R1)
 
 piece8:
@@ -32955,8 +31550,7 @@ loop1:
 	WORD $0x4ea93429 // cmgt v9.4s, v1.4s, v9.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R3
-	CMP $0, R3
-	BNE rarely3
+	CBNZ R3, rarely3
 	VSUB V2.S4, V8.S4, V8.S4
 	VAND V3.B16, V8.B16, V9.B16
 	VADD V2.S4, V9.S4, V9.S4
@@ -33002,17 +31596,14 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V8.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $4, R3, R3
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R3), V8.S[0]
 
 piece6:
-	TST $2, R2
-	BEQ piece7
+	TBZ $1, R2, piece7
 	SUB $8, R3, R3
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R3), V8.D[0]
 
 piece7:
@@ -33020,8 +31611,7 @@ piece7:
 	WORD $0x4ea93421 // cmgt v1.4s, v1.4s, v9.4s
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R3
-	CMP $0, R3
-	BNE rarely8
+	CBNZ R3, rarely8
 	VSUB V2.S4, V8.S4, V8.S4
 	VAND V3.B16, V8.B16, V3.B16
 	VADD V2.S4, V3.S4, V3.S4
@@ -33045,32 +31635,27 @@ endif9:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<2, R3, R3
-	TST $1, R2
-	BEQ piece10
+	TBZ $0, R2, piece10
 	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R3), V1.S[0]
 
 piece10:
-	TST $2, R2
-	BEQ piece11
+	TBZ $1, R2, piece11
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R3), V1.D[0]
 
 piece11:
 	WORD $0x6ea0f802 // fneg v2.4s, v0.4s
 	MOVD 80(R0), R3
 	ADD R1, R3, R3
-	TST $2, R2
-	BEQ piece12
+	TBZ $1, R2, piece12
 	FMOVD F2, 0(R3)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R3, R3
 
 piece12:
-	TST $1, R2
-	BEQ piece13
+	TBZ $0, R2, piece13
 	FMOVS F2, 0(R3)
 
 piece13:
@@ -33080,15 +31665,13 @@ piece13:
 	VBIT V7.B16, V0.B16, V1.B16
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece14
+	TBZ $1, R2, piece14
 	FMOVD F1, 0(R1)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R1, R1
 
 piece14:
-	TST $1, R2
-	BEQ piece15
+	TBZ $0, R2, piece15
 	FMOVS F1, 0(R1)
 
 piece15:
@@ -33177,8 +31760,7 @@ loop1:
 	WORD $0x4eec342c // cmgt v12.2d, v1.2d, v12.2d
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R3
-	CMP $0, R3
-	BNE rarely3
+	CBNZ R3, rarely3
 	VADD V2.D2, V11.D2, V11.D2
 	VAND V3.B16, V11.B16, V12.B16
 	VADD V4.D2, V12.D2, V12.D2
@@ -33233,10 +31815,8 @@ endif2:
 	ADD R1, R3, R3
 	VMOVI $0, V11.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece6
+	TBZ $0, R2, piece6
 	SUB $8, R3, R3
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R3), V11.D[0]
 
 piece6:
@@ -33244,8 +31824,7 @@ piece6:
 	WORD $0x4eec3421 // cmgt v1.2d, v1.2d, v12.2d
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R3
-	CMP $0, R3
-	BNE rarely7
+	CBNZ R3, rarely7
 	VADD V2.D2, V11.D2, V11.D2
 	VAND V3.B16, V11.B16, V3.B16
 	VADD V4.D2, V3.D2, V3.D2
@@ -33278,18 +31857,15 @@ endif8:
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
 	ADD R2<<3, R3, R3
-	TST $1, R2
-	BEQ piece9
+	TBZ $0, R2, piece9
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R3), V1.D[0]
 
 piece9:
 	WORD $0x6ee0f802 // fneg v2.2d, v0.2d
 	MOVD 80(R0), R3
 	ADD R1, R3, R3
-	TST $1, R2
-	BEQ piece10
+	TBZ $0, R2, piece10
 	FMOVD F2, 0(R3)
 
 piece10:
@@ -33299,8 +31875,7 @@ piece10:
 	VBIT V10.B16, V0.B16, V1.B16
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece11
+	TBZ $0, R2, piece11
 	FMOVD F1, 0(R1)
 
 piece11:

@@ -449,7 +449,6 @@ endif3:
 	TESTQ   $+1, R12
 	JEQ     piece5
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece5:
@@ -478,7 +477,6 @@ piece7:
 	TESTQ     $+1, R12
 	JEQ       piece8
 	SUBQ      $+2, R14
-	VPSLLDQ   $0x02, X1, X1
 	VPINSRW   $0x00, (R14), X1, X1
 
 piece8:
@@ -505,7 +503,6 @@ piece10:
 	TESTQ     $+1, R12
 	JEQ       piece11
 	SUBQ      $+2, R13
-	VPSLLDQ   $0x02, X2, X2
 	VPINSRW   $0x00, (R13), X2, X2
 
 piece11:
@@ -532,7 +529,6 @@ piece13:
 	TESTQ     $+1, R12
 	JEQ       piece14
 	SUBQ      $+2, R13
-	VPSLLDQ   $0x02, X3, X3
 	VPINSRW   $0x00, (R13), X3, X3
 
 piece14:
@@ -670,7 +666,6 @@ endif3:
 	TESTQ   $+1, R11
 	JEQ     piece5
 	SUBQ    $+2, R12
-	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R12), X2, X2
 
 piece5:
@@ -698,7 +693,6 @@ piece7:
 	TESTQ     $+1, R11
 	JEQ       piece8
 	SUBQ      $+2, R12
-	VPSLLDQ   $0x02, X3, X3
 	VPINSRW   $0x00, (R12), X3, X3
 
 piece8:
@@ -728,7 +722,6 @@ piece10:
 	TESTQ     $+1, R11
 	JEQ       piece11
 	SUBQ      $+2, R12
-	VPSLLDQ   $0x02, X4, X4
 	VPINSRW   $0x00, (R12), X4, X4
 
 piece11:
@@ -860,7 +853,6 @@ endif3:
 	TESTQ   $+1, R12
 	JEQ     piece5
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece5:
@@ -890,7 +882,6 @@ piece7:
 	TESTQ     $+1, R12
 	JEQ       piece8
 	SUBQ      $+2, R14
-	VPSLLDQ   $0x02, X4, X4
 	VPINSRW   $0x00, (R14), X4, X4
 
 piece8:
@@ -918,7 +909,6 @@ piece10:
 	TESTQ     $+1, R12
 	JEQ       piece11
 	SUBQ      $+2, R13
-	VPSLLDQ   $0x02, X5, X5
 	VPINSRW   $0x00, (R13), X5, X5
 
 piece11:
@@ -946,7 +936,6 @@ piece13:
 	TESTQ     $+1, R12
 	JEQ       piece14
 	SUBQ      $+2, R13
-	VPSLLDQ   $0x02, X6, X6
 	VPINSRW   $0x00, (R13), X6, X6
 
 piece14:
@@ -1121,7 +1110,6 @@ endif3:
 	TESTQ   $+1, R11
 	JEQ     piece5
 	SUBQ    $+2, R12
-	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R12), X5, X5
 
 piece5:
@@ -1150,7 +1138,6 @@ piece7:
 	TESTQ     $+1, R11
 	JEQ       piece8
 	SUBQ      $+2, R12
-	VPSLLDQ   $0x02, X6, X6
 	VPINSRW   $0x00, (R12), X6, X6
 
 piece8:
@@ -1181,7 +1168,6 @@ piece10:
 	TESTQ     $+1, R11
 	JEQ       piece11
 	SUBQ      $+2, R12
-	VPSLLDQ   $0x02, X7, X7
 	VPINSRW   $0x00, (R12), X7, X7
 
 piece11:

@@ -57,17 +57,14 @@ endif3:
 	ADD R3, R11, R11
 	VMOVI $0, V0.B16
 	ADD R10<<2, R11, R11
-	TST $1, R10
-	BEQ piece5
+	TBZ $0, R10, piece5
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
 piece5:
-	TST $2, R10
-	BEQ piece6
+	TBZ $1, R10, piece6
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
 piece6:
@@ -77,17 +74,14 @@ piece6:
 	ADD R11, R12, R11
 	VMOVI $0, V1.B16
 	ADD R10<<2, R11, R11
-	TST $1, R10
-	BEQ piece7
+	TBZ $0, R10, piece7
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
 piece7:
-	TST $2, R10
-	BEQ piece8
+	TBZ $1, R10, piece8
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
 piece8:
@@ -95,17 +89,14 @@ piece8:
 	ADD R4, R11, R11
 	VMOVI $0, V2.B16
 	ADD R10<<2, R11, R11
-	TST $1, R10
-	BEQ piece9
+	TBZ $0, R10, piece9
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
 piece9:
-	TST $2, R10
-	BEQ piece10
+	TBZ $1, R10, piece10
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
 piece10:
@@ -113,17 +104,14 @@ piece10:
 	ADD R5, R11, R11
 	VMOVI $0, V3.B16
 	ADD R10<<2, R11, R11
-	TST $1, R10
-	BEQ piece11
+	TBZ $0, R10, piece11
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
 piece11:
-	TST $2, R10
-	BEQ piece12
+	TBZ $1, R10, piece12
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.D[0]
 
 piece12:
@@ -132,15 +120,13 @@ piece12:
 	VFMLA V2.S4, V0.S4, V4.S4
 	LSL $2, R9, R11
 	ADD R2, R11, R11
-	TST $2, R10
-	BEQ piece13
+	TBZ $1, R10, piece13
 	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
-	BEQ piece14
+	TBZ $0, R10, piece14
 	FMOVS F4, 0(R11)
 
 piece14:
@@ -149,15 +135,13 @@ piece14:
 	VFMLA V2.S4, V1.S4, V0.S4
 	LSL $2, R9, R9
 	ADD R11, R9, R11
-	TST $2, R10
-	BEQ piece15
+	TBZ $1, R10, piece15
 	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R11, R11
 
 piece15:
-	TST $1, R10
-	BEQ piece16
+	TBZ $0, R10, piece16
 	FMOVS F0, 0(R11)
 
 piece16:
@@ -205,7 +189,7 @@ loop2:
 	LSL $1, R8, R9
 	ADD R9<<2, R2, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	VREV64 V3.S4, V4.S4
 	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V1.S4, V3.S4, V4.S4
@@ -224,17 +208,14 @@ endif3:
 	ADD R3, R10, R10
 	VMOVI $0, V1.B16
 	ADD R9<<2, R10, R10
-	TST $1, R9
-	BEQ piece5
+	TBZ $0, R9, piece5
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
 piece5:
-	TST $2, R9
-	BEQ piece6
+	TBZ $1, R9, piece6
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R10), V1.D[0]
 
 piece6:
@@ -243,17 +224,14 @@ piece6:
 	ADD R4, R10, R10
 	VMOVI $0, V2.B16
 	ADD R9<<2, R10, R10
-	TST $1, R9
-	BEQ piece7
+	TBZ $0, R9, piece7
 	SUB $4, R10, R10
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R10), V2.S[0]
 
 piece7:
-	TST $2, R9
-	BEQ piece8
+	TBZ $1, R9, piece8
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R10), V2.D[0]
 
 piece8:
@@ -264,35 +242,30 @@ piece8:
 	ADD R2, R10, R10
 	VMOVI $0, V3.B16
 	ADD R9<<2, R10, R10
-	TST $1, R9
-	BEQ piece9
+	TBZ $0, R9, piece9
 	SUB $4, R10, R10
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R10), V3.S[0]
 
 piece9:
-	TST $2, R9
-	BEQ piece10
+	TBZ $1, R9, piece10
 	SUB $8, R10, R10
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R10), V3.D[0]
 
 piece10:
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	VREV64 V3.S4, V4.S4
 	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V1.S4, V3.S4, V4.S4
 	LSL $2, R8, R8
 	ADD R1, R8, R8
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	FMOVD F4, 0(R8)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R8, R8
 
 piece11:
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	FMOVS F4, 0(R8)
 
 piece12:
@@ -363,10 +336,8 @@ endif3:
 	ADD R3, R11, R11
 	VMOVI $0, V0.B16
 	ADD R10<<3, R11, R11
-	TST $1, R10
-	BEQ piece5
+	TBZ $0, R10, piece5
 	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
 piece5:
@@ -376,10 +347,8 @@ piece5:
 	ADD R11, R12, R11
 	VMOVI $0, V1.B16
 	ADD R10<<3, R11, R11
-	TST $1, R10
-	BEQ piece6
+	TBZ $0, R10, piece6
 	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
 piece6:
@@ -387,10 +356,8 @@ piece6:
 	ADD R4, R11, R11
 	VMOVI $0, V2.B16
 	ADD R10<<3, R11, R11
-	TST $1, R10
-	BEQ piece7
+	TBZ $0, R10, piece7
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
 piece7:
@@ -398,10 +365,8 @@ piece7:
 	ADD R5, R11, R11
 	VMOVI $0, V3.B16
 	ADD R10<<3, R11, R11
-	TST $1, R10
-	BEQ piece8
+	TBZ $0, R10, piece8
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
 piece8:
@@ -410,8 +375,7 @@ piece8:
 	VFMLA V2.D2, V0.D2, V4.D2
 	LSL $3, R9, R11
 	ADD R2, R11, R11
-	TST $1, R10
-	BEQ piece9
+	TBZ $0, R10, piece9
 	FMOVD F4, 0(R11)
 
 piece9:
@@ -420,8 +384,7 @@ piece9:
 	VFMLA V2.D2, V1.D2, V0.D2
 	LSL $3, R9, R9
 	ADD R11, R9, R11
-	TST $1, R10
-	BEQ piece10
+	TBZ $0, R10, piece10
 	FMOVD F0, 0(R11)
 
 piece10:
@@ -469,7 +432,7 @@ loop2:
 	LSL $1, R8, R9
 	ADD R9<<3, R2, R10
 	FMOVQ 0(R10), F3
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	VFMLA V1.D2, V3.D2, V4.D2
@@ -488,10 +451,8 @@ endif3:
 	ADD R3, R10, R10
 	VMOVI $0, V1.B16
 	ADD R9<<3, R10, R10
-	TST $1, R9
-	BEQ piece5
+	TBZ $0, R9, piece5
 	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
 piece5:
@@ -500,10 +461,8 @@ piece5:
 	ADD R4, R10, R10
 	VMOVI $0, V2.B16
 	ADD R9<<3, R10, R10
-	TST $1, R9
-	BEQ piece6
+	TBZ $0, R9, piece6
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R10), V2.D[0]
 
 piece6:
@@ -514,21 +473,18 @@ piece6:
 	ADD R2, R10, R10
 	VMOVI $0, V3.B16
 	ADD R9<<3, R10, R10
-	TST $1, R9
-	BEQ piece7
+	TBZ $0, R9, piece7
 	SUB $8, R10, R10
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R10), V3.D[0]
 
 piece7:
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V4.B16
 	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	VFMLA V1.D2, V3.D2, V4.D2
 	LSL $3, R8, R8
 	ADD R1, R8, R8
-	TST $1, R9
-	BEQ piece8
+	TBZ $0, R9, piece8
 	FMOVD F4, 0(R8)
 
 piece8:
@@ -605,17 +561,14 @@ endif3:
 	ADD R3, R11, R11
 	VMOVI $0, V0.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece5
+	TBZ $0, R10, piece5
 	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
 
 piece5:
-	TST $2, R10
-	BEQ piece6
+	TBZ $1, R10, piece6
 	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.S[0]
 
 piece6:
@@ -626,17 +579,14 @@ piece6:
 	ADD R11, R12, R11
 	VMOVI $0, V1.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece7
+	TBZ $0, R10, piece7
 	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
 piece7:
-	TST $2, R10
-	BEQ piece8
+	TBZ $1, R10, piece8
 	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.S[0]
 
 piece8:
@@ -645,17 +595,14 @@ piece8:
 	ADD R4, R11, R11
 	VMOVI $0, V2.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece9
+	TBZ $0, R10, piece9
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece9:
-	TST $2, R10
-	BEQ piece10
+	TBZ $1, R10, piece10
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece10:
@@ -664,17 +611,14 @@ piece10:
 	ADD R5, R11, R11
 	VMOVI $0, V3.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece11
+	TBZ $0, R10, piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece11:
-	TST $2, R10
-	BEQ piece12
+	TBZ $1, R10, piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece12:
@@ -685,15 +629,13 @@ piece12:
 	LSL $1, R9, R11
 	ADD R2, R11, R11
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	TST $2, R10
-	BEQ piece13
+	TBZ $1, R10, piece13
 	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
-	BEQ piece14
+	TBZ $0, R10, piece14
 	VST1 V4.H[0], (R11)
 
 piece14:
@@ -703,15 +645,13 @@ piece14:
 	LSL $1, R9, R9
 	ADD R11, R9, R11
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R10
-	BEQ piece15
+	TBZ $1, R10, piece15
 	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R10
-	BEQ piece16
+	TBZ $0, R10, piece16
 	VST1 V0.H[0], (R11)
 
 piece16:
@@ -762,7 +702,7 @@ loop2:
 	ADD R9<<1, R2, R10
 	FMOVD 0(R10), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	VREV64 V3.S4, V4.S4
 	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V1.S4, V3.S4, V4.S4
@@ -782,17 +722,14 @@ endif3:
 	ADD R3, R10, R10
 	VMOVI $0, V1.B16
 	ADD R9<<1, R10, R10
-	TST $1, R9
-	BEQ piece5
+	TBZ $0, R9, piece5
 	SUB $2, R10, R10
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R10), V1.H[0]
 
 piece5:
-	TST $2, R9
-	BEQ piece6
+	TBZ $1, R9, piece6
 	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VEXT $12, V1.B16, V1.B16, V1.B16
 	VLD1 (R10), V1.S[0]
 
 piece6:
@@ -802,17 +739,14 @@ piece6:
 	ADD R4, R10, R10
 	VMOVI $0, V2.B16
 	ADD R9<<1, R10, R10
-	TST $1, R9
-	BEQ piece7
+	TBZ $0, R9, piece7
 	SUB $2, R10, R10
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R10), V2.H[0]
 
 piece7:
-	TST $2, R9
-	BEQ piece8
+	TBZ $1, R9, piece8
 	SUB $4, R10, R10
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R10), V2.S[0]
 
 piece8:
@@ -824,37 +758,32 @@ piece8:
 	ADD R2, R10, R10
 	VMOVI $0, V3.B16
 	ADD R9<<1, R10, R10
-	TST $1, R9
-	BEQ piece9
+	TBZ $0, R9, piece9
 	SUB $2, R10, R10
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R10), V3.H[0]
 
 piece9:
-	TST $2, R9
-	BEQ piece10
+	TBZ $1, R9, piece10
 	SUB $4, R10, R10
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R10), V3.S[0]
 
 piece10:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	VREV64 V3.S4, V4.S4
 	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	VFMLA V1.S4, V3.S4, V4.S4
 	LSL $1, R8, R8
 	ADD R1, R8, R8
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	FMOVS F4, 0(R8)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	VST1 V4.H[0], (R8)
 
 piece12:
@@ -946,17 +875,14 @@ endif3:
 	ADD R3, R11, R11
 	VMOVI $0, V2.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece5
+	TBZ $0, R10, piece5
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
 piece5:
-	TST $2, R10
-	BEQ piece6
+	TBZ $1, R10, piece6
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.S[0]
 
 piece6:
@@ -968,17 +894,14 @@ piece6:
 	ADD R11, R12, R11
 	VMOVI $0, V3.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece7
+	TBZ $0, R10, piece7
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
 piece7:
-	TST $2, R10
-	BEQ piece8
+	TBZ $1, R10, piece8
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R11), V3.S[0]
 
 piece8:
@@ -988,17 +911,14 @@ piece8:
 	ADD R4, R11, R11
 	VMOVI $0, V4.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece9
+	TBZ $0, R10, piece9
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
 piece9:
-	TST $2, R10
-	BEQ piece10
+	TBZ $1, R10, piece10
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.S[0]
 
 piece10:
@@ -1008,17 +928,14 @@ piece10:
 	ADD R5, R11, R11
 	VMOVI $0, V5.B16
 	ADD R10<<1, R11, R11
-	TST $1, R10
-	BEQ piece11
+	TBZ $0, R10, piece11
 	SUB $2, R11, R11
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R11), V5.H[0]
 
 piece11:
-	TST $2, R10
-	BEQ piece12
+	TBZ $1, R10, piece12
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.S[0]
 
 piece12:
@@ -1034,15 +951,13 @@ piece12:
 	VADD V1.S4, V6.S4, V6.S4
 	VADD V6.S4, V7.S4, V7.S4
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	TST $2, R10
-	BEQ piece13
+	TBZ $1, R10, piece13
 	FMOVS F7, 0(R11)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
-	BEQ piece14
+	TBZ $0, R10, piece14
 	VST1 V7.H[0], (R11)
 
 piece14:
@@ -1056,15 +971,13 @@ piece14:
 	VADD V1.S4, V2.S4, V2.S4
 	VADD V2.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R10
-	BEQ piece15
+	TBZ $1, R10, piece15
 	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
 piece15:
-	TST $1, R10
-	BEQ piece16
+	TBZ $0, R10, piece16
 	VST1 V3.H[0], (R11)
 
 piece16:
@@ -1120,7 +1033,7 @@ loop2:
 	FMOVD 0(R10), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
-	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
+	VREV64 V5.S4, V6.S4
 	VEOR V0.B16, V4.B16, V4.B16
 	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
 	VFMLA V3.S4, V5.S4, V6.S4
@@ -1144,17 +1057,14 @@ endif3:
 	ADD R3, R10, R10
 	VMOVI $0, V3.B16
 	ADD R9<<1, R10, R10
-	TST $1, R9
-	BEQ piece5
+	TBZ $0, R9, piece5
 	SUB $2, R10, R10
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R10), V3.H[0]
 
 piece5:
-	TST $2, R9
-	BEQ piece6
+	TBZ $1, R9, piece6
 	SUB $4, R10, R10
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R10), V3.S[0]
 
 piece6:
@@ -1165,17 +1075,14 @@ piece6:
 	ADD R4, R10, R10
 	VMOVI $0, V4.B16
 	ADD R9<<1, R10, R10
-	TST $1, R9
-	BEQ piece7
+	TBZ $0, R9, piece7
 	SUB $2, R10, R10
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R10), V4.H[0]
 
 piece7:
-	TST $2, R9
-	BEQ piece8
+	TBZ $1, R9, piece8
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
 
 piece8:
@@ -1188,23 +1095,20 @@ piece8:
 	ADD R2, R10, R10
 	VMOVI $0, V5.B16
 	ADD R9<<1, R10, R10
-	TST $1, R9
-	BEQ piece9
+	TBZ $0, R9, piece9
 	SUB $2, R10, R10
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
 	VLD1 (R10), V5.H[0]
 
 piece9:
-	TST $2, R9
-	BEQ piece10
+	TBZ $1, R9, piece10
 	SUB $4, R10, R10
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R10), V5.S[0]
 
 piece10:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
-	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
+	VREV64 V5.S4, V6.S4
 	VEOR V0.B16, V4.B16, V4.B16
 	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
 	VFMLA V3.S4, V5.S4, V6.S4
@@ -1215,15 +1119,13 @@ piece10:
 	VADD V2.S4, V6.S4, V6.S4
 	VADD V6.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R9
-	BEQ piece11
+	TBZ $1, R9, piece11
 	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
 piece11:
-	TST $1, R9
-	BEQ piece12
+	TBZ $0, R9, piece12
 	VST1 V3.H[0], (R8)
 
 piece12:

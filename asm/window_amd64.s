@@ -27,7 +27,6 @@ loop3:
 	TESTQ   $+1, DX
 	JEQ     piece4
 	SUBQ    $+1, DI
-	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (DI), X0, X0
 
 piece4:
@@ -55,8 +54,8 @@ piece7:
 	TESTQ       $+16, DX
 	JEQ         piece8
 	SUBQ        $+16, DI
-	VMOVUPS     (DI), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VINSERTI128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
 
 piece8:
 	MOVQ         BX, DI

@@ -22,59 +22,50 @@ loop3:
 	MOVD 8(R0), R5
 	ADD R5, R6, R5
 	VMOVI $0, V0.B16
-	ADD R3<<0, R5, R5
-	TST $1, R3
-	BEQ piece4
+	ADD R3, R5, R5
+	TBZ $0, R3, piece4
 	SUB $1, R5, R5
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R5), V0.B[0]
 
 piece4:
-	TST $2, R3
-	BEQ piece5
+	TBZ $1, R3, piece5
 	SUB $2, R5, R5
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VEXT $14, V0.B16, V0.B16, V0.B16
 	VLD1 (R5), V0.H[0]
 
 piece5:
-	TST $4, R3
-	BEQ piece6
+	TBZ $2, R3, piece6
 	SUB $4, R5, R5
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R5), V0.S[0]
 
 piece6:
-	TST $8, R3
-	BEQ piece7
+	TBZ $3, R3, piece7
 	SUB $8, R5, R5
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R5), V0.D[0]
 
 piece7:
 	MOVD R1, R5
-	TST $8, R3
-	BEQ piece8
+	TBZ $3, R3, piece8
 	FMOVD F0, 0(R5)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R5, R5
 
 piece8:
-	TST $4, R3
-	BEQ piece9
+	TBZ $2, R3, piece9
 	FMOVS F0, 0(R5)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R5, R5
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	VST1 V0.H[0], (R5)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R5, R5
 
 piece10:
-	TST $1, R3
-	BEQ piece11
+	TBZ $0, R3, piece11
 	VST1 V0.B[0], (R5)
 
 piece11:
@@ -99,10 +90,10 @@ loop14:
 	MUL R5, R7, R7
 	ADD R4, R7, R7
 	FMOVQ 0(R7), F0
-	ADD R3<<0, R7, R7
+	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
 	FMOVQ F0, 0(R1)
-	ADD R3<<0, R1, R7
+	ADD R3, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $40, R2, R2
 	MOVD 32(R0), R7
@@ -133,13 +124,13 @@ loop17:
 	FMOVQ 16(R8), F1
 	FMOVQ 32(R8), F2
 	FMOVQ 48(R8), F3
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F0, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -155,9 +146,9 @@ loop19:
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F0, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -174,7 +165,7 @@ loop21:
 	MOVD R5, R7
 	ADD R6, R7, R7
 	FMOVQ 0(R7), F0
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F0, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -229,20 +220,20 @@ loop4:
 	ADD R5, R7, R7
 	MOVD 56(R0), R8
 	FMOVQ 0(R7), F2
-	ADD R8<<0, R7, R9
+	ADD R8, R7, R9
 	FMOVQ 0(R9), F3
 	ADD R8<<1, R7, R7
 	FMOVQ 0(R7), F4
-	ADD R8<<0, R7, R8
+	ADD R8, R7, R8
 	FMOVQ 0(R8), F5
 
 endif5:
 	FMOVQ 0(R6), F6
 	VAND V1.B16, V6.B16, V6.B16
-	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
-	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
-	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
-	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
+	VTBL V6.B16, [V2.B16], V7.B16
+	VTBL V6.B16, [V3.B16], V8.B16
+	VTBL V6.B16, [V4.B16], V9.B16
+	VTBL V6.B16, [V5.B16], V6.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -263,116 +254,100 @@ endif7:
 	SUB R7, R9, R7
 	ADD R2, R1, R9
 	MOVD R1, R10
-	TST $8, R7
-	BEQ piece8
+	TBZ $3, R7, piece8
 	FMOVD F7, 0(R10)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R10, R10
 
 piece8:
-	TST $4, R7
-	BEQ piece9
+	TBZ $2, R7, piece9
 	FMOVS F7, 0(R10)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R10, R10
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	VST1 V7.H[0], (R10)
-	WORD $0x6e0710e7 // ext v7.16b, v7.16b, v7.16b, #2
+	VEXT $2, V7.B16, V7.B16, V7.B16
 	ADD $2, R10, R10
 
 piece10:
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	VST1 V7.B[0], (R10)
 
 piece11:
 	MOVD R9, R10
-	TST $8, R7
-	BEQ piece12
+	TBZ $3, R7, piece12
 	FMOVD F8, 0(R10)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R10, R10
 
 piece12:
-	TST $4, R7
-	BEQ piece13
+	TBZ $2, R7, piece13
 	FMOVS F8, 0(R10)
-	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	VEXT $4, V8.B16, V8.B16, V8.B16
 	ADD $4, R10, R10
 
 piece13:
-	TST $2, R7
-	BEQ piece14
+	TBZ $1, R7, piece14
 	VST1 V8.H[0], (R10)
-	WORD $0x6e081108 // ext v8.16b, v8.16b, v8.16b, #2
+	VEXT $2, V8.B16, V8.B16, V8.B16
 	ADD $2, R10, R10
 
 piece14:
-	TST $1, R7
-	BEQ piece15
+	TBZ $0, R7, piece15
 	VST1 V8.B[0], (R10)
 
 piece15:
 	MOVD R1, R10
-	TST $8, R7
-	BEQ piece16
+	TBZ $3, R7, piece16
 	ADD R2<<1, R10, R11
 	FMOVD F9, 0(R11)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R10, R10
 
 piece16:
-	TST $4, R7
-	BEQ piece17
+	TBZ $2, R7, piece17
 	ADD R2<<1, R10, R11
 	FMOVS F9, 0(R11)
-	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	VEXT $4, V9.B16, V9.B16, V9.B16
 	ADD $4, R10, R10
 
 piece17:
-	TST $2, R7
-	BEQ piece18
+	TBZ $1, R7, piece18
 	ADD R2<<1, R10, R11
 	VST1 V9.H[0], (R11)
-	WORD $0x6e091129 // ext v9.16b, v9.16b, v9.16b, #2
+	VEXT $2, V9.B16, V9.B16, V9.B16
 	ADD $2, R10, R10
 
 piece18:
-	TST $1, R7
-	BEQ piece19
+	TBZ $0, R7, piece19
 	ADD R2<<1, R10, R10
 	VST1 V9.B[0], (R10)
 
 piece19:
-	TST $8, R7
-	BEQ piece20
+	TBZ $3, R7, piece20
 	ADD R2<<1, R9, R10
 	FMOVD F6, 0(R10)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R9, R9
 
 piece20:
-	TST $4, R7
-	BEQ piece21
+	TBZ $2, R7, piece21
 	ADD R2<<1, R9, R10
 	FMOVS F6, 0(R10)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	VEXT $4, V6.B16, V6.B16, V6.B16
 	ADD $4, R9, R9
 
 piece21:
-	TST $2, R7
-	BEQ piece22
+	TBZ $1, R7, piece22
 	ADD R2<<1, R9, R10
 	VST1 V6.H[0], (R10)
-	WORD $0x6e0610c6 // ext v6.16b, v6.16b, v6.16b, #2
+	VEXT $2, V6.B16, V6.B16, V6.B16
 	ADD $2, R9, R9
 
 piece22:
-	TST $1, R7
-	BEQ piece23
+	TBZ $0, R7, piece23
 	ADD R2<<1, R9, R9
 	VST1 V6.B[0], (R9)
 
@@ -435,7 +410,7 @@ loop27:
 endif28:
 	FMOVQ 0(R6), F3
 	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
+	VTBL V3.B16, [V2.B16], V3.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -449,29 +424,25 @@ endif30:
 	MOVD $-2, R9
 	SUB R7, R9, R7
 	MOVD R1, R9
-	TST $8, R7
-	BEQ piece31
+	TBZ $3, R7, piece31
 	FMOVD F3, 0(R9)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R9, R9
 
 piece31:
-	TST $4, R7
-	BEQ piece32
+	TBZ $2, R7, piece32
 	FMOVS F3, 0(R9)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R9, R9
 
 piece32:
-	TST $2, R7
-	BEQ piece33
+	TBZ $1, R7, piece33
 	VST1 V3.H[0], (R9)
-	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	VEXT $2, V3.B16, V3.B16, V3.B16
 	ADD $2, R9, R9
 
 piece33:
-	TST $1, R7
-	BEQ piece34
+	TBZ $0, R7, piece34
 	VST1 V3.B[0], (R9)
 
 piece34:
@@ -545,37 +516,37 @@ loop4:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD 88(R0), R9
 	ADD R9, R7, R7
 	FMOVQ 0(R7), F6
-	ADD R8<<0, R7, R9
+	ADD R8, R7, R9
 	FMOVQ 0(R9), F7
 	ADD R8<<1, R7, R7
 	FMOVQ 0(R7), F8
-	ADD R8<<0, R7, R8
+	ADD R8, R7, R8
 	FMOVQ 0(R8), F9
 
 endif5:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	VTBL V11.B16, [V2.B16], V12.B16
+	VTBL V11.B16, [V6.B16], V13.B16
 	VBIT V10.B16, V13.B16, V12.B16
-	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	VTBL V11.B16, [V3.B16], V13.B16
+	VTBL V11.B16, [V7.B16], V14.B16
 	VBIT V10.B16, V14.B16, V13.B16
-	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBL V11.B16, [V8.B16], V15.B16
 	VBIT V10.B16, V15.B16, V14.B16
-	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VTBL V11.B16, [V5.B16], V15.B16
+	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V15.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -597,116 +568,100 @@ endif7:
 	SUB R7, R9, R7
 	ADD R2, R1, R9
 	MOVD R1, R10
-	TST $8, R7
-	BEQ piece8
+	TBZ $3, R7, piece8
 	FMOVD F12, 0(R10)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	ADD $8, R10, R10
 
 piece8:
-	TST $4, R7
-	BEQ piece9
+	TBZ $2, R7, piece9
 	FMOVS F12, 0(R10)
-	WORD $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
+	VEXT $4, V12.B16, V12.B16, V12.B16
 	ADD $4, R10, R10
 
 piece9:
-	TST $2, R7
-	BEQ piece10
+	TBZ $1, R7, piece10
 	VST1 V12.H[0], (R10)
-	WORD $0x6e0c118c // ext v12.16b, v12.16b, v12.16b, #2
+	VEXT $2, V12.B16, V12.B16, V12.B16
 	ADD $2, R10, R10
 
 piece10:
-	TST $1, R7
-	BEQ piece11
+	TBZ $0, R7, piece11
 	VST1 V12.B[0], (R10)
 
 piece11:
 	MOVD R9, R10
-	TST $8, R7
-	BEQ piece12
+	TBZ $3, R7, piece12
 	FMOVD F13, 0(R10)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R10, R10
 
 piece12:
-	TST $4, R7
-	BEQ piece13
+	TBZ $2, R7, piece13
 	FMOVS F13, 0(R10)
-	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R10, R10
 
 piece13:
-	TST $2, R7
-	BEQ piece14
+	TBZ $1, R7, piece14
 	VST1 V13.H[0], (R10)
-	WORD $0x6e0d11ad // ext v13.16b, v13.16b, v13.16b, #2
+	VEXT $2, V13.B16, V13.B16, V13.B16
 	ADD $2, R10, R10
 
 piece14:
-	TST $1, R7
-	BEQ piece15
+	TBZ $0, R7, piece15
 	VST1 V13.B[0], (R10)
 
 piece15:
 	MOVD R1, R10
-	TST $8, R7
-	BEQ piece16
+	TBZ $3, R7, piece16
 	ADD R2<<1, R10, R11
 	FMOVD F14, 0(R11)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R10, R10
 
 piece16:
-	TST $4, R7
-	BEQ piece17
+	TBZ $2, R7, piece17
 	ADD R2<<1, R10, R11
 	FMOVS F14, 0(R11)
-	WORD $0x6e0e21ce // ext v14.16b, v14.16b, v14.16b, #4
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R10, R10
 
 piece17:
-	TST $2, R7
-	BEQ piece18
+	TBZ $1, R7, piece18
 	ADD R2<<1, R10, R11
 	VST1 V14.H[0], (R11)
-	WORD $0x6e0e11ce // ext v14.16b, v14.16b, v14.16b, #2
+	VEXT $2, V14.B16, V14.B16, V14.B16
 	ADD $2, R10, R10
 
 piece18:
-	TST $1, R7
-	BEQ piece19
+	TBZ $0, R7, piece19
 	ADD R2<<1, R10, R10
 	VST1 V14.B[0], (R10)
 
 piece19:
-	TST $8, R7
-	BEQ piece20
+	TBZ $3, R7, piece20
 	ADD R2<<1, R9, R10
 	FMOVD F15, 0(R10)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R9, R9
 
 piece20:
-	TST $4, R7
-	BEQ piece21
+	TBZ $2, R7, piece21
 	ADD R2<<1, R9, R10
 	FMOVS F15, 0(R10)
-	WORD $0x6e0f21ef // ext v15.16b, v15.16b, v15.16b, #4
+	VEXT $4, V15.B16, V15.B16, V15.B16
 	ADD $4, R9, R9
 
 piece21:
-	TST $2, R7
-	BEQ piece22
+	TBZ $1, R7, piece22
 	ADD R2<<1, R9, R10
 	VST1 V15.H[0], (R10)
-	WORD $0x6e0f11ef // ext v15.16b, v15.16b, v15.16b, #2
+	VEXT $2, V15.B16, V15.B16, V15.B16
 	ADD $2, R9, R9
 
 piece22:
-	TST $1, R7
-	BEQ piece23
+	TBZ $0, R7, piece23
 	ADD R2<<1, R9, R9
 	VST1 V15.B[0], (R9)
 
@@ -774,8 +729,8 @@ endif28:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
-	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VTBL V5.B16, [V2.B16], V6.B16
+	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V6.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -790,29 +745,25 @@ endif30:
 	MOVD $-2, R9
 	SUB R7, R9, R7
 	MOVD R1, R9
-	TST $8, R7
-	BEQ piece31
+	TBZ $3, R7, piece31
 	FMOVD F6, 0(R9)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R9, R9
 
 piece31:
-	TST $4, R7
-	BEQ piece32
+	TBZ $2, R7, piece32
 	FMOVS F6, 0(R9)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	VEXT $4, V6.B16, V6.B16, V6.B16
 	ADD $4, R9, R9
 
 piece32:
-	TST $2, R7
-	BEQ piece33
+	TBZ $1, R7, piece33
 	VST1 V6.H[0], (R9)
-	WORD $0x6e0610c6 // ext v6.16b, v6.16b, v6.16b, #2
+	VEXT $2, V6.B16, V6.B16, V6.B16
 	ADD $2, R9, R9
 
 piece33:
-	TST $1, R7
-	BEQ piece34
+	TBZ $0, R7, piece34
 	VST1 V6.B[0], (R9)
 
 piece34:
@@ -868,24 +819,20 @@ loop3:
 	MOVD R5, R6
 	VMOVI $0, V1.B16
 	ADD R3<<2, R6, R7
-	TST $1, R3
-	BEQ piece4
+	TBZ $0, R3, piece4
 	SUB $4, R7, R7
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
 piece4:
-	TST $2, R3
-	BEQ piece5
+	TBZ $1, R3, piece5
 	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R7), V1.D[0]
 
 piece5:
 	MOVD 24(R0), R7
 	MOVD 8(R7), R7
-	CMP $0, R7
-	BNE endif6
+	CBNZ R7, endif6
 	VMOV V0.B16, V1.B16
 
 endif6:
@@ -897,17 +844,14 @@ loop8:
 	ADD R8, R6, R6
 	VMOVI $0, V2.B16
 	ADD R3<<2, R6, R8
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece10:
@@ -918,8 +862,7 @@ piece10:
 
 endif7:
 	MOVD 8(R2), R6
-	CMP $0, R6
-	BNE endif11
+	CBNZ R6, endif11
 	VMOV V0.B16, V1.B16
 
 endif11:
@@ -932,24 +875,20 @@ loop13:
 	MOVD R5, R7
 	VMOVI $0, V2.B16
 	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece14
+	TBZ $0, R3, piece14
 	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece14:
-	TST $2, R3
-	BEQ piece15
+	TBZ $1, R3, piece15
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
 piece15:
 	MOVD 24(R0), R8
 	MOVD 8(R8), R8
-	CMP $0, R8
-	BNE endif16
+	CBNZ R8, endif16
 	VMOV V0.B16, V2.B16
 
 endif16:
@@ -961,17 +900,14 @@ loop18:
 	ADD R9, R7, R7
 	VMOVI $0, V3.B16
 	ADD R3<<2, R7, R9
-	TST $1, R3
-	BEQ piece19
+	TBZ $0, R3, piece19
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R9), V3.S[0]
 
 piece19:
-	TST $2, R3
-	BEQ piece20
+	TBZ $1, R3, piece20
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R9), V3.D[0]
 
 piece20:
@@ -988,15 +924,13 @@ endif17:
 
 endif12:
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece21
+	TBZ $1, R3, piece21
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece21:
-	TST $1, R3
-	BEQ piece22
+	TBZ $0, R3, piece22
 	FMOVS F1, 0(R5)
 
 piece22:
@@ -1032,8 +966,7 @@ loop25:
 	FMOVQ 48(R9), F4
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif26
+	CBNZ R10, endif26
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1060,8 +993,7 @@ loop28:
 
 endif27:
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif29
+	CBNZ R9, endif29
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1081,8 +1013,7 @@ loop31:
 	FMOVQ 48(R10), F8
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif32
+	CBNZ R11, endif32
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -1117,13 +1048,13 @@ endif33:
 	BGT loop31
 
 endif30:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -1142,8 +1073,7 @@ loop36:
 	FMOVQ 16(R9), F2
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif37
+	CBNZ R10, endif37
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -1164,8 +1094,7 @@ loop39:
 
 endif38:
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif40
+	CBNZ R9, endif40
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -1181,8 +1110,7 @@ loop42:
 	FMOVQ 16(R10), F4
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif43
+	CBNZ R11, endif43
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
@@ -1209,9 +1137,9 @@ endif44:
 	BGT loop42
 
 endif41:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -1231,8 +1159,7 @@ loop47:
 	FMOVQ 0(R8), F1
 	MOVD 24(R0), R9
 	MOVD 8(R9), R9
-	CMP $0, R9
-	BNE endif48
+	CBNZ R9, endif48
 	VMOV V0.B16, V1.B16
 
 endif48:
@@ -1250,8 +1177,7 @@ loop50:
 
 endif49:
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif51
+	CBNZ R8, endif51
 	VMOV V0.B16, V1.B16
 
 endif51:
@@ -1265,8 +1191,7 @@ loop53:
 	FMOVQ 0(R9), F2
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif54
+	CBNZ R10, endif54
 	VMOV V0.B16, V2.B16
 
 endif54:
@@ -1289,7 +1214,7 @@ endif55:
 	BGT loop53
 
 endif52:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -1331,17 +1256,14 @@ loop3:
 	BNE endif5
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece6
+	TBZ $0, R3, piece6
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece6:
-	TST $2, R3
-	BEQ piece7
+	TBZ $1, R3, piece7
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece7:
@@ -1349,31 +1271,26 @@ piece7:
 	ADD R6, R5, R5
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
 piece9:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece10:
-	TST $1, R3
-	BEQ piece11
+	TBZ $0, R3, piece11
 	FMOVS F1, 0(R5)
 
 piece11:
@@ -1385,17 +1302,14 @@ endif5:
 	BNE endif13
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece14
+	TBZ $0, R3, piece14
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece14:
-	TST $2, R3
-	BEQ piece15
+	TBZ $1, R3, piece15
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece15:
@@ -1403,17 +1317,14 @@ piece15:
 	ADD R6, R5, R5
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece16
+	TBZ $0, R3, piece16
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
 piece16:
-	TST $2, R3
-	BEQ piece17
+	TBZ $1, R3, piece17
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
 piece17:
@@ -1422,31 +1333,26 @@ piece17:
 	ADD R6, R5, R5
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TST $1, R3
-	BEQ piece18
+	TBZ $0, R3, piece18
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
 piece18:
-	TST $2, R3
-	BEQ piece19
+	TBZ $1, R3, piece19
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
 piece19:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece20
+	TBZ $1, R3, piece20
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece20:
-	TST $1, R3
-	BEQ piece21
+	TBZ $0, R3, piece21
 	FMOVS F1, 0(R5)
 
 piece21:
@@ -1455,23 +1361,19 @@ piece21:
 endif13:
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece22
+	TBZ $0, R3, piece22
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece22:
-	TST $2, R3
-	BEQ piece23
+	TBZ $1, R3, piece23
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece23:
 	MOVD 8(R2), R6
-	CMP $0, R6
-	BNE endif24
+	CBNZ R6, endif24
 	VMOV V0.B16, V1.B16
 
 endif24:
@@ -1483,17 +1385,14 @@ loop26:
 	ADD R7, R5, R5
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R7
-	TST $1, R3
-	BEQ piece27
+	TBZ $0, R3, piece27
 	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece27:
-	TST $2, R3
-	BEQ piece28
+	TBZ $1, R3, piece28
 	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
 piece28:
@@ -1504,15 +1403,13 @@ piece28:
 
 endif25:
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece29
+	TBZ $1, R3, piece29
 	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R5, R5
 
 piece29:
-	TST $1, R3
-	BEQ piece30
+	TBZ $0, R3, piece30
 	FMOVS F1, 0(R5)
 
 piece30:
@@ -1545,16 +1442,16 @@ loop33:
 	CMP $2, R9
 	BNE endif35
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F2
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R8
+	ADD R3, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R8
+	ADD R3, R1, R8
 	FMOVQ F2, 0(R8)
 	B endif34
 
@@ -1563,32 +1460,31 @@ endif35:
 	CMP $3, R9
 	BNE endif37
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F2
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R8
+	ADD R3, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R8
+	ADD R3, R1, R8
 	FMOVQ F2, 0(R8)
 	B endif36
 
 endif37:
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F2
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif38
+	CBNZ R9, endif38
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -1599,7 +1495,7 @@ endif38:
 loop40:
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R10
+	ADD R3, R8, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
@@ -1609,7 +1505,7 @@ loop40:
 
 endif39:
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R8
+	ADD R3, R1, R8
 	FMOVQ F2, 0(R8)
 
 endif36:
@@ -1657,13 +1553,13 @@ loop45:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -1685,9 +1581,9 @@ loop47:
 	FMOVQ 16(R8), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -1708,7 +1604,7 @@ loop49:
 	ADD R8, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -1753,13 +1649,13 @@ loop53:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -1787,9 +1683,9 @@ loop55:
 	FMOVQ 16(R8), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -1814,7 +1710,7 @@ loop57:
 	ADD R8, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -1837,8 +1733,7 @@ loop59:
 	FMOVQ 32(R8), F3
 	FMOVQ 48(R8), F4
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif60
+	CBNZ R9, endif60
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1864,13 +1759,13 @@ loop62:
 	BGT loop62
 
 endif61:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -1887,8 +1782,7 @@ loop64:
 	FMOVQ 0(R8), F1
 	FMOVQ 16(R8), F2
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif65
+	CBNZ R9, endif65
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -1908,9 +1802,9 @@ loop67:
 	BGT loop67
 
 endif66:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -1928,8 +1822,7 @@ loop69:
 	ADD R6, R7, R7
 	FMOVQ 0(R7), F1
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif70
+	CBNZ R8, endif70
 	VMOV V0.B16, V1.B16
 
 endif70:
@@ -1946,7 +1839,7 @@ loop72:
 	BGT loop72
 
 endif71:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -1995,45 +1888,44 @@ loop3:
 	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F2
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
+	ADD R3, R9, R10
 	FMOVQ 0(R10), F4
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F5
-	ADD R3<<0, R9, R9
+	ADD R3, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F2, 0(R9)
 	B endif4
 
 endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F2
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif6
+	CBNZ R10, endif6
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -2045,11 +1937,11 @@ loop8:
 	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
+	ADD R3, R11, R12
 	FMOVQ 0(R12), F4
 	ADD R7, R11, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<0, R11, R11
+	ADD R3, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
@@ -2061,7 +1953,7 @@ loop8:
 
 endif7:
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F2, 0(R9)
 
 endif4:
@@ -2128,13 +2020,13 @@ loop13:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -2169,9 +2061,9 @@ loop15:
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -2201,7 +2093,7 @@ loop17:
 	FMOVQ 0(R7), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -2235,8 +2127,7 @@ loop19:
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif20
+	CBNZ R9, endif20
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -2273,13 +2164,13 @@ loop22:
 	BGT loop22
 
 endif21:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -2303,8 +2194,7 @@ loop24:
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif25
+	CBNZ R9, endif25
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -2331,9 +2221,9 @@ loop27:
 	BGT loop27
 
 endif26:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -2356,8 +2246,7 @@ loop29:
 	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif30
+	CBNZ R8, endif30
 	VMOV V0.B16, V1.B16
 
 endif30:
@@ -2379,7 +2268,7 @@ loop32:
 	BGT loop32
 
 endif31:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -2424,34 +2313,34 @@ loop3:
 	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F2
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD R6, R9, R9
 	MOVD R9, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F4
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
@@ -2459,47 +2348,46 @@ loop3:
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
+	ADD R3, R9, R10
 	FMOVQ 0(R10), F4
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F5
-	ADD R3<<0, R9, R10
+	ADD R3, R9, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F5
-	ADD R3<<0, R9, R9
+	ADD R3, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F2, 0(R9)
 	B endif4
 
 endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F2
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif6
+	CBNZ R10, endif6
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -2511,17 +2399,17 @@ loop8:
 	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
+	ADD R3, R11, R12
 	FMOVQ 0(R12), F4
 	ADD R7, R11, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<0, R11, R12
+	ADD R3, R11, R12
 	FMOVQ 0(R12), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	ADD R7, R11, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<0, R11, R11
+	ADD R3, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
@@ -2533,7 +2421,7 @@ loop8:
 
 endif7:
 	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F2, 0(R9)
 
 endif4:
@@ -2651,13 +2539,13 @@ loop13:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -2723,9 +2611,9 @@ loop15:
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -2776,7 +2664,7 @@ loop17:
 	FMOVQ 0(R7), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -2820,8 +2708,7 @@ loop19:
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif20
+	CBNZ R9, endif20
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -2868,13 +2755,13 @@ loop22:
 	BGT loop22
 
 endif21:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -2904,8 +2791,7 @@ loop24:
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif25
+	CBNZ R9, endif25
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -2938,9 +2824,9 @@ loop27:
 	BGT loop27
 
 endif26:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -2967,8 +2853,7 @@ loop29:
 	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif30
+	CBNZ R8, endif30
 	VMOV V0.B16, V1.B16
 
 endif30:
@@ -2994,7 +2879,7 @@ loop32:
 	BGT loop32
 
 endif31:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -3050,11 +2935,11 @@ loop4:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -3066,13 +2951,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	ADD $-1, R9, R9
@@ -3084,10 +2969,10 @@ endif6:
 endif5:
 	FMOVQ 0(R6), F6
 	VAND V1.B16, V6.B16, V6.B16
-	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
-	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
-	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
-	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
+	VTBL V6.B16, [V2.B16], V7.B16
+	VTBL V6.B16, [V3.B16], V8.B16
+	VTBL V6.B16, [V4.B16], V9.B16
+	VTBL V6.B16, [V5.B16], V6.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -3101,11 +2986,11 @@ loop9:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -3117,13 +3002,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
 	ADD $-1, R9, R9
@@ -3135,10 +3020,10 @@ endif11:
 endif10:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e0a004b // tbl v11.16b, {v2.16b}, v10.16b
-	WORD $0x4e0a006c // tbl v12.16b, {v3.16b}, v10.16b
-	WORD $0x4e0a008d // tbl v13.16b, {v4.16b}, v10.16b
-	WORD $0x4e0a00aa // tbl v10.16b, {v5.16b}, v10.16b
+	VTBL V10.B16, [V2.B16], V11.B16
+	VTBL V10.B16, [V3.B16], V12.B16
+	VTBL V10.B16, [V4.B16], V13.B16
+	VTBL V10.B16, [V5.B16], V10.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -3169,56 +3054,48 @@ endif14:
 	ASR $2, R7, R7
 	ADD R2, R1, R9
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece15
+	TBZ $1, R7, piece15
 	FMOVD F7, 0(R10)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R10, R10
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVS F7, 0(R10)
 
 piece16:
 	MOVD R9, R10
-	TST $2, R7
-	BEQ piece17
+	TBZ $1, R7, piece17
 	FMOVD F8, 0(R10)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R10, R10
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	FMOVS F8, 0(R10)
 
 piece18:
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece19
+	TBZ $1, R7, piece19
 	ADD R2<<1, R10, R11
 	FMOVD F9, 0(R11)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R10, R10
 
 piece19:
-	TST $1, R7
-	BEQ piece20
+	TBZ $0, R7, piece20
 	ADD R2<<1, R10, R10
 	FMOVS F9, 0(R10)
 
 piece20:
-	TST $2, R7
-	BEQ piece21
+	TBZ $1, R7, piece21
 	ADD R2<<1, R9, R10
 	FMOVD F6, 0(R10)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R9, R9
 
 piece21:
-	TST $1, R7
-	BEQ piece22
+	TBZ $0, R7, piece22
 	ADD R2<<1, R9, R9
 	FMOVS F6, 0(R9)
 
@@ -3295,7 +3172,7 @@ endif28:
 endif27:
 	FMOVQ 0(R6), F3
 	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
+	VTBL V3.B16, [V2.B16], V3.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -3325,7 +3202,7 @@ endif33:
 endif32:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V4.B16
-	WORD $0x4e040044 // tbl v4.16b, {v2.16b}, v4.16b
+	VTBL V4.B16, [V2.B16], V4.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -3346,15 +3223,13 @@ endif36:
 	SUB R7, R9, R7
 	ASR $2, R7, R7
 	MOVD R1, R9
-	TST $2, R7
-	BEQ piece37
+	TBZ $1, R7, piece37
 	FMOVD F3, 0(R9)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R9, R9
 
 piece37:
-	TST $1, R7
-	BEQ piece38
+	TBZ $0, R7, piece38
 	FMOVS F3, 0(R9)
 
 piece38:
@@ -3428,21 +3303,21 @@ loop4:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD R7, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F9
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -3454,13 +3329,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
 	MOVD R7, R10
@@ -3468,13 +3343,13 @@ loop7:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
 	ADD $-1, R9, R9
@@ -3487,17 +3362,17 @@ endif5:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	VTBL V11.B16, [V2.B16], V12.B16
+	VTBL V11.B16, [V6.B16], V13.B16
 	VBIT V10.B16, V13.B16, V12.B16
-	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	VTBL V11.B16, [V3.B16], V13.B16
+	VTBL V11.B16, [V7.B16], V14.B16
 	VBIT V10.B16, V14.B16, V13.B16
-	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBL V11.B16, [V8.B16], V15.B16
 	VBIT V10.B16, V15.B16, V14.B16
-	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VTBL V11.B16, [V5.B16], V15.B16
+	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V15.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -3512,21 +3387,21 @@ loop9:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD R7, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F9
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -3538,13 +3413,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
 	MOVD R7, R10
@@ -3552,13 +3427,13 @@ loop12:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
 	ADD $-1, R9, R9
@@ -3571,17 +3446,17 @@ endif10:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x4e0b0050 // tbl v16.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00d1 // tbl v17.16b, {v6.16b}, v11.16b
+	VTBL V11.B16, [V2.B16], V16.B16
+	VTBL V11.B16, [V6.B16], V17.B16
 	VBIT V10.B16, V17.B16, V16.B16
-	WORD $0x4e0b0071 // tbl v17.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00f2 // tbl v18.16b, {v7.16b}, v11.16b
+	VTBL V11.B16, [V3.B16], V17.B16
+	VTBL V11.B16, [V7.B16], V18.B16
 	VBIT V10.B16, V18.B16, V17.B16
-	WORD $0x4e0b0092 // tbl v18.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b0113 // tbl v19.16b, {v8.16b}, v11.16b
+	VTBL V11.B16, [V4.B16], V18.B16
+	VTBL V11.B16, [V8.B16], V19.B16
 	VBIT V10.B16, V19.B16, V18.B16
-	WORD $0x4e0b00b3 // tbl v19.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VTBL V11.B16, [V5.B16], V19.B16
+	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V19.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -3613,56 +3488,48 @@ endif14:
 	ASR $2, R7, R7
 	ADD R2, R1, R9
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece15
+	TBZ $1, R7, piece15
 	FMOVD F12, 0(R10)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VEXT $8, V12.B16, V12.B16, V12.B16
 	ADD $8, R10, R10
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVS F12, 0(R10)
 
 piece16:
 	MOVD R9, R10
-	TST $2, R7
-	BEQ piece17
+	TBZ $1, R7, piece17
 	FMOVD F13, 0(R10)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R10, R10
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	FMOVS F13, 0(R10)
 
 piece18:
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece19
+	TBZ $1, R7, piece19
 	ADD R2<<1, R10, R11
 	FMOVD F14, 0(R11)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R10, R10
 
 piece19:
-	TST $1, R7
-	BEQ piece20
+	TBZ $0, R7, piece20
 	ADD R2<<1, R10, R10
 	FMOVS F14, 0(R10)
 
 piece20:
-	TST $2, R7
-	BEQ piece21
+	TBZ $1, R7, piece21
 	ADD R2<<1, R9, R10
 	FMOVD F15, 0(R10)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R9, R9
 
 piece21:
-	TST $1, R7
-	BEQ piece22
+	TBZ $0, R7, piece22
 	ADD R2<<1, R9, R9
 	FMOVS F15, 0(R9)
 
@@ -3750,8 +3617,8 @@ endif27:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
-	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VTBL V5.B16, [V2.B16], V6.B16
+	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V6.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -3792,8 +3659,8 @@ endif32:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
-	WORD $0x4e050047 // tbl v7.16b, {v2.16b}, v5.16b
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VTBL V5.B16, [V2.B16], V7.B16
+	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V7.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -3815,15 +3682,13 @@ endif36:
 	SUB R7, R9, R7
 	ASR $2, R7, R7
 	MOVD R1, R9
-	TST $2, R7
-	BEQ piece37
+	TBZ $1, R7, piece37
 	FMOVD F6, 0(R9)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R9, R9
 
 piece37:
-	TST $1, R7
-	BEQ piece38
+	TBZ $0, R7, piece38
 	FMOVS F6, 0(R9)
 
 piece38:
@@ -3879,17 +3744,14 @@ loop3:
 	MOVD R5, R6
 	VMOVI $0, V1.B16
 	ADD R3<<3, R6, R7
-	TST $1, R3
-	BEQ piece4
+	TBZ $0, R3, piece4
 	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R7), V1.D[0]
 
 piece4:
 	MOVD 24(R0), R7
 	MOVD 8(R7), R7
-	CMP $0, R7
-	BNE endif5
+	CBNZ R7, endif5
 	VMOV V0.B16, V1.B16
 
 endif5:
@@ -3901,10 +3763,8 @@ loop7:
 	ADD R8, R6, R6
 	VMOVI $0, V2.B16
 	ADD R3<<3, R6, R8
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece8:
@@ -3915,8 +3775,7 @@ piece8:
 
 endif6:
 	MOVD 8(R2), R6
-	CMP $0, R6
-	BNE endif9
+	CBNZ R6, endif9
 	VMOV V0.B16, V1.B16
 
 endif9:
@@ -3929,17 +3788,14 @@ loop11:
 	MOVD R5, R7
 	VMOVI $0, V2.B16
 	ADD R3<<3, R7, R8
-	TST $1, R3
-	BEQ piece12
+	TBZ $0, R3, piece12
 	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
 piece12:
 	MOVD 24(R0), R8
 	MOVD 8(R8), R8
-	CMP $0, R8
-	BNE endif13
+	CBNZ R8, endif13
 	VMOV V0.B16, V2.B16
 
 endif13:
@@ -3951,10 +3807,8 @@ loop15:
 	ADD R9, R7, R7
 	VMOVI $0, V3.B16
 	ADD R3<<3, R7, R9
-	TST $1, R3
-	BEQ piece16
+	TBZ $0, R3, piece16
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R9), V3.D[0]
 
 piece16:
@@ -3970,8 +3824,7 @@ endif14:
 	BGT loop11
 
 endif10:
-	TST $1, R3
-	BEQ piece17
+	TBZ $0, R3, piece17
 	FMOVD F1, 0(R1)
 
 piece17:
@@ -4007,8 +3860,7 @@ loop20:
 	FMOVQ 48(R9), F4
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif21
+	CBNZ R10, endif21
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -4035,8 +3887,7 @@ loop23:
 
 endif22:
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif24
+	CBNZ R9, endif24
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -4056,8 +3907,7 @@ loop26:
 	FMOVQ 48(R10), F8
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif27
+	CBNZ R11, endif27
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -4092,13 +3942,13 @@ endif28:
 	BGT loop26
 
 endif25:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -4117,8 +3967,7 @@ loop31:
 	FMOVQ 16(R9), F2
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif32
+	CBNZ R10, endif32
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -4139,8 +3988,7 @@ loop34:
 
 endif33:
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif35
+	CBNZ R9, endif35
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
@@ -4156,8 +4004,7 @@ loop37:
 	FMOVQ 16(R10), F4
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif38
+	CBNZ R11, endif38
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
@@ -4184,9 +4031,9 @@ endif39:
 	BGT loop37
 
 endif36:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -4206,8 +4053,7 @@ loop42:
 	FMOVQ 0(R8), F1
 	MOVD 24(R0), R9
 	MOVD 8(R9), R9
-	CMP $0, R9
-	BNE endif43
+	CBNZ R9, endif43
 	VMOV V0.B16, V1.B16
 
 endif43:
@@ -4225,8 +4071,7 @@ loop45:
 
 endif44:
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif46
+	CBNZ R8, endif46
 	VMOV V0.B16, V1.B16
 
 endif46:
@@ -4240,8 +4085,7 @@ loop48:
 	FMOVQ 0(R9), F2
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif49
+	CBNZ R10, endif49
 	VMOV V0.B16, V2.B16
 
 endif49:
@@ -4264,7 +4108,7 @@ endif50:
 	BGT loop48
 
 endif47:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -4318,11 +4162,11 @@ loop4:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -4334,13 +4178,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 	ADD $-1, R9, R9
@@ -4352,10 +4196,10 @@ endif6:
 endif5:
 	FMOVQ 0(R6), F6
 	VAND V1.B16, V6.B16, V6.B16
-	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
-	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
-	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
-	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
+	VTBL V6.B16, [V2.B16], V7.B16
+	VTBL V6.B16, [V3.B16], V8.B16
+	VTBL V6.B16, [V4.B16], V9.B16
+	VTBL V6.B16, [V5.B16], V6.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -4369,11 +4213,11 @@ loop9:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -4385,13 +4229,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
 	ADD $-1, R9, R9
@@ -4403,10 +4247,10 @@ endif11:
 endif10:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e0a004b // tbl v11.16b, {v2.16b}, v10.16b
-	WORD $0x4e0a006c // tbl v12.16b, {v3.16b}, v10.16b
-	WORD $0x4e0a008d // tbl v13.16b, {v4.16b}, v10.16b
-	WORD $0x4e0a00aa // tbl v10.16b, {v5.16b}, v10.16b
+	VTBL V10.B16, [V2.B16], V11.B16
+	VTBL V10.B16, [V3.B16], V12.B16
+	VTBL V10.B16, [V4.B16], V13.B16
+	VTBL V10.B16, [V5.B16], V10.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -4436,24 +4280,20 @@ endif14:
 	SUB R7, R9, R7
 	ASR $3, R7, R7
 	ADD R2, R1, R9
-	TST $1, R7
-	BEQ piece15
+	TBZ $0, R7, piece15
 	FMOVD F7, 0(R1)
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVD F8, 0(R9)
 
 piece16:
-	TST $1, R7
-	BEQ piece17
+	TBZ $0, R7, piece17
 	ADD R2<<1, R1, R10
 	FMOVD F9, 0(R10)
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	ADD R2<<1, R9, R9
 	FMOVD F6, 0(R9)
 
@@ -4530,7 +4370,7 @@ endif24:
 endif23:
 	FMOVQ 0(R6), F3
 	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
+	VTBL V3.B16, [V2.B16], V3.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -4560,7 +4400,7 @@ endif29:
 endif28:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V4.B16
-	WORD $0x4e040044 // tbl v4.16b, {v2.16b}, v4.16b
+	VTBL V4.B16, [V2.B16], V4.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
 	MOVW 0(R4), R7
@@ -4580,8 +4420,7 @@ endif32:
 	MOVD $-2, R9
 	SUB R7, R9, R7
 	ASR $3, R7, R7
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	FMOVD F3, 0(R1)
 
 piece33:
@@ -4655,21 +4494,21 @@ loop4:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD R7, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F9
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -4681,13 +4520,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
 	MOVD R7, R10
@@ -4695,13 +4534,13 @@ loop7:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	ADD $-1, R9, R9
@@ -4714,17 +4553,17 @@ endif5:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	VTBL V11.B16, [V2.B16], V12.B16
+	VTBL V11.B16, [V6.B16], V13.B16
 	VBIT V10.B16, V13.B16, V12.B16
-	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	VTBL V11.B16, [V3.B16], V13.B16
+	VTBL V11.B16, [V7.B16], V14.B16
 	VBIT V10.B16, V14.B16, V13.B16
-	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBL V11.B16, [V8.B16], V15.B16
 	VBIT V10.B16, V15.B16, V14.B16
-	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VTBL V11.B16, [V5.B16], V15.B16
+	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V15.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -4739,21 +4578,21 @@ loop9:
 	MOVD 56(R0), R8
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F3
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F4
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F5
 	MOVD R7, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F9
 	MOVD 8(R3), R9
 	CMP $1, R9
@@ -4765,13 +4604,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
 	MOVD R7, R10
@@ -4779,13 +4618,13 @@ loop12:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 	ADD $-1, R9, R9
@@ -4798,17 +4637,17 @@ endif10:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x4e0b0050 // tbl v16.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00d1 // tbl v17.16b, {v6.16b}, v11.16b
+	VTBL V11.B16, [V2.B16], V16.B16
+	VTBL V11.B16, [V6.B16], V17.B16
 	VBIT V10.B16, V17.B16, V16.B16
-	WORD $0x4e0b0071 // tbl v17.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00f2 // tbl v18.16b, {v7.16b}, v11.16b
+	VTBL V11.B16, [V3.B16], V17.B16
+	VTBL V11.B16, [V7.B16], V18.B16
 	VBIT V10.B16, V18.B16, V17.B16
-	WORD $0x4e0b0092 // tbl v18.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b0113 // tbl v19.16b, {v8.16b}, v11.16b
+	VTBL V11.B16, [V4.B16], V18.B16
+	VTBL V11.B16, [V8.B16], V19.B16
 	VBIT V10.B16, V19.B16, V18.B16
-	WORD $0x4e0b00b3 // tbl v19.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VTBL V11.B16, [V5.B16], V19.B16
+	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V19.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -4839,24 +4678,20 @@ endif14:
 	SUB R7, R9, R7
 	ASR $3, R7, R7
 	ADD R2, R1, R9
-	TST $1, R7
-	BEQ piece15
+	TBZ $0, R7, piece15
 	FMOVD F12, 0(R1)
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVD F13, 0(R9)
 
 piece16:
-	TST $1, R7
-	BEQ piece17
+	TBZ $0, R7, piece17
 	ADD R2<<1, R1, R10
 	FMOVD F14, 0(R10)
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	ADD R2<<1, R9, R9
 	FMOVD F15, 0(R9)
 
@@ -4944,8 +4779,8 @@ endif23:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
-	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VTBL V5.B16, [V2.B16], V6.B16
+	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V6.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -4986,8 +4821,8 @@ endif28:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
-	WORD $0x4e050047 // tbl v7.16b, {v2.16b}, v5.16b
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VTBL V5.B16, [V2.B16], V7.B16
+	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V7.B16
 	ADD $16, R6, R6
 	ADD $4, R4, R4
@@ -5008,8 +4843,7 @@ endif32:
 	MOVD $-2, R9
 	SUB R7, R9, R7
 	ASR $3, R7, R7
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	FMOVD F6, 0(R1)
 
 piece33:
@@ -5073,25 +4907,21 @@ loop3:
 	MOVD R5, R6
 	VMOVI $0, V5.B16
 	ADD R3<<2, R6, R7
-	TST $1, R3
-	BEQ piece4
+	TBZ $0, R3, piece4
 	SUB $4, R7, R7
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R7), V5.S[0]
 
 piece4:
-	TST $2, R3
-	BEQ piece5
+	TBZ $1, R3, piece5
 	SUB $8, R7, R7
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R7), V5.D[0]
 
 piece5:
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	MOVD 24(R0), R7
 	MOVD 8(R7), R7
-	CMP $0, R7
-	BNE endif6
+	CBNZ R7, endif6
 	VMOV V0.B16, V5.B16
 
 endif6:
@@ -5103,17 +4933,14 @@ loop8:
 	ADD R8, R6, R6
 	VMOVI $0, V6.B16
 	ADD R3<<2, R6, R8
-	TST $1, R3
-	BEQ piece9
+	TBZ $0, R3, piece9
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
 piece9:
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R8), V6.D[0]
 
 piece10:
@@ -5125,8 +4952,7 @@ piece10:
 endif7:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R6
-	CMP $0, R6
-	BNE endif11
+	CBNZ R6, endif11
 	VMOV V0.B16, V5.B16
 
 endif11:
@@ -5139,25 +4965,21 @@ loop13:
 	MOVD R5, R7
 	VMOVI $0, V3.B16
 	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece14
+	TBZ $0, R3, piece14
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
 piece14:
-	TST $2, R3
-	BEQ piece15
+	TBZ $1, R3, piece15
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
 piece15:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	MOVD 24(R0), R8
 	MOVD 8(R8), R8
-	CMP $0, R8
-	BNE endif16
+	CBNZ R8, endif16
 	VMOV V0.B16, V3.B16
 
 endif16:
@@ -5169,17 +4991,14 @@ loop18:
 	ADD R9, R7, R7
 	VMOVI $0, V6.B16
 	ADD R3<<2, R7, R9
-	TST $1, R3
-	BEQ piece19
+	TBZ $0, R3, piece19
 	SUB $4, R9, R9
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R9), V6.S[0]
 
 piece19:
-	TST $2, R3
-	BEQ piece20
+	TBZ $1, R3, piece20
 	SUB $8, R9, R9
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R9), V6.D[0]
 
 piece20:
@@ -5196,15 +5015,13 @@ endif17:
 
 endif12:
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece21
+	TBZ $1, R3, piece21
 	FMOVD F5, 0(R5)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R5, R5
 
 piece21:
-	TST $1, R3
-	BEQ piece22
+	TBZ $0, R3, piece22
 	FMOVS F5, 0(R5)
 
 piece22:
@@ -5248,8 +5065,7 @@ loop25:
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif26
+	CBNZ R10, endif26
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -5280,8 +5096,7 @@ endif27:
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif29
+	CBNZ R9, endif29
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -5305,8 +5120,7 @@ loop31:
 	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif32
+	CBNZ R11, endif32
 	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
@@ -5341,13 +5155,13 @@ endif33:
 	BGT loop31
 
 endif30:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F7, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F8, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -5368,8 +5182,7 @@ loop36:
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif37
+	CBNZ R10, endif37
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -5392,8 +5205,7 @@ endif38:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif40
+	CBNZ R9, endif40
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -5411,8 +5223,7 @@ loop42:
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif43
+	CBNZ R11, endif43
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 
@@ -5439,9 +5250,9 @@ endif44:
 	BGT loop42
 
 endif41:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -5462,8 +5273,7 @@ loop47:
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	MOVD 24(R0), R9
 	MOVD 8(R9), R9
-	CMP $0, R9
-	BNE endif48
+	CBNZ R9, endif48
 	VMOV V0.B16, V5.B16
 
 endif48:
@@ -5482,8 +5292,7 @@ loop50:
 endif49:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif51
+	CBNZ R8, endif51
 	VMOV V0.B16, V5.B16
 
 endif51:
@@ -5498,8 +5307,7 @@ loop53:
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif54
+	CBNZ R10, endif54
 	VMOV V0.B16, V6.B16
 
 endif54:
@@ -5522,7 +5330,7 @@ endif55:
 	BGT loop53
 
 endif52:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -5567,17 +5375,14 @@ loop3:
 	BNE endif5
 	VMOVI $0, V3.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece6
+	TBZ $0, R3, piece6
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece6:
-	TST $2, R3
-	BEQ piece7
+	TBZ $1, R3, piece7
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece7:
@@ -5586,31 +5391,26 @@ piece7:
 	ADD R6, R5, R5
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R5
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $4, R5, R5
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
 piece8:
-	TST $2, R3
-	BEQ piece9
+	TBZ $1, R3, piece9
 	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R5), V1.D[0]
 
 piece9:
 	VFMLA V2.S4, V1.S4, V3.S4
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece10
+	TBZ $1, R3, piece10
 	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece10:
-	TST $1, R3
-	BEQ piece11
+	TBZ $0, R3, piece11
 	FMOVS F3, 0(R5)
 
 piece11:
@@ -5622,17 +5422,14 @@ endif5:
 	BNE endif13
 	VMOVI $0, V3.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece14
+	TBZ $0, R3, piece14
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece14:
-	TST $2, R3
-	BEQ piece15
+	TBZ $1, R3, piece15
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece15:
@@ -5641,17 +5438,14 @@ piece15:
 	ADD R6, R5, R5
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece16
+	TBZ $0, R3, piece16
 	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece16:
-	TST $2, R3
-	BEQ piece17
+	TBZ $1, R3, piece17
 	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
 piece17:
@@ -5660,31 +5454,26 @@ piece17:
 	ADD R6, R5, R5
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R5
-	TST $1, R3
-	BEQ piece18
+	TBZ $0, R3, piece18
 	SUB $4, R5, R5
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
 piece18:
-	TST $2, R3
-	BEQ piece19
+	TBZ $1, R3, piece19
 	SUB $8, R5, R5
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R5), V1.D[0]
 
 piece19:
 	VFMLA V2.S4, V1.S4, V3.S4
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece20
+	TBZ $1, R3, piece20
 	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece20:
-	TST $1, R3
-	BEQ piece21
+	TBZ $0, R3, piece21
 	FMOVS F3, 0(R5)
 
 piece21:
@@ -5693,24 +5482,20 @@ piece21:
 endif13:
 	VMOVI $0, V3.B16
 	ADD R3<<2, R5, R6
-	TST $1, R3
-	BEQ piece22
+	TBZ $0, R3, piece22
 	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
 piece22:
-	TST $2, R3
-	BEQ piece23
+	TBZ $1, R3, piece23
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
 
 piece23:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	MOVD 8(R2), R6
-	CMP $0, R6
-	BNE endif24
+	CBNZ R6, endif24
 	VMOV V0.B16, V3.B16
 
 endif24:
@@ -5722,17 +5507,14 @@ loop26:
 	ADD R7, R5, R5
 	VMOVI $0, V1.B16
 	ADD R3<<2, R5, R7
-	TST $1, R3
-	BEQ piece27
+	TBZ $0, R3, piece27
 	SUB $4, R7, R7
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
 piece27:
-	TST $2, R3
-	BEQ piece28
+	TBZ $1, R3, piece28
 	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R7), V1.D[0]
 
 piece28:
@@ -5743,15 +5525,13 @@ piece28:
 
 endif25:
 	MOVD R1, R5
-	TST $2, R3
-	BEQ piece29
+	TBZ $1, R3, piece29
 	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece29:
-	TST $1, R3
-	BEQ piece30
+	TBZ $0, R3, piece30
 	FMOVS F3, 0(R5)
 
 piece30:
@@ -5788,18 +5568,18 @@ loop33:
 	CMP $2, R9
 	BNE endif35
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R8
+	ADD R3, R8, R8
 	FMOVQ 0(R8), F5
 	VFMLA V2.S4, V1.S4, V3.S4
 	VFMLA V2.S4, V5.S4, V4.S4
 	FMOVQ F3, 0(R1)
-	ADD R3<<0, R1, R8
+	ADD R3, R1, R8
 	FMOVQ F4, 0(R8)
 	B endif34
 
@@ -5808,36 +5588,35 @@ endif35:
 	CMP $3, R9
 	BNE endif37
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F5
 	VFMLA V2.S4, V1.S4, V3.S4
 	VFMLA V2.S4, V5.S4, V4.S4
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R8
+	ADD R3, R8, R8
 	FMOVQ 0(R8), F5
 	VFMLA V2.S4, V1.S4, V3.S4
 	VFMLA V2.S4, V5.S4, V4.S4
 	FMOVQ F3, 0(R1)
-	ADD R3<<0, R1, R8
+	ADD R3, R1, R8
 	FMOVQ F4, 0(R8)
 	B endif36
 
 endif37:
 	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
+	ADD R3, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif38
+	CBNZ R9, endif38
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
@@ -5848,7 +5627,7 @@ endif38:
 loop40:
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R10
+	ADD R3, R8, R10
 	FMOVQ 0(R10), F5
 	VFMLA V2.S4, V1.S4, V3.S4
 	VFMLA V2.S4, V5.S4, V4.S4
@@ -5858,7 +5637,7 @@ loop40:
 
 endif39:
 	FMOVQ F3, 0(R1)
-	ADD R3<<0, R1, R8
+	ADD R3, R1, R8
 	FMOVQ F4, 0(R8)
 
 endif36:
@@ -5914,13 +5693,13 @@ loop45:
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -5944,9 +5723,9 @@ loop47:
 	FMOVQ 16(R8), F6
 	VFMLA V2.S4, V5.S4, V3.S4
 	VFMLA V2.S4, V6.S4, V4.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -5968,7 +5747,7 @@ loop49:
 	ADD R8, R7, R7
 	FMOVQ 0(R7), F4
 	VFMLA V2.S4, V4.S4, V3.S4
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F3, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -6017,13 +5796,13 @@ loop53:
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -6053,9 +5832,9 @@ loop55:
 	FMOVQ 16(R8), F6
 	VFMLA V2.S4, V5.S4, V3.S4
 	VFMLA V2.S4, V6.S4, V4.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -6081,7 +5860,7 @@ loop57:
 	ADD R8, R7, R7
 	FMOVQ 0(R7), F4
 	VFMLA V2.S4, V4.S4, V3.S4
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F3, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -6108,8 +5887,7 @@ loop59:
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif60
+	CBNZ R9, endif60
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -6135,13 +5913,13 @@ loop62:
 	BGT loop62
 
 endif61:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -6160,8 +5938,7 @@ loop64:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif65
+	CBNZ R9, endif65
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
@@ -6181,9 +5958,9 @@ loop67:
 	BGT loop67
 
 endif66:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F4, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -6202,8 +5979,7 @@ loop69:
 	FMOVQ 0(R7), F3
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif70
+	CBNZ R8, endif70
 	VMOV V0.B16, V3.B16
 
 endif70:
@@ -6220,7 +5996,7 @@ loop72:
 	BGT loop72
 
 endif71:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F3, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -6277,13 +6053,13 @@ loop3:
 	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
@@ -6291,41 +6067,40 @@ loop3:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
+	ADD R3, R9, R10
 	FMOVQ 0(R10), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R3<<0, R9, R9
+	ADD R3, R9, R9
 	FMOVQ 0(R9), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V4.S4, V7.S4, V6.S4
 	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F6, 0(R9)
 	B endif4
 
 endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif6
+	CBNZ R10, endif6
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -6337,13 +6112,13 @@ loop8:
 	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
+	ADD R3, R11, R12
 	FMOVQ 0(R12), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD R7, R11, R11
 	FMOVQ 0(R11), F8
-	ADD R3<<0, R11, R11
+	ADD R3, R11, R11
 	FMOVQ 0(R11), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
@@ -6355,7 +6130,7 @@ loop8:
 
 endif7:
 	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F6, 0(R9)
 
 endif4:
@@ -6438,13 +6213,13 @@ loop13:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F7, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F8, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -6485,9 +6260,9 @@ loop15:
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -6520,7 +6295,7 @@ loop17:
 	FMOVQ 0(R7), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VFMLA V4.S4, V6.S4, V5.S4
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -6562,8 +6337,7 @@ loop19:
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif20
+	CBNZ R9, endif20
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -6604,13 +6378,13 @@ loop22:
 	BGT loop22
 
 endif21:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F7, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F8, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -6638,8 +6412,7 @@ loop24:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif25
+	CBNZ R9, endif25
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -6668,9 +6441,9 @@ loop27:
 	BGT loop27
 
 endif26:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -6695,8 +6468,7 @@ loop29:
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif30
+	CBNZ R8, endif30
 	VMOV V0.B16, V5.B16
 
 endif30:
@@ -6719,7 +6491,7 @@ loop32:
 	BGT loop32
 
 endif31:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -6772,19 +6544,19 @@ loop3:
 	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
@@ -6793,19 +6565,19 @@ loop3:
 	ADD R6, R9, R9
 	MOVD R9, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F8
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F8
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
@@ -6813,53 +6585,52 @@ loop3:
 	VFMLA V4.S4, V7.S4, V6.S4
 	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
+	ADD R3, R9, R10
 	FMOVQ 0(R10), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R3<<0, R9, R10
+	ADD R3, R9, R10
 	FMOVQ 0(R10), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R3<<0, R9, R9
+	ADD R3, R9, R9
 	FMOVQ 0(R9), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V4.S4, V7.S4, V6.S4
 	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F6, 0(R9)
 	B endif4
 
 endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R11
+	ADD R3, R10, R11
 	FMOVQ 0(R11), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif6
+	CBNZ R10, endif6
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -6871,19 +6642,19 @@ loop8:
 	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
+	ADD R3, R11, R12
 	FMOVQ 0(R12), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD R7, R11, R11
 	FMOVQ 0(R11), F8
-	ADD R3<<0, R11, R12
+	ADD R3, R11, R12
 	FMOVQ 0(R12), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
 	ADD R7, R11, R11
 	FMOVQ 0(R11), F8
-	ADD R3<<0, R11, R11
+	ADD R3, R11, R11
 	FMOVQ 0(R11), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
@@ -6895,7 +6666,7 @@ loop8:
 
 endif7:
 	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
+	ADD R3, R1, R9
 	FMOVQ F6, 0(R9)
 
 endif4:
@@ -7033,13 +6804,13 @@ loop13:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F7, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F8, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -7113,9 +6884,9 @@ loop15:
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -7170,7 +6941,7 @@ loop17:
 	FMOVQ 0(R7), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VFMLA V4.S4, V6.S4, V5.S4
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -7222,8 +6993,7 @@ loop19:
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif20
+	CBNZ R9, endif20
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -7274,13 +7044,13 @@ loop22:
 	BGT loop22
 
 endif21:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F7, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F8, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -7314,8 +7084,7 @@ loop24:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif25
+	CBNZ R9, endif25
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -7350,9 +7119,9 @@ loop27:
 	BGT loop27
 
 endif26:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -7381,8 +7150,7 @@ loop29:
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif30
+	CBNZ R8, endif30
 	VMOV V0.B16, V5.B16
 
 endif30:
@@ -7409,7 +7177,7 @@ loop32:
 	BGT loop32
 
 endif31:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -7472,13 +7240,13 @@ loop4:
 	MOVD R7, R9
 	FMOVQ 0(R9), F3
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F4
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F5
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F8
 	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
 	MOVD 8(R3), R9
@@ -7491,13 +7259,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F8
 	VFMLA V7.S4, V8.S4, V3.S4
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F8
 	VFMLA V7.S4, V8.S4, V4.S4
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F8
 	VFMLA V7.S4, V8.S4, V5.S4
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F8
 	VFMLA V7.S4, V8.S4, V6.S4
 	ADD $-1, R9, R9
@@ -7509,10 +7277,10 @@ endif6:
 endif5:
 	FMOVQ 0(R6), F7
 	VAND V1.B16, V7.B16, V8.B16
-	WORD $0x4e080069 // tbl v9.16b, {v3.16b}, v8.16b
-	WORD $0x4e08008a // tbl v10.16b, {v4.16b}, v8.16b
-	WORD $0x4e0800ab // tbl v11.16b, {v5.16b}, v8.16b
-	WORD $0x4e0800c8 // tbl v8.16b, {v6.16b}, v8.16b
+	VTBL V8.B16, [V3.B16], V9.B16
+	VTBL V8.B16, [V4.B16], V10.B16
+	VTBL V8.B16, [V5.B16], V11.B16
+	VTBL V8.B16, [V6.B16], V8.B16
 	ADD $16, R6, R6
 	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
 	VBIT V7.B16, V2.B16, V9.B16
@@ -7542,13 +7310,13 @@ loop9:
 	MOVD R7, R9
 	FMOVQ 0(R9), F3
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F4
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F5
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F12
 	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
 	MOVD 8(R3), R9
@@ -7561,13 +7329,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F12
 	VFMLA V7.S4, V12.S4, V3.S4
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F12
 	VFMLA V7.S4, V12.S4, V4.S4
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V7.S4, V12.S4, V5.S4
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V7.S4, V12.S4, V6.S4
 	ADD $-1, R9, R9
@@ -7579,10 +7347,10 @@ endif11:
 endif10:
 	FMOVQ 0(R6), F7
 	VAND V1.B16, V7.B16, V12.B16
-	WORD $0x4e0c006d // tbl v13.16b, {v3.16b}, v12.16b
-	WORD $0x4e0c008e // tbl v14.16b, {v4.16b}, v12.16b
-	WORD $0x4e0c00af // tbl v15.16b, {v5.16b}, v12.16b
-	WORD $0x4e0c00cc // tbl v12.16b, {v6.16b}, v12.16b
+	VTBL V12.B16, [V3.B16], V13.B16
+	VTBL V12.B16, [V4.B16], V14.B16
+	VTBL V12.B16, [V5.B16], V15.B16
+	VTBL V12.B16, [V6.B16], V12.B16
 	ADD $16, R6, R6
 	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
 	VBIT V7.B16, V2.B16, V13.B16
@@ -7620,56 +7388,48 @@ endif14:
 	ASR $2, R7, R7
 	ADD R2, R1, R9
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece15
+	TBZ $1, R7, piece15
 	FMOVD F9, 0(R10)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R10, R10
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVS F9, 0(R10)
 
 piece16:
 	MOVD R9, R10
-	TST $2, R7
-	BEQ piece17
+	TBZ $1, R7, piece17
 	FMOVD F10, 0(R10)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R10, R10
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	FMOVS F10, 0(R10)
 
 piece18:
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece19
+	TBZ $1, R7, piece19
 	ADD R2<<1, R10, R11
 	FMOVD F11, 0(R11)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R10, R10
 
 piece19:
-	TST $1, R7
-	BEQ piece20
+	TBZ $0, R7, piece20
 	ADD R2<<1, R10, R10
 	FMOVS F11, 0(R10)
 
 piece20:
-	TST $2, R7
-	BEQ piece21
+	TBZ $1, R7, piece21
 	ADD R2<<1, R9, R10
 	FMOVD F8, 0(R10)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R9, R9
 
 piece21:
-	TST $1, R7
-	BEQ piece22
+	TBZ $0, R7, piece22
 	ADD R2<<1, R9, R9
 	FMOVS F8, 0(R9)
 
@@ -7751,7 +7511,7 @@ endif28:
 endif27:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VTBL V5.B16, [V3.B16], V5.B16
 	ADD $16, R6, R6
 	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
 	VBIT V4.B16, V2.B16, V5.B16
@@ -7791,7 +7551,7 @@ endif33:
 endif32:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V6.B16
-	WORD $0x4e060066 // tbl v6.16b, {v3.16b}, v6.16b
+	VTBL V6.B16, [V3.B16], V6.B16
 	ADD $16, R6, R6
 	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
 	VBIT V4.B16, V2.B16, V6.B16
@@ -7816,15 +7576,13 @@ endif36:
 	SUB R7, R9, R7
 	ASR $2, R7, R7
 	MOVD R1, R9
-	TST $2, R7
-	BEQ piece37
+	TBZ $1, R7, piece37
 	FMOVD F5, 0(R9)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R9, R9
 
 piece37:
-	TST $1, R7
-	BEQ piece38
+	TBZ $0, R7, piece38
 	FMOVS F5, 0(R9)
 
 piece38:
@@ -7905,13 +7663,13 @@ loop4:
 	MOVD R7, R9
 	FMOVQ 0(R9), F3
 	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F4
 	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F5
 	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	MOVD R7, R9
@@ -7919,13 +7677,13 @@ loop4:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F8
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F12
 	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
 	MOVD 8(R3), R9
@@ -7938,13 +7696,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V3.S4
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V4.S4
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V5.S4
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V6.S4
 	MOVD R7, R10
@@ -7952,13 +7710,13 @@ loop7:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V7.S4
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V8.S4
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V9.S4
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V10.S4
 	ADD $-1, R9, R9
@@ -7971,17 +7729,17 @@ endif5:
 	FMOVQ 0(R6), F11
 	VAND V1.B16, V11.B16, V12.B16
 	WORD $0x4e21356d // cmgt v13.16b, v11.16b, v1.16b
-	WORD $0x4e0c006e // tbl v14.16b, {v3.16b}, v12.16b
-	WORD $0x4e0c00ef // tbl v15.16b, {v7.16b}, v12.16b
+	VTBL V12.B16, [V3.B16], V14.B16
+	VTBL V12.B16, [V7.B16], V15.B16
 	VBIT V13.B16, V15.B16, V14.B16
-	WORD $0x4e0c008f // tbl v15.16b, {v4.16b}, v12.16b
-	WORD $0x4e0c0110 // tbl v16.16b, {v8.16b}, v12.16b
+	VTBL V12.B16, [V4.B16], V15.B16
+	VTBL V12.B16, [V8.B16], V16.B16
 	VBIT V13.B16, V16.B16, V15.B16
-	WORD $0x4e0c00b0 // tbl v16.16b, {v5.16b}, v12.16b
-	WORD $0x4e0c0131 // tbl v17.16b, {v9.16b}, v12.16b
+	VTBL V12.B16, [V5.B16], V16.B16
+	VTBL V12.B16, [V9.B16], V17.B16
 	VBIT V13.B16, V17.B16, V16.B16
-	WORD $0x4e0c00d1 // tbl v17.16b, {v6.16b}, v12.16b
-	WORD $0x4e0c014c // tbl v12.16b, {v10.16b}, v12.16b
+	VTBL V12.B16, [V6.B16], V17.B16
+	VTBL V12.B16, [V10.B16], V12.B16
 	VBIT V13.B16, V12.B16, V17.B16
 	ADD $16, R6, R6
 	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
@@ -8012,13 +7770,13 @@ loop9:
 	MOVD R7, R9
 	FMOVQ 0(R9), F3
 	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F4
 	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F5
 	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	MOVD R7, R9
@@ -8026,13 +7784,13 @@ loop9:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F8
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F12
 	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
 	MOVD 8(R3), R9
@@ -8045,13 +7803,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V3.S4
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V4.S4
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V5.S4
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V6.S4
 	MOVD R7, R10
@@ -8059,13 +7817,13 @@ loop12:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V7.S4
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V8.S4
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V9.S4
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F12
 	VFMLA V11.S4, V12.S4, V10.S4
 	ADD $-1, R9, R9
@@ -8078,17 +7836,17 @@ endif10:
 	FMOVQ 0(R6), F11
 	VAND V1.B16, V11.B16, V12.B16
 	WORD $0x4e21356d // cmgt v13.16b, v11.16b, v1.16b
-	WORD $0x4e0c0072 // tbl v18.16b, {v3.16b}, v12.16b
-	WORD $0x4e0c00f3 // tbl v19.16b, {v7.16b}, v12.16b
+	VTBL V12.B16, [V3.B16], V18.B16
+	VTBL V12.B16, [V7.B16], V19.B16
 	VBIT V13.B16, V19.B16, V18.B16
-	WORD $0x4e0c0093 // tbl v19.16b, {v4.16b}, v12.16b
-	WORD $0x4e0c0114 // tbl v20.16b, {v8.16b}, v12.16b
+	VTBL V12.B16, [V4.B16], V19.B16
+	VTBL V12.B16, [V8.B16], V20.B16
 	VBIT V13.B16, V20.B16, V19.B16
-	WORD $0x4e0c00b4 // tbl v20.16b, {v5.16b}, v12.16b
-	WORD $0x4e0c0135 // tbl v21.16b, {v9.16b}, v12.16b
+	VTBL V12.B16, [V5.B16], V20.B16
+	VTBL V12.B16, [V9.B16], V21.B16
 	VBIT V13.B16, V21.B16, V20.B16
-	WORD $0x4e0c00d5 // tbl v21.16b, {v6.16b}, v12.16b
-	WORD $0x4e0c014c // tbl v12.16b, {v10.16b}, v12.16b
+	VTBL V12.B16, [V6.B16], V21.B16
+	VTBL V12.B16, [V10.B16], V12.B16
 	VBIT V13.B16, V12.B16, V21.B16
 	ADD $16, R6, R6
 	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
@@ -8127,56 +7885,48 @@ endif14:
 	ASR $2, R7, R7
 	ADD R2, R1, R9
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece15
+	TBZ $1, R7, piece15
 	FMOVD F14, 0(R10)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R10, R10
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVS F14, 0(R10)
 
 piece16:
 	MOVD R9, R10
-	TST $2, R7
-	BEQ piece17
+	TBZ $1, R7, piece17
 	FMOVD F15, 0(R10)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VEXT $8, V15.B16, V15.B16, V15.B16
 	ADD $8, R10, R10
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	FMOVS F15, 0(R10)
 
 piece18:
 	MOVD R1, R10
-	TST $2, R7
-	BEQ piece19
+	TBZ $1, R7, piece19
 	ADD R2<<1, R10, R11
 	FMOVD F16, 0(R11)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VEXT $8, V16.B16, V16.B16, V16.B16
 	ADD $8, R10, R10
 
 piece19:
-	TST $1, R7
-	BEQ piece20
+	TBZ $0, R7, piece20
 	ADD R2<<1, R10, R10
 	FMOVS F16, 0(R10)
 
 piece20:
-	TST $2, R7
-	BEQ piece21
+	TBZ $1, R7, piece21
 	ADD R2<<1, R9, R10
 	FMOVD F17, 0(R10)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD $8, R9, R9
 
 piece21:
-	TST $1, R7
-	BEQ piece22
+	TBZ $0, R7, piece22
 	ADD R2<<1, R9, R9
 	FMOVS F17, 0(R9)
 
@@ -8270,8 +8020,8 @@ endif27:
 	FMOVQ 0(R6), F5
 	VAND V1.B16, V5.B16, V6.B16
 	WORD $0x4e2134a7 // cmgt v7.16b, v5.16b, v1.16b
-	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
-	WORD $0x4e060086 // tbl v6.16b, {v4.16b}, v6.16b
+	VTBL V6.B16, [V3.B16], V8.B16
+	VTBL V6.B16, [V4.B16], V6.B16
 	VBIT V7.B16, V6.B16, V8.B16
 	ADD $16, R6, R6
 	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
@@ -8323,8 +8073,8 @@ endif32:
 	FMOVQ 0(R6), F5
 	VAND V1.B16, V5.B16, V6.B16
 	WORD $0x4e2134a7 // cmgt v7.16b, v5.16b, v1.16b
-	WORD $0x4e060069 // tbl v9.16b, {v3.16b}, v6.16b
-	WORD $0x4e060086 // tbl v6.16b, {v4.16b}, v6.16b
+	VTBL V6.B16, [V3.B16], V9.B16
+	VTBL V6.B16, [V4.B16], V6.B16
 	VBIT V7.B16, V6.B16, V9.B16
 	ADD $16, R6, R6
 	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
@@ -8350,15 +8100,13 @@ endif36:
 	SUB R7, R9, R7
 	ASR $2, R7, R7
 	MOVD R1, R9
-	TST $2, R7
-	BEQ piece37
+	TBZ $1, R7, piece37
 	FMOVD F8, 0(R9)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R9, R9
 
 piece37:
-	TST $1, R7
-	BEQ piece38
+	TBZ $0, R7, piece38
 	FMOVS F8, 0(R9)
 
 piece38:
@@ -8422,18 +8170,15 @@ loop3:
 	MOVD R5, R6
 	VMOVI $0, V5.B16
 	ADD R3<<3, R6, R7
-	TST $1, R3
-	BEQ piece4
+	TBZ $0, R3, piece4
 	SUB $8, R7, R7
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R7), V5.D[0]
 
 piece4:
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	MOVD 24(R0), R7
 	MOVD 8(R7), R7
-	CMP $0, R7
-	BNE endif5
+	CBNZ R7, endif5
 	VMOV V0.B16, V5.B16
 
 endif5:
@@ -8445,10 +8190,8 @@ loop7:
 	ADD R8, R6, R6
 	VMOVI $0, V6.B16
 	ADD R3<<3, R6, R8
-	TST $1, R3
-	BEQ piece8
+	TBZ $0, R3, piece8
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
 piece8:
@@ -8460,8 +8203,7 @@ piece8:
 endif6:
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 8(R2), R6
-	CMP $0, R6
-	BNE endif9
+	CBNZ R6, endif9
 	VMOV V0.B16, V5.B16
 
 endif9:
@@ -8474,18 +8216,15 @@ loop11:
 	MOVD R5, R7
 	VMOVI $0, V3.B16
 	ADD R3<<3, R7, R8
-	TST $1, R3
-	BEQ piece12
+	TBZ $0, R3, piece12
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
 piece12:
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
 	MOVD 24(R0), R8
 	MOVD 8(R8), R8
-	CMP $0, R8
-	BNE endif13
+	CBNZ R8, endif13
 	VMOV V0.B16, V3.B16
 
 endif13:
@@ -8497,10 +8236,8 @@ loop15:
 	ADD R9, R7, R7
 	VMOVI $0, V6.B16
 	ADD R3<<3, R7, R9
-	TST $1, R3
-	BEQ piece16
+	TBZ $0, R3, piece16
 	SUB $8, R9, R9
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R9), V6.D[0]
 
 piece16:
@@ -8516,8 +8253,7 @@ endif14:
 	BGT loop11
 
 endif10:
-	TST $1, R3
-	BEQ piece17
+	TBZ $0, R3, piece17
 	FMOVD F5, 0(R1)
 
 piece17:
@@ -8561,8 +8297,7 @@ loop20:
 	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif21
+	CBNZ R10, endif21
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -8593,8 +8328,7 @@ endif22:
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
 	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif24
+	CBNZ R9, endif24
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
@@ -8618,8 +8352,7 @@ loop26:
 	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif27
+	CBNZ R11, endif27
 	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
@@ -8654,13 +8387,13 @@ endif28:
 	BGT loop26
 
 endif25:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F7, 32(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F8, 48(R8)
 	ADD $64, R6, R6
 	CMP R7, R6
@@ -8681,8 +8414,7 @@ loop31:
 	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif32
+	CBNZ R10, endif32
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -8705,8 +8437,7 @@ endif33:
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif35
+	CBNZ R9, endif35
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
@@ -8724,8 +8455,7 @@ loop37:
 	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
-	CMP $0, R11
-	BNE endif38
+	CBNZ R11, endif38
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 
@@ -8752,9 +8482,9 @@ endif39:
 	BGT loop37
 
 endif36:
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD R6<<0, R1, R8
+	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
 	ADD $32, R6, R6
 	CMP R7, R6
@@ -8775,8 +8505,7 @@ loop42:
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	MOVD 24(R0), R9
 	MOVD 8(R9), R9
-	CMP $0, R9
-	BNE endif43
+	CBNZ R9, endif43
 	VMOV V0.B16, V5.B16
 
 endif43:
@@ -8795,8 +8524,7 @@ loop45:
 endif44:
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 8(R2), R8
-	CMP $0, R8
-	BNE endif46
+	CBNZ R8, endif46
 	VMOV V0.B16, V5.B16
 
 endif46:
@@ -8811,8 +8539,7 @@ loop48:
 	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CMP $0, R10
-	BNE endif49
+	CBNZ R10, endif49
 	VMOV V0.B16, V6.B16
 
 endif49:
@@ -8835,7 +8562,7 @@ endif50:
 	BGT loop48
 
 endif47:
-	ADD R6<<0, R1, R7
+	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
@@ -8897,13 +8624,13 @@ loop4:
 	MOVD R7, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F5
 	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x6e67dd27 // fmul v7.2d, v9.2d, v7.2d
 	MOVD 8(R3), R9
@@ -8916,13 +8643,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F9
 	VFMLA V8.D2, V9.D2, V4.D2
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F9
 	VFMLA V8.D2, V9.D2, V5.D2
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F9
 	VFMLA V8.D2, V9.D2, V6.D2
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F9
 	VFMLA V8.D2, V9.D2, V7.D2
 	ADD $-1, R9, R9
@@ -8934,10 +8661,10 @@ endif6:
 endif5:
 	FMOVQ 0(R6), F8
 	VAND V1.B16, V8.B16, V9.B16
-	WORD $0x4e09008a // tbl v10.16b, {v4.16b}, v9.16b
-	WORD $0x4e0900ab // tbl v11.16b, {v5.16b}, v9.16b
-	WORD $0x4e0900cc // tbl v12.16b, {v6.16b}, v9.16b
-	WORD $0x4e0900e9 // tbl v9.16b, {v7.16b}, v9.16b
+	VTBL V9.B16, [V4.B16], V10.B16
+	VTBL V9.B16, [V5.B16], V11.B16
+	VTBL V9.B16, [V6.B16], V12.B16
+	VTBL V9.B16, [V7.B16], V9.B16
 	ADD $16, R6, R6
 	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
 	VBIT V8.B16, V3.B16, V10.B16
@@ -8967,13 +8694,13 @@ loop9:
 	MOVD R7, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F5
 	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x6e67dda7 // fmul v7.2d, v13.2d, v7.2d
 	MOVD 8(R3), R9
@@ -8986,13 +8713,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F13
 	VFMLA V8.D2, V13.D2, V4.D2
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F13
 	VFMLA V8.D2, V13.D2, V5.D2
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V8.D2, V13.D2, V6.D2
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V8.D2, V13.D2, V7.D2
 	ADD $-1, R9, R9
@@ -9004,10 +8731,10 @@ endif11:
 endif10:
 	FMOVQ 0(R6), F8
 	VAND V1.B16, V8.B16, V13.B16
-	WORD $0x4e0d008e // tbl v14.16b, {v4.16b}, v13.16b
-	WORD $0x4e0d00af // tbl v15.16b, {v5.16b}, v13.16b
-	WORD $0x4e0d00d0 // tbl v16.16b, {v6.16b}, v13.16b
-	WORD $0x4e0d00ed // tbl v13.16b, {v7.16b}, v13.16b
+	VTBL V13.B16, [V4.B16], V14.B16
+	VTBL V13.B16, [V5.B16], V15.B16
+	VTBL V13.B16, [V6.B16], V16.B16
+	VTBL V13.B16, [V7.B16], V13.B16
 	ADD $16, R6, R6
 	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
 	VBIT V8.B16, V3.B16, V14.B16
@@ -9044,24 +8771,20 @@ endif14:
 	SUB R7, R9, R7
 	ASR $3, R7, R7
 	ADD R2, R1, R9
-	TST $1, R7
-	BEQ piece15
+	TBZ $0, R7, piece15
 	FMOVD F10, 0(R1)
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVD F11, 0(R9)
 
 piece16:
-	TST $1, R7
-	BEQ piece17
+	TBZ $0, R7, piece17
 	ADD R2<<1, R1, R10
 	FMOVD F12, 0(R10)
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	ADD R2<<1, R9, R9
 	FMOVD F9, 0(R9)
 
@@ -9143,7 +8866,7 @@ endif24:
 endif23:
 	FMOVQ 0(R6), F5
 	VAND V1.B16, V5.B16, V6.B16
-	WORD $0x4e060086 // tbl v6.16b, {v4.16b}, v6.16b
+	VTBL V6.B16, [V4.B16], V6.B16
 	ADD $16, R6, R6
 	WORD $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
 	VBIT V5.B16, V3.B16, V6.B16
@@ -9183,7 +8906,7 @@ endif29:
 endif28:
 	FMOVQ 0(R6), F5
 	VAND V1.B16, V5.B16, V7.B16
-	WORD $0x4e070087 // tbl v7.16b, {v4.16b}, v7.16b
+	VTBL V7.B16, [V4.B16], V7.B16
 	ADD $16, R6, R6
 	WORD $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
 	VBIT V5.B16, V3.B16, V7.B16
@@ -9207,8 +8930,7 @@ endif32:
 	MOVD $-2, R9
 	SUB R7, R9, R7
 	ASR $3, R7, R7
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	FMOVD F6, 0(R1)
 
 piece33:
@@ -9290,13 +9012,13 @@ loop4:
 	MOVD R7, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F5
 	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
 	MOVD R7, R9
@@ -9304,13 +9026,13 @@ loop4:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F8
 	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F9
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
 	MOVD 8(R3), R9
@@ -9323,13 +9045,13 @@ loop7:
 	MOVD R7, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V4.D2
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V5.D2
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V6.D2
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V7.D2
 	MOVD R7, R10
@@ -9337,13 +9059,13 @@ loop7:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V8.D2
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V9.D2
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V10.D2
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V11.D2
 	ADD $-1, R9, R9
@@ -9356,17 +9078,17 @@ endif5:
 	FMOVQ 0(R6), F12
 	VAND V1.B16, V12.B16, V13.B16
 	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
-	WORD $0x4e0d008f // tbl v15.16b, {v4.16b}, v13.16b
-	WORD $0x4e0d0110 // tbl v16.16b, {v8.16b}, v13.16b
+	VTBL V13.B16, [V4.B16], V15.B16
+	VTBL V13.B16, [V8.B16], V16.B16
 	VBIT V14.B16, V16.B16, V15.B16
-	WORD $0x4e0d00b0 // tbl v16.16b, {v5.16b}, v13.16b
-	WORD $0x4e0d0131 // tbl v17.16b, {v9.16b}, v13.16b
+	VTBL V13.B16, [V5.B16], V16.B16
+	VTBL V13.B16, [V9.B16], V17.B16
 	VBIT V14.B16, V17.B16, V16.B16
-	WORD $0x4e0d00d1 // tbl v17.16b, {v6.16b}, v13.16b
-	WORD $0x4e0d0152 // tbl v18.16b, {v10.16b}, v13.16b
+	VTBL V13.B16, [V6.B16], V17.B16
+	VTBL V13.B16, [V10.B16], V18.B16
 	VBIT V14.B16, V18.B16, V17.B16
-	WORD $0x4e0d00f2 // tbl v18.16b, {v7.16b}, v13.16b
-	WORD $0x4e0d016d // tbl v13.16b, {v11.16b}, v13.16b
+	VTBL V13.B16, [V7.B16], V18.B16
+	VTBL V13.B16, [V11.B16], V13.B16
 	VBIT V14.B16, V13.B16, V18.B16
 	ADD $16, R6, R6
 	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
@@ -9397,13 +9119,13 @@ loop9:
 	MOVD R7, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F5
 	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
 	MOVD R7, R9
@@ -9411,13 +9133,13 @@ loop9:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F8
 	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	ADD R8<<0, R9, R10
+	ADD R8, R9, R10
 	FMOVQ 0(R10), F9
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	ADD R8<<0, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
 	MOVD 8(R3), R9
@@ -9430,13 +9152,13 @@ loop12:
 	MOVD R7, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V4.D2
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V5.D2
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V6.D2
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V7.D2
 	MOVD R7, R10
@@ -9444,13 +9166,13 @@ loop12:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V8.D2
-	ADD R8<<0, R10, R11
+	ADD R8, R10, R11
 	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V9.D2
 	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V10.D2
-	ADD R8<<0, R10, R10
+	ADD R8, R10, R10
 	FMOVQ 0(R10), F13
 	VFMLA V12.D2, V13.D2, V11.D2
 	ADD $-1, R9, R9
@@ -9463,17 +9185,17 @@ endif10:
 	FMOVQ 0(R6), F12
 	VAND V1.B16, V12.B16, V13.B16
 	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
-	WORD $0x4e0d0093 // tbl v19.16b, {v4.16b}, v13.16b
-	WORD $0x4e0d0114 // tbl v20.16b, {v8.16b}, v13.16b
+	VTBL V13.B16, [V4.B16], V19.B16
+	VTBL V13.B16, [V8.B16], V20.B16
 	VBIT V14.B16, V20.B16, V19.B16
-	WORD $0x4e0d00b4 // tbl v20.16b, {v5.16b}, v13.16b
-	WORD $0x4e0d0135 // tbl v21.16b, {v9.16b}, v13.16b
+	VTBL V13.B16, [V5.B16], V20.B16
+	VTBL V13.B16, [V9.B16], V21.B16
 	VBIT V14.B16, V21.B16, V20.B16
-	WORD $0x4e0d00d5 // tbl v21.16b, {v6.16b}, v13.16b
-	WORD $0x4e0d0156 // tbl v22.16b, {v10.16b}, v13.16b
+	VTBL V13.B16, [V6.B16], V21.B16
+	VTBL V13.B16, [V10.B16], V22.B16
 	VBIT V14.B16, V22.B16, V21.B16
-	WORD $0x4e0d00f6 // tbl v22.16b, {v7.16b}, v13.16b
-	WORD $0x4e0d016d // tbl v13.16b, {v11.16b}, v13.16b
+	VTBL V13.B16, [V7.B16], V22.B16
+	VTBL V13.B16, [V11.B16], V13.B16
 	VBIT V14.B16, V13.B16, V22.B16
 	ADD $16, R6, R6
 	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
@@ -9511,24 +9233,20 @@ endif14:
 	SUB R7, R9, R7
 	ASR $3, R7, R7
 	ADD R2, R1, R9
-	TST $1, R7
-	BEQ piece15
+	TBZ $0, R7, piece15
 	FMOVD F15, 0(R1)
 
 piece15:
-	TST $1, R7
-	BEQ piece16
+	TBZ $0, R7, piece16
 	FMOVD F16, 0(R9)
 
 piece16:
-	TST $1, R7
-	BEQ piece17
+	TBZ $0, R7, piece17
 	ADD R2<<1, R1, R10
 	FMOVD F17, 0(R10)
 
 piece17:
-	TST $1, R7
-	BEQ piece18
+	TBZ $0, R7, piece18
 	ADD R2<<1, R9, R9
 	FMOVD F18, 0(R9)
 
@@ -9622,8 +9340,8 @@ endif23:
 	FMOVQ 0(R6), F6
 	VAND V1.B16, V6.B16, V7.B16
 	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
-	WORD $0x4e070089 // tbl v9.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a7 // tbl v7.16b, {v5.16b}, v7.16b
+	VTBL V7.B16, [V4.B16], V9.B16
+	VTBL V7.B16, [V5.B16], V7.B16
 	VBIT V8.B16, V7.B16, V9.B16
 	ADD $16, R6, R6
 	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
@@ -9675,8 +9393,8 @@ endif28:
 	FMOVQ 0(R6), F6
 	VAND V1.B16, V6.B16, V7.B16
 	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
-	WORD $0x4e07008a // tbl v10.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a7 // tbl v7.16b, {v5.16b}, v7.16b
+	VTBL V7.B16, [V4.B16], V10.B16
+	VTBL V7.B16, [V5.B16], V7.B16
 	VBIT V8.B16, V7.B16, V10.B16
 	ADD $16, R6, R6
 	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
@@ -9701,8 +9419,7 @@ endif32:
 	MOVD $-2, R9
 	SUB R7, R9, R7
 	ASR $3, R7, R7
-	TST $1, R7
-	BEQ piece33
+	TBZ $0, R7, piece33
 	FMOVD F9, 0(R1)
 
 piece33:

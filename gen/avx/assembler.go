@@ -22,9 +22,10 @@ var generals = []reg.GPPhysical{
 // 8-bit immediate, or one of Avo's.
 type assembler struct {
 	*Program
-	file  *File
-	set   Set
-	bytes int
+	file    *File
+	set     Set
+	bytes   int
+	atLabel bool // whether a label was the last thing written
 }
 
 // low is the narrowest name for the low bytes of a register.
@@ -90,6 +91,7 @@ func (a *assembler) write(mnemonic string, operands ...any) {
 		panic(err)
 	}
 	a.call(a.file.ctx, mnemonic, operands)
+	a.atLabel = false
 }
 
 // check returns an error unless the set has the instruction and all its registers.

@@ -77,9 +77,13 @@ func (a *assembler) Copy(dst, src *Reg) {
 func (a *assembler) Place(l *Label) {
 	a.Mark(l, func() {
 		if l.Hot {
+			if a.atLabel { // Go's assembler never finishes if a jump leads straight to a PCALIGN
+				a.write("NOP")
+			}
 			a.file.ctx.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})
 		}
 		a.file.ctx.Label(l.Name)
+		a.atLabel = true
 	})
 }
 

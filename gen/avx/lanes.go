@@ -62,7 +62,7 @@ func (a *assembler) Has(op Op, t Type) bool {
 	case MulHalves:
 		return t == U64
 	case Weave:
-		return t == U32 && !a.evex()
+		return (t == U32 || t == U64) && !a.evex()
 	case MulSub:
 		return t.IsFloat()
 	case Gathering:
@@ -105,7 +105,7 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 	case MulHalves:
 		return a.vector("VPMULUDQ", x[1], x[0])
 	case Weave:
-		return a.vector("VPBLENDW", 0b10101010, x[1], x[0])
+		return a.vector("VPBLEND"+sizeLetter(t.Size()/2), 0b10101010, x[1], x[0])
 	case Mantissa:
 		const nanIfNegative = 8
 		return a.vector("VGETMANT"+suffix(t), nanIfNegative, x[0])

@@ -98,12 +98,18 @@ func (a *assembler) Insert(x *Reg, piece int, from Addr, bytes int) *Reg {
 	return a.vector(map[int]string{16: "VINSERTF32X4", 32: "VINSERTF64X4"}[bytes], piece, from, x)
 }
 
-func (a *assembler) ShiftIn(x *Reg, from Addr, bytes int) *Reg {
+func (a *assembler) ShiftUp(x *Reg, bytes int) *Reg {
 	if bytes == 16 {
-		return a.vector("VINSERTI128", 1, low{x, 16}, a.Load(from, 16))
+		return a.vector("VINSERTI128", 1, low{x, 16}, x)
 	}
-	up := a.short(16, "VPSLLDQ", bytes, low{x, 16})
-	return a.short(16, "VPINSR"+sizeLetter(bytes), 0, from, low{up, 16})
+	return a.short(16, "VPSLLDQ", bytes, low{x, 16})
+}
+
+func (a *assembler) LoadBelow(x *Reg, from Addr, bytes int) *Reg {
+	if bytes == 16 {
+		return a.Insert(x, 0, from, bytes)
+	}
+	return a.short(16, "VPINSR"+sizeLetter(bytes), 0, from, low{x, 16})
 }
 
 func (a *assembler) ShiftOut(x *Reg, bytes int) *Reg {

@@ -24,6 +24,8 @@ type curve struct {
 	direct bool
 	// octaves, if set, is how many widths the pieces have, each twice the last. They must be direct.
 	octaves int
+	// forNarrow is set if results are rough, which hides the rounding of direct pieces of any width.
+	forNarrow bool
 }
 
 // finePieces is the size of the largest table.
@@ -34,11 +36,11 @@ func hasCurves(x vec.Value) bool { return x.Func().TableSize(x.Type) > 1 }
 
 // in returns the curve with its end for a format.
 func (c curve) in(format floatFormat) curve {
-	c.end = c.ends[format.digits()/53]
+	c.end, c.forNarrow = c.ends[format.digits()/53], format.isRough()
 	return c
 }
 
-func (c curve) centred(pieces int) bool { return !c.direct || pieces < finePieces }
+func (c curve) centred(pieces int) bool { return !c.direct || pieces < finePieces && !c.forNarrow }
 
 // limit returns a place in the last piece where the function is exactly level.
 func (c curve) limit(x vec.Value) float64 {
@@ -143,7 +145,7 @@ func (c curve) goal(format floatFormat, pieces, i int) (goal fit.Goal, known []f
 	return goal, []float64{constant}
 }
 
-// rough returns the curve for a narrow result, which is level sooner and hides the rounding of direct pieces.
+// rough returns the curve for a narrow result, which is level sooner.
 func (c curve) rough(format floatFormat) curve {
 	c.direct, c.octaves = true, 0
 	c.end = remember(func() (end float64) {
@@ -161,5 +163,5 @@ func (c curve) odd(x vec.Value) vec.Value {
 	if c = c.in(format); format.isRough() {
 		c = c.rough(format)
 	}
-	return withSignOf(x, c.evaluate(x.Abs().AtMost(c.limit(x))))
+	return signedLike(x, c.evaluate(x.Abs().AtMost(c.limit(x))))
 }

@@ -18,7 +18,7 @@ func erf(x vec.Value) vec.Value {
 	a := x.Abs().AtMost(erfcEnd)
 	far := a.Like(1).Sub(erfc(a))
 	small := a.Mul(a).Horner(formatOf(x).polynomial("erf", 1, goal)...).MulAdd(a, a)
-	return withSignOf(x, a.Less(near).Select(small, far))
+	return signedLike(x, a.Less(near).Select(small, far))
 }
 
 // erfcEnd is where 1 - erfc rounds to 1 in float64.

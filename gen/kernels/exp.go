@@ -82,7 +82,12 @@ func canScale(x vec.Value) bool { return x.Func().Has(machine.Scale, x.Type) }
 
 // expEntries returns the size of the table of powers. One of 4 saves less than it costs.
 func expEntries(x vec.Value) int {
-	if entries := x.Func().TableSize(x.Type); entries > 4 && !formatOf(x).isRough() {
+	f := x.Func()
+	entries := f.TableSize(x.Type)
+	if f.Has(machine.Weave, x.Type.Unsigned()) {
+		entries = f.TableSize(vec.F32)
+	}
+	if entries > 4 && !formatOf(x).isRough() {
 		return entries
 	}
 	return 1

@@ -85,6 +85,14 @@ func bitsOf(x vec.Value) vec.Value { return x.As(x.Type.Unsigned()) }
 // withSignOf returns the magnitude of y with the sign of x.
 func withSignOf(x, y vec.Value) vec.Value { return x.SignBit().Blend(x, y) }
 
+// signedLike is withSignOf for a y whose sign is clear.
+func signedLike(x, y vec.Value) vec.Value {
+	if x.Func().Has(machine.Blend, x.Type) {
+		return withSignOf(x, y)
+	}
+	return x.And(x.SignBit()).Or(y)
+}
+
 // quotient returns x/y, which is only an estimate if the result is rough.
 func quotient(x, y vec.Value) vec.Value {
 	if formatOf(y).isRough() && y.Func().Has(machine.Reciprocal, y.Type) {

@@ -21,10 +21,9 @@ func sqrt(x vec.Value) vec.Value {
 
 // refinedRoot is Markstein's square root of a float32. Twice, it adds what is left over times half the inverse root.
 func refinedRoot(x vec.Value) vec.Value {
-	// The estimate is kept finite, so that a zero needs no slow path.
-	inverse := bitsOf(x.Apply(machine.InverseRoot)).AtMost(formatOf(x).bits(0x1p64)).As(x.Type)
-	awkward := bitsOf(x).Sub(1).Less(formatOf(x).bits(0x1p-100)).Or(bitsOf(x).GreaterEqual(formatOf(x).bits(math.Inf(1))))
-	return awkward.Either(func(in ...vec.Value) vec.Value { return in[0].Sqrt() }, func() vec.Value {
+	const least = 0x1p-100 // below it, what is left over may underflow
+	return isOutside(x, least, math.Inf(1)).Either(func(in ...vec.Value) vec.Value { return in[0].Sqrt() }, func() vec.Value {
+		inverse := x.Apply(machine.InverseRoot)
 		root, half := x.Mul(inverse), inverse.Mul(0.5)
 		miss := root.NegMulAdd(half, 0.5)
 		root, half = root.MulAdd(miss, root), half.MulAdd(miss, half)

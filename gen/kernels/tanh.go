@@ -12,7 +12,7 @@ func tanh(x vec.Value) vec.Value {
 	}
 	a := x.Abs()
 	grown := modestExpm1(a.Add(a).AtMost(saturatingExp(x)))
-	return withSignOf(x, grown.Div(grown.Add(2)))
+	return signedLike(x, grown.Div(grown.Add(2)))
 }
 
 var (

@@ -135,7 +135,7 @@ func atan2(y, x vec.Value) vec.Value {
 	slope = up.Equal(across).Select(up.Equal(0).Select(up, 1), slope) // two zeros or two infinities have no quotient
 	angle := unitAtan(slope)
 	angle = steep.Select(angle.Like(math.Pi/2).Sub(angle), angle)
-	return withSignOf(y, x.As(x.Type.Signed()).Less(0).Select(angle.Like(math.Pi).Sub(angle), angle))
+	return signedLike(y, x.As(x.Type.Signed()).Less(0).Select(angle.Like(math.Pi).Sub(angle), angle))
 }
 
 // unitAtan returns the arctangent of a slope from 0 to 1. In float64 it measures a steep one from the diagonal.

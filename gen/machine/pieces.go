@@ -3,8 +3,9 @@ package machine
 // A Shifter moves a vector through memory one piece at a time.
 type Shifter interface {
 	Machine
-	// ShiftIn moves x up by the given bytes, and loads as many below it.
-	ShiftIn(x *Reg, from Addr, bytes int) *Reg
+	// ShiftUp moves x up by the given bytes, and LoadBelow fills as many at its bottom.
+	ShiftUp(x *Reg, bytes int) *Reg
+	LoadBelow(x *Reg, from Addr, bytes int) *Reg
 	// ShiftOut moves x down by the given bytes.
 	ShiftOut(x *Reg, bytes int) *Reg
 }
@@ -27,7 +28,10 @@ func (p Pieces) Load(t Type, from Addr) *Reg {
 		p.ifCountHas(n, func() {
 			m.Copy(at, m.IntOp(Sub, at, Source{Imm: n * t.Size()}))
 			from.Base = at
-			m.Copy(x, m.ShiftIn(x, from, n*t.Size()))
+			if n > 1 {
+				m.Copy(x, m.ShiftUp(x, n*t.Size()))
+			}
+			m.Copy(x, m.LoadBelow(x, from, n*t.Size()))
 		})
 	}
 	return x

@@ -2,6 +2,7 @@ package neon
 
 import (
 	"fmt"
+	"math/bits"
 
 	. "github.com/stridewise/stridewise/gen/machine"
 )
@@ -80,8 +81,15 @@ func (a *assembler) Branch(op Op, x *Reg, y Source, want bool, to *Label) {
 	}
 	format, arg := source(y)
 	a.Leap(to, func() {
-		a.write(test+format+", R%d", arg, x)
-		a.write("%s %s", branch, to.Name)
+		switch zero := map[string]string{"BEQ": "Z", "BNE": "NZ"}[branch]; {
+		case zero != "" && op != And && y == Source{}:
+			a.write("CB%s R%d, %s", zero, x, to.Name)
+		case op == And && bits.OnesCount(uint(y.Imm)) == 1:
+			a.write("TB%s $%d, R%d, %s", zero, bits.TrailingZeros(uint(y.Imm)), x, to.Name)
+		default:
+			a.write(test+format+", R%d", arg, x)
+			a.write("%s %s", branch, to.Name)
+		}
 	}, x, y.Reg)
 }
 

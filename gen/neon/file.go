@@ -137,7 +137,7 @@ func (a *assembler) over(x *Reg, e encoding, sources ...*Reg) *Reg {
 }
 
 // known matches the instructions that Go's assembler has too.
-var known = regexp.MustCompile(`^(fml[as]|add|sub|and|orr|eor|bsl|bit|bif|cmeq|umax|umin|shl|ushr|zip[12]|uzp[12]|trn[12]) v[^[]*$`)
+var known = regexp.MustCompile(`^(fml[as]|add|sub|and|orr|eor|bsl|bit|bif|cmeq|umax|umin|shl|ushr|zip[12]|uzp[12]|trn[12]|ext|tbl|rev(16|32|64)) v[^[]*$`)
 
 // encode writes an instruction in Go's syntax or, if that lacks it, as a word with what it decodes to beside it.
 func (a *assembler) encode(e encoding, dst *Reg, sources ...*Reg) {

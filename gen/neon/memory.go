@@ -47,6 +47,9 @@ func (a *assembler) base(at Addr) *Reg {
 	if at.Index == nil {
 		return at.Base
 	}
+	if at.Scale == 1 {
+		return a.IntOp(Add, at.Base, Source{Reg: at.Index})
+	}
 	return a.line(General, "ADD R%d<<%d, R%d, R%d", at.Index, bits.TrailingZeros(uint(at.Scale)), at.Base)
 }
 
@@ -95,9 +98,9 @@ func (a *assembler) rotate(x *Reg, bytes int) *Reg {
 	return a.word(encoding{"ext", 0x6e000000}.with(bytes<<11), x, x)
 }
 
-func (a *assembler) ShiftIn(x *Reg, from Addr, bytes int) *Reg {
-	return a.Insert(a.rotate(x, vectorBytes-bytes), 0, from, bytes)
-}
+func (a *assembler) ShiftUp(x *Reg, bytes int) *Reg { return a.rotate(x, vectorBytes-bytes) }
+
+func (a *assembler) LoadBelow(x *Reg, from Addr, bytes int) *Reg { return a.Insert(x, 0, from, bytes) }
 
 func (a *assembler) ShiftOut(x *Reg, bytes int) *Reg { return a.rotate(x, bytes) }
 

@@ -13,6 +13,9 @@ func (f *Func) TableSize(t Type) int {
 	return 1
 }
 
+// inHalves reports whether a table of type t is two, of the low and the high halves of its entries.
+func (f *Func) inHalves(t Type) bool { return t.Size() == 8 && f.Has(machine.Weave, U64) }
+
 // An Index chooses an entry for each lane, from any number of tables held in registers.
 type Index struct {
 	of Type
@@ -21,8 +24,13 @@ type Index struct {
 }
 
 // Index takes the low bits of x's lanes as a choice among TableSize entries.
-// Where a vector is one Block, there may be a larger power of two of them.
+// Where a vector is one Block, there may be a larger power of two of them, and
+// a target with machine.Weave has as many entries of 8 bytes as of 4.
 func (x Value) Index(entries int) Index {
+	if x.f.inHalves(x.Type) {
+		first, _ := x.As(F32).Parts()
+		return Index{x.Type, []Value{first}}
+	}
 	if x.f.Bytes > Block {
 		return Index{x.Type, []Value{x}}
 	}
@@ -43,6 +51,11 @@ func (i Index) Lookup(entry func(i int) any) Value {
 	switch {
 	case f.Has(machine.Shuffle2, i.of):
 		return vector(0).Apply(machine.Shuffle2, vector(1), i.choices[0])
+	case f.inHalves(i.of):
+		half := func(shift int) Value {
+			return f.Table(U32, func(lane int) any { return Bits(bitsOf(i.of, entry(lane)) >> shift) }).Shuffle(i.choices[0]).As(U64)
+		}
+		return half(0).Apply(machine.Weave, half(32)).As(i.of)
 	case f.Bytes > Block:
 		return vector(0).Shuffle(i.choices[0])
 	}

@@ -30,6 +30,9 @@ func (f *Func) packs(from, to Type, vectors int) bool {
 // Bools is Bool for a result on its way to memory; see Pack.
 func (m Mask) Bools() Value {
 	switch {
+	case !m.f.Has(machine.Masking, U8) && m.of.Size() == 8 && len(m.regs) == 4:
+		twice := m.f.m.(machine.Packer).Pack(I32, I8, m.regs...) // each half of a lane is a truth
+		return m.f.value(U16, twice).To(U8).And(1).As(U32)
 	case !m.f.Has(machine.Masking, U8): // the mask is a vector, with -1 for true
 		ones := m.f.value(m.of.Signed(), m.regs...).Pack(I8)
 		return ones.As(U8).And(1).As(ones.Type.Unsigned())

@@ -38,7 +38,6 @@ func (x Value) AddScaledPairs(y Value, factors Addr) {
 	}
 }
 
-
 // CountDown is Repeat for an inner loop, which it aligns.
 func (f *Func) CountDown(count Int, body func()) {
 	head := f.p.Label("loop")

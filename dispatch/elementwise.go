@@ -11,27 +11,20 @@ import (
 // Apply runs one op for the named call, on a dtype that it can compute on; see Run.
 func (e *Executor) Apply(name string, op *Op, compute strided.DType, out *strided.Tensor, in ...*strided.Tensor) {
 	w := e.Acquire()
-	if !w.applySmall(name, op, compute, out, in) {
-		c := &w.call
-		c.step[0] = OneStep(op, len(in))
-		c.program = Program{Name: name, Compute: compute, Steps: c.step[:]}
-		c.run(w, out, in)
-	}
+	c := &w.call
+	c.step[0] = OneStep(op, len(in))
+	c.program.Name, c.program.Compute, c.program.Constants, c.program.Steps = name, compute, nil, c.step[:]
+	c.run(w, out, in)
 	w.Release()
 }
 
 // Copy converts and broadcasts in to out, for the named op; see Run.
 func (e *Executor) Copy(name string, out, in *strided.Tensor) {
-	w, inputs := e.Acquire(), []*strided.Tensor{in}
-	if !w.applySmall(name, &e.Identity, out.DType(), out, inputs) {
-		w.call.program = Program{Name: name, Compute: out.DType()}
-		w.call.run(w, out, inputs)
-	}
-	w.Release()
+	e.Apply(name, &e.Identity, out.DType(), out, in)
 }
 
 // Run computes each element of out from those of the inputs, which broadcast to
-// its shape. Each input is either disjoint from out or identical to it.
+// its shape, by a program that has steps. Each input is either disjoint from out or identical to it.
 func (e *Executor) Run(program Program, out *strided.Tensor, in ...*strided.Tensor) {
 	w := e.Acquire()
 	w.call.program = program
@@ -49,22 +42,20 @@ type elementwise struct {
 }
 
 func (c *elementwise) run(w *Worker, out *strided.Tensor, in []*strided.Tensor) {
-	if out.Len() == 0 {
+	if out.Len() == 0 || w.runSmall(&c.program, tiny, out, in) {
 		return
 	}
 	s := &c.space
 	s.Reset(out)
 	s.Add(out)
-	bytes, picos := out.DType().Size(), 0
+	bytes := out.DType().Size()
 	for _, x := range in {
 		s.Add(x)
 		bytes += x.DType().Size()
 	}
-	for i := range c.program.Steps {
-		picos += c.program.Steps[i].Op.picos(w.Executor, c.program.Compute)
-	}
 	s.Collapse()
-	if time := nanos(out.Len(), bytes, picos); !c.runWhole(w, time) {
+	time := nanos(out.Len(), bytes, c.program.picos(w.Executor))
+	if !c.runWhole(w, time) && !w.runSmall(&c.program, smallAny, out, in) {
 		c.runTiles(w, time)
 	}
 	s.Forget()
@@ -81,6 +72,9 @@ func (c *elementwise) runWhole(w *Worker, nanos int) bool {
 	s.Pad(2)
 	step := &p.Steps[0]
 	loop := step.Op.VectorLoop(w.ISA, p.Compute)
+	if step.Op == &w.Identity && s.Operands[1].Stride[0] != 0 {
+		loop = w.copyLoop(p.Compute.Size(), s.Size[0], s.Size[1])
+	}
 	if loop == nil || !step.takesInOrder(len(s.Operands)-1) || s.Size[1] > 1 && s.Size[0]*p.Compute.Size() < shortRun {
 		return false
 	}
@@ -103,6 +97,9 @@ func (c *elementwise) runWhole(w *Worker, nanos int) bool {
 }
 
 func (c *elementwise) runTiles(w *Worker, nanos int) {
+	if c.program.Steps[0].Op == &w.Identity {
+		c.program.Steps = nil // a pipeline moves and converts without a step
+	}
 	c.space.Pad(1)
 	c.cut(w.Executor, &c.space, &c.program, nanos)
 	parts := 1

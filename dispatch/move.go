@@ -55,9 +55,8 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 		if m.vector = moves.Copy[log2(size)]; srcStep == 0 {
 			return Splat
 		}
-		// Its gain is in not reading the lines that it writes, which shows only outside L1.
-		if run := m.size[0] * size; moves.CopyLong != nil && run >= page && run*m.size[1] > p.worker.Caches.L1 && !p.tile.Stream {
-			m.vector = moves.CopyLong
+		if !p.tile.Stream {
+			m.vector = p.worker.copyLoop(size, m.size[0], m.size[1])
 		}
 		return Pack
 	default:
@@ -67,6 +66,15 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 		m.swap(0, 1)
 	}
 	return Gather
+}
+
+// copyLoop returns the best loop for rows of n adjacent elements. That for long ones gains by not reading
+// the lines that it writes, which shows only outside L1.
+func (e *Executor) copyLoop(size, n, rows int) asm.Loop {
+	if e.moves.CopyLong != nil && n*size >= page && n*size*rows > e.Caches.L1 {
+		return e.moves.CopyLong
+	}
+	return e.moves.Copy[log2(size)]
 }
 
 // inwardOut returns the dims in order of stride.

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
@@ -9,143 +8,130 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
+// The most elements of a call that is done as one run.
 const (
-	// smallRun is the most elements of a call that skips the planner because its operands are all one run.
+	// smallRun is for one op on operands that are runs already.
 	smallRun = 1 << 14
-	// smallConverted is the most of one that converts whole operands, which must stay in L1.
-	smallConverted = 1 << 12
-	// smallAny is the most of one that skips it on any layouts, since moving them one by one is quicker than planning.
-	smallAny = 512
+	// smallScratch is for the elements of all the steps together, if any go through scratch, which must stay in L1.
+	smallScratch = 1 << 14
+	// tiny is for any layouts, as moving that few one by one is quicker than planning, and smallAny than preparing tiles.
+	tiny, smallAny = 128, 1536
 )
 
-// ApplyDense runs an op and reports so, if the call is small and its loop takes the operands as they are: plain arrays
-// and Scalars. The tensors need no checks first, and no Worker is taken, whose atomics would be a third of such a call.
-func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor) bool {
-	var values [asm.MaxOperands - 1][16]byte // of Scalars
-	var a asm.Args
-	var compute strided.DType
-	for i, x := range in {
-		if out.Mirrors(x) {
-			a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
-			if op.Fixed[1+i] == 0 {
-				compute = x.DType()
-			}
-		} else if x.Rank() > 0 {
-			return false
-		}
-	}
-	loop := op.VectorLoop(e.ISA, compute)
-	if loop == nil || out.Len() > smallRun || out.DType() != op.DType(0, compute) {
-		return false
-	}
-	for i, x := range in {
-		dtype, wanted := x.DType(), op.DType(1+i, compute)
-		if a.Ptr[1+i] == nil {
-			inline := false
-			if values[i], inline = x.Inline(); !inline {
-				return false
-			}
-			at := unsafe.Pointer(&values[i])
-			if a.Ptr[1+i] = at; dtype == strided.Float64 && wanted == strided.Float32 && out.Rank() > 0 { // as in Scalar(0.5)
-				*(*float32)(at), dtype = float32(*(*float64)(at)), wanted
-			}
-		}
-		if dtype != wanted {
-			return false
-		}
-	}
-	a.N, a.Rows, a.Ptr[0] = out.Len(), 1, out.UnsafePointer()
-	// No loop keeps its argument, but the compiler cannot see that through a func value.
-	// The pointer is an integer only between these two lines, where the stack cannot move.
-	hidden := uintptr(unsafe.Pointer(&a))
-	loop(*(**asm.Args)(unsafe.Pointer(&hidden)))
-	if e.Trace != nil {
-		e.traceDirect(op.Name, compute, []int{a.N}, a.Step[1:1+len(in)])
-	}
-	return true
-}
-
-// A small call is one run, in the output's own order if that is dense. An
-// operand that lies otherwise, or has another dtype, is copied whole to scratch.
+// A small call is one run, in the output's own order if that is dense, and else row-major.
+// An operand that lies otherwise, or has another dtype, is copied whole to scratch.
 type small struct {
+	runs   []run // the program's values
 	cells  asm.Cells
 	dims   [len(asm.Cells{}.Size)]int // of the output, counted from the end, that cells' loops run along
-	sorted bool                       // whether cells and dims are set for this call
 	args   asm.Args                   // of conversions
-	access [asm.MaxOperands]Access
-	value  [asm.MaxOperands][16]byte // of Scalars
+	scalar [MaxInputs][16]byte        // the inputs that have no memory
 }
 
-// applySmall runs an op, if the call is small. It reports whether it is.
-func (w *Worker) applySmall(name string, op *Op, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {
-	a, s, n := &w.Args, &w.small, out.Len()
-	loop := op.VectorLoop(w.ISA, compute)
-	if n > smallRun || n == 0 || loop == nil {
+// A run is all the elements of a value, or if it is a Splat, the one that it repeats.
+type run struct {
+	at     unsafe.Pointer
+	dtype  strided.DType
+	access Access
+}
+
+// runSmall runs a program, unless it is too large, or would move more than limit elements of an operand one by one. It reports which.
+func (w *Worker) runSmall(p *Program, limit int, out *strided.Tensor, in []*strided.Tensor) bool {
+	s, n, dense := &w.small, out.Len(), out.IsDense()
+	if n > smallRun || w.ISA == Scalar {
 		return false
 	}
-	a.N, a.Rows, a.Stream, s.sorted = n, 1, 0, false
-	result := op.DType(0, compute)
-	if !out.IsDense() && !s.sort(out) || out.DType() != result && n > smallConverted {
-		return false
-	}
+	var odd operandSet
+	staged := len(p.Steps) > 1
 	for i, x := range in {
-		if !w.stageSmall(1+i%(asm.MaxOperands-1), x, out, op.DType(1+i, compute)) {
-			return false
+		if x.Len() > 1 && x.UnsafePointer() != nil {
+			if staged = staged || x.DType() != out.DType(); x.Len() < n || dense && !x.SameLayout(out) || !dense && !x.IsContiguous() {
+				odd |= 1 << i
+			}
 		}
 	}
-	direct := out.IsDense() && out.DType() == result
-	if a.Ptr[0], s.access[0] = out.UnsafePointer(), Direct; !direct {
-		a.Ptr[0] = w.Scratch(n * result.Size())
-	}
-	if loop(a); !direct {
-		w.deliverSmall(out, a.Ptr[0], result)
-	}
-	if w.Trace != nil {
-		w.Trace(Plan{Op: name, ISA: w.ISA, DType: compute, Shape: []int{n}, Operands: slices.Clone(s.access[:1+len(in)]), Threads: 1})
-	}
-	return true
-}
-
-// stageSmall points an input's slot at its elements, as a run of the given dtype. It reports whether that was quick.
-func (w *Worker) stageSmall(slot int, x, out *strided.Tensor, dtype strided.DType) bool {
-	a, s, n := &w.Args, &w.small, w.Args.N
-	at := x.UnsafePointer()
-	switch a.Step[slot], s.access[slot] = dtype.Size(), Direct; {
-	case at == nil || x.Len() == 1:
-		if n, a.Step[slot], s.access[slot] = 1, 0, Splat; at == nil {
-			s.value[slot], _ = x.Inline()
-			at = unsafe.Pointer(&s.value[slot])
-		}
-	case out.IsDense() && x.SameLayout(out):
-	case s.sort(out):
-		at, s.access[slot] = w.Scratch(n*x.DType().Size()), Gather
-		s.move(&w.moves.Gather, x, at)
-	default:
+	if staged && n*max(len(p.Steps), 2) > smallScratch || (odd != 0 || !dense) && (n > limit || !s.order(out)) {
 		return false
 	}
-	if x.DType() != dtype {
-		if n > smallConverted {
+	for i := range p.Steps {
+		if p.Steps[i].Op.VectorLoop(w.ISA, p.Compute) == nil {
 			return false
 		}
-		at = w.convertSmall(nil, at, n, dtype, x.DType())
-		s.access[slot] |= Convert
 	}
-	a.Ptr[slot] = at
+
+	s.runs = s.runs[:0]
+	for i, x := range in {
+		r := run{x.UnsafePointer(), x.DType(), Direct}
+		switch {
+		case odd&(1<<i) != 0:
+			r.at, r.access = w.Scratch(n*r.dtype.Size()), Gather
+			s.move(&w.moves.Gather, x, r.at)
+		case r.at == nil:
+			s.scalar[i], _ = x.Inline()
+			r.at, r.access = unsafe.Pointer(&s.scalar[i]), Splat
+		case x.Len() == 1:
+			r.access = Splat
+		}
+		s.runs = append(s.runs, r)
+	}
+	for i := range p.Constants {
+		s.runs = append(s.runs, run{unsafe.Pointer(&p.Constants[i]), strided.Float64, Splat})
+	}
+	for i := range p.Steps {
+		w.stepSmall(&p.Steps[i], p.Compute, out, i == len(p.Steps)-1)
+	}
+	access := w.deliverSmall(out, s.runs[len(s.runs)-1])
+	if w.Trace != nil {
+		plan := Plan{Op: p.Name, ISA: w.ISA, DType: p.Compute, Shape: []int{n}, Operands: []Access{access}, Threads: 1}
+		for _, r := range s.runs[:len(in)] {
+			plan.Operands = append(plan.Operands, r.access)
+		}
+		w.Trace(plan)
+	}
+	for i := range s.runs {
+		s.runs[i].at = nil
+	}
 	return true
 }
 
-func (w *Worker) deliverSmall(out *strided.Tensor, result unsafe.Pointer, dtype strided.DType) {
-	s := &w.small
-	if out.DType() != dtype {
-		s.access[0] = Convert
-		if out.IsDense() {
-			w.convertSmall(out.UnsafePointer(), result, out.Len(), out.DType(), dtype)
-			return
+// stepSmall adds a step's result to the runs. That of the last goes straight to out, if it can.
+func (w *Worker) stepSmall(step *Step, compute strided.DType, out *strided.Tensor, last bool) {
+	a, s := &w.Args, &w.small
+	a.N, a.Rows, a.Stream = out.Len(), 1, 0
+	for i, v := range step.In[:step.Arity] {
+		r, dtype := &s.runs[v], step.Op.DType(1+i, compute)
+		n, size := a.N, dtype.Size()
+		if r.access&Splat != 0 {
+			n, size = 1, 0
 		}
-		result = w.convertSmall(nil, result, out.Len(), out.DType(), dtype)
+		if a.Ptr[1+i], a.Step[1+i] = r.at, size; r.dtype != dtype {
+			a.Ptr[1+i] = w.convertSmall(nil, r.at, n, dtype, r.dtype)
+			r.access |= Convert
+		}
 	}
-	s.move(&w.moves.Scatter, out, result)
-	s.access[0] |= Gather
+	result := run{out.UnsafePointer(), step.Op.DType(0, compute), Direct}
+	if !last || !out.IsDense() || out.DType() != result.dtype {
+		result.at = w.Scratch(a.N * result.dtype.Size())
+	}
+	a.Ptr[0] = result.at
+	step.Op.VectorLoop(w.ISA, compute)(a)
+	s.runs = append(s.runs, result)
+}
+
+// deliverSmall brings a result to out, unless it is there, and returns how.
+func (w *Worker) deliverSmall(out *strided.Tensor, result run) (access Access) {
+	var direct unsafe.Pointer
+	if out.IsDense() {
+		direct = out.UnsafePointer()
+	}
+	if result.dtype != out.DType() {
+		result.at, access = w.convertSmall(direct, result.at, out.Len(), out.DType(), result.dtype), Convert
+	}
+	if direct == nil {
+		w.small.move(&w.moves.Scatter, out, result.at)
+		access |= Gather
+	}
+	return access
 }
 
 // move gathers x to a run, or scatters a run to it.
@@ -179,31 +165,24 @@ func (w *Worker) convertSmall(dst, src unsafe.Pointer, n int, to, from strided.D
 	return src
 }
 
-// sort puts out's dims in order of stride, once. It reports whether they are few and short enough.
-func (s *small) sort(out *strided.Tensor) bool { return s.sorted || s.sortAnew(out) }
-
-func (s *small) sortAnew(out *strided.Tensor) bool {
-	if out.Len() > smallAny {
-		return false
-	}
+// order sets the cells' loops to out's dims: in order of stride if it is dense, and else row-major. It reports whether they are few enough.
+func (s *small) order(out *strided.Tensor) bool {
 	const noDim = strided.MaxRank
-	s.dims, s.cells.Size = [...]int{noDim, noDim, noDim, noDim}, [...]int{1, 1, 1, 1}
-	// A dim's place is the number of shorter strides. Counting them spares the stores of a sort.
+	dims, size, loops := &s.dims, &s.cells.Size, 0
+	*dims, *size = [...]int{noDim, noDim, noDim, noDim}, [...]int{1, 1, 1, 1}
 	for d := range out.Rank() {
-		stride, at := out.BroadcastStride(d), 0
-		if stride == 0 {
-			continue
-		}
-		for other := range out.Rank() {
-			if inner := out.BroadcastStride(other); inner != 0 && inner < stride {
-				at++
+		if n := out.Dim(-1 - d); n > 1 {
+			if loops == len(dims) {
+				return false
 			}
+			dims[loops], size[loops] = d, n
+			loops++
 		}
-		if at >= len(s.dims) {
-			return false
-		}
-		s.dims[at], s.cells.Size[at] = d, out.Dim(-1-d)
 	}
-	s.sorted = true
+	for i := 1; i < loops && out.IsDense() && !out.IsContiguous(); i++ {
+		for at := i; at > 0 && out.BroadcastStride(dims[at]) < out.BroadcastStride(dims[at-1]); at-- {
+			dims[at], dims[at-1], size[at], size[at-1] = dims[at-1], dims[at], size[at-1], size[at]
+		}
+	}
 	return true
 }

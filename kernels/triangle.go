@@ -59,9 +59,9 @@ func (k *Engine) triangle(op string, out, x *strided.Tensor, diagonal int, lower
 			start, stop = 0, columns
 		}
 		to, from := out.Slice(-2, top, bottom), x.Slice(-2, top, bottom)
-		t.keepOrClear(to.Slice(-1, 0, start), from.Slice(-1, 0, start), lower)
+		t.keepOrClear(to, from, 0, start, lower)
 		t.mask(to.Slice(-1, start, stop), from.Slice(-1, start, stop), top+edge-start)
-		t.keepOrClear(to.Slice(-1, stop, columns), from.Slice(-1, stop, columns), !lower)
+		t.keepOrClear(to, from, stop, columns, !lower)
 		top = bottom
 	}
 	return nil
@@ -73,8 +73,11 @@ type triangle struct {
 	lower bool
 }
 
-func (t triangle) keepOrClear(out, x *strided.Tensor, keep bool) {
-	switch {
+func (t triangle) keepOrClear(out, x *strided.Tensor, start, stop int, keep bool) {
+	if start == stop {
+		return
+	}
+	switch out, x = out.Slice(-1, start, stop), x.Slice(-1, start, stop); {
 	case !keep:
 		t.exec.Copy(t.op, out, strided.FromBytes(out.DType(), ramp[:], nil, nil, 0))
 	case strided.Overlap(out, x) != strided.Identical:

@@ -134,10 +134,12 @@ func (s *sweep) changeLayouts(x subject) {
 				try(layout.String(), placed.Tensor)
 			}
 		}
-		for d, n := range operand.Shape() {
-			if n > 1 && i >= len(x.args.Out) {
-				try("broadcast", operand.Slice(d, 0, 1).Expand(operand.Shape()...))
-			}
+		// A row that repeats, and a value for each row, as for a bias in the two usual layouts.
+		row, column := operand, operand
+		for d := operand.Rank() - 1; d > 0 && i >= len(x.args.Out); d-- {
+			row, column = row.Slice(operand.Rank()-1-d, 0, 1), column.Slice(d, 0, 1)
+			try("broadcast", row.Expand(operand.Shape()...))
+			try("broadcast", column.Expand(operand.Shape()...))
 		}
 	}
 }

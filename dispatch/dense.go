@@ -1,0 +1,52 @@
+package dispatch
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// ApplyDense runs an op and reports so, if the call is small and its loop takes the operands as they are: plain arrays
+// and Scalars. The tensors need no checks first, and no Worker is taken, whose atomics would be a third of such a call.
+func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor) bool {
+	var values [asm.MaxOperands - 1][16]byte // of Scalars
+	var a asm.Args
+	var compute strided.DType
+	for i, x := range in {
+		if out.Mirrors(x) {
+			a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
+			if op.Fixed[1+i] == 0 {
+				compute = x.DType()
+			}
+		} else if x.Rank() > 0 {
+			return false
+		}
+	}
+	loop := op.VectorLoop(e.ISA, compute)
+	if loop == nil || out.Len() > smallRun || out.DType() != op.DType(0, compute) {
+		return false
+	}
+	for i, x := range in {
+		dtype, wanted := x.DType(), op.DType(1+i, compute)
+		if a.Ptr[1+i] == nil {
+			inline := false
+			if values[i], inline = x.Inline(); !inline {
+				return false
+			}
+			at := unsafe.Pointer(&values[i])
+			if a.Ptr[1+i] = at; dtype == strided.Float64 && wanted == strided.Float32 && out.Rank() > 0 { // as in Scalar(0.5)
+				*(*float32)(at), dtype = float32(*(*float64)(at)), wanted
+			}
+		}
+		if dtype != wanted {
+			return false
+		}
+	}
+	a.N, a.Rows, a.Ptr[0] = out.Len(), 1, out.UnsafePointer()
+	loop((*asm.Args)(untracked(unsafe.Pointer(&a))))
+	if e.Trace != nil {
+		e.traceDirect(op.Name, compute, []int{a.N}, a.Step[1:1+len(in)])
+	}
+	return true
+}

@@ -85,7 +85,7 @@ func (c *elementwise) runWhole(w *Worker, nanos int) bool {
 		}
 		a.Ptr[i], a.Step[i], a.Stride[i] = o.Ptr, o.Stride[0], o.Stride[1]
 	}
-	if s.Size[1] > 4*repeatedRun/p.Compute.Size() && s.repeatsShortRun(p.Compute.Size()) {
+	if s.Size[1] > 4*repeatedRun/p.Compute.Size() && s.repeatsShortRun(p.Compute.Size()) || s.stalls(w.Executor) {
 		return false
 	}
 	a.N, a.Rows, a.Stream = s.Size[0], s.Size[1], 0

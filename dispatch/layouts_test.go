@@ -181,3 +181,22 @@ func TestProgramsEqualAnIndexLoop(t *testing.T) {
 		return call, out, want
 	})
 }
+
+func TestShortRowsInPlace(t *testing.T) {
+	for _, e := range executors(t, nil) {
+		for _, n := range []int{9, 21, 49, 100} {
+			const rows = 333
+			x, column := make([]int32, rows*n), make([]int32, rows)
+			for i := range x {
+				x[i], column[i/n] = int32(i), int32(i/n*n)
+			}
+			out := strided.FromSlice(x, rows, n)
+			e.Apply("Sub", &sub, strided.Int32, out, out, strided.FromSlice(column, rows, 1))
+			for i, got := range x {
+				if got != int32(i%n) {
+					t.Fatalf("%v, rows of %d: element %d is %d", e.ISA, n, i, got)
+				}
+			}
+		}
+	}
+}

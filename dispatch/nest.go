@@ -19,6 +19,8 @@ type Tile struct {
 	Total int
 	// Stream asks for the output to be written past the caches.
 	Stream bool
+	// InPlace says that the output is also an input.
+	InPlace bool
 }
 
 // A Block is how one operand's elements lie within a tile.

@@ -26,12 +26,13 @@ type pass struct {
 	vector   asm.Loop
 	scalar   scalar.Func
 
-	dtype  strided.DType // that scalar is given
-	access Access        // of a move
-	lanes  int           // elements in a pattern's vector
-	whole  int           // loops after the first that the patterns cover
-	stamp  func(*asm.Walk)
-	walk   asm.Walk
+	dtype      strided.DType // that scalar is given
+	access     Access        // of a move
+	cells      int           // indices of the first loop that the patterns cover
+	whole      int           // loops after the first that the patterns cover
+	alternates bool          // whether it works in place, on rows that tread on each other
+	stamp      func(*asm.Walk)
+	walk       asm.Walk
 }
 
 type operandSet uint32
@@ -50,7 +51,7 @@ func (m *pass) fit(extent *Box) {
 	}
 	m.args.N, m.args.Rows = size[0], size[1]
 	switch m.stamp = nil; {
-	case m.patterns != nil && size[0] >= m.lanes:
+	case m.patterns != nil && size[0] >= m.cells:
 		m.fitShuffle()
 	case m.stamps != nil:
 		m.fitStamp()
@@ -80,25 +81,50 @@ func (m *pass) run(operands *[1 + MaxInputs]unsafe.Pointer) {
 		return
 	}
 	for plane := 1; ; plane++ {
-		if m.vector != nil {
+		switch {
+		case m.alternates && a.Rows > 1:
+			m.alternate()
+		case m.vector != nil:
 			m.vector(a)
-		} else {
+		default:
 			m.scalar.Run(m.dtype, a)
 		}
 		if plane == m.now[2] {
 			break
 		}
-		m.advance(1)
+		m.advance(2, 1)
 	}
 	if m.now[2] > 1 {
-		m.advance(1 - m.now[2])
+		m.advance(2, 1-m.now[2])
 	}
 }
 
-func (m *pass) advance(planes int) {
-	for slot, stride := range &m.stride[2] {
+// treads reports whether the masked vector that ends each of many short rows reaches into the next. In place,
+// the next row's load then waits for that store to be done, which takes longer than the row.
+func (e *Executor) treads(rowBytes, stride, rows int) bool {
+	vector := e.moves.Bytes
+	return vector > 16 && rows >= 32 && rowBytes < 6*cacheLine && (rowBytes+vector-1)&-vector > stride
+}
+
+// alternate does the even rows and then the odd ones, so that none follows its neighbour.
+func (m *pass) alternate() {
+	a, rows := &m.args, m.args.Rows
+	for slot := range a.Stride {
+		a.Stride[slot] *= 2
+	}
+	a.Rows = rows - rows/2
+	m.vector(a)
+	m.advance(1, 1)
+	a.Rows = rows / 2
+	m.vector(a)
+	m.advance(1, -1)
+	a.Rows, a.Stride = rows, m.stride[1]
+}
+
+func (m *pass) advance(loop, by int) {
+	for slot, stride := range &m.stride[loop] {
 		if stride != 0 {
-			m.args.Ptr[slot] = unsafe.Add(m.args.Ptr[slot], planes*stride)
+			m.args.Ptr[slot] = unsafe.Add(m.args.Ptr[slot], by*stride)
 		}
 	}
 }

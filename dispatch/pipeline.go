@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
@@ -200,6 +201,10 @@ func (p *Pipeline) loop(reads operandSet, vector asm.Loop, fallback scalar.Func,
 		m.swap(0, 1)
 	}
 	p.bind(m, places)
+	if vector != nil && p.worker.treads(m.size[0]*m.stride[0][0], m.stride[1][0], m.size[1]) {
+		inPlace := func(in place) bool { return in.scratch == places[0].scratch && (in.scratch != nil || p.tile.InPlace) }
+		m.alternates = slices.ContainsFunc(places[1:], inPlace)
+	}
 }
 
 // bind points a pass at its places. Its first loop must be settled.

@@ -9,7 +9,7 @@ import (
 )
 
 // A shuffle moves elements whose runs are short, reversed or a few apart. It
-// takes the short inner loops whole, as a cell, and the next loop one vector's
+// takes the short inner loops whole, as a cell, and the next loop at most one vector's
 // lanes at a time. Such a group of cells fills a whole number of vectors, and a few of
 // those at a time are the same pattern of a few vectors of the source, in every group.
 type pattern struct {
@@ -35,6 +35,8 @@ type group struct {
 	cell            [maxCell]int
 	pitch, srcPitch int
 	gapped          bool
+	// cells is how many the group has, and vectors how many they fill.
+	cells, vectors int
 	// planes is how many indices of one more loop the group takes, which are these bytes apart.
 	planes, dstPlane, srcPlane int
 	// high is where what the group may read ends.
@@ -49,11 +51,11 @@ func (p *Pipeline) planShuffle(m *pass) bool {
 	}
 	g.lanes = g.family.Bytes / g.size
 	along, ok := g.describe(m)
-	if !ok || p.tile.Total < groupsToRepay*g.lanes*g.pitch*g.planes {
+	if !ok || p.tile.Total < groupsToRepay*g.lanes*g.vectors {
 		return false
 	}
 	first := len(p.patterns)
-	for vector := 0; vector < g.pitch*g.planes; {
+	for vector := 0; vector < g.vectors; {
 		p.patterns = append(p.patterns, pattern{})
 		outputs := g.pick(&p.patterns[len(p.patterns)-1], vector)
 		if vector += outputs; outputs == 0 {
@@ -61,7 +63,7 @@ func (p *Pipeline) planShuffle(m *pass) bool {
 			return false
 		}
 	}
-	m.patterns, m.lanes, m.whole = p.patterns[first:], g.lanes, along
+	m.patterns, m.cells, m.whole = p.patterns[first:], g.cells, along
 	if g.planes > 1 {
 		m.whole++
 	}
@@ -105,7 +107,13 @@ func (g *group) describe(m *pass) (along int, ok bool) {
 	if next := along + 1; next < 3 && !m.ragged[next] && m.size[next] <= asm.MaxSources && ints.Abs(m.stride[next][1]) < ints.Abs(g.srcPitch) {
 		g.planes, g.dstPlane, g.srcPlane = m.size[next], m.stride[next][0], m.stride[next][1]
 	}
-	for _, reach := range [...]int{(g.lanes - 1) * g.srcPitch, (g.planes - 1) * g.srcPlane} {
+	// Half as many cells need half the patterns, if they still fill whole vectors on both sides.
+	g.cells, g.vectors = g.lanes, g.pitch
+	for g.vectors%2 == 0 && (g.gapped || g.vectors > asm.MaxOutputs) && g.high-low+(g.cells/2-1)*ints.Abs(g.srcPitch)+g.size >= g.family.Bytes && g.cells > 1 {
+		g.cells, g.vectors = g.cells/2, g.vectors/2
+	}
+	g.vectors *= g.planes
+	for _, reach := range [...]int{(g.cells - 1) * g.srcPitch, (g.planes - 1) * g.srcPlane} {
 		low, g.high = low+min(reach, 0), g.high+max(reach, 0)
 	}
 	g.high += g.size
@@ -130,7 +138,7 @@ func (g *group) vector(v int, offsets []int) (at int) {
 // pick makes pt write as many vectors as it can, from the given one on, and returns how many.
 func (g *group) pick(pt *pattern, first int) int {
 	var room [asm.MaxOutputs * 64]int
-	most := min(asm.MaxOutputs, g.pitch*g.planes-first)
+	most := min(asm.MaxOutputs, g.vectors-first)
 	if g.gapped {
 		most = 1
 	}
@@ -207,7 +215,7 @@ func (g *group) index(a *asm.ShuffleArgs, offsets []int, sources int) {
 
 // fitShuffle routes the patterns through the tile at hand, whose first loop holds at least one group.
 func (m *pass) fitShuffle() {
-	unit := Box{m.lanes, 1, 1}
+	unit := Box{m.cells, 1, 1}
 	for loop := 1; loop <= m.whole; loop++ {
 		unit[loop] = m.now[loop]
 	}

@@ -32,7 +32,8 @@ func (t *tiling) extent(d int) int {
 // cut tiles a collapsed space that takes about nanos, and may reorder all its dims but the first.
 func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 	t.Total = s.Len()
-	t.Stream = s.overflows(e.Caches.L3 / 4 * 3)
+	t.InPlace = s.inPlace()
+	t.Stream = !t.InPlace && s.overflows(e.Caches.L3/4*3)
 	crossed := s.crossedDims()
 	budget := budget(e, s, program, crossed != 0, nanos)
 	crossed = s.chooseTileDims(crossed, budget)
@@ -96,13 +97,25 @@ func fit(size, room int) int {
 	return even
 }
 
+func (s *Space) inPlace() bool {
+	for i := 1; i < len(s.Operands); i++ {
+		if s.Operands[i].Ptr == s.Operands[0].Ptr {
+			return true
+		}
+	}
+	return false
+}
+
+// stalls reports whether the space is updated in place, and in rows that tread on each other.
+func (s *Space) stalls(e *Executor) bool {
+	out := &s.Operands[0]
+	return s.Rank > 1 && e.treads(s.Size[0]*out.Stride[0], out.Stride[1], s.Size[1]) && s.inPlace()
+}
+
 // overflows reports whether the operands are too large for a cache, so that writing through it only costs a read.
 func (s *Space) overflows(cache int) bool {
 	for i := range s.Operands {
 		o := &s.Operands[i]
-		if i > 0 && o.Ptr == s.Operands[0].Ptr {
-			return false // in place, the read is done anyway
-		}
 		bytes := o.DType.Size()
 		for d, size := range s.Size[:s.Rank] {
 			if o.Stride[d] != 0 {
@@ -125,7 +138,7 @@ func budget(e *Executor, s *Space, program *Program, crossed bool, nanos int) in
 	switch {
 	case crossed:
 		return e.Caches.L1 / 3 / size
-	case direct && !s.repeatsShortRun(size):
+	case direct && !s.repeatsShortRun(size) && !s.stalls(e):
 		tiles := nanos/tileNanos + 1
 		if threads := e.ThreadsFor(MaxThreads, nanos); threads > 1 {
 			tiles = max(tiles, 4*threads)

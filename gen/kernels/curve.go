@@ -24,7 +24,7 @@ type curve struct {
 	direct bool
 	// octaves, if set, is how many widths the pieces have, each twice the last. They must be direct.
 	octaves int
-	// forNarrow is set if results are rough, which hides the rounding of direct pieces of any width.
+	// forNarrow is set if results are rough, which hides the rounding of wider direct pieces.
 	forNarrow bool
 }
 
@@ -40,7 +40,12 @@ func (c curve) in(format floatFormat) curve {
 	return c
 }
 
-func (c curve) centred(pieces int) bool { return !c.direct || pieces < finePieces && !c.forNarrow }
+func (c curve) centred(pieces int) bool {
+	if c.forNarrow {
+		return pieces < 8
+	}
+	return !c.direct || pieces < finePieces
+}
 
 // limit returns a place in the last piece where the function is exactly level.
 func (c curve) limit(x vec.Value) float64 {
@@ -147,7 +152,7 @@ func (c curve) goal(format floatFormat, pieces, i int) (goal fit.Goal, known []f
 
 // rough returns the curve for a narrow result, which is level sooner.
 func (c curve) rough(format floatFormat) curve {
-	c.direct, c.octaves = true, 0
+	c.octaves = 0
 	c.end = remember(func() (end float64) {
 		for c.level-c.at(fit.Of(end)).Float() > format.tolerance(0) {
 			end += 1.0 / 16

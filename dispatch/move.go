@@ -5,7 +5,6 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch/scalar"
-	"github.com/stridewise/stridewise/internal/ints"
 )
 
 const (
@@ -13,8 +12,6 @@ const (
 	shortRun = 32
 	// repeatedRun is the bytes below which it pays to repeat an operand that is the same in every run.
 	repeatedRun = 256
-	// crowded is the stride, in bytes, whose multiples put a column into few sets of L1.
-	crowded = 512
 )
 
 // move adds the pass that copies src to dst, which have one dtype, by the best means that their strides allow.
@@ -32,7 +29,9 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 	size, moves := m.dtype.Size(), &p.worker.moves
 	stamps := moves.Stamps[log2(size)]
 	dstStep, srcStep := m.stride[0][0], m.stride[0][1]
-	short := m.size[0]*size < shortRun && m.size[1] > 1
+	run := m.size[0] * size
+	// Masked stores around gaps are slower than a turn of the loop for each run.
+	short := m.size[1] > 1 && (run < shortRun/2 || run < shortRun && m.stride[1][0] == run)
 
 	across := 0 // the loop along which src is contiguous, if dst is along the first
 	for loop := 1; loop < 3 && dstStep == size && srcStep != size && srcStep != 0; loop++ {
@@ -105,7 +104,7 @@ func cheapest(stamps []asm.Stamp, n, rows int) (best *asm.Stamp) {
 func (m *pass) fitStamp() {
 	stamp, order := cheapest(m.stamps, m.now[0], m.now[1]), Box{0, 1, 2}
 	// Lines that crowd the cache are used up before they are pushed out.
-	if stamp.Rows > 1 && ints.Abs(m.stride[0][1])%crowded == 0 {
+	if stamp.Rows > 1 && crowds(m.stride[0][1], page/8) {
 		order = Box{1, 0, 2}
 	}
 	m.stamp = stamp.Loop

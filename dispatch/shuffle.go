@@ -35,6 +35,7 @@ type group struct {
 	cell            [maxCell]int
 	pitch, srcPitch int
 	gapped          bool
+	filled          int // lanes of a vector, on average
 	// cells is how many the group has, and vectors how many they fill.
 	cells, vectors int
 	// planes is how many indices of one more loop the group takes, which are these bytes apart.
@@ -84,7 +85,11 @@ func (g *group) describe(m *pass) (along int, ok bool) {
 		cell *= m.size[along]
 	}
 	g.pitch, g.srcPitch, g.planes = m.stride[along][0]/g.size, m.stride[along][1], 1
-	if g.gapped = g.pitch != cell; g.lanes < 4 || g.pitch > maxCell || g.pitch > 8*cell || g.gapped && !g.family.Masked {
+	if g.gapped = g.pitch != cell; g.lanes < 4 || g.pitch > maxCell {
+		return 0, false
+	}
+	// A masked store takes about as long as that many plain ones.
+	if g.filled = g.lanes * cell / g.pitch; g.gapped && (!g.family.Masked || g.filled < 8) {
 		return 0, false
 	}
 	for i := range g.pitch {
@@ -159,7 +164,7 @@ func (g *group) pick(pt *pattern, first int) int {
 			sources, covered = g.cover(&pt.args.From, offsets), loop.Outputs
 		}
 		// One source for each element would be no better than moving them one by one.
-		if sources <= loop.Sources && sources < len(offsets) {
+		if sources <= loop.Sources && sources < g.filled*loop.Outputs {
 			if sources > 0 {
 				pt.loop = loop.Loop
 				g.index(&pt.args, offsets, sources)

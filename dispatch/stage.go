@@ -130,14 +130,8 @@ func (p *Pipeline) deliver(out, src place) {
 // detours reports whether a transpose from src to out should go through scratch.
 func (p *Pipeline) detours(out, src place) bool {
 	size, across := out.DType.Size(), slices.Index(src.Stride[:], out.DType.Size())
-	return !p.tile.Stream && out.Stride[0] == size && p.tile.Extent[0]*size >= 4*cacheLine &&
+	return !p.tile.Stream && out.Stride[0] == size && p.tile.Extent[0]*size >= 2*cacheLine &&
 		across > 0 && p.tile.Extent[across] >= 16 && collides(out.Stride[across], src.Stride[0], size)
-}
-
-// collides reports whether a transpose between rows with these strides would write more of them at once than one set of
-// L1 holds. Wider elements write fewer rows, and narrower ones collide in the source too, which scratch cannot help.
-func collides(dst, src, size int) bool {
-	return size == 4 && (dst%page == 0 || (dst|src)%(page/2) == 0)
 }
 
 // convert adds the next conversion on the way to a dtype. The last one goes straight to out, if given and if it can.

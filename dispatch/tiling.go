@@ -34,52 +34,32 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 	t.Total = s.Len()
 	t.InPlace = s.inPlace()
 	t.Stream = !t.InPlace && s.overflows(e.Caches.L3/4*3)
-	crossed := s.crossedDims()
-	budget := budget(e, s, program, crossed != 0, nanos)
-	crossed = s.chooseTileDims(crossed, budget)
-	s.Pad(len(t.Extent))
-
-	// An operand that runs along another dim gets whole cache lines of it first.
-	t.Extent = Box{1, 1, 1}
 	smallest := 16
 	for i := range s.Operands {
 		smallest = min(smallest, s.Operands[i].DType.Size())
 	}
-	for d := 1; d < 3; d++ {
-		if crossed&(1<<d) != 0 {
-			rows := max(2*cacheLine/smallest, 16)
-			if len(program.Steps) == 0 && s.Operands[0].DType == s.Operands[1].DType && !t.Stream {
-				rows, budget = s.spareCrowdedSets(d, rows, budget)
-			}
-			t.Extent[d] = fit(s.Size[d], rows)
-		}
+	crossing := s.crossing(max(2*cacheLine/smallest, 16))
+	crossed := crossing.count > 0
+	budget := budget(e, s, program, crossed, nanos)
+	if crossed && len(program.Steps) == 0 && s.Operands[0].DType == s.Operands[1].DType && !t.Stream {
+		crossing.rows[0], budget = s.spareCrowdedSets(crossing.dims[0], crossing.rows[0], budget)
 	}
+
+	// An operand that runs along another dim gets whole cache lines of it first.
+	t.Extent = crossing.bringIn(s, budget)
 	for d := range t.Extent {
 		others := t.Extent[0] * t.Extent[1] * t.Extent[2] / t.Extent[d]
 		room := budget / others
 		if d == 0 {
 			room = max(room, cacheLine/smallest)
 		}
-		if d == 1 && crossed == 0 && s.leapsBetweenRuns() {
+		if d == 1 && !crossed && s.leapsBetweenRuns() {
 			room = min(room, 16)
 		}
 		t.Extent[d] = max(t.Extent[d], fit(s.Size[d], room))
 		t.Ragged[d] = t.Extent[d] < s.Size[d]
 	}
-	t.orderGrid(s, crossed != 0)
-}
-
-// spareCrowdedSets adapts the rows and the budget of a transposing copy to strides that put a column into few
-// sets of L1. Lines there are soon pushed out, so the source's are read several in a row, and few of the output's are open at once.
-func (s *Space) spareCrowdedSets(across, rows, budget int) (int, int) {
-	dst, src := s.Operands[0].Stride[across], s.Operands[1].Stride[0]
-	switch detour := collides(dst, src, s.Operands[0].DType.Size()); {
-	case dst%(4*crowded) == 0 && !detour:
-		return rows / 2, budget / 2
-	case src%(2*crowded) == 0 && (detour || dst%(2*crowded) != 0):
-		return rows * 2, budget * 2
-	}
-	return rows, budget
+	t.orderGrid(s, crossed)
 }
 
 // fit returns the extent that cuts size into pieces of about room. Pieces are
@@ -167,61 +147,6 @@ func (s *Space) leapsBetweenRuns() bool {
 		}
 	}
 	return false
-}
-
-// crossedDims returns a bit for each dim but the first that is some operand's innermost.
-func (s *Space) crossedDims() (crossed uint) {
-	for i := range s.Operands {
-		stride, inner := &s.Operands[i].Stride, 0
-		for d := 1; d < s.Rank; d++ {
-			if stride[d] != 0 && ints.Abs(stride[d]) < ints.Abs(stride[inner]) {
-				inner = d
-			}
-		}
-		crossed |= 1 << inner
-	}
-	return crossed &^ 1
-}
-
-// chooseTileDims brings two dims next to the first, in their order: the crossed
-// ones, and then the nearest, or the longest if the tile would be mostly empty.
-// It returns the crossed ones among them.
-func (s *Space) chooseTileDims(crossed uint, budget int) uint {
-	if s.Rank <= 3 {
-		return crossed
-	}
-	var chosen uint
-	slots, elements := 2, s.Size[0]
-	take := func(d int) {
-		chosen, slots, elements = chosen|1<<d, slots-1, elements*s.Size[d]
-	}
-	for d := 1; d < s.Rank && slots > 0; d++ {
-		if crossed&(1<<d) != 0 {
-			take(d)
-		}
-	}
-	for slots > 0 {
-		best := 0
-		for d := 1; d < s.Rank; d++ {
-			sparse := slots == 1 && elements*s.Size[best] < budget/4
-			if chosen&(1<<d) == 0 && (best == 0 || sparse && s.Size[d] > s.Size[best]) {
-				best = d
-			}
-		}
-		take(best)
-	}
-	to, moved := 1, uint(0)
-	for d := 1; d < s.Rank; d++ {
-		if chosen&(1<<d) == 0 {
-			continue
-		}
-		for at := d; at > to; at-- {
-			s.swap(at, at-1)
-		}
-		moved |= crossed >> d & 1 << to
-		to++
-	}
-	return moved
 }
 
 // orderGrid keeps the space's order, unless operands cross. Then the dims go by

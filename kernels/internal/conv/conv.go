@@ -114,7 +114,7 @@ func (c *call) extent() coords {
 func (c *call) report(e *dispatch.Executor) dispatch.Plan {
 	size := c.extent()
 	return dispatch.Plan{
-		Op: c.Op, ISA: e.ISA, DType: c.Compute, Method: c.method(), Threads: e.ThreadsFor(c.jobs(), c.nanos),
+		Op: c.Op, ISA: e.ISA, DType: c.Compute, Method: c.methodName(), Threads: e.ThreadsFor(c.jobs(), c.nanos),
 		Shape: []int{size[sample], size[slice], size[row], size[column], c.groups * c.outputs},
 		Tile:  []int{c.block[sample], 1, c.block[row], c.block[column], c.block[channel]},
 		Operands: []dispatch.Access{

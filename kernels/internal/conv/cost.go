@@ -3,30 +3,106 @@ package conv
 import (
 	"math"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 )
 
+// A method is a way to do the sums.
+type method struct {
+	// planar puts a row's pixels in a vector's lanes, rather than a pixel's channels.
+	planar   bool
+	winograd winograd
+	// skips marks the axes along which products with padding are left out, which takes weights that are known to be finite.
+	skips [2]bool
+}
+
 // These are rough cycles for one vector, on a core that starts two multiplies a cycle.
 // They need only be good enough to tell which method is clearly quicker.
-const (
-	toMultiply  = 0.5  // in a register tile
-	toSlide     = 0.75 // in the depthwise loop
-	toStraddle  = 1.5  // a multiply whose load is its own, and crosses cache lines
-	toCopy      = 3
-	toTranspose = 10
-	toGather    = 16
-	toFetch     = 4 // a cache line from past the second cache, and twice that from past the third
+var (
+	toLoad       = 0.6 // a factor in a register tile
+	toStraddle   = 1.6 // a load that crosses cache lines
+	toWait       = 3.5 // for a sum's last multiply
+	toSlide      = 0.8 // a multiply in a sliding loop
+	toSlidePlane = 1.0
+	toStore      = 2.5
+	toCopy       = 2.7
+	toTranspose  = 5.33
+	toGather     = 9.6
+	toFetch      = 4.0  // a cache line from past the second cache
+	toFetchFar   = 10.0 // one from past the third
 
 	// Winograd's transforms, for each vector of points.
-	toTransformInput  = 3
-	toTransformWeight = 8
-	toTransformOutput = 2.5
+	toTransformInput  = 3.0
+	toTransformWeight = 4.0
+	toTransformOutput = 4.4
 
-	toStartJob = 1200
+	// These are for the whole of what they name.
+	toStartTap      = 0.4
+	toStartRow      = 40.0
+	toStartJob      = 1500.0
+	toStartWinograd = 1600.0
+	toStartPart     = 800.0
+	toStartCall     = 5000.0
+	toPad           = 7.0
 )
 
-// The estimates are for a call whose bank has not been cut.
+// chooseMethod picks the one that should be quickest. The bank has not been cut.
+func (c *call) chooseMethod(caches dispatch.Caches, packed *Packed) {
+	var room [9]method
+	least := math.Inf(1)
+	for _, m := range c.methods(room[:0], packed) {
+		if cycles := c.cycles(m, caches, packed); cycles < least {
+			c.method, least = m, cycles
+		}
+		if least < 2*toStartCall { // no other can be much quicker
+			break
+		}
+	}
+	const cyclesPerNano = 3
+	c.nanos = int(min(least/cyclesPerNano, math.MaxInt32))
+}
+
+// methods appends those that can do the call.
+func (c *call) methods(all []method, packed *Packed) []method {
+	all = append(all, method{})
+	for axis := range len(winograd{}) {
+		a := &c.Axes[axis]
+		// Each output must have a tap left.
+		if over := a.overhang(); packed != nil && packed.finite && !c.suitsDepthwise() && over > 0 && over < a.span(1) && a.In >= a.Dilation {
+			for _, m := range all {
+				m.skips[axis] = true
+				all = append(all, m)
+			}
+		}
+	}
+	if c.loops.Planar != nil {
+		all = append(all, method{planar: true})
+	}
+	if w := winogradFor(&c.Problem, &c.bank); w.applies() {
+		all = append(all, method{winograd: w})
+	}
+	// Smaller tiles read fewer of the weights' points, and waste less at the edges.
+	for axis := range len(winograd{}) {
+		for _, m := range all {
+			if m.winograd[axis] == asm.FourOutputs {
+				m.winograd[axis] = asm.TwoOutputs
+				all = append(all, m)
+			}
+		}
+	}
+	return all
+}
+
+func (c *call) cycles(m method, caches dispatch.Caches, packed *Packed) float64 {
+	switch {
+	case m.planar:
+		return toStartCall + c.planarCycles(packed)
+	case m.winograd.applies():
+		return toStartCall + c.winogradCycles(m.winograd, caches, packed)
+	}
+	return toStartCall + c.directCycles(m.skips, caches, packed)
+}
 
 // pixels returns how many the input and the output have.
 func (c *call) pixels() (in, out float64) {
@@ -46,75 +122,198 @@ func (c *call) places() (all float64, columns int) {
 	return out, c.Axes[0].Out
 }
 
-// movingCycles estimates the time to bring the input and the output into vectors along a dim.
-func (c *call) movingCycles(dim int) float64 {
-	cost := func(v *view) float64 {
-		if v.stride[dim] == v.dtype.Size() || v.stride[dim] == 0 {
-			return toCopy
+func (c *call) vectors(elements int) float64 { return float64(ints.CeilDiv(elements, c.Lanes)) }
+
+// tileCycles estimates one step of the sums in the register tiles of a matrix, given the time to load a vector of B.
+func (c *call) tileCycles(rows float64, columns int, load float64) float64 {
+	strips := float64(ints.CeilDiv(columns, c.Width))
+	vectors, height := c.vectors(columns)/strips, c.Height
+	if 2*int(vectors)*c.Lanes <= c.Width {
+		height *= 2
+	}
+	tile := func(rows int) float64 { return max(float64(rows)*vectors/2, float64(rows)*toLoad+vectors*load, toWait) }
+	tallest := math.Floor(rows / float64(height))
+	cycles := tallest * tile(height)
+	for left, next := int(rows-tallest*float64(height)), 0; left > 0; left -= next {
+		if next = left; height > c.Height { // narrow tiles come in fewer heights
+			next &= -left
 		}
-		return toTranspose
+		cycles += tile(next)
 	}
-	places, _ := c.places()
-	_, out := c.pixels()
-	inputs, outputs := cost(&c.x), cost(&c.out)
-	switch columns := c.axis(column); {
-	case dim != column || columns.Stride == 1:
-	case c.Transposed:
-		outputs = toGather
+	return strips * cycles
+}
+
+// cheapestRows returns which of some sizes makes the best rows for the register tiles, and the time of a step for each pixel.
+func (c *call) cheapestRows(sizes ...float64) (best int, cycles float64) {
+	const gain = 0.9 // that the later ones must bring, as their pixels lie further apart
+	for i, rows := range sizes {
+		if i == 0 || rows > 1 {
+			if each := c.tileCycles(rows, c.outputs, toLoad) / rows; i == 0 || each < gain*cycles {
+				best, cycles = i, each
+			}
+		}
+	}
+	return best, cycles
+}
+
+// movingCycles estimates the time to bring some channels of an image into vectors along a dim, or back.
+func (c *call) movingCycles(v *view, dim int, pixels float64, channels int) float64 {
+	each := toTranspose
+	switch stride := v.stride[dim]; {
+	case stride != v.dtype.Size() && stride != 0:
+		if channels < 4 { // too few for a transpose in registers
+			each = toGather
+		}
+	case v.dtype != c.DType:
+		each = toCopy
 	default:
-		inputs = toGather * float64(columns.Kernel)
+		each = 0
 	}
-	return float64(c.groups) * (places*inputs*float64(c.inputs) + out*outputs*float64(c.outputs)) / float64(c.Lanes)
+	return each * pixels * float64(channels) / float64(c.Lanes)
+}
+
+// imageCycles is movingCycles for the whole input and output, with channels in the lanes.
+func (c *call) imageCycles(groups, inputs, filters int) float64 {
+	in, out := c.pixels()
+	places, _ := c.places()
+	in = min(in, places*float64(c.taps()))
+	return float64(groups) * (c.movingCycles(&c.x, channel, in, inputs) + c.movingCycles(&c.out, channel, out, filters) + out*c.vectors(filters)*toStore + toStartJob)
+}
+
+// weightCycles estimates the time to read some vectors of weights once.
+func (c *call) weightCycles(vectors float64, caches dispatch.Caches) float64 {
+	const line = 64
+	switch bytes := vectors * float64(c.Lanes*c.Size); {
+	case bytes > float64(caches.L3/2):
+		return bytes / line * toFetchFar
+	case bytes > float64(caches.L2):
+		return bytes / line * toFetch
+	}
+	return 0
+}
+
+// packingCycles estimates the time to bring the weights into panels.
+func (c *call) packingCycles(packed *Packed) float64 {
+	w := &c.w
+	if packed != nil {
+		w = &view{dtype: w.dtype}
+	}
+	return float64(c.groups) * c.movingCycles(w, channel, float64(c.taps()*c.inputs), c.outputs)
 }
 
 // directCycles estimates the time of direct sums with channels in the lanes.
-func (c *call) directCycles() float64 {
-	groups, filters, each := c.groups, c.outputs, toMultiply
-	if c.mixes {
-		groups, filters, each = 1, groups*filters, toSlide
-	} else if c.suitsDepthwise() {
-		groups, filters, each = filters, groups, toSlide
+func (c *call) directCycles(skips [2]bool, caches dispatch.Caches, packed *Packed) float64 {
+	places, columns := c.places()
+	taps, inputs := float64(c.taps()), float64(c.inputs)
+	if c.suitsDepthwise() {
+		groups, channels := c.outputs, c.groups
+		if c.mixes {
+			groups, channels = 1, c.groups*c.outputs
+		}
+		if c.Transposed {
+			taps *= 1 + toStore/toSlide
+		}
+		return float64(groups)*places*c.vectors(channels)*taps*inputs*toSlide + c.imageCycles(groups, channels, channels)
 	}
-	places, _ := c.places()
-	sums := places * float64(ints.CeilDiv(filters, c.Lanes))
-	if joined := min(c.axis(column).Stride, c.kernel[0]); !c.suitsDepthwise() && c.suitsJoiningTaps() {
-		sums = places * float64(ints.CeilDiv(joined*filters, c.Lanes)) / float64(joined)
+	filters := c.outputs
+	if joined := min(c.axis(column).Stride, c.kernel[0]); c.suitsJoiningTaps() {
+		filters, taps = filters*joined, taps/float64(joined)
 	}
-	return float64(groups)*(sums*float64(c.taps()*c.inputs)*each+toStartJob) + c.movingCycles(channel)
+	var sums float64
+	if c.Transposed {
+		sums = taps * (inputs*c.tileCycles(places, filters, toLoad) + places*c.vectors(filters)*toStore + places/float64(columns)*toStartRow)
+	} else {
+		sums = c.partsCycles(skips, caches)
+	}
+	groups := float64(c.groups)
+	return max(groups*sums, c.weightCycles(groups*taps*inputs*c.vectors(filters), caches)) + c.packingCycles(packed) + c.imageCycles(c.groups, c.inputs, c.outputs)
+}
+
+// A band is the parts of an axis whose sums have about the same number of taps.
+type band struct{ parts, width, taps float64 }
+
+// bands returns the outputs that meet no padding and those that do, or all as the first if that is not skipped.
+func (a *Axis) bands(skips bool) [2]band {
+	out, taps, stride, dilation := float64(a.Out), float64(a.Kernel), float64(a.Stride), float64(a.Dilation)
+	if !skips {
+		return [2]band{{1, out, taps}}
+	}
+	edge := min(math.Ceil(float64(a.Before)/stride)+math.Ceil(float64(max(a.span(a.Out)-a.Before-a.In, 0))/stride), out)
+	width, lost := min(max(dilation/stride, 1), edge), (float64(a.overhang())/dilation+1)/2
+	return [2]band{{min(out-edge, 1), out - edge, taps}, {edge / width, math.Round(width), max(taps-lost, 1)}}
+}
+
+// partsCycles estimates the time of one group's products.
+func (c *call) partsCycles(skips [2]bool, caches dispatch.Caches) (cycles float64) {
+	fetch := toLoad * c.vectors(c.outputs) // each part reads the weights anew
+	if c.taps()*c.inputs > caches.L2/2/(min(c.Width, c.outputs)*c.Size) {
+		fetch *= toFetch / toLoad
+	}
+	samples, slices := float64(c.samples), float64(c.Axes[2].Out)
+	for _, x := range c.Axes[0].bands(skips[0]) {
+		for _, y := range c.Axes[1].bands(skips[1]) {
+			if x.parts*y.parts == 0 {
+				continue
+			}
+			pixels, columns := x.width*y.width*samples, x.width
+			if !skips[0] && c.suitsJoiningRows(c.Axes[0].Out) {
+				columns *= y.width
+			}
+			_, each := c.cheapestRows(columns, y.width, samples)
+			steps := x.taps * y.taps * float64(c.kernel[2]) * (float64(c.inputs) + toStartTap)
+			cycles += x.parts * y.parts * slices * (steps*max(pixels*each, fetch) + toStartPart*math.Ceil(float64(c.outputs)/float64(c.Width)))
+		}
+	}
+	if !skips[0] && c.Axes[0].overhang() > 0 || !skips[1] && c.Axes[1].overhang() > 0 {
+		in, _ := c.pixels()
+		cycles += in * float64(c.inputs) / float64(c.Lanes) * toCopy
+	}
+	return cycles
 }
 
 // planarCycles estimates the time of direct sums with pixels in the lanes.
-func (c *call) planarCycles() float64 {
+func (c *call) planarCycles(packed *Packed) float64 {
+	in, out := c.pixels()
 	places, columns := c.places()
-	each := toStraddle
-	// Filters share each load in a register tile, and a kernel's rows do in the planar loop.
-	if sharers := c.outputs; c.inputs > 1 || sharers >= c.Height {
-		each = toMultiply + (toStraddle-toMultiply)/float64(min(sharers, 4*c.Height))
-	} else if !c.Transposed && c.kernel[1] > 1 && c.axis(row).Stride == c.axis(row).Dilation {
-		each = toSlide
+	rows, taps, inputs, filters := places/float64(columns), float64(c.taps()), float64(c.inputs), float64(c.outputs)
+	vectors, a, lines := rows*c.vectors(columns), c.axis(column), in/float64(max(c.axis(column).In, 1))
+	in = min(in, places*taps)
+	moving := c.movingCycles(&c.x, column, in, c.inputs) + c.movingCycles(&c.out, column, out, c.outputs) + vectors*filters*toStore
+	staging := inputs * (in/float64(c.Lanes)*toCopy + lines*toPad)
+	switch {
+	case a.Stride == 1:
+	case c.Transposed:
+		moving += out * filters / float64(c.Lanes) * toGather
+	default:
+		staging = inputs * (in/float64(c.Lanes)*toGather + lines*toPad*float64(min(a.Stride, a.Kernel)))
 	}
-	sums := places / float64(columns) * float64(ints.CeilDiv(columns, c.Lanes)*c.outputs)
-	return float64(c.groups)*(sums*float64(c.taps()*c.inputs)*each+toStartJob) + c.movingCycles(column)
+	sums := rows*taps*(inputs+toStartTap)*c.tileCycles(filters, columns, toStraddle) + rows*toStartRow + toStartJob
+	if c.suitsPlanarSlides() {
+		sharers := float64(min(ints.CeilDiv(c.summedTaps()[row], c.axis(row).Stride), asm.MaxSlide))
+		sums = vectors*filters*taps*max(toSlidePlane, toStraddle/sharers) + filters*toStartRow
+		if packed != nil && c.isNative(&c.x, column) && a.Stride == 1 && c.axis(row).In > 1 {
+			staging = 0
+		}
+	}
+	if c.Transposed {
+		sums += taps * (vectors*filters*toStore + rows*toStartRow)
+	}
+	return float64(c.groups) * (sums + moving + staging)
 }
 
 // winogradCycles estimates the time of Winograd's method.
-func (c *call) winogradCycles(w winograd, caches dispatch.Caches, hasPoints bool) float64 {
-	filters, points := float64(ints.CeilDiv(c.outputs, c.Lanes)), float64(c.groups*w.allPoints())
-	size := c.extent()
-	tiles, weights, fetch := float64(c.tilesIn(w, &size)), float64(c.kernel[2]*c.inputs)*filters, toFetch*float64(c.Lanes*c.Size)/64
-	switch bytes := float64(c.groups*min(w[0].Points(), 6)*min(w[1].Points(), 6)) * weights * float64(c.Lanes*c.Size); {
-	case bytes < float64(caches.L2/2):
-		fetch = 0
-	case bytes > float64(caches.L3/2):
-		fetch *= 2
-	}
-	products := weights * max(tiles*toMultiply, fetch)
-	if !hasPoints {
-		if w.allPoints()*min(c.Width, c.outputs)*c.Size > caches.L3/4/(c.kernel[2]*c.inputs) {
+func (c *call) winogradCycles(w winograd, caches dispatch.Caches, packed *Packed) float64 {
+	size, groups, depth := c.extent(), float64(c.groups), float64(c.kernel[2]*c.inputs)
+	tiles, points, weights := float64(c.tilesIn(w, &size)), float64(w.allPoints()), groups*depth*c.vectors(c.outputs)
+	read := float64(min(w[0].Points(), w[0].Weights()) * min(w[1].Points(), w[1].Weights()))
+	products := max(groups*points*(depth+toStartTap)*c.tileCycles(tiles, c.outputs, toLoad), c.weightCycles(read*weights, caches))
+	if packed == nil || packed.winograd != w.ofWeights() {
+		all := w[0].Weights() * w[1].Weights()
+		if all*min(c.Width, c.outputs)*c.Size > caches.L3/4/(c.kernel[2]*c.inputs) {
 			return math.Inf(1) // one panel's points would be too much scratch
 		}
-		products += weights * toTransformWeight
+		products += float64(all)*weights*toTransformWeight + c.packingCycles(packed)
 	}
-	transforms := tiles * (toTransformInput*float64(c.kernel[2]*ints.CeilDiv(c.inputs, c.Lanes)) + toTransformOutput*filters)
-	return points*(products+transforms) + float64(c.groups+1)*toStartJob + c.movingCycles(channel)
+	transforms := tiles * points * (toTransformInput*float64(c.kernel[2])*c.vectors(c.inputs) + toTransformOutput*c.vectors(c.outputs))
+	return products + groups*(transforms+toStartWinograd) + c.imageCycles(c.groups, c.inputs, c.outputs)
 }

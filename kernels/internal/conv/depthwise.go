@@ -35,13 +35,14 @@ func (c *call) slidesOverPlanes() bool {
 	columns, rows := c.axis(column), c.axis(row)
 	dense := c.x.stride[row] == columns.In*c.Size && c.x.stride[channel] == rows.In*c.x.stride[row]
 	narrow := c.blocks[column] == 1 && columns.span(1) <= 2*c.Lanes && columns.overhang() <= c.Lanes
-	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.skips[row]
+	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.skips[1]
 }
 
 // sumDepthwise does the job's sums, on the input in place as far as it can.
 func (t *thread) sumDepthwise(to *target) {
+	t.loadWeights(0)
 	var low, high int // the channels that are read in place
-	if t.readsInPlace && t.avoidsPadding() {
+	if t.readsInPlace && t.avoidsPadding(&t.box) {
 		high = t.box.size[channel]
 	}
 	if t.planar && high > 0 { // what lies before the first planes and after the last is not the input's

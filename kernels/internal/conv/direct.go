@@ -49,15 +49,16 @@ func (c *call) summedTaps() coords {
 	return coords{1, c.kernel[0], c.kernel[1], c.kernel[2], 1}
 }
 
-// listTaps returns the terms of a product over a box of taps. Their inputs are counted from the first one's.
-func (t *thread) listTaps(x *source, taps *box) *terms {
+// listTaps returns the terms of a product over the summed taps. Their inputs are counted from the first one's.
+func (t *thread) listTaps(x *source) *terms {
+	taps := &t.summed
 	l, kernel, w := x.terms, taps.size, &t.weights
 	if len(l.taps) > 0 && l.of == *taps {
 		return l
 	}
-	l.taps, l.of, l.depth = l.taps[:0], *taps, t.inputs
+	l.taps, l.of, l.depth = l.taps[:0], *taps, taps.size[sample]
 	// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
-	if x.period[column] <= 1 && x.tap[column] == t.inputs*x.stride[channel] && w.stride[column] == t.inputs*w.stride[sample] {
+	if x.period[column] <= 1 && x.tap[column] == l.depth*x.stride[channel] && w.stride[column] == l.depth*w.stride[sample] {
 		l.depth, kernel[column] = l.depth*kernel[column], 1
 	}
 	first := x.tapOffset(&taps.from)
@@ -83,24 +84,29 @@ func (t *thread) sumDirectly(to *target) {
 		return
 	}
 	var x source
-	if t.readsInPlace && t.avoidsPadding() {
+	if t.readsInPlace && t.avoidsPadding(&t.box) {
 		t.findInPlace(&x, &t.box)
 	} else {
 		t.findStaged(&x, &t.box)
 	}
-	part, taps := box{size: t.box.size}, box{size: t.summedTaps()}
-	for ; part.from[row] < t.box.size[row]; part.from[row] += part.size[row] {
-		t.narrow(row, &part, &taps)
-		for part.from[column] = 0; part.from[column] < t.box.size[column]; part.from[column] += part.size[column] {
-			t.narrow(column, &part, &taps)
-			t.multiply(to, &x, part, &taps)
+	t.summed.size = t.summedTaps()
+	next := *to
+	for first := 0; first < t.inputs; first += t.stretch {
+		t.loadWeights(first)
+		for part := (box{size: t.box.size}); part.from[row] < t.box.size[row]; part.from[row] += part.size[row] {
+			t.narrow(row, &part)
+			for part.from[column] = 0; part.from[column] < t.box.size[column]; part.from[column] += part.size[column] {
+				t.narrow(column, &part)
+				t.multiply(&next, &x, part)
+			}
 		}
+		next.residual, next.bias = to.out, nil
 	}
 }
 
-// narrow ends a part of the job, along a dim whose padding is skipped, where the taps that meet inputs change. It sets taps to those.
-func (t *thread) narrow(dim int, part, taps *box) {
-	if !t.skips[dim] {
+// narrow ends a part of the job, along a dim whose padding is skipped, where the taps that meet inputs change. It sums just those.
+func (t *thread) narrow(dim int, part *box) {
+	if !t.skips[dim-column] {
 		return
 	}
 	a := t.axis(dim)
@@ -111,7 +117,7 @@ func (t *thread) narrow(dim int, part, taps *box) {
 		same = min(same, -start-(low-1)*a.Dilation)
 	}
 	part.size[dim] = min(ints.CeilDiv(same, a.Stride), t.box.size[dim]-part.from[dim])
-	taps.from[dim], taps.size[dim] = low, high-low
+	t.summed.from[dim], t.summed.size[dim] = low, high-low
 }
 
 // interior returns the range of count outputs, counted from the first of them, that meet no padding.
@@ -122,11 +128,11 @@ func (a *Axis) interior(first, count int) (low, high int) {
 	return 0, 0
 }
 
-// avoidsPadding reports whether the job's outputs meet none that their sums do not skip.
-func (t *thread) avoidsPadding() bool {
+// avoidsPadding reports whether some outputs meet none that their sums do not skip.
+func (c *call) avoidsPadding(b *box) bool {
 	for dim := column; dim <= slice; dim++ {
-		a := t.axis(dim)
-		if start := t.box.from[dim]*a.Stride - a.Before; !t.skips[dim] && (start < 0 || a.span(t.box.size[dim]) > a.In-start) {
+		a := c.axis(dim)
+		if start := b.from[dim]*a.Stride - a.Before; (dim == slice || !c.skips[dim-column]) && (start < 0 || a.span(b.size[dim]) > a.In-start) {
 			return false
 		}
 	}
@@ -152,10 +158,10 @@ func (t *thread) findInPlace(x *source, b *box) {
 	x.shift = t.x.offset(&first)
 }
 
-// multiply computes a part of the sums, over a box of taps.
-func (t *thread) multiply(to *target, x *source, part box, taps *box) {
+// multiply computes a part of the sums, over the summed taps.
+func (t *thread) multiply(to *target, x *source, part box) {
 	rows, repeats, outer := t.orderLoops(to, &x.view, &part.size)
-	l, size := t.listTaps(x, taps), &part.size
+	l, size := t.listTaps(x), &part.size
 	p := gemm.Product{
 		Rows: size[rows], Columns: size[t.laneDim()], Depth: l.depth, Count: size[repeats], Taps: l.taps, Clamp: t.Activation.Clamp,
 		A:        gemm.Matrix{Stride: x.stride[rows], Step: x.stride[channel]},
@@ -165,7 +171,8 @@ func (t *thread) multiply(to *target, x *source, part box, taps *box) {
 		Residual: gemm.Matrix{Stride: to.residual.stride[rows]},
 	}
 	p.Next.A, p.Next.C, p.Next.Residual = x.stride[repeats], to.out.stride[repeats], to.residual.stride[repeats]
-	input, shift := &p.A.Ptr, x.shift+x.tapOffset(&taps.from)
+	input, shift := &p.A.Ptr, x.shift+x.tapOffset(&t.summed.from)+t.summed.from[sample]*x.stride[channel]
+	p.Clamp.On = p.Clamp.On && t.summed.from[sample]+t.stretch >= t.inputs
 	if t.planar { // the filters are the rows, and the input is B
 		p.A = gemm.Matrix{Ptr: t.weights.ptr, Stride: t.weights.stride[channel], Step: t.weights.stride[sample]}
 		p.B.Stride, p.Start = x.stride[channel], p.Start.T()
@@ -189,13 +196,19 @@ func (t *thread) orderLoops(to *target, x *view, size *coords) (rows, repeats, o
 			size[column], size[dim] = size[column]*size[dim], 1
 		}
 	}
-	switch short := size[column] < 2*t.Height; {
-	case short && size[sample] > max(size[column], size[row]):
-		return sample, column, row
-	case short && size[row] > size[column]:
-		return row, column, sample
+	if size[column] >= 4*t.Height {
+		return column, row, sample
 	}
-	return column, row, sample
+	usable := func(dim int) float64 {
+		const crowding = 2048 // rows that many bytes apart share too few sets of the nearest cache
+		if x.stride[dim]%crowding == 0 && size[column] > 2 {
+			return 1
+		}
+		return float64(size[dim])
+	}
+	best, _ := t.cheapestRows(float64(size[column]), usable(row), usable(sample))
+	order := [...][3]int{{column, row, sample}, {row, column, sample}, {sample, column, row}}[best]
+	return order[0], order[1], order[2]
 }
 
 // runInChunks does a product, a few taps or part of one at a time. Each chunk goes on from the last one's sums.
@@ -209,7 +222,7 @@ func (t *thread) runInChunks(p gemm.Product) {
 			p.Clamp.On = whole.Clamp.On && tap+together >= len(whole.Taps) && done+step >= whole.Depth
 			if t.streamsWeights {
 				bytes := len(p.Taps) * p.Depth * p.B.Stride
-				p.Ahead, p.AheadBytes = t.ahead(p.Taps[0].B+done*p.B.Stride+bytes, bytes)
+				p.Ahead, p.AheadBytes = t.ahead(&t.source, p.Taps[0].B+done*p.B.Stride+bytes, bytes)
 			}
 			t.tiles.Run(&p)
 			p.Start, p.Residual, p.Next.Residual = gemm.Matrix{}, p.C, p.Next.C

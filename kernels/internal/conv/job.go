@@ -21,6 +21,7 @@ type thread struct {
 	movers                    struct{ x, weights, bias, residual, out mover }
 	stagedTerms, inPlaceTerms terms
 	pointTaps                 []gemm.Tap
+	pointRuns                 []pointRun
 }
 
 // A job is one block of outputs by one panel of filters.
@@ -28,6 +29,7 @@ type job struct {
 	box          box
 	group, panel int
 	weights      view
+	summed       box // the taps that are being added; its samples are the inputs that weights holds
 	weightPoints unsafe.Pointer
 }
 
@@ -94,13 +96,15 @@ func (t *thread) locate(number int) {
 	size := t.extent()
 	t.box.size[channel] = t.panelSize(t.panel)[channel]
 	for dim := column; dim < dims; dim++ {
-		t.box.from[dim], block = block%t.blocks[dim]*t.block[dim], block/t.blocks[dim]
-		t.box.size[dim] = min(t.block[dim], size[dim]-t.box.from[dim])
+		if t.box.from[dim], t.box.size[dim] = 0, size[dim]; t.blocks[dim] > 1 {
+			index := block % t.blocks[dim]
+			t.box.from[dim], block = t.start(dim, index), block/t.blocks[dim]
+			t.box.size[dim] = min(t.start(dim, index+1), size[dim]) - t.box.from[dim]
+		}
 	}
 }
 
 func (t *thread) run() {
-	t.loadWeights()
 	out := t.out.part(t.group, t.panel).at(t.box.from)
 	to := target{out: out}
 	if !t.writesInPlace {
@@ -138,7 +142,7 @@ func (t *thread) moveBlock(m *mover, dst, src *view, size coords, activation *ge
 	if !m.ready {
 		var whole [dims]bool
 		for dim, all := range t.extent() {
-			whole[dim] = all%t.block[dim] == 0 && (dim != column || t.phases() == 1)
+			whole[dim] = (dim == channel && all%t.block[dim] == 0 || all == t.block[dim]*t.blocks[dim] && dim != channel) && (dim != column || t.phases() == 1)
 		}
 		m.prepare(t.worker, dst, src, t.block, whole, activation)
 	}
@@ -147,7 +151,7 @@ func (t *thread) moveBlock(m *mover, dst, src *view, size coords, activation *ge
 
 func (t *thread) loadResidual() view {
 	residual := t.residual.part(t.group, t.panel).at(t.box.from)
-	if residual.ptr == nil || t.isNative(&residual) {
+	if residual.ptr == nil || t.isNative(&residual, t.laneDim()) {
 		return residual
 	}
 	staged := t.blockScratch(&t.residuals)

@@ -65,11 +65,14 @@ func (c *call) patchFor(block coords) (p patch) {
 	return p
 }
 
-// joinsRows reports whether a block's rows fit the register tiles so badly, and meet so many
+// suitsJoiningRows reports whether rows of some length fit the register tiles so badly, and meet so many
 // filters, that it pays to stage them by tap: they then follow one another as one long row.
+func (c *call) suitsJoiningRows(columns int) bool {
+	return columns < 3*c.Height && columns%c.Height != 0 && c.inputs >= c.Lanes && c.outputs >= 2*c.Width
+}
+
 func (c *call) joinsRows(block coords) bool {
-	ragged := block[column] < 3*c.Height && block[column]%c.Height != 0 && block[row] > 1
-	return ragged && !c.skips[column] && !c.planar && !c.Transposed && !c.winograd.applies() && c.inputs >= c.Lanes && c.outputs >= 2*c.Width
+	return block[row] > 1 && !c.skips[0] && !c.planar && !c.Transposed && !c.winograd.applies() && c.suitsJoiningRows(block[column])
 }
 
 // scratchOrder returns the dims of an image in scratch, from the innermost.
@@ -86,8 +89,8 @@ type stretch struct {
 	input          int // the one at low
 }
 
-// stretch returns the one that starts with a tap, for some outputs.
-func (t *thread) stretch(b *box, dim, tap int) (s stretch) {
+// reach returns the stretch that starts with a tap, for some outputs.
+func (t *thread) reach(b *box, dim, tap int) (s stretch) {
 	a, count, step := t.axis(dim), b.size[dim], 1
 	if t.patch.apart[dim] {
 		count, step = count+(a.Kernel-1-tap)/t.patch.period[dim], a.Stride
@@ -114,14 +117,14 @@ func (t *thread) stage(b box) bool {
 	last.from[sample], last.from[channel], last.size[channel] = b.from[sample], b.from[channel], b.size[channel]
 	t.stagedBox, t.stagedFrom = b, x.ptr
 	for k := range t.patch.period[slice] {
-		slices := t.stretch(&b, slice, k)
+		slices := t.reach(&b, slice, k)
 		for j := range t.patch.period[row] {
-			rows := t.stretch(&b, row, j)
+			rows := t.reach(&b, row, j)
 			if slices.low == slices.high {
 				rows.high = rows.low
 			}
 			for i := range t.patch.period[column] {
-				columns, patch := t.stretch(&b, column, i), t.staged.plus(i*t.patch.phase[column]+j*t.patch.phase[row]+k*t.patch.phase[slice])
+				columns, patch := t.reach(&b, column, i), t.staged.plus(i*t.patch.phase[column]+j*t.patch.phase[row]+k*t.patch.phase[slice])
 				if last != b {
 					t.pad(patch.ptr, &b, rows, columns)
 				}

@@ -60,7 +60,8 @@ func (p *Problem) reachesEachOnce() bool {
 // scatter does a job of a transposed convolution. It adds up the taps in sums, which may be out itself.
 func (t *thread) scatter(out, sums view) {
 	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
-	weights, size, phases := t.weights, t.box.size, t.phases()
+	size, phases := t.box.size, t.phases()
+	t.summed.size = t.summedTaps()
 	for phase := range min(phases, size[column]) {
 		size[column] = ints.CeilDiv(t.box.size[column]-phase, phases)
 		start := bias.ptr
@@ -68,18 +69,26 @@ func (t *thread) scatter(out, sums view) {
 			t.moveBlock(&t.movers.residual, &sums, &bias, size, nil)
 			start = nil
 		}
-		for tap := (coords{}); tap[slice] < t.kernel[2]; tap[slice]++ {
-			for tap[row] = 0; tap[row] < t.kernel[1]; tap[row]++ {
-				for tap[column] = 0; tap[column] < t.kernel[0]; tap[column] += t.joinedTaps() {
-					t.weights = weights.at(tap)
-					t.addTap(&sums, &tap, phase, start)
-				}
-			}
+		for first := 0; first < t.inputs; first, start = first+t.stretch, nil {
+			t.loadWeights(first)
+			t.addTaps(&sums, phase, start)
 		}
 		if !t.writesInPlace {
 			apart := out.at(coords{column: phase})
 			apart.stride[column] *= phases
 			t.moveBlock(&t.movers.out, &apart, &sums, size, nil)
+		}
+	}
+}
+
+func (t *thread) addTaps(sums *view, phase int, start unsafe.Pointer) {
+	weights := t.weights
+	for tap := (coords{}); tap[slice] < t.kernel[2]; tap[slice]++ {
+		for tap[row] = 0; tap[row] < t.kernel[1]; tap[row]++ {
+			for tap[column] = 0; tap[column] < t.kernel[0]; tap[column] += t.joinedTaps() {
+				t.weights.ptr = weights.address(&tap)
+				t.addTap(sums, &tap, phase, start)
+			}
 		}
 	}
 }
@@ -119,7 +128,7 @@ func (t *thread) addTap(sums *view, tap *coords, phase int, start unsafe.Pointer
 		return
 	}
 	inputs.size[channel] *= joined
-	t.multiply(&to, &x, box{size: inputs.size}, &box{size: t.summedTaps()})
+	t.multiply(&to, &x, box{size: inputs.size})
 }
 
 // stageForTap returns some inputs in the patch, which also gets those of the job's other taps where it has room.

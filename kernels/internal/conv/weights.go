@@ -88,12 +88,14 @@ func (b *bank) packedLayout(dtype strided.DType) view {
 	return v
 }
 
-// pack copies one panel, to which dst and src both point.
-func (b *bank) pack(w *dispatch.Worker, m *mover, dst, src view, panel int) {
+// pack copies some of one panel, to which dst and src both point. The first size is the largest.
+func (b *bank) pack(w *dispatch.Worker, m *mover, dst, src *view, size coords) {
 	if !m.ready {
-		m.prepare(w, &dst, &src, b.panelSize(0), [dims]bool{false, true, true, true, true}, nil)
+		most := size
+		most[channel] = b.panelSize(0)[channel]
+		m.prepare(w, dst, src, most, [dims]bool{false, true, true, true, size[sample] == b.inputs}, nil)
 	}
-	m.move(dst.ptr, src.ptr, b.panelSize(panel))
+	m.move(dst.ptr, src.ptr, size)
 }
 
 // Packed is weights in the forms that the loops read. It never changes once made.
@@ -142,8 +144,8 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	var m mover
 	for group := range b.groups {
 		for panel := range b.panels() {
-			dst := form.panels.part(group, panel)
-			b.pack(worker, &m, dst, src.part(group, panel), panel)
+			dst, from := form.panels.part(group, panel), src.part(group, panel)
+			b.pack(worker, &m, &dst, &from, b.panelSize(panel))
 			form.finite = form.finite && isFinite(dst)
 			if form.winograd.applies() {
 				points := form.points.part(group, panel)
@@ -179,17 +181,26 @@ type slot struct {
 
 // slotLayout returns the layout of a slot's panel.
 func (c *call) slotLayout() view {
-	if !c.joinsTaps {
-		return c.packedLayout(c.DType)
+	b := c.bank
+	b.inputs = c.stretch
+	size, order := b.panelSize(0), coords{channel, column, sample, row, slice}
+	switch {
+	case c.joinsTaps:
+	// Taps that stay inside their inputs take one plain transpose. An even number would crowd a few sets of the cache.
+	case c.source.stride[column] == c.source.dtype.Size() && c.taps()%2 == 1 && c.inputs >= c.Lanes:
+		size[channel], order = c.Width, coords{channel, column, row, slice, sample}
+	default:
+		return b.packedLayout(c.DType)
 	}
-	v, bytes := dense(c.DType, c.panelSize(0), coords{channel, column, sample, row, slice})
+	v, bytes := dense(c.DType, size, order)
 	v.panel = bytes
 	return v
 }
 
-// loadWeights points the thread at the weights of its job, and packs them if it must.
-func (t *thread) loadWeights() {
+// loadWeights points the thread at its job's weights for a stretch of the inputs, and packs them if it must.
+func (t *thread) loadWeights(first int) {
 	t.weights, t.weightPoints = t.source.part(t.group, t.panel), t.points.part(t.group, t.panel).ptr
+	t.summed.from[sample], t.summed.size[sample] = first, min(t.stretch, t.inputs-first)
 	if t.slots == 0 {
 		return
 	}
@@ -202,8 +213,10 @@ func (t *thread) loadWeights() {
 			s.points = t.worker.Scratch(t.points.panel)
 		}
 	}
-	if layout.ptr = s.panels; s.holds != index {
-		t.pack(t.worker, &t.movers.weights, layout, t.weights, t.panel)
+	if layout.ptr = s.panels; s.holds != index || t.stretch < t.inputs {
+		from, size := t.weights.at(coords{sample: first}), t.panelSize(t.panel)
+		size[sample] = t.summed.size[sample]
+		t.pack(t.worker, &t.movers.weights, &layout, &from, size)
 		if t.winograd.applies() {
 			points := t.points.in(s.points)
 			t.winograd.transformWeights(&t.transformArgs, &t.bank, &points, &layout)
@@ -212,11 +225,11 @@ func (t *thread) loadWeights() {
 	s.holds, t.weights, t.weightPoints = index, layout, s.points
 }
 
-// ahead returns some bytes of the packed panels, from an offset in the job's on, or as many as are left.
-func (t *thread) ahead(offset, bytes int) (unsafe.Pointer, int) {
-	offset += t.group*t.source.group + t.panel*t.source.panel
-	if bytes = min(bytes, t.groups*t.source.group-offset); bytes <= 0 {
+// ahead returns some bytes of a packed form, from an offset in the job's panel on, or as many as are left.
+func (t *thread) ahead(form *view, offset, bytes int) (unsafe.Pointer, int) {
+	offset += t.group*form.group + t.panel*form.panel
+	if bytes = min(bytes, t.groups*form.group-offset); bytes <= 0 {
 		return nil, 0
 	}
-	return unsafe.Add(t.source.ptr, offset), bytes
+	return unsafe.Add(form.ptr, offset), bytes
 }

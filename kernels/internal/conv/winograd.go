@@ -42,18 +42,15 @@ func (w winograd) applies() bool { return w != winograd{} }
 
 func (w winograd) allPoints() int { return w[0].Points() * w[1].Points() }
 
-// replacing returns w with one scheme in place of another.
-func (w winograd) replacing(old, s asm.Scheme, axes ...int) winograd {
-	for _, i := range axes {
-		if w[i] == old {
-			w[i] = s
+// ofWeights returns the schemes by which the weights are transformed.
+func (w winograd) ofWeights() winograd {
+	for axis, s := range w {
+		if s == asm.TwoOutputs {
+			w[axis] = asm.FourOutputs
 		}
 	}
 	return w
 }
-
-// ofWeights returns the schemes by which the weights are transformed.
-func (w winograd) ofWeights() winograd { return w.replacing(asm.TwoOutputs, asm.FourOutputs, 0, 1) }
 
 // tiles returns how many cover n outputs. Under a dilation, each tile has outputs that lie that far apart.
 func (a *Axis) tiles(s asm.Scheme, n int) int {
@@ -125,9 +122,11 @@ func (t *thread) pointsScratch(channels, slices int) (v view) {
 // sumByWinograd does the job's sums. It reports false if some are not finite, for then an
 // infinity or a NaN may have spread through a tile, and they must be done again directly.
 func (t *thread) sumByWinograd(to *target) bool {
+	t.loadWeights(0)
 	tr, b := &t.transformed, t.box
 	if tr.inputs.ptr == nil {
 		tr.inputs, tr.products = t.pointsScratch(t.inputs, t.kernel[2]), t.pointsScratch(t.Width, 1)
+		t.listPoints()
 	}
 	if b.size[channel] = t.inputs; tr.box != b || tr.group != t.group {
 		tr.box, tr.group = b, t.group
@@ -139,28 +138,46 @@ func (t *thread) sumByWinograd(to *target) bool {
 	return t.transformOutput(to)
 }
 
-func (t *thread) multiplyPoints() {
-	w, x, products := t.winograd, &t.transformed.inputs, &t.transformed.products
-	t.pointTaps = t.pointTaps[:0]
+// A pointRun is some points along the columns, whose products one call does. Its offsets are those of the first.
+type pointRun struct{ inputs, weights, products, count, nextWeights int }
+
+// listPoints cuts the points into runs whose weights are evenly spaced, and few enough to fetch ahead.
+func (t *thread) listPoints() {
+	w, tr, apart := t.winograd, &t.transformed, t.points.stride[column]
+	t.pointTaps, t.pointRuns = t.pointTaps[:0], t.pointRuns[:0]
 	for z := range t.kernel[2] {
-		t.pointTaps = append(t.pointTaps, gemm.Tap{A: z * x.stride[slice], B: z * t.points.stride[slice]})
+		t.pointTaps = append(t.pointTaps, gemm.Tap{A: z * tr.inputs.stride[slice], B: z * t.points.stride[slice]})
 	}
+	most := max(t.worker.Caches.L2/8/apart, 1)
+	for point := (coords{}); point[row] < w[1].Points(); point[row]++ {
+		for point[column] = 0; point[column] < w[0].Points(); {
+			weight := coords{column: w[0].Weight(point[column]), row: w[1].Weight(point[row])}
+			run := pointRun{tr.inputs.offset(&point), t.points.offset(&weight), tr.products.offset(&point), min(w[0].Weights()-weight[column], most), apart}
+			if weight[column] == w[0].Weights()-1 { // the rest share the last weight
+				run.count, run.nextWeights = w[0].Points()-point[column], 0
+			}
+			t.pointRuns = append(t.pointRuns, run)
+			point[column] += run.count
+		}
+	}
+}
+
+func (t *thread) multiplyPoints() {
+	x, products := &t.transformed.inputs, &t.transformed.products
 	p := gemm.Product{
-		Rows: t.tilesIn(w, &t.box.size), Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Taps: t.pointTaps,
+		Rows: t.tilesIn(t.winograd, &t.box.size), Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Taps: t.pointTaps,
 		A: gemm.Matrix{Stride: x.stride[sample], Step: t.Size},
 		B: gemm.Panels{Stride: t.points.stride[sample]},
 		C: gemm.Matrix{Stride: products.stride[sample]},
 	}
 	p.Next.A, p.Next.C = x.stride[column], products.stride[column]
-	for point := (coords{}); point[row] < w[1].Points(); point[row]++ {
-		for point[column] = 0; point[column] < w[0].Points(); point[column] += p.Count {
-			weight := coords{column: w[0].Weight(point[column]), row: w[1].Weight(point[row])}
-			if p.Count, p.Next.B = w[0].Weights()-weight[column], t.points.stride[column]; point[column] > 0 {
-				p.Count, p.Next.B = w[0].Points()-point[column], 0 // the rest share the last weight
-			}
-			p.A.Ptr, p.B.Ptr, p.C.Ptr = x.address(&point), unsafe.Add(t.weightPoints, t.points.offset(&weight)), products.address(&point)
-			t.tiles.Run(&p)
+	for i, run := range t.pointRuns {
+		p.A.Ptr, p.B.Ptr, p.C.Ptr = unsafe.Add(x.ptr, run.inputs), unsafe.Add(t.weightPoints, run.weights), unsafe.Add(products.ptr, run.products)
+		if p.Count, p.Next.B = run.count, run.nextWeights; t.streamsWeights {
+			next, panels := &t.pointRuns[(i+1)%len(t.pointRuns)], (i+1)/len(t.pointRuns)
+			p.Ahead, p.AheadBytes = t.ahead(&t.points, panels*t.points.panel+next.weights, (next.count-1)*next.nextWeights+t.points.stride[column])
 		}
+		t.tiles.Run(&p)
 	}
 }
 

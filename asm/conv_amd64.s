@@ -43,17 +43,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -467,17 +467,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -791,17 +791,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -1049,17 +1049,17 @@ loop111:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       264(AX), SI
+	MOVQ       272(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       272(AX), DI
+	MOVQ       280(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       248(AX), R10
-	MOVQ       256(AX), R11
+	MOVQ       256(AX), R10
+	MOVQ       264(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -1455,17 +1455,17 @@ loop147:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       264(AX), SI
+	MOVQ       272(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       272(AX), DI
+	MOVQ       280(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       248(AX), R10
-	MOVQ       256(AX), R11
+	MOVQ       256(AX), R10
+	MOVQ       264(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -1749,16 +1749,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -1766,10 +1766,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y7
 	MOVQ         16(R10), R12
@@ -2301,16 +2301,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -2318,10 +2318,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y3
 	MOVQ         16(R10), R12
@@ -2709,16 +2709,16 @@ loop88:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -2726,10 +2726,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y1
 	MOVQ         16(R10), R12
@@ -3067,17 +3067,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -3085,7 +3085,7 @@ loop4:
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y7
@@ -3529,17 +3529,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -3547,7 +3547,7 @@ loop42:
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y3
@@ -3875,17 +3875,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -3893,7 +3893,7 @@ loop80:
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y1
@@ -4147,17 +4147,17 @@ loop111:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       264(AX), SI
+	MOVQ       272(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       272(AX), DI
+	MOVQ       280(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       248(AX), R10
-	MOVQ       256(AX), R11
+	MOVQ       256(AX), R10
+	MOVQ       264(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -4165,7 +4165,7 @@ loop111:
 	PCALIGN    $0x40
 
 loop113:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y8
@@ -4591,17 +4591,17 @@ loop147:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       264(AX), SI
+	MOVQ       272(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       272(AX), DI
+	MOVQ       280(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       248(AX), R10
-	MOVQ       256(AX), R11
+	MOVQ       256(AX), R10
+	MOVQ       264(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -4609,7 +4609,7 @@ loop147:
 	PCALIGN    $0x40
 
 loop149:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Y2
@@ -4886,13 +4886,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -4984,11 +4984,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -5158,28 +5158,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  352(AX), DX
+	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  344(AX), SI
+	MOVQ  352(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  248(AX), DI
-	ADDQ  DI, SI
 	MOVQ  256(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  304(AX), R9
-	MOVQ  280(AX), R10
-	MOVQ  272(AX), R11
+	ADDQ  DI, SI
+	MOVQ  264(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  312(AX), R9
+	MOVQ  288(AX), R10
+	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -5195,7 +5195,7 @@ endif8:
 	VMOVUPS (SI), Y2
 
 endif9:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -5211,8 +5211,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5263,7 +5263,7 @@ endif19:
 	VMOVUPS (R11), Y7
 
 endif20:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y5, Y8
 	VFNMADD231PS Y0, Y3, Y8
@@ -5307,8 +5307,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5380,7 +5380,7 @@ endif33:
 	VMOVUPS (R11), Y10
 
 endif34:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y11
 	VFNMADD231PS Y0, Y2, Y11
@@ -5420,8 +5420,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5458,7 +5458,7 @@ endif40:
 	VMOVUPS (R11), Y5
 
 endif41:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y6
 	VFMADD213PS  Y4, Y3, Y6
@@ -5484,11 +5484,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -5661,28 +5661,28 @@ endif3:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         352(AX), DX
+	MOVQ         360(AX), DX
 	IMULQ        BX, DX
-	MOVQ         344(AX), SI
+	MOVQ         352(AX), SI
 	ADDQ         SI, DX
 	MOVQ         32(AX), SI
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         CX, SI
-	MOVQ         248(AX), DI
-	ADDQ         DI, SI
 	MOVQ         256(AX), DI
-	MOVQ         296(AX), R8
-	MOVQ         304(AX), R9
-	MOVQ         280(AX), R10
-	MOVQ         272(AX), R11
+	ADDQ         DI, SI
+	MOVQ         264(AX), DI
+	MOVQ         304(AX), R8
+	MOVQ         312(AX), R9
+	MOVQ         288(AX), R10
+	MOVQ         280(AX), R11
 	CMPQ         R11, $+0
 	JNE          endif54
 
 loop55:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -5698,7 +5698,7 @@ endif57:
 	VMASKMOVPS (SI), Y3, Y2
 
 endif58:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -5714,8 +5714,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5766,7 +5766,7 @@ endif68:
 	VMASKMOVPS (R11), Y3, Y8
 
 endif69:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
 	VFNMADD231PS Y0, Y4, Y9
@@ -5810,8 +5810,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5883,7 +5883,7 @@ endif82:
 	VMASKMOVPS (R11), Y3, Y11
 
 endif83:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y7, Y12
 	VFNMADD231PS Y0, Y2, Y12
@@ -5923,8 +5923,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -5961,7 +5961,7 @@ endif89:
 	VMASKMOVPS (R11), Y3, Y6
 
 endif90:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y7
 	VFMADD213PS  Y5, Y4, Y7
@@ -5987,11 +5987,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), CX
-	MOVQ  320(AX), SI
-	MOVQ  256(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  264(AX), R9
+	MOVQ  320(AX), CX
+	MOVQ  328(AX), SI
+	MOVQ  264(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -6223,10 +6223,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
+	MOVQ  256(AX), SI
 	ADDQ  SI, DX
-	MOVQ  296(AX), SI
-	MOVQ  272(AX), DI
+	MOVQ  304(AX), SI
+	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -6234,13 +6234,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -6354,7 +6354,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+32, SI
 
 endif4:
@@ -6368,16 +6368,16 @@ endif4:
 	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    368(AX), R9
-	MOVQ    352(AX), R10
+	MOVQ    376(AX), R9
+	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    344(AX), R11
+	MOVQ    352(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Y4
-	MOVQ    288(AX), R10
-	MOVQ    264(AX), R11
+	MOVQ    296(AX), R10
+	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -6390,7 +6390,7 @@ loop14:
 	JEQ         endif15
 	VMOVUPS     (R8), Y6
 	VADDPS      Y6, Y5, Y5
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif15:
@@ -6404,7 +6404,7 @@ endif15:
 
 endif16:
 	VMOVUPS Y5, (DI)
-	MOVQ    320(AX), SI
+	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
@@ -6454,7 +6454,7 @@ loop19:
 	CMPQ         R11, $+0
 	JEQ          endif20
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -6476,7 +6476,7 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif20:
@@ -6496,7 +6496,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -6514,7 +6514,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -6570,7 +6570,7 @@ loop30:
 	CMPQ         R11, $+0
 	JEQ          endif31
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -6592,7 +6592,7 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif31:
@@ -6612,7 +6612,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -6630,7 +6630,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -6662,7 +6662,7 @@ loop39:
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -6672,7 +6672,7 @@ loop39:
 	VADDPS       Y5, Y7, Y7
 
 endif41:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif40:
@@ -6688,7 +6688,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -6696,7 +6696,7 @@ endif42:
 	VMOVUPS Y7, (R11)
 
 endif43:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -6730,10 +6730,10 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         248(AX), SI
+	MOVQ         256(AX), SI
 	ADDQ         SI, DX
-	MOVQ         296(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         304(AX), SI
+	MOVQ         280(AX), DI
 	CMPQ         DI, $+0
 	JEQ          endif45
 	MOVQ         32(AX), DX
@@ -6741,13 +6741,13 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         248(AX), SI
-	ADDQ         SI, DX
 	MOVQ         256(AX), SI
-	MOVQ         296(AX), DI
-	MOVQ         304(AX), R8
-	MOVQ         280(AX), R9
-	MOVQ         272(AX), R10
+	ADDQ         SI, DX
+	MOVQ         264(AX), SI
+	MOVQ         304(AX), DI
+	MOVQ         312(AX), R8
+	MOVQ         288(AX), R9
+	MOVQ         280(AX), R10
 	CMPQ         R10, $+2
 	JNE          endif47
 
@@ -6861,7 +6861,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+32, SI
 
 endif45:
@@ -6875,16 +6875,16 @@ endif45:
 	MOVQ       136(AX), R9
 	ADDQ       R9, R8
 	ADDQ       CX, R8
-	MOVQ       368(AX), R9
-	MOVQ       352(AX), R10
+	MOVQ       376(AX), R9
+	MOVQ       360(AX), R10
 	IMULQ      BX, R10
-	MOVQ       344(AX), R11
+	MOVQ       352(AX), R11
 	ADDQ       R11, R10
 	SUBQ       R10, R9
 	MOVQ       112(AX), R10
 	VMASKMOVPS (R10)(CX*1), Y5, Y4
-	MOVQ       288(AX), CX
-	MOVQ       264(AX), R10
+	MOVQ       296(AX), CX
+	MOVQ       272(AX), R10
 	CMPQ       R10, $+0
 	JNE        endif54
 
@@ -6897,7 +6897,7 @@ loop55:
 	JEQ         endif56
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPS      Y7, Y6, Y6
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif56:
@@ -6911,7 +6911,7 @@ endif56:
 
 endif57:
 	VMASKMOVPS Y6, Y5, (DI)
-	MOVQ       320(AX), SI
+	MOVQ       328(AX), SI
 	ADDQ       SI, DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
@@ -6961,7 +6961,7 @@ loop60:
 	CMPQ         R10, $+0
 	JEQ          endif61
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -6983,7 +6983,7 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif61:
@@ -7003,7 +7003,7 @@ endif61:
 
 endif65:
 	MOVQ       DI, R10
-	MOVQ       312(AX), R11
+	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif66
@@ -7021,7 +7021,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -7077,7 +7077,7 @@ loop71:
 	CMPQ         R10, $+0
 	JEQ          endif72
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -7099,7 +7099,7 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif72:
@@ -7119,7 +7119,7 @@ endif72:
 
 endif76:
 	MOVQ       DI, R10
-	MOVQ       312(AX), R11
+	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif77
@@ -7137,7 +7137,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -7169,7 +7169,7 @@ loop80:
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -7179,7 +7179,7 @@ loop80:
 	VADDPS       Y6, Y8, Y8
 
 endif82:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif81:
@@ -7195,7 +7195,7 @@ endif81:
 
 endif83:
 	MOVQ       DI, R10
-	MOVQ       312(AX), R11
+	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif84
@@ -7203,7 +7203,7 @@ endif83:
 	VMASKMOVPS Y8, Y5, (R10)
 
 endif84:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -7222,7 +7222,7 @@ endif44:
 	VPTEST Y3, Y3
 	JEQ    endif85
 	MOVQ   $+1, BX
-	MOVQ   BX, 384(AX)
+	MOVQ   BX, 392(AX)
 
 endif85:
 	VZEROUPPER
@@ -7286,17 +7286,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -7875,17 +7875,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -8299,17 +8299,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -8623,17 +8623,17 @@ loop118:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -8880,17 +8880,17 @@ loop149:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        264(AX), SI
+	MOVQ        272(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        272(AX), DI
+	MOVQ        280(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        248(AX), R10
-	MOVQ        256(AX), R11
+	MOVQ        256(AX), R10
+	MOVQ        264(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -9286,17 +9286,17 @@ loop185:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        264(AX), SI
+	MOVQ        272(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        272(AX), DI
+	MOVQ        280(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        248(AX), R10
-	MOVQ        256(AX), R11
+	MOVQ        256(AX), R10
+	MOVQ        264(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -9581,16 +9581,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -9598,10 +9598,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z14
 	MOVQ         16(R10), R12
@@ -10374,16 +10374,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -10391,10 +10391,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z7
 	MOVQ         16(R10), R12
@@ -10925,16 +10925,16 @@ loop88:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -10942,10 +10942,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z3
 	MOVQ         16(R10), R12
@@ -11332,16 +11332,16 @@ loop130:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -11349,10 +11349,10 @@ loop130:
 	PCALIGN      $0x40
 
 loop132:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z1
 	MOVQ         16(R10), R12
@@ -11696,17 +11696,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -11714,7 +11714,7 @@ loop4:
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z14
@@ -12351,17 +12351,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -12369,7 +12369,7 @@ loop42:
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
@@ -12813,17 +12813,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -12831,7 +12831,7 @@ loop80:
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z3
@@ -13159,17 +13159,17 @@ loop118:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -13177,7 +13177,7 @@ loop118:
 	PCALIGN $0x40
 
 loop120:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z1
@@ -13430,17 +13430,17 @@ loop149:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        264(AX), SI
+	MOVQ        272(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        272(AX), DI
+	MOVQ        280(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        248(AX), R10
-	MOVQ        256(AX), R11
+	MOVQ        256(AX), R10
+	MOVQ        264(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -13448,7 +13448,7 @@ loop149:
 	PCALIGN     $0x40
 
 loop151:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
@@ -13874,17 +13874,17 @@ loop185:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        264(AX), SI
+	MOVQ        272(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        272(AX), DI
+	MOVQ        280(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        248(AX), R10
-	MOVQ        256(AX), R11
+	MOVQ        256(AX), R10
+	MOVQ        264(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -13892,7 +13892,7 @@ loop185:
 	PCALIGN     $0x40
 
 loop187:
-	MOVQ        280(AX), R12
+	MOVQ        288(AX), R12
 	MOVQ        40(R10), R13
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z1
@@ -14171,13 +14171,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -14267,11 +14267,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -14410,28 +14410,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  352(AX), DX
+	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  344(AX), SI
+	MOVQ  352(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  248(AX), DI
-	ADDQ  DI, SI
 	MOVQ  256(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  304(AX), R9
-	MOVQ  280(AX), R10
-	MOVQ  272(AX), R11
+	ADDQ  DI, SI
+	MOVQ  264(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  312(AX), R9
+	MOVQ  288(AX), R10
+	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -14447,7 +14447,7 @@ endif8:
 	VMOVUPS (SI), Z6
 
 endif9:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -14463,8 +14463,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14515,7 +14515,7 @@ endif19:
 	VMOVUPS (R11), Z11
 
 endif20:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
@@ -14554,8 +14554,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14627,7 +14627,7 @@ endif33:
 	VMOVUPS (R11), Z14
 
 endif34:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
@@ -14663,8 +14663,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14701,7 +14701,7 @@ endif40:
 	VMOVUPS (R11), Z9
 
 endif41:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PS  Z3, Z7, Z10
@@ -14727,11 +14727,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -14894,28 +14894,28 @@ endif3:
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
-	MOVQ  352(AX), DX
+	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  344(AX), SI
+	MOVQ  352(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  248(AX), DI
-	ADDQ  DI, SI
 	MOVQ  256(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  304(AX), R9
-	MOVQ  280(AX), R10
-	MOVQ  272(AX), R11
+	ADDQ  DI, SI
+	MOVQ  264(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  312(AX), R9
+	MOVQ  288(AX), R10
+	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif54
 
 loop55:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -14931,7 +14931,7 @@ endif57:
 	VMOVDQU32.Z (SI), K1, Z6
 
 endif58:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -14947,8 +14947,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -14999,7 +14999,7 @@ endif68:
 	VMOVDQU32.Z (R11), K1, Z11
 
 endif69:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
@@ -15038,8 +15038,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -15111,7 +15111,7 @@ endif82:
 	VMOVDQU32.Z (R11), K1, Z14
 
 endif83:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
@@ -15147,8 +15147,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -15185,7 +15185,7 @@ endif89:
 	VMOVDQU32.Z (R11), K1, Z9
 
 endif90:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PS  Z3, Z7, Z10
@@ -15211,11 +15211,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), CX
-	MOVQ  320(AX), SI
-	MOVQ  256(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  264(AX), R9
+	MOVQ  320(AX), CX
+	MOVQ  328(AX), SI
+	MOVQ  264(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -15432,10 +15432,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
+	MOVQ  256(AX), SI
 	ADDQ  SI, DX
-	MOVQ  296(AX), SI
-	MOVQ  272(AX), DI
+	MOVQ  304(AX), SI
+	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -15443,13 +15443,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -15552,7 +15552,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+64, SI
 
 endif4:
@@ -15566,16 +15566,16 @@ endif4:
 	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    368(AX), R9
-	MOVQ    352(AX), R10
+	MOVQ    376(AX), R9
+	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    344(AX), R11
+	MOVQ    352(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Z10
-	MOVQ    288(AX), R10
-	MOVQ    264(AX), R11
+	MOVQ    296(AX), R10
+	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -15588,7 +15588,7 @@ loop14:
 	JEQ         endif15
 	VMOVUPS     (R8), Z12
 	VADDPS      Z12, Z11, Z11
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif15:
@@ -15602,7 +15602,7 @@ endif15:
 
 endif16:
 	VMOVUPS Z11, (DI)
-	MOVQ    320(AX), SI
+	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
@@ -15648,7 +15648,7 @@ loop19:
 	CMPQ        R11, $+0
 	JEQ         endif20
 	MOVQ        R8, R11
-	MOVQ        328(AX), R12
+	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -15670,7 +15670,7 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif20:
@@ -15690,7 +15690,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -15708,7 +15708,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -15760,7 +15760,7 @@ loop30:
 	CMPQ        R11, $+0
 	JEQ         endif31
 	MOVQ        R8, R11
-	MOVQ        328(AX), R12
+	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -15782,7 +15782,7 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif31:
@@ -15802,7 +15802,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -15820,7 +15820,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -15849,7 +15849,7 @@ loop39:
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Z11
 	VADDPS       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -15859,7 +15859,7 @@ loop39:
 	VADDPS       Z11, Z13, Z13
 
 endif41:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif40:
@@ -15875,7 +15875,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Z15, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -15883,7 +15883,7 @@ endif42:
 	VMOVUPS Z13, (R11)
 
 endif43:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -15916,10 +15916,10 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
+	MOVQ  256(AX), SI
 	ADDQ  SI, DX
-	MOVQ  296(AX), SI
-	MOVQ  272(AX), DI
+	MOVQ  304(AX), SI
+	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif45
 	MOVQ  32(AX), DX
@@ -15927,13 +15927,13 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif47
 
@@ -16036,7 +16036,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+64, SI
 
 endif45:
@@ -16050,16 +16050,16 @@ endif45:
 	MOVQ        136(AX), R9
 	ADDQ        R9, R8
 	ADDQ        CX, R8
-	MOVQ        368(AX), R9
-	MOVQ        352(AX), R10
+	MOVQ        376(AX), R9
+	MOVQ        360(AX), R10
 	IMULQ       BX, R10
-	MOVQ        344(AX), R11
+	MOVQ        352(AX), R11
 	ADDQ        R11, R10
 	SUBQ        R10, R9
 	MOVQ        112(AX), R10
 	VMOVDQU32.Z (R10)(CX*1), K1, Z10
-	MOVQ        288(AX), CX
-	MOVQ        264(AX), R10
+	MOVQ        296(AX), CX
+	MOVQ        272(AX), R10
 	CMPQ        R10, $+0
 	JNE         endif54
 
@@ -16072,7 +16072,7 @@ loop55:
 	JEQ         endif56
 	VMOVDQU32.Z (R8), K1, Z12
 	VADDPS      Z12, Z11, Z11
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif56:
@@ -16086,7 +16086,7 @@ endif56:
 
 endif57:
 	VMOVDQU32 Z11, K1, (DI)
-	MOVQ      320(AX), SI
+	MOVQ      328(AX), SI
 	ADDQ      SI, DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
@@ -16132,7 +16132,7 @@ loop60:
 	CMPQ        R10, $+0
 	JEQ         endif61
 	MOVQ        R8, R10
-	MOVQ        328(AX), R11
+	MOVQ        336(AX), R11
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -16154,7 +16154,7 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif61:
@@ -16174,7 +16174,7 @@ endif61:
 
 endif65:
 	MOVQ      DI, R10
-	MOVQ      312(AX), R11
+	MOVQ      320(AX), R11
 	VMOVDQU32 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif66
@@ -16192,7 +16192,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -16244,7 +16244,7 @@ loop71:
 	CMPQ        R10, $+0
 	JEQ         endif72
 	MOVQ        R8, R10
-	MOVQ        328(AX), R11
+	MOVQ        336(AX), R11
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -16266,7 +16266,7 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif72:
@@ -16286,7 +16286,7 @@ endif72:
 
 endif76:
 	MOVQ      DI, R10
-	MOVQ      312(AX), R11
+	MOVQ      320(AX), R11
 	VMOVDQU32 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif77
@@ -16304,7 +16304,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -16333,7 +16333,7 @@ loop80:
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMOVDQU32.Z  (R10), K1, Z11
 	VADDPS       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -16343,7 +16343,7 @@ loop80:
 	VADDPS       Z11, Z13, Z13
 
 endif82:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif81:
@@ -16359,7 +16359,7 @@ endif81:
 
 endif83:
 	MOVQ      DI, R10
-	MOVQ      312(AX), R11
+	MOVQ      320(AX), R11
 	VMOVDQU32 Z15, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif84
@@ -16367,7 +16367,7 @@ endif83:
 	VMOVDQU32 Z13, K1, (R10)
 
 endif84:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -16386,7 +16386,7 @@ endif44:
 	KORTESTW K1, K1
 	JEQ      endif85
 	MOVQ     $+1, BX
-	MOVQ     BX, 384(AX)
+	MOVQ     BX, 392(AX)
 
 endif85:
 	VZEROUPPER
@@ -16431,17 +16431,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -16855,17 +16855,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -17179,17 +17179,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -17437,17 +17437,17 @@ loop111:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       264(AX), SI
+	MOVQ       272(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       272(AX), DI
+	MOVQ       280(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       248(AX), R10
-	MOVQ       256(AX), R11
+	MOVQ       256(AX), R10
+	MOVQ       264(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -17843,17 +17843,17 @@ loop147:
 	MOVQ       24(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       264(AX), SI
+	MOVQ       272(AX), SI
 	ADDQ       SI, DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       272(AX), DI
+	MOVQ       280(AX), DI
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
 	MOVQ       56(AX), R9
-	MOVQ       248(AX), R10
-	MOVQ       256(AX), R11
+	MOVQ       256(AX), R10
+	MOVQ       264(AX), R11
 	IMUL3Q     $+48, R11, R11
 	ADDQ       R10, R11
 	CMPQ       R10, R11
@@ -18137,16 +18137,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -18154,10 +18154,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y7
 	MOVQ         16(R10), R12
@@ -18689,16 +18689,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -18706,10 +18706,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y3
 	MOVQ         16(R10), R12
@@ -19097,16 +19097,16 @@ loop88:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -19114,10 +19114,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Y1
 	MOVQ         16(R10), R12
@@ -19447,13 +19447,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -19545,11 +19545,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -19719,28 +19719,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  352(AX), DX
+	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  344(AX), SI
+	MOVQ  352(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  248(AX), DI
-	ADDQ  DI, SI
 	MOVQ  256(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  304(AX), R9
-	MOVQ  280(AX), R10
-	MOVQ  272(AX), R11
+	ADDQ  DI, SI
+	MOVQ  264(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  312(AX), R9
+	MOVQ  288(AX), R10
+	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -19756,7 +19756,7 @@ endif8:
 	VMOVUPS (SI), Y2
 
 endif9:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -19772,8 +19772,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -19824,7 +19824,7 @@ endif19:
 	VMOVUPS (R11), Y7
 
 endif20:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y5, Y8
 	VFNMADD231PD Y0, Y3, Y8
@@ -19868,8 +19868,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -19941,7 +19941,7 @@ endif33:
 	VMOVUPS (R11), Y10
 
 endif34:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y11
 	VFNMADD231PD Y0, Y2, Y11
@@ -19981,8 +19981,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20019,7 +20019,7 @@ endif40:
 	VMOVUPS (R11), Y5
 
 endif41:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
 	VFMADD213PD  Y4, Y3, Y6
@@ -20045,11 +20045,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -20222,28 +20222,28 @@ endif3:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         352(AX), DX
+	MOVQ         360(AX), DX
 	IMULQ        BX, DX
-	MOVQ         344(AX), SI
+	MOVQ         352(AX), SI
 	ADDQ         SI, DX
 	MOVQ         32(AX), SI
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         CX, SI
-	MOVQ         248(AX), DI
-	ADDQ         DI, SI
 	MOVQ         256(AX), DI
-	MOVQ         296(AX), R8
-	MOVQ         304(AX), R9
-	MOVQ         280(AX), R10
-	MOVQ         272(AX), R11
+	ADDQ         DI, SI
+	MOVQ         264(AX), DI
+	MOVQ         304(AX), R8
+	MOVQ         312(AX), R9
+	MOVQ         288(AX), R10
+	MOVQ         280(AX), R11
 	CMPQ         R11, $+0
 	JNE          endif54
 
 loop55:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -20259,7 +20259,7 @@ endif57:
 	VMASKMOVPS (SI), Y3, Y2
 
 endif58:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
@@ -20275,8 +20275,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20327,7 +20327,7 @@ endif68:
 	VMASKMOVPS (R11), Y3, Y8
 
 endif69:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
 	VFNMADD231PD Y0, Y4, Y9
@@ -20371,8 +20371,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20444,7 +20444,7 @@ endif82:
 	VMASKMOVPS (R11), Y3, Y11
 
 endif83:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y7, Y12
 	VFNMADD231PD Y0, Y2, Y12
@@ -20484,8 +20484,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -20522,7 +20522,7 @@ endif89:
 	VMASKMOVPS (R11), Y3, Y6
 
 endif90:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
 	VFMADD213PD  Y5, Y4, Y7
@@ -20548,11 +20548,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), CX
-	MOVQ  320(AX), SI
-	MOVQ  256(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  264(AX), R9
+	MOVQ  320(AX), CX
+	MOVQ  328(AX), SI
+	MOVQ  264(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -20784,10 +20784,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
+	MOVQ  256(AX), SI
 	ADDQ  SI, DX
-	MOVQ  296(AX), SI
-	MOVQ  272(AX), DI
+	MOVQ  304(AX), SI
+	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -20795,13 +20795,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -20915,7 +20915,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+32, SI
 
 endif4:
@@ -20929,16 +20929,16 @@ endif4:
 	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    368(AX), R9
-	MOVQ    352(AX), R10
+	MOVQ    376(AX), R9
+	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    344(AX), R11
+	MOVQ    352(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Y4
-	MOVQ    288(AX), R10
-	MOVQ    264(AX), R11
+	MOVQ    296(AX), R10
+	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -20951,7 +20951,7 @@ loop14:
 	JEQ         endif15
 	VMOVUPS     (R8), Y6
 	VADDPD      Y6, Y5, Y5
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif15:
@@ -20965,7 +20965,7 @@ endif15:
 
 endif16:
 	VMOVUPS Y5, (DI)
-	MOVQ    320(AX), SI
+	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
@@ -21015,7 +21015,7 @@ loop19:
 	CMPQ         R11, $+0
 	JEQ          endif20
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -21037,7 +21037,7 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif20:
@@ -21057,7 +21057,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -21075,7 +21075,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -21131,7 +21131,7 @@ loop30:
 	CMPQ         R11, $+0
 	JEQ          endif31
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -21153,7 +21153,7 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif31:
@@ -21173,7 +21173,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -21191,7 +21191,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -21223,7 +21223,7 @@ loop39:
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
@@ -21233,7 +21233,7 @@ loop39:
 	VADDPD       Y5, Y7, Y7
 
 endif41:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif40:
@@ -21249,7 +21249,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -21257,7 +21257,7 @@ endif42:
 	VMOVUPS Y7, (R11)
 
 endif43:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
@@ -21291,10 +21291,10 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         248(AX), SI
+	MOVQ         256(AX), SI
 	ADDQ         SI, DX
-	MOVQ         296(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         304(AX), SI
+	MOVQ         280(AX), DI
 	CMPQ         DI, $+0
 	JEQ          endif45
 	MOVQ         32(AX), DX
@@ -21302,13 +21302,13 @@ endif3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         248(AX), SI
-	ADDQ         SI, DX
 	MOVQ         256(AX), SI
-	MOVQ         296(AX), DI
-	MOVQ         304(AX), R8
-	MOVQ         280(AX), R9
-	MOVQ         272(AX), R10
+	ADDQ         SI, DX
+	MOVQ         264(AX), SI
+	MOVQ         304(AX), DI
+	MOVQ         312(AX), R8
+	MOVQ         288(AX), R9
+	MOVQ         280(AX), R10
 	CMPQ         R10, $+2
 	JNE          endif47
 
@@ -21422,7 +21422,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+32, SI
 
 endif45:
@@ -21436,16 +21436,16 @@ endif45:
 	MOVQ       136(AX), R9
 	ADDQ       R9, R8
 	ADDQ       CX, R8
-	MOVQ       368(AX), R9
-	MOVQ       352(AX), R10
+	MOVQ       376(AX), R9
+	MOVQ       360(AX), R10
 	IMULQ      BX, R10
-	MOVQ       344(AX), R11
+	MOVQ       352(AX), R11
 	ADDQ       R11, R10
 	SUBQ       R10, R9
 	MOVQ       112(AX), R10
 	VMASKMOVPS (R10)(CX*1), Y5, Y4
-	MOVQ       288(AX), CX
-	MOVQ       264(AX), R10
+	MOVQ       296(AX), CX
+	MOVQ       272(AX), R10
 	CMPQ       R10, $+0
 	JNE        endif54
 
@@ -21458,7 +21458,7 @@ loop55:
 	JEQ         endif56
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPD      Y7, Y6, Y6
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif56:
@@ -21472,7 +21472,7 @@ endif56:
 
 endif57:
 	VMASKMOVPS Y6, Y5, (DI)
-	MOVQ       320(AX), SI
+	MOVQ       328(AX), SI
 	ADDQ       SI, DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
@@ -21522,7 +21522,7 @@ loop60:
 	CMPQ         R10, $+0
 	JEQ          endif61
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -21544,7 +21544,7 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif61:
@@ -21564,7 +21564,7 @@ endif61:
 
 endif65:
 	MOVQ       DI, R10
-	MOVQ       312(AX), R11
+	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif66
@@ -21582,7 +21582,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -21638,7 +21638,7 @@ loop71:
 	CMPQ         R10, $+0
 	JEQ          endif72
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -21660,7 +21660,7 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif72:
@@ -21680,7 +21680,7 @@ endif72:
 
 endif76:
 	MOVQ       DI, R10
-	MOVQ       312(AX), R11
+	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif77
@@ -21698,7 +21698,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -21730,7 +21730,7 @@ loop80:
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
@@ -21740,7 +21740,7 @@ loop80:
 	VADDPD       Y6, Y8, Y8
 
 endif82:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif81:
@@ -21756,7 +21756,7 @@ endif81:
 
 endif83:
 	MOVQ       DI, R10
-	MOVQ       312(AX), R11
+	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
 	JLE        endif84
@@ -21764,7 +21764,7 @@ endif83:
 	VMASKMOVPS Y8, Y5, (R10)
 
 endif84:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
@@ -21783,7 +21783,7 @@ endif44:
 	VPTEST Y3, Y3
 	JEQ    endif85
 	MOVQ   $+1, BX
-	MOVQ   BX, 384(AX)
+	MOVQ   BX, 392(AX)
 
 endif85:
 	VZEROUPPER
@@ -21840,17 +21840,17 @@ loop4:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -22264,17 +22264,17 @@ loop42:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -22588,17 +22588,17 @@ loop80:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    264(AX), SI
+	MOVQ    272(AX), SI
 	ADDQ    SI, DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    272(AX), DI
+	MOVQ    280(AX), DI
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
 	MOVQ    56(AX), R9
-	MOVQ    248(AX), R10
-	MOVQ    256(AX), R11
+	MOVQ    256(AX), R10
+	MOVQ    264(AX), R11
 	IMUL3Q  $+48, R11, R11
 	ADDQ    R10, R11
 	CMPQ    R10, R11
@@ -22845,17 +22845,17 @@ loop111:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        264(AX), SI
+	MOVQ        272(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        272(AX), DI
+	MOVQ        280(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        248(AX), R10
-	MOVQ        256(AX), R11
+	MOVQ        256(AX), R10
+	MOVQ        264(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -23251,17 +23251,17 @@ loop147:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        264(AX), SI
+	MOVQ        272(AX), SI
 	ADDQ        SI, DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        272(AX), DI
+	MOVQ        280(AX), DI
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
 	MOVQ        56(AX), R9
-	MOVQ        248(AX), R10
-	MOVQ        256(AX), R11
+	MOVQ        256(AX), R10
+	MOVQ        264(AX), R11
 	IMUL3Q      $+48, R11, R11
 	ADDQ        R10, R11
 	CMPQ        R10, R11
@@ -23539,16 +23539,16 @@ loop4:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -23556,10 +23556,10 @@ loop4:
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z7
 	MOVQ         16(R10), R12
@@ -24090,16 +24090,16 @@ loop46:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -24107,10 +24107,10 @@ loop46:
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z3
 	MOVQ         16(R10), R12
@@ -24497,16 +24497,16 @@ loop88:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         264(AX), SI
+	MOVQ         272(AX), SI
 	ADDQ         SI, DX
 	MOVQ         48(AX), SI
-	MOVQ         272(AX), DI
+	MOVQ         280(AX), DI
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
 	MOVQ         56(AX), R9
-	MOVQ         248(AX), R10
-	MOVQ         256(AX), R11
+	MOVQ         256(AX), R10
+	MOVQ         264(AX), R11
 	IMUL3Q       $+48, R11, R11
 	ADDQ         R10, R11
 	CMPQ         R10, R11
@@ -24514,10 +24514,10 @@ loop88:
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         280(AX), R12
+	MOVQ         288(AX), R12
 	MOVQ         40(R10), R13
 	ADDQ         R13, R12
-	MOVQ         288(AX), R13
+	MOVQ         296(AX), R13
 	ANDQ         CX, R13
 	VMOVUPS      (R12)(R13*1), Z1
 	MOVQ         16(R10), R12
@@ -24848,13 +24848,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif5
 
@@ -24944,11 +24944,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif12
 
@@ -25087,28 +25087,28 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	MOVQ  352(AX), DX
+	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  344(AX), SI
+	MOVQ  352(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  248(AX), DI
-	ADDQ  DI, SI
 	MOVQ  256(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  304(AX), R9
-	MOVQ  280(AX), R10
-	MOVQ  272(AX), R11
+	ADDQ  DI, SI
+	MOVQ  264(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  312(AX), R9
+	MOVQ  288(AX), R10
+	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -25124,7 +25124,7 @@ endif8:
 	VMOVUPS (SI), Z6
 
 endif9:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -25140,8 +25140,8 @@ endif5:
 
 loop12:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25192,7 +25192,7 @@ endif19:
 	VMOVUPS (R11), Z11
 
 endif20:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
@@ -25231,8 +25231,8 @@ endif11:
 
 loop23:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25304,7 +25304,7 @@ endif33:
 	VMOVUPS (R11), Z14
 
 endif34:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
@@ -25340,8 +25340,8 @@ endif34:
 endif22:
 loop35:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25378,7 +25378,7 @@ endif40:
 	VMOVUPS (R11), Z9
 
 endif41:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PD  Z3, Z7, Z10
@@ -25404,11 +25404,11 @@ endif4:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), SI
-	MOVQ  320(AX), DI
-	MOVQ  256(AX), R8
-	MOVQ  288(AX), R9
-	MOVQ  264(AX), R10
+	MOVQ  320(AX), SI
+	MOVQ  328(AX), DI
+	MOVQ  264(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
 	JNE   endif43
 
@@ -25571,28 +25571,28 @@ endif3:
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
-	MOVQ  352(AX), DX
+	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  344(AX), SI
+	MOVQ  352(AX), SI
 	ADDQ  SI, DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
 	MOVQ  24(AX), DI
 	ADDQ  DI, SI
 	ADDQ  CX, SI
-	MOVQ  248(AX), DI
-	ADDQ  DI, SI
 	MOVQ  256(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  304(AX), R9
-	MOVQ  280(AX), R10
-	MOVQ  272(AX), R11
+	ADDQ  DI, SI
+	MOVQ  264(AX), DI
+	MOVQ  304(AX), R8
+	MOVQ  312(AX), R9
+	MOVQ  288(AX), R10
+	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
 	JNE   endif54
 
 loop55:
-	MOVQ    376(AX), R9
-	MOVQ    368(AX), R11
+	MOVQ    384(AX), R9
+	MOVQ    376(AX), R11
 	SUBQ    DX, R11
 	MOVQ    DX, R12
 	ADDQ    $+1, R12
@@ -25608,7 +25608,7 @@ endif57:
 	VMOVDQU64.Z (SI), K1, Z6
 
 endif58:
-	MOVQ    360(AX), R9
+	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
@@ -25624,8 +25624,8 @@ endif54:
 
 loop61:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25676,7 +25676,7 @@ endif68:
 	VMOVDQU64.Z (R11), K1, Z11
 
 endif69:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
@@ -25715,8 +25715,8 @@ endif60:
 
 loop72:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25788,7 +25788,7 @@ endif82:
 	VMOVDQU64.Z (R11), K1, Z14
 
 endif83:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
@@ -25824,8 +25824,8 @@ endif83:
 endif71:
 loop84:
 	MOVQ    SI, R11
-	MOVQ    376(AX), R12
-	MOVQ    368(AX), R13
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
 	SUBQ    DX, R13
 	MOVQ    DX, R14
 	ADDQ    $+1, R14
@@ -25862,7 +25862,7 @@ endif89:
 	VMOVDQU64.Z (R11), K1, Z9
 
 endif90:
-	MOVQ         360(AX), R11
+	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PD  Z3, Z7, Z10
@@ -25888,11 +25888,11 @@ endif53:
 	MOVQ  64(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  312(AX), CX
-	MOVQ  320(AX), SI
-	MOVQ  256(AX), DI
-	MOVQ  288(AX), R8
-	MOVQ  264(AX), R9
+	MOVQ  320(AX), CX
+	MOVQ  328(AX), SI
+	MOVQ  264(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
 	JNE   endif92
 
@@ -26109,10 +26109,10 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
+	MOVQ  256(AX), SI
 	ADDQ  SI, DX
-	MOVQ  296(AX), SI
-	MOVQ  272(AX), DI
+	MOVQ  304(AX), SI
+	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
@@ -26120,13 +26120,13 @@ loop2:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif6
 
@@ -26229,7 +26229,7 @@ loop11:
 
 endif8:
 endif5:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+64, SI
 
 endif4:
@@ -26243,16 +26243,16 @@ endif4:
 	MOVQ    136(AX), R9
 	ADDQ    R9, R8
 	ADDQ    CX, R8
-	MOVQ    368(AX), R9
-	MOVQ    352(AX), R10
+	MOVQ    376(AX), R9
+	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    344(AX), R11
+	MOVQ    352(AX), R11
 	ADDQ    R11, R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Z10
-	MOVQ    288(AX), R10
-	MOVQ    264(AX), R11
+	MOVQ    296(AX), R10
+	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
 	JNE     endif13
 
@@ -26265,7 +26265,7 @@ loop14:
 	JEQ         endif15
 	VMOVUPS     (R8), Z12
 	VADDPD      Z12, Z11, Z11
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif15:
@@ -26279,7 +26279,7 @@ endif15:
 
 endif16:
 	VMOVUPS Z11, (DI)
-	MOVQ    320(AX), SI
+	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
@@ -26325,7 +26325,7 @@ loop19:
 	CMPQ        R11, $+0
 	JEQ         endif20
 	MOVQ        R8, R11
-	MOVQ        328(AX), R12
+	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26347,7 +26347,7 @@ loop19:
 endif23:
 endif22:
 endif21:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif20:
@@ -26367,7 +26367,7 @@ endif20:
 
 endif24:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif25
@@ -26385,7 +26385,7 @@ endif24:
 endif27:
 endif26:
 endif25:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -26437,7 +26437,7 @@ loop30:
 	CMPQ        R11, $+0
 	JEQ         endif31
 	MOVQ        R8, R11
-	MOVQ        328(AX), R12
+	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26459,7 +26459,7 @@ loop30:
 endif34:
 endif33:
 endif32:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif31:
@@ -26479,7 +26479,7 @@ endif31:
 
 endif35:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
 	JLE     endif36
@@ -26497,7 +26497,7 @@ endif35:
 endif38:
 endif37:
 endif36:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -26526,7 +26526,7 @@ loop39:
 	CMPQ         R11, $+0
 	JEQ          endif40
 	MOVQ         R8, R11
-	MOVQ         328(AX), R12
+	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Z11
 	VADDPD       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -26536,7 +26536,7 @@ loop39:
 	VADDPD       Z11, Z13, Z13
 
 endif41:
-	MOVQ 336(AX), R11
+	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
 endif40:
@@ -26552,7 +26552,7 @@ endif40:
 
 endif42:
 	MOVQ    DI, R11
-	MOVQ    312(AX), R12
+	MOVQ    320(AX), R12
 	VMOVUPS Z15, (R11)
 	CMPQ    R9, $+1
 	JLE     endif43
@@ -26560,7 +26560,7 @@ endif42:
 	VMOVUPS Z13, (R11)
 
 endif43:
-	MOVQ 320(AX), R11
+	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
@@ -26593,10 +26593,10 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
+	MOVQ  256(AX), SI
 	ADDQ  SI, DX
-	MOVQ  296(AX), SI
-	MOVQ  272(AX), DI
+	MOVQ  304(AX), SI
+	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
 	JEQ   endif45
 	MOVQ  32(AX), DX
@@ -26604,13 +26604,13 @@ endif3:
 	MOVQ  24(AX), SI
 	ADDQ  SI, DX
 	ADDQ  CX, DX
-	MOVQ  248(AX), SI
-	ADDQ  SI, DX
 	MOVQ  256(AX), SI
-	MOVQ  296(AX), DI
-	MOVQ  304(AX), R8
-	MOVQ  280(AX), R9
-	MOVQ  272(AX), R10
+	ADDQ  SI, DX
+	MOVQ  264(AX), SI
+	MOVQ  304(AX), DI
+	MOVQ  312(AX), R8
+	MOVQ  288(AX), R9
+	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
 	JNE   endif47
 
@@ -26713,7 +26713,7 @@ loop52:
 
 endif49:
 endif46:
-	MOVQ 256(AX), DX
+	MOVQ 264(AX), DX
 	MOVQ $+64, SI
 
 endif45:
@@ -26727,16 +26727,16 @@ endif45:
 	MOVQ        136(AX), R9
 	ADDQ        R9, R8
 	ADDQ        CX, R8
-	MOVQ        368(AX), R9
-	MOVQ        352(AX), R10
+	MOVQ        376(AX), R9
+	MOVQ        360(AX), R10
 	IMULQ       BX, R10
-	MOVQ        344(AX), R11
+	MOVQ        352(AX), R11
 	ADDQ        R11, R10
 	SUBQ        R10, R9
 	MOVQ        112(AX), R10
 	VMOVDQU64.Z (R10)(CX*1), K1, Z10
-	MOVQ        288(AX), CX
-	MOVQ        264(AX), R10
+	MOVQ        296(AX), CX
+	MOVQ        272(AX), R10
 	CMPQ        R10, $+0
 	JNE         endif54
 
@@ -26749,7 +26749,7 @@ loop55:
 	JEQ         endif56
 	VMOVDQU64.Z (R8), K1, Z12
 	VADDPD      Z12, Z11, Z11
-	MOVQ        336(AX), SI
+	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
 endif56:
@@ -26763,7 +26763,7 @@ endif56:
 
 endif57:
 	VMOVDQU64 Z11, K1, (DI)
-	MOVQ      320(AX), SI
+	MOVQ      328(AX), SI
 	ADDQ      SI, DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
@@ -26809,7 +26809,7 @@ loop60:
 	CMPQ        R10, $+0
 	JEQ         endif61
 	MOVQ        R8, R10
-	MOVQ        328(AX), R11
+	MOVQ        336(AX), R11
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26831,7 +26831,7 @@ loop60:
 endif64:
 endif63:
 endif62:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif61:
@@ -26851,7 +26851,7 @@ endif61:
 
 endif65:
 	MOVQ      DI, R10
-	MOVQ      312(AX), R11
+	MOVQ      320(AX), R11
 	VMOVDQU64 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif66
@@ -26869,7 +26869,7 @@ endif65:
 endif68:
 endif67:
 endif66:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -26921,7 +26921,7 @@ loop71:
 	CMPQ        R10, $+0
 	JEQ         endif72
 	MOVQ        R8, R10
-	MOVQ        328(AX), R11
+	MOVQ        336(AX), R11
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
@@ -26943,7 +26943,7 @@ loop71:
 endif75:
 endif74:
 endif73:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif72:
@@ -26963,7 +26963,7 @@ endif72:
 
 endif76:
 	MOVQ      DI, R10
-	MOVQ      312(AX), R11
+	MOVQ      320(AX), R11
 	VMOVDQU64 Z16, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif77
@@ -26981,7 +26981,7 @@ endif76:
 endif79:
 endif78:
 endif77:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -27010,7 +27010,7 @@ loop80:
 	CMPQ         R10, $+0
 	JEQ          endif81
 	MOVQ         R8, R10
-	MOVQ         328(AX), R11
+	MOVQ         336(AX), R11
 	VMOVDQU64.Z  (R10), K1, Z11
 	VADDPD       Z11, Z15, Z15
 	CMPQ         R9, $+1
@@ -27020,7 +27020,7 @@ loop80:
 	VADDPD       Z11, Z13, Z13
 
 endif82:
-	MOVQ 336(AX), R10
+	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
 endif81:
@@ -27036,7 +27036,7 @@ endif81:
 
 endif83:
 	MOVQ      DI, R10
-	MOVQ      312(AX), R11
+	MOVQ      320(AX), R11
 	VMOVDQU64 Z15, K1, (R10)
 	CMPQ      R9, $+1
 	JLE       endif84
@@ -27044,7 +27044,7 @@ endif83:
 	VMOVDQU64 Z13, K1, (R10)
 
 endif84:
-	MOVQ 320(AX), R10
+	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
@@ -27063,7 +27063,7 @@ endif44:
 	KORTESTB K1, K1
 	JEQ      endif85
 	MOVQ     $+1, BX
-	MOVQ     BX, 384(AX)
+	MOVQ     BX, 392(AX)
 
 endif85:
 	VZEROUPPER

@@ -57,6 +57,16 @@ var Tile = [Backends][DTypes]Tiles{
 			},
 			Part: tileInt32PartAVX2,
 		},
+		Int64: {
+			Lanes:   4,
+			Vectors: 2,
+			Rows:    4,
+			Whole: [4]func(*TileArgs){
+				0: tileInt64By1AVX2,
+				1: tileInt64By2AVX2,
+			},
+			Part: tileInt64PartAVX2,
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -116,6 +126,17 @@ var Tile = [Backends][DTypes]Tiles{
 			},
 			Part: tileInt32PartAVX512,
 		},
+		Int64: {
+			Lanes:   8,
+			Vectors: 4,
+			Rows:    4,
+			Whole: [4]func(*TileArgs){
+				0: tileInt64By1AVX512,
+				1: tileInt64By2AVX512,
+				3: tileInt64By4AVX512,
+			},
+			Part: tileInt64PartAVX512,
+		},
 	},
 }
 
@@ -127,6 +148,7 @@ var Dot = Dots{
 		Float16:  dotFloat16AVX2,
 		BFloat16: dotBFloat16AVX2,
 		Int32:    dotInt32AVX2,
+		Int64:    dotInt64AVX2,
 	},
 	AVX512: {
 		Float32:  dotFloat32AVX512,
@@ -134,6 +156,23 @@ var Dot = Dots{
 		Float16:  dotFloat16AVX512,
 		BFloat16: dotBFloat16AVX512,
 		Int32:    dotInt32AVX512,
+		Int64:    dotInt64AVX512,
+	},
+}
+
+// Blend holds the loops that add up weighted rows.
+var Blend = Dots{
+	AVX2: {
+		Float32:  blendFloat32AVX2,
+		Float64:  blendFloat64AVX2,
+		Float16:  blendFloat16AVX2,
+		BFloat16: blendBFloat16AVX2,
+	},
+	AVX512: {
+		Float32:  blendFloat32AVX512,
+		Float64:  blendFloat64AVX512,
+		Float16:  blendFloat16AVX512,
+		BFloat16: blendBFloat16AVX512,
 	},
 }
 
@@ -213,6 +252,15 @@ func tileInt32By2AVX2(a *TileArgs)
 func tileInt32PartAVX2(a *TileArgs)
 
 //go:noescape
+func tileInt64By1AVX2(a *TileArgs)
+
+//go:noescape
+func tileInt64By2AVX2(a *TileArgs)
+
+//go:noescape
+func tileInt64PartAVX2(a *TileArgs)
+
+//go:noescape
 func tileFloat32By1AVX512(a *TileArgs)
 
 //go:noescape
@@ -279,6 +327,18 @@ func tileInt32By4AVX512(a *TileArgs)
 func tileInt32PartAVX512(a *TileArgs)
 
 //go:noescape
+func tileInt64By1AVX512(a *TileArgs)
+
+//go:noescape
+func tileInt64By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileInt64By4AVX512(a *TileArgs)
+
+//go:noescape
+func tileInt64PartAVX512(a *TileArgs)
+
+//go:noescape
 func dotFloat32AVX2(a *DotArgs)
 
 //go:noescape
@@ -294,6 +354,9 @@ func dotBFloat16AVX2(a *DotArgs)
 func dotInt32AVX2(a *DotArgs)
 
 //go:noescape
+func dotInt64AVX2(a *DotArgs)
+
+//go:noescape
 func dotFloat32AVX512(a *DotArgs)
 
 //go:noescape
@@ -307,6 +370,33 @@ func dotBFloat16AVX512(a *DotArgs)
 
 //go:noescape
 func dotInt32AVX512(a *DotArgs)
+
+//go:noescape
+func dotInt64AVX512(a *DotArgs)
+
+//go:noescape
+func blendFloat32AVX2(a *DotArgs)
+
+//go:noescape
+func blendFloat64AVX2(a *DotArgs)
+
+//go:noescape
+func blendFloat16AVX2(a *DotArgs)
+
+//go:noescape
+func blendBFloat16AVX2(a *DotArgs)
+
+//go:noescape
+func blendFloat32AVX512(a *DotArgs)
+
+//go:noescape
+func blendFloat64AVX512(a *DotArgs)
+
+//go:noescape
+func blendFloat16AVX512(a *DotArgs)
+
+//go:noescape
+func blendBFloat16AVX512(a *DotArgs)
 
 //go:noescape
 func tileNarrowPairsBy1AVX512(a *TileArgs)

@@ -8,9 +8,10 @@
 // Requires: AVX, FMA3
 TEXT ·tileFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -458,55 +459,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -515,13 +516,14 @@ endif46:
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
+	SUBQ CX, DX
 	MOVQ DX, SI
 	ADDQ $+1, SI
 	SARQ $0x01, SI
@@ -597,7 +599,7 @@ endif4:
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -639,7 +641,7 @@ endif17:
 endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -695,7 +697,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -725,7 +727,9 @@ loop38:
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -745,7 +749,9 @@ loop39:
 	VBROADCASTSS (R10)(DX*1), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -770,7 +776,9 @@ loop40:
 	VBROADCASTSS (R10)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -798,7 +806,9 @@ loop41:
 	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -829,7 +839,9 @@ loop42:
 	VBROADCASTSS (R10)(DX*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -863,9 +875,9 @@ loop43:
 	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -881,7 +893,7 @@ endif28:
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -966,7 +978,7 @@ endif44:
 endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -1006,59 +1018,59 @@ endif53:
 endif52:
 endif51:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -1067,14 +1079,15 @@ endif56:
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileFloat32PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-	VMOVQ        CX, X0
+	MOVQ         8(AX), BX
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -1522,55 +1535,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -1585,9 +1598,10 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileFloat64By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -2035,55 +2049,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -2092,13 +2106,14 @@ endif46:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileFloat64By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
+	SUBQ CX, DX
 	MOVQ DX, SI
 	ADDQ $+1, SI
 	SARQ $0x01, SI
@@ -2174,7 +2189,7 @@ endif4:
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -2216,7 +2231,7 @@ endif17:
 endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -2272,7 +2287,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -2302,7 +2317,9 @@ loop38:
 	VPBROADCASTQ (R10), Y14
 	VFMADD231PD  Y14, Y12, Y0
 	VFMADD231PD  Y14, Y13, Y1
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2322,7 +2339,9 @@ loop39:
 	VPBROADCASTQ (R10)(DX*1), Y14
 	VFMADD231PD  Y14, Y12, Y2
 	VFMADD231PD  Y14, Y13, Y3
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2347,7 +2366,9 @@ loop40:
 	VPBROADCASTQ (R10)(DX*2), Y14
 	VFMADD231PD  Y14, Y12, Y4
 	VFMADD231PD  Y14, Y13, Y5
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2375,7 +2396,9 @@ loop41:
 	VPBROADCASTQ (R10)(R8*1), Y14
 	VFMADD231PD  Y14, Y12, Y6
 	VFMADD231PD  Y14, Y13, Y7
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2406,7 +2429,9 @@ loop42:
 	VPBROADCASTQ (R10)(DX*4), Y14
 	VFMADD231PD  Y14, Y12, Y8
 	VFMADD231PD  Y14, Y13, Y9
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2440,9 +2465,9 @@ loop43:
 	VPBROADCASTQ (R10)(R9*1), Y14
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y14, Y13, Y11
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2458,7 +2483,7 @@ endif28:
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -2543,7 +2568,7 @@ endif44:
 endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -2583,59 +2608,59 @@ endif53:
 endif52:
 endif51:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -2644,14 +2669,15 @@ endif56:
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileFloat64PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-	VMOVQ        CX, X0
+	MOVQ         8(AX), BX
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -3099,55 +3125,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3162,9 +3188,10 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, F16C, FMA3
 TEXT ·tileFloat16By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -3352,55 +3379,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3409,13 +3436,14 @@ endif19:
 // Requires: AVX, F16C, FMA3, MMX+
 TEXT ·tileFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
+	SUBQ CX, DX
 	MOVQ DX, SI
 	ADDQ $+1, SI
 	SARQ $0x01, SI
@@ -3491,7 +3519,7 @@ endif4:
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -3533,7 +3561,7 @@ endif17:
 endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -3589,7 +3617,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -3619,7 +3647,9 @@ loop38:
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3639,7 +3669,9 @@ loop39:
 	VBROADCASTSS (R10)(DX*1), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3664,7 +3696,9 @@ loop40:
 	VBROADCASTSS (R10)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3692,7 +3726,9 @@ loop41:
 	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3723,7 +3759,9 @@ loop42:
 	VBROADCASTSS (R10)(DX*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3757,9 +3795,9 @@ loop43:
 	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3775,7 +3813,7 @@ endif28:
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -3860,7 +3898,7 @@ endif44:
 endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -3900,59 +3938,59 @@ endif53:
 endif52:
 endif51:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3961,17 +3999,18 @@ endif56:
 // Requires: AVX, AVX2, F16C, FMA3
 TEXT ·tileFloat16PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-	VMOVQ        CX, X0
+	MOVQ         8(AX), BX
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
+	SUBQ CX, DX
 	CMPQ DX, $+4
 	JGE  endif4
 	MOVQ $+1, DX
@@ -3995,7 +4034,7 @@ endif3:
 	JNE          endif7
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -4015,7 +4054,7 @@ endif8:
 endif7:
 	MOVQ       120(AX), DX
 	MOVQ       DX, SI
-	IMULQ      BX, SI
+	IMULQ      CX, SI
 	MOVQ       112(AX), DI
 	ADDQ       DI, SI
 	MOVQ       96(AX), DI
@@ -4044,7 +4083,7 @@ loop10:
 	MOVQ    80(AX), R8
 	ADDQ    R8, SI
 	MOVQ    DX, R8
-	IMULQ   BX, R8
+	IMULQ   CX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
 	MOVQ    (SI), R9
@@ -4062,21 +4101,21 @@ loop10:
 
 loop13:
 	VXORPS  X5, X5, X5
-	LEAQ    (R9)(CX*2), R12
-	TESTQ   $+1, CX
+	LEAQ    (R9)(BX*2), R12
+	TESTQ   $+1, BX
 	JEQ     piece14
 	SUBQ    $+2, R12
 	VPINSRW $0x00, (R12), X5, X5
 
 piece14:
-	TESTQ   $+2, CX
+	TESTQ   $+2, BX
 	JEQ     piece15
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R12), X5, X5
 
 piece15:
-	TESTQ   $+4, CX
+	TESTQ   $+4, BX
 	JEQ     piece16
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
@@ -4098,21 +4137,21 @@ endif12:
 
 loop17:
 	VXORPS  X5, X5, X5
-	LEAQ    (R9)(CX*2), R12
-	TESTQ   $+1, CX
+	LEAQ    (R9)(BX*2), R12
+	TESTQ   $+1, BX
 	JEQ     piece18
 	SUBQ    $+2, R12
 	VPINSRW $0x00, (R12), X5, X5
 
 piece18:
-	TESTQ   $+2, CX
+	TESTQ   $+2, BX
 	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R12), X5, X5
 
 piece19:
-	TESTQ   $+4, CX
+	TESTQ   $+4, BX
 	JEQ     piece20
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
@@ -4143,7 +4182,7 @@ endif11:
 	JEQ        endif21
 	MOVQ       144(AX), DX
 	MOVQ       DX, SI
-	IMULQ      BX, SI
+	IMULQ      CX, SI
 	MOVQ       136(AX), DI
 	ADDQ       DI, SI
 	MOVQ       96(AX), DI
@@ -4180,7 +4219,7 @@ endif21:
 endif23:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
-	IMULQ      BX, SI
+	IMULQ      CX, SI
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	MOVQ       96(AX), DI
@@ -4196,59 +4235,59 @@ endif23:
 
 endif24:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JLT  endif25
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif26
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif26:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif27
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif27:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif28
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif28:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif29
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif29:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif30
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif30:
 endif25:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4257,9 +4296,10 @@ endif25:
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileBFloat16By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -4449,55 +4489,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4506,13 +4546,14 @@ endif19:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileBFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
+	SUBQ CX, DX
 	MOVQ DX, SI
 	ADDQ $+1, SI
 	SARQ $0x01, SI
@@ -4588,7 +4629,7 @@ endif4:
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -4630,7 +4671,7 @@ endif17:
 endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -4686,7 +4727,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -4718,7 +4759,9 @@ loop38:
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4740,7 +4783,9 @@ loop39:
 	VBROADCASTSS (R10)(DX*1), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4767,7 +4812,9 @@ loop40:
 	VBROADCASTSS (R10)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4797,7 +4844,9 @@ loop41:
 	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4830,7 +4879,9 @@ loop42:
 	VBROADCASTSS (R10)(DX*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	PREFETCHT0   2048(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4866,9 +4917,9 @@ loop43:
 	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4884,7 +4935,7 @@ endif28:
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -4969,7 +5020,7 @@ endif44:
 endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -5009,59 +5060,59 @@ endif53:
 endif52:
 endif51:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5070,17 +5121,18 @@ endif56:
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileBFloat16PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-	VMOVQ        CX, X0
+	MOVQ         8(AX), BX
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
+	SUBQ CX, DX
 	CMPQ DX, $+4
 	JGE  endif4
 	MOVQ $+1, DX
@@ -5104,7 +5156,7 @@ endif3:
 	JNE          endif7
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -5124,7 +5176,7 @@ endif8:
 endif7:
 	MOVQ       120(AX), DX
 	MOVQ       DX, SI
-	IMULQ      BX, SI
+	IMULQ      CX, SI
 	MOVQ       112(AX), DI
 	ADDQ       DI, SI
 	MOVQ       96(AX), DI
@@ -5153,7 +5205,7 @@ loop10:
 	MOVQ    80(AX), R8
 	ADDQ    R8, SI
 	MOVQ    DX, R8
-	IMULQ   BX, R8
+	IMULQ   CX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
 	MOVQ    (SI), R9
@@ -5171,21 +5223,21 @@ loop10:
 
 loop13:
 	VXORPS  X5, X5, X5
-	LEAQ    (R9)(CX*2), R12
-	TESTQ   $+1, CX
+	LEAQ    (R9)(BX*2), R12
+	TESTQ   $+1, BX
 	JEQ     piece14
 	SUBQ    $+2, R12
 	VPINSRW $0x00, (R12), X5, X5
 
 piece14:
-	TESTQ   $+2, CX
+	TESTQ   $+2, BX
 	JEQ     piece15
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R12), X5, X5
 
 piece15:
-	TESTQ   $+4, CX
+	TESTQ   $+4, BX
 	JEQ     piece16
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
@@ -5208,21 +5260,21 @@ endif12:
 
 loop17:
 	VXORPS  X5, X5, X5
-	LEAQ    (R9)(CX*2), R12
-	TESTQ   $+1, CX
+	LEAQ    (R9)(BX*2), R12
+	TESTQ   $+1, BX
 	JEQ     piece18
 	SUBQ    $+2, R12
 	VPINSRW $0x00, (R12), X5, X5
 
 piece18:
-	TESTQ   $+2, CX
+	TESTQ   $+2, BX
 	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R12), X5, X5
 
 piece19:
-	TESTQ   $+4, CX
+	TESTQ   $+4, BX
 	JEQ     piece20
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
@@ -5254,7 +5306,7 @@ endif11:
 	JEQ        endif21
 	MOVQ       144(AX), DX
 	MOVQ       DX, SI
-	IMULQ      BX, SI
+	IMULQ      CX, SI
 	MOVQ       136(AX), DI
 	ADDQ       DI, SI
 	MOVQ       96(AX), DI
@@ -5291,7 +5343,7 @@ endif21:
 endif23:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
-	IMULQ      BX, SI
+	IMULQ      CX, SI
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	MOVQ       96(AX), DI
@@ -5307,59 +5359,59 @@ endif23:
 
 endif24:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JLT  endif25
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif26
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
 endif26:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif27
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif27:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif28
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif28:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif29
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif29:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif30
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif30:
 endif25:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5368,9 +5420,10 @@ endif25:
 // Requires: AVX, AVX2
 TEXT ·tileInt32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -5548,55 +5601,55 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5605,9 +5658,10 @@ endif18:
 // Requires: AVX, AVX2, MMX+
 TEXT ·tileInt32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -5723,7 +5777,9 @@ loop13:
 	VPADDD       Y8, Y0, Y0
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y1, Y1
-	PREFETCHT0   2048(R9)
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
@@ -5757,7 +5813,9 @@ loop14:
 	VPADDD       Y8, Y6, Y6
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y7, Y7
-	PREFETCHT0   2048(R9)
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
@@ -5831,55 +5889,55 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5888,14 +5946,15 @@ endif18:
 // Requires: AVX, AVX2
 TEXT ·tileInt32PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-	VMOVQ        CX, X0
+	MOVQ         8(AX), BX
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -6073,55 +6132,944 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64By1AVX2(a *TileArgs)
+// Requires: AVX, AVX2
+TEXT ·tileInt64By1AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y1
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y0
+	CMPQ    SI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop10:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R8), Y4
+	VPBROADCASTQ (DI), Y5
+	VSHUFPS      $0xb1, Y5, Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y0, Y0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R8), Y4
+	VPBROADCASTQ (DI), Y5
+	VSHUFPS      $0xb1, Y5, Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y0, Y0
+	VPBROADCASTQ (DI)(CX*1), Y5
+	VSHUFPS      $0xb1, Y5, Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y1, Y1
+	VPBROADCASTQ (DI)(CX*2), Y5
+	VSHUFPS      $0xb1, Y5, Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPBROADCASTQ (DI)(SI*1), Y5
+	VSHUFPS      $0xb1, Y5, Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y3, Y3
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop14
+
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Y4
+	VPADDQ  Y4, Y0, Y0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VPADDQ  Y4, Y1, Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VPADDQ  Y4, Y2, Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VPADDQ  Y4, Y3, Y3
+
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS Y0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64By2AVX2(a *TileArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·tileInt64By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Y0
+	VMOVAPS      Y0, Y1
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y6
+	VMOVAPS      Y6, Y7
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(SI*8), Y1
+	CMPQ    DI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(SI*8), Y3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VMOVUPS (DX)(SI*8), Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS (DX)(SI*8), Y7
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+4, SI
+	IMUL3Q $+3, CX, DI
+
+loop10:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      (R9)(SI*8), Y9
+	VPBROADCASTQ (R8), Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y8, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y8, Y8
+	VPADDQ       Y8, Y11, Y8
+	VPADDQ       Y8, Y0, Y0
+	VSHUFPS      $0xb1, Y10, Y10, Y8
+	VPMULLD      Y8, Y9, Y8
+	VPSRLQ       $0x20, Y8, Y11
+	VPADDQ       Y8, Y11, Y8
+	VPSLLQ       $0x20, Y8, Y8
+	VPMULUDQ     Y10, Y9, Y10
+	VPADDQ       Y10, Y8, Y10
+	VPADDQ       Y10, Y1, Y1
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      (R9)(SI*8), Y9
+	VPBROADCASTQ (R8), Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y8, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y8, Y12
+	VPADDQ       Y12, Y11, Y12
+	VPADDQ       Y12, Y0, Y0
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y9, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y9, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPADDQ       Y10, Y1, Y1
+	VPBROADCASTQ (R8)(CX*1), Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y8, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y8, Y12
+	VPADDQ       Y12, Y11, Y12
+	VPADDQ       Y12, Y2, Y2
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y9, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y9, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPADDQ       Y10, Y3, Y3
+	VPBROADCASTQ (R8)(CX*2), Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y8, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y8, Y12
+	VPADDQ       Y12, Y11, Y12
+	VPADDQ       Y12, Y4, Y4
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y9, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y9, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPADDQ       Y10, Y5, Y5
+	VPBROADCASTQ (R8)(DI*1), Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y11
+	VPMULLD      Y11, Y8, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y10, Y8, Y8
+	VPADDQ       Y8, Y11, Y8
+	VPADDQ       Y8, Y6, Y6
+	VSHUFPS      $0xb1, Y10, Y10, Y8
+	VPMULLD      Y8, Y9, Y8
+	VPSRLQ       $0x20, Y8, Y11
+	VPADDQ       Y8, Y11, Y8
+	VPSLLQ       $0x20, Y8, Y8
+	VPMULUDQ     Y10, Y9, Y10
+	VPADDQ       Y10, Y8, Y10
+	VPADDQ       Y10, Y7, Y7
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop14
+
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*8), Y9
+	VPADDQ  Y8, Y0, Y0
+	VPADDQ  Y9, Y1, Y1
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*8), Y9
+	VPADDQ  Y8, Y2, Y2
+	VPADDQ  Y9, Y3, Y3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*8), Y9
+	VPADDQ  Y8, Y4, Y4
+	VPADDQ  Y9, Y5, Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(SI*8), Y9
+	VPADDQ  Y8, Y6, Y6
+	VPADDQ  Y9, Y7, Y7
+
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
+	MOVQ    96(AX), DI
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, (DX)(SI*8)
+	CMPQ    DI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, (DX)(SI*8)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64PartAVX2(a *TileArgs)
+// Requires: AVX, AVX2
+TEXT ·tileInt64PartAVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         8(AX), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Y0
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ       120(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       112(AX), SI
+	ADDQ       SI, DX
+	MOVQ       96(AX), SI
+	VMASKMOVPS (DX), Y1, Y0
+	CMPQ       SI, $+1
+	JLE        endif9
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y4
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop10:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop13:
+	VMASKMOVPS   (R8), Y1, Y5
+	VPBROADCASTQ (DI), Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y5, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y5, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y0, Y0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
+	VMASKMOVPS   (R8), Y1, Y5
+	VPBROADCASTQ (DI), Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y5, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y5, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y0, Y0
+	VPBROADCASTQ (DI)(CX*1), Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y5, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y5, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y2, Y2
+	VPBROADCASTQ (DI)(CX*2), Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y5, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y5, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y3, Y3
+	VPBROADCASTQ (DI)(SI*1), Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y5, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y5, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y4, Y4
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop14
+
+endif11:
+	MOVQ       104(AX), DX
+	MOVQ       88(AX), DI
+	CMPQ       DX, DI
+	JLT        loop10
+	MOVQ       136(AX), CX
+	CMPQ       CX, $+0
+	JEQ        endif15
+	MOVQ       144(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       136(AX), SI
+	ADDQ       SI, DX
+	MOVQ       96(AX), SI
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDQ     Y5, Y0, Y0
+	CMPQ       SI, $+1
+	JLE        endif16
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDQ     Y5, Y2, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDQ     Y5, Y3, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VPADDQ     Y5, Y4, Y4
+
+endif16:
+endif15:
+	MOVQ       72(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	MOVQ       96(AX), SI
+	VMASKMOVPS Y0, Y1, (DX)
+	CMPQ       SI, $+1
+	JLE        endif17
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y1, (DX)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6130,9 +7078,10 @@ endif18:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -6580,55 +7529,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6637,9 +7586,10 @@ endif46:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -7223,55 +8173,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -7280,9 +8230,10 @@ endif46:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat32By3AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -7791,55 +8742,55 @@ endif34:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif37
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif38
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif38:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif39
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif39:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif40
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif40:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif41
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif41:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif42
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif42:
 endif37:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -7848,68 +8799,61 @@ endif37:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileFloat32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
-	MOVQ DX, SI
-	ADDQ $+1, SI
-	SARQ $0x01, SI
-	CMPQ SI, $+4
-	JNE  endif3
-	MOVQ $+4, DX
-
-endif3:
+	SUBQ CX, DX
 	CMPQ DX, $+6
-	JGE  endif5
+	JGE  endif4
 	CMPQ DX, $+5
-	JGE  endif7
+	JGE  endif6
 	CMPQ DX, $+4
-	JGE  endif9
+	JGE  endif8
 	CMPQ DX, $+3
-	JGE  endif11
+	JGE  endif10
 	CMPQ DX, $+2
-	JGE  endif13
+	JGE  endif12
 	MOVQ $+1, DX
 	MOVQ DX, 96(AX)
-	JMP  endif12
+	JMP  endif11
 
-endif13:
+endif12:
 	MOVQ $+2, DX
 	MOVQ DX, 96(AX)
 
-endif12:
-	JMP endif10
-
 endif11:
+	JMP endif9
+
+endif10:
 	MOVQ $+3, DX
 	MOVQ DX, 96(AX)
 
-endif10:
-	JMP endif8
-
 endif9:
+	JMP endif7
+
+endif8:
 	MOVQ $+4, DX
 	MOVQ DX, 96(AX)
 
-endif8:
-	JMP endif6
-
 endif7:
+	JMP endif5
+
+endif6:
 	MOVQ $+5, DX
 	MOVQ DX, 96(AX)
 
-endif6:
-	JMP endif4
-
 endif5:
+	JMP endif3
+
+endif4:
 	MOVQ $+6, DX
 	MOVQ DX, 96(AX)
 
-endif4:
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -7936,13 +8880,13 @@ endif4:
 	VXORPS       X23, X23, X23
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif14
+	JEQ          endif13
 	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif16
+	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -7951,52 +8895,52 @@ endif4:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	CMPQ         DI, $+1
-	JLE          endif17
+	JLE          endif16
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
 	CMPQ         DI, $+2
-	JLE          endif18
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
 	CMPQ         DI, $+3
-	JLE          endif19
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
 	CMPQ         DI, $+4
-	JLE          endif20
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
 	CMPQ         DI, $+5
-	JLE          endif21
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
 
-endif21:
 endif20:
 endif19:
 endif18:
 endif17:
-	JMP endif15
-
 endif16:
+	JMP endif14
+
+endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -8007,48 +8951,48 @@ endif16:
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*4), Z3
 	CMPQ    R8, $+1
-	JLE     endif22
+	JLE     endif21
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*4), Z7
 	CMPQ    R8, $+2
-	JLE     endif23
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*4), Z11
 	CMPQ    R8, $+3
-	JLE     endif24
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*4), Z15
 	CMPQ    R8, $+4
-	JLE     endif25
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*4), Z19
 	CMPQ    R8, $+5
-	JLE     endif26
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*4), Z23
 
-endif26:
 endif25:
 endif24:
 endif23:
 endif22:
-endif15:
+endif21:
 endif14:
+endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -8056,7 +9000,7 @@ endif14:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop27:
+loop26:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
@@ -8064,7 +9008,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -8076,19 +9020,19 @@ loop27:
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
 	CMPQ    R13, $+6
-	JGE     endif29
+	JGE     endif28
 	CMPQ    R13, $+5
-	JGE     endif31
+	JGE     endif30
 	CMPQ    R13, $+4
-	JGE     endif33
+	JGE     endif32
 	CMPQ    R13, $+3
-	JGE     endif35
+	JGE     endif34
 	CMPQ    R13, $+2
-	JGE     endif37
+	JGE     endif36
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop38:
+loop37:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -8098,21 +9042,23 @@ loop38:
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop38
-	JMP          endif36
+	JNE          loop37
+	JMP          endif35
 
-endif37:
+endif36:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop39:
+loop38:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -8127,23 +9073,25 @@ loop39:
 	VFMADD231PS  Z28, Z25, Z5
 	VFMADD231PS  Z28, Z26, Z6
 	VFMADD231PS  Z28, Z27, Z7
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop39
-
-endif36:
-	JMP endif34
+	JNE          loop38
 
 endif35:
+	JMP endif33
+
+endif34:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop40:
+loop39:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -8163,23 +9111,25 @@ loop40:
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop40
-
-endif34:
-	JMP endif32
+	JNE          loop39
 
 endif33:
+	JMP endif31
+
+endif32:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop41:
+loop40:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -8204,23 +9154,25 @@ loop41:
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
 	VFMADD231PS  Z28, Z27, Z15
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop41
-
-endif32:
-	JMP endif30
+	JNE          loop40
 
 endif31:
+	JMP endif29
+
+endif30:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop42:
+loop41:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -8250,23 +9202,25 @@ loop42:
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop42
-
-endif30:
-	JMP endif28
+	JNE          loop41
 
 endif29:
+	JMP endif27
+
+endif28:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop43:
+loop42:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -8301,25 +9255,25 @@ loop43:
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop43
+	JNE          loop42
 
-endif28:
+endif27:
 	MOVQ    104(AX), SI
 	MOVQ    88(AX), R10
 	CMPQ    SI, R10
-	JLT     loop27
+	JLT     loop26
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif44
+	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -8334,7 +9288,7 @@ endif28:
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
 	CMPQ    R8, $+1
-	JLE     endif45
+	JLE     endif44
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -8345,7 +9299,7 @@ endif28:
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
 	CMPQ    R8, $+2
-	JLE     endif46
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -8356,7 +9310,7 @@ endif28:
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
 	CMPQ    R8, $+3
-	JLE     endif47
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -8367,7 +9321,7 @@ endif28:
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
 	CMPQ    R8, $+4
-	JLE     endif48
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -8378,7 +9332,7 @@ endif28:
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
 	CMPQ    R8, $+5
-	JLE     endif49
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -8389,15 +9343,15 @@ endif28:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif49:
 endif48:
 endif47:
 endif46:
 endif45:
 endif44:
+endif43:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
+	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -8449,10 +9403,10 @@ endif44:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif50:
+endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -8463,100 +9417,100 @@ endif50:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
 	CMPQ    R8, $+1
-	JLE     endif51
+	JLE     endif50
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
 	CMPQ    R8, $+2
-	JLE     endif52
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
 	CMPQ    R8, $+3
-	JLE     endif53
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
 	CMPQ    R8, $+4
-	JLE     endif54
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
 	CMPQ    R8, $+5
-	JLE     endif55
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
 
-endif55:
 endif54:
 endif53:
 endif52:
 endif51:
+endif50:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
-	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
+	JLT  endif55
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif56
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif56:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
-
-endif61:
-endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+endif55:
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -8565,13 +9519,14 @@ endif56:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·tileFloat32PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
-	MOVQ  $+0, BX
-	MOVQ  8(AX), CX
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, CX
-	KMOVQ CX, K1
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -9019,55 +9974,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -9076,9 +10031,10 @@ endif46:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat64By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -9526,55 +10482,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -9583,9 +10539,10 @@ endif46:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat64By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -10169,55 +11126,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -10226,9 +11183,10 @@ endif46:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat64By3AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -10737,55 +11695,55 @@ endif34:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif37
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif38
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif38:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif39
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif39:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif40
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif40:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif41
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif41:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif42
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif42:
 endif37:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -10794,68 +11752,61 @@ endif37:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileFloat64By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
-	MOVQ DX, SI
-	ADDQ $+1, SI
-	SARQ $0x01, SI
-	CMPQ SI, $+4
-	JNE  endif3
-	MOVQ $+4, DX
-
-endif3:
+	SUBQ CX, DX
 	CMPQ DX, $+6
-	JGE  endif5
+	JGE  endif4
 	CMPQ DX, $+5
-	JGE  endif7
+	JGE  endif6
 	CMPQ DX, $+4
-	JGE  endif9
+	JGE  endif8
 	CMPQ DX, $+3
-	JGE  endif11
+	JGE  endif10
 	CMPQ DX, $+2
-	JGE  endif13
+	JGE  endif12
 	MOVQ $+1, DX
 	MOVQ DX, 96(AX)
-	JMP  endif12
+	JMP  endif11
 
-endif13:
+endif12:
 	MOVQ $+2, DX
 	MOVQ DX, 96(AX)
 
-endif12:
-	JMP endif10
-
 endif11:
+	JMP endif9
+
+endif10:
 	MOVQ $+3, DX
 	MOVQ DX, 96(AX)
 
-endif10:
-	JMP endif8
-
 endif9:
+	JMP endif7
+
+endif8:
 	MOVQ $+4, DX
 	MOVQ DX, 96(AX)
 
-endif8:
-	JMP endif6
-
 endif7:
+	JMP endif5
+
+endif6:
 	MOVQ $+5, DX
 	MOVQ DX, 96(AX)
 
-endif6:
-	JMP endif4
-
 endif5:
+	JMP endif3
+
+endif4:
 	MOVQ $+6, DX
 	MOVQ DX, 96(AX)
 
-endif4:
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -10882,13 +11833,13 @@ endif4:
 	VXORPS       X23, X23, X23
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif14
+	JEQ          endif13
 	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif16
+	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -10897,52 +11848,52 @@ endif4:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	CMPQ         DI, $+1
-	JLE          endif17
+	JLE          endif16
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
 	CMPQ         DI, $+2
-	JLE          endif18
+	JLE          endif17
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
 	CMPQ         DI, $+3
-	JLE          endif19
+	JLE          endif18
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
 	CMPQ         DI, $+4
-	JLE          endif20
+	JLE          endif19
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
 	CMPQ         DI, $+5
-	JLE          endif21
+	JLE          endif20
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
 
-endif21:
 endif20:
 endif19:
 endif18:
 endif17:
-	JMP endif15
-
 endif16:
+	JMP endif14
+
+endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -10953,48 +11904,48 @@ endif16:
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*8), Z3
 	CMPQ    R8, $+1
-	JLE     endif22
+	JLE     endif21
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*8), Z7
 	CMPQ    R8, $+2
-	JLE     endif23
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*8), Z11
 	CMPQ    R8, $+3
-	JLE     endif24
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*8), Z15
 	CMPQ    R8, $+4
-	JLE     endif25
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*8), Z19
 	CMPQ    R8, $+5
-	JLE     endif26
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*8), Z23
 
-endif26:
 endif25:
 endif24:
 endif23:
 endif22:
-endif15:
+endif21:
 endif14:
+endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -11002,7 +11953,7 @@ endif14:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop27:
+loop26:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
@@ -11010,7 +11961,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -11022,19 +11973,19 @@ loop27:
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
 	CMPQ    R13, $+6
-	JGE     endif29
+	JGE     endif28
 	CMPQ    R13, $+5
-	JGE     endif31
+	JGE     endif30
 	CMPQ    R13, $+4
-	JGE     endif33
+	JGE     endif32
 	CMPQ    R13, $+3
-	JGE     endif35
+	JGE     endif34
 	CMPQ    R13, $+2
-	JGE     endif37
+	JGE     endif36
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop38:
+loop37:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -11044,21 +11995,23 @@ loop38:
 	VFMADD231PD  Z28, Z25, Z1
 	VFMADD231PD  Z28, Z26, Z2
 	VFMADD231PD  Z28, Z27, Z3
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop38
-	JMP          endif36
+	JNE          loop37
+	JMP          endif35
 
-endif37:
+endif36:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop39:
+loop38:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -11073,23 +12026,25 @@ loop39:
 	VFMADD231PD  Z28, Z25, Z5
 	VFMADD231PD  Z28, Z26, Z6
 	VFMADD231PD  Z28, Z27, Z7
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop39
-
-endif36:
-	JMP endif34
+	JNE          loop38
 
 endif35:
+	JMP endif33
+
+endif34:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop40:
+loop39:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -11109,23 +12064,25 @@ loop40:
 	VFMADD231PD  Z28, Z25, Z9
 	VFMADD231PD  Z28, Z26, Z10
 	VFMADD231PD  Z28, Z27, Z11
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop40
-
-endif34:
-	JMP endif32
+	JNE          loop39
 
 endif33:
+	JMP endif31
+
+endif32:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop41:
+loop40:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -11150,23 +12107,25 @@ loop41:
 	VFMADD231PD  Z28, Z25, Z13
 	VFMADD231PD  Z28, Z26, Z14
 	VFMADD231PD  Z28, Z27, Z15
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop41
-
-endif32:
-	JMP endif30
+	JNE          loop40
 
 endif31:
+	JMP endif29
+
+endif30:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop42:
+loop41:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -11196,23 +12155,25 @@ loop42:
 	VFMADD231PD  Z28, Z25, Z17
 	VFMADD231PD  Z28, Z26, Z18
 	VFMADD231PD  Z28, Z27, Z19
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop42
-
-endif30:
-	JMP endif28
+	JNE          loop41
 
 endif29:
+	JMP endif27
+
+endif28:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop43:
+loop42:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -11247,25 +12208,25 @@ loop43:
 	VFMADD231PD  Z28, Z25, Z21
 	VFMADD231PD  Z28, Z26, Z22
 	VFMADD231PD  Z28, Z27, Z23
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop43
+	JNE          loop42
 
-endif28:
+endif27:
 	MOVQ    104(AX), SI
 	MOVQ    88(AX), R10
 	CMPQ    SI, R10
-	JLT     loop27
+	JLT     loop26
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif44
+	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -11280,7 +12241,7 @@ endif28:
 	VADDPD  Z26, Z2, Z2
 	VADDPD  Z27, Z3, Z3
 	CMPQ    R8, $+1
-	JLE     endif45
+	JLE     endif44
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -11291,7 +12252,7 @@ endif28:
 	VADDPD  Z26, Z6, Z6
 	VADDPD  Z27, Z7, Z7
 	CMPQ    R8, $+2
-	JLE     endif46
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -11302,7 +12263,7 @@ endif28:
 	VADDPD  Z26, Z10, Z10
 	VADDPD  Z27, Z11, Z11
 	CMPQ    R8, $+3
-	JLE     endif47
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -11313,7 +12274,7 @@ endif28:
 	VADDPD  Z26, Z14, Z14
 	VADDPD  Z27, Z15, Z15
 	CMPQ    R8, $+4
-	JLE     endif48
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -11324,7 +12285,7 @@ endif28:
 	VADDPD  Z26, Z18, Z18
 	VADDPD  Z27, Z19, Z19
 	CMPQ    R8, $+5
-	JLE     endif49
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -11335,15 +12296,15 @@ endif28:
 	VADDPD  Z26, Z22, Z22
 	VADDPD  Z27, Z23, Z23
 
-endif49:
 endif48:
 endif47:
 endif46:
 endif45:
 endif44:
+endif43:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
+	JLE          endif49
 	VPBROADCASTQ 168(AX), Z24
 	VPBROADCASTQ 176(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -11395,10 +12356,10 @@ endif44:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-endif50:
+endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -11409,100 +12370,100 @@ endif50:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*8)
 	CMPQ    R8, $+1
-	JLE     endif51
+	JLE     endif50
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*8)
 	CMPQ    R8, $+2
-	JLE     endif52
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*8)
 	CMPQ    R8, $+3
-	JLE     endif53
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*8)
 	CMPQ    R8, $+4
-	JLE     endif54
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*8)
 	CMPQ    R8, $+5
-	JLE     endif55
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*8)
 
-endif55:
 endif54:
 endif53:
 endif52:
 endif51:
+endif50:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
-	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
+	JLT  endif55
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif56
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif56:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
-
-endif61:
-endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+endif55:
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -11511,13 +12472,14 @@ endif56:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·tileFloat64PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
-	MOVQ  $+0, BX
-	MOVQ  8(AX), CX
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, CX
-	KMOVQ CX, K1
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -11965,55 +12927,55 @@ endif42:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif46
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif47
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif47:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif48
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif48:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif49
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif49:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif50
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif50:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif51
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -12022,9 +12984,10 @@ endif46:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat16By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -12212,55 +13175,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -12269,9 +13232,10 @@ endif19:
 // Requires: AVX, AVX512F
 TEXT ·tileFloat16By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -12506,55 +13470,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -12563,68 +13527,61 @@ endif19:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
-	MOVQ DX, SI
-	ADDQ $+1, SI
-	SARQ $0x01, SI
-	CMPQ SI, $+4
-	JNE  endif3
-	MOVQ $+4, DX
-
-endif3:
+	SUBQ CX, DX
 	CMPQ DX, $+6
-	JGE  endif5
+	JGE  endif4
 	CMPQ DX, $+5
-	JGE  endif7
+	JGE  endif6
 	CMPQ DX, $+4
-	JGE  endif9
+	JGE  endif8
 	CMPQ DX, $+3
-	JGE  endif11
+	JGE  endif10
 	CMPQ DX, $+2
-	JGE  endif13
+	JGE  endif12
 	MOVQ $+1, DX
 	MOVQ DX, 96(AX)
-	JMP  endif12
+	JMP  endif11
 
-endif13:
+endif12:
 	MOVQ $+2, DX
 	MOVQ DX, 96(AX)
 
-endif12:
-	JMP endif10
-
 endif11:
+	JMP endif9
+
+endif10:
 	MOVQ $+3, DX
 	MOVQ DX, 96(AX)
 
-endif10:
-	JMP endif8
-
 endif9:
+	JMP endif7
+
+endif8:
 	MOVQ $+4, DX
 	MOVQ DX, 96(AX)
 
-endif8:
-	JMP endif6
-
 endif7:
+	JMP endif5
+
+endif6:
 	MOVQ $+5, DX
 	MOVQ DX, 96(AX)
 
-endif6:
-	JMP endif4
-
 endif5:
+	JMP endif3
+
+endif4:
 	MOVQ $+6, DX
 	MOVQ DX, 96(AX)
 
-endif4:
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -12651,13 +13608,13 @@ endif4:
 	VXORPS       X23, X23, X23
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif14
+	JEQ          endif13
 	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif16
+	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -12666,52 +13623,52 @@ endif4:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	CMPQ         DI, $+1
-	JLE          endif17
+	JLE          endif16
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
 	CMPQ         DI, $+2
-	JLE          endif18
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
 	CMPQ         DI, $+3
-	JLE          endif19
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
 	CMPQ         DI, $+4
-	JLE          endif20
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
 	CMPQ         DI, $+5
-	JLE          endif21
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
 
-endif21:
 endif20:
 endif19:
 endif18:
 endif17:
-	JMP endif15
-
 endif16:
+	JMP endif14
+
+endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -12722,48 +13679,48 @@ endif16:
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*4), Z3
 	CMPQ    R8, $+1
-	JLE     endif22
+	JLE     endif21
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*4), Z7
 	CMPQ    R8, $+2
-	JLE     endif23
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*4), Z11
 	CMPQ    R8, $+3
-	JLE     endif24
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*4), Z15
 	CMPQ    R8, $+4
-	JLE     endif25
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*4), Z19
 	CMPQ    R8, $+5
-	JLE     endif26
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*4), Z23
 
-endif26:
 endif25:
 endif24:
 endif23:
 endif22:
-endif15:
+endif21:
 endif14:
+endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -12771,7 +13728,7 @@ endif14:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop27:
+loop26:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
@@ -12779,7 +13736,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -12791,19 +13748,19 @@ loop27:
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
 	CMPQ    R13, $+6
-	JGE     endif29
+	JGE     endif28
 	CMPQ    R13, $+5
-	JGE     endif31
+	JGE     endif30
 	CMPQ    R13, $+4
-	JGE     endif33
+	JGE     endif32
 	CMPQ    R13, $+3
-	JGE     endif35
+	JGE     endif34
 	CMPQ    R13, $+2
-	JGE     endif37
+	JGE     endif36
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop38:
+loop37:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -12813,19 +13770,21 @@ loop38:
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop38
-	JMP          endif36
+	JNE          loop37
+	JMP          endif35
 
-endif37:
+endif36:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop39:
+loop38:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -12840,21 +13799,23 @@ loop39:
 	VFMADD231PS  Z28, Z25, Z5
 	VFMADD231PS  Z28, Z26, Z6
 	VFMADD231PS  Z28, Z27, Z7
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop39
-
-endif36:
-	JMP endif34
+	JNE          loop38
 
 endif35:
+	JMP endif33
+
+endif34:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop40:
+loop39:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -12874,21 +13835,23 @@ loop40:
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop40
-
-endif34:
-	JMP endif32
+	JNE          loop39
 
 endif33:
+	JMP endif31
+
+endif32:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop41:
+loop40:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -12913,21 +13876,23 @@ loop41:
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
 	VFMADD231PS  Z28, Z27, Z15
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop41
-
-endif32:
-	JMP endif30
+	JNE          loop40
 
 endif31:
+	JMP endif29
+
+endif30:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop42:
+loop41:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -12957,21 +13922,23 @@ loop42:
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop42
-
-endif30:
-	JMP endif28
+	JNE          loop41
 
 endif29:
+	JMP endif27
+
+endif28:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop43:
+loop42:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
@@ -13006,25 +13973,25 @@ loop43:
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop43
+	JNE          loop42
 
-endif28:
+endif27:
 	MOVQ    104(AX), SI
 	MOVQ    88(AX), R10
 	CMPQ    SI, R10
-	JLT     loop27
+	JLT     loop26
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif44
+	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -13039,7 +14006,7 @@ endif28:
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
 	CMPQ    R8, $+1
-	JLE     endif45
+	JLE     endif44
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -13050,7 +14017,7 @@ endif28:
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
 	CMPQ    R8, $+2
-	JLE     endif46
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -13061,7 +14028,7 @@ endif28:
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
 	CMPQ    R8, $+3
-	JLE     endif47
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -13072,7 +14039,7 @@ endif28:
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
 	CMPQ    R8, $+4
-	JLE     endif48
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -13083,7 +14050,7 @@ endif28:
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
 	CMPQ    R8, $+5
-	JLE     endif49
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -13094,15 +14061,15 @@ endif28:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif49:
 endif48:
 endif47:
 endif46:
 endif45:
 endif44:
+endif43:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
+	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -13154,10 +14121,10 @@ endif44:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif50:
+endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -13168,100 +14135,100 @@ endif50:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
 	CMPQ    R8, $+1
-	JLE     endif51
+	JLE     endif50
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
 	CMPQ    R8, $+2
-	JLE     endif52
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
 	CMPQ    R8, $+3
-	JLE     endif53
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
 	CMPQ    R8, $+4
-	JLE     endif54
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
 	CMPQ    R8, $+5
-	JLE     endif55
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
 
-endif55:
 endif54:
 endif53:
 endif52:
 endif51:
+endif50:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
-	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
+	JLT  endif55
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif56
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif56:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
-
-endif61:
-endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+endif55:
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13270,13 +14237,14 @@ endif56:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·tileFloat16PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
-	MOVQ  $+0, BX
-	MOVQ  8(AX), CX
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, CX
-	KMOVQ CX, K1
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -13466,55 +14434,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13523,9 +14491,10 @@ endif19:
 // Requires: AVX, AVX512F
 TEXT ·tileBFloat16By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -13715,55 +14684,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13772,9 +14741,10 @@ endif19:
 // Requires: AVX, AVX512F
 TEXT ·tileBFloat16By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -14013,55 +14983,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -14070,68 +15040,61 @@ endif19:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileBFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
-	MOVQ DX, SI
-	ADDQ $+1, SI
-	SARQ $0x01, SI
-	CMPQ SI, $+4
-	JNE  endif3
-	MOVQ $+4, DX
-
-endif3:
+	SUBQ CX, DX
 	CMPQ DX, $+6
-	JGE  endif5
+	JGE  endif4
 	CMPQ DX, $+5
-	JGE  endif7
+	JGE  endif6
 	CMPQ DX, $+4
-	JGE  endif9
+	JGE  endif8
 	CMPQ DX, $+3
-	JGE  endif11
+	JGE  endif10
 	CMPQ DX, $+2
-	JGE  endif13
+	JGE  endif12
 	MOVQ $+1, DX
 	MOVQ DX, 96(AX)
-	JMP  endif12
+	JMP  endif11
 
-endif13:
+endif12:
 	MOVQ $+2, DX
 	MOVQ DX, 96(AX)
 
-endif12:
-	JMP endif10
-
 endif11:
+	JMP endif9
+
+endif10:
 	MOVQ $+3, DX
 	MOVQ DX, 96(AX)
 
-endif10:
-	JMP endif8
-
 endif9:
+	JMP endif7
+
+endif8:
 	MOVQ $+4, DX
 	MOVQ DX, 96(AX)
 
-endif8:
-	JMP endif6
-
 endif7:
+	JMP endif5
+
+endif6:
 	MOVQ $+5, DX
 	MOVQ DX, 96(AX)
 
-endif6:
-	JMP endif4
-
 endif5:
+	JMP endif3
+
+endif4:
 	MOVQ $+6, DX
 	MOVQ DX, 96(AX)
 
-endif4:
+endif3:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -14158,13 +15121,13 @@ endif4:
 	VXORPS       X23, X23, X23
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif14
+	JEQ          endif13
 	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif16
+	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -14173,52 +15136,52 @@ endif4:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	CMPQ         DI, $+1
-	JLE          endif17
+	JLE          endif16
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
 	CMPQ         DI, $+2
-	JLE          endif18
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z8
 	VMOVAPS      Z8, Z9
 	VMOVAPS      Z8, Z10
 	VMOVAPS      Z8, Z11
 	CMPQ         DI, $+3
-	JLE          endif19
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z12
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
 	CMPQ         DI, $+4
-	JLE          endif20
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z16
 	VMOVAPS      Z16, Z17
 	VMOVAPS      Z16, Z18
 	VMOVAPS      Z16, Z19
 	CMPQ         DI, $+5
-	JLE          endif21
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z20
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
 
-endif21:
 endif20:
 endif19:
 endif18:
 endif17:
-	JMP endif15
-
 endif16:
+	JMP endif14
+
+endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -14229,48 +15192,48 @@ endif16:
 	VMOVUPS 128(SI), Z2
 	VMOVUPS (SI)(DI*4), Z3
 	CMPQ    R8, $+1
-	JLE     endif22
+	JLE     endif21
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS (SI)(DI*4), Z7
 	CMPQ    R8, $+2
-	JLE     endif23
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS (SI)(DI*4), Z11
 	CMPQ    R8, $+3
-	JLE     endif24
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS (SI)(DI*4), Z15
 	CMPQ    R8, $+4
-	JLE     endif25
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS (SI)(DI*4), Z19
 	CMPQ    R8, $+5
-	JLE     endif26
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS (SI)(DI*4), Z23
 
-endif26:
 endif25:
 endif24:
 endif23:
 endif22:
-endif15:
+endif21:
 endif14:
+endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -14278,7 +15241,7 @@ endif14:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop27:
+loop26:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
@@ -14286,7 +15249,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -14298,19 +15261,19 @@ loop27:
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
 	CMPQ    R13, $+6
-	JGE     endif29
+	JGE     endif28
 	CMPQ    R13, $+5
-	JGE     endif31
+	JGE     endif30
 	CMPQ    R13, $+4
-	JGE     endif33
+	JGE     endif32
 	CMPQ    R13, $+3
-	JGE     endif35
+	JGE     endif34
 	CMPQ    R13, $+2
-	JGE     endif37
+	JGE     endif36
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop38:
+loop37:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -14324,19 +15287,21 @@ loop38:
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop38
-	JMP          endif36
+	JNE          loop37
+	JMP          endif35
 
-endif37:
+endif36:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop39:
+loop38:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -14355,21 +15320,23 @@ loop39:
 	VFMADD231PS  Z28, Z25, Z5
 	VFMADD231PS  Z28, Z26, Z6
 	VFMADD231PS  Z28, Z27, Z7
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop39
-
-endif36:
-	JMP endif34
+	JNE          loop38
 
 endif35:
+	JMP endif33
+
+endif34:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop40:
+loop39:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -14393,21 +15360,23 @@ loop40:
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop40
-
-endif34:
-	JMP endif32
+	JNE          loop39
 
 endif33:
+	JMP endif31
+
+endif32:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop41:
+loop40:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -14436,21 +15405,23 @@ loop41:
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
 	VFMADD231PS  Z28, Z27, Z15
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop41
-
-endif32:
-	JMP endif30
+	JNE          loop40
 
 endif31:
+	JMP endif29
+
+endif30:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop42:
+loop41:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -14484,21 +15455,23 @@ loop42:
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop42
-
-endif30:
-	JMP endif28
+	JNE          loop41
 
 endif29:
+	JMP endif27
+
+endif28:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop43:
+loop42:
 	VPMOVZXWD    (R11), Z24
 	VPMOVZXWD    32(R11), Z25
 	VPMOVZXWD    64(R11), Z26
@@ -14537,25 +15510,25 @@ loop43:
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop43
+	JNE          loop42
 
-endif28:
+endif27:
 	MOVQ    104(AX), SI
 	MOVQ    88(AX), R10
 	CMPQ    SI, R10
-	JLT     loop27
+	JLT     loop26
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif44
+	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -14570,7 +15543,7 @@ endif28:
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
 	CMPQ    R8, $+1
-	JLE     endif45
+	JLE     endif44
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -14581,7 +15554,7 @@ endif28:
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
 	CMPQ    R8, $+2
-	JLE     endif46
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -14592,7 +15565,7 @@ endif28:
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
 	CMPQ    R8, $+3
-	JLE     endif47
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -14603,7 +15576,7 @@ endif28:
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
 	CMPQ    R8, $+4
-	JLE     endif48
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -14614,7 +15587,7 @@ endif28:
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
 	CMPQ    R8, $+5
-	JLE     endif49
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -14625,15 +15598,15 @@ endif28:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif49:
 endif48:
 endif47:
 endif46:
 endif45:
 endif44:
+endif43:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
+	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -14685,10 +15658,10 @@ endif44:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif50:
+endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -14699,100 +15672,100 @@ endif50:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
 	CMPQ    R8, $+1
-	JLE     endif51
+	JLE     endif50
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
 	CMPQ    R8, $+2
-	JLE     endif52
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
 	CMPQ    R8, $+3
-	JLE     endif53
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
 	CMPQ    R8, $+4
-	JLE     endif54
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
 	CMPQ    R8, $+5
-	JLE     endif55
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
 
-endif55:
 endif54:
 endif53:
 endif52:
 endif51:
+endif50:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
-	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
+	JLT  endif55
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif56
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif56:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
-
-endif61:
-endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+endif55:
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -14801,13 +15774,14 @@ endif56:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·tileBFloat16PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
-	MOVQ  $+0, BX
-	MOVQ  8(AX), CX
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, CX
-	KMOVQ CX, K1
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -14999,55 +15973,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15056,9 +16030,10 @@ endif19:
 // Requires: AVX, AVX512F
 TEXT ·tileInt32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -15236,55 +16211,55 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15293,9 +16268,10 @@ endif18:
 // Requires: AVX, AVX512F
 TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -15517,55 +16493,55 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15574,9 +16550,10 @@ endif18:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -15722,10 +16699,12 @@ loop13:
 	VPADDD       Z18, Z2, Z2
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z3, Z3
-	PREFETCHT0   2048(R9)
-	PREFETCHT0   2112(R9)
-	PREFETCHT0   2176(R9)
-	PREFETCHT0   2240(R9)
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   64(R12)
+	PREFETCHT0   128(R12)
+	PREFETCHT0   192(R12)
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
@@ -15777,10 +16756,12 @@ loop14:
 	VPADDD       Z18, Z14, Z14
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z15, Z15
-	PREFETCHT0   2048(R9)
-	PREFETCHT0   2112(R9)
-	PREFETCHT0   2176(R9)
-	PREFETCHT0   2240(R9)
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   64(R12)
+	PREFETCHT0   128(R12)
+	PREFETCHT0   192(R12)
 	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
@@ -15878,55 +16859,55 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15935,13 +16916,14 @@ endif18:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
-	MOVQ  $+0, BX
-	MOVQ  8(AX), CX
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, CX
-	KMOVQ CX, K1
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -16119,55 +17101,1183 @@ endif17:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif18
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif19
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif19:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif20:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif21:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif22:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64By1AVX512(a *TileArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tileInt64By1AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z1
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z3
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z0
+	CMPQ    SI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop10:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R8), Z4
+	VPBROADCASTQ (DI), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z0, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R8), Z4
+	VPBROADCASTQ (DI), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z0, Z0
+	VPBROADCASTQ (DI)(CX*1), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z1, Z1
+	VPBROADCASTQ (DI)(CX*2), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z2, Z2
+	VPBROADCASTQ (DI)(SI*1), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z3, Z3
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop14
+
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), DI
+	CMPQ    DX, DI
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS (DX), Z4
+	VPADDQ  Z4, Z0, Z0
+	CMPQ    SI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VPADDQ  Z4, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VPADDQ  Z4, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VPADDQ  Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    96(AX), SI
+	VMOVUPS Z0, (DX)
+	CMPQ    SI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64By2AVX512(a *TileArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tileInt64By2AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z2
+	VMOVAPS      Z2, Z3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z4
+	VMOVAPS      Z4, Z5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z6
+	VMOVAPS      Z6, Z7
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(SI*8), Z1
+	CMPQ    DI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(SI*8), Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS (DX)(SI*8), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS (DX)(SI*8), Z7
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
+
+loop10:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      (R9)(SI*8), Z9
+	VPBROADCASTQ (R8), Z10
+	VPMULLQ      Z10, Z8, Z8
+	VPADDQ       Z8, Z0, Z0
+	VPMULLQ      Z10, Z9, Z10
+	VPADDQ       Z10, Z1, Z1
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      (R9)(SI*8), Z9
+	VPBROADCASTQ (R8), Z10
+	VPMULLQ      Z10, Z8, Z11
+	VPADDQ       Z11, Z0, Z0
+	VPMULLQ      Z10, Z9, Z10
+	VPADDQ       Z10, Z1, Z1
+	VPBROADCASTQ (R8)(CX*1), Z10
+	VPMULLQ      Z10, Z8, Z11
+	VPADDQ       Z11, Z2, Z2
+	VPMULLQ      Z10, Z9, Z10
+	VPADDQ       Z10, Z3, Z3
+	VPBROADCASTQ (R8)(CX*2), Z10
+	VPMULLQ      Z10, Z8, Z11
+	VPADDQ       Z11, Z4, Z4
+	VPMULLQ      Z10, Z9, Z10
+	VPADDQ       Z10, Z5, Z5
+	VPBROADCASTQ (R8)(DI*1), Z10
+	VPMULLQ      Z10, Z8, Z8
+	VPADDQ       Z8, Z6, Z6
+	VPMULLQ      Z10, Z9, Z10
+	VPADDQ       Z10, Z7, Z7
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop14
+
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*8), Z9
+	VPADDQ  Z8, Z0, Z0
+	VPADDQ  Z9, Z1, Z1
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*8), Z9
+	VPADDQ  Z8, Z2, Z2
+	VPADDQ  Z9, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*8), Z9
+	VPADDQ  Z8, Z4, Z4
+	VPADDQ  Z9, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*8), Z9
+	VPADDQ  Z8, Z6, Z6
+	VPADDQ  Z9, Z7, Z7
+
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, (DX)(SI*8)
+	CMPQ    DI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, (DX)(SI*8)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64By4AVX512(a *TileArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tileInt64By4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ    120(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    112(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS (DX)(SI*8), Z3
+	CMPQ    DI, $+1
+	JLE     endif9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS (DX)(SI*8), Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS (DX)(SI*8), Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS (DX)(SI*8), Z15
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
+
+loop10:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    96(AX), R11
+	CMPQ    R11, $+4
+	JGE     endif12
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop13:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      (R9)(SI*8), Z19
+	VPBROADCASTQ (R8), Z20
+	VPMULLQ      Z20, Z16, Z16
+	VPADDQ       Z16, Z0, Z0
+	VPMULLQ      Z20, Z17, Z17
+	VPADDQ       Z17, Z1, Z1
+	VPMULLQ      Z20, Z18, Z18
+	VPADDQ       Z18, Z2, Z2
+	VPMULLQ      Z20, Z19, Z20
+	VPADDQ       Z20, Z3, Z3
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   64(R12)
+	PREFETCHT0   128(R12)
+	PREFETCHT0   192(R12)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      (R9)(SI*8), Z19
+	VPBROADCASTQ (R8), Z20
+	VPMULLQ      Z20, Z16, Z21
+	VPADDQ       Z21, Z0, Z0
+	VPMULLQ      Z20, Z17, Z21
+	VPADDQ       Z21, Z1, Z1
+	VPMULLQ      Z20, Z18, Z21
+	VPADDQ       Z21, Z2, Z2
+	VPMULLQ      Z20, Z19, Z20
+	VPADDQ       Z20, Z3, Z3
+	VPBROADCASTQ (R8)(CX*1), Z20
+	VPMULLQ      Z20, Z16, Z21
+	VPADDQ       Z21, Z4, Z4
+	VPMULLQ      Z20, Z17, Z21
+	VPADDQ       Z21, Z5, Z5
+	VPMULLQ      Z20, Z18, Z21
+	VPADDQ       Z21, Z6, Z6
+	VPMULLQ      Z20, Z19, Z20
+	VPADDQ       Z20, Z7, Z7
+	VPBROADCASTQ (R8)(CX*2), Z20
+	VPMULLQ      Z20, Z16, Z21
+	VPADDQ       Z21, Z8, Z8
+	VPMULLQ      Z20, Z17, Z21
+	VPADDQ       Z21, Z9, Z9
+	VPMULLQ      Z20, Z18, Z21
+	VPADDQ       Z21, Z10, Z10
+	VPMULLQ      Z20, Z19, Z20
+	VPADDQ       Z20, Z11, Z11
+	VPBROADCASTQ (R8)(DI*1), Z20
+	VPMULLQ      Z20, Z16, Z16
+	VPADDQ       Z16, Z12, Z12
+	VPMULLQ      Z20, Z17, Z17
+	VPADDQ       Z17, Z13, Z13
+	VPMULLQ      Z20, Z18, Z18
+	VPADDQ       Z18, Z14, Z14
+	VPMULLQ      Z20, Z19, Z20
+	VPADDQ       Z20, Z15, Z15
+	MOVQ         248(AX), R12
+	ADDQ         R9, R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   64(R12)
+	PREFETCHT0   128(R12)
+	PREFETCHT0   192(R12)
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop14
+
+endif11:
+	MOVQ    104(AX), DX
+	MOVQ    88(AX), R8
+	CMPQ    DX, R8
+	JLT     loop10
+	MOVQ    136(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif15
+	MOVQ    144(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*8), Z19
+	VPADDQ  Z16, Z0, Z0
+	VPADDQ  Z17, Z1, Z1
+	VPADDQ  Z18, Z2, Z2
+	VPADDQ  Z19, Z3, Z3
+	CMPQ    DI, $+1
+	JLE     endif16
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*8), Z19
+	VPADDQ  Z16, Z4, Z4
+	VPADDQ  Z17, Z5, Z5
+	VPADDQ  Z18, Z6, Z6
+	VPADDQ  Z19, Z7, Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*8), Z19
+	VPADDQ  Z16, Z8, Z8
+	VPADDQ  Z17, Z9, Z9
+	VPADDQ  Z18, Z10, Z10
+	VPADDQ  Z19, Z11, Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS (DX)(SI*8), Z19
+	VPADDQ  Z16, Z12, Z12
+	VPADDQ  Z17, Z13, Z13
+	VPADDQ  Z18, Z14, Z14
+	VPADDQ  Z19, Z15, Z15
+
+endif16:
+endif15:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	MOVQ    96(AX), DI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, (DX)(SI*8)
+	CMPQ    DI, $+1
+	JLE     endif17
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z6, 128(DX)
+	VMOVUPS Z7, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z10, 128(DX)
+	VMOVUPS Z11, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, 128(DX)
+	VMOVUPS Z15, (DX)(SI*8)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt64PartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·tileInt64PartAVX512(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
+
+loop1:
+	MOVQ $+0, BX
+
+loop2:
+	MOVQ (AX), CX
+	SUBQ BX, CX
+	CMPQ CX, $+4
+	JGE  endif4
+	MOVQ $+1, CX
+	MOVQ CX, 96(AX)
+	JMP  endif3
+
+endif4:
+	MOVQ $+4, CX
+	MOVQ CX, 96(AX)
+
+endif3:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif5
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif7
+	MOVQ         120(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         112(AX), SI
+	ADDQ         SI, DX
+	MOVQ         96(AX), SI
+	VPBROADCASTQ (DX), Z0
+	CMPQ         SI, $+1
+	JLE          endif8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z1
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z3
+
+endif8:
+	JMP endif6
+
+endif7:
+	MOVQ        120(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        112(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU64.Z (DX), K1, Z0
+	CMPQ        SI, $+1
+	JLE         endif9
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z1
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z2
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z3
+
+endif9:
+endif6:
+endif5:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop10:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 104(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    96(AX), R10
+	CMPQ    R10, $+4
+	JGE     endif12
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop13:
+	VMOVDQU64.Z  (R8), K1, Z4
+	VPBROADCASTQ (DI), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z0, Z0
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop13
+	JMP          endif11
+
+endif12:
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
+	VMOVDQU64.Z  (R8), K1, Z4
+	VPBROADCASTQ (DI), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z0, Z0
+	VPBROADCASTQ (DI)(CX*1), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z1, Z1
+	VPBROADCASTQ (DI)(CX*2), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z2, Z2
+	VPBROADCASTQ (DI)(SI*1), Z5
+	VPMULLQ      Z5, Z4, Z5
+	VPADDQ       Z5, Z3, Z3
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop14
+
+endif11:
+	MOVQ        104(AX), DX
+	MOVQ        88(AX), DI
+	CMPQ        DX, DI
+	JLT         loop10
+	MOVQ        136(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif15
+	MOVQ        144(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        136(AX), SI
+	ADDQ        SI, DX
+	MOVQ        96(AX), SI
+	VMOVDQU64.Z (DX), K1, Z4
+	VPADDQ      Z4, Z0, Z0
+	CMPQ        SI, $+1
+	JLE         endif16
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z4
+	VPADDQ      Z4, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z4
+	VPADDQ      Z4, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z4
+	VPADDQ      Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	MOVQ      96(AX), SI
+	VMOVDQU64 Z0, K1, (DX)
+	CMPQ      SI, $+1
+	JLE       endif17
+	ADDQ      CX, DX
+	VMOVDQU64 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU64 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU64 Z3, K1, (DX)
+
+endif17:
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop2
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif18
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif19
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif20
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif21
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+
+endif21:
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif22
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+
+endif22:
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif23
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif23:
+endif18:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -16175,24 +18285,26 @@ endif18:
 // func dotFloat32AVX2(a *DotArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -16217,10 +18329,10 @@ loop3:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Y8
 	VMOVUPS     (DX)(DI*1), Y9
 	VMOVUPS     (SI), Y10
@@ -16239,11 +18351,11 @@ loop5:
 	ADDQ        $+32, SI
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ         R10, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -16263,7 +18375,7 @@ endif6:
 	VFMADD231PS  Y9, Y8, Y3
 	VFMADD231PS  Y9, Y10, Y7
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -16317,16 +18429,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -16340,10 +18452,10 @@ loop8:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS     (DX), Y2
 	VMOVUPS     (DX)(DI*1), Y3
 	VMOVUPS     (SI), Y4
@@ -16353,11 +18465,11 @@ loop10:
 	ADDQ        $+32, SI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
-	JGE         loop10
+	JGE         loop11
 
-endif11:
+endif12:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif13
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -16368,7 +18480,7 @@ endif11:
 	VFMADD231PS  Y3, Y2, Y0
 	VFMADD231PS  Y3, Y4, Y1
 
-endif12:
+endif13:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -16399,33 +18511,33 @@ endif12:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop8
+	JLT        loop9
 
-endif9:
+endif10:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -16445,10 +18557,10 @@ loop15:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS     (DX), Y4
 	VMOVUPS     (SI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -16462,11 +18574,11 @@ loop17:
 	ADDQ        $+32, SI
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop17
+	JGE         loop18
 
-endif18:
+endif19:
 	CMPQ         R9, $+0
-	JLE          endif19
+	JLE          endif20
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -16481,7 +18593,7 @@ endif18:
 	VMASKMOVPS   (SI)(R8*1), Y5, Y5
 	VFMADD231PS  Y5, Y4, Y3
 
-endif19:
+endif20:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -16515,16 +18627,16 @@ endif19:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop15
+	JLT        loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -16539,10 +18651,10 @@ loop20:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Y4
 	VMOVUPS     (SI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -16559,17 +18671,17 @@ loop22:
 	ADDQ        $+128, SI
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	VADDPS  Y1, Y0, Y1
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y3, Y1, Y3
 	CMPQ    DI, $+8
-	JLT     endif25
+	JLT     endif26
 	PCALIGN $0x40
 
-loop24:
+loop25:
 	VMOVUPS     (DX), Y0
 	VMOVUPS     (SI), Y1
 	VFMADD231PS Y1, Y0, Y3
@@ -16577,11 +18689,11 @@ loop24:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop24
+	JGE         loop25
 
-endif25:
+endif26:
 	CMPQ         DI, $+0
-	JLE          endif26
+	JLE          endif27
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -16590,7 +18702,7 @@ endif25:
 	VMASKMOVPS   (SI), Y1, Y1
 	VFMADD231PS  Y1, Y0, Y3
 
-endif26:
+endif27:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -16610,41 +18722,77 @@ endif26:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif28
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif29
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif29:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif30
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif30:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif31
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif31:
+endif28:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotFloat64AVX2(a *DotArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -16669,10 +18817,10 @@ loop3:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+4
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Y8
 	VMOVUPS     (DX)(DI*1), Y9
 	VMOVUPS     (SI), Y10
@@ -16691,11 +18839,11 @@ loop5:
 	ADDQ        $+32, SI
 	ADDQ        $-4, R10
 	CMPQ        R10, $+4
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ         R10, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
@@ -16715,7 +18863,7 @@ endif6:
 	VFMADD231PD  Y9, Y8, Y3
 	VFMADD231PD  Y9, Y10, Y7
 
-endif7:
+endif8:
 	MOVQ        64(AX), DX
 	MOVQ        DX, SI
 	IMULQ       BX, SI
@@ -16765,16 +18913,16 @@ endif7:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop3
+	JLT         loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -16788,10 +18936,10 @@ loop8:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+4
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS     (DX), Y2
 	VMOVUPS     (DX)(DI*1), Y3
 	VMOVUPS     (SI), Y4
@@ -16801,11 +18949,11 @@ loop10:
 	ADDQ        $+32, SI
 	ADDQ        $-4, R8
 	CMPQ        R8, $+4
-	JGE         loop10
+	JGE         loop11
 
-endif11:
+endif12:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif13
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -16816,7 +18964,7 @@ endif11:
 	VFMADD231PD  Y3, Y2, Y0
 	VFMADD231PD  Y3, Y4, Y1
 
-endif12:
+endif13:
 	MOVQ        64(AX), DX
 	MOVQ        DX, SI
 	IMULQ       BX, SI
@@ -16841,33 +18989,33 @@ endif12:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop8
+	JLT         loop9
 
-endif9:
+endif10:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -16887,10 +19035,10 @@ loop15:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+4
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS     (DX), Y4
 	VMOVUPS     (SI), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -16904,11 +19052,11 @@ loop17:
 	ADDQ        $+32, SI
 	ADDQ        $-4, R9
 	CMPQ        R9, $+4
-	JGE         loop17
+	JGE         loop18
 
-endif18:
+endif19:
 	CMPQ         R9, $+0
-	JLE          endif19
+	JLE          endif20
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -16923,7 +19071,7 @@ endif18:
 	VMASKMOVPS   (SI)(R8*1), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-endif19:
+endif20:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -16955,16 +19103,16 @@ endif19:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop15
+	JLT         loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -16979,10 +19127,10 @@ loop20:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+16
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Y4
 	VMOVUPS     (SI), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -16999,17 +19147,17 @@ loop22:
 	ADDQ        $+128, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	VADDPD  Y1, Y0, Y1
 	VADDPD  Y3, Y2, Y3
 	VADDPD  Y3, Y1, Y3
 	CMPQ    DI, $+4
-	JLT     endif25
+	JLT     endif26
 	PCALIGN $0x40
 
-loop24:
+loop25:
 	VMOVUPS     (DX), Y0
 	VMOVUPS     (SI), Y1
 	VFMADD231PD Y1, Y0, Y3
@@ -17017,11 +19165,11 @@ loop24:
 	ADDQ        $+32, SI
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JGE         loop24
+	JGE         loop25
 
-endif25:
+endif26:
 	CMPQ         DI, $+0
-	JLE          endif26
+	JLE          endif27
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -17030,7 +19178,7 @@ endif25:
 	VMASKMOVPS   (SI), Y1, Y1
 	VFMADD231PD  Y1, Y0, Y3
 
-endif26:
+endif27:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -17047,41 +19195,77 @@ endif26:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop20
+	JLT         loop21
 
-endif21:
+endif22:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif28
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif29
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif29:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif30
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif30:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif31
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif31:
+endif28:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotFloat16AVX2(a *DotArgs)
 // Requires: AVX, AVX2, F16C, FMA3
 TEXT ·dotFloat16AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -17106,10 +19290,10 @@ loop3:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Y8
 	VMOVUPS     (DX)(DI*1), Y9
 	VCVTPH2PS   (SI), Y10
@@ -17128,11 +19312,11 @@ loop5:
 	ADDQ        $+16, SI
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ         R10, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -17142,105 +19326,105 @@ endif6:
 	VXORPS       X10, X10, X10
 	LEAQ         (SI)(R10*2), DX
 	TESTQ        $+1, R10
-	JEQ          piece8
+	JEQ          piece9
 	SUBQ         $+2, DX
 	VPINSRW      $0x00, (DX), X10, X10
 
-piece8:
+piece9:
 	TESTQ   $+2, R10
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (DX), X10, X10
 
-piece9:
+piece10:
 	TESTQ   $+4, R10
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (DX), X10, X10
 
-piece10:
+piece11:
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
 	VXORPS      X10, X10, X10
 	LEAQ        (SI)(R10*2), DX
 	TESTQ       $+1, R10
-	JEQ         piece11
+	JEQ         piece12
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(R8*1), X10, X10
 
-piece11:
+piece12:
 	TESTQ   $+2, R10
-	JEQ     piece12
+	JEQ     piece13
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (DX)(R8*1), X10, X10
 
-piece12:
+piece13:
 	TESTQ   $+4, R10
-	JEQ     piece13
+	JEQ     piece14
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (DX)(R8*1), X10, X10
 
-piece13:
+piece14:
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y1
 	VFMADD231PS Y10, Y9, Y5
 	VXORPS      X10, X10, X10
 	LEAQ        (SI)(R10*2), DX
 	TESTQ       $+1, R10
-	JEQ         piece14
+	JEQ         piece15
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(R8*2), X10, X10
 
-piece14:
+piece15:
 	TESTQ   $+2, R10
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (DX)(R8*2), X10, X10
 
-piece15:
+piece16:
 	TESTQ   $+4, R10
-	JEQ     piece16
+	JEQ     piece17
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (DX)(R8*2), X10, X10
 
-piece16:
+piece17:
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y2
 	VFMADD231PS Y10, Y9, Y6
 	VXORPS      X10, X10, X10
 	LEAQ        (SI)(R10*2), SI
 	TESTQ       $+1, R10
-	JEQ         piece17
+	JEQ         piece18
 	SUBQ        $+2, SI
 	VPINSRW     $0x00, (SI)(R9*1), X10, X10
 
-piece17:
+piece18:
 	TESTQ   $+2, R10
-	JEQ     piece18
+	JEQ     piece19
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (SI)(R9*1), X10, X10
 
-piece18:
+piece19:
 	TESTQ   $+4, R10
-	JEQ     piece19
+	JEQ     piece20
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (SI)(R9*1), X10, X10
 
-piece19:
+piece20:
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -17294,16 +19478,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -17317,10 +19501,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Y2
 	VMOVUPS     (DX)(DI*1), Y3
 	VCVTPH2PS   (SI), Y4
@@ -17330,11 +19514,11 @@ loop22:
 	ADDQ        $+16, SI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	CMPQ         R8, $+0
-	JLE          endif24
+	JLE          endif25
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -17344,30 +19528,30 @@ endif23:
 	VXORPS       X4, X4, X4
 	LEAQ         (SI)(R8*2), SI
 	TESTQ        $+1, R8
-	JEQ          piece25
+	JEQ          piece26
 	SUBQ         $+2, SI
 	VPINSRW      $0x00, (SI), X4, X4
 
-piece25:
+piece26:
 	TESTQ   $+2, R8
-	JEQ     piece26
+	JEQ     piece27
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (SI), X4, X4
 
-piece26:
+piece27:
 	TESTQ   $+4, R8
-	JEQ     piece27
+	JEQ     piece28
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (SI), X4, X4
 
-piece27:
+piece28:
 	VCVTPH2PS   X4, Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 
-endif24:
+endif25:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -17398,33 +19582,33 @@ endif24:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x40
 
-loop28:
+loop29:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif31
+	JGE     endif32
 	PCALIGN $0x40
 
-loop30:
+loop31:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -17444,10 +19628,10 @@ loop30:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif33
+	JLT     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	VMOVUPS     (DX), Y4
 	VCVTPH2PS   (SI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -17461,11 +19645,11 @@ loop32:
 	ADDQ        $+16, SI
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop32
+	JGE         loop33
 
-endif33:
+endif34:
 	CMPQ         R9, $+0
-	JLE          endif34
+	JLE          endif35
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -17474,101 +19658,101 @@ endif33:
 	VXORPS       X4, X4, X4
 	LEAQ         (SI)(R9*2), DX
 	TESTQ        $+1, R9
-	JEQ          piece35
+	JEQ          piece36
 	SUBQ         $+2, DX
 	VPINSRW      $0x00, (DX), X4, X4
 
-piece35:
+piece36:
 	TESTQ   $+2, R9
-	JEQ     piece36
+	JEQ     piece37
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (DX), X4, X4
 
-piece36:
+piece37:
 	TESTQ   $+4, R9
-	JEQ     piece37
+	JEQ     piece38
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (DX), X4, X4
 
-piece37:
+piece38:
 	VCVTPH2PS   X4, Y4
 	VFMADD231PS Y4, Y5, Y0
 	VXORPS      X4, X4, X4
 	LEAQ        (SI)(R9*2), DX
 	TESTQ       $+1, R9
-	JEQ         piece38
+	JEQ         piece39
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(DI*1), X4, X4
 
-piece38:
+piece39:
 	TESTQ   $+2, R9
-	JEQ     piece39
+	JEQ     piece40
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (DX)(DI*1), X4, X4
 
-piece39:
+piece40:
 	TESTQ   $+4, R9
-	JEQ     piece40
+	JEQ     piece41
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (DX)(DI*1), X4, X4
 
-piece40:
+piece41:
 	VCVTPH2PS   X4, Y4
 	VFMADD231PS Y4, Y5, Y1
 	VXORPS      X4, X4, X4
 	LEAQ        (SI)(R9*2), DX
 	TESTQ       $+1, R9
-	JEQ         piece41
+	JEQ         piece42
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(DI*2), X4, X4
 
-piece41:
+piece42:
 	TESTQ   $+2, R9
-	JEQ     piece42
+	JEQ     piece43
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (DX)(DI*2), X4, X4
 
-piece42:
+piece43:
 	TESTQ   $+4, R9
-	JEQ     piece43
+	JEQ     piece44
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (DX)(DI*2), X4, X4
 
-piece43:
+piece44:
 	VCVTPH2PS   X4, Y4
 	VFMADD231PS Y4, Y5, Y2
 	VXORPS      X4, X4, X4
 	LEAQ        (SI)(R9*2), SI
 	TESTQ       $+1, R9
-	JEQ         piece44
+	JEQ         piece45
 	SUBQ        $+2, SI
 	VPINSRW     $0x00, (SI)(R8*1), X4, X4
 
-piece44:
+piece45:
 	TESTQ   $+2, R9
-	JEQ     piece45
+	JEQ     piece46
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (SI)(R8*1), X4, X4
 
-piece45:
+piece46:
 	TESTQ   $+4, R9
-	JEQ     piece46
+	JEQ     piece47
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (SI)(R8*1), X4, X4
 
-piece46:
+piece47:
 	VCVTPH2PS   X4, Y4
 	VFMADD231PS Y4, Y5, Y3
 
-endif34:
+endif35:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -17602,16 +19786,16 @@ endif34:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop30
+	JLT        loop31
 
-endif31:
+endif32:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif48
+	JGE     endif49
 	PCALIGN $0x40
 
-loop47:
+loop48:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -17626,10 +19810,10 @@ loop47:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif50
+	JLT     endif51
 	PCALIGN $0x40
 
-loop49:
+loop50:
 	VMOVUPS     (DX), Y4
 	VCVTPH2PS   (SI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -17646,17 +19830,17 @@ loop49:
 	ADDQ        $+64, SI
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop49
+	JGE         loop50
 
-endif50:
+endif51:
 	VADDPS  Y1, Y0, Y1
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y3, Y1, Y3
 	CMPQ    DI, $+8
-	JLT     endif52
+	JLT     endif53
 	PCALIGN $0x40
 
-loop51:
+loop52:
 	VMOVUPS     (DX), Y0
 	VCVTPH2PS   (SI), Y1
 	VFMADD231PS Y1, Y0, Y3
@@ -17664,11 +19848,11 @@ loop51:
 	ADDQ        $+16, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop51
+	JGE         loop52
 
-endif52:
+endif53:
 	CMPQ         DI, $+0
-	JLE          endif53
+	JLE          endif54
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -17677,29 +19861,29 @@ endif52:
 	VXORPS       X0, X0, X0
 	LEAQ         (SI)(DI*2), SI
 	TESTQ        $+1, DI
-	JEQ          piece54
+	JEQ          piece55
 	SUBQ         $+2, SI
 	VPINSRW      $0x00, (SI), X0, X0
 
-piece54:
+piece55:
 	TESTQ   $+2, DI
-	JEQ     piece55
+	JEQ     piece56
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (SI), X0, X0
 
-piece55:
+piece56:
 	TESTQ   $+4, DI
-	JEQ     piece56
+	JEQ     piece57
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (SI), X0, X0
 
-piece56:
+piece57:
 	VCVTPH2PS   X0, Y0
 	VFMADD231PS Y0, Y1, Y3
 
-endif53:
+endif54:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -17719,41 +19903,77 @@ endif53:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop47
+	JLT        loop48
 
-endif48:
+endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop28
+	JLE  loop29
 
-endif29:
+endif30:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif58
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif59
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif59:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif60
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif60:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif61
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif61:
+endif58:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotBFloat16AVX2(a *DotArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·dotBFloat16AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -17778,10 +19998,10 @@ loop3:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Y8
 	VMOVUPS     (DX)(DI*1), Y9
 	VPMOVZXWD   (SI), Y10
@@ -17804,11 +20024,11 @@ loop5:
 	ADDQ        $+16, SI
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ         R10, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -17818,25 +20038,25 @@ endif6:
 	VXORPS       X10, X10, X10
 	LEAQ         (SI)(R10*2), DX
 	TESTQ        $+1, R10
-	JEQ          piece8
+	JEQ          piece9
 	SUBQ         $+2, DX
 	VPINSRW      $0x00, (DX), X10, X10
 
-piece8:
+piece9:
 	TESTQ   $+2, R10
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (DX), X10, X10
 
-piece9:
+piece10:
 	TESTQ   $+4, R10
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (DX), X10, X10
 
-piece10:
+piece11:
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y0
@@ -17844,25 +20064,25 @@ piece10:
 	VXORPS      X10, X10, X10
 	LEAQ        (SI)(R10*2), DX
 	TESTQ       $+1, R10
-	JEQ         piece11
+	JEQ         piece12
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(R8*1), X10, X10
 
-piece11:
+piece12:
 	TESTQ   $+2, R10
-	JEQ     piece12
+	JEQ     piece13
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (DX)(R8*1), X10, X10
 
-piece12:
+piece13:
 	TESTQ   $+4, R10
-	JEQ     piece13
+	JEQ     piece14
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (DX)(R8*1), X10, X10
 
-piece13:
+piece14:
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y1
@@ -17870,25 +20090,25 @@ piece13:
 	VXORPS      X10, X10, X10
 	LEAQ        (SI)(R10*2), DX
 	TESTQ       $+1, R10
-	JEQ         piece14
+	JEQ         piece15
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(R8*2), X10, X10
 
-piece14:
+piece15:
 	TESTQ   $+2, R10
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (DX)(R8*2), X10, X10
 
-piece15:
+piece16:
 	TESTQ   $+4, R10
-	JEQ     piece16
+	JEQ     piece17
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (DX)(R8*2), X10, X10
 
-piece16:
+piece17:
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y2
@@ -17896,31 +20116,31 @@ piece16:
 	VXORPS      X10, X10, X10
 	LEAQ        (SI)(R10*2), SI
 	TESTQ       $+1, R10
-	JEQ         piece17
+	JEQ         piece18
 	SUBQ        $+2, SI
 	VPINSRW     $0x00, (SI)(R9*1), X10, X10
 
-piece17:
+piece18:
 	TESTQ   $+2, R10
-	JEQ     piece18
+	JEQ     piece19
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X10, X10
 	VPINSRD $0x00, (SI)(R9*1), X10, X10
 
-piece18:
+piece19:
 	TESTQ   $+4, R10
-	JEQ     piece19
+	JEQ     piece20
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X10, X10
 	VPINSRQ $0x00, (SI)(R9*1), X10, X10
 
-piece19:
+piece20:
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -17974,16 +20194,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -17997,10 +20217,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Y2
 	VMOVUPS     (DX)(DI*1), Y3
 	VPMOVZXWD   (SI), Y4
@@ -18011,11 +20231,11 @@ loop22:
 	ADDQ        $+16, SI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	CMPQ         R8, $+0
-	JLE          endif24
+	JLE          endif25
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -18025,31 +20245,31 @@ endif23:
 	VXORPS       X4, X4, X4
 	LEAQ         (SI)(R8*2), SI
 	TESTQ        $+1, R8
-	JEQ          piece25
+	JEQ          piece26
 	SUBQ         $+2, SI
 	VPINSRW      $0x00, (SI), X4, X4
 
-piece25:
+piece26:
 	TESTQ   $+2, R8
-	JEQ     piece26
+	JEQ     piece27
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (SI), X4, X4
 
-piece26:
+piece27:
 	TESTQ   $+4, R8
-	JEQ     piece27
+	JEQ     piece28
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (SI), X4, X4
 
-piece27:
+piece28:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 
-endif24:
+endif25:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -18080,33 +20300,33 @@ endif24:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x40
 
-loop28:
+loop29:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif31
+	JGE     endif32
 	PCALIGN $0x40
 
-loop30:
+loop31:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -18126,10 +20346,10 @@ loop30:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif33
+	JLT     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	VMOVUPS     (DX), Y4
 	VPMOVZXWD   (SI), Y5
 	VPSLLD      $0x10, Y5, Y5
@@ -18147,11 +20367,11 @@ loop32:
 	ADDQ        $+16, SI
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop32
+	JGE         loop33
 
-endif33:
+endif34:
 	CMPQ         R9, $+0
-	JLE          endif34
+	JLE          endif35
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -18160,105 +20380,105 @@ endif33:
 	VXORPS       X4, X4, X4
 	LEAQ         (SI)(R9*2), DX
 	TESTQ        $+1, R9
-	JEQ          piece35
+	JEQ          piece36
 	SUBQ         $+2, DX
 	VPINSRW      $0x00, (DX), X4, X4
 
-piece35:
+piece36:
 	TESTQ   $+2, R9
-	JEQ     piece36
+	JEQ     piece37
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (DX), X4, X4
 
-piece36:
+piece37:
 	TESTQ   $+4, R9
-	JEQ     piece37
+	JEQ     piece38
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (DX), X4, X4
 
-piece37:
+piece38:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VFMADD231PS Y4, Y5, Y0
 	VXORPS      X4, X4, X4
 	LEAQ        (SI)(R9*2), DX
 	TESTQ       $+1, R9
-	JEQ         piece38
+	JEQ         piece39
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(DI*1), X4, X4
 
-piece38:
+piece39:
 	TESTQ   $+2, R9
-	JEQ     piece39
+	JEQ     piece40
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (DX)(DI*1), X4, X4
 
-piece39:
+piece40:
 	TESTQ   $+4, R9
-	JEQ     piece40
+	JEQ     piece41
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (DX)(DI*1), X4, X4
 
-piece40:
+piece41:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VFMADD231PS Y4, Y5, Y1
 	VXORPS      X4, X4, X4
 	LEAQ        (SI)(R9*2), DX
 	TESTQ       $+1, R9
-	JEQ         piece41
+	JEQ         piece42
 	SUBQ        $+2, DX
 	VPINSRW     $0x00, (DX)(DI*2), X4, X4
 
-piece41:
+piece42:
 	TESTQ   $+2, R9
-	JEQ     piece42
+	JEQ     piece43
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (DX)(DI*2), X4, X4
 
-piece42:
+piece43:
 	TESTQ   $+4, R9
-	JEQ     piece43
+	JEQ     piece44
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (DX)(DI*2), X4, X4
 
-piece43:
+piece44:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VFMADD231PS Y4, Y5, Y2
 	VXORPS      X4, X4, X4
 	LEAQ        (SI)(R9*2), SI
 	TESTQ       $+1, R9
-	JEQ         piece44
+	JEQ         piece45
 	SUBQ        $+2, SI
 	VPINSRW     $0x00, (SI)(R8*1), X4, X4
 
-piece44:
+piece45:
 	TESTQ   $+2, R9
-	JEQ     piece45
+	JEQ     piece46
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (SI)(R8*1), X4, X4
 
-piece45:
+piece46:
 	TESTQ   $+4, R9
-	JEQ     piece46
+	JEQ     piece47
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (SI)(R8*1), X4, X4
 
-piece46:
+piece47:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VFMADD231PS Y4, Y5, Y3
 
-endif34:
+endif35:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -18292,16 +20512,16 @@ endif34:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop30
+	JLT        loop31
 
-endif31:
+endif32:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif48
+	JGE     endif49
 	PCALIGN $0x40
 
-loop47:
+loop48:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -18316,10 +20536,10 @@ loop47:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif50
+	JLT     endif51
 	PCALIGN $0x40
 
-loop49:
+loop50:
 	VMOVUPS     (DX), Y4
 	VPMOVZXWD   (SI), Y5
 	VPSLLD      $0x10, Y5, Y5
@@ -18340,17 +20560,17 @@ loop49:
 	ADDQ        $+64, SI
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop49
+	JGE         loop50
 
-endif50:
+endif51:
 	VADDPS  Y1, Y0, Y1
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y3, Y1, Y3
 	CMPQ    DI, $+8
-	JLT     endif52
+	JLT     endif53
 	PCALIGN $0x40
 
-loop51:
+loop52:
 	VMOVUPS     (DX), Y0
 	VPMOVZXWD   (SI), Y1
 	VPSLLD      $0x10, Y1, Y1
@@ -18359,11 +20579,11 @@ loop51:
 	ADDQ        $+16, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop51
+	JGE         loop52
 
-endif52:
+endif53:
 	CMPQ         DI, $+0
-	JLE          endif53
+	JLE          endif54
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -18372,30 +20592,30 @@ endif52:
 	VXORPS       X0, X0, X0
 	LEAQ         (SI)(DI*2), SI
 	TESTQ        $+1, DI
-	JEQ          piece54
+	JEQ          piece55
 	SUBQ         $+2, SI
 	VPINSRW      $0x00, (SI), X0, X0
 
-piece54:
+piece55:
 	TESTQ   $+2, DI
-	JEQ     piece55
+	JEQ     piece56
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (SI), X0, X0
 
-piece55:
+piece56:
 	TESTQ   $+4, DI
-	JEQ     piece56
+	JEQ     piece57
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (SI), X0, X0
 
-piece56:
+piece57:
 	VPMOVZXWD   X0, Y0
 	VPSLLD      $0x10, Y0, Y0
 	VFMADD231PS Y0, Y1, Y3
 
-endif53:
+endif54:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -18415,41 +20635,77 @@ endif53:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop47
+	JLT        loop48
 
-endif48:
+endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop28
+	JLE  loop29
 
-endif29:
+endif30:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif58
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif59
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif59:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif60
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif60:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif61
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif61:
+endif58:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotInt32AVX2(a *DotArgs)
 // Requires: AVX, AVX2
 TEXT ·dotInt32AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -18474,10 +20730,10 @@ loop3:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y8
 	VMOVUPS (DX)(DI*1), Y9
 	VMOVUPS (SI), Y10
@@ -18504,11 +20760,11 @@ loop5:
 	ADDQ    $+32, SI
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif6:
+endif7:
 	CMPQ         R10, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -18536,7 +20792,7 @@ endif6:
 	VPMULLD      Y9, Y10, Y9
 	VPADDD       Y9, Y7, Y7
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -18590,16 +20846,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -18613,10 +20869,10 @@ loop8:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS (DX), Y2
 	VMOVUPS (DX)(DI*1), Y3
 	VMOVUPS (SI), Y4
@@ -18628,11 +20884,11 @@ loop10:
 	ADDQ    $+32, SI
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop10
+	JGE     loop11
 
-endif11:
+endif12:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif13
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -18645,7 +20901,7 @@ endif11:
 	VPMULLD      Y3, Y4, Y3
 	VPADDD       Y3, Y1, Y1
 
-endif12:
+endif13:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -18676,33 +20932,33 @@ endif12:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop8
+	JLT        loop9
 
-endif9:
+endif10:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -18722,10 +20978,10 @@ loop15:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS (DX), Y4
 	VMOVUPS (SI), Y5
 	VPMULLD Y5, Y4, Y5
@@ -18743,11 +20999,11 @@ loop17:
 	ADDQ    $+32, SI
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop17
+	JGE     loop18
 
-endif18:
+endif19:
 	CMPQ         R9, $+0
-	JLE          endif19
+	JLE          endif20
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -18766,7 +21022,7 @@ endif18:
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y3, Y3
 
-endif19:
+endif20:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -18800,16 +21056,16 @@ endif19:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop15
+	JLT        loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -18824,10 +21080,10 @@ loop20:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS (DX), Y4
 	VMOVUPS (SI), Y5
 	VPMULLD Y5, Y4, Y5
@@ -18848,17 +21104,17 @@ loop22:
 	ADDQ    $+128, SI
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop22
+	JGE     loop23
 
-endif23:
+endif24:
 	VPADDD  Y1, Y0, Y1
 	VPADDD  Y3, Y2, Y3
 	VPADDD  Y3, Y1, Y3
 	CMPQ    DI, $+8
-	JLT     endif25
+	JLT     endif26
 	PCALIGN $0x40
 
-loop24:
+loop25:
 	VMOVUPS (DX), Y0
 	VMOVUPS (SI), Y1
 	VPMULLD Y1, Y0, Y1
@@ -18867,11 +21123,11 @@ loop24:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop24
+	JGE     loop25
 
-endif25:
+endif26:
 	CMPQ         DI, $+0
-	JLE          endif26
+	JLE          endif27
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -18881,7 +21137,7 @@ endif25:
 	VPMULLD      Y1, Y0, Y1
 	VPADDD       Y1, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -18901,41 +21157,788 @@ endif26:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif28
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif29
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif29:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif30
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif30:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif31
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif31:
+endif28:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func dotInt64AVX2(a *DotArgs)
+// Requires: AVX, AVX2
+TEXT ·dotInt64AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif5
+	PCALIGN $0x40
+
+loop4:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+4
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS  (DX), Y8
+	VMOVUPS  (DX)(DI*1), Y9
+	VMOVUPS  (SI), Y10
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y8, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y8, Y12
+	VPADDQ   Y12, Y11, Y12
+	VPADDQ   Y12, Y0, Y0
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y9, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y9, Y10
+	VPADDQ   Y10, Y11, Y10
+	VPADDQ   Y10, Y4, Y4
+	VMOVUPS  (SI)(R8*1), Y10
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y8, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y8, Y12
+	VPADDQ   Y12, Y11, Y12
+	VPADDQ   Y12, Y1, Y1
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y9, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y9, Y10
+	VPADDQ   Y10, Y11, Y10
+	VPADDQ   Y10, Y5, Y5
+	VMOVUPS  (SI)(R8*2), Y10
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y8, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y8, Y12
+	VPADDQ   Y12, Y11, Y12
+	VPADDQ   Y12, Y2, Y2
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y9, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y9, Y10
+	VPADDQ   Y10, Y11, Y10
+	VPADDQ   Y10, Y6, Y6
+	VMOVUPS  (SI)(R9*1), Y10
+	VSHUFPS  $0xb1, Y10, Y10, Y11
+	VPMULLD  Y11, Y8, Y11
+	VPSRLQ   $0x20, Y11, Y12
+	VPADDQ   Y11, Y12, Y11
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y10, Y8, Y8
+	VPADDQ   Y8, Y11, Y8
+	VPADDQ   Y8, Y3, Y3
+	VSHUFPS  $0xb1, Y10, Y10, Y8
+	VPMULLD  Y8, Y9, Y8
+	VPSRLQ   $0x20, Y8, Y11
+	VPADDQ   Y8, Y11, Y8
+	VPSLLQ   $0x20, Y8, Y8
+	VPMULUDQ Y10, Y9, Y10
+	VPADDQ   Y10, Y8, Y10
+	VPADDQ   Y10, Y7, Y7
+	ADDQ     $+32, DX
+	ADDQ     $+32, SI
+	ADDQ     $-4, R10
+	CMPQ     R10, $+4
+	JGE      loop6
+
+endif7:
+	CMPQ         R10, $+0
+	JLE          endif8
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX)(DI*1), Y9, Y10
+	VMASKMOVPS   (SI), Y9, Y11
+	VSHUFPS      $0xb1, Y11, Y11, Y12
+	VPMULLD      Y12, Y8, Y12
+	VPSRLQ       $0x20, Y12, Y13
+	VPADDQ       Y12, Y13, Y12
+	VPSLLQ       $0x20, Y12, Y12
+	VPMULUDQ     Y11, Y8, Y13
+	VPADDQ       Y13, Y12, Y13
+	VPADDQ       Y13, Y0, Y0
+	VSHUFPS      $0xb1, Y11, Y11, Y12
+	VPMULLD      Y12, Y10, Y12
+	VPSRLQ       $0x20, Y12, Y13
+	VPADDQ       Y12, Y13, Y12
+	VPSLLQ       $0x20, Y12, Y12
+	VPMULUDQ     Y11, Y10, Y11
+	VPADDQ       Y11, Y12, Y11
+	VPADDQ       Y11, Y4, Y4
+	VMASKMOVPS   (SI)(R8*1), Y9, Y11
+	VSHUFPS      $0xb1, Y11, Y11, Y12
+	VPMULLD      Y12, Y8, Y12
+	VPSRLQ       $0x20, Y12, Y13
+	VPADDQ       Y12, Y13, Y12
+	VPSLLQ       $0x20, Y12, Y12
+	VPMULUDQ     Y11, Y8, Y13
+	VPADDQ       Y13, Y12, Y13
+	VPADDQ       Y13, Y1, Y1
+	VSHUFPS      $0xb1, Y11, Y11, Y12
+	VPMULLD      Y12, Y10, Y12
+	VPSRLQ       $0x20, Y12, Y13
+	VPADDQ       Y12, Y13, Y12
+	VPSLLQ       $0x20, Y12, Y12
+	VPMULUDQ     Y11, Y10, Y11
+	VPADDQ       Y11, Y12, Y11
+	VPADDQ       Y11, Y5, Y5
+	VMASKMOVPS   (SI)(R8*2), Y9, Y11
+	VSHUFPS      $0xb1, Y11, Y11, Y12
+	VPMULLD      Y12, Y8, Y12
+	VPSRLQ       $0x20, Y12, Y13
+	VPADDQ       Y12, Y13, Y12
+	VPSLLQ       $0x20, Y12, Y12
+	VPMULUDQ     Y11, Y8, Y13
+	VPADDQ       Y13, Y12, Y13
+	VPADDQ       Y13, Y2, Y2
+	VSHUFPS      $0xb1, Y11, Y11, Y12
+	VPMULLD      Y12, Y10, Y12
+	VPSRLQ       $0x20, Y12, Y13
+	VPADDQ       Y12, Y13, Y12
+	VPSLLQ       $0x20, Y12, Y12
+	VPMULUDQ     Y11, Y10, Y11
+	VPADDQ       Y11, Y12, Y11
+	VPADDQ       Y11, Y6, Y6
+	VMASKMOVPS   (SI)(R9*1), Y9, Y9
+	VSHUFPS      $0xb1, Y9, Y9, Y11
+	VPMULLD      Y11, Y8, Y11
+	VPSRLQ       $0x20, Y11, Y12
+	VPADDQ       Y11, Y12, Y11
+	VPSLLQ       $0x20, Y11, Y11
+	VPMULUDQ     Y9, Y8, Y8
+	VPADDQ       Y8, Y11, Y8
+	VPADDQ       Y8, Y3, Y3
+	VSHUFPS      $0xb1, Y9, Y9, Y8
+	VPMULLD      Y8, Y10, Y8
+	VPSRLQ       $0x20, Y8, Y11
+	VPADDQ       Y8, Y11, Y8
+	VPSLLQ       $0x20, Y8, Y8
+	VPMULUDQ     Y9, Y10, Y9
+	VPADDQ       Y9, Y8, Y9
+	VPADDQ       Y9, Y7, Y7
+
+endif8:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	MOVQ        8(AX), DI
+	SARQ        $0x02, DI
+	SHLQ        $0x03, DI
+	IMUL3Q      $+3, DI, R8
+	VPUNPCKLQDQ Y1, Y0, Y8
+	VPUNPCKHQDQ Y1, Y0, Y1
+	VPADDQ      Y1, Y8, Y1
+	VPERMPD     $0x4e, Y1, Y0
+	VPADDQ      Y0, Y1, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VPUNPCKLQDQ Y3, Y2, Y8
+	VPUNPCKHQDQ Y3, Y2, Y3
+	VPADDQ      Y3, Y8, Y3
+	VPERMPD     $0x4e, Y3, Y2
+	VPADDQ      Y2, Y3, Y2
+	VSHUFPS     $0x4e, Y2, Y2, Y3
+	VMOVQ       X0, (SI)
+	VMOVQ       X1, (SI)(DI*1)
+	VMOVQ       X2, (SI)(DI*2)
+	VMOVQ       X3, (SI)(R8*1)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Y5, Y4, Y0
+	VPUNPCKHQDQ Y5, Y4, Y5
+	VPADDQ      Y5, Y0, Y5
+	VPERMPD     $0x4e, Y5, Y0
+	VPADDQ      Y0, Y5, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VPUNPCKLQDQ Y7, Y6, Y2
+	VPUNPCKHQDQ Y7, Y6, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPERMPD     $0x4e, Y7, Y2
+	VPADDQ      Y2, Y7, Y2
+	VSHUFPS     $0x4e, Y2, Y2, Y3
+	VMOVQ       X0, (SI)
+	VMOVQ       X1, (SI)(DI*1)
+	VMOVQ       X2, (SI)(DI*2)
+	VMOVQ       X3, (SI)(R8*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop4
+
+endif5:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif10
+	PCALIGN $0x40
+
+loop9:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VMOVUPS  (DX), Y2
+	VMOVUPS  (DX)(DI*1), Y3
+	VMOVUPS  (SI), Y4
+	VSHUFPS  $0xb1, Y4, Y4, Y5
+	VPMULLD  Y5, Y2, Y5
+	VPSRLQ   $0x20, Y5, Y6
+	VPADDQ   Y5, Y6, Y5
+	VPSLLQ   $0x20, Y5, Y5
+	VPMULUDQ Y4, Y2, Y2
+	VPADDQ   Y2, Y5, Y2
+	VPADDQ   Y2, Y0, Y0
+	VSHUFPS  $0xb1, Y4, Y4, Y2
+	VPMULLD  Y2, Y3, Y2
+	VPSRLQ   $0x20, Y2, Y5
+	VPADDQ   Y2, Y5, Y2
+	VPSLLQ   $0x20, Y2, Y2
+	VPMULUDQ Y4, Y3, Y4
+	VPADDQ   Y4, Y2, Y4
+	VPADDQ   Y4, Y1, Y1
+	ADDQ     $+32, DX
+	ADDQ     $+32, SI
+	ADDQ     $-4, R8
+	CMPQ     R8, $+4
+	JGE      loop11
+
+endif12:
+	CMPQ         R8, $+0
+	JLE          endif13
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (DX), Y3, Y2
+	VMASKMOVPS   (DX)(DI*1), Y3, Y4
+	VMASKMOVPS   (SI), Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y5
+	VPMULLD      Y5, Y2, Y5
+	VPSRLQ       $0x20, Y5, Y6
+	VPADDQ       Y5, Y6, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VPMULUDQ     Y3, Y2, Y2
+	VPADDQ       Y2, Y5, Y2
+	VPADDQ       Y2, Y0, Y0
+	VSHUFPS      $0xb1, Y3, Y3, Y2
+	VPMULLD      Y2, Y4, Y2
+	VPSRLQ       $0x20, Y2, Y5
+	VPADDQ       Y2, Y5, Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPMULUDQ     Y3, Y4, Y3
+	VPADDQ       Y3, Y2, Y3
+	VPADDQ       Y3, Y1, Y1
+
+endif13:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Y0, Y0, Y2
+	VPUNPCKHQDQ Y0, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	VPERMPD     $0x4e, Y0, Y2
+	VPADDQ      Y2, Y0, Y2
+	VMOVQ       X2, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Y1, Y1, Y0
+	VPUNPCKHQDQ Y1, Y1, Y1
+	VPADDQ      Y1, Y0, Y1
+	VPERMPD     $0x4e, Y1, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, (SI)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop9
+
+endif10:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif15
+	PCALIGN $0x40
+
+loop14:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif17
+	PCALIGN $0x40
+
+loop16:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+4
+	JLT     endif19
+	PCALIGN $0x40
+
+loop18:
+	VMOVUPS  (DX), Y4
+	VMOVUPS  (SI), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y0, Y0
+	VMOVUPS  (SI)(DI*1), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y1, Y1
+	VMOVUPS  (SI)(DI*2), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y2, Y2
+	VMOVUPS  (SI)(R8*1), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y3, Y3
+	ADDQ     $+32, DX
+	ADDQ     $+32, SI
+	ADDQ     $-4, R9
+	CMPQ     R9, $+4
+	JGE      loop18
+
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif20
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y4, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y4, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y0, Y0
+	VMASKMOVPS   (SI)(DI*1), Y5, Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y4, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y4, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y1, Y1
+	VMASKMOVPS   (SI)(DI*2), Y5, Y6
+	VSHUFPS      $0xb1, Y6, Y6, Y7
+	VPMULLD      Y7, Y4, Y7
+	VPSRLQ       $0x20, Y7, Y8
+	VPADDQ       Y7, Y8, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VPMULUDQ     Y6, Y4, Y6
+	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y2, Y2
+	VMASKMOVPS   (SI)(R8*1), Y5, Y5
+	VSHUFPS      $0xb1, Y5, Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPSRLQ       $0x20, Y6, Y7
+	VPADDQ       Y6, Y7, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VPMULUDQ     Y5, Y4, Y5
+	VPADDQ       Y5, Y6, Y5
+	VPADDQ       Y5, Y3, Y3
+
+endif20:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	MOVQ        8(AX), SI
+	SARQ        $0x02, SI
+	SHLQ        $0x03, SI
+	IMUL3Q      $+3, SI, DI
+	VPUNPCKLQDQ Y1, Y0, Y4
+	VPUNPCKHQDQ Y1, Y0, Y1
+	VPADDQ      Y1, Y4, Y1
+	VPERMPD     $0x4e, Y1, Y0
+	VPADDQ      Y0, Y1, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VPUNPCKLQDQ Y3, Y2, Y4
+	VPUNPCKHQDQ Y3, Y2, Y3
+	VPADDQ      Y3, Y4, Y3
+	VPERMPD     $0x4e, Y3, Y2
+	VPADDQ      Y2, Y3, Y2
+	VSHUFPS     $0x4e, Y2, Y2, Y3
+	VMOVQ       X0, (DX)
+	VMOVQ       X1, (DX)(SI*1)
+	VMOVQ       X2, (DX)(SI*2)
+	VMOVQ       X3, (DX)(DI*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop16
+
+endif17:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif22
+	PCALIGN $0x40
+
+loop21:
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+16
+	JLT     endif24
+	PCALIGN $0x40
+
+loop23:
+	VMOVUPS  (DX), Y4
+	VMOVUPS  (SI), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y0, Y0
+	VMOVUPS  32(DX), Y4
+	VMOVUPS  32(SI), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y1, Y1
+	VMOVUPS  64(DX), Y4
+	VMOVUPS  64(SI), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y2, Y2
+	VMOVUPS  96(DX), Y4
+	VMOVUPS  96(SI), Y5
+	VSHUFPS  $0xb1, Y5, Y5, Y6
+	VPMULLD  Y6, Y4, Y6
+	VPSRLQ   $0x20, Y6, Y7
+	VPADDQ   Y6, Y7, Y6
+	VPSLLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y4, Y5
+	VPADDQ   Y5, Y6, Y5
+	VPADDQ   Y5, Y3, Y3
+	ADDQ     $+128, DX
+	ADDQ     $+128, SI
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop23
+
+endif24:
+	VPADDQ  Y1, Y0, Y1
+	VPADDQ  Y3, Y2, Y3
+	VPADDQ  Y3, Y1, Y3
+	CMPQ    DI, $+4
+	JLT     endif26
+	PCALIGN $0x40
+
+loop25:
+	VMOVUPS  (DX), Y0
+	VMOVUPS  (SI), Y1
+	VSHUFPS  $0xb1, Y1, Y1, Y2
+	VPMULLD  Y2, Y0, Y2
+	VPSRLQ   $0x20, Y2, Y4
+	VPADDQ   Y2, Y4, Y2
+	VPSLLQ   $0x20, Y2, Y2
+	VPMULUDQ Y1, Y0, Y1
+	VPADDQ   Y1, Y2, Y1
+	VPADDQ   Y1, Y3, Y3
+	ADDQ     $+32, DX
+	ADDQ     $+32, SI
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop25
+
+endif26:
+	CMPQ         DI, $+0
+	JLE          endif27
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (DX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y1
+	VSHUFPS      $0xb1, Y1, Y1, Y2
+	VPMULLD      Y2, Y0, Y2
+	VPSRLQ       $0x20, Y2, Y4
+	VPADDQ       Y2, Y4, Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPMULUDQ     Y1, Y0, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPADDQ       Y1, Y3, Y3
+
+endif27:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	VPUNPCKLQDQ Y3, Y3, Y0
+	VPUNPCKHQDQ Y3, Y3, Y3
+	VPADDQ      Y3, Y0, Y3
+	VPERMPD     $0x4e, Y3, Y0
+	VPADDQ      Y0, Y3, Y0
+	VMOVQ       X0, (DX)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop21
+
+endif22:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop14
+
+endif15:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif28
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif29
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif29:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif30
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif30:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif31
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif31:
+endif28:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotFloat32AVX512(a *DotArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -18969,10 +21972,10 @@ loop3:
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Z16
 	VMOVUPS     (DX)(DI*1), Z17
 	VMOVUPS     (DX)(DI*2), Z18
@@ -19001,11 +22004,11 @@ loop5:
 	ADDQ        $+64, SI
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ        R11, $+0
-	JLE         endif7
+	JLE         endif8
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
@@ -19034,7 +22037,7 @@ endif6:
 	VFMADD231PS Z20, Z18, Z11
 	VFMADD231PS Z20, Z19, Z15
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -19134,16 +22137,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -19160,10 +22163,10 @@ loop8:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (DX)(DI*1), Z5
 	VMOVUPS     (DX)(DI*2), Z6
@@ -19177,11 +22180,11 @@ loop10:
 	ADDQ        $+64, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop10
+	JGE         loop11
 
-endif11:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif12
+	JLE         endif13
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -19195,7 +22198,7 @@ endif11:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z3
 
-endif12:
+endif13:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -19254,33 +22257,33 @@ endif12:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop8
+	JLT        loop9
 
-endif9:
+endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -19305,10 +22308,10 @@ loop15:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS     (DX), Z8
 	VMOVUPS     (DX)(DI*1), Z9
 	VMOVUPS     (SI), Z10
@@ -19327,11 +22330,11 @@ loop17:
 	ADDQ        $+64, SI
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
-	JGE         loop17
+	JGE         loop18
 
-endif18:
+endif19:
 	CMPQ        R10, $+0
-	JLE         endif19
+	JLE         endif20
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
@@ -19350,7 +22353,7 @@ endif18:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 
-endif19:
+endif20:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -19408,16 +22411,16 @@ endif19:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop15
+	JLT        loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -19431,10 +22434,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Z2
 	VMOVUPS     (DX)(DI*1), Z3
 	VMOVUPS     (SI), Z4
@@ -19444,11 +22447,11 @@ loop22:
 	ADDQ        $+64, SI
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	CMPQ        R8, $+0
-	JLE         endif24
+	JLE         endif25
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
@@ -19458,7 +22461,7 @@ endif23:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 
-endif24:
+endif25:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -19493,33 +22496,33 @@ endif24:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif26
+	JGT     endif27
 	PCALIGN $0x40
 
-loop25:
+loop26:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif28
+	JGE     endif29
 	PCALIGN $0x40
 
-loop27:
+loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -19539,10 +22542,10 @@ loop27:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif31
 	PCALIGN $0x40
 
-loop29:
+loop30:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -19556,11 +22559,11 @@ loop29:
 	ADDQ        $+64, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop29
+	JGE         loop30
 
-endif30:
+endif31:
 	CMPQ        R9, $+0
-	JLE         endif31
+	JLE         endif32
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -19574,7 +22577,7 @@ endif30:
 	VMOVDQU32.Z (SI)(R8*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-endif31:
+endif32:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -19610,16 +22613,16 @@ endif31:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop27
+	JLT        loop28
 
-endif28:
+endif29:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif33
+	JGE     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -19634,10 +22637,10 @@ loop32:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+64
-	JLT     endif35
+	JLT     endif36
 	PCALIGN $0x40
 
-loop34:
+loop35:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -19654,17 +22657,17 @@ loop34:
 	ADDQ        $+256, SI
 	ADDQ        $-64, DI
 	CMPQ        DI, $+64
-	JGE         loop34
+	JGE         loop35
 
-endif35:
+endif36:
 	VADDPS  Z1, Z0, Z1
 	VADDPS  Z3, Z2, Z3
 	VADDPS  Z3, Z1, Z3
 	CMPQ    DI, $+16
-	JLT     endif37
+	JLT     endif38
 	PCALIGN $0x40
 
-loop36:
+loop37:
 	VMOVUPS     (DX), Z0
 	VMOVUPS     (SI), Z1
 	VFMADD231PS Z1, Z0, Z3
@@ -19672,11 +22675,11 @@ loop36:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop36
+	JGE         loop37
 
-endif37:
+endif38:
 	CMPQ        DI, $+0
-	JLE         endif38
+	JLE         endif39
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -19684,7 +22687,7 @@ endif37:
 	VMOVDQU32.Z (SI), K1, Z1
 	VFMADD231PS Z1, Z0, Z3
 
-endif38:
+endif39:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -19706,41 +22709,77 @@ endif38:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop32
+	JLT        loop33
 
-endif33:
+endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop25
+	JLE  loop26
 
-endif26:
+endif27:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif40
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif41
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif41:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif42
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif42:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif43
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif43:
+endif40:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotFloat64AVX512(a *DotArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -19774,10 +22813,10 @@ loop3:
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+8
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Z16
 	VMOVUPS     (DX)(DI*1), Z17
 	VMOVUPS     (DX)(DI*2), Z18
@@ -19806,11 +22845,11 @@ loop5:
 	ADDQ        $+64, SI
 	ADDQ        $-8, R11
 	CMPQ        R11, $+8
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ        R11, $+0
-	JLE         endif7
+	JLE         endif8
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
@@ -19839,7 +22878,7 @@ endif6:
 	VFMADD231PD Z20, Z18, Z11
 	VFMADD231PD Z20, Z19, Z15
 
-endif7:
+endif8:
 	MOVQ        64(AX), DX
 	MOVQ        DX, SI
 	IMULQ       BX, SI
@@ -19939,16 +22978,16 @@ endif7:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop3
+	JLT         loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -19965,10 +23004,10 @@ loop8:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (DX)(DI*1), Z5
 	VMOVUPS     (DX)(DI*2), Z6
@@ -19982,11 +23021,11 @@ loop10:
 	ADDQ        $+64, SI
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop10
+	JGE         loop11
 
-endif11:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif12
+	JLE         endif13
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -20000,7 +23039,7 @@ endif11:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z3
 
-endif12:
+endif13:
 	MOVQ        64(AX), DX
 	MOVQ        DX, SI
 	IMULQ       BX, SI
@@ -20047,33 +23086,33 @@ endif12:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop8
+	JLT         loop9
 
-endif9:
+endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -20098,10 +23137,10 @@ loop15:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS     (DX), Z8
 	VMOVUPS     (DX)(DI*1), Z9
 	VMOVUPS     (SI), Z10
@@ -20120,11 +23159,11 @@ loop17:
 	ADDQ        $+64, SI
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
-	JGE         loop17
+	JGE         loop18
 
-endif18:
+endif19:
 	CMPQ        R10, $+0
-	JLE         endif19
+	JLE         endif20
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
@@ -20143,7 +23182,7 @@ endif18:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 
-endif19:
+endif20:
 	MOVQ        64(AX), DX
 	MOVQ        DX, SI
 	IMULQ       BX, SI
@@ -20201,16 +23240,16 @@ endif19:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop15
+	JLT         loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -20224,10 +23263,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Z2
 	VMOVUPS     (DX)(DI*1), Z3
 	VMOVUPS     (SI), Z4
@@ -20237,11 +23276,11 @@ loop22:
 	ADDQ        $+64, SI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	CMPQ        R8, $+0
-	JLE         endif24
+	JLE         endif25
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
@@ -20251,7 +23290,7 @@ endif23:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 
-endif24:
+endif25:
 	MOVQ        64(AX), DX
 	MOVQ        DX, SI
 	IMULQ       BX, SI
@@ -20280,33 +23319,33 @@ endif24:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop20
+	JLT         loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif26
+	JGT     endif27
 	PCALIGN $0x40
 
-loop25:
+loop26:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif28
+	JGE     endif29
 	PCALIGN $0x40
 
-loop27:
+loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -20326,10 +23365,10 @@ loop27:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif30
+	JLT     endif31
 	PCALIGN $0x40
 
-loop29:
+loop30:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -20343,11 +23382,11 @@ loop29:
 	ADDQ        $+64, SI
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop29
+	JGE         loop30
 
-endif30:
+endif31:
 	CMPQ        R9, $+0
-	JLE         endif31
+	JLE         endif32
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -20361,7 +23400,7 @@ endif30:
 	VMOVDQU64.Z (SI)(R8*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-endif31:
+endif32:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -20397,16 +23436,16 @@ endif31:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop27
+	JLT         loop28
 
-endif28:
+endif29:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif33
+	JGE     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -20421,10 +23460,10 @@ loop32:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif35
+	JLT     endif36
 	PCALIGN $0x40
 
-loop34:
+loop35:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (SI), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -20441,17 +23480,17 @@ loop34:
 	ADDQ        $+256, SI
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop34
+	JGE         loop35
 
-endif35:
+endif36:
 	VADDPD  Z1, Z0, Z1
 	VADDPD  Z3, Z2, Z3
 	VADDPD  Z3, Z1, Z3
 	CMPQ    DI, $+8
-	JLT     endif37
+	JLT     endif38
 	PCALIGN $0x40
 
-loop36:
+loop37:
 	VMOVUPS     (DX), Z0
 	VMOVUPS     (SI), Z1
 	VFMADD231PD Z1, Z0, Z3
@@ -20459,11 +23498,11 @@ loop36:
 	ADDQ        $+64, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop36
+	JGE         loop37
 
-endif37:
+endif38:
 	CMPQ        DI, $+0
-	JLE         endif38
+	JLE         endif39
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -20471,7 +23510,7 @@ endif37:
 	VMOVDQU64.Z (SI), K1, Z1
 	VFMADD231PD Z1, Z0, Z3
 
-endif38:
+endif39:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -20490,41 +23529,77 @@ endif38:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop32
+	JLT         loop33
 
-endif33:
+endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop25
+	JLE  loop26
 
-endif26:
+endif27:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif40
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif41
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif41:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif42
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif42:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif43
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif43:
+endif40:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotFloat16AVX512(a *DotArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·dotFloat16AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -20558,10 +23633,10 @@ loop3:
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Z16
 	VMOVUPS     (DX)(DI*1), Z17
 	VMOVUPS     (DX)(DI*2), Z18
@@ -20590,11 +23665,11 @@ loop5:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ        R11, $+0
-	JLE         endif7
+	JLE         endif8
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
@@ -20627,7 +23702,7 @@ endif6:
 	VFMADD231PS Z20, Z18, Z11
 	VFMADD231PS Z20, Z19, Z15
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -20727,16 +23802,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -20753,10 +23828,10 @@ loop8:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (DX)(DI*1), Z5
 	VMOVUPS     (DX)(DI*2), Z6
@@ -20770,11 +23845,11 @@ loop10:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop10
+	JGE         loop11
 
-endif11:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif12
+	JLE         endif13
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -20789,7 +23864,7 @@ endif11:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z3
 
-endif12:
+endif13:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -20848,33 +23923,33 @@ endif12:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop8
+	JLT        loop9
 
-endif9:
+endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -20899,10 +23974,10 @@ loop15:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS     (DX), Z8
 	VMOVUPS     (DX)(DI*1), Z9
 	VCVTPH2PS   (SI), Z10
@@ -20921,11 +23996,11 @@ loop17:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
-	JGE         loop17
+	JGE         loop18
 
-endif18:
+endif19:
 	CMPQ        R10, $+0
-	JLE         endif19
+	JLE         endif20
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
@@ -20948,7 +24023,7 @@ endif18:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 
-endif19:
+endif20:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -21006,16 +24081,16 @@ endif19:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop15
+	JLT        loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -21029,10 +24104,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Z2
 	VMOVUPS     (DX)(DI*1), Z3
 	VCVTPH2PS   (SI), Z4
@@ -21042,11 +24117,11 @@ loop22:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	CMPQ        R8, $+0
-	JLE         endif24
+	JLE         endif25
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
@@ -21057,7 +24132,7 @@ endif23:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 
-endif24:
+endif25:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -21092,33 +24167,33 @@ endif24:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif26
+	JGT     endif27
 	PCALIGN $0x40
 
-loop25:
+loop26:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif28
+	JGE     endif29
 	PCALIGN $0x40
 
-loop27:
+loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -21138,10 +24213,10 @@ loop27:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif31
 	PCALIGN $0x40
 
-loop29:
+loop30:
 	VMOVUPS     (DX), Z4
 	VCVTPH2PS   (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -21155,11 +24230,11 @@ loop29:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop29
+	JGE         loop30
 
-endif30:
+endif31:
 	CMPQ        R9, $+0
-	JLE         endif31
+	JLE         endif32
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -21177,7 +24252,7 @@ endif30:
 	VCVTPH2PS   Y5, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-endif31:
+endif32:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -21213,16 +24288,16 @@ endif31:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop27
+	JLT        loop28
 
-endif28:
+endif29:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif33
+	JGE     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -21237,10 +24312,10 @@ loop32:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+64
-	JLT     endif35
+	JLT     endif36
 	PCALIGN $0x40
 
-loop34:
+loop35:
 	VMOVUPS     (DX), Z4
 	VCVTPH2PS   (SI), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -21257,17 +24332,17 @@ loop34:
 	ADDQ        $+128, SI
 	ADDQ        $-64, DI
 	CMPQ        DI, $+64
-	JGE         loop34
+	JGE         loop35
 
-endif35:
+endif36:
 	VADDPS  Z1, Z0, Z1
 	VADDPS  Z3, Z2, Z3
 	VADDPS  Z3, Z1, Z3
 	CMPQ    DI, $+16
-	JLT     endif37
+	JLT     endif38
 	PCALIGN $0x40
 
-loop36:
+loop37:
 	VMOVUPS     (DX), Z0
 	VCVTPH2PS   (SI), Z1
 	VFMADD231PS Z1, Z0, Z3
@@ -21275,11 +24350,11 @@ loop36:
 	ADDQ        $+32, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop36
+	JGE         loop37
 
-endif37:
+endif38:
 	CMPQ        DI, $+0
-	JLE         endif38
+	JLE         endif39
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -21288,7 +24363,7 @@ endif37:
 	VCVTPH2PS   Y1, Z1
 	VFMADD231PS Z1, Z0, Z3
 
-endif38:
+endif39:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -21310,41 +24385,77 @@ endif38:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop32
+	JLT        loop33
 
-endif33:
+endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop25
+	JLE  loop26
 
-endif26:
+endif27:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif40
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif41
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif41:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif42
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif42:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif43
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif43:
+endif40:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotBFloat16AVX512(a *DotArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·dotBFloat16AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -21378,10 +24489,10 @@ loop3:
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS     (DX), Z16
 	VMOVUPS     (DX)(DI*1), Z17
 	VMOVUPS     (DX)(DI*2), Z18
@@ -21414,11 +24525,11 @@ loop5:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop5
+	JGE         loop6
 
-endif6:
+endif7:
 	CMPQ        R11, $+0
-	JLE         endif7
+	JLE         endif8
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
@@ -21455,7 +24566,7 @@ endif6:
 	VFMADD231PS Z20, Z18, Z11
 	VFMADD231PS Z20, Z19, Z15
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -21555,16 +24666,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -21581,10 +24692,10 @@ loop8:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS     (DX), Z4
 	VMOVUPS     (DX)(DI*1), Z5
 	VMOVUPS     (DX)(DI*2), Z6
@@ -21599,11 +24710,11 @@ loop10:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop10
+	JGE         loop11
 
-endif11:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif12
+	JLE         endif13
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -21619,7 +24730,7 @@ endif11:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z3
 
-endif12:
+endif13:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -21678,33 +24789,33 @@ endif12:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop8
+	JLT        loop9
 
-endif9:
+endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -21729,10 +24840,10 @@ loop15:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS     (DX), Z8
 	VMOVUPS     (DX)(DI*1), Z9
 	VPMOVZXWD   (SI), Z10
@@ -21755,11 +24866,11 @@ loop17:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
-	JGE         loop17
+	JGE         loop18
 
-endif18:
+endif19:
 	CMPQ        R10, $+0
-	JLE         endif19
+	JLE         endif20
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
@@ -21786,7 +24897,7 @@ endif18:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 
-endif19:
+endif20:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -21844,16 +24955,16 @@ endif19:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop15
+	JLT        loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -21867,10 +24978,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS     (DX), Z2
 	VMOVUPS     (DX)(DI*1), Z3
 	VPMOVZXWD   (SI), Z4
@@ -21881,11 +24992,11 @@ loop22:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
-	JGE         loop22
+	JGE         loop23
 
-endif23:
+endif24:
 	CMPQ        R8, $+0
-	JLE         endif24
+	JLE         endif25
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
@@ -21897,7 +25008,7 @@ endif23:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 
-endif24:
+endif25:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -21932,33 +25043,33 @@ endif24:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif26
+	JGT     endif27
 	PCALIGN $0x40
 
-loop25:
+loop26:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif28
+	JGE     endif29
 	PCALIGN $0x40
 
-loop27:
+loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -21978,10 +25089,10 @@ loop27:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif31
 	PCALIGN $0x40
 
-loop29:
+loop30:
 	VMOVUPS     (DX), Z4
 	VPMOVZXWD   (SI), Z5
 	VPSLLD      $0x10, Z5, Z5
@@ -21999,11 +25110,11 @@ loop29:
 	ADDQ        $+32, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop29
+	JGE         loop30
 
-endif30:
+endif31:
 	CMPQ        R9, $+0
-	JLE         endif31
+	JLE         endif32
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -22025,7 +25136,7 @@ endif30:
 	VPSLLD      $0x10, Z5, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-endif31:
+endif32:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -22061,16 +25172,16 @@ endif31:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop27
+	JLT        loop28
 
-endif28:
+endif29:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif33
+	JGE     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -22085,10 +25196,10 @@ loop32:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+64
-	JLT     endif35
+	JLT     endif36
 	PCALIGN $0x40
 
-loop34:
+loop35:
 	VMOVUPS     (DX), Z4
 	VPMOVZXWD   (SI), Z5
 	VPSLLD      $0x10, Z5, Z5
@@ -22109,17 +25220,17 @@ loop34:
 	ADDQ        $+128, SI
 	ADDQ        $-64, DI
 	CMPQ        DI, $+64
-	JGE         loop34
+	JGE         loop35
 
-endif35:
+endif36:
 	VADDPS  Z1, Z0, Z1
 	VADDPS  Z3, Z2, Z3
 	VADDPS  Z3, Z1, Z3
 	CMPQ    DI, $+16
-	JLT     endif37
+	JLT     endif38
 	PCALIGN $0x40
 
-loop36:
+loop37:
 	VMOVUPS     (DX), Z0
 	VPMOVZXWD   (SI), Z1
 	VPSLLD      $0x10, Z1, Z1
@@ -22128,11 +25239,11 @@ loop36:
 	ADDQ        $+32, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop36
+	JGE         loop37
 
-endif37:
+endif38:
 	CMPQ        DI, $+0
-	JLE         endif38
+	JLE         endif39
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -22142,7 +25253,7 @@ endif37:
 	VPSLLD      $0x10, Z1, Z1
 	VFMADD231PS Z1, Z0, Z3
 
-endif38:
+endif39:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -22164,41 +25275,77 @@ endif38:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop32
+	JLT        loop33
 
-endif33:
+endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop25
+	JLE  loop26
 
-endif26:
+endif27:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif40
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif41
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif41:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif42
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif42:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif43
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif43:
+endif40:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func dotInt32AVX512(a *DotArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·dotInt32AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif4
+	JGE     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -22232,10 +25379,10 @@ loop3:
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x40
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z16
 	VMOVUPS (DX)(DI*1), Z17
 	VMOVUPS (DX)(DI*2), Z18
@@ -22280,11 +25427,11 @@ loop5:
 	ADDQ    $+64, SI
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif6:
+endif7:
 	CMPQ        R11, $+0
-	JLE         endif7
+	JLE         endif8
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
@@ -22329,7 +25476,7 @@ endif6:
 	VPMULLD     Z20, Z19, Z20
 	VPADDD      Z20, Z15, Z15
 
-endif7:
+endif8:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -22429,16 +25576,16 @@ endif7:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop3
+	JLT        loop4
 
-endif4:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif9
+	JGE     endif10
 	PCALIGN $0x40
 
-loop8:
+loop9:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -22455,10 +25602,10 @@ loop8:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif11
+	JLT     endif12
 	PCALIGN $0x40
 
-loop10:
+loop11:
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(DI*1), Z5
 	VMOVUPS (DX)(DI*2), Z6
@@ -22476,11 +25623,11 @@ loop10:
 	ADDQ    $+64, SI
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop10
+	JGE     loop11
 
-endif11:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif12
+	JLE         endif13
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -22498,7 +25645,7 @@ endif11:
 	VPMULLD     Z8, Z7, Z8
 	VPADDD      Z8, Z3, Z3
 
-endif12:
+endif13:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -22557,33 +25704,33 @@ endif12:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop8
+	JLT        loop9
 
-endif9:
+endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x40
 
-loop13:
+loop14:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif16
+	JGE     endif17
 	PCALIGN $0x40
 
-loop15:
+loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -22608,10 +25755,10 @@ loop15:
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
-	JLT     endif18
+	JLT     endif19
 	PCALIGN $0x40
 
-loop17:
+loop18:
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(DI*1), Z9
 	VMOVUPS (SI), Z10
@@ -22638,11 +25785,11 @@ loop17:
 	ADDQ    $+64, SI
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop17
+	JGE     loop18
 
-endif18:
+endif19:
 	CMPQ        R10, $+0
-	JLE         endif19
+	JLE         endif20
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
@@ -22669,7 +25816,7 @@ endif18:
 	VPMULLD     Z10, Z9, Z10
 	VPADDD      Z10, Z7, Z7
 
-endif19:
+endif20:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -22727,16 +25874,16 @@ endif19:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop15
+	JLT        loop16
 
-endif16:
+endif17:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif21
+	JGE     endif22
 	PCALIGN $0x40
 
-loop20:
+loop21:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
@@ -22750,10 +25897,10 @@ loop20:
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
-	JLT     endif23
+	JLT     endif24
 	PCALIGN $0x40
 
-loop22:
+loop23:
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(DI*1), Z3
 	VMOVUPS (SI), Z4
@@ -22765,11 +25912,11 @@ loop22:
 	ADDQ    $+64, SI
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop22
+	JGE     loop23
 
-endif23:
+endif24:
 	CMPQ        R8, $+0
-	JLE         endif24
+	JLE         endif25
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
@@ -22781,7 +25928,7 @@ endif23:
 	VPMULLD     Z4, Z3, Z4
 	VPADDD      Z4, Z1, Z1
 
-endif24:
+endif25:
 	MOVQ       64(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -22816,33 +25963,33 @@ endif24:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop20
+	JLT        loop21
 
-endif21:
+endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop13
+	JLE  loop14
 
-endif14:
+endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif26
+	JGT     endif27
 	PCALIGN $0x40
 
-loop25:
+loop26:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
-	JGE     endif28
+	JGE     endif29
 	PCALIGN $0x40
 
-loop27:
+loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -22862,10 +26009,10 @@ loop27:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif31
 	PCALIGN $0x40
 
-loop29:
+loop30:
 	VMOVUPS (DX), Z4
 	VMOVUPS (SI), Z5
 	VPMULLD Z5, Z4, Z5
@@ -22883,11 +26030,11 @@ loop29:
 	ADDQ    $+64, SI
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop29
+	JGE     loop30
 
-endif30:
+endif31:
 	CMPQ        R9, $+0
-	JLE         endif31
+	JLE         endif32
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -22905,7 +26052,7 @@ endif30:
 	VPMULLD     Z5, Z4, Z5
 	VPADDD      Z5, Z3, Z3
 
-endif31:
+endif32:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -22941,16 +26088,16 @@ endif31:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop27
+	JLT        loop28
 
-endif28:
+endif29:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif33
+	JGE     endif34
 	PCALIGN $0x40
 
-loop32:
+loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -22965,10 +26112,10 @@ loop32:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+64
-	JLT     endif35
+	JLT     endif36
 	PCALIGN $0x40
 
-loop34:
+loop35:
 	VMOVUPS (DX), Z4
 	VMOVUPS (SI), Z5
 	VPMULLD Z5, Z4, Z5
@@ -22989,17 +26136,17 @@ loop34:
 	ADDQ    $+256, SI
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop34
+	JGE     loop35
 
-endif35:
+endif36:
 	VPADDD  Z1, Z0, Z1
 	VPADDD  Z3, Z2, Z3
 	VPADDD  Z3, Z1, Z3
 	CMPQ    DI, $+16
-	JLT     endif37
+	JLT     endif38
 	PCALIGN $0x40
 
-loop36:
+loop37:
 	VMOVUPS (DX), Z0
 	VMOVUPS (SI), Z1
 	VPMULLD Z1, Z0, Z1
@@ -23008,11 +26155,11 @@ loop36:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop36
+	JGE     loop37
 
-endif37:
+endif38:
 	CMPQ        DI, $+0
-	JLE         endif38
+	JLE         endif39
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -23021,7 +26168,7 @@ endif37:
 	VPMULLD     Z1, Z0, Z1
 	VPADDD      Z1, Z3, Z3
 
-endif38:
+endif39:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -23043,17 +26190,2235 @@ endif38:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop32
+	JLT        loop33
 
-endif33:
+endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop25
+	JLE  loop26
 
-endif26:
+endif27:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif40
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif41
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif41:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif42
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif42:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif43
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif43:
+endif40:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func dotInt64AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·dotInt64AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif5
+	PCALIGN $0x40
+
+loop4:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
+	VXORPS  X13, X13, X13
+	VXORPS  X14, X14, X14
+	VXORPS  X15, X15, X15
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	SARQ    $0x02, R10
+	IMULQ   R10, R9
+	IMUL3Q  $+3, R9, R10
+	MOVQ    16(AX), R11
+	CMPQ    R11, $+8
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (DX), Z16
+	VMOVUPS (DX)(DI*1), Z17
+	VMOVUPS (DX)(DI*2), Z18
+	VMOVUPS (DX)(R8*1), Z19
+	VMOVUPS (SI), Z20
+	VPMULLQ Z20, Z16, Z21
+	VPADDQ  Z21, Z0, Z0
+	VPMULLQ Z20, Z17, Z21
+	VPADDQ  Z21, Z4, Z4
+	VPMULLQ Z20, Z18, Z21
+	VPADDQ  Z21, Z8, Z8
+	VPMULLQ Z20, Z19, Z20
+	VPADDQ  Z20, Z12, Z12
+	VMOVUPS (SI)(R9*1), Z20
+	VPMULLQ Z20, Z16, Z21
+	VPADDQ  Z21, Z1, Z1
+	VPMULLQ Z20, Z17, Z21
+	VPADDQ  Z21, Z5, Z5
+	VPMULLQ Z20, Z18, Z21
+	VPADDQ  Z21, Z9, Z9
+	VPMULLQ Z20, Z19, Z20
+	VPADDQ  Z20, Z13, Z13
+	VMOVUPS (SI)(R9*2), Z20
+	VPMULLQ Z20, Z16, Z21
+	VPADDQ  Z21, Z2, Z2
+	VPMULLQ Z20, Z17, Z21
+	VPADDQ  Z21, Z6, Z6
+	VPMULLQ Z20, Z18, Z21
+	VPADDQ  Z21, Z10, Z10
+	VPMULLQ Z20, Z19, Z20
+	VPADDQ  Z20, Z14, Z14
+	VMOVUPS (SI)(R10*1), Z20
+	VPMULLQ Z20, Z16, Z16
+	VPADDQ  Z16, Z3, Z3
+	VPMULLQ Z20, Z17, Z17
+	VPADDQ  Z17, Z7, Z7
+	VPMULLQ Z20, Z18, Z18
+	VPADDQ  Z18, Z11, Z11
+	VPMULLQ Z20, Z19, Z20
+	VPADDQ  Z20, Z15, Z15
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop6
+
+endif7:
+	CMPQ        R11, $+0
+	JLE         endif8
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
+	VMOVDQU64.Z (DX), K1, Z16
+	VMOVDQU64.Z (DX)(DI*1), K1, Z17
+	VMOVDQU64.Z (DX)(DI*2), K1, Z18
+	VMOVDQU64.Z (DX)(R8*1), K1, Z19
+	VMOVDQU64.Z (SI), K1, Z20
+	VPMULLQ     Z20, Z16, Z21
+	VPADDQ      Z21, Z0, Z0
+	VPMULLQ     Z20, Z17, Z21
+	VPADDQ      Z21, Z4, Z4
+	VPMULLQ     Z20, Z18, Z21
+	VPADDQ      Z21, Z8, Z8
+	VPMULLQ     Z20, Z19, Z20
+	VPADDQ      Z20, Z12, Z12
+	VMOVDQU64.Z (SI)(R9*1), K1, Z20
+	VPMULLQ     Z20, Z16, Z21
+	VPADDQ      Z21, Z1, Z1
+	VPMULLQ     Z20, Z17, Z21
+	VPADDQ      Z21, Z5, Z5
+	VPMULLQ     Z20, Z18, Z21
+	VPADDQ      Z21, Z9, Z9
+	VPMULLQ     Z20, Z19, Z20
+	VPADDQ      Z20, Z13, Z13
+	VMOVDQU64.Z (SI)(R9*2), K1, Z20
+	VPMULLQ     Z20, Z16, Z21
+	VPADDQ      Z21, Z2, Z2
+	VPMULLQ     Z20, Z17, Z21
+	VPADDQ      Z21, Z6, Z6
+	VPMULLQ     Z20, Z18, Z21
+	VPADDQ      Z21, Z10, Z10
+	VPMULLQ     Z20, Z19, Z20
+	VPADDQ      Z20, Z14, Z14
+	VMOVDQU64.Z (SI)(R10*1), K1, Z20
+	VPMULLQ     Z20, Z16, Z16
+	VPADDQ      Z16, Z3, Z3
+	VPMULLQ     Z20, Z17, Z17
+	VPADDQ      Z17, Z7, Z7
+	VPMULLQ     Z20, Z18, Z18
+	VPADDQ      Z18, Z11, Z11
+	VPMULLQ     Z20, Z19, Z20
+	VPADDQ      Z20, Z15, Z15
+
+endif8:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	MOVQ        8(AX), DI
+	SARQ        $0x02, DI
+	SHLQ        $0x03, DI
+	IMUL3Q      $+3, DI, R8
+	VPUNPCKLQDQ Z1, Z0, Z16
+	VPUNPCKHQDQ Z1, Z0, Z1
+	VPADDQ      Z1, Z16, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z3, Z2, Z16
+	VPUNPCKHQDQ Z3, Z2, Z3
+	VPADDQ      Z3, Z16, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VPADDQ      Z2, Z3, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z5, Z4, Z0
+	VPUNPCKHQDQ Z5, Z4, Z5
+	VPADDQ      Z5, Z0, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z0
+	VPADDQ      Z0, Z5, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z7, Z6, Z2
+	VPUNPCKHQDQ Z7, Z6, Z7
+	VPADDQ      Z7, Z2, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z2
+	VPADDQ      Z2, Z7, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z9, Z8, Z0
+	VPUNPCKHQDQ Z9, Z8, Z9
+	VPADDQ      Z9, Z0, Z9
+	VSHUFF64X2  $0x4e, Z9, Z9, Z0
+	VPADDQ      Z0, Z9, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z11, Z10, Z2
+	VPUNPCKHQDQ Z11, Z10, Z11
+	VPADDQ      Z11, Z2, Z11
+	VSHUFF64X2  $0x4e, Z11, Z11, Z2
+	VPADDQ      Z2, Z11, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z13, Z12, Z0
+	VPUNPCKHQDQ Z13, Z12, Z13
+	VPADDQ      Z13, Z0, Z13
+	VSHUFF64X2  $0x4e, Z13, Z13, Z0
+	VPADDQ      Z0, Z13, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z15, Z14, Z2
+	VPUNPCKHQDQ Z15, Z14, Z15
+	VPADDQ      Z15, Z2, Z15
+	VSHUFF64X2  $0x4e, Z15, Z15, Z2
+	VPADDQ      Z2, Z15, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop4
+
+endif5:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif10
+	PCALIGN $0x40
+
+loop9:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VMOVUPS (DX), Z4
+	VMOVUPS (DX)(DI*1), Z5
+	VMOVUPS (DX)(DI*2), Z6
+	VMOVUPS (DX)(R8*1), Z7
+	VMOVUPS (SI), Z8
+	VPMULLQ Z8, Z4, Z4
+	VPADDQ  Z4, Z0, Z0
+	VPMULLQ Z8, Z5, Z5
+	VPADDQ  Z5, Z1, Z1
+	VPMULLQ Z8, Z6, Z6
+	VPADDQ  Z6, Z2, Z2
+	VPMULLQ Z8, Z7, Z8
+	VPADDQ  Z8, Z3, Z3
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop11
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif13
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (DX), K1, Z4
+	VMOVDQU64.Z (DX)(DI*1), K1, Z5
+	VMOVDQU64.Z (DX)(DI*2), K1, Z6
+	VMOVDQU64.Z (DX)(R8*1), K1, Z7
+	VMOVDQU64.Z (SI), K1, Z8
+	VPMULLQ     Z8, Z4, Z4
+	VPADDQ      Z4, Z0, Z0
+	VPMULLQ     Z8, Z5, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPMULLQ     Z8, Z6, Z6
+	VPADDQ      Z6, Z2, Z2
+	VPMULLQ     Z8, Z7, Z8
+	VPADDQ      Z8, Z3, Z3
+
+endif13:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z0, Z0, Z4
+	VPUNPCKHQDQ Z0, Z0, Z0
+	VPADDQ      Z0, Z4, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z4
+	VPADDQ      Z4, Z0, Z4
+	VSHUFF64X2  $0xb1, Z4, Z4, Z0
+	VPADDQ      Z0, Z4, Z0
+	VMOVQ       X0, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z1, Z1, Z0
+	VPUNPCKHQDQ Z1, Z1, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z2, Z2, Z0
+	VPUNPCKHQDQ Z2, Z2, Z2
+	VPADDQ      Z2, Z0, Z2
+	VSHUFF64X2  $0x4e, Z2, Z2, Z0
+	VPADDQ      Z0, Z2, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z3, Z3, Z0
+	VPUNPCKHQDQ Z3, Z3, Z3
+	VPADDQ      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VPADDQ      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop9
+
+endif10:
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif15
+	PCALIGN $0x40
+
+loop14:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif17
+	PCALIGN $0x40
+
+loop16:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif19
+	PCALIGN $0x40
+
+loop18:
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(DI*1), Z9
+	VMOVUPS (SI), Z10
+	VPMULLQ Z10, Z8, Z11
+	VPADDQ  Z11, Z0, Z0
+	VPMULLQ Z10, Z9, Z10
+	VPADDQ  Z10, Z4, Z4
+	VMOVUPS (SI)(R8*1), Z10
+	VPMULLQ Z10, Z8, Z11
+	VPADDQ  Z11, Z1, Z1
+	VPMULLQ Z10, Z9, Z10
+	VPADDQ  Z10, Z5, Z5
+	VMOVUPS (SI)(R8*2), Z10
+	VPMULLQ Z10, Z8, Z11
+	VPADDQ  Z11, Z2, Z2
+	VPMULLQ Z10, Z9, Z10
+	VPADDQ  Z10, Z6, Z6
+	VMOVUPS (SI)(R9*1), Z10
+	VPMULLQ Z10, Z8, Z8
+	VPADDQ  Z8, Z3, Z3
+	VPMULLQ Z10, Z9, Z10
+	VPADDQ  Z10, Z7, Z7
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop18
+
+endif19:
+	CMPQ        R10, $+0
+	JLE         endif20
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU64.Z (DX), K1, Z8
+	VMOVDQU64.Z (DX)(DI*1), K1, Z9
+	VMOVDQU64.Z (SI), K1, Z10
+	VPMULLQ     Z10, Z8, Z11
+	VPADDQ      Z11, Z0, Z0
+	VPMULLQ     Z10, Z9, Z10
+	VPADDQ      Z10, Z4, Z4
+	VMOVDQU64.Z (SI)(R8*1), K1, Z10
+	VPMULLQ     Z10, Z8, Z11
+	VPADDQ      Z11, Z1, Z1
+	VPMULLQ     Z10, Z9, Z10
+	VPADDQ      Z10, Z5, Z5
+	VMOVDQU64.Z (SI)(R8*2), K1, Z10
+	VPMULLQ     Z10, Z8, Z11
+	VPADDQ      Z11, Z2, Z2
+	VPMULLQ     Z10, Z9, Z10
+	VPADDQ      Z10, Z6, Z6
+	VMOVDQU64.Z (SI)(R9*1), K1, Z10
+	VPMULLQ     Z10, Z8, Z8
+	VPADDQ      Z8, Z3, Z3
+	VPMULLQ     Z10, Z9, Z10
+	VPADDQ      Z10, Z7, Z7
+
+endif20:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	MOVQ        8(AX), DI
+	SARQ        $0x02, DI
+	SHLQ        $0x03, DI
+	IMUL3Q      $+3, DI, R8
+	VPUNPCKLQDQ Z1, Z0, Z8
+	VPUNPCKHQDQ Z1, Z0, Z1
+	VPADDQ      Z1, Z8, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z3, Z2, Z8
+	VPUNPCKHQDQ Z3, Z2, Z3
+	VPADDQ      Z3, Z8, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VPADDQ      Z2, Z3, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z5, Z4, Z0
+	VPUNPCKHQDQ Z5, Z4, Z5
+	VPADDQ      Z5, Z0, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z0
+	VPADDQ      Z0, Z5, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z7, Z6, Z2
+	VPUNPCKHQDQ Z7, Z6, Z7
+	VPADDQ      Z7, Z2, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z2
+	VPADDQ      Z2, Z7, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop16
+
+endif17:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif22
+	PCALIGN $0x40
+
+loop21:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+8
+	JLT     endif24
+	PCALIGN $0x40
+
+loop23:
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	VMOVUPS (SI), Z4
+	VPMULLQ Z4, Z2, Z2
+	VPADDQ  Z2, Z0, Z0
+	VPMULLQ Z4, Z3, Z4
+	VPADDQ  Z4, Z1, Z1
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop23
+
+endif24:
+	CMPQ        R8, $+0
+	JLE         endif25
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU64.Z (DX), K1, Z2
+	VMOVDQU64.Z (DX)(DI*1), K1, Z3
+	VMOVDQU64.Z (SI), K1, Z4
+	VPMULLQ     Z4, Z2, Z2
+	VPADDQ      Z2, Z0, Z0
+	VPMULLQ     Z4, Z3, Z4
+	VPADDQ      Z4, Z1, Z1
+
+endif25:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z0, Z0, Z2
+	VPUNPCKHQDQ Z0, Z0, Z0
+	VPADDQ      Z0, Z2, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z2
+	VPADDQ      Z2, Z0, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z0
+	VPADDQ      Z0, Z2, Z0
+	VMOVQ       X0, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z1, Z1, Z0
+	VPUNPCKHQDQ Z1, Z1, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop21
+
+endif22:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop14
+
+endif15:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif27
+	PCALIGN $0x40
+
+loop26:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif29
+	PCALIGN $0x40
+
+loop28:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
+	JLT     endif31
+	PCALIGN $0x40
+
+loop30:
+	VMOVUPS (DX), Z4
+	VMOVUPS (SI), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z0, Z0
+	VMOVUPS (SI)(DI*1), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z1, Z1
+	VMOVUPS (SI)(DI*2), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z2, Z2
+	VMOVUPS (SI)(R8*1), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z3, Z3
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop30
+
+endif31:
+	CMPQ        R9, $+0
+	JLE         endif32
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (DX), K1, Z4
+	VMOVDQU64.Z (SI), K1, Z5
+	VPMULLQ     Z5, Z4, Z5
+	VPADDQ      Z5, Z0, Z0
+	VMOVDQU64.Z (SI)(DI*1), K1, Z5
+	VPMULLQ     Z5, Z4, Z5
+	VPADDQ      Z5, Z1, Z1
+	VMOVDQU64.Z (SI)(DI*2), K1, Z5
+	VPMULLQ     Z5, Z4, Z5
+	VPADDQ      Z5, Z2, Z2
+	VMOVDQU64.Z (SI)(R8*1), K1, Z5
+	VPMULLQ     Z5, Z4, Z5
+	VPADDQ      Z5, Z3, Z3
+
+endif32:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	MOVQ        8(AX), SI
+	SARQ        $0x02, SI
+	SHLQ        $0x03, SI
+	IMUL3Q      $+3, SI, DI
+	VPUNPCKLQDQ Z1, Z0, Z4
+	VPUNPCKHQDQ Z1, Z0, Z1
+	VPADDQ      Z1, Z4, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z3
+	VPADDQ      Z3, Z4, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VPADDQ      Z2, Z3, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VPADDQ      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (DX)
+	VMOVQ       X0, (DX)(SI*1)
+	VMOVQ       X3, (DX)(SI*2)
+	VMOVQ       X2, (DX)(DI*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop28
+
+endif29:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif34
+	PCALIGN $0x40
+
+loop33:
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+32
+	JLT     endif36
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS (DX), Z4
+	VMOVUPS (SI), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z0, Z0
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 64(SI), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z1, Z1
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 128(SI), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z2, Z2
+	VMOVUPS 192(DX), Z4
+	VMOVUPS 192(SI), Z5
+	VPMULLQ Z5, Z4, Z5
+	VPADDQ  Z5, Z3, Z3
+	ADDQ    $+256, DX
+	ADDQ    $+256, SI
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop35
+
+endif36:
+	VPADDQ  Z1, Z0, Z1
+	VPADDQ  Z3, Z2, Z3
+	VPADDQ  Z3, Z1, Z3
+	CMPQ    DI, $+8
+	JLT     endif38
+	PCALIGN $0x40
+
+loop37:
+	VMOVUPS (DX), Z0
+	VMOVUPS (SI), Z1
+	VPMULLQ Z1, Z0, Z1
+	VPADDQ  Z1, Z3, Z3
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop37
+
+endif38:
+	CMPQ        DI, $+0
+	JLE         endif39
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU64.Z (DX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPMULLQ     Z1, Z0, Z1
+	VPADDQ      Z1, Z3, Z3
+
+endif39:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	VPUNPCKLQDQ Z3, Z3, Z0
+	VPUNPCKHQDQ Z3, Z3, Z3
+	VPADDQ      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VPADDQ      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVQ       X1, (DX)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop33
+
+endif34:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop26
+
+endif27:
+	MOVQ 72(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 72(AX)
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JLT  endif40
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif41
+	MOVQ 80(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+
+endif41:
+	MOVQ 32(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif42
+	MOVQ 88(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 32(AX)
+
+endif42:
+	MOVQ 40(AX), BX
+	CMPQ BX, $+0
+	JEQ  endif43
+	MOVQ 96(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 40(AX)
+
+endif43:
+endif40:
+	MOVQ 72(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func blendFloat32AVX2(a *DotArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·blendFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x02, SI
+	IMUL3Q       $+3, SI, DI
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX)(SI*1), Y1
+	VBROADCASTSS (DX)(SI*2), Y2
+	VBROADCASTSS (DX)(DI*1), Y3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+8
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Y4
+	VMOVUPS     (DX), Y5
+	VFMADD231PS Y0, Y5, Y4
+	VMOVUPS     (DX)(R8*1), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMOVUPS     (DX)(R8*2), Y5
+	VFMADD231PS Y2, Y5, Y4
+	VMOVUPS     (DX)(R9*1), Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop3
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (SI), Y5, Y4
+	VMASKMOVPS   (DX), Y5, Y6
+	VFMADD231PS  Y0, Y6, Y4
+	VMASKMOVPS   (DX)(R8*1), Y5, Y0
+	VFMADD231PS  Y1, Y0, Y4
+	VMASKMOVPS   (DX)(R8*2), Y5, Y0
+	VFMADD231PS  Y2, Y0, Y4
+	VMASKMOVPS   (DX)(R9*1), Y5, Y0
+	VFMADD231PS  Y3, Y0, Y4
+	VMASKMOVPS   Y4, Y5, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+8
+	JLT          endif9
+	PCALIGN      $0x40
+
+loop8:
+	VMOVUPS     (SI), Y1
+	VMOVUPS     (DX), Y2
+	VFMADD231PS Y0, Y2, Y1
+	VMOVUPS     Y1, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif10
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (SI), Y2, Y1
+	VMASKMOVPS   (DX), Y2, Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (SI)
+
+endif10:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop6
+
+endif7:
+	VZEROUPPER
+	RET
+
+// func blendFloat64AVX2(a *DotArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·blendFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x03, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x03, SI
+	IMUL3Q       $+3, SI, DI
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTQ (DX)(SI*1), Y1
+	VPBROADCASTQ (DX)(SI*2), Y2
+	VPBROADCASTQ (DX)(DI*1), Y3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+4
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Y4
+	VMOVUPS     (DX), Y5
+	VFMADD231PD Y0, Y5, Y4
+	VMOVUPS     (DX)(R8*1), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VMOVUPS     (DX)(R8*2), Y5
+	VFMADD231PD Y2, Y5, Y4
+	VMOVUPS     (DX)(R9*1), Y5
+	VFMADD231PD Y3, Y5, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+32, SI
+	ADDQ        $-4, DI
+	CMPQ        DI, $+4
+	JGE         loop3
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (SI), Y5, Y4
+	VMASKMOVPS   (DX), Y5, Y6
+	VFMADD231PD  Y0, Y6, Y4
+	VMASKMOVPS   (DX)(R8*1), Y5, Y0
+	VFMADD231PD  Y1, Y0, Y4
+	VMASKMOVPS   (DX)(R8*2), Y5, Y0
+	VFMADD231PD  Y2, Y0, Y4
+	VMASKMOVPS   (DX)(R9*1), Y5, Y0
+	VFMADD231PD  Y3, Y0, Y4
+	VMASKMOVPS   Y4, Y5, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ         BX, DX
+	SHLQ         $0x03, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+4
+	JLT          endif9
+	PCALIGN      $0x40
+
+loop8:
+	VMOVUPS     (SI), Y1
+	VMOVUPS     (DX), Y2
+	VFMADD231PD Y0, Y2, Y1
+	VMOVUPS     Y1, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+32, SI
+	ADDQ        $-4, DI
+	CMPQ        DI, $+4
+	JGE         loop8
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif10
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (SI), Y2, Y1
+	VMASKMOVPS   (DX), Y2, Y3
+	VFMADD231PD  Y0, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (SI)
+
+endif10:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop6
+
+endif7:
+	VZEROUPPER
+	RET
+
+// func blendFloat16AVX2(a *DotArgs)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·blendFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x02, SI
+	IMUL3Q       $+3, SI, DI
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX)(SI*1), Y1
+	VBROADCASTSS (DX)(SI*2), Y2
+	VBROADCASTSS (DX)(DI*1), Y3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+8
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Y4
+	VCVTPH2PS   (DX), Y5
+	VFMADD231PS Y0, Y5, Y4
+	VCVTPH2PS   (DX)(R8*1), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VCVTPH2PS   (DX)(R8*2), Y5
+	VFMADD231PS Y2, Y5, Y4
+	VCVTPH2PS   (DX)(R9*1), Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        $+16, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop3
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (SI), Y5, Y4
+	VXORPS       X6, X6, X6
+	LEAQ         (DX)(DI*2), R10
+	TESTQ        $+1, DI
+	JEQ          piece6
+	SUBQ         $+2, R10
+	VPINSRW      $0x00, (R10), X6, X6
+
+piece6:
+	TESTQ   $+2, DI
+	JEQ     piece7
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (R10), X6, X6
+
+piece7:
+	TESTQ   $+4, DI
+	JEQ     piece8
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (R10), X6, X6
+
+piece8:
+	VCVTPH2PS   X6, Y6
+	VFMADD231PS Y0, Y6, Y4
+	VXORPS      X0, X0, X0
+	LEAQ        (DX)(DI*2), R10
+	TESTQ       $+1, DI
+	JEQ         piece9
+	SUBQ        $+2, R10
+	VPINSRW     $0x00, (R10)(R8*1), X0, X0
+
+piece9:
+	TESTQ   $+2, DI
+	JEQ     piece10
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10)(R8*1), X0, X0
+
+piece10:
+	TESTQ   $+4, DI
+	JEQ     piece11
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10)(R8*1), X0, X0
+
+piece11:
+	VCVTPH2PS   X0, Y0
+	VFMADD231PS Y1, Y0, Y4
+	VXORPS      X0, X0, X0
+	LEAQ        (DX)(DI*2), R10
+	TESTQ       $+1, DI
+	JEQ         piece12
+	SUBQ        $+2, R10
+	VPINSRW     $0x00, (R10)(R8*2), X0, X0
+
+piece12:
+	TESTQ   $+2, DI
+	JEQ     piece13
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10)(R8*2), X0, X0
+
+piece13:
+	TESTQ   $+4, DI
+	JEQ     piece14
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10)(R8*2), X0, X0
+
+piece14:
+	VCVTPH2PS   X0, Y0
+	VFMADD231PS Y2, Y0, Y4
+	VXORPS      X0, X0, X0
+	LEAQ        (DX)(DI*2), DX
+	TESTQ       $+1, DI
+	JEQ         piece15
+	SUBQ        $+2, DX
+	VPINSRW     $0x00, (DX)(R9*1), X0, X0
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (DX)(R9*1), X0, X0
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (DX)(R9*1), X0, X0
+
+piece17:
+	VCVTPH2PS   X0, Y0
+	VFMADD231PS Y3, Y0, Y4
+	VMASKMOVPS  Y4, Y5, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif19
+	PCALIGN $0x40
+
+loop18:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+8
+	JLT          endif21
+	PCALIGN      $0x40
+
+loop20:
+	VMOVUPS     (SI), Y1
+	VCVTPH2PS   (DX), Y2
+	VFMADD231PS Y0, Y2, Y1
+	VMOVUPS     Y1, (SI)
+	ADDQ        $+16, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop20
+
+endif21:
+	CMPQ         DI, $+0
+	JLE          endif22
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (SI), Y2, Y1
+	VXORPS       X3, X3, X3
+	LEAQ         (DX)(DI*2), DX
+	TESTQ        $+1, DI
+	JEQ          piece23
+	SUBQ         $+2, DX
+	VPINSRW      $0x00, (DX), X3, X3
+
+piece23:
+	TESTQ   $+2, DI
+	JEQ     piece24
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (DX), X3, X3
+
+piece24:
+	TESTQ   $+4, DI
+	JEQ     piece25
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (DX), X3, X3
+
+piece25:
+	VCVTPH2PS   X3, Y3
+	VFMADD231PS Y0, Y3, Y1
+	VMASKMOVPS  Y1, Y2, (SI)
+
+endif22:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop18
+
+endif19:
+	VZEROUPPER
+	RET
+
+// func blendBFloat16AVX2(a *DotArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·blendBFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x02, SI
+	IMUL3Q       $+3, SI, DI
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS (DX)(SI*1), Y1
+	VBROADCASTSS (DX)(SI*2), Y2
+	VBROADCASTSS (DX)(DI*1), Y3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+8
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Y4
+	VPMOVZXWD   (DX), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y0, Y5, Y4
+	VPMOVZXWD   (DX)(R8*1), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	VPMOVZXWD   (DX)(R8*2), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y2, Y5, Y4
+	VPMOVZXWD   (DX)(R9*1), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        $+16, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop3
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (SI), Y5, Y4
+	VXORPS       X6, X6, X6
+	LEAQ         (DX)(DI*2), R10
+	TESTQ        $+1, DI
+	JEQ          piece6
+	SUBQ         $+2, R10
+	VPINSRW      $0x00, (R10), X6, X6
+
+piece6:
+	TESTQ   $+2, DI
+	JEQ     piece7
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (R10), X6, X6
+
+piece7:
+	TESTQ   $+4, DI
+	JEQ     piece8
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (R10), X6, X6
+
+piece8:
+	VPMOVZXWD   X6, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VFMADD231PS Y0, Y6, Y4
+	VXORPS      X0, X0, X0
+	LEAQ        (DX)(DI*2), R10
+	TESTQ       $+1, DI
+	JEQ         piece9
+	SUBQ        $+2, R10
+	VPINSRW     $0x00, (R10)(R8*1), X0, X0
+
+piece9:
+	TESTQ   $+2, DI
+	JEQ     piece10
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10)(R8*1), X0, X0
+
+piece10:
+	TESTQ   $+4, DI
+	JEQ     piece11
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10)(R8*1), X0, X0
+
+piece11:
+	VPMOVZXWD   X0, Y0
+	VPSLLD      $0x10, Y0, Y0
+	VFMADD231PS Y1, Y0, Y4
+	VXORPS      X0, X0, X0
+	LEAQ        (DX)(DI*2), R10
+	TESTQ       $+1, DI
+	JEQ         piece12
+	SUBQ        $+2, R10
+	VPINSRW     $0x00, (R10)(R8*2), X0, X0
+
+piece12:
+	TESTQ   $+2, DI
+	JEQ     piece13
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10)(R8*2), X0, X0
+
+piece13:
+	TESTQ   $+4, DI
+	JEQ     piece14
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10)(R8*2), X0, X0
+
+piece14:
+	VPMOVZXWD   X0, Y0
+	VPSLLD      $0x10, Y0, Y0
+	VFMADD231PS Y2, Y0, Y4
+	VXORPS      X0, X0, X0
+	LEAQ        (DX)(DI*2), DX
+	TESTQ       $+1, DI
+	JEQ         piece15
+	SUBQ        $+2, DX
+	VPINSRW     $0x00, (DX)(R9*1), X0, X0
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (DX)(R9*1), X0, X0
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (DX)(R9*1), X0, X0
+
+piece17:
+	VPMOVZXWD   X0, Y0
+	VPSLLD      $0x10, Y0, Y0
+	VFMADD231PS Y3, Y0, Y4
+	VMASKMOVPS  Y4, Y5, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif19
+	PCALIGN $0x40
+
+loop18:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+8
+	JLT          endif21
+	PCALIGN      $0x40
+
+loop20:
+	VMOVUPS     (SI), Y1
+	VPMOVZXWD   (DX), Y2
+	VPSLLD      $0x10, Y2, Y2
+	VFMADD231PS Y0, Y2, Y1
+	VMOVUPS     Y1, (SI)
+	ADDQ        $+16, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop20
+
+endif21:
+	CMPQ         DI, $+0
+	JLE          endif22
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (SI), Y2, Y1
+	VXORPS       X3, X3, X3
+	LEAQ         (DX)(DI*2), DX
+	TESTQ        $+1, DI
+	JEQ          piece23
+	SUBQ         $+2, DX
+	VPINSRW      $0x00, (DX), X3, X3
+
+piece23:
+	TESTQ   $+2, DI
+	JEQ     piece24
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (DX), X3, X3
+
+piece24:
+	TESTQ   $+4, DI
+	JEQ     piece25
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (DX), X3, X3
+
+piece25:
+	VPMOVZXWD   X3, Y3
+	VPSLLD      $0x10, Y3, Y3
+	VFMADD231PS Y0, Y3, Y1
+	VMASKMOVPS  Y1, Y2, (SI)
+
+endif22:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop18
+
+endif19:
+	VZEROUPPER
+	RET
+
+// func blendFloat32AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·blendFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x02, SI
+	IMUL3Q       $+3, SI, DI
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX)(SI*1), Z1
+	VBROADCASTSS (DX)(SI*2), Z2
+	VBROADCASTSS (DX)(DI*1), Z3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+16
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (DX), Z5
+	VFMADD231PS Z0, Z5, Z4
+	VMOVUPS     (DX)(R8*1), Z5
+	VFMADD231PS Z1, Z5, Z4
+	VMOVUPS     (DX)(R8*2), Z5
+	VFMADD231PS Z2, Z5, Z4
+	VMOVUPS     (DX)(R9*1), Z5
+	VFMADD231PS Z3, Z5, Z4
+	VMOVUPS     Z4, (SI)
+	ADDQ        $+64, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop3
+
+endif4:
+	CMPQ        DI, $+0
+	JLE         endif5
+	MOVQ        $-1, R10
+	BZHIQ       DI, R10, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU32.Z (DX), K1, Z5
+	VFMADD231PS Z0, Z5, Z4
+	VMOVDQU32.Z (DX)(R8*1), K1, Z0
+	VFMADD231PS Z1, Z0, Z4
+	VMOVDQU32.Z (DX)(R8*2), K1, Z0
+	VFMADD231PS Z2, Z0, Z4
+	VMOVDQU32.Z (DX)(R9*1), K1, Z0
+	VFMADD231PS Z3, Z0, Z4
+	VMOVDQU32   Z4, K1, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+16
+	JLT          endif9
+	PCALIGN      $0x40
+
+loop8:
+	VMOVUPS     (SI), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVUPS     Z1, (SI)
+	ADDQ        $+64, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (SI), K1, Z1
+	VMOVDQU32.Z (DX), K1, Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVDQU32   Z1, K1, (SI)
+
+endif10:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop6
+
+endif7:
+	VZEROUPPER
+	RET
+
+// func blendFloat64AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·blendFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x03, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x03, SI
+	IMUL3Q       $+3, SI, DI
+	VPBROADCASTQ (DX), Z0
+	VPBROADCASTQ (DX)(SI*1), Z1
+	VPBROADCASTQ (DX)(SI*2), Z2
+	VPBROADCASTQ (DX)(DI*1), Z3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+8
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (DX), Z5
+	VFMADD231PD Z0, Z5, Z4
+	VMOVUPS     (DX)(R8*1), Z5
+	VFMADD231PD Z1, Z5, Z4
+	VMOVUPS     (DX)(R8*2), Z5
+	VFMADD231PD Z2, Z5, Z4
+	VMOVUPS     (DX)(R9*1), Z5
+	VFMADD231PD Z3, Z5, Z4
+	VMOVUPS     Z4, (SI)
+	ADDQ        $+64, DX
+	ADDQ        $+64, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop3
+
+endif4:
+	CMPQ        DI, $+0
+	JLE         endif5
+	MOVQ        $-1, R10
+	BZHIQ       DI, R10, DI
+	KMOVQ       DI, K1
+	VMOVDQU64.Z (SI), K1, Z4
+	VMOVDQU64.Z (DX), K1, Z5
+	VFMADD231PD Z0, Z5, Z4
+	VMOVDQU64.Z (DX)(R8*1), K1, Z0
+	VFMADD231PD Z1, Z0, Z4
+	VMOVDQU64.Z (DX)(R8*2), K1, Z0
+	VFMADD231PD Z2, Z0, Z4
+	VMOVDQU64.Z (DX)(R9*1), K1, Z0
+	VFMADD231PD Z3, Z0, Z4
+	VMOVDQU64   Z4, K1, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ         BX, DX
+	SHLQ         $0x03, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Z0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+8
+	JLT          endif9
+	PCALIGN      $0x40
+
+loop8:
+	VMOVUPS     (SI), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PD Z0, Z2, Z1
+	VMOVUPS     Z1, (SI)
+	ADDQ        $+64, DX
+	ADDQ        $+64, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU64.Z (SI), K1, Z1
+	VMOVDQU64.Z (DX), K1, Z2
+	VFMADD231PD Z0, Z2, Z1
+	VMOVDQU64   Z1, K1, (SI)
+
+endif10:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop6
+
+endif7:
+	VZEROUPPER
+	RET
+
+// func blendFloat16AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·blendFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x02, SI
+	IMUL3Q       $+3, SI, DI
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX)(SI*1), Z1
+	VBROADCASTSS (DX)(SI*2), Z2
+	VBROADCASTSS (DX)(DI*1), Z3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+16
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Z4
+	VCVTPH2PS   (DX), Z5
+	VFMADD231PS Z0, Z5, Z4
+	VCVTPH2PS   (DX)(R8*1), Z5
+	VFMADD231PS Z1, Z5, Z4
+	VCVTPH2PS   (DX)(R8*2), Z5
+	VFMADD231PS Z2, Z5, Z4
+	VCVTPH2PS   (DX)(R9*1), Z5
+	VFMADD231PS Z3, Z5, Z4
+	VMOVUPS     Z4, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop3
+
+endif4:
+	CMPQ        DI, $+0
+	JLE         endif5
+	MOVQ        $-1, R10
+	BZHIQ       DI, R10, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU16.Z (DX), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z0, Z5, Z4
+	VMOVDQU16.Z (DX)(R8*1), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VFMADD231PS Z1, Z0, Z4
+	VMOVDQU16.Z (DX)(R8*2), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VFMADD231PS Z2, Z0, Z4
+	VMOVDQU16.Z (DX)(R9*1), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VFMADD231PS Z3, Z0, Z4
+	VMOVDQU32   Z4, K1, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+16
+	JLT          endif9
+	PCALIGN      $0x40
+
+loop8:
+	VMOVUPS     (SI), Z1
+	VCVTPH2PS   (DX), Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVUPS     Z1, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (SI), K1, Z1
+	VMOVDQU16.Z (DX), K1, Y2
+	VCVTPH2PS   Y2, Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVDQU32   Z1, K1, (SI)
+
+endif10:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop6
+
+endif7:
+	VZEROUPPER
+	RET
+
+// func blendBFloat16AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·blendBFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	SARQ    $0x02, CX
+	CMPQ    BX, CX
+	JGE     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	MOVQ         CX, SI
+	SHLQ         $0x02, SI
+	IMUL3Q       $+3, SI, DI
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS (DX)(SI*1), Z1
+	VBROADCASTSS (DX)(SI*2), Z2
+	VBROADCASTSS (DX)(DI*1), Z3
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         56(AX), R8
+	IMULQ        CX, R8
+	IMUL3Q       $+3, R8, R9
+	CMPQ         DI, $+16
+	JLT          endif4
+	PCALIGN      $0x40
+
+loop3:
+	VMOVUPS     (SI), Z4
+	VPMOVZXWD   (DX), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z0, Z5, Z4
+	VPMOVZXWD   (DX)(R8*1), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z1, Z5, Z4
+	VPMOVZXWD   (DX)(R8*2), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z2, Z5, Z4
+	VPMOVZXWD   (DX)(R9*1), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z3, Z5, Z4
+	VMOVUPS     Z4, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop3
+
+endif4:
+	CMPQ        DI, $+0
+	JLE         endif5
+	MOVQ        $-1, R10
+	BZHIQ       DI, R10, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU16.Z (DX), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z0, Z5, Z4
+	VMOVDQU16.Z (DX)(R8*1), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VPSLLD      $0x10, Z0, Z0
+	VFMADD231PS Z1, Z0, Z4
+	VMOVDQU16.Z (DX)(R8*2), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VPSLLD      $0x10, Z0, Z0
+	VFMADD231PS Z2, Z0, Z4
+	VMOVDQU16.Z (DX)(R9*1), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VPSLLD      $0x10, Z0, Z0
+	VFMADD231PS Z3, Z0, Z4
+	VMOVDQU32   Z4, K1, (SI)
+
+endif5:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+
+endif2:
+	IMUL3Q  $+4, BX, BX
+	MOVQ    16(AX), CX
+	CMPQ    BX, CX
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ         BX, DX
+	SHLQ         $0x02, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         56(AX), DX
+	IMULQ        BX, DX
+	MOVQ         32(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	MOVQ         8(AX), DI
+	CMPQ         DI, $+16
+	JLT          endif9
+	PCALIGN      $0x40
+
+loop8:
+	VMOVUPS     (SI), Z1
+	VPMOVZXWD   (DX), Z2
+	VPSLLD      $0x10, Z2, Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVUPS     Z1, (SI)
+	ADDQ        $+32, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (SI), K1, Z1
+	VMOVDQU16.Z (DX), K1, Y2
+	VPMOVZXWD   Y2, Z2
+	VPSLLD      $0x10, Z2, Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVDQU32   Z1, K1, (SI)
+
+endif10:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop6
+
+endif7:
 	VZEROUPPER
 	RET
 
@@ -23061,9 +28426,10 @@ endif26:
 // Requires: AVX, AVX512F
 TEXT ·tileNarrowPairsBy1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -23437,55 +28803,55 @@ endif26:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif28
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif29
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif29:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif30
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif30:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif31
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif31:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif32
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif32:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif33
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif33:
 endif28:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -23494,9 +28860,10 @@ endif28:
 // Requires: AVX, AVX512F
 TEXT ·tileNarrowPairsBy2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -24006,55 +29373,55 @@ endif26:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif28
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif29
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif29:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif30
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif30:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif31
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif31:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif32
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif32:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif33
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif33:
 endif28:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -24063,68 +29430,61 @@ endif28:
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileNarrowPairsBy4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 232(AX), CX
+	MOVQ 232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
-	MOVQ DX, SI
-	ADDQ $+1, SI
-	SARQ $0x01, SI
-	CMPQ SI, $+4
-	JNE  endif3
-	MOVQ $+4, DX
-
-endif3:
+	SUBQ CX, DX
 	CMPQ DX, $+6
-	JGE  endif5
+	JGE  endif4
 	CMPQ DX, $+5
-	JGE  endif7
+	JGE  endif6
 	CMPQ DX, $+4
-	JGE  endif9
+	JGE  endif8
 	CMPQ DX, $+3
-	JGE  endif11
+	JGE  endif10
 	CMPQ DX, $+2
-	JGE  endif13
+	JGE  endif12
 	MOVQ $+1, DX
 	MOVQ DX, 96(AX)
-	JMP  endif12
+	JMP  endif11
 
-endif13:
+endif12:
 	MOVQ $+2, DX
 	MOVQ DX, 96(AX)
 
-endif12:
-	JMP endif10
-
 endif11:
+	JMP endif9
+
+endif10:
 	MOVQ $+3, DX
 	MOVQ DX, 96(AX)
 
-endif10:
-	JMP endif8
-
 endif9:
+	JMP endif7
+
+endif8:
 	MOVQ $+4, DX
 	MOVQ DX, 96(AX)
 
-endif8:
-	JMP endif6
-
 endif7:
+	JMP endif5
+
+endif6:
 	MOVQ $+5, DX
 	MOVQ DX, 96(AX)
 
-endif6:
-	JMP endif4
-
 endif5:
+	JMP endif3
+
+endif4:
 	MOVQ $+6, DX
 	MOVQ DX, 96(AX)
 
-endif4:
+endif3:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -24156,7 +29516,7 @@ endif4:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop14:
+loop13:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
@@ -24164,7 +29524,7 @@ loop14:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -24176,19 +29536,19 @@ loop14:
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
 	CMPQ    R13, $+6
-	JGE     endif16
+	JGE     endif15
 	CMPQ    R13, $+5
-	JGE     endif18
+	JGE     endif17
 	CMPQ    R13, $+4
-	JGE     endif20
+	JGE     endif19
 	CMPQ    R13, $+3
-	JGE     endif22
+	JGE     endif21
 	CMPQ    R13, $+2
-	JGE     endif24
+	JGE     endif23
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop25:
+loop24:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -24198,21 +29558,23 @@ loop25:
 	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
 	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
 	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop25
-	JMP          endif23
+	JNE          loop24
+	JMP          endif22
 
-endif24:
+endif23:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop26:
+loop25:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -24227,23 +29589,25 @@ loop26:
 	LONG         $0x40369262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z5
 	LONG         $0x402e9262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z6
 	LONG         $0x40269262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z7
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop26
-
-endif23:
-	JMP endif21
+	JNE          loop25
 
 endif22:
+	JMP endif20
+
+endif21:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop27:
+loop26:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -24263,23 +29627,25 @@ loop27:
 	LONG         $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
 	LONG         $0x402e1262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z10
 	LONG         $0x40261262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z11
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop27
-
-endif21:
-	JMP endif19
+	JNE          loop26
 
 endif20:
+	JMP endif18
+
+endif19:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop28:
+loop27:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -24304,23 +29670,25 @@ loop28:
 	LONG         $0x40361262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z13
 	LONG         $0x402e1262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z14
 	LONG         $0x40261262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z15
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop28
-
-endif19:
-	JMP endif17
+	JNE          loop27
 
 endif18:
+	JMP endif16
+
+endif17:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop29:
+loop28:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -24350,23 +29718,25 @@ loop29:
 	LONG         $0x40368262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z17
 	LONG         $0x402e8262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z18
 	LONG         $0x40268262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z19
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop29
-
-endif17:
-	JMP endif15
+	JNE          loop28
 
 endif16:
+	JMP endif14
+
+endif15:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop30:
+loop29:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -24401,28 +29771,28 @@ loop30:
 	LONG         $0x40368262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z21
 	LONG         $0x402e8262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z22
 	LONG         $0x40268262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z23
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop30
+	JNE          loop29
 
-endif15:
+endif14:
 	MOVQ         104(AX), SI
 	MOVQ         88(AX), R10
 	CMPQ         SI, R10
-	JLT          loop14
+	JLT          loop13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif31
+	JEQ          endif30
 	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif33
+	JNE          endif32
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -24432,7 +29802,7 @@ endif15:
 	VADDPS       Z24, Z2, Z2
 	VADDPS       Z24, Z3, Z3
 	CMPQ         DI, $+1
-	JLE          endif34
+	JLE          endif33
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z4, Z4
@@ -24440,7 +29810,7 @@ endif15:
 	VADDPS       Z24, Z6, Z6
 	VADDPS       Z24, Z7, Z7
 	CMPQ         DI, $+2
-	JLE          endif35
+	JLE          endif34
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z8, Z8
@@ -24448,7 +29818,7 @@ endif15:
 	VADDPS       Z24, Z10, Z10
 	VADDPS       Z24, Z11, Z11
 	CMPQ         DI, $+3
-	JLE          endif36
+	JLE          endif35
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z12, Z12
@@ -24456,7 +29826,7 @@ endif15:
 	VADDPS       Z24, Z14, Z14
 	VADDPS       Z24, Z15, Z15
 	CMPQ         DI, $+4
-	JLE          endif37
+	JLE          endif36
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z16, Z16
@@ -24464,7 +29834,7 @@ endif15:
 	VADDPS       Z24, Z18, Z18
 	VADDPS       Z24, Z19, Z19
 	CMPQ         DI, $+5
-	JLE          endif38
+	JLE          endif37
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z20, Z20
@@ -24472,17 +29842,17 @@ endif15:
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z24, Z23, Z23
 
-endif38:
 endif37:
 endif36:
 endif35:
 endif34:
-	JMP endif32
-
 endif33:
+	JMP endif31
+
+endif32:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -24497,7 +29867,7 @@ endif33:
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
 	CMPQ    R8, $+1
-	JLE     endif39
+	JLE     endif38
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24508,7 +29878,7 @@ endif33:
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
 	CMPQ    R8, $+2
-	JLE     endif40
+	JLE     endif39
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24519,7 +29889,7 @@ endif33:
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
 	CMPQ    R8, $+3
-	JLE     endif41
+	JLE     endif40
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24530,7 +29900,7 @@ endif33:
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
 	CMPQ    R8, $+4
-	JLE     endif42
+	JLE     endif41
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24541,7 +29911,7 @@ endif33:
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
 	CMPQ    R8, $+5
-	JLE     endif43
+	JLE     endif42
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24552,19 +29922,19 @@ endif33:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif43:
 endif42:
 endif41:
 endif40:
 endif39:
-endif32:
+endif38:
 endif31:
+endif30:
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif44
+	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -24579,7 +29949,7 @@ endif31:
 	VADDPS  Z26, Z2, Z2
 	VADDPS  Z27, Z3, Z3
 	CMPQ    R8, $+1
-	JLE     endif45
+	JLE     endif44
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24590,7 +29960,7 @@ endif31:
 	VADDPS  Z26, Z6, Z6
 	VADDPS  Z27, Z7, Z7
 	CMPQ    R8, $+2
-	JLE     endif46
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24601,7 +29971,7 @@ endif31:
 	VADDPS  Z26, Z10, Z10
 	VADDPS  Z27, Z11, Z11
 	CMPQ    R8, $+3
-	JLE     endif47
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24612,7 +29982,7 @@ endif31:
 	VADDPS  Z26, Z14, Z14
 	VADDPS  Z27, Z15, Z15
 	CMPQ    R8, $+4
-	JLE     endif48
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24623,7 +29993,7 @@ endif31:
 	VADDPS  Z26, Z18, Z18
 	VADDPS  Z27, Z19, Z19
 	CMPQ    R8, $+5
-	JLE     endif49
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z24
 	VMOVUPS 64(SI), Z25
@@ -24634,15 +30004,15 @@ endif31:
 	VADDPS  Z26, Z22, Z22
 	VADDPS  Z27, Z23, Z23
 
-endif49:
 endif48:
 endif47:
 endif46:
 endif45:
 endif44:
+endif43:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
+	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -24694,10 +30064,10 @@ endif44:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif50:
+endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -24708,100 +30078,100 @@ endif50:
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, (SI)(DI*4)
 	CMPQ    R8, $+1
-	JLE     endif51
+	JLE     endif50
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, (SI)(DI*4)
 	CMPQ    R8, $+2
-	JLE     endif52
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
 	VMOVUPS Z11, (SI)(DI*4)
 	CMPQ    R8, $+3
-	JLE     endif53
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, (SI)(DI*4)
 	CMPQ    R8, $+4
-	JLE     endif54
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
 	VMOVUPS Z19, (SI)(DI*4)
 	CMPQ    R8, $+5
-	JLE     endif55
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(DI*4)
 
-endif55:
 endif54:
 endif53:
 endif52:
 endif51:
+endif50:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
-	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
+	JLT  endif55
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif56
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif56:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
-
-endif61:
-endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+endif55:
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -24810,13 +30180,14 @@ endif56:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·tileNarrowPairsPartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
-	MOVQ  $+0, BX
-	MOVQ  8(AX), CX
-	MOVQ  $-1, DX
-	BZHIQ CX, DX, CX
-	KMOVQ CX, K1
+	MOVQ  8(AX), BX
+	MOVQ  $-1, CX
+	BZHIQ BX, CX, BX
+	KMOVQ BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -25190,55 +30561,55 @@ endif26:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif28
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif29
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif29:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif30
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif30:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif31
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif31:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif32
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif32:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif33
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif33:
 endif28:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -25248,9 +30619,10 @@ endif28:
 TEXT ·tileWidePairsBy1AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -25454,55 +30826,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -25515,9 +30887,10 @@ GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
 TEXT ·tileWidePairsBy2AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -25779,55 +31152,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -25837,68 +31210,61 @@ endif19:
 TEXT ·tileWidePairsBy4AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         232(AX), CX
+	MOVQ         232(AX), BX
 
 loop1:
+	MOVQ $+0, CX
+
 loop2:
 	MOVQ (AX), DX
-	SUBQ BX, DX
-	MOVQ DX, SI
-	ADDQ $+1, SI
-	SARQ $0x01, SI
-	CMPQ SI, $+4
-	JNE  endif3
-	MOVQ $+4, DX
-
-endif3:
+	SUBQ CX, DX
 	CMPQ DX, $+6
-	JGE  endif5
+	JGE  endif4
 	CMPQ DX, $+5
-	JGE  endif7
+	JGE  endif6
 	CMPQ DX, $+4
-	JGE  endif9
+	JGE  endif8
 	CMPQ DX, $+3
-	JGE  endif11
+	JGE  endif10
 	CMPQ DX, $+2
-	JGE  endif13
+	JGE  endif12
 	MOVQ $+1, DX
 	MOVQ DX, 96(AX)
-	JMP  endif12
+	JMP  endif11
 
-endif13:
+endif12:
 	MOVQ $+2, DX
 	MOVQ DX, 96(AX)
 
-endif12:
-	JMP endif10
-
 endif11:
+	JMP endif9
+
+endif10:
 	MOVQ $+3, DX
 	MOVQ DX, 96(AX)
 
-endif10:
-	JMP endif8
-
 endif9:
+	JMP endif7
+
+endif8:
 	MOVQ $+4, DX
 	MOVQ DX, 96(AX)
 
-endif8:
-	JMP endif6
-
 endif7:
+	JMP endif5
+
+endif6:
 	MOVQ $+5, DX
 	MOVQ DX, 96(AX)
 
-endif6:
-	JMP endif4
-
 endif5:
+	JMP endif3
+
+endif4:
 	MOVQ $+6, DX
 	MOVQ DX, 96(AX)
 
-endif4:
+endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -25925,13 +31291,13 @@ endif4:
 	VXORPS       X24, X24, X24
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif14
+	JEQ          endif13
 	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif16
+	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
-	IMULQ        BX, SI
+	IMULQ        CX, SI
 	MOVQ         112(AX), DI
 	ADDQ         DI, SI
 	MOVQ         96(AX), DI
@@ -25940,52 +31306,52 @@ endif4:
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z1, Z4
 	CMPQ         DI, $+1
-	JLE          endif17
+	JLE          endif16
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z5
 	VMOVAPS      Z5, Z6
 	VMOVAPS      Z5, Z7
 	VMOVAPS      Z5, Z8
 	CMPQ         DI, $+2
-	JLE          endif18
+	JLE          endif17
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z9
 	VMOVAPS      Z9, Z10
 	VMOVAPS      Z9, Z11
 	VMOVAPS      Z9, Z12
 	CMPQ         DI, $+3
-	JLE          endif19
+	JLE          endif18
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z13
 	VMOVAPS      Z13, Z14
 	VMOVAPS      Z13, Z15
 	VMOVAPS      Z13, Z16
 	CMPQ         DI, $+4
-	JLE          endif20
+	JLE          endif19
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z17
 	VMOVAPS      Z17, Z18
 	VMOVAPS      Z17, Z19
 	VMOVAPS      Z17, Z20
 	CMPQ         DI, $+5
-	JLE          endif21
+	JLE          endif20
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Z21
 	VMOVAPS      Z21, Z22
 	VMOVAPS      Z21, Z23
 	VMOVAPS      Z21, Z24
 
-endif21:
 endif20:
 endif19:
 endif18:
 endif17:
-	JMP endif15
-
 endif16:
+	JMP endif14
+
+endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    112(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -25996,48 +31362,48 @@ endif16:
 	VMOVUPS 128(SI), Z3
 	VMOVUPS (SI)(DI*4), Z4
 	CMPQ    R8, $+1
-	JLE     endif22
+	JLE     endif21
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z5
 	VMOVUPS 64(SI), Z6
 	VMOVUPS 128(SI), Z7
 	VMOVUPS (SI)(DI*4), Z8
 	CMPQ    R8, $+2
-	JLE     endif23
+	JLE     endif22
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z9
 	VMOVUPS 64(SI), Z10
 	VMOVUPS 128(SI), Z11
 	VMOVUPS (SI)(DI*4), Z12
 	CMPQ    R8, $+3
-	JLE     endif24
+	JLE     endif23
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z13
 	VMOVUPS 64(SI), Z14
 	VMOVUPS 128(SI), Z15
 	VMOVUPS (SI)(DI*4), Z16
 	CMPQ    R8, $+4
-	JLE     endif25
+	JLE     endif24
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z17
 	VMOVUPS 64(SI), Z18
 	VMOVUPS 128(SI), Z19
 	VMOVUPS (SI)(DI*4), Z20
 	CMPQ    R8, $+5
-	JLE     endif26
+	JLE     endif25
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z21
 	VMOVUPS 64(SI), Z22
 	VMOVUPS 128(SI), Z23
 	VMOVUPS (SI)(DI*4), Z24
 
-endif26:
 endif25:
 endif24:
 endif23:
 endif22:
-endif15:
+endif21:
 endif14:
+endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	MOVQ   8(AX), DI
@@ -26045,7 +31411,7 @@ endif14:
 	IMUL3Q $+3, DX, R8
 	IMUL3Q $+5, DX, R9
 
-loop27:
+loop26:
 	MOVQ    SI, R10
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
@@ -26053,7 +31419,7 @@ loop27:
 	MOVQ    80(AX), R10
 	ADDQ    R10, SI
 	MOVQ    DX, R10
-	IMULQ   BX, R10
+	IMULQ   CX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
 	MOVQ    (SI), R11
@@ -26065,19 +31431,19 @@ loop27:
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
 	CMPQ    R13, $+6
-	JGE     endif29
+	JGE     endif28
 	CMPQ    R13, $+5
-	JGE     endif31
+	JGE     endif30
 	CMPQ    R13, $+4
-	JGE     endif33
+	JGE     endif32
 	CMPQ    R13, $+3
-	JGE     endif35
+	JGE     endif34
 	CMPQ    R13, $+2
-	JGE     endif37
+	JGE     endif36
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop38:
+loop37:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -26104,21 +31470,23 @@ loop38:
 	VFMADD231PS  Z29, Z26, Z2
 	VFMADD231PS  Z29, Z27, Z3
 	VFMADD231PS  Z29, Z28, Z4
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop38
-	JMP          endif36
+	JNE          loop37
+	JMP          endif35
 
-endif37:
+endif36:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop39:
+loop38:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -26155,23 +31523,25 @@ loop39:
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
 	VFMADD231PS  Z29, Z28, Z8
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop39
-
-endif36:
-	JMP endif34
+	JNE          loop38
 
 endif35:
+	JMP endif33
+
+endif34:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop40:
+loop39:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -26218,23 +31588,25 @@ loop40:
 	VFMADD231PS  Z29, Z26, Z10
 	VFMADD231PS  Z29, Z27, Z11
 	VFMADD231PS  Z29, Z28, Z12
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop40
-
-endif34:
-	JMP endif32
+	JNE          loop39
 
 endif33:
+	JMP endif31
+
+endif32:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop41:
+loop40:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -26291,23 +31663,25 @@ loop41:
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
 	VFMADD231PS  Z29, Z28, Z16
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop41
-
-endif32:
-	JMP endif30
+	JNE          loop40
 
 endif31:
+	JMP endif29
+
+endif30:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop42:
+loop41:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -26374,23 +31748,25 @@ loop42:
 	VFMADD231PS  Z29, Z26, Z18
 	VFMADD231PS  Z29, Z27, Z19
 	VFMADD231PS  Z29, Z28, Z20
-	PREFETCHT0   2048(R11)
-	PREFETCHT0   2112(R11)
-	PREFETCHT0   2176(R11)
-	PREFETCHT0   2240(R11)
+	MOVQ         248(AX), R14
+	ADDQ         R11, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   192(R14)
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop42
-
-endif30:
-	JMP endif28
+	JNE          loop41
 
 endif29:
+	JMP endif27
+
+endif28:
 	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
-loop43:
+loop42:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VMOVUPS      128(R11), Z27
@@ -26467,25 +31843,25 @@ loop43:
 	VFMADD231PS  Z29, Z26, Z22
 	VFMADD231PS  Z29, Z27, Z23
 	VFMADD231PS  Z29, Z28, Z24
-	PREFETCHT1   (CX)
+	PREFETCHT1   (BX)
 	MOVQ         240(AX), R14
-	ADDQ         R14, CX
+	ADDQ         R14, BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop43
+	JNE          loop42
 
-endif28:
+endif27:
 	MOVQ    104(AX), SI
 	MOVQ    88(AX), R10
 	CMPQ    SI, R10
-	JLT     loop27
+	JLT     loop26
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif44
+	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    136(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -26500,7 +31876,7 @@ endif28:
 	VADDPS  Z27, Z3, Z3
 	VADDPS  Z28, Z4, Z4
 	CMPQ    R8, $+1
-	JLE     endif45
+	JLE     endif44
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z25
 	VMOVUPS 64(SI), Z26
@@ -26511,7 +31887,7 @@ endif28:
 	VADDPS  Z27, Z7, Z7
 	VADDPS  Z28, Z8, Z8
 	CMPQ    R8, $+2
-	JLE     endif46
+	JLE     endif45
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z25
 	VMOVUPS 64(SI), Z26
@@ -26522,7 +31898,7 @@ endif28:
 	VADDPS  Z27, Z11, Z11
 	VADDPS  Z28, Z12, Z12
 	CMPQ    R8, $+3
-	JLE     endif47
+	JLE     endif46
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z25
 	VMOVUPS 64(SI), Z26
@@ -26533,7 +31909,7 @@ endif28:
 	VADDPS  Z27, Z15, Z15
 	VADDPS  Z28, Z16, Z16
 	CMPQ    R8, $+4
-	JLE     endif48
+	JLE     endif47
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z25
 	VMOVUPS 64(SI), Z26
@@ -26544,7 +31920,7 @@ endif28:
 	VADDPS  Z27, Z19, Z19
 	VADDPS  Z28, Z20, Z20
 	CMPQ    R8, $+5
-	JLE     endif49
+	JLE     endif48
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z25
 	VMOVUPS 64(SI), Z26
@@ -26555,15 +31931,15 @@ endif28:
 	VADDPS  Z27, Z23, Z23
 	VADDPS  Z28, Z24, Z24
 
-endif49:
 endif48:
 endif47:
 endif46:
 endif45:
 endif44:
+endif43:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
+	JLE          endif49
 	VBROADCASTSS 160(AX), Z25
 	VBROADCASTSS 164(AX), Z26
 	VMAXPS       Z1, Z25, Z1
@@ -26615,10 +31991,10 @@ endif44:
 	VMAXPS       Z24, Z25, Z24
 	VMINPS       Z24, Z26, Z24
 
-endif50:
+endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
-	IMULQ   BX, SI
+	IMULQ   CX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	MOVQ    8(AX), DI
@@ -26629,100 +32005,100 @@ endif50:
 	VMOVUPS Z3, 128(SI)
 	VMOVUPS Z4, (SI)(DI*4)
 	CMPQ    R8, $+1
-	JLE     endif51
+	JLE     endif50
 	ADDQ    DX, SI
 	VMOVUPS Z5, (SI)
 	VMOVUPS Z6, 64(SI)
 	VMOVUPS Z7, 128(SI)
 	VMOVUPS Z8, (SI)(DI*4)
 	CMPQ    R8, $+2
-	JLE     endif52
+	JLE     endif51
 	ADDQ    DX, SI
 	VMOVUPS Z9, (SI)
 	VMOVUPS Z10, 64(SI)
 	VMOVUPS Z11, 128(SI)
 	VMOVUPS Z12, (SI)(DI*4)
 	CMPQ    R8, $+3
-	JLE     endif53
+	JLE     endif52
 	ADDQ    DX, SI
 	VMOVUPS Z13, (SI)
 	VMOVUPS Z14, 64(SI)
 	VMOVUPS Z15, 128(SI)
 	VMOVUPS Z16, (SI)(DI*4)
 	CMPQ    R8, $+4
-	JLE     endif54
+	JLE     endif53
 	ADDQ    DX, SI
 	VMOVUPS Z17, (SI)
 	VMOVUPS Z18, 64(SI)
 	VMOVUPS Z19, 128(SI)
 	VMOVUPS Z20, (SI)(DI*4)
 	CMPQ    R8, $+5
-	JLE     endif55
+	JLE     endif54
 	ADDQ    DX, SI
 	VMOVUPS Z21, (SI)
 	VMOVUPS Z22, 64(SI)
 	VMOVUPS Z23, 128(SI)
 	VMOVUPS Z24, (SI)(DI*4)
 
-endif55:
 endif54:
 endif53:
 endif52:
 endif51:
+endif50:
 	MOVQ 96(AX), DX
-	ADDQ DX, BX
+	ADDQ DX, CX
 	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ CX, DX
 	JLT  loop2
-	MOVQ 184(AX), DX
-	SUBQ $+1, DX
-	MOVQ DX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ DX, $+0
-	JLT  endif56
-	MOVQ 24(AX), DX
-	CMPQ DX, $+0
+	MOVQ 184(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 184(AX)
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
+	JLT  endif55
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif56
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif56:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif57
-	MOVQ 192(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 24(AX)
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
 endif57:
-	MOVQ 48(AX), DX
-	CMPQ DX, $+0
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif58
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 48(AX)
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
 endif58:
-	MOVQ 64(AX), DX
-	CMPQ DX, $+0
+	MOVQ 112(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif59
-	MOVQ 208(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 64(AX)
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 112(AX)
 
 endif59:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+0
+	MOVQ 136(AX), CX
+	CMPQ CX, $+0
 	JEQ  endif60
-	MOVQ 216(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 112(AX)
+	MOVQ 224(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 136(AX)
 
 endif60:
-	MOVQ 136(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif61
-	MOVQ 224(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 136(AX)
-
-endif61:
-endif56:
-	MOVQ 184(AX), DX
-	CMPQ DX, $+0
+endif55:
+	MOVQ 184(AX), CX
+	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -26732,13 +32108,14 @@ endif56:
 TEXT ·tileWidePairsPartAVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-	MOVQ         $-1, DX
-	BZHIQ        CX, DX, CX
-	KMOVQ        CX, K1
+	MOVQ         8(AX), BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, BX
+	KMOVQ        BX, K1
 
 loop1:
+	MOVQ $+0, BX
+
 loop2:
 	MOVQ (AX), CX
 	SUBQ BX, CX
@@ -26942,55 +32319,55 @@ endif18:
 	MOVQ (AX), CX
 	CMPQ BX, CX
 	JLT  loop2
-	MOVQ 184(AX), CX
-	SUBQ $+1, CX
-	MOVQ CX, 184(AX)
-	MOVQ $+0, BX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JLT  endif19
-	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	MOVQ 24(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif20
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 24(AX)
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
 
 endif20:
-	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	MOVQ 48(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif21
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 48(AX)
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
 
 endif21:
-	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	MOVQ 64(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif22
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 64(AX)
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
 
 endif22:
-	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	MOVQ 112(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif23
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 112(AX)
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
 
 endif23:
-	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	MOVQ 136(AX), BX
+	CMPQ BX, $+0
 	JEQ  endif24
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 136(AX)
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
 	JGE  loop1
 	VZEROUPPER
 	RET

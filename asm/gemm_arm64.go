@@ -64,6 +64,17 @@ var Tile = [Backends][DTypes]Tiles{
 			},
 			Part: tileInt32PartNEON,
 		},
+		Int64: {
+			Lanes:   2,
+			Vectors: 4,
+			Rows:    4,
+			Whole: [4]func(*TileArgs){
+				0: tileInt64By1NEON,
+				1: tileInt64By2NEON,
+				3: tileInt64By4NEON,
+			},
+			Part: tileInt64PartNEON,
+		},
 	},
 }
 
@@ -75,6 +86,17 @@ var Dot = Dots{
 		Float16:  dotFloat16NEON,
 		BFloat16: dotBFloat16NEON,
 		Int32:    dotInt32NEON,
+		Int64:    dotInt64NEON,
+	},
+}
+
+// Blend holds the loops that add up weighted rows.
+var Blend = Dots{
+	NEON: {
+		Float32:  blendFloat32NEON,
+		Float64:  blendFloat64NEON,
+		Float16:  blendFloat16NEON,
+		BFloat16: blendBFloat16NEON,
 	},
 }
 
@@ -148,6 +170,18 @@ func tileInt32By4NEON(a *TileArgs)
 func tileInt32PartNEON(a *TileArgs)
 
 //go:noescape
+func tileInt64By1NEON(a *TileArgs)
+
+//go:noescape
+func tileInt64By2NEON(a *TileArgs)
+
+//go:noescape
+func tileInt64By4NEON(a *TileArgs)
+
+//go:noescape
+func tileInt64PartNEON(a *TileArgs)
+
+//go:noescape
 func dotFloat32NEON(a *DotArgs)
 
 //go:noescape
@@ -161,3 +195,18 @@ func dotBFloat16NEON(a *DotArgs)
 
 //go:noescape
 func dotInt32NEON(a *DotArgs)
+
+//go:noescape
+func dotInt64NEON(a *DotArgs)
+
+//go:noescape
+func blendFloat32NEON(a *DotArgs)
+
+//go:noescape
+func blendFloat64NEON(a *DotArgs)
+
+//go:noescape
+func blendFloat16NEON(a *DotArgs)
+
+//go:noescape
+func blendBFloat16NEON(a *DotArgs)

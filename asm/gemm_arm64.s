@@ -7,9 +7,9 @@
 // func tileFloat32By1NEON(a *TileArgs)
 TEXT ·tileFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -492,59 +492,59 @@ endif42:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif46
-	MOVD 24(R0), R2
-	CBZ R2, endif47
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif47
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif47:
-	MOVD 48(R0), R2
-	CBZ R2, endif48
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif48
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif48:
-	MOVD 64(R0), R2
-	CBZ R2, endif49
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif49
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif49:
-	MOVD 112(R0), R2
-	CBZ R2, endif50
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif50
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif50:
-	MOVD 136(R0), R2
-	CBZ R2, endif51
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif51
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif51:
 
 endif46:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat32By2NEON(a *TileArgs)
 TEXT ·tileFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -1204,59 +1204,59 @@ endif42:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif46
-	MOVD 24(R0), R2
-	CBZ R2, endif47
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif47
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif47:
-	MOVD 48(R0), R2
-	CBZ R2, endif48
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif48
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif48:
-	MOVD 64(R0), R2
-	CBZ R2, endif49
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif49
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif49:
-	MOVD 112(R0), R2
-	CBZ R2, endif50
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif50
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif50:
-	MOVD 136(R0), R2
-	CBZ R2, endif51
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif51
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif51:
 
 endif46:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat32By3NEON(a *TileArgs)
 TEXT ·tileFloat32By3NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -1814,118 +1814,111 @@ endif34:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif37
-	MOVD 24(R0), R2
-	CBZ R2, endif38
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif38
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif38:
-	MOVD 48(R0), R2
-	CBZ R2, endif39
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif39
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif39:
-	MOVD 64(R0), R2
-	CBZ R2, endif40
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif40
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif40:
-	MOVD 112(R0), R2
-	CBZ R2, endif41
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif41
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif41:
-	MOVD 136(R0), R2
-	CBZ R2, endif42
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif42
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif42:
 
 endif37:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat32By4NEON(a *TileArgs)
 TEXT ·tileFloat32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 232(R0), R2
+	MOVD 232(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	ADD $1, R3, R4
-	ASR $1, R4, R4
-	CMP $4, R4
-	BNE endif3
-	MOVD $4, R3
-
-endif3:
+	SUB R2, R3, R3
 	CMP $6, R3
-	BGE endif5
+	BGE endif4
 	CMP $5, R3
-	BGE endif7
+	BGE endif6
 	CMP $4, R3
-	BGE endif9
+	BGE endif8
 	CMP $3, R3
-	BGE endif11
+	BGE endif10
 	CMP $2, R3
-	BGE endif13
+	BGE endif12
 	MOVD $1, R3
 	MOVD R3, 96(R0)
-	B endif12
+	B endif11
 
-endif13:
+endif12:
 	MOVD $2, R3
 	MOVD R3, 96(R0)
 
-endif12:
-	B endif10
-
 endif11:
+	B endif9
+
+endif10:
 	MOVD $3, R3
 	MOVD R3, 96(R0)
 
-endif10:
-	B endif8
-
 endif9:
+	B endif7
+
+endif8:
 	MOVD $4, R3
 	MOVD R3, 96(R0)
 
-endif8:
-	B endif6
-
 endif7:
+	B endif5
+
+endif6:
 	MOVD $5, R3
 	MOVD R3, 96(R0)
 
-endif6:
-	B endif4
-
 endif5:
+	B endif3
+
+endif4:
 	MOVD $6, R3
 	MOVD R3, 96(R0)
 
-endif4:
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1951,11 +1944,11 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CBZ R3, endif14
+	CBZ R3, endif13
 	MOVD 128(R0), R3
-	CBNZ R3, endif16
+	CBNZ R3, endif15
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -1964,42 +1957,40 @@ endif4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	CMP $1, R4
-	BLE endif17
+	BLE endif16
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
 	CMP $2, R4
-	BLE endif18
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
 	CMP $3, R4
-	BLE endif19
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
 	CMP $4, R4
-	BLE endif20
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.S4]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	CMP $5, R4
-	BLE endif21
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.S4]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-
-endif21:
 
 endif20:
 
@@ -2008,11 +1999,13 @@ endif19:
 endif18:
 
 endif17:
-	B endif15
 
 endif16:
+	B endif14
+
+endif15:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -2024,7 +2017,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F3
 	CMP $1, R6
-	BLE endif22
+	BLE endif21
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
@@ -2032,7 +2025,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F7
 	CMP $2, R6
-	BLE endif23
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
@@ -2040,7 +2033,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F11
 	CMP $3, R6
-	BLE endif24
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
@@ -2048,7 +2041,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F15
 	CMP $4, R6
-	BLE endif25
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
@@ -2056,15 +2049,13 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F19
 	CMP $5, R6
-	BLE endif26
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
 	ADD R4<<2, R5, R4
 	FMOVQ 0(R4), F23
-
-endif26:
 
 endif25:
 
@@ -2074,9 +2065,11 @@ endif23:
 
 endif22:
 
-endif15:
+endif21:
 
 endif14:
+
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -2086,13 +2079,13 @@ endif14:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop27:
+loop26:
 	ADD $1, R4, R8
 	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R9
 	ADD R9, R4, R9
 	MOVD 0(R8), R4
@@ -2104,19 +2097,19 @@ loop27:
 	MOVD 56(R0), R10
 	MOVD 96(R0), R11
 	CMP $6, R11
-	BGE endif29
+	BGE endif28
 	CMP $5, R11
-	BGE endif31
+	BGE endif30
 	CMP $4, R11
-	BGE endif33
+	BGE endif32
 	CMP $3, R11
-	BGE endif35
+	BGE endif34
 	CMP $2, R11
-	BGE endif37
+	BGE endif36
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop38:
+loop37:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2127,20 +2120,21 @@ loop38:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop38
-	B endif36
+	BGT loop37
+	B endif35
 
-endif37:
+endif36:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop39:
+loop38:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2157,22 +2151,23 @@ loop39:
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop39
-
-endif36:
-	B endif34
+	BGT loop38
 
 endif35:
+	B endif33
+
+endif34:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop40:
+loop39:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2195,22 +2190,23 @@ loop40:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop40
-
-endif34:
-	B endif32
+	BGT loop39
 
 endif33:
+	B endif31
+
+endif32:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop41:
+loop40:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2239,22 +2235,23 @@ loop41:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop41
-
-endif32:
-	B endif30
+	BGT loop40
 
 endif31:
+	B endif29
+
+endif30:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop42:
+loop41:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2289,22 +2286,23 @@ loop42:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop42
-
-endif30:
-	B endif28
+	BGT loop41
 
 endif29:
+	B endif27
+
+endif28:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop43:
+loop42:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2345,24 +2343,24 @@ loop43:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	PRFM (R2), PLDL2KEEP
+	PRFM (R1), PLDL2KEEP
 	MOVD 240(R0), R12
-	ADD R12, R2, R2
+	ADD R12, R1, R1
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop43
+	BGT loop42
 
-endif28:
+endif27:
 	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop27
+	BLT loop26
 	MOVD 136(R0), R3
-	CBZ R3, endif44
+	CBZ R3, endif43
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -2378,7 +2376,7 @@ endif28:
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
 	CMP $1, R6
-	BLE endif45
+	BLE endif44
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -2390,7 +2388,7 @@ endif28:
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
 	CMP $2, R6
-	BLE endif46
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -2402,7 +2400,7 @@ endif28:
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	CMP $3, R6
-	BLE endif47
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -2414,7 +2412,7 @@ endif28:
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	CMP $4, R6
-	BLE endif48
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -2426,7 +2424,7 @@ endif28:
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	CMP $5, R6
-	BLE endif49
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -2438,8 +2436,6 @@ endif28:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif49:
-
 endif48:
 
 endif47:
@@ -2449,9 +2445,11 @@ endif46:
 endif45:
 
 endif44:
+
+endif43:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif50
+	BLE endif49
 	ADD $160, R0, R3
 	VLD1R (R3), [V24.S4]
 	ADD $164, R0, R3
@@ -2505,9 +2503,9 @@ endif44:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif50:
+endif49:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -2519,7 +2517,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F3, 0(R7)
 	CMP $1, R6
-	BLE endif51
+	BLE endif50
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
@@ -2527,7 +2525,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F7, 0(R7)
 	CMP $2, R6
-	BLE endif52
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
@@ -2535,7 +2533,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F11, 0(R7)
 	CMP $3, R6
-	BLE endif53
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
@@ -2543,7 +2541,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F15, 0(R7)
 	CMP $4, R6
-	BLE endif54
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
@@ -2551,15 +2549,13 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F19, 0(R7)
 	CMP $5, R6
-	BLE endif55
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<2, R5, R4
 	FMOVQ F23, 0(R4)
-
-endif55:
 
 endif54:
 
@@ -2568,70 +2564,72 @@ endif53:
 endif52:
 
 endif51:
+
+endif50:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
-	BLT endif56
-	MOVD 24(R0), R3
-	CBZ R3, endif57
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
-
-endif57:
-	MOVD 48(R0), R3
-	CBZ R3, endif58
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
-
-endif58:
-	MOVD 64(R0), R3
-	CBZ R3, endif59
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
-
-endif59:
-	MOVD 112(R0), R3
-	CBZ R3, endif60
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
-
-endif60:
-	MOVD 136(R0), R3
-	CBZ R3, endif61
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
-
-endif61:
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
+	BLT endif55
+	MOVD 24(R0), R2
+	CBZ R2, endif56
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif56:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 48(R0), R2
+	CBZ R2, endif57
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif57:
+	MOVD 64(R0), R2
+	CBZ R2, endif58
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif58:
+	MOVD 112(R0), R2
+	CBZ R2, endif59
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
+
+endif59:
+	MOVD 136(R0), R2
+	CBZ R2, endif60
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
+
+endif60:
+
+endif55:
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileFloat32PartNEON(a *TileArgs)
 TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
+	MOVD 8(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
+	SUB R2, R3, R3
 	CMP $12, R3
 	BGE endif4
 	CMP $8, R3
@@ -2687,7 +2685,7 @@ endif3:
 	MOVD 128(R0), R3
 	CBNZ R3, endif13
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -2734,18 +2732,18 @@ endif14:
 
 endif13:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece18
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece18
 	SUB $4, R6, R6
 	VLD1 (R6), V0.S[0]
 
 piece18:
-	TBZ $1, R2, piece19
+	TBZ $1, R1, piece19
 	SUB $8, R6, R6
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
@@ -2755,13 +2753,13 @@ piece19:
 	BLE endif20
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece21
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece21
 	SUB $4, R6, R6
 	VLD1 (R6), V1.S[0]
 
 piece21:
-	TBZ $1, R2, piece22
+	TBZ $1, R1, piece22
 	SUB $8, R6, R6
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
@@ -2771,13 +2769,13 @@ piece22:
 	BLE endif23
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece24
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece24
 	SUB $4, R6, R6
 	VLD1 (R6), V2.S[0]
 
 piece24:
-	TBZ $1, R2, piece25
+	TBZ $1, R1, piece25
 	SUB $8, R6, R6
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
@@ -2785,13 +2783,13 @@ piece24:
 piece25:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece26
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece26
 	SUB $4, R6, R6
 	VLD1 (R6), V3.S[0]
 
 piece26:
-	TBZ $1, R2, piece27
+	TBZ $1, R1, piece27
 	SUB $8, R6, R6
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R6), V3.D[0]
@@ -2801,13 +2799,13 @@ piece27:
 	BLE endif28
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece29
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece29
 	SUB $4, R6, R6
 	VLD1 (R6), V4.S[0]
 
 piece29:
-	TBZ $1, R2, piece30
+	TBZ $1, R1, piece30
 	SUB $8, R6, R6
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
@@ -2815,13 +2813,13 @@ piece29:
 piece30:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece31
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece31
 	SUB $4, R6, R6
 	VLD1 (R6), V5.S[0]
 
 piece31:
-	TBZ $1, R2, piece32
+	TBZ $1, R1, piece32
 	SUB $8, R6, R6
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R6), V5.D[0]
@@ -2829,13 +2827,13 @@ piece31:
 piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece33
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece33
 	SUB $4, R6, R6
 	VLD1 (R6), V6.S[0]
 
 piece33:
-	TBZ $1, R2, piece34
+	TBZ $1, R1, piece34
 	SUB $8, R6, R6
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R6), V6.D[0]
@@ -2843,13 +2841,13 @@ piece33:
 piece34:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece35
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece35
 	SUB $4, R6, R6
 	VLD1 (R6), V7.S[0]
 
 piece35:
-	TBZ $1, R2, piece36
+	TBZ $1, R1, piece36
 	SUB $8, R6, R6
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
@@ -2859,13 +2857,13 @@ piece36:
 	BLE endif37
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece38
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece38
 	SUB $4, R4, R4
 	VLD1 (R4), V8.S[0]
 
 piece38:
-	TBZ $1, R2, piece39
+	TBZ $1, R1, piece39
 	SUB $8, R4, R4
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R4), V8.D[0]
@@ -2873,13 +2871,13 @@ piece38:
 piece39:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece40
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece40
 	SUB $4, R4, R4
 	VLD1 (R4), V9.S[0]
 
 piece40:
-	TBZ $1, R2, piece41
+	TBZ $1, R1, piece41
 	SUB $8, R4, R4
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	VLD1 (R4), V9.D[0]
@@ -2887,13 +2885,13 @@ piece40:
 piece41:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece42
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece42
 	SUB $4, R4, R4
 	VLD1 (R4), V10.S[0]
 
 piece42:
-	TBZ $1, R2, piece43
+	TBZ $1, R1, piece43
 	SUB $8, R4, R4
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R4), V10.D[0]
@@ -2901,13 +2899,13 @@ piece42:
 piece43:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece44
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece44
 	SUB $4, R5, R5
 	VLD1 (R5), V11.S[0]
 
 piece44:
-	TBZ $1, R2, piece45
+	TBZ $1, R1, piece45
 	SUB $8, R5, R5
 	VEXT $8, V11.B16, V11.B16, V11.B16
 	VLD1 (R5), V11.D[0]
@@ -2938,7 +2936,7 @@ loop46:
 	LSL $4, R4, R4
 	MOVD 80(R0), R7
 	ADD R7, R4, R7
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R8
 	ADD R8, R4, R8
 	MOVD 0(R7), R4
@@ -2962,13 +2960,13 @@ loop46:
 
 loop55:
 	VMOVI $0, V12.B16
-	ADD R2<<2, R7, R11
-	TBZ $0, R2, piece56
+	ADD R1<<2, R7, R11
+	TBZ $0, R1, piece56
 	SUB $4, R11, R11
 	VLD1 (R11), V12.S[0]
 
 piece56:
-	TBZ $1, R2, piece57
+	TBZ $1, R1, piece57
 	SUB $8, R11, R11
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R11), V12.D[0]
@@ -2989,13 +2987,13 @@ endif54:
 
 loop58:
 	VMOVI $0, V12.B16
-	ADD R2<<2, R7, R11
-	TBZ $0, R2, piece59
+	ADD R1<<2, R7, R11
+	TBZ $0, R1, piece59
 	SUB $4, R11, R11
 	VLD1 (R11), V12.S[0]
 
 piece59:
-	TBZ $1, R2, piece60
+	TBZ $1, R1, piece60
 	SUB $8, R11, R11
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R11), V12.D[0]
@@ -3021,13 +3019,13 @@ endif52:
 
 loop61:
 	VMOVI $0, V12.B16
-	ADD R2<<2, R7, R11
-	TBZ $0, R2, piece62
+	ADD R1<<2, R7, R11
+	TBZ $0, R1, piece62
 	SUB $4, R11, R11
 	VLD1 (R11), V12.S[0]
 
 piece62:
-	TBZ $1, R2, piece63
+	TBZ $1, R1, piece63
 	SUB $8, R11, R11
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R11), V12.D[0]
@@ -3061,13 +3059,13 @@ endif50:
 
 loop64:
 	VMOVI $0, V12.B16
-	ADD R2<<2, R7, R12
-	TBZ $0, R2, piece65
+	ADD R1<<2, R7, R12
+	TBZ $0, R1, piece65
 	SUB $4, R12, R12
 	VLD1 (R12), V12.S[0]
 
 piece65:
-	TBZ $1, R2, piece66
+	TBZ $1, R1, piece66
 	SUB $8, R12, R12
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R12), V12.D[0]
@@ -3113,13 +3111,13 @@ endif48:
 
 loop67:
 	VMOVI $0, V12.B16
-	ADD R2<<2, R7, R12
-	TBZ $0, R2, piece68
+	ADD R1<<2, R7, R12
+	TBZ $0, R1, piece68
 	SUB $4, R12, R12
 	VLD1 (R12), V12.S[0]
 
 piece68:
-	TBZ $1, R2, piece69
+	TBZ $1, R1, piece69
 	SUB $8, R12, R12
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R12), V12.D[0]
@@ -3174,18 +3172,18 @@ endif47:
 	MOVD 136(R0), R3
 	CBZ R3, endif70
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece71
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece71
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece71:
-	TBZ $1, R2, piece72
+	TBZ $1, R1, piece72
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3196,13 +3194,13 @@ piece72:
 	BLE endif73
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece74
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece74
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece74:
-	TBZ $1, R2, piece75
+	TBZ $1, R1, piece75
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3213,13 +3211,13 @@ piece75:
 	BLE endif76
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece77
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece77
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece77:
-	TBZ $1, R2, piece78
+	TBZ $1, R1, piece78
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3228,13 +3226,13 @@ piece78:
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece79
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece79
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece79:
-	TBZ $1, R2, piece80
+	TBZ $1, R1, piece80
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3245,13 +3243,13 @@ piece80:
 	BLE endif81
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece82
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece82
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece82:
-	TBZ $1, R2, piece83
+	TBZ $1, R1, piece83
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3260,13 +3258,13 @@ piece83:
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece84
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece84
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece84:
-	TBZ $1, R2, piece85
+	TBZ $1, R1, piece85
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3275,13 +3273,13 @@ piece85:
 	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece86
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece86
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece86:
-	TBZ $1, R2, piece87
+	TBZ $1, R1, piece87
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3290,13 +3288,13 @@ piece87:
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece88
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece88
 	SUB $4, R6, R6
 	VLD1 (R6), V12.S[0]
 
 piece88:
-	TBZ $1, R2, piece89
+	TBZ $1, R1, piece89
 	SUB $8, R6, R6
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R6), V12.D[0]
@@ -3307,13 +3305,13 @@ piece89:
 	BLE endif90
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece91
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece91
 	SUB $4, R4, R4
 	VLD1 (R4), V12.S[0]
 
 piece91:
-	TBZ $1, R2, piece92
+	TBZ $1, R1, piece92
 	SUB $8, R4, R4
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
@@ -3322,13 +3320,13 @@ piece92:
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece93
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece93
 	SUB $4, R4, R4
 	VLD1 (R4), V12.S[0]
 
 piece93:
-	TBZ $1, R2, piece94
+	TBZ $1, R1, piece94
 	SUB $8, R4, R4
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
@@ -3337,13 +3335,13 @@ piece94:
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece95
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece95
 	SUB $4, R4, R4
 	VLD1 (R4), V12.S[0]
 
 piece95:
-	TBZ $1, R2, piece96
+	TBZ $1, R1, piece96
 	SUB $8, R4, R4
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R4), V12.D[0]
@@ -3352,13 +3350,13 @@ piece96:
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece97
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece97
 	SUB $4, R5, R5
 	VLD1 (R5), V12.S[0]
 
 piece97:
-	TBZ $1, R2, piece98
+	TBZ $1, R1, piece98
 	SUB $8, R5, R5
 	VEXT $8, V12.B16, V12.B16, V12.B16
 	VLD1 (R5), V12.D[0]
@@ -3409,18 +3407,18 @@ endif70:
 
 endif99:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TBZ $1, R2, piece100
+	TBZ $1, R1, piece100
 	FMOVD F0, 0(R6)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece100:
-	TBZ $0, R2, piece101
+	TBZ $0, R1, piece101
 	FMOVS F0, 0(R6)
 
 piece101:
@@ -3428,13 +3426,13 @@ piece101:
 	BLE endif102
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece103
+	TBZ $1, R1, piece103
 	FMOVD F1, 0(R6)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R6, R6
 
 piece103:
-	TBZ $0, R2, piece104
+	TBZ $0, R1, piece104
 	FMOVS F1, 0(R6)
 
 piece104:
@@ -3442,25 +3440,25 @@ piece104:
 	BLE endif105
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece106
+	TBZ $1, R1, piece106
 	FMOVD F2, 0(R6)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R6, R6
 
 piece106:
-	TBZ $0, R2, piece107
+	TBZ $0, R1, piece107
 	FMOVS F2, 0(R6)
 
 piece107:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece108
+	TBZ $1, R1, piece108
 	FMOVD F3, 0(R6)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R6, R6
 
 piece108:
-	TBZ $0, R2, piece109
+	TBZ $0, R1, piece109
 	FMOVS F3, 0(R6)
 
 piece109:
@@ -3468,49 +3466,49 @@ piece109:
 	BLE endif110
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece111
+	TBZ $1, R1, piece111
 	FMOVD F4, 0(R6)
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R6, R6
 
 piece111:
-	TBZ $0, R2, piece112
+	TBZ $0, R1, piece112
 	FMOVS F4, 0(R6)
 
 piece112:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece113
+	TBZ $1, R1, piece113
 	FMOVD F5, 0(R6)
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R6, R6
 
 piece113:
-	TBZ $0, R2, piece114
+	TBZ $0, R1, piece114
 	FMOVS F5, 0(R6)
 
 piece114:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece115
+	TBZ $1, R1, piece115
 	FMOVD F6, 0(R6)
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD $8, R6, R6
 
 piece115:
-	TBZ $0, R2, piece116
+	TBZ $0, R1, piece116
 	FMOVS F6, 0(R6)
 
 piece116:
 	ADD R3, R5, R5
 	MOVD R5, R6
-	TBZ $1, R2, piece117
+	TBZ $1, R1, piece117
 	FMOVD F7, 0(R6)
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R6, R6
 
 piece117:
-	TBZ $0, R2, piece118
+	TBZ $0, R1, piece118
 	FMOVS F7, 0(R6)
 
 piece118:
@@ -3518,48 +3516,48 @@ piece118:
 	BLE endif119
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece120
+	TBZ $1, R1, piece120
 	FMOVD F8, 0(R4)
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R4, R4
 
 piece120:
-	TBZ $0, R2, piece121
+	TBZ $0, R1, piece121
 	FMOVS F8, 0(R4)
 
 piece121:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece122
+	TBZ $1, R1, piece122
 	FMOVD F9, 0(R4)
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R4, R4
 
 piece122:
-	TBZ $0, R2, piece123
+	TBZ $0, R1, piece123
 	FMOVS F9, 0(R4)
 
 piece123:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece124
+	TBZ $1, R1, piece124
 	FMOVD F10, 0(R4)
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R4, R4
 
 piece124:
-	TBZ $0, R2, piece125
+	TBZ $0, R1, piece125
 	FMOVS F10, 0(R4)
 
 piece125:
 	ADD R3, R5, R5
-	TBZ $1, R2, piece126
+	TBZ $1, R1, piece126
 	FMOVD F11, 0(R5)
 	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R5, R5
 
 piece126:
-	TBZ $0, R2, piece127
+	TBZ $0, R1, piece127
 	FMOVS F11, 0(R5)
 
 piece127:
@@ -3572,64 +3570,64 @@ endif105:
 
 endif102:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BLT endif128
-	MOVD 24(R0), R3
-	CBZ R3, endif129
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
+	MOVD 24(R0), R2
+	CBZ R2, endif129
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif129:
-	MOVD 48(R0), R3
-	CBZ R3, endif130
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
+	MOVD 48(R0), R2
+	CBZ R2, endif130
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
 
 endif130:
-	MOVD 64(R0), R3
-	CBZ R3, endif131
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
+	MOVD 64(R0), R2
+	CBZ R2, endif131
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
 
 endif131:
-	MOVD 112(R0), R3
-	CBZ R3, endif132
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
+	MOVD 112(R0), R2
+	CBZ R2, endif132
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
 
 endif132:
-	MOVD 136(R0), R3
-	CBZ R3, endif133
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
+	MOVD 136(R0), R2
+	CBZ R2, endif133
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif133:
 
 endif128:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileFloat64By1NEON(a *TileArgs)
 TEXT ·tileFloat64By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -4112,59 +4110,59 @@ endif42:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif46
-	MOVD 24(R0), R2
-	CBZ R2, endif47
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif47
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif47:
-	MOVD 48(R0), R2
-	CBZ R2, endif48
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif48
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif48:
-	MOVD 64(R0), R2
-	CBZ R2, endif49
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif49
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif49:
-	MOVD 112(R0), R2
-	CBZ R2, endif50
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif50
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif50:
-	MOVD 136(R0), R2
-	CBZ R2, endif51
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif51
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif51:
 
 endif46:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat64By2NEON(a *TileArgs)
 TEXT ·tileFloat64By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -4824,59 +4822,59 @@ endif42:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif46
-	MOVD 24(R0), R2
-	CBZ R2, endif47
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif47
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif47:
-	MOVD 48(R0), R2
-	CBZ R2, endif48
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif48
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif48:
-	MOVD 64(R0), R2
-	CBZ R2, endif49
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif49
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif49:
-	MOVD 112(R0), R2
-	CBZ R2, endif50
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif50
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif50:
-	MOVD 136(R0), R2
-	CBZ R2, endif51
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif51
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif51:
 
 endif46:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat64By3NEON(a *TileArgs)
 TEXT ·tileFloat64By3NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -5434,118 +5432,111 @@ endif34:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif37
-	MOVD 24(R0), R2
-	CBZ R2, endif38
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif38
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif38:
-	MOVD 48(R0), R2
-	CBZ R2, endif39
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif39
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif39:
-	MOVD 64(R0), R2
-	CBZ R2, endif40
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif40
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif40:
-	MOVD 112(R0), R2
-	CBZ R2, endif41
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif41
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif41:
-	MOVD 136(R0), R2
-	CBZ R2, endif42
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif42
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif42:
 
 endif37:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat64By4NEON(a *TileArgs)
 TEXT ·tileFloat64By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 232(R0), R2
+	MOVD 232(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	ADD $1, R3, R4
-	ASR $1, R4, R4
-	CMP $4, R4
-	BNE endif3
-	MOVD $4, R3
-
-endif3:
+	SUB R2, R3, R3
 	CMP $6, R3
-	BGE endif5
+	BGE endif4
 	CMP $5, R3
-	BGE endif7
+	BGE endif6
 	CMP $4, R3
-	BGE endif9
+	BGE endif8
 	CMP $3, R3
-	BGE endif11
+	BGE endif10
 	CMP $2, R3
-	BGE endif13
+	BGE endif12
 	MOVD $1, R3
 	MOVD R3, 96(R0)
-	B endif12
+	B endif11
 
-endif13:
+endif12:
 	MOVD $2, R3
 	MOVD R3, 96(R0)
 
-endif12:
-	B endif10
-
 endif11:
+	B endif9
+
+endif10:
 	MOVD $3, R3
 	MOVD R3, 96(R0)
 
-endif10:
-	B endif8
-
 endif9:
+	B endif7
+
+endif8:
 	MOVD $4, R3
 	MOVD R3, 96(R0)
 
-endif8:
-	B endif6
-
 endif7:
+	B endif5
+
+endif6:
 	MOVD $5, R3
 	MOVD R3, 96(R0)
 
-endif6:
-	B endif4
-
 endif5:
+	B endif3
+
+endif4:
 	MOVD $6, R3
 	MOVD R3, 96(R0)
 
-endif4:
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5571,11 +5562,11 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CBZ R3, endif14
+	CBZ R3, endif13
 	MOVD 128(R0), R3
-	CBNZ R3, endif16
+	CBNZ R3, endif15
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -5584,42 +5575,40 @@ endif4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	CMP $1, R4
-	BLE endif17
+	BLE endif16
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.D2]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
 	CMP $2, R4
-	BLE endif18
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.D2]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
 	CMP $3, R4
-	BLE endif19
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.D2]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
 	CMP $4, R4
-	BLE endif20
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.D2]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	CMP $5, R4
-	BLE endif21
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.D2]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-
-endif21:
 
 endif20:
 
@@ -5628,11 +5617,13 @@ endif19:
 endif18:
 
 endif17:
-	B endif15
 
 endif16:
+	B endif14
+
+endif15:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -5644,7 +5635,7 @@ endif16:
 	ADD R4<<3, R5, R7
 	FMOVQ 0(R7), F3
 	CMP $1, R6
-	BLE endif22
+	BLE endif21
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
@@ -5652,7 +5643,7 @@ endif16:
 	ADD R4<<3, R5, R7
 	FMOVQ 0(R7), F7
 	CMP $2, R6
-	BLE endif23
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
@@ -5660,7 +5651,7 @@ endif16:
 	ADD R4<<3, R5, R7
 	FMOVQ 0(R7), F11
 	CMP $3, R6
-	BLE endif24
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
@@ -5668,7 +5659,7 @@ endif16:
 	ADD R4<<3, R5, R7
 	FMOVQ 0(R7), F15
 	CMP $4, R6
-	BLE endif25
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
@@ -5676,15 +5667,13 @@ endif16:
 	ADD R4<<3, R5, R7
 	FMOVQ 0(R7), F19
 	CMP $5, R6
-	BLE endif26
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
 	ADD R4<<3, R5, R4
 	FMOVQ 0(R4), F23
-
-endif26:
 
 endif25:
 
@@ -5694,9 +5683,11 @@ endif23:
 
 endif22:
 
-endif15:
+endif21:
 
 endif14:
+
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -5706,13 +5697,13 @@ endif14:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop27:
+loop26:
 	ADD $1, R4, R8
 	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R9
 	ADD R9, R4, R9
 	MOVD 0(R8), R4
@@ -5724,19 +5715,19 @@ loop27:
 	MOVD 56(R0), R10
 	MOVD 96(R0), R11
 	CMP $6, R11
-	BGE endif29
+	BGE endif28
 	CMP $5, R11
-	BGE endif31
+	BGE endif30
 	CMP $4, R11
-	BGE endif33
+	BGE endif32
 	CMP $3, R11
-	BGE endif35
+	BGE endif34
 	CMP $2, R11
-	BGE endif37
+	BGE endif36
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop38:
+loop37:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -5747,20 +5738,21 @@ loop38:
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop38
-	B endif36
+	BGT loop37
+	B endif35
 
-endif37:
+endif36:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop39:
+loop38:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -5777,22 +5769,23 @@ loop39:
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop39
-
-endif36:
-	B endif34
+	BGT loop38
 
 endif35:
+	B endif33
+
+endif34:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop40:
+loop39:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -5815,22 +5808,23 @@ loop40:
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop40
-
-endif34:
-	B endif32
+	BGT loop39
 
 endif33:
+	B endif31
+
+endif32:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop41:
+loop40:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -5859,22 +5853,23 @@ loop41:
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop41
-
-endif32:
-	B endif30
+	BGT loop40
 
 endif31:
+	B endif29
+
+endif30:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop42:
+loop41:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -5909,22 +5904,23 @@ loop42:
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop42
-
-endif30:
-	B endif28
+	BGT loop41
 
 endif29:
+	B endif27
+
+endif28:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop43:
+loop42:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -5965,24 +5961,24 @@ loop43:
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	PRFM (R2), PLDL2KEEP
+	PRFM (R1), PLDL2KEEP
 	MOVD 240(R0), R12
-	ADD R12, R2, R2
+	ADD R12, R1, R1
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop43
+	BGT loop42
 
-endif28:
+endif27:
 	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop27
+	BLT loop26
 	MOVD 136(R0), R3
-	CBZ R3, endif44
+	CBZ R3, endif43
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -5998,7 +5994,7 @@ endif28:
 	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
 	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
 	CMP $1, R6
-	BLE endif45
+	BLE endif44
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -6010,7 +6006,7 @@ endif28:
 	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
 	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
 	CMP $2, R6
-	BLE endif46
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -6022,7 +6018,7 @@ endif28:
 	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
 	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
 	CMP $3, R6
-	BLE endif47
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -6034,7 +6030,7 @@ endif28:
 	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
 	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
 	CMP $4, R6
-	BLE endif48
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -6046,7 +6042,7 @@ endif28:
 	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
 	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
 	CMP $5, R6
-	BLE endif49
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -6058,8 +6054,6 @@ endif28:
 	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
 	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
 
-endif49:
-
 endif48:
 
 endif47:
@@ -6069,9 +6063,11 @@ endif46:
 endif45:
 
 endif44:
+
+endif43:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif50
+	BLE endif49
 	ADD $168, R0, R3
 	VLD1R (R3), [V24.D2]
 	ADD $176, R0, R3
@@ -6125,9 +6121,9 @@ endif44:
 	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
 	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
 
-endif50:
+endif49:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -6139,7 +6135,7 @@ endif50:
 	ADD R4<<3, R5, R7
 	FMOVQ F3, 0(R7)
 	CMP $1, R6
-	BLE endif51
+	BLE endif50
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
@@ -6147,7 +6143,7 @@ endif50:
 	ADD R4<<3, R5, R7
 	FMOVQ F7, 0(R7)
 	CMP $2, R6
-	BLE endif52
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
@@ -6155,7 +6151,7 @@ endif50:
 	ADD R4<<3, R5, R7
 	FMOVQ F11, 0(R7)
 	CMP $3, R6
-	BLE endif53
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
@@ -6163,7 +6159,7 @@ endif50:
 	ADD R4<<3, R5, R7
 	FMOVQ F15, 0(R7)
 	CMP $4, R6
-	BLE endif54
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
@@ -6171,15 +6167,13 @@ endif50:
 	ADD R4<<3, R5, R7
 	FMOVQ F19, 0(R7)
 	CMP $5, R6
-	BLE endif55
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<3, R5, R4
 	FMOVQ F23, 0(R4)
-
-endif55:
 
 endif54:
 
@@ -6188,70 +6182,72 @@ endif53:
 endif52:
 
 endif51:
+
+endif50:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
-	BLT endif56
-	MOVD 24(R0), R3
-	CBZ R3, endif57
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
-
-endif57:
-	MOVD 48(R0), R3
-	CBZ R3, endif58
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
-
-endif58:
-	MOVD 64(R0), R3
-	CBZ R3, endif59
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
-
-endif59:
-	MOVD 112(R0), R3
-	CBZ R3, endif60
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
-
-endif60:
-	MOVD 136(R0), R3
-	CBZ R3, endif61
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
-
-endif61:
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
+	BLT endif55
+	MOVD 24(R0), R2
+	CBZ R2, endif56
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif56:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 48(R0), R2
+	CBZ R2, endif57
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif57:
+	MOVD 64(R0), R2
+	CBZ R2, endif58
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif58:
+	MOVD 112(R0), R2
+	CBZ R2, endif59
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
+
+endif59:
+	MOVD 136(R0), R2
+	CBZ R2, endif60
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
+
+endif60:
+
+endif55:
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileFloat64PartNEON(a *TileArgs)
 TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
+	MOVD 8(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
+	SUB R2, R3, R3
 	CMP $12, R3
 	BGE endif4
 	CMP $8, R3
@@ -6307,7 +6303,7 @@ endif3:
 	MOVD 128(R0), R3
 	CBNZ R3, endif13
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -6354,13 +6350,13 @@ endif14:
 
 endif13:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece18
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece18
 	SUB $8, R6, R6
 	VLD1 (R6), V0.D[0]
 
@@ -6369,8 +6365,8 @@ piece18:
 	BLE endif19
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece20
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece20
 	SUB $8, R6, R6
 	VLD1 (R6), V1.D[0]
 
@@ -6379,16 +6375,16 @@ piece20:
 	BLE endif21
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece22
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece22
 	SUB $8, R6, R6
 	VLD1 (R6), V2.D[0]
 
 piece22:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece23
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece23
 	SUB $8, R6, R6
 	VLD1 (R6), V3.D[0]
 
@@ -6397,32 +6393,32 @@ piece23:
 	BLE endif24
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece25
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece25
 	SUB $8, R6, R6
 	VLD1 (R6), V4.D[0]
 
 piece25:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece26
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece26
 	SUB $8, R6, R6
 	VLD1 (R6), V5.D[0]
 
 piece26:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece27
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece27
 	SUB $8, R6, R6
 	VLD1 (R6), V6.D[0]
 
 piece27:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece28
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece28
 	SUB $8, R6, R6
 	VLD1 (R6), V7.D[0]
 
@@ -6431,32 +6427,32 @@ piece28:
 	BLE endif29
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	ADD R2<<3, R5, R4
-	TBZ $0, R2, piece30
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece30
 	SUB $8, R4, R4
 	VLD1 (R4), V8.D[0]
 
 piece30:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
-	ADD R2<<3, R5, R4
-	TBZ $0, R2, piece31
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece31
 	SUB $8, R4, R4
 	VLD1 (R4), V9.D[0]
 
 piece31:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
-	ADD R2<<3, R5, R4
-	TBZ $0, R2, piece32
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece32
 	SUB $8, R4, R4
 	VLD1 (R4), V10.D[0]
 
 piece32:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
-	ADD R2<<3, R5, R5
-	TBZ $0, R2, piece33
+	ADD R1<<3, R5, R5
+	TBZ $0, R1, piece33
 	SUB $8, R5, R5
 	VLD1 (R5), V11.D[0]
 
@@ -6486,7 +6482,7 @@ loop34:
 	LSL $4, R4, R4
 	MOVD 80(R0), R7
 	ADD R7, R4, R7
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R8
 	ADD R8, R4, R8
 	MOVD 0(R7), R4
@@ -6510,8 +6506,8 @@ loop34:
 
 loop43:
 	VMOVI $0, V12.B16
-	ADD R2<<3, R7, R11
-	TBZ $0, R2, piece44
+	ADD R1<<3, R7, R11
+	TBZ $0, R1, piece44
 	SUB $8, R11, R11
 	VLD1 (R11), V12.D[0]
 
@@ -6531,8 +6527,8 @@ endif42:
 
 loop45:
 	VMOVI $0, V12.B16
-	ADD R2<<3, R7, R11
-	TBZ $0, R2, piece46
+	ADD R1<<3, R7, R11
+	TBZ $0, R1, piece46
 	SUB $8, R11, R11
 	VLD1 (R11), V12.D[0]
 
@@ -6557,8 +6553,8 @@ endif40:
 
 loop47:
 	VMOVI $0, V12.B16
-	ADD R2<<3, R7, R11
-	TBZ $0, R2, piece48
+	ADD R1<<3, R7, R11
+	TBZ $0, R1, piece48
 	SUB $8, R11, R11
 	VLD1 (R11), V12.D[0]
 
@@ -6591,8 +6587,8 @@ endif38:
 
 loop49:
 	VMOVI $0, V12.B16
-	ADD R2<<3, R7, R12
-	TBZ $0, R2, piece50
+	ADD R1<<3, R7, R12
+	TBZ $0, R1, piece50
 	SUB $8, R12, R12
 	VLD1 (R12), V12.D[0]
 
@@ -6637,8 +6633,8 @@ endif36:
 
 loop51:
 	VMOVI $0, V12.B16
-	ADD R2<<3, R7, R12
-	TBZ $0, R2, piece52
+	ADD R1<<3, R7, R12
+	TBZ $0, R1, piece52
 	SUB $8, R12, R12
 	VLD1 (R12), V12.D[0]
 
@@ -6692,13 +6688,13 @@ endif35:
 	MOVD 136(R0), R3
 	CBZ R3, endif53
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece54
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece54
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6708,8 +6704,8 @@ piece54:
 	BLE endif55
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece56
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece56
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6719,8 +6715,8 @@ piece56:
 	BLE endif57
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece58
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece58
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6728,8 +6724,8 @@ piece58:
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece59
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece59
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6739,8 +6735,8 @@ piece59:
 	BLE endif60
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece61
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece61
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6748,8 +6744,8 @@ piece61:
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece62
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece62
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6757,8 +6753,8 @@ piece62:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece63
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece63
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6766,8 +6762,8 @@ piece63:
 	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R6
-	TBZ $0, R2, piece64
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece64
 	SUB $8, R6, R6
 	VLD1 (R6), V12.D[0]
 
@@ -6777,8 +6773,8 @@ piece64:
 	BLE endif65
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
-	TBZ $0, R2, piece66
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece66
 	SUB $8, R4, R4
 	VLD1 (R4), V12.D[0]
 
@@ -6786,8 +6782,8 @@ piece66:
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
-	TBZ $0, R2, piece67
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece67
 	SUB $8, R4, R4
 	VLD1 (R4), V12.D[0]
 
@@ -6795,8 +6791,8 @@ piece67:
 	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R4
-	TBZ $0, R2, piece68
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece68
 	SUB $8, R4, R4
 	VLD1 (R4), V12.D[0]
 
@@ -6804,8 +6800,8 @@ piece68:
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	ADD R2<<3, R5, R5
-	TBZ $0, R2, piece69
+	ADD R1<<3, R5, R5
+	TBZ $0, R1, piece69
 	SUB $8, R5, R5
 	VLD1 (R5), V12.D[0]
 
@@ -6855,74 +6851,74 @@ endif53:
 
 endif70:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
-	TBZ $0, R2, piece71
+	TBZ $0, R1, piece71
 	FMOVD F0, 0(R5)
 
 piece71:
 	CMP $1, R4
 	BLE endif72
 	ADD R3, R5, R5
-	TBZ $0, R2, piece73
+	TBZ $0, R1, piece73
 	FMOVD F1, 0(R5)
 
 piece73:
 	CMP $2, R4
 	BLE endif74
 	ADD R3, R5, R5
-	TBZ $0, R2, piece75
+	TBZ $0, R1, piece75
 	FMOVD F2, 0(R5)
 
 piece75:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece76
+	TBZ $0, R1, piece76
 	FMOVD F3, 0(R5)
 
 piece76:
 	CMP $4, R4
 	BLE endif77
 	ADD R3, R5, R5
-	TBZ $0, R2, piece78
+	TBZ $0, R1, piece78
 	FMOVD F4, 0(R5)
 
 piece78:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece79
+	TBZ $0, R1, piece79
 	FMOVD F5, 0(R5)
 
 piece79:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece80
+	TBZ $0, R1, piece80
 	FMOVD F6, 0(R5)
 
 piece80:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece81
+	TBZ $0, R1, piece81
 	FMOVD F7, 0(R5)
 
 piece81:
 	CMP $8, R4
 	BLE endif82
 	ADD R3, R5, R5
-	TBZ $0, R2, piece83
+	TBZ $0, R1, piece83
 	FMOVD F8, 0(R5)
 
 piece83:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece84
+	TBZ $0, R1, piece84
 	FMOVD F9, 0(R5)
 
 piece84:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece85
+	TBZ $0, R1, piece85
 	FMOVD F10, 0(R5)
 
 piece85:
 	ADD R3, R5, R5
-	TBZ $0, R2, piece86
+	TBZ $0, R1, piece86
 	FMOVD F11, 0(R5)
 
 piece86:
@@ -6935,64 +6931,64 @@ endif74:
 
 endif72:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BLT endif87
-	MOVD 24(R0), R3
-	CBZ R3, endif88
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
+	MOVD 24(R0), R2
+	CBZ R2, endif88
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif88:
-	MOVD 48(R0), R3
-	CBZ R3, endif89
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
+	MOVD 48(R0), R2
+	CBZ R2, endif89
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
 
 endif89:
-	MOVD 64(R0), R3
-	CBZ R3, endif90
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
+	MOVD 64(R0), R2
+	CBZ R2, endif90
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
 
 endif90:
-	MOVD 112(R0), R3
-	CBZ R3, endif91
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
+	MOVD 112(R0), R2
+	CBZ R2, endif91
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
 
 endif91:
-	MOVD 136(R0), R3
-	CBZ R3, endif92
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
+	MOVD 136(R0), R2
+	CBZ R2, endif92
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif92:
 
 endif87:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileFloat16By1NEON(a *TileArgs)
 TEXT ·tileFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -7186,59 +7182,59 @@ endif18:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif19
-	MOVD 24(R0), R2
-	CBZ R2, endif20
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif20
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif20:
-	MOVD 48(R0), R2
-	CBZ R2, endif21
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif21
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif21:
-	MOVD 64(R0), R2
-	CBZ R2, endif22
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif22
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif22:
-	MOVD 112(R0), R2
-	CBZ R2, endif23
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif23
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif23:
-	MOVD 136(R0), R2
-	CBZ R2, endif24
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif24
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif24:
 
 endif19:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat16By2NEON(a *TileArgs)
 TEXT ·tileFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -7495,118 +7491,111 @@ endif18:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif19
-	MOVD 24(R0), R2
-	CBZ R2, endif20
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif20
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif20:
-	MOVD 48(R0), R2
-	CBZ R2, endif21
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif21
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif21:
-	MOVD 64(R0), R2
-	CBZ R2, endif22
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif22
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif22:
-	MOVD 112(R0), R2
-	CBZ R2, endif23
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif23
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif23:
-	MOVD 136(R0), R2
-	CBZ R2, endif24
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif24
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif24:
 
 endif19:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileFloat16By4NEON(a *TileArgs)
 TEXT ·tileFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 232(R0), R2
+	MOVD 232(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	ADD $1, R3, R4
-	ASR $1, R4, R4
-	CMP $4, R4
-	BNE endif3
-	MOVD $4, R3
-
-endif3:
+	SUB R2, R3, R3
 	CMP $6, R3
-	BGE endif5
+	BGE endif4
 	CMP $5, R3
-	BGE endif7
+	BGE endif6
 	CMP $4, R3
-	BGE endif9
+	BGE endif8
 	CMP $3, R3
-	BGE endif11
+	BGE endif10
 	CMP $2, R3
-	BGE endif13
+	BGE endif12
 	MOVD $1, R3
 	MOVD R3, 96(R0)
-	B endif12
+	B endif11
 
-endif13:
+endif12:
 	MOVD $2, R3
 	MOVD R3, 96(R0)
 
-endif12:
-	B endif10
-
 endif11:
+	B endif9
+
+endif10:
 	MOVD $3, R3
 	MOVD R3, 96(R0)
 
-endif10:
-	B endif8
-
 endif9:
+	B endif7
+
+endif8:
 	MOVD $4, R3
 	MOVD R3, 96(R0)
 
-endif8:
-	B endif6
-
 endif7:
+	B endif5
+
+endif6:
 	MOVD $5, R3
 	MOVD R3, 96(R0)
 
-endif6:
-	B endif4
-
 endif5:
+	B endif3
+
+endif4:
 	MOVD $6, R3
 	MOVD R3, 96(R0)
 
-endif4:
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7632,11 +7621,11 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CBZ R3, endif14
+	CBZ R3, endif13
 	MOVD 128(R0), R3
-	CBNZ R3, endif16
+	CBNZ R3, endif15
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -7645,42 +7634,40 @@ endif4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	CMP $1, R4
-	BLE endif17
+	BLE endif16
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
 	CMP $2, R4
-	BLE endif18
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
 	CMP $3, R4
-	BLE endif19
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
 	CMP $4, R4
-	BLE endif20
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.S4]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	CMP $5, R4
-	BLE endif21
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.S4]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-
-endif21:
 
 endif20:
 
@@ -7689,11 +7676,13 @@ endif19:
 endif18:
 
 endif17:
-	B endif15
 
 endif16:
+	B endif14
+
+endif15:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -7705,7 +7694,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F3
 	CMP $1, R6
-	BLE endif22
+	BLE endif21
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
@@ -7713,7 +7702,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F7
 	CMP $2, R6
-	BLE endif23
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
@@ -7721,7 +7710,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F11
 	CMP $3, R6
-	BLE endif24
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
@@ -7729,7 +7718,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F15
 	CMP $4, R6
-	BLE endif25
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
@@ -7737,15 +7726,13 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F19
 	CMP $5, R6
-	BLE endif26
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
 	ADD R4<<2, R5, R4
 	FMOVQ 0(R4), F23
-
-endif26:
 
 endif25:
 
@@ -7755,9 +7742,11 @@ endif23:
 
 endif22:
 
-endif15:
+endif21:
 
 endif14:
+
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -7767,13 +7756,13 @@ endif14:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop27:
+loop26:
 	ADD $1, R4, R8
 	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R9
 	ADD R9, R4, R9
 	MOVD 0(R8), R4
@@ -7785,19 +7774,19 @@ loop27:
 	MOVD 56(R0), R10
 	MOVD 96(R0), R11
 	CMP $6, R11
-	BGE endif29
+	BGE endif28
 	CMP $5, R11
-	BGE endif31
+	BGE endif30
 	CMP $4, R11
-	BGE endif33
+	BGE endif32
 	CMP $3, R11
-	BGE endif35
+	BGE endif34
 	CMP $2, R11
-	BGE endif37
+	BGE endif36
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop38:
+loop37:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -7812,20 +7801,21 @@ loop38:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop38
-	B endif36
+	BGT loop37
+	B endif35
 
-endif37:
+endif36:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop39:
+loop38:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -7846,22 +7836,23 @@ loop39:
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop39
-
-endif36:
-	B endif34
+	BGT loop38
 
 endif35:
+	B endif33
+
+endif34:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop40:
+loop39:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -7888,22 +7879,23 @@ loop40:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop40
-
-endif34:
-	B endif32
+	BGT loop39
 
 endif33:
+	B endif31
+
+endif32:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop41:
+loop40:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -7936,22 +7928,23 @@ loop41:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop41
-
-endif32:
-	B endif30
+	BGT loop40
 
 endif31:
+	B endif29
+
+endif30:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop42:
+loop41:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -7990,22 +7983,23 @@ loop42:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop42
-
-endif30:
-	B endif28
+	BGT loop41
 
 endif29:
+	B endif27
+
+endif28:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop43:
+loop42:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -8050,24 +8044,24 @@ loop43:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	PRFM (R2), PLDL2KEEP
+	PRFM (R1), PLDL2KEEP
 	MOVD 240(R0), R12
-	ADD R12, R2, R2
+	ADD R12, R1, R1
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop43
+	BGT loop42
 
-endif28:
+endif27:
 	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop27
+	BLT loop26
 	MOVD 136(R0), R3
-	CBZ R3, endif44
+	CBZ R3, endif43
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -8083,7 +8077,7 @@ endif28:
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
 	CMP $1, R6
-	BLE endif45
+	BLE endif44
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -8095,7 +8089,7 @@ endif28:
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
 	CMP $2, R6
-	BLE endif46
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -8107,7 +8101,7 @@ endif28:
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	CMP $3, R6
-	BLE endif47
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -8119,7 +8113,7 @@ endif28:
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	CMP $4, R6
-	BLE endif48
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -8131,7 +8125,7 @@ endif28:
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	CMP $5, R6
-	BLE endif49
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -8143,8 +8137,6 @@ endif28:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif49:
-
 endif48:
 
 endif47:
@@ -8154,9 +8146,11 @@ endif46:
 endif45:
 
 endif44:
+
+endif43:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif50
+	BLE endif49
 	ADD $160, R0, R3
 	VLD1R (R3), [V24.S4]
 	ADD $164, R0, R3
@@ -8210,9 +8204,9 @@ endif44:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif50:
+endif49:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -8224,7 +8218,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F3, 0(R7)
 	CMP $1, R6
-	BLE endif51
+	BLE endif50
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
@@ -8232,7 +8226,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F7, 0(R7)
 	CMP $2, R6
-	BLE endif52
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
@@ -8240,7 +8234,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F11, 0(R7)
 	CMP $3, R6
-	BLE endif53
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
@@ -8248,7 +8242,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F15, 0(R7)
 	CMP $4, R6
-	BLE endif54
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
@@ -8256,15 +8250,13 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F19, 0(R7)
 	CMP $5, R6
-	BLE endif55
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<2, R5, R4
 	FMOVQ F23, 0(R4)
-
-endif55:
 
 endif54:
 
@@ -8273,70 +8265,72 @@ endif53:
 endif52:
 
 endif51:
+
+endif50:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
-	BLT endif56
-	MOVD 24(R0), R3
-	CBZ R3, endif57
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
-
-endif57:
-	MOVD 48(R0), R3
-	CBZ R3, endif58
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
-
-endif58:
-	MOVD 64(R0), R3
-	CBZ R3, endif59
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
-
-endif59:
-	MOVD 112(R0), R3
-	CBZ R3, endif60
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
-
-endif60:
-	MOVD 136(R0), R3
-	CBZ R3, endif61
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
-
-endif61:
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
+	BLT endif55
+	MOVD 24(R0), R2
+	CBZ R2, endif56
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif56:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 48(R0), R2
+	CBZ R2, endif57
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif57:
+	MOVD 64(R0), R2
+	CBZ R2, endif58
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif58:
+	MOVD 112(R0), R2
+	CBZ R2, endif59
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
+
+endif59:
+	MOVD 136(R0), R2
+	CBZ R2, endif60
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
+
+endif60:
+
+endif55:
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileFloat16PartNEON(a *TileArgs)
 TEXT ·tileFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
+	MOVD 8(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
+	SUB R2, R3, R3
 	CMP $4, R3
 	BGE endif4
 	MOVD $1, R3
@@ -8357,7 +8351,7 @@ endif3:
 	MOVD 128(R0), R3
 	CBNZ R3, endif7
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -8376,18 +8370,18 @@ endif8:
 
 endif7:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece9
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece9
 	SUB $4, R6, R6
 	VLD1 (R6), V0.S[0]
 
 piece9:
-	TBZ $1, R2, piece10
+	TBZ $1, R1, piece10
 	SUB $8, R6, R6
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
@@ -8397,13 +8391,13 @@ piece10:
 	BLE endif11
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece12
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece12
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
 piece12:
-	TBZ $1, R2, piece13
+	TBZ $1, R1, piece13
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
@@ -8411,13 +8405,13 @@ piece12:
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece14
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece14
 	SUB $4, R4, R4
 	VLD1 (R4), V2.S[0]
 
 piece14:
-	TBZ $1, R2, piece15
+	TBZ $1, R1, piece15
 	SUB $8, R4, R4
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
@@ -8425,13 +8419,13 @@ piece14:
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece16
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece16
 	SUB $4, R5, R5
 	VLD1 (R5), V3.S[0]
 
 piece16:
-	TBZ $1, R2, piece17
+	TBZ $1, R1, piece17
 	SUB $8, R5, R5
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
@@ -8454,7 +8448,7 @@ loop18:
 	LSL $4, R4, R4
 	MOVD 80(R0), R6
 	ADD R6, R4, R6
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R7
 	ADD R7, R4, R7
 	MOVD 0(R6), R4
@@ -8472,13 +8466,13 @@ loop18:
 
 loop21:
 	VMOVI $0, V4.B16
-	ADD R2<<1, R6, R10
-	TBZ $0, R2, piece22
+	ADD R1<<1, R6, R10
+	TBZ $0, R1, piece22
 	SUB $2, R10, R10
 	VLD1 (R10), V4.H[0]
 
 piece22:
-	TBZ $1, R2, piece23
+	TBZ $1, R1, piece23
 	SUB $4, R10, R10
 	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
@@ -8500,13 +8494,13 @@ endif20:
 
 loop24:
 	VMOVI $0, V4.B16
-	ADD R2<<1, R6, R10
-	TBZ $0, R2, piece25
+	ADD R1<<1, R6, R10
+	TBZ $0, R1, piece25
 	SUB $2, R10, R10
 	VLD1 (R10), V4.H[0]
 
 piece25:
-	TBZ $1, R2, piece26
+	TBZ $1, R1, piece26
 	SUB $4, R10, R10
 	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
@@ -8538,18 +8532,18 @@ endif19:
 	MOVD 136(R0), R3
 	CBZ R3, endif27
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece28
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece28
 	SUB $4, R6, R6
 	VLD1 (R6), V4.S[0]
 
 piece28:
-	TBZ $1, R2, piece29
+	TBZ $1, R1, piece29
 	SUB $8, R6, R6
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
@@ -8560,13 +8554,13 @@ piece29:
 	BLE endif30
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece31
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece31
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
 piece31:
-	TBZ $1, R2, piece32
+	TBZ $1, R1, piece32
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
@@ -8575,13 +8569,13 @@ piece32:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece33
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece33
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
 piece33:
-	TBZ $1, R2, piece34
+	TBZ $1, R1, piece34
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
@@ -8590,13 +8584,13 @@ piece34:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece35
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece35
 	SUB $4, R5, R5
 	VLD1 (R5), V4.S[0]
 
 piece35:
-	TBZ $1, R2, piece36
+	TBZ $1, R1, piece36
 	SUB $8, R5, R5
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
@@ -8625,18 +8619,18 @@ endif27:
 
 endif37:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TBZ $1, R2, piece38
+	TBZ $1, R1, piece38
 	FMOVD F0, 0(R6)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece38:
-	TBZ $0, R2, piece39
+	TBZ $0, R1, piece39
 	FMOVS F0, 0(R6)
 
 piece39:
@@ -8644,100 +8638,100 @@ piece39:
 	BLE endif40
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece41
+	TBZ $1, R1, piece41
 	FMOVD F1, 0(R4)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R4, R4
 
 piece41:
-	TBZ $0, R2, piece42
+	TBZ $0, R1, piece42
 	FMOVS F1, 0(R4)
 
 piece42:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece43
+	TBZ $1, R1, piece43
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R4, R4
 
 piece43:
-	TBZ $0, R2, piece44
+	TBZ $0, R1, piece44
 	FMOVS F2, 0(R4)
 
 piece44:
 	ADD R3, R5, R5
-	TBZ $1, R2, piece45
+	TBZ $1, R1, piece45
 	FMOVD F3, 0(R5)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece45:
-	TBZ $0, R2, piece46
+	TBZ $0, R1, piece46
 	FMOVS F3, 0(R5)
 
 piece46:
 
 endif40:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BLT endif47
-	MOVD 24(R0), R3
-	CBZ R3, endif48
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
+	MOVD 24(R0), R2
+	CBZ R2, endif48
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif48:
-	MOVD 48(R0), R3
-	CBZ R3, endif49
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
+	MOVD 48(R0), R2
+	CBZ R2, endif49
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
 
 endif49:
-	MOVD 64(R0), R3
-	CBZ R3, endif50
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
+	MOVD 64(R0), R2
+	CBZ R2, endif50
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
 
 endif50:
-	MOVD 112(R0), R3
-	CBZ R3, endif51
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
+	MOVD 112(R0), R2
+	CBZ R2, endif51
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
 
 endif51:
-	MOVD 136(R0), R3
-	CBZ R3, endif52
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
+	MOVD 136(R0), R2
+	CBZ R2, endif52
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif52:
 
 endif47:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileBFloat16By1NEON(a *TileArgs)
 TEXT ·tileBFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -8933,59 +8927,59 @@ endif18:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif19
-	MOVD 24(R0), R2
-	CBZ R2, endif20
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif20
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif20:
-	MOVD 48(R0), R2
-	CBZ R2, endif21
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif21
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif21:
-	MOVD 64(R0), R2
-	CBZ R2, endif22
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif22
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif22:
-	MOVD 112(R0), R2
-	CBZ R2, endif23
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif23
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif23:
-	MOVD 136(R0), R2
-	CBZ R2, endif24
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif24
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif24:
 
 endif19:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileBFloat16By2NEON(a *TileArgs)
 TEXT ·tileBFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -9246,118 +9240,111 @@ endif18:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif19
-	MOVD 24(R0), R2
-	CBZ R2, endif20
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif20
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif20:
-	MOVD 48(R0), R2
-	CBZ R2, endif21
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif21
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif21:
-	MOVD 64(R0), R2
-	CBZ R2, endif22
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif22
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif22:
-	MOVD 112(R0), R2
-	CBZ R2, endif23
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif23
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif23:
-	MOVD 136(R0), R2
-	CBZ R2, endif24
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif24
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif24:
 
 endif19:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileBFloat16By4NEON(a *TileArgs)
 TEXT ·tileBFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 232(R0), R2
+	MOVD 232(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
-	ADD $1, R3, R4
-	ASR $1, R4, R4
-	CMP $4, R4
-	BNE endif3
-	MOVD $4, R3
-
-endif3:
+	SUB R2, R3, R3
 	CMP $6, R3
-	BGE endif5
+	BGE endif4
 	CMP $5, R3
-	BGE endif7
+	BGE endif6
 	CMP $4, R3
-	BGE endif9
+	BGE endif8
 	CMP $3, R3
-	BGE endif11
+	BGE endif10
 	CMP $2, R3
-	BGE endif13
+	BGE endif12
 	MOVD $1, R3
 	MOVD R3, 96(R0)
-	B endif12
+	B endif11
 
-endif13:
+endif12:
 	MOVD $2, R3
 	MOVD R3, 96(R0)
 
-endif12:
-	B endif10
-
 endif11:
+	B endif9
+
+endif10:
 	MOVD $3, R3
 	MOVD R3, 96(R0)
 
-endif10:
-	B endif8
-
 endif9:
+	B endif7
+
+endif8:
 	MOVD $4, R3
 	MOVD R3, 96(R0)
 
-endif8:
-	B endif6
-
 endif7:
+	B endif5
+
+endif6:
 	MOVD $5, R3
 	MOVD R3, 96(R0)
 
-endif6:
-	B endif4
-
 endif5:
+	B endif3
+
+endif4:
 	MOVD $6, R3
 	MOVD R3, 96(R0)
 
-endif4:
+endif3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9383,11 +9370,11 @@ endif4:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	MOVD 112(R0), R3
-	CBZ R3, endif14
+	CBZ R3, endif13
 	MOVD 128(R0), R3
-	CBNZ R3, endif16
+	CBNZ R3, endif15
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -9396,42 +9383,40 @@ endif4:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	CMP $1, R4
-	BLE endif17
+	BLE endif16
 	ADD R3, R5, R5
 	VLD1R (R5), [V4.S4]
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
 	CMP $2, R4
-	BLE endif18
+	BLE endif17
 	ADD R3, R5, R5
 	VLD1R (R5), [V8.S4]
 	VMOV V8.B16, V9.B16
 	VMOV V8.B16, V10.B16
 	VMOV V8.B16, V11.B16
 	CMP $3, R4
-	BLE endif19
+	BLE endif18
 	ADD R3, R5, R5
 	VLD1R (R5), [V12.S4]
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
 	CMP $4, R4
-	BLE endif20
+	BLE endif19
 	ADD R3, R5, R5
 	VLD1R (R5), [V16.S4]
 	VMOV V16.B16, V17.B16
 	VMOV V16.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	CMP $5, R4
-	BLE endif21
+	BLE endif20
 	ADD R3, R5, R5
 	VLD1R (R5), [V20.S4]
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-
-endif21:
 
 endif20:
 
@@ -9440,11 +9425,13 @@ endif19:
 endif18:
 
 endif17:
-	B endif15
 
 endif16:
+	B endif14
+
+endif15:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -9456,7 +9443,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F3
 	CMP $1, R6
-	BLE endif22
+	BLE endif21
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
@@ -9464,7 +9451,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F7
 	CMP $2, R6
-	BLE endif23
+	BLE endif22
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
@@ -9472,7 +9459,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F11
 	CMP $3, R6
-	BLE endif24
+	BLE endif23
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
@@ -9480,7 +9467,7 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F15
 	CMP $4, R6
-	BLE endif25
+	BLE endif24
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
@@ -9488,15 +9475,13 @@ endif16:
 	ADD R4<<2, R5, R7
 	FMOVQ 0(R7), F19
 	CMP $5, R6
-	BLE endif26
+	BLE endif25
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
 	ADD R4<<2, R5, R4
 	FMOVQ 0(R4), F23
-
-endif26:
 
 endif25:
 
@@ -9506,9 +9491,11 @@ endif23:
 
 endif22:
 
-endif15:
+endif21:
 
 endif14:
+
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 8(R0), R5
@@ -9518,13 +9505,13 @@ endif14:
 	MOVD $5, R7
 	MUL R7, R3, R7
 
-loop27:
+loop26:
 	ADD $1, R4, R8
 	MOVD R8, 104(R0)
 	LSL $4, R4, R4
 	MOVD 80(R0), R8
 	ADD R8, R4, R8
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R9
 	ADD R9, R4, R9
 	MOVD 0(R8), R4
@@ -9536,19 +9523,19 @@ loop27:
 	MOVD 56(R0), R10
 	MOVD 96(R0), R11
 	CMP $6, R11
-	BGE endif29
+	BGE endif28
 	CMP $5, R11
-	BGE endif31
+	BGE endif30
 	CMP $4, R11
-	BGE endif33
+	BGE endif32
 	CMP $3, R11
-	BGE endif35
+	BGE endif34
 	CMP $2, R11
-	BGE endif37
+	BGE endif36
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop38:
+loop37:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -9567,20 +9554,21 @@ loop38:
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop38
-	B endif36
+	BGT loop37
+	B endif35
 
-endif37:
+endif36:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop39:
+loop38:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -9605,22 +9593,23 @@ loop39:
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop39
-
-endif36:
-	B endif34
+	BGT loop38
 
 endif35:
+	B endif33
+
+endif34:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop40:
+loop39:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -9651,22 +9640,23 @@ loop40:
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop40
-
-endif34:
-	B endif32
+	BGT loop39
 
 endif33:
+	B endif31
+
+endif32:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop41:
+loop40:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -9703,22 +9693,23 @@ loop41:
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop41
-
-endif32:
-	B endif30
+	BGT loop40
 
 endif31:
+	B endif29
+
+endif30:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop42:
+loop41:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -9761,22 +9752,23 @@ loop42:
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD $2048, R8, R12
+	MOVD 248(R0), R12
+	ADD R8, R12, R12
 	PRFM (R12), PLDL1KEEP
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop42
-
-endif30:
-	B endif28
+	BGT loop41
 
 endif29:
+	B endif27
+
+endif28:
 	MOVD 16(R0), R11
 	PCALIGN $16
 
-loop43:
+loop42:
 	FMOVD 0(R8), F24
 	FMOVD 8(R8), F25
 	FMOVD 16(R8), F26
@@ -9825,24 +9817,24 @@ loop43:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	PRFM (R2), PLDL2KEEP
+	PRFM (R1), PLDL2KEEP
 	MOVD 240(R0), R12
-	ADD R12, R2, R2
+	ADD R12, R1, R1
 	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop43
+	BGT loop42
 
-endif28:
+endif27:
 	MOVD 104(R0), R4
 	MOVD 88(R0), R8
 	CMP R8, R4
-	BLT loop27
+	BLT loop26
 	MOVD 136(R0), R3
-	CBZ R3, endif44
+	CBZ R3, endif43
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -9858,7 +9850,7 @@ endif28:
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
 	CMP $1, R6
-	BLE endif45
+	BLE endif44
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -9870,7 +9862,7 @@ endif28:
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
 	CMP $2, R6
-	BLE endif46
+	BLE endif45
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -9882,7 +9874,7 @@ endif28:
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	CMP $3, R6
-	BLE endif47
+	BLE endif46
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -9894,7 +9886,7 @@ endif28:
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	CMP $4, R6
-	BLE endif48
+	BLE endif47
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -9906,7 +9898,7 @@ endif28:
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	CMP $5, R6
-	BLE endif49
+	BLE endif48
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
@@ -9918,8 +9910,6 @@ endif28:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif49:
-
 endif48:
 
 endif47:
@@ -9929,9 +9919,11 @@ endif46:
 endif45:
 
 endif44:
+
+endif43:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif50
+	BLE endif49
 	ADD $160, R0, R3
 	VLD1R (R3), [V24.S4]
 	ADD $164, R0, R3
@@ -9985,9 +9977,9 @@ endif44:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif50:
+endif49:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 8(R0), R4
@@ -9999,7 +9991,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F3, 0(R7)
 	CMP $1, R6
-	BLE endif51
+	BLE endif50
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
@@ -10007,7 +9999,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F7, 0(R7)
 	CMP $2, R6
-	BLE endif52
+	BLE endif51
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
@@ -10015,7 +10007,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F11, 0(R7)
 	CMP $3, R6
-	BLE endif53
+	BLE endif52
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
@@ -10023,7 +10015,7 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F15, 0(R7)
 	CMP $4, R6
-	BLE endif54
+	BLE endif53
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
@@ -10031,15 +10023,13 @@ endif50:
 	ADD R4<<2, R5, R7
 	FMOVQ F19, 0(R7)
 	CMP $5, R6
-	BLE endif55
+	BLE endif54
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	ADD R4<<2, R5, R4
 	FMOVQ F23, 0(R4)
-
-endif55:
 
 endif54:
 
@@ -10048,70 +10038,72 @@ endif53:
 endif52:
 
 endif51:
+
+endif50:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
-	BLT endif56
-	MOVD 24(R0), R3
-	CBZ R3, endif57
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
-
-endif57:
-	MOVD 48(R0), R3
-	CBZ R3, endif58
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
-
-endif58:
-	MOVD 64(R0), R3
-	CBZ R3, endif59
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
-
-endif59:
-	MOVD 112(R0), R3
-	CBZ R3, endif60
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
-
-endif60:
-	MOVD 136(R0), R3
-	CBZ R3, endif61
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
-
-endif61:
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
+	BLT endif55
+	MOVD 24(R0), R2
+	CBZ R2, endif56
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif56:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 48(R0), R2
+	CBZ R2, endif57
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif57:
+	MOVD 64(R0), R2
+	CBZ R2, endif58
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif58:
+	MOVD 112(R0), R2
+	CBZ R2, endif59
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
+
+endif59:
+	MOVD 136(R0), R2
+	CBZ R2, endif60
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
+
+endif60:
+
+endif55:
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileBFloat16PartNEON(a *TileArgs)
 TEXT ·tileBFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
+	MOVD 8(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
+	SUB R2, R3, R3
 	CMP $4, R3
 	BGE endif4
 	MOVD $1, R3
@@ -10132,7 +10124,7 @@ endif3:
 	MOVD 128(R0), R3
 	CBNZ R3, endif7
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -10151,18 +10143,18 @@ endif8:
 
 endif7:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece9
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece9
 	SUB $4, R6, R6
 	VLD1 (R6), V0.S[0]
 
 piece9:
-	TBZ $1, R2, piece10
+	TBZ $1, R1, piece10
 	SUB $8, R6, R6
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
@@ -10172,13 +10164,13 @@ piece10:
 	BLE endif11
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece12
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece12
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
 piece12:
-	TBZ $1, R2, piece13
+	TBZ $1, R1, piece13
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
@@ -10186,13 +10178,13 @@ piece12:
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece14
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece14
 	SUB $4, R4, R4
 	VLD1 (R4), V2.S[0]
 
 piece14:
-	TBZ $1, R2, piece15
+	TBZ $1, R1, piece15
 	SUB $8, R4, R4
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
@@ -10200,13 +10192,13 @@ piece14:
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece16
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece16
 	SUB $4, R5, R5
 	VLD1 (R5), V3.S[0]
 
 piece16:
-	TBZ $1, R2, piece17
+	TBZ $1, R1, piece17
 	SUB $8, R5, R5
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
@@ -10229,7 +10221,7 @@ loop18:
 	LSL $4, R4, R4
 	MOVD 80(R0), R6
 	ADD R6, R4, R6
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R7
 	ADD R7, R4, R7
 	MOVD 0(R6), R4
@@ -10247,13 +10239,13 @@ loop18:
 
 loop21:
 	VMOVI $0, V4.B16
-	ADD R2<<1, R6, R10
-	TBZ $0, R2, piece22
+	ADD R1<<1, R6, R10
+	TBZ $0, R1, piece22
 	SUB $2, R10, R10
 	VLD1 (R10), V4.H[0]
 
 piece22:
-	TBZ $1, R2, piece23
+	TBZ $1, R1, piece23
 	SUB $4, R10, R10
 	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
@@ -10276,13 +10268,13 @@ endif20:
 
 loop24:
 	VMOVI $0, V4.B16
-	ADD R2<<1, R6, R10
-	TBZ $0, R2, piece25
+	ADD R1<<1, R6, R10
+	TBZ $0, R1, piece25
 	SUB $2, R10, R10
 	VLD1 (R10), V4.H[0]
 
 piece25:
-	TBZ $1, R2, piece26
+	TBZ $1, R1, piece26
 	SUB $4, R10, R10
 	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.S[0]
@@ -10315,18 +10307,18 @@ endif19:
 	MOVD 136(R0), R3
 	CBZ R3, endif27
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece28
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece28
 	SUB $4, R6, R6
 	VLD1 (R6), V4.S[0]
 
 piece28:
-	TBZ $1, R2, piece29
+	TBZ $1, R1, piece29
 	SUB $8, R6, R6
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
@@ -10337,13 +10329,13 @@ piece29:
 	BLE endif30
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece31
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece31
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
 piece31:
-	TBZ $1, R2, piece32
+	TBZ $1, R1, piece32
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
@@ -10352,13 +10344,13 @@ piece32:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece33
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece33
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
 piece33:
-	TBZ $1, R2, piece34
+	TBZ $1, R1, piece34
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
@@ -10367,13 +10359,13 @@ piece34:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece35
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece35
 	SUB $4, R5, R5
 	VLD1 (R5), V4.S[0]
 
 piece35:
-	TBZ $1, R2, piece36
+	TBZ $1, R1, piece36
 	SUB $8, R5, R5
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
@@ -10402,18 +10394,18 @@ endif27:
 
 endif37:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TBZ $1, R2, piece38
+	TBZ $1, R1, piece38
 	FMOVD F0, 0(R6)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece38:
-	TBZ $0, R2, piece39
+	TBZ $0, R1, piece39
 	FMOVS F0, 0(R6)
 
 piece39:
@@ -10421,100 +10413,100 @@ piece39:
 	BLE endif40
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece41
+	TBZ $1, R1, piece41
 	FMOVD F1, 0(R4)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R4, R4
 
 piece41:
-	TBZ $0, R2, piece42
+	TBZ $0, R1, piece42
 	FMOVS F1, 0(R4)
 
 piece42:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece43
+	TBZ $1, R1, piece43
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R4, R4
 
 piece43:
-	TBZ $0, R2, piece44
+	TBZ $0, R1, piece44
 	FMOVS F2, 0(R4)
 
 piece44:
 	ADD R3, R5, R5
-	TBZ $1, R2, piece45
+	TBZ $1, R1, piece45
 	FMOVD F3, 0(R5)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece45:
-	TBZ $0, R2, piece46
+	TBZ $0, R1, piece46
 	FMOVS F3, 0(R5)
 
 piece46:
 
 endif40:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BLT endif47
-	MOVD 24(R0), R3
-	CBZ R3, endif48
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
+	MOVD 24(R0), R2
+	CBZ R2, endif48
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif48:
-	MOVD 48(R0), R3
-	CBZ R3, endif49
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
+	MOVD 48(R0), R2
+	CBZ R2, endif49
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
 
 endif49:
-	MOVD 64(R0), R3
-	CBZ R3, endif50
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
+	MOVD 64(R0), R2
+	CBZ R2, endif50
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
 
 endif50:
-	MOVD 112(R0), R3
-	CBZ R3, endif51
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
+	MOVD 112(R0), R2
+	CBZ R2, endif51
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
 
 endif51:
-	MOVD 136(R0), R3
-	CBZ R3, endif52
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
+	MOVD 136(R0), R2
+	CBZ R2, endif52
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif52:
 
 endif47:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func tileInt32By1NEON(a *TileArgs)
 TEXT ·tileInt32By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -10694,59 +10686,59 @@ endif17:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif18
-	MOVD 24(R0), R2
-	CBZ R2, endif19
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif19
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif19:
-	MOVD 48(R0), R2
-	CBZ R2, endif20
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif20
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif20:
-	MOVD 64(R0), R2
-	CBZ R2, endif21
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif21
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif21:
-	MOVD 112(R0), R2
-	CBZ R2, endif22
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif22
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif22:
-	MOVD 136(R0), R2
-	CBZ R2, endif23
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif23
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif23:
 
 endif18:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileInt32By2NEON(a *TileArgs)
 TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -10984,59 +10976,59 @@ endif17:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif18
-	MOVD 24(R0), R2
-	CBZ R2, endif19
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif19
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif19:
-	MOVD 48(R0), R2
-	CBZ R2, endif20
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif20
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif20:
-	MOVD 64(R0), R2
-	CBZ R2, endif21
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif21
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif21:
-	MOVD 112(R0), R2
-	CBZ R2, endif22
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif22
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif22:
-	MOVD 136(R0), R2
-	CBZ R2, endif23
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif23
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif23:
 
 endif18:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileInt32By4NEON(a *TileArgs)
 TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
 
 loop1:
+	MOVD $0, R1
 
 loop2:
 	MOVD 0(R0), R2
@@ -11185,7 +11177,8 @@ loop13:
 	VADD V18.S4, V2.S4, V2.S4
 	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
 	VADD V19.S4, V3.S4, V3.S4
-	ADD $2048, R6, R10
+	MOVD 248(R0), R10
+	ADD R6, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD R7, R3, R3
 	ADD R8, R6, R6
@@ -11243,7 +11236,8 @@ loop14:
 	VADD V18.S4, V14.S4, V14.S4
 	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
 	VADD V19.S4, V15.S4, V15.S4
-	ADD $2048, R6, R10
+	MOVD 248(R0), R10
+	ADD R6, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD R7, R3, R3
 	ADD R8, R6, R6
@@ -11350,64 +11344,64 @@ endif17:
 	CMP R2, R1
 	BLT loop2
 	MOVD 184(R0), R1
-	SUB $1, R1, R2
-	MOVD R2, 184(R0)
-	MOVD $0, R1
-	CMP $0, R2
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BLT endif18
-	MOVD 24(R0), R2
-	CBZ R2, endif19
-	MOVD 192(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 24(R0)
+	MOVD 24(R0), R1
+	CBZ R1, endif19
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif19:
-	MOVD 48(R0), R2
-	CBZ R2, endif20
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 48(R0)
+	MOVD 48(R0), R1
+	CBZ R1, endif20
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
 
 endif20:
-	MOVD 64(R0), R2
-	CBZ R2, endif21
-	MOVD 208(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 64(R0)
+	MOVD 64(R0), R1
+	CBZ R1, endif21
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
 
 endif21:
-	MOVD 112(R0), R2
-	CBZ R2, endif22
-	MOVD 216(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 112(R0)
+	MOVD 112(R0), R1
+	CBZ R1, endif22
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
 
 endif22:
-	MOVD 136(R0), R2
-	CBZ R2, endif23
-	MOVD 224(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 136(R0)
+	MOVD 136(R0), R1
+	CBZ R1, endif23
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
 
 endif23:
 
 endif18:
-	MOVD 184(R0), R2
-	CMP $0, R2
+	MOVD 184(R0), R1
+	CMP $0, R1
 	BGE loop1
 	RET
 
 // func tileInt32PartNEON(a *TileArgs)
 TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
+	MOVD 8(R0), R1
 
 loop1:
+	MOVD $0, R2
 
 loop2:
 	MOVD 0(R0), R3
-	SUB R1, R3, R3
+	SUB R2, R3, R3
 	CMP $4, R3
 	BGE endif4
 	MOVD $1, R3
@@ -11428,7 +11422,7 @@ endif3:
 	MOVD 128(R0), R3
 	CBNZ R3, endif7
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
@@ -11447,18 +11441,18 @@ endif8:
 
 endif7:
 	MOVD 120(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 112(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V0.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece9
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece9
 	SUB $4, R6, R6
 	VLD1 (R6), V0.S[0]
 
 piece9:
-	TBZ $1, R2, piece10
+	TBZ $1, R1, piece10
 	SUB $8, R6, R6
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R6), V0.D[0]
@@ -11468,13 +11462,13 @@ piece10:
 	BLE endif11
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece12
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece12
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
 piece12:
-	TBZ $1, R2, piece13
+	TBZ $1, R1, piece13
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
@@ -11482,13 +11476,13 @@ piece12:
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece14
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece14
 	SUB $4, R4, R4
 	VLD1 (R4), V2.S[0]
 
 piece14:
-	TBZ $1, R2, piece15
+	TBZ $1, R1, piece15
 	SUB $8, R4, R4
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R4), V2.D[0]
@@ -11496,13 +11490,13 @@ piece14:
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece16
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece16
 	SUB $4, R5, R5
 	VLD1 (R5), V3.S[0]
 
 piece16:
-	TBZ $1, R2, piece17
+	TBZ $1, R1, piece17
 	SUB $8, R5, R5
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R5), V3.D[0]
@@ -11525,7 +11519,7 @@ loop18:
 	LSL $4, R4, R4
 	MOVD 80(R0), R6
 	ADD R6, R4, R6
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 24(R0), R7
 	ADD R7, R4, R7
 	MOVD 0(R6), R4
@@ -11543,13 +11537,13 @@ loop18:
 
 loop21:
 	VMOVI $0, V4.B16
-	ADD R2<<2, R6, R10
-	TBZ $0, R2, piece22
+	ADD R1<<2, R6, R10
+	TBZ $0, R1, piece22
 	SUB $4, R10, R10
 	VLD1 (R10), V4.S[0]
 
 piece22:
-	TBZ $1, R2, piece23
+	TBZ $1, R1, piece23
 	SUB $8, R10, R10
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.D[0]
@@ -11571,13 +11565,13 @@ endif20:
 
 loop24:
 	VMOVI $0, V4.B16
-	ADD R2<<2, R6, R10
-	TBZ $0, R2, piece25
+	ADD R1<<2, R6, R10
+	TBZ $0, R1, piece25
 	SUB $4, R10, R10
 	VLD1 (R10), V4.S[0]
 
 piece25:
-	TBZ $1, R2, piece26
+	TBZ $1, R1, piece26
 	SUB $8, R10, R10
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R10), V4.D[0]
@@ -11612,18 +11606,18 @@ endif19:
 	MOVD 136(R0), R3
 	CBZ R3, endif27
 	MOVD 144(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 136(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R6
-	TBZ $0, R2, piece28
+	ADD R1<<2, R5, R6
+	TBZ $0, R1, piece28
 	SUB $4, R6, R6
 	VLD1 (R6), V4.S[0]
 
 piece28:
-	TBZ $1, R2, piece29
+	TBZ $1, R1, piece29
 	SUB $8, R6, R6
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R6), V4.D[0]
@@ -11634,13 +11628,13 @@ piece29:
 	BLE endif30
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece31
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece31
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
 piece31:
-	TBZ $1, R2, piece32
+	TBZ $1, R1, piece32
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
@@ -11649,13 +11643,13 @@ piece32:
 	VADD V4.S4, V1.S4, V1.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R4
-	TBZ $0, R2, piece33
+	ADD R1<<2, R5, R4
+	TBZ $0, R1, piece33
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
 piece33:
-	TBZ $1, R2, piece34
+	TBZ $1, R1, piece34
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
@@ -11664,13 +11658,13 @@ piece34:
 	VADD V4.S4, V2.S4, V2.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	ADD R2<<2, R5, R5
-	TBZ $0, R2, piece35
+	ADD R1<<2, R5, R5
+	TBZ $0, R1, piece35
 	SUB $4, R5, R5
 	VLD1 (R5), V4.S[0]
 
 piece35:
-	TBZ $1, R2, piece36
+	TBZ $1, R1, piece36
 	SUB $8, R5, R5
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
@@ -11682,18 +11676,18 @@ endif30:
 
 endif27:
 	MOVD 72(R0), R3
-	MUL R1, R3, R4
+	MUL R2, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD 96(R0), R4
 	MOVD R5, R6
-	TBZ $1, R2, piece37
+	TBZ $1, R1, piece37
 	FMOVD F0, 0(R6)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R6, R6
 
 piece37:
-	TBZ $0, R2, piece38
+	TBZ $0, R1, piece38
 	FMOVS F0, 0(R6)
 
 piece38:
@@ -11701,113 +11695,1630 @@ piece38:
 	BLE endif39
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece40
+	TBZ $1, R1, piece40
 	FMOVD F1, 0(R4)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R4, R4
 
 piece40:
-	TBZ $0, R2, piece41
+	TBZ $0, R1, piece41
 	FMOVS F1, 0(R4)
 
 piece41:
 	ADD R3, R5, R5
 	MOVD R5, R4
-	TBZ $1, R2, piece42
+	TBZ $1, R1, piece42
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R4, R4
 
 piece42:
-	TBZ $0, R2, piece43
+	TBZ $0, R1, piece43
 	FMOVS F2, 0(R4)
 
 piece43:
 	ADD R3, R5, R5
-	TBZ $1, R2, piece44
+	TBZ $1, R1, piece44
 	FMOVD F3, 0(R5)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R5, R5
 
 piece44:
-	TBZ $0, R2, piece45
+	TBZ $0, R1, piece45
 	FMOVS F3, 0(R5)
 
 piece45:
 
 endif39:
 	MOVD 96(R0), R3
-	ADD R3, R1, R1
+	ADD R3, R2, R2
 	MOVD 0(R0), R3
-	CMP R3, R1
+	CMP R3, R2
 	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R3
-	MOVD R3, 184(R0)
-	MOVD $0, R1
-	CMP $0, R3
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BLT endif46
-	MOVD 24(R0), R3
-	CBZ R3, endif47
-	MOVD 192(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 24(R0)
+	MOVD 24(R0), R2
+	CBZ R2, endif47
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
 
 endif47:
-	MOVD 48(R0), R3
-	CBZ R3, endif48
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 48(R0)
+	MOVD 48(R0), R2
+	CBZ R2, endif48
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
 
 endif48:
-	MOVD 64(R0), R3
-	CBZ R3, endif49
-	MOVD 208(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 64(R0)
+	MOVD 64(R0), R2
+	CBZ R2, endif49
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
 
 endif49:
-	MOVD 112(R0), R3
-	CBZ R3, endif50
-	MOVD 216(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 112(R0)
+	MOVD 112(R0), R2
+	CBZ R2, endif50
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
 
 endif50:
-	MOVD 136(R0), R3
-	CBZ R3, endif51
-	MOVD 224(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 136(R0)
+	MOVD 136(R0), R2
+	CBZ R2, endif51
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
 
 endif51:
 
 endif46:
-	MOVD 184(R0), R3
-	CMP $0, R3
+	MOVD 184(R0), R2
+	CMP $0, R2
+	BGE loop1
+	RET
+
+// func tileInt64By1NEON(a *TileArgs)
+TEXT ·tileInt64By1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+
+loop1:
+	MOVD $0, R1
+
+loop2:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
+
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 112(R0), R2
+	CBZ R2, endif5
+	MOVD 128(R0), R2
+	CBNZ R2, endif7
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	VLD1R (R4), [V0.D2]
+	CMP $1, R3
+	BLE endif8
+	ADD R2, R4, R4
+	VLD1R (R4), [V1.D2]
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.D2]
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.D2]
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	FMOVQ 0(R4), F0
+	CMP $1, R3
+	BLE endif9
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+
+endif9:
+
+endif6:
+
+endif5:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop10:
+	ADD $1, R3, R5
+	MOVD R5, 104(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 96(R0), R8
+	CMP $4, R8
+	BGE endif12
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop13:
+	FMOVQ 0(R5), F4
+	VLD1R (R3), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop14:
+	FMOVQ 0(R5), F4
+	VLD1R (R3), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	ADD R2, R3, R9
+	VLD1R (R9), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V1.D2, V1.D2
+	ADD R2<<1, R3, R9
+	VLD1R (R9), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V2.D2, V2.D2
+	ADD R4, R3, R9
+	VLD1R (R9), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V3.D2, V3.D2
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop10
+	MOVD 136(R0), R2
+	CBZ R2, endif15
+	MOVD 144(R0), R2
+	MUL R1, R2, R3
+	MOVD 136(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	FMOVQ 0(R4), F4
+	VADD V4.D2, V0.D2, V0.D2
+	CMP $1, R3
+	BLE endif16
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	VADD V4.D2, V1.D2, V1.D2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	VADD V4.D2, V2.D2, V2.D2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	VADD V4.D2, V3.D2, V3.D2
+
+endif16:
+
+endif15:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	FMOVQ F0, 0(R4)
+	CMP $1, R3
+	BLE endif17
+	ADD R2, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+
+endif17:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
+	BLT endif18
+	MOVD 24(R0), R1
+	CBZ R1, endif19
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif19:
+	MOVD 48(R0), R1
+	CBZ R1, endif20
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
+
+endif20:
+	MOVD 64(R0), R1
+	CBZ R1, endif21
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
+
+endif21:
+	MOVD 112(R0), R1
+	CBZ R1, endif22
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
+
+endif22:
+	MOVD 136(R0), R1
+	CBZ R1, endif23
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
+
+endif23:
+
+endif18:
+	MOVD 184(R0), R1
+	CMP $0, R1
+	BGE loop1
+	RET
+
+// func tileInt64By2NEON(a *TileArgs)
+TEXT ·tileInt64By2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+
+loop1:
+	MOVD $0, R1
+
+loop2:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
+
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 112(R0), R2
+	CBZ R2, endif5
+	MOVD 128(R0), R2
+	CBNZ R2, endif7
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	VLD1R (R4), [V0.D2]
+	VMOV V0.B16, V1.B16
+	CMP $1, R3
+	BLE endif8
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.D2]
+	VMOV V2.B16, V3.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.D2]
+	VMOV V4.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.D2]
+	VMOV V6.B16, V7.B16
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ 0(R4), F0
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F1
+	CMP $1, R5
+	BLE endif9
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F3
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F7
+
+endif9:
+
+endif6:
+
+endif5:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
+
+loop10:
+	ADD $1, R3, R6
+	MOVD R6, 104(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif12
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop13:
+	FMOVQ 0(R6), F8
+	ADD R4<<3, R6, R10
+	FMOVQ 0(R10), F9
+	VLD1R (R3), [V10.D2]
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea1294b // xtn v11.2s, v10.2d
+	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
+	VADD V8.D2, V12.D2, V12.D2
+	VADD V12.D2, V0.D2, V0.D2
+	VREV64 V10.S4, V8.S4
+	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
+	VUSHR $32, V8.D2, V11.D2
+	VADD V8.D2, V11.D2, V11.D2
+	VSHL $32, V11.D2, V11.D2
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
+	VADD V9.D2, V11.D2, V11.D2
+	VADD V11.D2, V1.D2, V1.D2
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop14:
+	FMOVQ 0(R6), F8
+	ADD R4<<3, R6, R10
+	FMOVQ 0(R10), F9
+	VLD1R (R3), [V10.D2]
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V0.D2, V0.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V1.D2, V1.D2
+	ADD R2, R3, R10
+	VLD1R (R10), [V10.D2]
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V2.D2, V2.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V3.D2, V3.D2
+	ADD R2<<1, R3, R10
+	VLD1R (R10), [V10.D2]
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V4.D2, V4.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V5.D2, V5.D2
+	ADD R5, R3, R10
+	VLD1R (R10), [V10.D2]
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea1294b // xtn v11.2s, v10.2d
+	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
+	VADD V8.D2, V12.D2, V12.D2
+	VADD V12.D2, V6.D2, V6.D2
+	VREV64 V10.S4, V8.S4
+	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
+	VUSHR $32, V8.D2, V11.D2
+	VADD V8.D2, V11.D2, V11.D2
+	VSHL $32, V11.D2, V11.D2
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
+	VADD V9.D2, V11.D2, V11.D2
+	VADD V11.D2, V7.D2, V7.D2
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
+	BLT loop10
+	MOVD 136(R0), R2
+	CBZ R2, endif15
+	MOVD 144(R0), R2
+	MUL R1, R2, R3
+	MOVD 136(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ 0(R4), F8
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F9
+	VADD V8.D2, V0.D2, V0.D2
+	VADD V9.D2, V1.D2, V1.D2
+	CMP $1, R5
+	BLE endif16
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
+	VADD V8.D2, V2.D2, V2.D2
+	VADD V9.D2, V3.D2, V3.D2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
+	VADD V8.D2, V4.D2, V4.D2
+	VADD V9.D2, V5.D2, V5.D2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F9
+	VADD V8.D2, V6.D2, V6.D2
+	VADD V9.D2, V7.D2, V7.D2
+
+endif16:
+
+endif15:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ F0, 0(R4)
+	ADD R3<<3, R4, R6
+	FMOVQ F1, 0(R6)
+	CMP $1, R5
+	BLE endif17
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F3, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F5, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F7, 0(R3)
+
+endif17:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
+	BLT endif18
+	MOVD 24(R0), R1
+	CBZ R1, endif19
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif19:
+	MOVD 48(R0), R1
+	CBZ R1, endif20
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
+
+endif20:
+	MOVD 64(R0), R1
+	CBZ R1, endif21
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
+
+endif21:
+	MOVD 112(R0), R1
+	CBZ R1, endif22
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
+
+endif22:
+	MOVD 136(R0), R1
+	CBZ R1, endif23
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
+
+endif23:
+
+endif18:
+	MOVD 184(R0), R1
+	CMP $0, R1
+	BGE loop1
+	RET
+
+// func tileInt64By4NEON(a *TileArgs)
+TEXT ·tileInt64By4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+
+loop1:
+	MOVD $0, R1
+
+loop2:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE endif4
+	MOVD $1, R2
+	MOVD R2, 96(R0)
+	B endif3
+
+endif4:
+	MOVD $4, R2
+	MOVD R2, 96(R0)
+
+endif3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 112(R0), R2
+	CBZ R2, endif5
+	MOVD 128(R0), R2
+	CBNZ R2, endif7
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 96(R0), R3
+	VLD1R (R4), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	CMP $1, R3
+	BLE endif8
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.D2]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V8.D2]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V12.D2]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R2
+	MUL R1, R2, R3
+	MOVD 112(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F3
+	CMP $1, R5
+	BLE endif9
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F7
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F10
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F11
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 32(R4), F14
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F15
+
+endif9:
+
+endif6:
+
+endif5:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
+
+loop10:
+	ADD $1, R3, R6
+	MOVD R6, 104(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif12
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop13:
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	ADD R4<<3, R6, R10
+	FMOVQ 0(R10), F19
+	VLD1R (R3), [V20.D2]
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea12a95 // xtn v21.2s, v20.2d
+	WORD $0x2eb5c210 // umull v16.2d, v16.2s, v21.2s
+	VADD V16.D2, V22.D2, V22.D2
+	VADD V22.D2, V0.D2, V0.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e30 // mul v16.4s, v17.4s, v16.4s
+	VUSHR $32, V16.D2, V21.D2
+	VADD V16.D2, V21.D2, V21.D2
+	VSHL $32, V21.D2, V21.D2
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
+	VADD V17.D2, V21.D2, V21.D2
+	VADD V21.D2, V1.D2, V1.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e50 // mul v16.4s, v18.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c252 // umull v18.2d, v18.2s, v16.2s
+	VADD V18.D2, V17.D2, V17.D2
+	VADD V17.D2, V2.D2, V2.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e70 // mul v16.4s, v19.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c273 // umull v19.2d, v19.2s, v20.2s
+	VADD V19.D2, V17.D2, V17.D2
+	VADD V17.D2, V3.D2, V3.D2
+	MOVD 248(R0), R10
+	ADD R6, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop14:
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	ADD R4<<3, R6, R10
+	FMOVQ 0(R10), F19
+	VLD1R (R3), [V20.D2]
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V0.D2, V0.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V1.D2, V1.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V2.D2, V2.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V3.D2, V3.D2
+	ADD R2, R3, R10
+	VLD1R (R10), [V20.D2]
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V4.D2, V4.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V5.D2, V5.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V6.D2, V6.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V7.D2, V7.D2
+	ADD R2<<1, R3, R10
+	VLD1R (R10), [V20.D2]
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V8.D2, V8.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V9.D2, V9.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V10.D2, V10.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V11.D2, V11.D2
+	ADD R5, R3, R10
+	VLD1R (R10), [V20.D2]
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea12a95 // xtn v21.2s, v20.2d
+	WORD $0x2eb5c210 // umull v16.2d, v16.2s, v21.2s
+	VADD V16.D2, V22.D2, V22.D2
+	VADD V22.D2, V12.D2, V12.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e30 // mul v16.4s, v17.4s, v16.4s
+	VUSHR $32, V16.D2, V21.D2
+	VADD V16.D2, V21.D2, V21.D2
+	VSHL $32, V21.D2, V21.D2
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
+	VADD V17.D2, V21.D2, V21.D2
+	VADD V21.D2, V13.D2, V13.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e50 // mul v16.4s, v18.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c252 // umull v18.2d, v18.2s, v16.2s
+	VADD V18.D2, V17.D2, V17.D2
+	VADD V17.D2, V14.D2, V14.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e70 // mul v16.4s, v19.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c273 // umull v19.2d, v19.2s, v20.2s
+	VADD V19.D2, V17.D2, V17.D2
+	VADD V17.D2, V15.D2, V15.D2
+	MOVD 248(R0), R10
+	ADD R6, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop14
+
+endif11:
+	MOVD 104(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
+	BLT loop10
+	MOVD 136(R0), R2
+	CBZ R2, endif15
+	MOVD 144(R0), R2
+	MUL R1, R2, R3
+	MOVD 136(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<3, R4, R6
+	FMOVQ 0(R6), F19
+	VADD V16.D2, V0.D2, V0.D2
+	VADD V17.D2, V1.D2, V1.D2
+	VADD V18.D2, V2.D2, V2.D2
+	VADD V19.D2, V3.D2, V3.D2
+	CMP $1, R5
+	BLE endif16
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F19
+	VADD V16.D2, V4.D2, V4.D2
+	VADD V17.D2, V5.D2, V5.D2
+	VADD V18.D2, V6.D2, V6.D2
+	VADD V19.D2, V7.D2, V7.D2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F19
+	VADD V16.D2, V8.D2, V8.D2
+	VADD V17.D2, V9.D2, V9.D2
+	VADD V18.D2, V10.D2, V10.D2
+	VADD V19.D2, V11.D2, V11.D2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F19
+	VADD V16.D2, V12.D2, V12.D2
+	VADD V17.D2, V13.D2, V13.D2
+	VADD V18.D2, V14.D2, V14.D2
+	VADD V19.D2, V15.D2, V15.D2
+
+endif16:
+
+endif15:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	MOVD 96(R0), R5
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	ADD R3<<3, R4, R6
+	FMOVQ F3, 0(R6)
+	CMP $1, R5
+	BLE endif17
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F6, 32(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F7, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F8, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F10, 32(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F11, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	FMOVQ F14, 32(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F15, 0(R3)
+
+endif17:
+	MOVD 96(R0), R2
+	ADD R2, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
+	BLT loop2
+	MOVD 184(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 184(R0)
+	MOVD 184(R0), R1
+	CMP $0, R1
+	BLT endif18
+	MOVD 24(R0), R1
+	CBZ R1, endif19
+	MOVD 192(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif19:
+	MOVD 48(R0), R1
+	CBZ R1, endif20
+	MOVD 200(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 48(R0)
+
+endif20:
+	MOVD 64(R0), R1
+	CBZ R1, endif21
+	MOVD 208(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 64(R0)
+
+endif21:
+	MOVD 112(R0), R1
+	CBZ R1, endif22
+	MOVD 216(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 112(R0)
+
+endif22:
+	MOVD 136(R0), R1
+	CBZ R1, endif23
+	MOVD 224(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 136(R0)
+
+endif23:
+
+endif18:
+	MOVD 184(R0), R1
+	CMP $0, R1
+	BGE loop1
+	RET
+
+// func tileInt64PartNEON(a *TileArgs)
+TEXT ·tileInt64PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 8(R0), R1
+
+loop1:
+	MOVD $0, R2
+
+loop2:
+	MOVD 0(R0), R3
+	SUB R2, R3, R3
+	CMP $4, R3
+	BGE endif4
+	MOVD $1, R3
+	MOVD R3, 96(R0)
+	B endif3
+
+endif4:
+	MOVD $4, R3
+	MOVD R3, 96(R0)
+
+endif3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 112(R0), R3
+	CBZ R3, endif5
+	MOVD 128(R0), R3
+	CBNZ R3, endif7
+	MOVD 120(R0), R3
+	MUL R2, R3, R4
+	MOVD 112(R0), R5
+	ADD R5, R4, R5
+	MOVD 96(R0), R4
+	VLD1R (R5), [V0.D2]
+	CMP $1, R4
+	BLE endif8
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.D2]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.D2]
+
+endif8:
+	B endif6
+
+endif7:
+	MOVD 120(R0), R3
+	MUL R2, R3, R4
+	MOVD 112(R0), R5
+	ADD R5, R4, R5
+	MOVD 96(R0), R4
+	VMOVI $0, V0.B16
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece9
+	SUB $8, R6, R6
+	VLD1 (R6), V0.D[0]
+
+piece9:
+	CMP $1, R4
+	BLE endif10
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece11
+	SUB $8, R4, R4
+	VLD1 (R4), V1.D[0]
+
+piece11:
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece12
+	SUB $8, R4, R4
+	VLD1 (R4), V2.D[0]
+
+piece12:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	ADD R1<<3, R5, R5
+	TBZ $0, R1, piece13
+	SUB $8, R5, R5
+	VLD1 (R5), V3.D[0]
+
+piece13:
+
+endif10:
+
+endif6:
+
+endif5:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop14:
+	ADD $1, R4, R6
+	MOVD R6, 104(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R6
+	ADD R6, R4, R6
+	MUL R2, R3, R4
+	MOVD 24(R0), R7
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 96(R0), R9
+	CMP $4, R9
+	BGE endif16
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop17:
+	VMOVI $0, V4.B16
+	ADD R1<<3, R6, R10
+	TBZ $0, R1, piece18
+	SUB $8, R10, R10
+	VLD1 (R10), V4.D[0]
+
+piece18:
+	VLD1R (R4), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	ADD R7, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop17
+	B endif15
+
+endif16:
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop19:
+	VMOVI $0, V4.B16
+	ADD R1<<3, R6, R10
+	TBZ $0, R1, piece20
+	SUB $8, R10, R10
+	VLD1 (R10), V4.D[0]
+
+piece20:
+	VLD1R (R4), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	ADD R3, R4, R10
+	VLD1R (R10), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V1.D2, V1.D2
+	ADD R3<<1, R4, R10
+	VLD1R (R10), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V2.D2, V2.D2
+	ADD R5, R4, R10
+	VLD1R (R10), [V5.D2]
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V3.D2, V3.D2
+	ADD R7, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop19
+
+endif15:
+	MOVD 104(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop14
+	MOVD 136(R0), R3
+	CBZ R3, endif21
+	MOVD 144(R0), R3
+	MUL R2, R3, R4
+	MOVD 136(R0), R5
+	ADD R5, R4, R5
+	MOVD 96(R0), R4
+	VMOVI $0, V4.B16
+	ADD R1<<3, R5, R6
+	TBZ $0, R1, piece22
+	SUB $8, R6, R6
+	VLD1 (R6), V4.D[0]
+
+piece22:
+	VADD V4.D2, V0.D2, V0.D2
+	CMP $1, R4
+	BLE endif23
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece24
+	SUB $8, R4, R4
+	VLD1 (R4), V4.D[0]
+
+piece24:
+	VADD V4.D2, V1.D2, V1.D2
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	ADD R1<<3, R5, R4
+	TBZ $0, R1, piece25
+	SUB $8, R4, R4
+	VLD1 (R4), V4.D[0]
+
+piece25:
+	VADD V4.D2, V2.D2, V2.D2
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	ADD R1<<3, R5, R5
+	TBZ $0, R1, piece26
+	SUB $8, R5, R5
+	VLD1 (R5), V4.D[0]
+
+piece26:
+	VADD V4.D2, V3.D2, V3.D2
+
+endif23:
+
+endif21:
+	MOVD 72(R0), R3
+	MUL R2, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	MOVD 96(R0), R4
+	TBZ $0, R1, piece27
+	FMOVD F0, 0(R5)
+
+piece27:
+	CMP $1, R4
+	BLE endif28
+	ADD R3, R5, R5
+	TBZ $0, R1, piece29
+	FMOVD F1, 0(R5)
+
+piece29:
+	ADD R3, R5, R5
+	TBZ $0, R1, piece30
+	FMOVD F2, 0(R5)
+
+piece30:
+	ADD R3, R5, R5
+	TBZ $0, R1, piece31
+	FMOVD F3, 0(R5)
+
+piece31:
+
+endif28:
+	MOVD 96(R0), R3
+	ADD R3, R2, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLT loop2
+	MOVD 184(R0), R2
+	SUB $1, R2, R2
+	MOVD R2, 184(R0)
+	MOVD 184(R0), R2
+	CMP $0, R2
+	BLT endif32
+	MOVD 24(R0), R2
+	CBZ R2, endif33
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif33:
+	MOVD 48(R0), R2
+	CBZ R2, endif34
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif34:
+	MOVD 64(R0), R2
+	CBZ R2, endif35
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif35:
+	MOVD 112(R0), R2
+	CBZ R2, endif36
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 112(R0)
+
+endif36:
+	MOVD 136(R0), R2
+	CBZ R2, endif37
+	MOVD 224(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 136(R0)
+
+endif37:
+
+endif32:
+	MOVD 184(R0), R2
+	CMP $0, R2
 	BGE loop1
 	RET
 
 // func dotFloat32NEON(a *DotArgs)
 TEXT ·dotFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+
+loop1:
 	MOVD $0, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif4
+	BGE endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11843,10 +13354,10 @@ loop3:
 	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F16
 	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
@@ -11881,145 +13392,145 @@ loop5:
 	ADD $16, R5, R5
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $0, R9
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece8
+	TBZ $0, R9, piece9
 	SUB $4, R10, R10
 	VLD1 (R10), V16.S[0]
 
-piece8:
-	TBZ $1, R9, piece9
+piece9:
+	TBZ $1, R9, piece10
 	SUB $8, R10, R10
 	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
-piece9:
+piece10:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece10
+	TBZ $0, R9, piece11
 	SUB $4, R10, R10
 	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
-piece10:
-	TBZ $1, R9, piece11
+piece11:
+	TBZ $1, R9, piece12
 	SUB $8, R10, R10
 	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece12
+	TBZ $0, R9, piece13
 	SUB $4, R10, R10
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
-piece12:
-	TBZ $1, R9, piece13
+piece13:
+	TBZ $1, R9, piece14
 	SUB $8, R10, R10
 	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TBZ $0, R9, piece14
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
-piece14:
-	TBZ $1, R9, piece15
+piece15:
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
 	VEXT $8, V19.B16, V19.B16, V19.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
-piece15:
+piece16:
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece16
+	TBZ $0, R9, piece17
 	SUB $4, R3, R3
 	VLD1 (R3), V20.S[0]
 
-piece16:
-	TBZ $1, R9, piece17
+piece17:
+	TBZ $1, R9, piece18
 	SUB $8, R3, R3
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.D[0]
 
-piece17:
+piece18:
 	VFMLA V20.S4, V16.S4, V0.S4
 	VFMLA V20.S4, V17.S4, V4.S4
 	VFMLA V20.S4, V18.S4, V8.S4
 	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece18
+	TBZ $0, R9, piece19
 	SUB $4, R3, R3
 	ADD R8, R3, R4
 	VLD1 (R4), V20.S[0]
 
-piece18:
-	TBZ $1, R9, piece19
+piece19:
+	TBZ $1, R9, piece20
 	SUB $8, R3, R3
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R8, R3, R3
 	VLD1 (R3), V20.D[0]
 
-piece19:
+piece20:
 	VFMLA V20.S4, V16.S4, V1.S4
 	VFMLA V20.S4, V17.S4, V5.S4
 	VFMLA V20.S4, V18.S4, V9.S4
 	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece20
+	TBZ $0, R9, piece21
 	SUB $4, R3, R3
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.S[0]
 
-piece20:
-	TBZ $1, R9, piece21
+piece21:
+	TBZ $1, R9, piece22
 	SUB $8, R3, R3
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.D[0]
 
-piece21:
+piece22:
 	VFMLA V20.S4, V16.S4, V2.S4
 	VFMLA V20.S4, V17.S4, V6.S4
 	VFMLA V20.S4, V18.S4, V10.S4
 	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R5
-	TBZ $0, R9, piece22
+	TBZ $0, R9, piece23
 	SUB $4, R5, R5
 	ADD R7, R5, R3
 	VLD1 (R3), V20.S[0]
 
-piece22:
-	TBZ $1, R9, piece23
+piece23:
+	TBZ $1, R9, piece24
 	SUB $8, R5, R5
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R7, R5, R7
 	VLD1 (R7), V20.D[0]
 
-piece23:
+piece24:
 	VFMLA V20.S4, V16.S4, V3.S4
 	VFMLA V20.S4, V17.S4, V7.S4
 	VFMLA V20.S4, V18.S4, V11.S4
 	VFMLA V20.S4, V19.S4, V15.S4
 
-endif7:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -12114,17 +13625,17 @@ endif7:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop3
+	BLT loop4
 
-endif4:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif25
+	BGE endif26
 	PCALIGN $16
 
-loop24:
+loop25:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12142,10 +13653,10 @@ loop24:
 	MUL R6, R3, R6
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif27
+	BLT endif28
 	PCALIGN $16
 
-loop26:
+loop27:
 	FMOVQ 0(R4), F4
 	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
@@ -12162,88 +13673,88 @@ loop26:
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop26
+	BGE loop27
 
-endif27:
+endif28:
 	CMP $0, R7
-	BLE endif28
+	BLE endif29
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece29
+	TBZ $0, R7, piece30
 	SUB $4, R8, R8
 	VLD1 (R8), V4.S[0]
 
-piece29:
-	TBZ $1, R7, piece30
+piece30:
+	TBZ $1, R7, piece31
 	SUB $8, R8, R8
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
-piece30:
+piece31:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece31
+	TBZ $0, R7, piece32
 	SUB $4, R8, R8
 	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
-piece31:
-	TBZ $1, R7, piece32
+piece32:
+	TBZ $1, R7, piece33
 	SUB $8, R8, R8
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece32:
+piece33:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece33
+	TBZ $0, R7, piece34
 	SUB $4, R8, R8
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
-piece33:
-	TBZ $1, R7, piece34
+piece34:
+	TBZ $1, R7, piece35
 	SUB $8, R8, R8
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
-piece34:
+piece35:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece35
+	TBZ $0, R7, piece36
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
-piece35:
-	TBZ $1, R7, piece36
+piece36:
+	TBZ $1, R7, piece37
 	SUB $8, R4, R4
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
-piece36:
+piece37:
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TBZ $0, R7, piece37
+	TBZ $0, R7, piece38
 	SUB $4, R5, R5
 	VLD1 (R5), V8.S[0]
 
-piece37:
-	TBZ $1, R7, piece38
+piece38:
+	TBZ $1, R7, piece39
 	SUB $8, R5, R5
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
-piece38:
+piece39:
 	VFMLA V8.S4, V4.S4, V0.S4
 	VFMLA V8.S4, V5.S4, V1.S4
 	VFMLA V8.S4, V6.S4, V2.S4
 	VFMLA V8.S4, V7.S4, V3.S4
 
-endif28:
+endif29:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -12284,31 +13795,31 @@ endif28:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop24
+	BLT loop25
 
-endif25:
+endif26:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif40
+	BGT endif41
 	PCALIGN $16
 
-loop39:
+loop40:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif42
+	BGE endif43
 	PCALIGN $16
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12334,10 +13845,10 @@ loop41:
 	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
-	BLT endif44
+	BLT endif45
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R4), F8
 	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
@@ -12360,107 +13871,107 @@ loop43:
 	ADD $16, R5, R5
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop43
+	BGE loop44
 
-endif44:
+endif45:
 	CMP $0, R8
-	BLE endif45
+	BLE endif46
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TBZ $0, R8, piece46
+	TBZ $0, R8, piece47
 	SUB $4, R9, R9
 	VLD1 (R9), V8.S[0]
 
-piece46:
-	TBZ $1, R8, piece47
+piece47:
+	TBZ $1, R8, piece48
 	SUB $8, R9, R9
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
-piece47:
+piece48:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TBZ $0, R8, piece48
+	TBZ $0, R8, piece49
 	SUB $4, R4, R4
 	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
-piece48:
-	TBZ $1, R8, piece49
+piece49:
+	TBZ $1, R8, piece50
 	SUB $8, R4, R4
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
-piece49:
+piece50:
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece50
+	TBZ $0, R8, piece51
 	SUB $4, R3, R3
 	VLD1 (R3), V10.S[0]
 
-piece50:
-	TBZ $1, R8, piece51
+piece51:
+	TBZ $1, R8, piece52
 	SUB $8, R3, R3
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.D[0]
 
-piece51:
+piece52:
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece52
+	TBZ $0, R8, piece53
 	SUB $4, R3, R3
 	ADD R7, R3, R4
 	VLD1 (R4), V10.S[0]
 
-piece52:
-	TBZ $1, R8, piece53
+piece53:
+	TBZ $1, R8, piece54
 	SUB $8, R3, R3
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R7, R3, R3
 	VLD1 (R3), V10.D[0]
 
-piece53:
+piece54:
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece54
+	TBZ $0, R8, piece55
 	SUB $4, R3, R3
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.S[0]
 
-piece54:
-	TBZ $1, R8, piece55
+piece55:
+	TBZ $1, R8, piece56
 	SUB $8, R3, R3
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.D[0]
 
-piece55:
+piece56:
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R5
-	TBZ $0, R8, piece56
+	TBZ $0, R8, piece57
 	SUB $4, R5, R5
 	ADD R6, R5, R3
 	VLD1 (R3), V10.S[0]
 
-piece56:
-	TBZ $1, R8, piece57
+piece57:
+	TBZ $1, R8, piece58
 	SUB $8, R5, R5
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R6, R5, R6
 	VLD1 (R6), V10.D[0]
 
-piece57:
+piece58:
 	VFMLA V10.S4, V8.S4, V3.S4
 	VFMLA V10.S4, V9.S4, V7.S4
 
-endif45:
+endif46:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -12515,17 +14026,17 @@ endif45:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop41
+	BLT loop42
 
-endif42:
+endif43:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif59
+	BGE endif60
 	PCALIGN $16
 
-loop58:
+loop59:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
@@ -12539,10 +14050,10 @@ loop58:
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	CMP $4, R6
-	BLT endif61
+	BLT endif62
 	PCALIGN $16
 
-loop60:
+loop61:
 	FMOVQ 0(R4), F2
 	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
@@ -12553,56 +14064,56 @@ loop60:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop60
+	BGE loop61
 
-endif61:
+endif62:
 	CMP $0, R6
-	BLE endif62
+	BLE endif63
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TBZ $0, R6, piece63
+	TBZ $0, R6, piece64
 	SUB $4, R7, R7
 	VLD1 (R7), V2.S[0]
 
-piece63:
-	TBZ $1, R6, piece64
+piece64:
+	TBZ $1, R6, piece65
 	SUB $8, R7, R7
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
-piece64:
+piece65:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TBZ $0, R6, piece65
+	TBZ $0, R6, piece66
 	SUB $4, R4, R4
 	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
-piece65:
-	TBZ $1, R6, piece66
+piece66:
+	TBZ $1, R6, piece67
 	SUB $8, R4, R4
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
-piece66:
+piece67:
 	VMOVI $0, V4.B16
 	ADD R6<<2, R5, R5
-	TBZ $0, R6, piece67
+	TBZ $0, R6, piece68
 	SUB $4, R5, R5
 	VLD1 (R5), V4.S[0]
 
-piece67:
-	TBZ $1, R6, piece68
+piece68:
+	TBZ $1, R6, piece69
 	SUB $8, R5, R5
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
-piece68:
+piece69:
 	VFMLA V4.S4, V2.S4, V0.S4
 	VFMLA V4.S4, V3.S4, V1.S4
 
-endif62:
+endif63:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -12627,31 +14138,31 @@ endif62:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop58
+	BLT loop59
 
-endif59:
+endif60:
 	ADD $2, R1, R1
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop39
+	BLE loop40
 
-endif40:
+endif41:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif70
+	BGT endif71
 	PCALIGN $16
 
-loop69:
+loop70:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif72
+	BGE endif73
 	PCALIGN $16
 
-loop71:
+loop72:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12672,10 +14183,10 @@ loop71:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif74
+	BLT endif75
 	PCALIGN $16
 
-loop73:
+loop74:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VFMLA V5.S4, V4.S4, V0.S4
@@ -12692,88 +14203,88 @@ loop73:
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop73
+	BGE loop74
 
-endif74:
+endif75:
 	CMP $0, R7
-	BLE endif75
+	BLE endif76
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece76
+	TBZ $0, R7, piece77
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
-piece76:
-	TBZ $1, R7, piece77
+piece77:
+	TBZ $1, R7, piece78
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
-piece77:
+piece78:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece78
+	TBZ $0, R7, piece79
 	SUB $4, R4, R4
 	VLD1 (R4), V5.S[0]
 
-piece78:
-	TBZ $1, R7, piece79
+piece79:
+	TBZ $1, R7, piece80
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
-piece79:
+piece80:
 	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece80
+	TBZ $0, R7, piece81
 	SUB $4, R4, R4
 	ADD R6, R4, R8
 	VLD1 (R8), V5.S[0]
 
-piece80:
-	TBZ $1, R7, piece81
+piece81:
+	TBZ $1, R7, piece82
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
-piece81:
+piece82:
 	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece82
+	TBZ $0, R7, piece83
 	SUB $4, R4, R4
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.S[0]
 
-piece82:
-	TBZ $1, R7, piece83
+piece83:
+	TBZ $1, R7, piece84
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
-piece83:
+piece84:
 	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R5
-	TBZ $0, R7, piece84
+	TBZ $0, R7, piece85
 	SUB $4, R5, R5
 	ADD R3, R5, R4
 	VLD1 (R4), V5.S[0]
 
-piece84:
-	TBZ $1, R7, piece85
+piece85:
+	TBZ $1, R7, piece86
 	SUB $8, R5, R5
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
-piece85:
+piece86:
 	VFMLA V5.S4, V4.S4, V3.S4
 
-endif75:
+endif76:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -12808,17 +14319,17 @@ endif75:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop71
+	BLT loop72
 
-endif72:
+endif73:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif87
+	BGE endif88
 	PCALIGN $16
 
-loop86:
+loop87:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -12833,10 +14344,10 @@ loop86:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $16, R3
-	BLT endif89
+	BLT endif90
 	PCALIGN $16
 
-loop88:
+loop89:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VFMLA V5.S4, V4.S4, V0.S4
@@ -12853,17 +14364,17 @@ loop88:
 	ADD $64, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop88
+	BGE loop89
 
-endif89:
+endif90:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	CMP $4, R3
-	BLT endif91
+	BLT endif92
 	PCALIGN $16
 
-loop90:
+loop91:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	VFMLA V2.S4, V1.S4, V0.S4
@@ -12871,40 +14382,40 @@ loop90:
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop90
+	BGE loop91
 
-endif91:
+endif92:
 	CMP $0, R3
-	BLE endif92
+	BLE endif93
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TBZ $0, R3, piece93
+	TBZ $0, R3, piece94
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
-piece93:
-	TBZ $1, R3, piece94
+piece94:
+	TBZ $1, R3, piece95
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
-piece94:
+piece95:
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TBZ $0, R3, piece95
+	TBZ $0, R3, piece96
 	SUB $4, R5, R5
 	VLD1 (R5), V2.S[0]
 
-piece95:
-	TBZ $1, R3, piece96
+piece96:
+	TBZ $1, R3, piece97
 	SUB $8, R5, R5
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
-piece96:
+piece97:
 	VFMLA V2.S4, V1.S4, V0.S4
 
-endif92:
+endif93:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -12921,37 +14432,71 @@ endif92:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop86
+	BLT loop87
 
-endif87:
+endif88:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop69
+	BLE loop70
 
-endif70:
+endif71:
+	MOVD 72(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 72(R0)
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BLT endif98
+	MOVD 24(R0), R1
+	CBZ R1, endif99
+	MOVD 80(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif99:
+	MOVD 32(R0), R1
+	CBZ R1, endif100
+	MOVD 88(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 32(R0)
+
+endif100:
+	MOVD 40(R0), R1
+	CBZ R1, endif101
+	MOVD 96(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 40(R0)
+
+endif101:
+
+endif98:
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BGE loop1
 	RET
 
 // func dotFloat64NEON(a *DotArgs)
 TEXT ·dotFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+
+loop1:
 	MOVD $0, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif4
+	BGE endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12987,10 +14532,10 @@ loop3:
 	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $2, R9
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F16
 	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
@@ -13025,91 +14570,91 @@ loop5:
 	ADD $16, R5, R5
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $0, R9
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V16.B16
 	ADD R9<<3, R4, R10
-	TBZ $0, R9, piece8
+	TBZ $0, R9, piece9
 	SUB $8, R10, R10
 	VLD1 (R10), V16.D[0]
 
-piece8:
+piece9:
 	VMOVI $0, V17.B16
 	ADD R9<<3, R4, R10
-	TBZ $0, R9, piece9
+	TBZ $0, R9, piece10
 	SUB $8, R10, R10
 	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
-piece9:
+piece10:
 	VMOVI $0, V18.B16
 	ADD R9<<3, R4, R10
-	TBZ $0, R9, piece10
+	TBZ $0, R9, piece11
 	SUB $8, R10, R10
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
-piece10:
+piece11:
 	VMOVI $0, V19.B16
 	ADD R9<<3, R4, R4
-	TBZ $0, R9, piece11
+	TBZ $0, R9, piece12
 	SUB $8, R4, R4
 	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R3
-	TBZ $0, R9, piece12
+	TBZ $0, R9, piece13
 	SUB $8, R3, R3
 	VLD1 (R3), V20.D[0]
 
-piece12:
+piece13:
 	VFMLA V20.D2, V16.D2, V0.D2
 	VFMLA V20.D2, V17.D2, V4.D2
 	VFMLA V20.D2, V18.D2, V8.D2
 	VFMLA V20.D2, V19.D2, V12.D2
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R3
-	TBZ $0, R9, piece13
+	TBZ $0, R9, piece14
 	SUB $8, R3, R3
 	ADD R8, R3, R3
 	VLD1 (R3), V20.D[0]
 
-piece13:
+piece14:
 	VFMLA V20.D2, V16.D2, V1.D2
 	VFMLA V20.D2, V17.D2, V5.D2
 	VFMLA V20.D2, V18.D2, V9.D2
 	VFMLA V20.D2, V19.D2, V13.D2
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R3
-	TBZ $0, R9, piece14
+	TBZ $0, R9, piece15
 	SUB $8, R3, R3
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.D[0]
 
-piece14:
+piece15:
 	VFMLA V20.D2, V16.D2, V2.D2
 	VFMLA V20.D2, V17.D2, V6.D2
 	VFMLA V20.D2, V18.D2, V10.D2
 	VFMLA V20.D2, V19.D2, V14.D2
 	VMOVI $0, V20.B16
 	ADD R9<<3, R5, R5
-	TBZ $0, R9, piece15
+	TBZ $0, R9, piece16
 	SUB $8, R5, R5
 	ADD R7, R5, R7
 	VLD1 (R7), V20.D[0]
 
-piece15:
+piece16:
 	VFMLA V20.D2, V16.D2, V3.D2
 	VFMLA V20.D2, V17.D2, V7.D2
 	VFMLA V20.D2, V18.D2, V11.D2
 	VFMLA V20.D2, V19.D2, V15.D2
 
-endif7:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $3, R2, R5
@@ -13188,17 +14733,17 @@ endif7:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop3
+	BLT loop4
 
-endif4:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif17
+	BGE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13216,10 +14761,10 @@ loop16:
 	MUL R6, R3, R6
 	MOVD 16(R0), R7
 	CMP $2, R7
-	BLT endif19
+	BLT endif20
 	PCALIGN $16
 
-loop18:
+loop19:
 	FMOVQ 0(R4), F4
 	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
@@ -13236,55 +14781,55 @@ loop18:
 	ADD $16, R5, R5
 	ADD $-2, R7, R7
 	CMP $2, R7
-	BGE loop18
+	BGE loop19
 
-endif19:
+endif20:
 	CMP $0, R7
-	BLE endif20
+	BLE endif21
 	VMOVI $0, V4.B16
 	ADD R7<<3, R4, R8
-	TBZ $0, R7, piece21
+	TBZ $0, R7, piece22
 	SUB $8, R8, R8
 	VLD1 (R8), V4.D[0]
 
-piece21:
+piece22:
 	VMOVI $0, V5.B16
 	ADD R7<<3, R4, R8
-	TBZ $0, R7, piece22
+	TBZ $0, R7, piece23
 	SUB $8, R8, R8
 	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece22:
+piece23:
 	VMOVI $0, V6.B16
 	ADD R7<<3, R4, R8
-	TBZ $0, R7, piece23
+	TBZ $0, R7, piece24
 	SUB $8, R8, R8
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
-piece23:
+piece24:
 	VMOVI $0, V7.B16
 	ADD R7<<3, R4, R4
-	TBZ $0, R7, piece24
+	TBZ $0, R7, piece25
 	SUB $8, R4, R4
 	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
-piece24:
+piece25:
 	VMOVI $0, V8.B16
 	ADD R7<<3, R5, R5
-	TBZ $0, R7, piece25
+	TBZ $0, R7, piece26
 	SUB $8, R5, R5
 	VLD1 (R5), V8.D[0]
 
-piece25:
+piece26:
 	VFMLA V8.D2, V4.D2, V0.D2
 	VFMLA V8.D2, V5.D2, V1.D2
 	VFMLA V8.D2, V6.D2, V2.D2
 	VFMLA V8.D2, V7.D2, V3.D2
 
-endif20:
+endif21:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $3, R2, R5
@@ -13313,31 +14858,31 @@ endif20:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop16
+	BLT loop17
 
-endif17:
+endif18:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif27
+	BGT endif28
 	PCALIGN $16
 
-loop26:
+loop27:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif29
+	BGE endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13363,10 +14908,10 @@ loop28:
 	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $2, R8
-	BLT endif31
+	BLT endif32
 	PCALIGN $16
 
-loop30:
+loop31:
 	FMOVQ 0(R4), F8
 	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
@@ -13389,67 +14934,67 @@ loop30:
 	ADD $16, R5, R5
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop30
+	BGE loop31
 
-endif31:
+endif32:
 	CMP $0, R8
-	BLE endif32
+	BLE endif33
 	VMOVI $0, V8.B16
 	ADD R8<<3, R4, R9
-	TBZ $0, R8, piece33
+	TBZ $0, R8, piece34
 	SUB $8, R9, R9
 	VLD1 (R9), V8.D[0]
 
-piece33:
+piece34:
 	VMOVI $0, V9.B16
 	ADD R8<<3, R4, R4
-	TBZ $0, R8, piece34
+	TBZ $0, R8, piece35
 	SUB $8, R4, R4
 	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
-piece34:
-	VMOVI $0, V10.B16
-	ADD R8<<3, R5, R3
-	TBZ $0, R8, piece35
-	SUB $8, R3, R3
-	VLD1 (R3), V10.D[0]
-
 piece35:
-	VFMLA V10.D2, V8.D2, V0.D2
-	VFMLA V10.D2, V9.D2, V4.D2
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R3
 	TBZ $0, R8, piece36
 	SUB $8, R3, R3
-	ADD R7, R3, R3
 	VLD1 (R3), V10.D[0]
 
 piece36:
-	VFMLA V10.D2, V8.D2, V1.D2
-	VFMLA V10.D2, V9.D2, V5.D2
+	VFMLA V10.D2, V8.D2, V0.D2
+	VFMLA V10.D2, V9.D2, V4.D2
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R3
 	TBZ $0, R8, piece37
 	SUB $8, R3, R3
+	ADD R7, R3, R3
+	VLD1 (R3), V10.D[0]
+
+piece37:
+	VFMLA V10.D2, V8.D2, V1.D2
+	VFMLA V10.D2, V9.D2, V5.D2
+	VMOVI $0, V10.B16
+	ADD R8<<3, R5, R3
+	TBZ $0, R8, piece38
+	SUB $8, R3, R3
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.D[0]
 
-piece37:
+piece38:
 	VFMLA V10.D2, V8.D2, V2.D2
 	VFMLA V10.D2, V9.D2, V6.D2
 	VMOVI $0, V10.B16
 	ADD R8<<3, R5, R5
-	TBZ $0, R8, piece38
+	TBZ $0, R8, piece39
 	SUB $8, R5, R5
 	ADD R6, R5, R6
 	VLD1 (R6), V10.D[0]
 
-piece38:
+piece39:
 	VFMLA V10.D2, V8.D2, V3.D2
 	VFMLA V10.D2, V9.D2, V7.D2
 
-endif32:
+endif33:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $3, R2, R5
@@ -13496,17 +15041,17 @@ endif32:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop28
+	BLT loop29
 
-endif29:
+endif30:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif40
+	BGE endif41
 	PCALIGN $16
 
-loop39:
+loop40:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
@@ -13520,10 +15065,10 @@ loop39:
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	CMP $2, R6
-	BLT endif42
+	BLT endif43
 	PCALIGN $16
 
-loop41:
+loop42:
 	FMOVQ 0(R4), F2
 	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
@@ -13534,37 +15079,37 @@ loop41:
 	ADD $16, R5, R5
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop41
+	BGE loop42
 
-endif42:
+endif43:
 	CMP $0, R6
-	BLE endif43
+	BLE endif44
 	VMOVI $0, V2.B16
 	ADD R6<<3, R4, R7
-	TBZ $0, R6, piece44
+	TBZ $0, R6, piece45
 	SUB $8, R7, R7
 	VLD1 (R7), V2.D[0]
 
-piece44:
+piece45:
 	VMOVI $0, V3.B16
 	ADD R6<<3, R4, R4
-	TBZ $0, R6, piece45
+	TBZ $0, R6, piece46
 	SUB $8, R4, R4
 	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
-piece45:
+piece46:
 	VMOVI $0, V4.B16
 	ADD R6<<3, R5, R5
-	TBZ $0, R6, piece46
+	TBZ $0, R6, piece47
 	SUB $8, R5, R5
 	VLD1 (R5), V4.D[0]
 
-piece46:
+piece47:
 	VFMLA V4.D2, V2.D2, V0.D2
 	VFMLA V4.D2, V3.D2, V1.D2
 
-endif43:
+endif44:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $3, R2, R5
@@ -13583,31 +15128,31 @@ endif43:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop39
+	BLT loop40
 
-endif40:
+endif41:
 	ADD $2, R1, R1
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop26
+	BLE loop27
 
-endif27:
+endif28:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif48
+	BGT endif49
 	PCALIGN $16
 
-loop47:
+loop48:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif50
+	BGE endif51
 	PCALIGN $16
 
-loop49:
+loop50:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13628,10 +15173,10 @@ loop49:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $2, R7
-	BLT endif52
+	BLT endif53
 	PCALIGN $16
 
-loop51:
+loop52:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VFMLA V5.D2, V4.D2, V0.D2
@@ -13648,55 +15193,55 @@ loop51:
 	ADD $16, R5, R5
 	ADD $-2, R7, R7
 	CMP $2, R7
-	BGE loop51
+	BGE loop52
 
-endif52:
+endif53:
 	CMP $0, R7
-	BLE endif53
+	BLE endif54
 	VMOVI $0, V4.B16
 	ADD R7<<3, R4, R4
-	TBZ $0, R7, piece54
+	TBZ $0, R7, piece55
 	SUB $8, R4, R4
 	VLD1 (R4), V4.D[0]
 
-piece54:
-	VMOVI $0, V5.B16
-	ADD R7<<3, R5, R4
-	TBZ $0, R7, piece55
-	SUB $8, R4, R4
-	VLD1 (R4), V5.D[0]
-
 piece55:
-	VFMLA V5.D2, V4.D2, V0.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
 	TBZ $0, R7, piece56
 	SUB $8, R4, R4
-	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
 piece56:
-	VFMLA V5.D2, V4.D2, V1.D2
+	VFMLA V5.D2, V4.D2, V0.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
 	TBZ $0, R7, piece57
 	SUB $8, R4, R4
+	ADD R6, R4, R4
+	VLD1 (R4), V5.D[0]
+
+piece57:
+	VFMLA V5.D2, V4.D2, V1.D2
+	VMOVI $0, V5.B16
+	ADD R7<<3, R5, R4
+	TBZ $0, R7, piece58
+	SUB $8, R4, R4
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
-piece57:
+piece58:
 	VFMLA V5.D2, V4.D2, V2.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R5
-	TBZ $0, R7, piece58
+	TBZ $0, R7, piece59
 	SUB $8, R5, R5
 	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
-piece58:
+piece59:
 	VFMLA V5.D2, V4.D2, V3.D2
 
-endif53:
+endif54:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $3, R2, R4
@@ -13727,17 +15272,17 @@ endif53:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop49
+	BLT loop50
 
-endif50:
+endif51:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif60
+	BGE endif61
 	PCALIGN $16
 
-loop59:
+loop60:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -13752,10 +15297,10 @@ loop59:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $8, R3
-	BLT endif62
+	BLT endif63
 	PCALIGN $16
 
-loop61:
+loop62:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VFMLA V5.D2, V4.D2, V0.D2
@@ -13772,17 +15317,17 @@ loop61:
 	ADD $64, R5, R5
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop61
+	BGE loop62
 
-endif62:
+endif63:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	CMP $2, R3
-	BLT endif64
+	BLT endif65
 	PCALIGN $16
 
-loop63:
+loop64:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	VFMLA V2.D2, V1.D2, V0.D2
@@ -13790,28 +15335,28 @@ loop63:
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop63
+	BGE loop64
 
-endif64:
+endif65:
 	CMP $0, R3
-	BLE endif65
+	BLE endif66
 	VMOVI $0, V1.B16
 	ADD R3<<3, R4, R4
-	TBZ $0, R3, piece66
+	TBZ $0, R3, piece67
 	SUB $8, R4, R4
 	VLD1 (R4), V1.D[0]
 
-piece66:
+piece67:
 	VMOVI $0, V2.B16
 	ADD R3<<3, R5, R5
-	TBZ $0, R3, piece67
+	TBZ $0, R3, piece68
 	SUB $8, R5, R5
 	VLD1 (R5), V2.D[0]
 
-piece67:
+piece68:
 	VFMLA V2.D2, V1.D2, V0.D2
 
-endif65:
+endif66:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $3, R2, R4
@@ -13825,37 +15370,71 @@ endif65:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop59
+	BLT loop60
 
-endif60:
+endif61:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop47
+	BLE loop48
 
-endif48:
+endif49:
+	MOVD 72(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 72(R0)
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BLT endif69
+	MOVD 24(R0), R1
+	CBZ R1, endif70
+	MOVD 80(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif70:
+	MOVD 32(R0), R1
+	CBZ R1, endif71
+	MOVD 88(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 32(R0)
+
+endif71:
+	MOVD 40(R0), R1
+	CBZ R1, endif72
+	MOVD 96(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 40(R0)
+
+endif72:
+
+endif69:
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BGE loop1
 	RET
 
 // func dotFloat16NEON(a *DotArgs)
 TEXT ·dotFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+
+loop1:
 	MOVD $0, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif4
+	BGE endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13891,10 +15470,10 @@ loop3:
 	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F16
 	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
@@ -13933,82 +15512,82 @@ loop5:
 	ADD $8, R5, R5
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $0, R9
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece8
+	TBZ $0, R9, piece9
 	SUB $4, R10, R10
 	VLD1 (R10), V16.S[0]
 
-piece8:
-	TBZ $1, R9, piece9
+piece9:
+	TBZ $1, R9, piece10
 	SUB $8, R10, R10
 	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
-piece9:
+piece10:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece10
+	TBZ $0, R9, piece11
 	SUB $4, R10, R10
 	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
-piece10:
-	TBZ $1, R9, piece11
+piece11:
+	TBZ $1, R9, piece12
 	SUB $8, R10, R10
 	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece12
+	TBZ $0, R9, piece13
 	SUB $4, R10, R10
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
-piece12:
-	TBZ $1, R9, piece13
+piece13:
+	TBZ $1, R9, piece14
 	SUB $8, R10, R10
 	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TBZ $0, R9, piece14
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
-piece14:
-	TBZ $1, R9, piece15
+piece15:
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
 	VEXT $8, V19.B16, V19.B16, V19.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
-piece15:
+piece16:
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TBZ $0, R9, piece16
+	TBZ $0, R9, piece17
 	SUB $2, R3, R3
 	VLD1 (R3), V20.H[0]
 
-piece16:
-	TBZ $1, R9, piece17
+piece17:
+	TBZ $1, R9, piece18
 	SUB $4, R3, R3
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.S[0]
 
-piece17:
+piece18:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	VFMLA V20.S4, V16.S4, V0.S4
 	VFMLA V20.S4, V17.S4, V4.S4
@@ -14016,19 +15595,19 @@ piece17:
 	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TBZ $0, R9, piece18
+	TBZ $0, R9, piece19
 	SUB $2, R3, R3
 	ADD R8, R3, R4
 	VLD1 (R4), V20.H[0]
 
-piece18:
-	TBZ $1, R9, piece19
+piece19:
+	TBZ $1, R9, piece20
 	SUB $4, R3, R3
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R8, R3, R3
 	VLD1 (R3), V20.S[0]
 
-piece19:
+piece20:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	VFMLA V20.S4, V16.S4, V1.S4
 	VFMLA V20.S4, V17.S4, V5.S4
@@ -14036,19 +15615,19 @@ piece19:
 	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TBZ $0, R9, piece20
+	TBZ $0, R9, piece21
 	SUB $2, R3, R3
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.H[0]
 
-piece20:
-	TBZ $1, R9, piece21
+piece21:
+	TBZ $1, R9, piece22
 	SUB $4, R3, R3
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.S[0]
 
-piece21:
+piece22:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	VFMLA V20.S4, V16.S4, V2.S4
 	VFMLA V20.S4, V17.S4, V6.S4
@@ -14056,26 +15635,26 @@ piece21:
 	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R5
-	TBZ $0, R9, piece22
+	TBZ $0, R9, piece23
 	SUB $2, R5, R5
 	ADD R7, R5, R3
 	VLD1 (R3), V20.H[0]
 
-piece22:
-	TBZ $1, R9, piece23
+piece23:
+	TBZ $1, R9, piece24
 	SUB $4, R5, R5
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R7, R5, R7
 	VLD1 (R7), V20.S[0]
 
-piece23:
+piece24:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	VFMLA V20.S4, V16.S4, V3.S4
 	VFMLA V20.S4, V17.S4, V7.S4
 	VFMLA V20.S4, V18.S4, V11.S4
 	VFMLA V20.S4, V19.S4, V15.S4
 
-endif7:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -14170,17 +15749,17 @@ endif7:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop3
+	BLT loop4
 
-endif4:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif25
+	BGE endif26
 	PCALIGN $16
 
-loop24:
+loop25:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14198,10 +15777,10 @@ loop24:
 	MUL R6, R3, R6
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif27
+	BLT endif28
 	PCALIGN $16
 
-loop26:
+loop27:
 	FMOVQ 0(R4), F4
 	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
@@ -14219,89 +15798,89 @@ loop26:
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop26
+	BGE loop27
 
-endif27:
+endif28:
 	CMP $0, R7
-	BLE endif28
+	BLE endif29
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece29
+	TBZ $0, R7, piece30
 	SUB $4, R8, R8
 	VLD1 (R8), V4.S[0]
 
-piece29:
-	TBZ $1, R7, piece30
+piece30:
+	TBZ $1, R7, piece31
 	SUB $8, R8, R8
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
-piece30:
+piece31:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece31
+	TBZ $0, R7, piece32
 	SUB $4, R8, R8
 	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
-piece31:
-	TBZ $1, R7, piece32
+piece32:
+	TBZ $1, R7, piece33
 	SUB $8, R8, R8
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece32:
+piece33:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece33
+	TBZ $0, R7, piece34
 	SUB $4, R8, R8
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
-piece33:
-	TBZ $1, R7, piece34
+piece34:
+	TBZ $1, R7, piece35
 	SUB $8, R8, R8
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
-piece34:
+piece35:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece35
+	TBZ $0, R7, piece36
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
-piece35:
-	TBZ $1, R7, piece36
+piece36:
+	TBZ $1, R7, piece37
 	SUB $8, R4, R4
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
-piece36:
+piece37:
 	VMOVI $0, V8.B16
 	ADD R7<<1, R5, R5
-	TBZ $0, R7, piece37
+	TBZ $0, R7, piece38
 	SUB $2, R5, R5
 	VLD1 (R5), V8.H[0]
 
-piece37:
-	TBZ $1, R7, piece38
+piece38:
+	TBZ $1, R7, piece39
 	SUB $4, R5, R5
 	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.S[0]
 
-piece38:
+piece39:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	VFMLA V8.S4, V4.S4, V0.S4
 	VFMLA V8.S4, V5.S4, V1.S4
 	VFMLA V8.S4, V6.S4, V2.S4
 	VFMLA V8.S4, V7.S4, V3.S4
 
-endif28:
+endif29:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -14342,31 +15921,31 @@ endif28:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop24
+	BLT loop25
 
-endif25:
+endif26:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif40
+	BGT endif41
 	PCALIGN $16
 
-loop39:
+loop40:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif42
+	BGE endif43
 	PCALIGN $16
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14392,10 +15971,10 @@ loop41:
 	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
-	BLT endif44
+	BLT endif45
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R4), F8
 	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
@@ -14422,111 +16001,111 @@ loop43:
 	ADD $8, R5, R5
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop43
+	BGE loop44
 
-endif44:
+endif45:
 	CMP $0, R8
-	BLE endif45
+	BLE endif46
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TBZ $0, R8, piece46
+	TBZ $0, R8, piece47
 	SUB $4, R9, R9
 	VLD1 (R9), V8.S[0]
 
-piece46:
-	TBZ $1, R8, piece47
+piece47:
+	TBZ $1, R8, piece48
 	SUB $8, R9, R9
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
-piece47:
+piece48:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TBZ $0, R8, piece48
+	TBZ $0, R8, piece49
 	SUB $4, R4, R4
 	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
-piece48:
-	TBZ $1, R8, piece49
+piece49:
+	TBZ $1, R8, piece50
 	SUB $8, R4, R4
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
-piece49:
+piece50:
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TBZ $0, R8, piece50
+	TBZ $0, R8, piece51
 	SUB $2, R3, R3
 	VLD1 (R3), V10.H[0]
 
-piece50:
-	TBZ $1, R8, piece51
+piece51:
+	TBZ $1, R8, piece52
 	SUB $4, R3, R3
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.S[0]
 
-piece51:
+piece52:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TBZ $0, R8, piece52
+	TBZ $0, R8, piece53
 	SUB $2, R3, R3
 	ADD R7, R3, R4
 	VLD1 (R4), V10.H[0]
 
-piece52:
-	TBZ $1, R8, piece53
+piece53:
+	TBZ $1, R8, piece54
 	SUB $4, R3, R3
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R7, R3, R3
 	VLD1 (R3), V10.S[0]
 
-piece53:
+piece54:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TBZ $0, R8, piece54
+	TBZ $0, R8, piece55
 	SUB $2, R3, R3
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.H[0]
 
-piece54:
-	TBZ $1, R8, piece55
+piece55:
+	TBZ $1, R8, piece56
 	SUB $4, R3, R3
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.S[0]
 
-piece55:
+piece56:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R5
-	TBZ $0, R8, piece56
+	TBZ $0, R8, piece57
 	SUB $2, R5, R5
 	ADD R6, R5, R3
 	VLD1 (R3), V10.H[0]
 
-piece56:
-	TBZ $1, R8, piece57
+piece57:
+	TBZ $1, R8, piece58
 	SUB $4, R5, R5
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R6, R5, R6
 	VLD1 (R6), V10.S[0]
 
-piece57:
+piece58:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	VFMLA V10.S4, V8.S4, V3.S4
 	VFMLA V10.S4, V9.S4, V7.S4
 
-endif45:
+endif46:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -14581,17 +16160,17 @@ endif45:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop41
+	BLT loop42
 
-endif42:
+endif43:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif59
+	BGE endif60
 	PCALIGN $16
 
-loop58:
+loop59:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
@@ -14605,10 +16184,10 @@ loop58:
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	CMP $4, R6
-	BLT endif61
+	BLT endif62
 	PCALIGN $16
 
-loop60:
+loop61:
 	FMOVQ 0(R4), F2
 	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
@@ -14620,57 +16199,57 @@ loop60:
 	ADD $8, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop60
+	BGE loop61
 
-endif61:
+endif62:
 	CMP $0, R6
-	BLE endif62
+	BLE endif63
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TBZ $0, R6, piece63
+	TBZ $0, R6, piece64
 	SUB $4, R7, R7
 	VLD1 (R7), V2.S[0]
 
-piece63:
-	TBZ $1, R6, piece64
+piece64:
+	TBZ $1, R6, piece65
 	SUB $8, R7, R7
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
-piece64:
+piece65:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TBZ $0, R6, piece65
+	TBZ $0, R6, piece66
 	SUB $4, R4, R4
 	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
-piece65:
-	TBZ $1, R6, piece66
+piece66:
+	TBZ $1, R6, piece67
 	SUB $8, R4, R4
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
-piece66:
+piece67:
 	VMOVI $0, V4.B16
 	ADD R6<<1, R5, R5
-	TBZ $0, R6, piece67
+	TBZ $0, R6, piece68
 	SUB $2, R5, R5
 	VLD1 (R5), V4.H[0]
 
-piece67:
-	TBZ $1, R6, piece68
+piece68:
+	TBZ $1, R6, piece69
 	SUB $4, R5, R5
 	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.S[0]
 
-piece68:
+piece69:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	VFMLA V4.S4, V2.S4, V0.S4
 	VFMLA V4.S4, V3.S4, V1.S4
 
-endif62:
+endif63:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -14695,31 +16274,31 @@ endif62:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop58
+	BLT loop59
 
-endif59:
+endif60:
 	ADD $2, R1, R1
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop39
+	BLE loop40
 
-endif40:
+endif41:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif70
+	BGT endif71
 	PCALIGN $16
 
-loop69:
+loop70:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif72
+	BGE endif73
 	PCALIGN $16
 
-loop71:
+loop72:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14740,10 +16319,10 @@ loop71:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif74
+	BLT endif75
 	PCALIGN $16
 
-loop73:
+loop74:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
@@ -14764,92 +16343,92 @@ loop73:
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop73
+	BGE loop74
 
-endif74:
+endif75:
 	CMP $0, R7
-	BLE endif75
+	BLE endif76
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece76
+	TBZ $0, R7, piece77
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
-piece76:
-	TBZ $1, R7, piece77
+piece77:
+	TBZ $1, R7, piece78
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
-piece77:
+piece78:
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TBZ $0, R7, piece78
+	TBZ $0, R7, piece79
 	SUB $2, R4, R4
 	VLD1 (R4), V5.H[0]
 
-piece78:
-	TBZ $1, R7, piece79
+piece79:
+	TBZ $1, R7, piece80
 	SUB $4, R4, R4
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
-piece79:
+piece80:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TBZ $0, R7, piece80
+	TBZ $0, R7, piece81
 	SUB $2, R4, R4
 	ADD R6, R4, R8
 	VLD1 (R8), V5.H[0]
 
-piece80:
-	TBZ $1, R7, piece81
+piece81:
+	TBZ $1, R7, piece82
 	SUB $4, R4, R4
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R6, R4, R4
 	VLD1 (R4), V5.S[0]
 
-piece81:
+piece82:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TBZ $0, R7, piece82
+	TBZ $0, R7, piece83
 	SUB $2, R4, R4
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.H[0]
 
-piece82:
-	TBZ $1, R7, piece83
+piece83:
+	TBZ $1, R7, piece84
 	SUB $4, R4, R4
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.S[0]
 
-piece83:
+piece84:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R5
-	TBZ $0, R7, piece84
+	TBZ $0, R7, piece85
 	SUB $2, R5, R5
 	ADD R3, R5, R4
 	VLD1 (R4), V5.H[0]
 
-piece84:
-	TBZ $1, R7, piece85
+piece85:
+	TBZ $1, R7, piece86
 	SUB $4, R5, R5
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R3, R5, R3
 	VLD1 (R3), V5.S[0]
 
-piece85:
+piece86:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	VFMLA V5.S4, V4.S4, V3.S4
 
-endif75:
+endif76:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -14884,17 +16463,17 @@ endif75:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop71
+	BLT loop72
 
-endif72:
+endif73:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif87
+	BGE endif88
 	PCALIGN $16
 
-loop86:
+loop87:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -14909,10 +16488,10 @@ loop86:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $16, R3
-	BLT endif89
+	BLT endif90
 	PCALIGN $16
 
-loop88:
+loop89:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
@@ -14933,17 +16512,17 @@ loop88:
 	ADD $32, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop88
+	BGE loop89
 
-endif89:
+endif90:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	CMP $4, R3
-	BLT endif91
+	BLT endif92
 	PCALIGN $16
 
-loop90:
+loop91:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -14952,41 +16531,41 @@ loop90:
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop90
+	BGE loop91
 
-endif91:
+endif92:
 	CMP $0, R3
-	BLE endif92
+	BLE endif93
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TBZ $0, R3, piece93
+	TBZ $0, R3, piece94
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
-piece93:
-	TBZ $1, R3, piece94
+piece94:
+	TBZ $1, R3, piece95
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
-piece94:
+piece95:
 	VMOVI $0, V2.B16
 	ADD R3<<1, R5, R5
-	TBZ $0, R3, piece95
+	TBZ $0, R3, piece96
 	SUB $2, R5, R5
 	VLD1 (R5), V2.H[0]
 
-piece95:
-	TBZ $1, R3, piece96
+piece96:
+	TBZ $1, R3, piece97
 	SUB $4, R5, R5
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.S[0]
 
-piece96:
+piece97:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	VFMLA V2.S4, V1.S4, V0.S4
 
-endif92:
+endif93:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -15003,37 +16582,71 @@ endif92:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop86
+	BLT loop87
 
-endif87:
+endif88:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop69
+	BLE loop70
 
-endif70:
+endif71:
+	MOVD 72(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 72(R0)
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BLT endif98
+	MOVD 24(R0), R1
+	CBZ R1, endif99
+	MOVD 80(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif99:
+	MOVD 32(R0), R1
+	CBZ R1, endif100
+	MOVD 88(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 32(R0)
+
+endif100:
+	MOVD 40(R0), R1
+	CBZ R1, endif101
+	MOVD 96(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 40(R0)
+
+endif101:
+
+endif98:
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BGE loop1
 	RET
 
 // func dotBFloat16NEON(a *DotArgs)
 TEXT ·dotBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+
+loop1:
 	MOVD $0, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif4
+	BGE endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15069,10 +16682,10 @@ loop3:
 	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F16
 	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
@@ -15115,82 +16728,82 @@ loop5:
 	ADD $8, R5, R5
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $0, R9
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece8
+	TBZ $0, R9, piece9
 	SUB $4, R10, R10
 	VLD1 (R10), V16.S[0]
 
-piece8:
-	TBZ $1, R9, piece9
+piece9:
+	TBZ $1, R9, piece10
 	SUB $8, R10, R10
 	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
-piece9:
+piece10:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece10
+	TBZ $0, R9, piece11
 	SUB $4, R10, R10
 	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
-piece10:
-	TBZ $1, R9, piece11
+piece11:
+	TBZ $1, R9, piece12
 	SUB $8, R10, R10
 	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece12
+	TBZ $0, R9, piece13
 	SUB $4, R10, R10
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
-piece12:
-	TBZ $1, R9, piece13
+piece13:
+	TBZ $1, R9, piece14
 	SUB $8, R10, R10
 	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TBZ $0, R9, piece14
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
-piece14:
-	TBZ $1, R9, piece15
+piece15:
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
 	VEXT $8, V19.B16, V19.B16, V19.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
-piece15:
+piece16:
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TBZ $0, R9, piece16
+	TBZ $0, R9, piece17
 	SUB $2, R3, R3
 	VLD1 (R3), V20.H[0]
 
-piece16:
-	TBZ $1, R9, piece17
+piece17:
+	TBZ $1, R9, piece18
 	SUB $4, R3, R3
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.S[0]
 
-piece17:
+piece18:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	VSHL $16, V20.S4, V20.S4
 	VFMLA V20.S4, V16.S4, V0.S4
@@ -15199,19 +16812,19 @@ piece17:
 	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TBZ $0, R9, piece18
+	TBZ $0, R9, piece19
 	SUB $2, R3, R3
 	ADD R8, R3, R4
 	VLD1 (R4), V20.H[0]
 
-piece18:
-	TBZ $1, R9, piece19
+piece19:
+	TBZ $1, R9, piece20
 	SUB $4, R3, R3
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R8, R3, R3
 	VLD1 (R3), V20.S[0]
 
-piece19:
+piece20:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	VSHL $16, V20.S4, V20.S4
 	VFMLA V20.S4, V16.S4, V1.S4
@@ -15220,19 +16833,19 @@ piece19:
 	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R3
-	TBZ $0, R9, piece20
+	TBZ $0, R9, piece21
 	SUB $2, R3, R3
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.H[0]
 
-piece20:
-	TBZ $1, R9, piece21
+piece21:
+	TBZ $1, R9, piece22
 	SUB $4, R3, R3
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.S[0]
 
-piece21:
+piece22:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	VSHL $16, V20.S4, V20.S4
 	VFMLA V20.S4, V16.S4, V2.S4
@@ -15241,19 +16854,19 @@ piece21:
 	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<1, R5, R5
-	TBZ $0, R9, piece22
+	TBZ $0, R9, piece23
 	SUB $2, R5, R5
 	ADD R7, R5, R3
 	VLD1 (R3), V20.H[0]
 
-piece22:
-	TBZ $1, R9, piece23
+piece23:
+	TBZ $1, R9, piece24
 	SUB $4, R5, R5
 	VEXT $12, V20.B16, V20.B16, V20.B16
 	ADD R7, R5, R7
 	VLD1 (R7), V20.S[0]
 
-piece23:
+piece24:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	VSHL $16, V20.S4, V20.S4
 	VFMLA V20.S4, V16.S4, V3.S4
@@ -15261,7 +16874,7 @@ piece23:
 	VFMLA V20.S4, V18.S4, V11.S4
 	VFMLA V20.S4, V19.S4, V15.S4
 
-endif7:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -15356,17 +16969,17 @@ endif7:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop3
+	BLT loop4
 
-endif4:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif25
+	BGE endif26
 	PCALIGN $16
 
-loop24:
+loop25:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15384,10 +16997,10 @@ loop24:
 	MUL R6, R3, R6
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif27
+	BLT endif28
 	PCALIGN $16
 
-loop26:
+loop27:
 	FMOVQ 0(R4), F4
 	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
@@ -15406,82 +17019,82 @@ loop26:
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop26
+	BGE loop27
 
-endif27:
+endif28:
 	CMP $0, R7
-	BLE endif28
+	BLE endif29
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece29
+	TBZ $0, R7, piece30
 	SUB $4, R8, R8
 	VLD1 (R8), V4.S[0]
 
-piece29:
-	TBZ $1, R7, piece30
+piece30:
+	TBZ $1, R7, piece31
 	SUB $8, R8, R8
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
-piece30:
+piece31:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece31
+	TBZ $0, R7, piece32
 	SUB $4, R8, R8
 	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
-piece31:
-	TBZ $1, R7, piece32
+piece32:
+	TBZ $1, R7, piece33
 	SUB $8, R8, R8
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece32:
+piece33:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece33
+	TBZ $0, R7, piece34
 	SUB $4, R8, R8
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
-piece33:
-	TBZ $1, R7, piece34
+piece34:
+	TBZ $1, R7, piece35
 	SUB $8, R8, R8
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
-piece34:
+piece35:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece35
+	TBZ $0, R7, piece36
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
-piece35:
-	TBZ $1, R7, piece36
+piece36:
+	TBZ $1, R7, piece37
 	SUB $8, R4, R4
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
-piece36:
+piece37:
 	VMOVI $0, V8.B16
 	ADD R7<<1, R5, R5
-	TBZ $0, R7, piece37
+	TBZ $0, R7, piece38
 	SUB $2, R5, R5
 	VLD1 (R5), V8.H[0]
 
-piece37:
-	TBZ $1, R7, piece38
+piece38:
+	TBZ $1, R7, piece39
 	SUB $4, R5, R5
 	VEXT $12, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.S[0]
 
-piece38:
+piece39:
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	VSHL $16, V8.S4, V8.S4
 	VFMLA V8.S4, V4.S4, V0.S4
@@ -15489,7 +17102,7 @@ piece38:
 	VFMLA V8.S4, V6.S4, V2.S4
 	VFMLA V8.S4, V7.S4, V3.S4
 
-endif28:
+endif29:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -15530,31 +17143,31 @@ endif28:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop24
+	BLT loop25
 
-endif25:
+endif26:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif40
+	BGT endif41
 	PCALIGN $16
 
-loop39:
+loop40:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif42
+	BGE endif43
 	PCALIGN $16
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15580,10 +17193,10 @@ loop41:
 	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
-	BLT endif44
+	BLT endif45
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R4), F8
 	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
@@ -15614,115 +17227,115 @@ loop43:
 	ADD $8, R5, R5
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop43
+	BGE loop44
 
-endif44:
+endif45:
 	CMP $0, R8
-	BLE endif45
+	BLE endif46
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TBZ $0, R8, piece46
+	TBZ $0, R8, piece47
 	SUB $4, R9, R9
 	VLD1 (R9), V8.S[0]
 
-piece46:
-	TBZ $1, R8, piece47
+piece47:
+	TBZ $1, R8, piece48
 	SUB $8, R9, R9
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
-piece47:
+piece48:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TBZ $0, R8, piece48
+	TBZ $0, R8, piece49
 	SUB $4, R4, R4
 	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
-piece48:
-	TBZ $1, R8, piece49
+piece49:
+	TBZ $1, R8, piece50
 	SUB $8, R4, R4
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
-piece49:
+piece50:
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TBZ $0, R8, piece50
+	TBZ $0, R8, piece51
 	SUB $2, R3, R3
 	VLD1 (R3), V10.H[0]
 
-piece50:
-	TBZ $1, R8, piece51
+piece51:
+	TBZ $1, R8, piece52
 	SUB $4, R3, R3
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.S[0]
 
-piece51:
+piece52:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V0.S4
 	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TBZ $0, R8, piece52
+	TBZ $0, R8, piece53
 	SUB $2, R3, R3
 	ADD R7, R3, R4
 	VLD1 (R4), V10.H[0]
 
-piece52:
-	TBZ $1, R8, piece53
+piece53:
+	TBZ $1, R8, piece54
 	SUB $4, R3, R3
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R7, R3, R3
 	VLD1 (R3), V10.S[0]
 
-piece53:
+piece54:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V1.S4
 	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R3
-	TBZ $0, R8, piece54
+	TBZ $0, R8, piece55
 	SUB $2, R3, R3
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.H[0]
 
-piece54:
-	TBZ $1, R8, piece55
+piece55:
+	TBZ $1, R8, piece56
 	SUB $4, R3, R3
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.S[0]
 
-piece55:
+piece56:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V2.S4
 	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<1, R5, R5
-	TBZ $0, R8, piece56
+	TBZ $0, R8, piece57
 	SUB $2, R5, R5
 	ADD R6, R5, R3
 	VLD1 (R3), V10.H[0]
 
-piece56:
-	TBZ $1, R8, piece57
+piece57:
+	TBZ $1, R8, piece58
 	SUB $4, R5, R5
 	VEXT $12, V10.B16, V10.B16, V10.B16
 	ADD R6, R5, R6
 	VLD1 (R6), V10.S[0]
 
-piece57:
+piece58:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	VSHL $16, V10.S4, V10.S4
 	VFMLA V10.S4, V8.S4, V3.S4
 	VFMLA V10.S4, V9.S4, V7.S4
 
-endif45:
+endif46:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -15777,17 +17390,17 @@ endif45:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop41
+	BLT loop42
 
-endif42:
+endif43:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif59
+	BGE endif60
 	PCALIGN $16
 
-loop58:
+loop59:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
@@ -15801,10 +17414,10 @@ loop58:
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	CMP $4, R6
-	BLT endif61
+	BLT endif62
 	PCALIGN $16
 
-loop60:
+loop61:
 	FMOVQ 0(R4), F2
 	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
@@ -15817,58 +17430,58 @@ loop60:
 	ADD $8, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop60
+	BGE loop61
 
-endif61:
+endif62:
 	CMP $0, R6
-	BLE endif62
+	BLE endif63
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TBZ $0, R6, piece63
+	TBZ $0, R6, piece64
 	SUB $4, R7, R7
 	VLD1 (R7), V2.S[0]
 
-piece63:
-	TBZ $1, R6, piece64
+piece64:
+	TBZ $1, R6, piece65
 	SUB $8, R7, R7
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
-piece64:
+piece65:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TBZ $0, R6, piece65
+	TBZ $0, R6, piece66
 	SUB $4, R4, R4
 	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
-piece65:
-	TBZ $1, R6, piece66
+piece66:
+	TBZ $1, R6, piece67
 	SUB $8, R4, R4
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
-piece66:
+piece67:
 	VMOVI $0, V4.B16
 	ADD R6<<1, R5, R5
-	TBZ $0, R6, piece67
+	TBZ $0, R6, piece68
 	SUB $2, R5, R5
 	VLD1 (R5), V4.H[0]
 
-piece67:
-	TBZ $1, R6, piece68
+piece68:
+	TBZ $1, R6, piece69
 	SUB $4, R5, R5
 	VEXT $12, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.S[0]
 
-piece68:
+piece69:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	VSHL $16, V4.S4, V4.S4
 	VFMLA V4.S4, V2.S4, V0.S4
 	VFMLA V4.S4, V3.S4, V1.S4
 
-endif62:
+endif63:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -15893,31 +17506,31 @@ endif62:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop58
+	BLT loop59
 
-endif59:
+endif60:
 	ADD $2, R1, R1
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop39
+	BLE loop40
 
-endif40:
+endif41:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif70
+	BGT endif71
 	PCALIGN $16
 
-loop69:
+loop70:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif72
+	BGE endif73
 	PCALIGN $16
 
-loop71:
+loop72:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15938,10 +17551,10 @@ loop71:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif74
+	BLT endif75
 	PCALIGN $16
 
-loop73:
+loop74:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
@@ -15966,96 +17579,96 @@ loop73:
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop73
+	BGE loop74
 
-endif74:
+endif75:
 	CMP $0, R7
-	BLE endif75
+	BLE endif76
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece76
+	TBZ $0, R7, piece77
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
-piece76:
-	TBZ $1, R7, piece77
+piece77:
+	TBZ $1, R7, piece78
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
-piece77:
+piece78:
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TBZ $0, R7, piece78
+	TBZ $0, R7, piece79
 	SUB $2, R4, R4
 	VLD1 (R4), V5.H[0]
 
-piece78:
-	TBZ $1, R7, piece79
+piece79:
+	TBZ $1, R7, piece80
 	SUB $4, R4, R4
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.S[0]
 
-piece79:
+piece80:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TBZ $0, R7, piece80
+	TBZ $0, R7, piece81
 	SUB $2, R4, R4
 	ADD R6, R4, R8
 	VLD1 (R8), V5.H[0]
 
-piece80:
-	TBZ $1, R7, piece81
+piece81:
+	TBZ $1, R7, piece82
 	SUB $4, R4, R4
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R6, R4, R4
 	VLD1 (R4), V5.S[0]
 
-piece81:
+piece82:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R4
-	TBZ $0, R7, piece82
+	TBZ $0, R7, piece83
 	SUB $2, R4, R4
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.H[0]
 
-piece82:
-	TBZ $1, R7, piece83
+piece83:
+	TBZ $1, R7, piece84
 	SUB $4, R4, R4
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.S[0]
 
-piece83:
+piece84:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<1, R5, R5
-	TBZ $0, R7, piece84
+	TBZ $0, R7, piece85
 	SUB $2, R5, R5
 	ADD R3, R5, R4
 	VLD1 (R4), V5.H[0]
 
-piece84:
-	TBZ $1, R7, piece85
+piece85:
+	TBZ $1, R7, piece86
 	SUB $4, R5, R5
 	VEXT $12, V5.B16, V5.B16, V5.B16
 	ADD R3, R5, R3
 	VLD1 (R3), V5.S[0]
 
-piece85:
+piece86:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	VSHL $16, V5.S4, V5.S4
 	VFMLA V5.S4, V4.S4, V3.S4
 
-endif75:
+endif76:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -16090,17 +17703,17 @@ endif75:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop71
+	BLT loop72
 
-endif72:
+endif73:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif87
+	BGE endif88
 	PCALIGN $16
 
-loop86:
+loop87:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -16115,10 +17728,10 @@ loop86:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $16, R3
-	BLT endif89
+	BLT endif90
 	PCALIGN $16
 
-loop88:
+loop89:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
@@ -16143,17 +17756,17 @@ loop88:
 	ADD $32, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop88
+	BGE loop89
 
-endif89:
+endif90:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	CMP $4, R3
-	BLT endif91
+	BLT endif92
 	PCALIGN $16
 
-loop90:
+loop91:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -16163,42 +17776,42 @@ loop90:
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop90
+	BGE loop91
 
-endif91:
+endif92:
 	CMP $0, R3
-	BLE endif92
+	BLE endif93
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TBZ $0, R3, piece93
+	TBZ $0, R3, piece94
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
-piece93:
-	TBZ $1, R3, piece94
+piece94:
+	TBZ $1, R3, piece95
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
-piece94:
+piece95:
 	VMOVI $0, V2.B16
 	ADD R3<<1, R5, R5
-	TBZ $0, R3, piece95
+	TBZ $0, R3, piece96
 	SUB $2, R5, R5
 	VLD1 (R5), V2.H[0]
 
-piece95:
-	TBZ $1, R3, piece96
+piece96:
+	TBZ $1, R3, piece97
 	SUB $4, R5, R5
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.S[0]
 
-piece96:
+piece97:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	VSHL $16, V2.S4, V2.S4
 	VFMLA V2.S4, V1.S4, V0.S4
 
-endif92:
+endif93:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -16215,37 +17828,71 @@ endif92:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop86
+	BLT loop87
 
-endif87:
+endif88:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop69
+	BLE loop70
 
-endif70:
+endif71:
+	MOVD 72(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 72(R0)
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BLT endif98
+	MOVD 24(R0), R1
+	CBZ R1, endif99
+	MOVD 80(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif99:
+	MOVD 32(R0), R1
+	CBZ R1, endif100
+	MOVD 88(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 32(R0)
+
+endif100:
+	MOVD 40(R0), R1
+	CBZ R1, endif101
+	MOVD 96(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 40(R0)
+
+endif101:
+
+endif98:
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BGE loop1
 	RET
 
 // func dotInt32NEON(a *DotArgs)
 TEXT ·dotInt32NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+
+loop1:
 	MOVD $0, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif4
+	BGE endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16281,10 +17928,10 @@ loop3:
 	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F16
 	ADD R3, R4, R10
 	FMOVQ 0(R10), F17
@@ -16335,82 +17982,82 @@ loop5:
 	ADD $16, R5, R5
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $0, R9
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V16.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece8
+	TBZ $0, R9, piece9
 	SUB $4, R10, R10
 	VLD1 (R10), V16.S[0]
 
-piece8:
-	TBZ $1, R9, piece9
+piece9:
+	TBZ $1, R9, piece10
 	SUB $8, R10, R10
 	VEXT $8, V16.B16, V16.B16, V16.B16
 	VLD1 (R10), V16.D[0]
 
-piece9:
+piece10:
 	VMOVI $0, V17.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece10
+	TBZ $0, R9, piece11
 	SUB $4, R10, R10
 	ADD R3, R10, R11
 	VLD1 (R11), V17.S[0]
 
-piece10:
-	TBZ $1, R9, piece11
+piece11:
+	TBZ $1, R9, piece12
 	SUB $8, R10, R10
 	VEXT $8, V17.B16, V17.B16, V17.B16
 	ADD R3, R10, R10
 	VLD1 (R10), V17.D[0]
 
-piece11:
+piece12:
 	VMOVI $0, V18.B16
 	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece12
+	TBZ $0, R9, piece13
 	SUB $4, R10, R10
 	ADD R3<<1, R10, R11
 	VLD1 (R11), V18.S[0]
 
-piece12:
-	TBZ $1, R9, piece13
+piece13:
+	TBZ $1, R9, piece14
 	SUB $8, R10, R10
 	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD R3<<1, R10, R3
 	VLD1 (R3), V18.D[0]
 
-piece13:
+piece14:
 	VMOVI $0, V19.B16
 	ADD R9<<2, R4, R4
-	TBZ $0, R9, piece14
+	TBZ $0, R9, piece15
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V19.S[0]
 
-piece14:
-	TBZ $1, R9, piece15
+piece15:
+	TBZ $1, R9, piece16
 	SUB $8, R4, R4
 	VEXT $8, V19.B16, V19.B16, V19.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V19.D[0]
 
-piece15:
+piece16:
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece16
+	TBZ $0, R9, piece17
 	SUB $4, R3, R3
 	VLD1 (R3), V20.S[0]
 
-piece16:
-	TBZ $1, R9, piece17
+piece17:
+	TBZ $1, R9, piece18
 	SUB $8, R3, R3
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	VLD1 (R3), V20.D[0]
 
-piece17:
+piece18:
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V0.S4, V0.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -16421,19 +18068,19 @@ piece17:
 	VADD V20.S4, V12.S4, V12.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece18
+	TBZ $0, R9, piece19
 	SUB $4, R3, R3
 	ADD R8, R3, R4
 	VLD1 (R4), V20.S[0]
 
-piece18:
-	TBZ $1, R9, piece19
+piece19:
+	TBZ $1, R9, piece20
 	SUB $8, R3, R3
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R8, R3, R3
 	VLD1 (R3), V20.D[0]
 
-piece19:
+piece20:
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V1.S4, V1.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -16444,19 +18091,19 @@ piece19:
 	VADD V20.S4, V13.S4, V13.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece20
+	TBZ $0, R9, piece21
 	SUB $4, R3, R3
 	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.S[0]
 
-piece20:
-	TBZ $1, R9, piece21
+piece21:
+	TBZ $1, R9, piece22
 	SUB $8, R3, R3
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R8<<1, R3, R8
 	VLD1 (R8), V20.D[0]
 
-piece21:
+piece22:
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V2.S4, V2.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -16467,19 +18114,19 @@ piece21:
 	VADD V20.S4, V14.S4, V14.S4
 	VMOVI $0, V20.B16
 	ADD R9<<2, R5, R5
-	TBZ $0, R9, piece22
+	TBZ $0, R9, piece23
 	SUB $4, R5, R5
 	ADD R7, R5, R3
 	VLD1 (R3), V20.S[0]
 
-piece22:
-	TBZ $1, R9, piece23
+piece23:
+	TBZ $1, R9, piece24
 	SUB $8, R5, R5
 	VEXT $8, V20.B16, V20.B16, V20.B16
 	ADD R7, R5, R7
 	VLD1 (R7), V20.D[0]
 
-piece23:
+piece24:
 	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
 	VADD V16.S4, V3.S4, V3.S4
 	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
@@ -16489,7 +18136,7 @@ piece23:
 	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
 	VADD V19.S4, V15.S4, V15.S4
 
-endif7:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -16584,17 +18231,17 @@ endif7:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop3
+	BLT loop4
 
-endif4:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif25
+	BGE endif26
 	PCALIGN $16
 
-loop24:
+loop25:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16612,10 +18259,10 @@ loop24:
 	MUL R6, R3, R6
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif27
+	BLT endif28
 	PCALIGN $16
 
-loop26:
+loop27:
 	FMOVQ 0(R4), F4
 	ADD R3, R4, R8
 	FMOVQ 0(R8), F5
@@ -16636,82 +18283,82 @@ loop26:
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop26
+	BGE loop27
 
-endif27:
+endif28:
 	CMP $0, R7
-	BLE endif28
+	BLE endif29
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece29
+	TBZ $0, R7, piece30
 	SUB $4, R8, R8
 	VLD1 (R8), V4.S[0]
 
-piece29:
-	TBZ $1, R7, piece30
+piece30:
+	TBZ $1, R7, piece31
 	SUB $8, R8, R8
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R8), V4.D[0]
 
-piece30:
+piece31:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece31
+	TBZ $0, R7, piece32
 	SUB $4, R8, R8
 	ADD R3, R8, R9
 	VLD1 (R9), V5.S[0]
 
-piece31:
-	TBZ $1, R7, piece32
+piece32:
+	TBZ $1, R7, piece33
 	SUB $8, R8, R8
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece32:
+piece33:
 	VMOVI $0, V6.B16
 	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece33
+	TBZ $0, R7, piece34
 	SUB $4, R8, R8
 	ADD R3<<1, R8, R9
 	VLD1 (R9), V6.S[0]
 
-piece33:
-	TBZ $1, R7, piece34
+piece34:
+	TBZ $1, R7, piece35
 	SUB $8, R8, R8
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	ADD R3<<1, R8, R3
 	VLD1 (R3), V6.D[0]
 
-piece34:
+piece35:
 	VMOVI $0, V7.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece35
+	TBZ $0, R7, piece36
 	SUB $4, R4, R4
 	ADD R6, R4, R3
 	VLD1 (R3), V7.S[0]
 
-piece35:
-	TBZ $1, R7, piece36
+piece36:
+	TBZ $1, R7, piece37
 	SUB $8, R4, R4
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD R6, R4, R6
 	VLD1 (R6), V7.D[0]
 
-piece36:
+piece37:
 	VMOVI $0, V8.B16
 	ADD R7<<2, R5, R5
-	TBZ $0, R7, piece37
+	TBZ $0, R7, piece38
 	SUB $4, R5, R5
 	VLD1 (R5), V8.S[0]
 
-piece37:
-	TBZ $1, R7, piece38
+piece38:
+	TBZ $1, R7, piece39
 	SUB $8, R5, R5
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R5), V8.D[0]
 
-piece38:
+piece39:
 	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
 	VADD V4.S4, V0.S4, V0.S4
 	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
@@ -16721,7 +18368,7 @@ piece38:
 	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
 	VADD V7.S4, V3.S4, V3.S4
 
-endif28:
+endif29:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -16762,31 +18409,31 @@ endif28:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop24
+	BLT loop25
 
-endif25:
+endif26:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif40
+	BGT endif41
 	PCALIGN $16
 
-loop39:
+loop40:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif42
+	BGE endif43
 	PCALIGN $16
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16812,10 +18459,10 @@ loop41:
 	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
-	BLT endif44
+	BLT endif45
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R4), F8
 	ADD R3, R4, R9
 	FMOVQ 0(R9), F9
@@ -16846,115 +18493,115 @@ loop43:
 	ADD $16, R5, R5
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop43
+	BGE loop44
 
-endif44:
+endif45:
 	CMP $0, R8
-	BLE endif45
+	BLE endif46
 	VMOVI $0, V8.B16
 	ADD R8<<2, R4, R9
-	TBZ $0, R8, piece46
+	TBZ $0, R8, piece47
 	SUB $4, R9, R9
 	VLD1 (R9), V8.S[0]
 
-piece46:
-	TBZ $1, R8, piece47
+piece47:
+	TBZ $1, R8, piece48
 	SUB $8, R9, R9
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	VLD1 (R9), V8.D[0]
 
-piece47:
+piece48:
 	VMOVI $0, V9.B16
 	ADD R8<<2, R4, R4
-	TBZ $0, R8, piece48
+	TBZ $0, R8, piece49
 	SUB $4, R4, R4
 	ADD R3, R4, R9
 	VLD1 (R9), V9.S[0]
 
-piece48:
-	TBZ $1, R8, piece49
+piece49:
+	TBZ $1, R8, piece50
 	SUB $8, R4, R4
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V9.D[0]
 
-piece49:
+piece50:
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece50
+	TBZ $0, R8, piece51
 	SUB $4, R3, R3
 	VLD1 (R3), V10.S[0]
 
-piece50:
-	TBZ $1, R8, piece51
+piece51:
+	TBZ $1, R8, piece52
 	SUB $8, R3, R3
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	VLD1 (R3), V10.D[0]
 
-piece51:
+piece52:
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V0.S4, V0.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V4.S4, V4.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece52
+	TBZ $0, R8, piece53
 	SUB $4, R3, R3
 	ADD R7, R3, R4
 	VLD1 (R4), V10.S[0]
 
-piece52:
-	TBZ $1, R8, piece53
+piece53:
+	TBZ $1, R8, piece54
 	SUB $8, R3, R3
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R7, R3, R3
 	VLD1 (R3), V10.D[0]
 
-piece53:
+piece54:
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V1.S4, V1.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V5.S4, V5.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece54
+	TBZ $0, R8, piece55
 	SUB $4, R3, R3
 	ADD R7<<1, R3, R4
 	VLD1 (R4), V10.S[0]
 
-piece54:
-	TBZ $1, R8, piece55
+piece55:
+	TBZ $1, R8, piece56
 	SUB $8, R3, R3
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R7<<1, R3, R7
 	VLD1 (R7), V10.D[0]
 
-piece55:
+piece56:
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V2.S4, V2.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V6.S4, V6.S4
 	VMOVI $0, V10.B16
 	ADD R8<<2, R5, R5
-	TBZ $0, R8, piece56
+	TBZ $0, R8, piece57
 	SUB $4, R5, R5
 	ADD R6, R5, R3
 	VLD1 (R3), V10.S[0]
 
-piece56:
-	TBZ $1, R8, piece57
+piece57:
+	TBZ $1, R8, piece58
 	SUB $8, R5, R5
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD R6, R5, R6
 	VLD1 (R6), V10.D[0]
 
-piece57:
+piece58:
 	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
 	VADD V8.S4, V3.S4, V3.S4
 	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
 	VADD V9.S4, V7.S4, V7.S4
 
-endif45:
+endif46:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -17009,17 +18656,17 @@ endif45:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop41
+	BLT loop42
 
-endif42:
+endif43:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif59
+	BGE endif60
 	PCALIGN $16
 
-loop58:
+loop59:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
@@ -17033,10 +18680,10 @@ loop58:
 	MOVD 48(R0), R3
 	MOVD 16(R0), R6
 	CMP $4, R6
-	BLT endif61
+	BLT endif62
 	PCALIGN $16
 
-loop60:
+loop61:
 	FMOVQ 0(R4), F2
 	ADD R3, R4, R7
 	FMOVQ 0(R7), F3
@@ -17049,58 +18696,58 @@ loop60:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop60
+	BGE loop61
 
-endif61:
+endif62:
 	CMP $0, R6
-	BLE endif62
+	BLE endif63
 	VMOVI $0, V2.B16
 	ADD R6<<2, R4, R7
-	TBZ $0, R6, piece63
+	TBZ $0, R6, piece64
 	SUB $4, R7, R7
 	VLD1 (R7), V2.S[0]
 
-piece63:
-	TBZ $1, R6, piece64
+piece64:
+	TBZ $1, R6, piece65
 	SUB $8, R7, R7
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R7), V2.D[0]
 
-piece64:
+piece65:
 	VMOVI $0, V3.B16
 	ADD R6<<2, R4, R4
-	TBZ $0, R6, piece65
+	TBZ $0, R6, piece66
 	SUB $4, R4, R4
 	ADD R3, R4, R7
 	VLD1 (R7), V3.S[0]
 
-piece65:
-	TBZ $1, R6, piece66
+piece66:
+	TBZ $1, R6, piece67
 	SUB $8, R4, R4
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD R3, R4, R3
 	VLD1 (R3), V3.D[0]
 
-piece66:
+piece67:
 	VMOVI $0, V4.B16
 	ADD R6<<2, R5, R5
-	TBZ $0, R6, piece67
+	TBZ $0, R6, piece68
 	SUB $4, R5, R5
 	VLD1 (R5), V4.S[0]
 
-piece67:
-	TBZ $1, R6, piece68
+piece68:
+	TBZ $1, R6, piece69
 	SUB $8, R5, R5
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R5), V4.D[0]
 
-piece68:
+piece69:
 	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
 	VADD V2.S4, V0.S4, V0.S4
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
 	VADD V3.S4, V1.S4, V1.S4
 
-endif62:
+endif63:
 	MOVD 64(R0), R3
 	MUL R1, R3, R4
 	LSL $2, R2, R5
@@ -17125,31 +18772,31 @@ endif62:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop58
+	BLT loop59
 
-endif59:
+endif60:
 	ADD $2, R1, R1
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop39
+	BLE loop40
 
-endif40:
+endif41:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif70
+	BGT endif71
 	PCALIGN $16
 
-loop69:
+loop70:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BGE endif72
+	BGE endif73
 	PCALIGN $16
 
-loop71:
+loop72:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17170,10 +18817,10 @@ loop71:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif74
+	BLT endif75
 	PCALIGN $16
 
-loop73:
+loop74:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
@@ -17194,92 +18841,92 @@ loop73:
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop73
+	BGE loop74
 
-endif74:
+endif75:
 	CMP $0, R7
-	BLE endif75
+	BLE endif76
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece76
+	TBZ $0, R7, piece77
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
-piece76:
-	TBZ $1, R7, piece77
+piece77:
+	TBZ $1, R7, piece78
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
-piece77:
+piece78:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece78
+	TBZ $0, R7, piece79
 	SUB $4, R4, R4
 	VLD1 (R4), V5.S[0]
 
-piece78:
-	TBZ $1, R7, piece79
+piece79:
+	TBZ $1, R7, piece80
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
-piece79:
+piece80:
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece80
+	TBZ $0, R7, piece81
 	SUB $4, R4, R4
 	ADD R6, R4, R8
 	VLD1 (R8), V5.S[0]
 
-piece80:
-	TBZ $1, R7, piece81
+piece81:
+	TBZ $1, R7, piece82
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
-piece81:
+piece82:
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece82
+	TBZ $0, R7, piece83
 	SUB $4, R4, R4
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.S[0]
 
-piece82:
-	TBZ $1, R7, piece83
+piece83:
+	TBZ $1, R7, piece84
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
-piece83:
+piece84:
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R5
-	TBZ $0, R7, piece84
+	TBZ $0, R7, piece85
 	SUB $4, R5, R5
 	ADD R3, R5, R4
 	VLD1 (R4), V5.S[0]
 
-piece84:
-	TBZ $1, R7, piece85
+piece85:
+	TBZ $1, R7, piece86
 	SUB $8, R5, R5
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
-piece85:
+piece86:
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
 
-endif75:
+endif76:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -17314,17 +18961,17 @@ endif75:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop71
+	BLT loop72
 
-endif72:
+endif73:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif87
+	BGE endif88
 	PCALIGN $16
 
-loop86:
+loop87:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -17339,10 +18986,10 @@ loop86:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $16, R3
-	BLT endif89
+	BLT endif90
 	PCALIGN $16
 
-loop88:
+loop89:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
@@ -17363,17 +19010,17 @@ loop88:
 	ADD $64, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop88
+	BGE loop89
 
-endif89:
+endif90:
 	VADD V1.S4, V0.S4, V0.S4
 	VADD V3.S4, V2.S4, V2.S4
 	VADD V2.S4, V0.S4, V0.S4
 	CMP $4, R3
-	BLT endif91
+	BLT endif92
 	PCALIGN $16
 
-loop90:
+loop91:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
@@ -17382,41 +19029,41 @@ loop90:
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop90
+	BGE loop91
 
-endif91:
+endif92:
 	CMP $0, R3
-	BLE endif92
+	BLE endif93
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TBZ $0, R3, piece93
+	TBZ $0, R3, piece94
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
-piece93:
-	TBZ $1, R3, piece94
+piece94:
+	TBZ $1, R3, piece95
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
-piece94:
+piece95:
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TBZ $0, R3, piece95
+	TBZ $0, R3, piece96
 	SUB $4, R5, R5
 	VLD1 (R5), V2.S[0]
 
-piece95:
-	TBZ $1, R3, piece96
+piece96:
+	TBZ $1, R3, piece97
 	SUB $8, R5, R5
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
-piece96:
+piece97:
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
 	VADD V1.S4, V0.S4, V0.S4
 
-endif92:
+endif93:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -17433,14 +19080,2563 @@ endif92:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop86
+	BLT loop87
 
-endif87:
+endif88:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop69
+	BLE loop70
+
+endif71:
+	MOVD 72(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 72(R0)
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BLT endif98
+	MOVD 24(R0), R1
+	CBZ R1, endif99
+	MOVD 80(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
+
+endif99:
+	MOVD 32(R0), R1
+	CBZ R1, endif100
+	MOVD 88(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 32(R0)
+
+endif100:
+	MOVD 40(R0), R1
+	CBZ R1, endif101
+	MOVD 96(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 40(R0)
+
+endif101:
+
+endif98:
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BGE loop1
+	RET
+
+// func dotInt64NEON(a *DotArgs)
+TEXT ·dotInt64NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+
+loop1:
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif5
+	PCALIGN $16
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	ASR $2, R8, R8
+	MUL R8, R7, R8
+	MOVD $3, R7
+	MUL R7, R8, R7
+	MOVD 16(R0), R9
+	CMP $2, R9
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R4), F16
+	ADD R3, R4, R10
+	FMOVQ 0(R10), F17
+	ADD R3<<1, R4, R10
+	FMOVQ 0(R10), F18
+	ADD R6, R4, R10
+	FMOVQ 0(R10), F19
+	FMOVQ 0(R5), F20
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V0.D2, V0.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V4.D2, V4.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V8.D2, V8.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V12.D2, V12.D2
+	ADD R8, R5, R10
+	FMOVQ 0(R10), F20
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V1.D2, V1.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V5.D2, V5.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V9.D2, V9.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V13.D2, V13.D2
+	ADD R8<<1, R5, R10
+	FMOVQ 0(R10), F20
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V2.D2, V2.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V6.D2, V6.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V10.D2, V10.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V14.D2, V14.D2
+	ADD R7, R5, R10
+	FMOVQ 0(R10), F20
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea12a95 // xtn v21.2s, v20.2d
+	WORD $0x2eb5c210 // umull v16.2d, v16.2s, v21.2s
+	VADD V16.D2, V22.D2, V22.D2
+	VADD V22.D2, V3.D2, V3.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e30 // mul v16.4s, v17.4s, v16.4s
+	VUSHR $32, V16.D2, V21.D2
+	VADD V16.D2, V21.D2, V21.D2
+	VSHL $32, V21.D2, V21.D2
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
+	VADD V17.D2, V21.D2, V21.D2
+	VADD V21.D2, V7.D2, V7.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e50 // mul v16.4s, v18.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c252 // umull v18.2d, v18.2s, v16.2s
+	VADD V18.D2, V17.D2, V17.D2
+	VADD V17.D2, V11.D2, V11.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e70 // mul v16.4s, v19.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c273 // umull v19.2d, v19.2s, v20.2s
+	VADD V19.D2, V17.D2, V17.D2
+	VADD V17.D2, V15.D2, V15.D2
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R9, R9
+	CMP $2, R9
+	BGE loop6
+
+endif7:
+	CMP $0, R9
+	BLE endif8
+	VMOVI $0, V16.B16
+	ADD R9<<3, R4, R10
+	TBZ $0, R9, piece9
+	SUB $8, R10, R10
+	VLD1 (R10), V16.D[0]
+
+piece9:
+	VMOVI $0, V17.B16
+	ADD R9<<3, R4, R10
+	TBZ $0, R9, piece10
+	SUB $8, R10, R10
+	ADD R3, R10, R10
+	VLD1 (R10), V17.D[0]
+
+piece10:
+	VMOVI $0, V18.B16
+	ADD R9<<3, R4, R10
+	TBZ $0, R9, piece11
+	SUB $8, R10, R10
+	ADD R3<<1, R10, R3
+	VLD1 (R3), V18.D[0]
+
+piece11:
+	VMOVI $0, V19.B16
+	ADD R9<<3, R4, R4
+	TBZ $0, R9, piece12
+	SUB $8, R4, R4
+	ADD R6, R4, R6
+	VLD1 (R6), V19.D[0]
+
+piece12:
+	VMOVI $0, V20.B16
+	ADD R9<<3, R5, R3
+	TBZ $0, R9, piece13
+	SUB $8, R3, R3
+	VLD1 (R3), V20.D[0]
+
+piece13:
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V0.D2, V0.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V4.D2, V4.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V8.D2, V8.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V12.D2, V12.D2
+	VMOVI $0, V20.B16
+	ADD R9<<3, R5, R3
+	TBZ $0, R9, piece14
+	SUB $8, R3, R3
+	ADD R8, R3, R3
+	VLD1 (R3), V20.D[0]
+
+piece14:
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V1.D2, V1.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V5.D2, V5.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V9.D2, V9.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V13.D2, V13.D2
+	VMOVI $0, V20.B16
+	ADD R9<<3, R5, R3
+	TBZ $0, R9, piece15
+	SUB $8, R3, R3
+	ADD R8<<1, R3, R8
+	VLD1 (R8), V20.D[0]
+
+piece15:
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V2.D2, V2.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V6.D2, V6.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
+	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V10.D2, V10.D2
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
+	VADD V21.D2, V22.D2, V22.D2
+	VADD V22.D2, V14.D2, V14.D2
+	VMOVI $0, V20.B16
+	ADD R9<<3, R5, R5
+	TBZ $0, R9, piece16
+	SUB $8, R5, R5
+	ADD R7, R5, R7
+	VLD1 (R7), V20.D[0]
+
+piece16:
+	VREV64 V20.S4, V21.S4
+	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
+	VUSHR $32, V21.D2, V22.D2
+	VADD V21.D2, V22.D2, V22.D2
+	VSHL $32, V22.D2, V22.D2
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea12a95 // xtn v21.2s, v20.2d
+	WORD $0x2eb5c210 // umull v16.2d, v16.2s, v21.2s
+	VADD V16.D2, V22.D2, V22.D2
+	VADD V22.D2, V3.D2, V3.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e30 // mul v16.4s, v17.4s, v16.4s
+	VUSHR $32, V16.D2, V21.D2
+	VADD V16.D2, V21.D2, V21.D2
+	VSHL $32, V21.D2, V21.D2
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
+	VADD V17.D2, V21.D2, V21.D2
+	VADD V21.D2, V7.D2, V7.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e50 // mul v16.4s, v18.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
+	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
+	WORD $0x2eb0c252 // umull v18.2d, v18.2s, v16.2s
+	VADD V18.D2, V17.D2, V17.D2
+	VADD V17.D2, V11.D2, V11.D2
+	VREV64 V20.S4, V16.S4
+	WORD $0x4eb09e70 // mul v16.4s, v19.4s, v16.4s
+	VUSHR $32, V16.D2, V17.D2
+	VADD V16.D2, V17.D2, V17.D2
+	VSHL $32, V17.D2, V17.D2
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x2eb4c273 // umull v19.2d, v19.2s, v20.2s
+	VADD V19.D2, V17.D2, V17.D2
+	VADD V17.D2, V15.D2, V15.D2
+
+endif8:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $3, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
+	VZIP1 V1.D2, V0.D2, V16.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
+	VADD V0.D2, V16.D2, V16.D2
+	VEXT $8, V16.B16, V16.B16, V0.B16
+	VZIP1 V3.D2, V2.D2, V1.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
+	VADD V2.D2, V1.D2, V1.D2
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	FMOVD F16, 0(R4)
+	ADD R5, R4, R7
+	FMOVD F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R6, R4, R7
+	FMOVD F2, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V5.D2, V4.D2, V0.D2
+	VZIP2 V5.D2, V4.D2, V4.D2
+	VADD V4.D2, V0.D2, V0.D2
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VZIP1 V7.D2, V6.D2, V2.D2
+	VZIP2 V7.D2, V6.D2, V6.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	FMOVD F0, 0(R4)
+	ADD R5, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F2, 0(R7)
+	ADD R6, R4, R7
+	FMOVD F3, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V9.D2, V8.D2, V0.D2
+	VZIP2 V9.D2, V8.D2, V8.D2
+	VADD V8.D2, V0.D2, V0.D2
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VZIP1 V11.D2, V10.D2, V2.D2
+	VZIP2 V11.D2, V10.D2, V10.D2
+	VADD V10.D2, V2.D2, V2.D2
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	FMOVD F0, 0(R4)
+	ADD R5, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F2, 0(R7)
+	ADD R6, R4, R7
+	FMOVD F3, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V13.D2, V12.D2, V0.D2
+	VZIP2 V13.D2, V12.D2, V12.D2
+	VADD V12.D2, V0.D2, V0.D2
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VZIP1 V15.D2, V14.D2, V2.D2
+	VZIP2 V15.D2, V14.D2, V14.D2
+	VADD V14.D2, V2.D2, V2.D2
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	FMOVD F0, 0(R4)
+	ADD R5, R4, R3
+	FMOVD F1, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVD F2, 0(R5)
+	ADD R6, R4, R6
+	FMOVD F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop4
+
+endif5:
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif18
+	PCALIGN $16
+
+loop17:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 16(R0), R7
+	CMP $2, R7
+	BLT endif20
+	PCALIGN $16
+
+loop19:
+	FMOVQ 0(R4), F4
+	ADD R3, R4, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R4, R8
+	FMOVQ 0(R8), F6
+	ADD R6, R4, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 0(R5), F8
+	VREV64 V8.S4, V9.S4
+	WORD $0x4ea99c89 // mul v9.4s, v4.4s, v9.4s
+	VUSHR $32, V9.D2, V10.D2
+	VADD V9.D2, V10.D2, V10.D2
+	VSHL $32, V10.D2, V10.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea12909 // xtn v9.2s, v8.2d
+	WORD $0x2ea9c084 // umull v4.2d, v4.2s, v9.2s
+	VADD V4.D2, V10.D2, V10.D2
+	VADD V10.D2, V0.D2, V0.D2
+	VREV64 V8.S4, V4.S4
+	WORD $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
+	VUSHR $32, V4.D2, V9.D2
+	VADD V4.D2, V9.D2, V9.D2
+	VSHL $32, V9.D2, V9.D2
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x0ea12904 // xtn v4.2s, v8.2d
+	WORD $0x2ea4c0a5 // umull v5.2d, v5.2s, v4.2s
+	VADD V5.D2, V9.D2, V9.D2
+	VADD V9.D2, V1.D2, V1.D2
+	VREV64 V8.S4, V4.S4
+	WORD $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
+	VUSHR $32, V4.D2, V5.D2
+	VADD V4.D2, V5.D2, V5.D2
+	VSHL $32, V5.D2, V5.D2
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea12904 // xtn v4.2s, v8.2d
+	WORD $0x2ea4c0c6 // umull v6.2d, v6.2s, v4.2s
+	VADD V6.D2, V5.D2, V5.D2
+	VADD V5.D2, V2.D2, V2.D2
+	VREV64 V8.S4, V4.S4
+	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
+	VUSHR $32, V4.D2, V5.D2
+	VADD V4.D2, V5.D2, V5.D2
+	VSHL $32, V5.D2, V5.D2
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea8c0e7 // umull v7.2d, v7.2s, v8.2s
+	VADD V7.D2, V5.D2, V5.D2
+	VADD V5.D2, V3.D2, V3.D2
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop19
+
+endif20:
+	CMP $0, R7
+	BLE endif21
+	VMOVI $0, V4.B16
+	ADD R7<<3, R4, R8
+	TBZ $0, R7, piece22
+	SUB $8, R8, R8
+	VLD1 (R8), V4.D[0]
+
+piece22:
+	VMOVI $0, V5.B16
+	ADD R7<<3, R4, R8
+	TBZ $0, R7, piece23
+	SUB $8, R8, R8
+	ADD R3, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece23:
+	VMOVI $0, V6.B16
+	ADD R7<<3, R4, R8
+	TBZ $0, R7, piece24
+	SUB $8, R8, R8
+	ADD R3<<1, R8, R3
+	VLD1 (R3), V6.D[0]
+
+piece24:
+	VMOVI $0, V7.B16
+	ADD R7<<3, R4, R4
+	TBZ $0, R7, piece25
+	SUB $8, R4, R4
+	ADD R6, R4, R6
+	VLD1 (R6), V7.D[0]
+
+piece25:
+	VMOVI $0, V8.B16
+	ADD R7<<3, R5, R5
+	TBZ $0, R7, piece26
+	SUB $8, R5, R5
+	VLD1 (R5), V8.D[0]
+
+piece26:
+	VREV64 V8.S4, V9.S4
+	WORD $0x4ea99c89 // mul v9.4s, v4.4s, v9.4s
+	VUSHR $32, V9.D2, V10.D2
+	VADD V9.D2, V10.D2, V10.D2
+	VSHL $32, V10.D2, V10.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea12909 // xtn v9.2s, v8.2d
+	WORD $0x2ea9c084 // umull v4.2d, v4.2s, v9.2s
+	VADD V4.D2, V10.D2, V10.D2
+	VADD V10.D2, V0.D2, V0.D2
+	VREV64 V8.S4, V4.S4
+	WORD $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
+	VUSHR $32, V4.D2, V9.D2
+	VADD V4.D2, V9.D2, V9.D2
+	VSHL $32, V9.D2, V9.D2
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x0ea12904 // xtn v4.2s, v8.2d
+	WORD $0x2ea4c0a5 // umull v5.2d, v5.2s, v4.2s
+	VADD V5.D2, V9.D2, V9.D2
+	VADD V9.D2, V1.D2, V1.D2
+	VREV64 V8.S4, V4.S4
+	WORD $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
+	VUSHR $32, V4.D2, V5.D2
+	VADD V4.D2, V5.D2, V5.D2
+	VSHL $32, V5.D2, V5.D2
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea12904 // xtn v4.2s, v8.2d
+	WORD $0x2ea4c0c6 // umull v6.2d, v6.2s, v4.2s
+	VADD V6.D2, V5.D2, V5.D2
+	VADD V5.D2, V2.D2, V2.D2
+	VREV64 V8.S4, V4.S4
+	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
+	VUSHR $32, V4.D2, V5.D2
+	VADD V4.D2, V5.D2, V5.D2
+	VSHL $32, V5.D2, V5.D2
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea8c0e7 // umull v7.2d, v7.2s, v8.2s
+	VADD V7.D2, V5.D2, V5.D2
+	VADD V5.D2, V3.D2, V3.D2
+
+endif21:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	VZIP1 V0.D2, V0.D2, V4.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
+	VADD V0.D2, V4.D2, V4.D2
+	FMOVD F4, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V1.D2, V1.D2, V0.D2
+	VZIP2 V1.D2, V1.D2, V1.D2
+	VADD V1.D2, V0.D2, V0.D2
+	FMOVD F0, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V2.D2, V2.D2, V0.D2
+	VZIP2 V2.D2, V2.D2, V2.D2
+	VADD V2.D2, V0.D2, V0.D2
+	FMOVD F0, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V3.D2, V3.D2, V0.D2
+	VZIP2 V3.D2, V3.D2, V3.D2
+	VADD V3.D2, V0.D2, V0.D2
+	FMOVD F0, 0(R4)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop17
+
+endif18:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop2
+
+endif3:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif28
+	PCALIGN $16
+
+loop27:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif30
+	PCALIGN $16
+
+loop29:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 56(R0), R6
+	MOVD 8(R0), R7
+	ASR $2, R7, R7
+	MUL R7, R6, R7
+	MOVD $3, R6
+	MUL R6, R7, R6
+	MOVD 16(R0), R8
+	CMP $2, R8
+	BLT endif32
+	PCALIGN $16
+
+loop31:
+	FMOVQ 0(R4), F8
+	ADD R3, R4, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R5), F10
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V0.D2, V0.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V4.D2, V4.D2
+	ADD R7, R5, R9
+	FMOVQ 0(R9), F10
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V1.D2, V1.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V5.D2, V5.D2
+	ADD R7<<1, R5, R9
+	FMOVQ 0(R9), F10
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V2.D2, V2.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V6.D2, V6.D2
+	ADD R6, R5, R9
+	FMOVQ 0(R9), F10
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea1294b // xtn v11.2s, v10.2d
+	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
+	VADD V8.D2, V12.D2, V12.D2
+	VADD V12.D2, V3.D2, V3.D2
+	VREV64 V10.S4, V8.S4
+	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
+	VUSHR $32, V8.D2, V11.D2
+	VADD V8.D2, V11.D2, V11.D2
+	VSHL $32, V11.D2, V11.D2
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
+	VADD V9.D2, V11.D2, V11.D2
+	VADD V11.D2, V7.D2, V7.D2
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop31
+
+endif32:
+	CMP $0, R8
+	BLE endif33
+	VMOVI $0, V8.B16
+	ADD R8<<3, R4, R9
+	TBZ $0, R8, piece34
+	SUB $8, R9, R9
+	VLD1 (R9), V8.D[0]
+
+piece34:
+	VMOVI $0, V9.B16
+	ADD R8<<3, R4, R4
+	TBZ $0, R8, piece35
+	SUB $8, R4, R4
+	ADD R3, R4, R3
+	VLD1 (R3), V9.D[0]
+
+piece35:
+	VMOVI $0, V10.B16
+	ADD R8<<3, R5, R3
+	TBZ $0, R8, piece36
+	SUB $8, R3, R3
+	VLD1 (R3), V10.D[0]
+
+piece36:
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V0.D2, V0.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V4.D2, V4.D2
+	VMOVI $0, V10.B16
+	ADD R8<<3, R5, R3
+	TBZ $0, R8, piece37
+	SUB $8, R3, R3
+	ADD R7, R3, R3
+	VLD1 (R3), V10.D[0]
+
+piece37:
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V1.D2, V1.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V5.D2, V5.D2
+	VMOVI $0, V10.B16
+	ADD R8<<3, R5, R3
+	TBZ $0, R8, piece38
+	SUB $8, R3, R3
+	ADD R7<<1, R3, R7
+	VLD1 (R7), V10.D[0]
+
+piece38:
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1290b // xtn v11.2s, v8.2d
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V2.D2, V2.D2
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
+	VADD V11.D2, V12.D2, V12.D2
+	VADD V12.D2, V6.D2, V6.D2
+	VMOVI $0, V10.B16
+	ADD R8<<3, R5, R5
+	TBZ $0, R8, piece39
+	SUB $8, R5, R5
+	ADD R6, R5, R6
+	VLD1 (R6), V10.D[0]
+
+piece39:
+	VREV64 V10.S4, V11.S4
+	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
+	VUSHR $32, V11.D2, V12.D2
+	VADD V11.D2, V12.D2, V12.D2
+	VSHL $32, V12.D2, V12.D2
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea1294b // xtn v11.2s, v10.2d
+	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
+	VADD V8.D2, V12.D2, V12.D2
+	VADD V12.D2, V3.D2, V3.D2
+	VREV64 V10.S4, V8.S4
+	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
+	VUSHR $32, V8.D2, V11.D2
+	VADD V8.D2, V11.D2, V11.D2
+	VSHL $32, V11.D2, V11.D2
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
+	VADD V9.D2, V11.D2, V11.D2
+	VADD V11.D2, V7.D2, V7.D2
+
+endif33:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $3, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
+	VZIP1 V1.D2, V0.D2, V8.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
+	VADD V0.D2, V8.D2, V8.D2
+	VEXT $8, V8.B16, V8.B16, V0.B16
+	VZIP1 V3.D2, V2.D2, V1.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
+	VADD V2.D2, V1.D2, V1.D2
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	FMOVD F8, 0(R4)
+	ADD R5, R4, R7
+	FMOVD F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R6, R4, R7
+	FMOVD F2, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V5.D2, V4.D2, V0.D2
+	VZIP2 V5.D2, V4.D2, V4.D2
+	VADD V4.D2, V0.D2, V0.D2
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VZIP1 V7.D2, V6.D2, V2.D2
+	VZIP2 V7.D2, V6.D2, V6.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	FMOVD F0, 0(R4)
+	ADD R5, R4, R3
+	FMOVD F1, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVD F2, 0(R5)
+	ADD R6, R4, R6
+	FMOVD F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop29
+
+endif30:
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif41
+	PCALIGN $16
+
+loop40:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 16(R0), R6
+	CMP $2, R6
+	BLT endif43
+	PCALIGN $16
+
+loop42:
+	FMOVQ 0(R4), F2
+	ADD R3, R4, R7
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R5), F4
+	VREV64 V4.S4, V5.S4
+	WORD $0x4ea59c45 // mul v5.4s, v2.4s, v5.4s
+	VUSHR $32, V5.D2, V6.D2
+	VADD V5.D2, V6.D2, V6.D2
+	VSHL $32, V6.D2, V6.D2
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12885 // xtn v5.2s, v4.2d
+	WORD $0x2ea5c042 // umull v2.2d, v2.2s, v5.2s
+	VADD V2.D2, V6.D2, V6.D2
+	VADD V6.D2, V0.D2, V0.D2
+	VREV64 V4.S4, V2.S4
+	WORD $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
+	VUSHR $32, V2.D2, V5.D2
+	VADD V2.D2, V5.D2, V5.D2
+	VSHL $32, V5.D2, V5.D2
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x2ea4c063 // umull v3.2d, v3.2s, v4.2s
+	VADD V3.D2, V5.D2, V5.D2
+	VADD V5.D2, V1.D2, V1.D2
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop42
+
+endif43:
+	CMP $0, R6
+	BLE endif44
+	VMOVI $0, V2.B16
+	ADD R6<<3, R4, R7
+	TBZ $0, R6, piece45
+	SUB $8, R7, R7
+	VLD1 (R7), V2.D[0]
+
+piece45:
+	VMOVI $0, V3.B16
+	ADD R6<<3, R4, R4
+	TBZ $0, R6, piece46
+	SUB $8, R4, R4
+	ADD R3, R4, R3
+	VLD1 (R3), V3.D[0]
+
+piece46:
+	VMOVI $0, V4.B16
+	ADD R6<<3, R5, R5
+	TBZ $0, R6, piece47
+	SUB $8, R5, R5
+	VLD1 (R5), V4.D[0]
+
+piece47:
+	VREV64 V4.S4, V5.S4
+	WORD $0x4ea59c45 // mul v5.4s, v2.4s, v5.4s
+	VUSHR $32, V5.D2, V6.D2
+	VADD V5.D2, V6.D2, V6.D2
+	VSHL $32, V6.D2, V6.D2
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12885 // xtn v5.2s, v4.2d
+	WORD $0x2ea5c042 // umull v2.2d, v2.2s, v5.2s
+	VADD V2.D2, V6.D2, V6.D2
+	VADD V6.D2, V0.D2, V0.D2
+	VREV64 V4.S4, V2.S4
+	WORD $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
+	VUSHR $32, V2.D2, V5.D2
+	VADD V2.D2, V5.D2, V5.D2
+	VSHL $32, V5.D2, V5.D2
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x2ea4c063 // umull v3.2d, v3.2s, v4.2s
+	VADD V3.D2, V5.D2, V5.D2
+	VADD V5.D2, V1.D2, V1.D2
+
+endif44:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	VZIP1 V0.D2, V0.D2, V2.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
+	VADD V0.D2, V2.D2, V2.D2
+	FMOVD F2, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V1.D2, V1.D2, V0.D2
+	VZIP2 V1.D2, V1.D2, V1.D2
+	VADD V1.D2, V0.D2, V0.D2
+	FMOVD F0, 0(R4)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop40
+
+endif41:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop27
+
+endif28:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif49
+	PCALIGN $16
+
+loop48:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif51
+	PCALIGN $16
+
+loop50:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 56(R0), R3
+	MOVD 8(R0), R6
+	ASR $2, R6, R6
+	MUL R6, R3, R6
+	MOVD $3, R3
+	MUL R3, R6, R3
+	MOVD 16(R0), R7
+	CMP $2, R7
+	BLT endif53
+	PCALIGN $16
+
+loop52:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	ADD R6, R5, R8
+	FMOVQ 0(R8), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V1.D2, V1.D2
+	ADD R6<<1, R5, R8
+	FMOVQ 0(R8), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V2.D2, V2.D2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V3.D2, V3.D2
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop52
+
+endif53:
+	CMP $0, R7
+	BLE endif54
+	VMOVI $0, V4.B16
+	ADD R7<<3, R4, R4
+	TBZ $0, R7, piece55
+	SUB $8, R4, R4
+	VLD1 (R4), V4.D[0]
+
+piece55:
+	VMOVI $0, V5.B16
+	ADD R7<<3, R5, R4
+	TBZ $0, R7, piece56
+	SUB $8, R4, R4
+	VLD1 (R4), V5.D[0]
+
+piece56:
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	VMOVI $0, V5.B16
+	ADD R7<<3, R5, R4
+	TBZ $0, R7, piece57
+	SUB $8, R4, R4
+	ADD R6, R4, R4
+	VLD1 (R4), V5.D[0]
+
+piece57:
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V1.D2, V1.D2
+	VMOVI $0, V5.B16
+	ADD R7<<3, R5, R4
+	TBZ $0, R7, piece58
+	SUB $8, R4, R4
+	ADD R6<<1, R4, R6
+	VLD1 (R6), V5.D[0]
+
+piece58:
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12886 // xtn v6.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c0c6 // umull v6.2d, v6.2s, v5.2s
+	VADD V6.D2, V7.D2, V7.D2
+	VADD V7.D2, V2.D2, V2.D2
+	VMOVI $0, V5.B16
+	ADD R7<<3, R5, R5
+	TBZ $0, R7, piece59
+	SUB $8, R5, R5
+	ADD R3, R5, R3
+	VLD1 (R3), V5.D[0]
+
+piece59:
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V3.D2, V3.D2
+
+endif54:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $3, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	MOVD 8(R0), R4
+	ASR $2, R4, R4
+	LSL $3, R4, R4
+	MOVD $3, R5
+	MUL R5, R4, R5
+	VZIP1 V1.D2, V0.D2, V4.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
+	VADD V0.D2, V4.D2, V4.D2
+	VEXT $8, V4.B16, V4.B16, V0.B16
+	VZIP1 V3.D2, V2.D2, V1.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
+	VADD V2.D2, V1.D2, V1.D2
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	FMOVD F4, 0(R3)
+	ADD R4, R3, R6
+	FMOVD F0, 0(R6)
+	ADD R4<<1, R3, R4
+	FMOVD F1, 0(R4)
+	ADD R5, R3, R5
+	FMOVD F2, 0(R5)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop50
+
+endif51:
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif61
+	PCALIGN $16
+
+loop60:
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 16(R0), R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $8, R3
+	BLT endif63
+	PCALIGN $16
+
+loop62:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V0.D2, V0.D2
+	FMOVQ 16(R4), F4
+	FMOVQ 16(R5), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V1.D2, V1.D2
+	FMOVQ 32(R4), F4
+	FMOVQ 32(R5), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V2.D2, V2.D2
+	FMOVQ 48(R4), F4
+	FMOVQ 48(R5), F5
+	VREV64 V5.S4, V6.S4
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	VUSHR $32, V6.D2, V7.D2
+	VADD V6.D2, V7.D2, V7.D2
+	VSHL $32, V7.D2, V7.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V7.D2, V3.D2, V3.D2
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop62
+
+endif63:
+	VADD V1.D2, V0.D2, V0.D2
+	VADD V3.D2, V2.D2, V2.D2
+	VADD V2.D2, V0.D2, V0.D2
+	CMP $2, R3
+	BLT endif65
+	PCALIGN $16
+
+loop64:
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	VREV64 V2.S4, V3.S4
+	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
+	VUSHR $32, V3.D2, V4.D2
+	VADD V3.D2, V4.D2, V4.D2
+	VSHL $32, V4.D2, V4.D2
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea2c021 // umull v1.2d, v1.2s, v2.2s
+	VADD V1.D2, V4.D2, V4.D2
+	VADD V4.D2, V0.D2, V0.D2
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop64
+
+endif65:
+	CMP $0, R3
+	BLE endif66
+	VMOVI $0, V1.B16
+	ADD R3<<3, R4, R4
+	TBZ $0, R3, piece67
+	SUB $8, R4, R4
+	VLD1 (R4), V1.D[0]
+
+piece67:
+	VMOVI $0, V2.B16
+	ADD R3<<3, R5, R5
+	TBZ $0, R3, piece68
+	SUB $8, R5, R5
+	VLD1 (R5), V2.D[0]
+
+piece68:
+	VREV64 V2.S4, V3.S4
+	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
+	VUSHR $32, V3.D2, V4.D2
+	VADD V3.D2, V4.D2, V4.D2
+	VSHL $32, V4.D2, V4.D2
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea2c021 // umull v1.2d, v1.2s, v2.2s
+	VADD V1.D2, V4.D2, V4.D2
+	VADD V4.D2, V0.D2, V0.D2
+
+endif66:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $3, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	VZIP1 V0.D2, V0.D2, V1.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
+	VADD V0.D2, V1.D2, V1.D2
+	FMOVD F1, 0(R3)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop60
+
+endif61:
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop48
+
+endif49:
+	MOVD 72(R0), R1
+	SUB $1, R1, R1
+	MOVD R1, 72(R0)
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BLT endif69
+	MOVD 24(R0), R1
+	CBZ R1, endif70
+	MOVD 80(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 24(R0)
 
 endif70:
+	MOVD 32(R0), R1
+	CBZ R1, endif71
+	MOVD 88(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 32(R0)
+
+endif71:
+	MOVD 40(R0), R1
+	CBZ R1, endif72
+	MOVD 96(R0), R2
+	ADD R2, R1, R2
+	MOVD R2, 40(R0)
+
+endif72:
+
+endif69:
+	MOVD 72(R0), R1
+	CMP $0, R1
+	BGE loop1
+	RET
+
+// func blendFloat32NEON(a *DotArgs)
+TEXT ·blendFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ASR $2, R2, R2
+	CMP R2, R1
+	BGE endif2
+	PCALIGN $16
+
+loop1:
+	LSL $2, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	LSL $2, R2, R3
+	MOVD $3, R5
+	MUL R5, R3, R5
+	VLD1R (R4), [V0.S4]
+	ADD R3, R4, R6
+	VLD1R (R6), [V1.S4]
+	ADD R3<<1, R4, R3
+	VLD1R (R3), [V2.S4]
+	ADD R5, R4, R5
+	VLD1R (R5), [V3.S4]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD $3, R7
+	MUL R7, R6, R7
+	CMP $4, R5
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R3), F4
+	FMOVQ 0(R4), F5
+	VFMLA V0.S4, V5.S4, V4.S4
+	ADD R6, R4, R8
+	FMOVQ 0(R8), F5
+	VFMLA V1.S4, V5.S4, V4.S4
+	ADD R6<<1, R4, R8
+	FMOVQ 0(R8), F5
+	VFMLA V2.S4, V5.S4, V4.S4
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	FMOVQ F4, 0(R3)
+	ADD $16, R4, R4
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop3
+
+endif4:
+	CMP $0, R5
+	BLE endif5
+	VMOVI $0, V4.B16
+	ADD R5<<2, R3, R8
+	TBZ $0, R5, piece6
+	SUB $4, R8, R8
+	VLD1 (R8), V4.S[0]
+
+piece6:
+	TBZ $1, R5, piece7
+	SUB $8, R8, R8
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	VLD1 (R8), V4.D[0]
+
+piece7:
+	VMOVI $0, V5.B16
+	ADD R5<<2, R4, R8
+	TBZ $0, R5, piece8
+	SUB $4, R8, R8
+	VLD1 (R8), V5.S[0]
+
+piece8:
+	TBZ $1, R5, piece9
+	SUB $8, R8, R8
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	VLD1 (R8), V5.D[0]
+
+piece9:
+	VFMLA V0.S4, V5.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<2, R4, R8
+	TBZ $0, R5, piece10
+	SUB $4, R8, R8
+	ADD R6, R8, R9
+	VLD1 (R9), V0.S[0]
+
+piece10:
+	TBZ $1, R5, piece11
+	SUB $8, R8, R8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	ADD R6, R8, R8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VFMLA V1.S4, V0.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<2, R4, R8
+	TBZ $0, R5, piece12
+	SUB $4, R8, R8
+	ADD R6<<1, R8, R9
+	VLD1 (R9), V0.S[0]
+
+piece12:
+	TBZ $1, R5, piece13
+	SUB $8, R8, R8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	ADD R6<<1, R8, R6
+	VLD1 (R6), V0.D[0]
+
+piece13:
+	VFMLA V2.S4, V0.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<2, R4, R4
+	TBZ $0, R5, piece14
+	SUB $4, R4, R4
+	ADD R7, R4, R6
+	VLD1 (R6), V0.S[0]
+
+piece14:
+	TBZ $1, R5, piece15
+	SUB $8, R4, R4
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	ADD R7, R4, R7
+	VLD1 (R7), V0.D[0]
+
+piece15:
+	VFMLA V3.S4, V0.S4, V4.S4
+	TBZ $1, R5, piece16
+	FMOVD F4, 0(R3)
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	ADD $8, R3, R3
+
+piece16:
+	TBZ $0, R5, piece17
+	FMOVS F4, 0(R3)
+
+piece17:
+
+endif5:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+
+endif2:
+	MOVD $4, R2
+	MUL R2, R1, R1
+	MOVD 16(R0), R2
+	CMP R2, R1
+	BGE endif19
+	PCALIGN $16
+
+loop18:
+	LSL $2, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	CMP $4, R5
+	BLT endif21
+	PCALIGN $16
+
+loop20:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R4), F2
+	VFMLA V0.S4, V2.S4, V1.S4
+	FMOVQ F1, 0(R3)
+	ADD $16, R4, R4
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop20
+
+endif21:
+	CMP $0, R5
+	BLE endif22
+	VMOVI $0, V1.B16
+	ADD R5<<2, R3, R6
+	TBZ $0, R5, piece23
+	SUB $4, R6, R6
+	VLD1 (R6), V1.S[0]
+
+piece23:
+	TBZ $1, R5, piece24
+	SUB $8, R6, R6
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	VLD1 (R6), V1.D[0]
+
+piece24:
+	VMOVI $0, V2.B16
+	ADD R5<<2, R4, R4
+	TBZ $0, R5, piece25
+	SUB $4, R4, R4
+	VLD1 (R4), V2.S[0]
+
+piece25:
+	TBZ $1, R5, piece26
+	SUB $8, R4, R4
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R4), V2.D[0]
+
+piece26:
+	VFMLA V0.S4, V2.S4, V1.S4
+	TBZ $1, R5, piece27
+	FMOVD F1, 0(R3)
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD $8, R3, R3
+
+piece27:
+	TBZ $0, R5, piece28
+	FMOVS F1, 0(R3)
+
+piece28:
+
+endif22:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop18
+
+endif19:
+	RET
+
+// func blendFloat64NEON(a *DotArgs)
+TEXT ·blendFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ASR $2, R2, R2
+	CMP R2, R1
+	BGE endif2
+	PCALIGN $16
+
+loop1:
+	LSL $3, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	LSL $3, R2, R3
+	MOVD $3, R5
+	MUL R5, R3, R5
+	VLD1R (R4), [V0.D2]
+	ADD R3, R4, R6
+	VLD1R (R6), [V1.D2]
+	ADD R3<<1, R4, R3
+	VLD1R (R3), [V2.D2]
+	ADD R5, R4, R5
+	VLD1R (R5), [V3.D2]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD $3, R7
+	MUL R7, R6, R7
+	CMP $2, R5
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R3), F4
+	FMOVQ 0(R4), F5
+	VFMLA V0.D2, V5.D2, V4.D2
+	ADD R6, R4, R8
+	FMOVQ 0(R8), F5
+	VFMLA V1.D2, V5.D2, V4.D2
+	ADD R6<<1, R4, R8
+	FMOVQ 0(R8), F5
+	VFMLA V2.D2, V5.D2, V4.D2
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ F4, 0(R3)
+	ADD $16, R4, R4
+	ADD $16, R3, R3
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE loop3
+
+endif4:
+	CMP $0, R5
+	BLE endif5
+	VMOVI $0, V4.B16
+	ADD R5<<3, R3, R8
+	TBZ $0, R5, piece6
+	SUB $8, R8, R8
+	VLD1 (R8), V4.D[0]
+
+piece6:
+	VMOVI $0, V5.B16
+	ADD R5<<3, R4, R8
+	TBZ $0, R5, piece7
+	SUB $8, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece7:
+	VFMLA V0.D2, V5.D2, V4.D2
+	VMOVI $0, V0.B16
+	ADD R5<<3, R4, R8
+	TBZ $0, R5, piece8
+	SUB $8, R8, R8
+	ADD R6, R8, R8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	VFMLA V1.D2, V0.D2, V4.D2
+	VMOVI $0, V0.B16
+	ADD R5<<3, R4, R8
+	TBZ $0, R5, piece9
+	SUB $8, R8, R8
+	ADD R6<<1, R8, R6
+	VLD1 (R6), V0.D[0]
+
+piece9:
+	VFMLA V2.D2, V0.D2, V4.D2
+	VMOVI $0, V0.B16
+	ADD R5<<3, R4, R4
+	TBZ $0, R5, piece10
+	SUB $8, R4, R4
+	ADD R7, R4, R7
+	VLD1 (R7), V0.D[0]
+
+piece10:
+	VFMLA V3.D2, V0.D2, V4.D2
+	TBZ $0, R5, piece11
+	FMOVD F4, 0(R3)
+
+piece11:
+
+endif5:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+
+endif2:
+	MOVD $4, R2
+	MUL R2, R1, R1
+	MOVD 16(R0), R2
+	CMP R2, R1
+	BGE endif13
+	PCALIGN $16
+
+loop12:
+	LSL $3, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.D2]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	CMP $2, R5
+	BLT endif15
+	PCALIGN $16
+
+loop14:
+	FMOVQ 0(R3), F1
+	FMOVQ 0(R4), F2
+	VFMLA V0.D2, V2.D2, V1.D2
+	FMOVQ F1, 0(R3)
+	ADD $16, R4, R4
+	ADD $16, R3, R3
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE loop14
+
+endif15:
+	CMP $0, R5
+	BLE endif16
+	VMOVI $0, V1.B16
+	ADD R5<<3, R3, R6
+	TBZ $0, R5, piece17
+	SUB $8, R6, R6
+	VLD1 (R6), V1.D[0]
+
+piece17:
+	VMOVI $0, V2.B16
+	ADD R5<<3, R4, R4
+	TBZ $0, R5, piece18
+	SUB $8, R4, R4
+	VLD1 (R4), V2.D[0]
+
+piece18:
+	VFMLA V0.D2, V2.D2, V1.D2
+	TBZ $0, R5, piece19
+	FMOVD F1, 0(R3)
+
+piece19:
+
+endif16:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop12
+
+endif13:
+	RET
+
+// func blendFloat16NEON(a *DotArgs)
+TEXT ·blendFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ASR $2, R2, R2
+	CMP R2, R1
+	BGE endif2
+	PCALIGN $16
+
+loop1:
+	LSL $2, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	LSL $2, R2, R3
+	MOVD $3, R5
+	MUL R5, R3, R5
+	VLD1R (R4), [V0.S4]
+	ADD R3, R4, R6
+	VLD1R (R6), [V1.S4]
+	ADD R3<<1, R4, R3
+	VLD1R (R3), [V2.S4]
+	ADD R5, R4, R5
+	VLD1R (R5), [V3.S4]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD $3, R7
+	MUL R7, R6, R7
+	CMP $4, R5
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R3), F4
+	FMOVD 0(R4), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	VFMLA V0.S4, V5.S4, V4.S4
+	ADD R6, R4, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	VFMLA V1.S4, V5.S4, V4.S4
+	ADD R6<<1, R4, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	VFMLA V2.S4, V5.S4, V4.S4
+	ADD R7, R4, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	VFMLA V3.S4, V5.S4, V4.S4
+	FMOVQ F4, 0(R3)
+	ADD $8, R4, R4
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop3
+
+endif4:
+	CMP $0, R5
+	BLE endif5
+	VMOVI $0, V4.B16
+	ADD R5<<2, R3, R8
+	TBZ $0, R5, piece6
+	SUB $4, R8, R8
+	VLD1 (R8), V4.S[0]
+
+piece6:
+	TBZ $1, R5, piece7
+	SUB $8, R8, R8
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	VLD1 (R8), V4.D[0]
+
+piece7:
+	VMOVI $0, V5.B16
+	ADD R5<<1, R4, R8
+	TBZ $0, R5, piece8
+	SUB $2, R8, R8
+	VLD1 (R8), V5.H[0]
+
+piece8:
+	TBZ $1, R5, piece9
+	SUB $4, R8, R8
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R8), V5.S[0]
+
+piece9:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	VFMLA V0.S4, V5.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<1, R4, R8
+	TBZ $0, R5, piece10
+	SUB $2, R8, R8
+	ADD R6, R8, R9
+	VLD1 (R9), V0.H[0]
+
+piece10:
+	TBZ $1, R5, piece11
+	SUB $4, R8, R8
+	VEXT $12, V0.B16, V0.B16, V0.B16
+	ADD R6, R8, R8
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	VFMLA V1.S4, V0.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<1, R4, R8
+	TBZ $0, R5, piece12
+	SUB $2, R8, R8
+	ADD R6<<1, R8, R9
+	VLD1 (R9), V0.H[0]
+
+piece12:
+	TBZ $1, R5, piece13
+	SUB $4, R8, R8
+	VEXT $12, V0.B16, V0.B16, V0.B16
+	ADD R6<<1, R8, R6
+	VLD1 (R6), V0.S[0]
+
+piece13:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	VFMLA V2.S4, V0.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<1, R4, R4
+	TBZ $0, R5, piece14
+	SUB $2, R4, R4
+	ADD R7, R4, R6
+	VLD1 (R6), V0.H[0]
+
+piece14:
+	TBZ $1, R5, piece15
+	SUB $4, R4, R4
+	VEXT $12, V0.B16, V0.B16, V0.B16
+	ADD R7, R4, R7
+	VLD1 (R7), V0.S[0]
+
+piece15:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	VFMLA V3.S4, V0.S4, V4.S4
+	TBZ $1, R5, piece16
+	FMOVD F4, 0(R3)
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	ADD $8, R3, R3
+
+piece16:
+	TBZ $0, R5, piece17
+	FMOVS F4, 0(R3)
+
+piece17:
+
+endif5:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+
+endif2:
+	MOVD $4, R2
+	MUL R2, R1, R1
+	MOVD 16(R0), R2
+	CMP R2, R1
+	BGE endif19
+	PCALIGN $16
+
+loop18:
+	LSL $2, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	CMP $4, R5
+	BLT endif21
+	PCALIGN $16
+
+loop20:
+	FMOVQ 0(R3), F1
+	FMOVD 0(R4), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	VFMLA V0.S4, V2.S4, V1.S4
+	FMOVQ F1, 0(R3)
+	ADD $8, R4, R4
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop20
+
+endif21:
+	CMP $0, R5
+	BLE endif22
+	VMOVI $0, V1.B16
+	ADD R5<<2, R3, R6
+	TBZ $0, R5, piece23
+	SUB $4, R6, R6
+	VLD1 (R6), V1.S[0]
+
+piece23:
+	TBZ $1, R5, piece24
+	SUB $8, R6, R6
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	VLD1 (R6), V1.D[0]
+
+piece24:
+	VMOVI $0, V2.B16
+	ADD R5<<1, R4, R4
+	TBZ $0, R5, piece25
+	SUB $2, R4, R4
+	VLD1 (R4), V2.H[0]
+
+piece25:
+	TBZ $1, R5, piece26
+	SUB $4, R4, R4
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R4), V2.S[0]
+
+piece26:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	VFMLA V0.S4, V2.S4, V1.S4
+	TBZ $1, R5, piece27
+	FMOVD F1, 0(R3)
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD $8, R3, R3
+
+piece27:
+	TBZ $0, R5, piece28
+	FMOVS F1, 0(R3)
+
+piece28:
+
+endif22:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop18
+
+endif19:
+	RET
+
+// func blendBFloat16NEON(a *DotArgs)
+TEXT ·blendBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ASR $2, R2, R2
+	CMP R2, R1
+	BGE endif2
+	PCALIGN $16
+
+loop1:
+	LSL $2, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	LSL $2, R2, R3
+	MOVD $3, R5
+	MUL R5, R3, R5
+	VLD1R (R4), [V0.S4]
+	ADD R3, R4, R6
+	VLD1R (R6), [V1.S4]
+	ADD R3<<1, R4, R3
+	VLD1R (R3), [V2.S4]
+	ADD R5, R4, R5
+	VLD1R (R5), [V3.S4]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD $3, R7
+	MUL R7, R6, R7
+	CMP $4, R5
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R3), F4
+	FMOVD 0(R4), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V0.S4, V5.S4, V4.S4
+	ADD R6, R4, R8
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V1.S4, V5.S4, V4.S4
+	ADD R6<<1, R4, R8
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V2.S4, V5.S4, V4.S4
+	ADD R7, R4, R8
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V3.S4, V5.S4, V4.S4
+	FMOVQ F4, 0(R3)
+	ADD $8, R4, R4
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop3
+
+endif4:
+	CMP $0, R5
+	BLE endif5
+	VMOVI $0, V4.B16
+	ADD R5<<2, R3, R8
+	TBZ $0, R5, piece6
+	SUB $4, R8, R8
+	VLD1 (R8), V4.S[0]
+
+piece6:
+	TBZ $1, R5, piece7
+	SUB $8, R8, R8
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	VLD1 (R8), V4.D[0]
+
+piece7:
+	VMOVI $0, V5.B16
+	ADD R5<<1, R4, R8
+	TBZ $0, R5, piece8
+	SUB $2, R8, R8
+	VLD1 (R8), V5.H[0]
+
+piece8:
+	TBZ $1, R5, piece9
+	SUB $4, R8, R8
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R8), V5.S[0]
+
+piece9:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V0.S4, V5.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<1, R4, R8
+	TBZ $0, R5, piece10
+	SUB $2, R8, R8
+	ADD R6, R8, R9
+	VLD1 (R9), V0.H[0]
+
+piece10:
+	TBZ $1, R5, piece11
+	SUB $4, R8, R8
+	VEXT $12, V0.B16, V0.B16, V0.B16
+	ADD R6, R8, R8
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	VSHL $16, V0.S4, V0.S4
+	VFMLA V1.S4, V0.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<1, R4, R8
+	TBZ $0, R5, piece12
+	SUB $2, R8, R8
+	ADD R6<<1, R8, R9
+	VLD1 (R9), V0.H[0]
+
+piece12:
+	TBZ $1, R5, piece13
+	SUB $4, R8, R8
+	VEXT $12, V0.B16, V0.B16, V0.B16
+	ADD R6<<1, R8, R6
+	VLD1 (R6), V0.S[0]
+
+piece13:
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	VSHL $16, V0.S4, V0.S4
+	VFMLA V2.S4, V0.S4, V4.S4
+	VMOVI $0, V0.B16
+	ADD R5<<1, R4, R4
+	TBZ $0, R5, piece14
+	SUB $2, R4, R4
+	ADD R7, R4, R6
+	VLD1 (R6), V0.H[0]
+
+piece14:
+	TBZ $1, R5, piece15
+	SUB $4, R4, R4
+	VEXT $12, V0.B16, V0.B16, V0.B16
+	ADD R7, R4, R7
+	VLD1 (R7), V0.S[0]
+
+piece15:
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	VSHL $16, V0.S4, V0.S4
+	VFMLA V3.S4, V0.S4, V4.S4
+	TBZ $1, R5, piece16
+	FMOVD F4, 0(R3)
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	ADD $8, R3, R3
+
+piece16:
+	TBZ $0, R5, piece17
+	FMOVS F4, 0(R3)
+
+piece17:
+
+endif5:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+
+endif2:
+	MOVD $4, R2
+	MUL R2, R1, R1
+	MOVD 16(R0), R2
+	CMP R2, R1
+	BGE endif19
+	PCALIGN $16
+
+loop18:
+	LSL $2, R1, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	MOVD 56(R0), R3
+	MUL R1, R3, R3
+	MOVD 32(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MOVD 8(R0), R5
+	CMP $4, R5
+	BLT endif21
+	PCALIGN $16
+
+loop20:
+	FMOVQ 0(R3), F1
+	FMOVD 0(R4), F2
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	VSHL $16, V2.S4, V2.S4
+	VFMLA V0.S4, V2.S4, V1.S4
+	FMOVQ F1, 0(R3)
+	ADD $8, R4, R4
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop20
+
+endif21:
+	CMP $0, R5
+	BLE endif22
+	VMOVI $0, V1.B16
+	ADD R5<<2, R3, R6
+	TBZ $0, R5, piece23
+	SUB $4, R6, R6
+	VLD1 (R6), V1.S[0]
+
+piece23:
+	TBZ $1, R5, piece24
+	SUB $8, R6, R6
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	VLD1 (R6), V1.D[0]
+
+piece24:
+	VMOVI $0, V2.B16
+	ADD R5<<1, R4, R4
+	TBZ $0, R5, piece25
+	SUB $2, R4, R4
+	VLD1 (R4), V2.H[0]
+
+piece25:
+	TBZ $1, R5, piece26
+	SUB $4, R4, R4
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R4), V2.S[0]
+
+piece26:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	VSHL $16, V2.S4, V2.S4
+	VFMLA V0.S4, V2.S4, V1.S4
+	TBZ $1, R5, piece27
+	FMOVD F1, 0(R3)
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	ADD $8, R3, R3
+
+piece27:
+	TBZ $0, R5, piece28
+	FMOVS F1, 0(R3)
+
+piece28:
+
+endif22:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop18
+
+endif19:
 	RET

@@ -10,5 +10,8 @@ var Tile = [Backends][DTypes]Tiles{}
 // Dot holds the loops for dot products.
 var Dot = Dots{}
 
+// Blend holds the loops that add up weighted rows.
+var Blend = Dots{}
+
 // Pairs holds the loops on pairs of bfloat16s.
 var Pairs = [Backends]PairLoops{}

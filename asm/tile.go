@@ -54,6 +54,8 @@ type TileArgs struct {
 	// That memory need not exist, so the collector must not take its address for a pointer.
 	Ahead     uintptr
 	AheadStep int
+	// Its short tiles instead ask for what lies Lead bytes past each row of B.
+	Lead int
 }
 
 // Tiles is the family of register tiles for one dtype of B. Beside a narrow one, all else is float32.
@@ -98,10 +100,13 @@ type LeastArgs struct {
 //	}
 //
 // Counts are at least 1, and the elements of a row are adjacent. A and C are float32 beside a narrow B.
+// A loop of Blend takes one row of A, and B[k][c] for B[c][k].
 type DotArgs struct {
 	Rows, Columns, Depth      int
 	A, B, C                   unsafe.Pointer
 	AStride, BStride, CStride int
+
+	Repeats, ANext, BNext, CNext int // as in TileArgs
 }
 
 // Dots holds loops by back end and by the dtype of B.

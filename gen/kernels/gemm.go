@@ -14,6 +14,7 @@ func gemmFile() output.File {
 	return output.File{Name: "gemm", Descriptors: []output.Descriptor{
 		{Name: "Tile", Doc: "holds the register tiles, by the dtype of B.", Type: "[Backends][DTypes]Tiles", Entry: tileFamilies},
 		{Name: "Dot", Doc: "holds the loops for dot products.", Type: "Dots", Entry: dotLoops},
+		{Name: "Blend", Doc: "holds the loops that add up weighted rows.", Type: "Dots", Entry: blendLoops},
 		{Name: "Pairs", Doc: "holds the loops on pairs of bfloat16s.", Type: "[Backends]PairLoops", Entry: pairLoops},
 	}}
 }
@@ -31,6 +32,9 @@ var (
 	leanHeights = heights{{4, 1}, {4, 1}, nil, fullHeights[3]}
 )
 
+// summedIntegers are those in which all integers are summed.
+var summedIntegers = []dtype{i32, i64}
+
 func tileFamilies(b *output.Backend) (families output.Literal) {
 	for _, d := range floats {
 		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane, step: addProducts}, fullHeights))
@@ -38,8 +42,9 @@ func tileFamilies(b *output.Backend) (families output.Literal) {
 	for _, d := range narrow { // these serve few rows; for more, it pays to widen B beforehand
 		families.Set(d.name, tileFamily(b, d.name, strip{t: vec.F32, stored: d.lane, step: addProducts}, leanHeights))
 	}
-	// A multiply takes two steps, so few sums hide its latency.
-	families.Set(i32.name, tileFamily(b, i32.name, strip{t: vec.I32, stored: vec.I32, step: addProducts}, heights{{4, 1}, {4, 1}, nil, {4, 1}}))
+	for _, d := range summedIntegers { // only the add is in a sum's chain, so few sums hide its latency
+		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane, step: addProducts}, heights{{4, 1}, {4, 1}, nil, {4, 1}}))
+	}
 	return families
 }
 
@@ -91,11 +96,12 @@ type strip struct {
 
 func (s strip) describe(f *vec.Func) {
 	f.Fit(s.t)
-	s.f, s.row, s.ahead = f, f.Int(0), f.Arg("Ahead")
+	s.f, s.ahead = f, f.Arg("Ahead")
 	if s.partial {
 		s.part = f.Part(f.Arg("Columns"))
 	}
-	f.DoWhile(vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
+	repeatedly(f, []string{"A", "B", "C", "Start", "Residual"}, func() {
+		s.row = f.Int(0)
 		f.DoWhile(vec.Anew(func() vec.Condition { return s.row.Below(f.Arg("Rows")) }), func() {
 			s.chooseHeight()
 			sums := s.start()
@@ -103,7 +109,22 @@ func (s strip) describe(f *vec.Func) {
 			s.finish(sums)
 			s.row.Advance(f.Arg("Height"))
 		})
-		s.moveOn()
+	})
+}
+
+// repeatedly runs body once, and then Repeats more times with some matrices moved on.
+// It changes the argument itself, since a body may leave no registers free.
+func repeatedly(f *vec.Func, matrices []string, body func()) {
+	more := vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) })
+	f.DoWhile(more, func() {
+		body()
+		f.Arg("Repeats").Sub(1).Store(vec.I64, f.Field("Repeats"))
+		f.If(more, func() {
+			for _, matrix := range matrices {
+				at := f.Arg(matrix)
+				f.If(at.Is(0).Not(), func() { at.Add(f.Arg(matrix+"Next")).Store(vec.I64, f.Field(matrix)) })
+			}
+		})
 	})
 }
 
@@ -120,24 +141,10 @@ func (s strip) byHeight(heights []int, n vec.Int, body func(height int)) {
 func (s strip) chooseHeight() {
 	f := s.f
 	left := f.Arg("Rows").Sub(s.row)
-	if s.heights[0] == 6 {
+	if s.heights[0] == 6 && s.vectors == 2 {
 		f.If(left.Add(1).Shr(1).Is(4), func() { left.Set(f.Int(4)) })
 	}
 	s.byHeight(s.heights, left, func(height int) { f.Int(height).Store(vec.I64, f.Field("Height")) })
-}
-
-// moveOn changes the argument itself, since the tiles leave no registers free.
-func (s strip) moveOn() {
-	f := s.f
-	left := f.Arg("Repeats").Sub(1)
-	left.Store(vec.I64, f.Field("Repeats"))
-	s.row.Set(f.Int(0))
-	f.If(left.AtLeast(0), func() {
-		for _, matrix := range []string{"A", "B", "C", "Start", "Residual"} {
-			at := f.Arg(matrix)
-			f.If(at.Is(0).Not(), func() { at.Add(f.Arg(matrix+"Next")).Store(vec.I64, f.Field(matrix)) })
-		}
-	})
 }
 
 // lastColumn returns where the strip's last vector starts. That one overlaps its neighbour if the columns do not fill it.
@@ -267,15 +274,15 @@ func (s strip) accumulate(sums []vec.Value) {
 
 // prefetch asks for what the product will need later. A short tile soon uses up what has come of B, and so asks for that instead.
 func (s strip) prefetch(height int, b vec.Int) {
-	const distance = 2048
 	f := s.f
 	if height >= rowsPerPointer {
 		f.Prefetch(s.ahead.At(0), 2)
 		s.ahead.Advance(f.Arg("AheadStep"))
 		return
 	}
+	soon := f.Arg("Lead").Add(b)
 	for at := 0; at < s.vectors*f.Lanes*s.stored.Size(); at += loop.Line {
-		f.Prefetch(b.At(at+distance), 1)
+		f.Prefetch(soon.At(at), 1)
 	}
 }
 

@@ -10,8 +10,17 @@ import (
 )
 
 func dotLoops(b *output.Backend) (loops output.Literal) {
-	for _, d := range slices.Concat(floats, narrow, []dtype{i32}) {
-		loops.Set(d.name, output.Loop[abi.DotArgs](b, "dot"+d.name, func(f *vec.Func) { dots(f, d) }))
+	for _, d := range slices.Concat(floats, narrow, summedIntegers) {
+		loops.Set(d.name, output.Loop[abi.DotArgs](b, "dot"+d.name, func(f *vec.Func) {
+			repeatedly(f, []string{"A", "B", "C"}, func() { dots(f, d) })
+		}))
+	}
+	return loops
+}
+
+func blendLoops(b *output.Backend) (loops output.Literal) {
+	for _, d := range slices.Concat(floats, narrow) {
+		loops.Set(d.name, output.Loop[abi.DotArgs](b, "blend"+d.name, func(f *vec.Func) { blend(f, d) }))
 	}
 	return loops
 }
@@ -39,6 +48,40 @@ func dots(f *vec.Func, stored dtype) {
 			d.row.Advance(height)
 		})
 	}
+}
+
+// blend adds the rows of B to C, each by its element of A: dotStreams at a time, and then the rest singly.
+func blend(f *vec.Func, stored dtype) {
+	t, k, spread := summedIn(stored), f.Int(0), f.Arg("Depth").Shr(loop.Log2(dotStreams))
+	f.Fit(t)
+	cover := func(streams int, end vec.Int) {
+		f.While(k.Below(end), func() {
+			var weights []vec.Value
+			for _, at := range fourPlaces(k.Shl(t.Log()).Add(f.Arg("A")), spread.Shl(t.Log()))[:streams] {
+				weights = append(weights, f.LoadSplat(t, at))
+			}
+			b, c, left := f.Arg("BStride").Mul(k).Add(f.Arg("B")), f.Arg("C"), f.Arg("Columns")
+			rows := fourPlaces(b, f.Arg("BStride").Mul(spread))
+			step := func(load func(vec.Type, vec.Addr) vec.Value) vec.Value {
+				sum := load(t, c.At(0))
+				for i, weight := range weights {
+					sum = load(stored.lane, rows[i]).To(t).MulAdd(weight, sum)
+				}
+				return sum
+			}
+			f.While(left.AtLeast(f.Lanes), func() {
+				step(f.Load).Store(c.At(0))
+				b.Advance(f.Lanes * stored.lane.Size())
+				c.Advance(f.Bytes)
+				left.Advance(-f.Lanes)
+			})
+			loop.Tail(f, left, func(s loop.Span) { s.Tail.Store(c.At(0), step(s.Tail.Load)) })
+			k.Advance(1)
+		})
+	}
+	cover(dotStreams, spread)
+	k.Set(k.Mul(dotStreams))
+	cover(1, f.Arg("Depth"))
 }
 
 // A dotBlock is some rows of A against some of B, with a vector of partial sums for each pair.

@@ -13,7 +13,7 @@ import (
 func matMulOp() Op {
 	return Op{
 		Name: "MatMul", Summary: "the matrix product, batched and broadcast", Call: Call2((*kernels.Engine).MatMul),
-		DTypes: Numbers, Vector: Except(Numbers, strided.Int64, strided.Uint64), Reference: matMulReference, Samples: matMulSamples,
+		DTypes: Numbers, Vector: Numbers, Reference: matMulReference, Samples: matMulSamples,
 		Bound:    Bound{ULPs: 1, Slack: OfMagnitudes(matMulReference, 16, productDepth)},
 		Domain:   productDomain,
 		OfLength: func(g *Gen, n int) Sample { return shapedSample(g, []int{1 + n%3, n}, []int{n, n%70 + 1}) },

@@ -53,6 +53,7 @@ type Mover struct {
 	swapped  bool
 	chunk    dispatch.Box
 	to, from dispatch.Box // strides
+	count    int          // the matrices in each move
 }
 
 // chunkBytes bounds the piece that a Mover takes at a time, so that its scratch stays in L1.
@@ -61,17 +62,30 @@ const chunkBytes = 16 << 10
 // Prepare sets up moves of at most rows by columns. It takes scratch, so call it
 // once for each call of an op. If activation is not nil, its Op is computed in the wider dtype, or in src's.
 func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, activation *Activation) {
-	m.to, m.from = dispatch.Box{dst.Step, dst.Stride}, dispatch.Box{src.Step, src.Stride}
+	m.prepare(w, dst, src, rows, columns, activation, group{count: 1})
+}
+
+// A group is several small matrices of one size that move together, whole.
+type group struct {
+	count    int // the most
+	to, from int // bytes from one to the next
+}
+
+func (m *Mover) prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, activation *Activation, g group) {
+	m.to, m.from, m.count = dispatch.Box{dst.Step, dst.Stride, g.to}, dispatch.Box{src.Step, src.Stride, g.from}, 1
 	if m.swapped = rows > 1 && (columns == 1 || ints.Abs(dst.Stride) < ints.Abs(dst.Step)); m.swapped {
 		rows, columns = columns, rows
-		m.to, m.from = dispatch.Box{dst.Stride, dst.Step}, dispatch.Box{src.Stride, src.Step}
+		m.to, m.from = dispatch.Box{dst.Stride, dst.Step, g.to}, dispatch.Box{src.Stride, src.Step, g.from}
 	}
 	room := chunkBytes / max(dst.DType.Size(), src.DType.Size())
 	run := room
 	if ints.Abs(m.from[1]) < ints.Abs(m.from[0]) { // a transpose wants whole lines of both
 		run /= min(rows, 64)
 	}
-	m.chunk = dispatch.Box{min(columns, run), min(rows, room/min(columns, run)), 1}
+	ragged := [3]bool{true, true}
+	if m.chunk = (dispatch.Box{min(columns, run), min(rows, room/min(columns, run)), 1}); g.count > 1 {
+		m.chunk, ragged = dispatch.Box{columns, rows, g.count}, [3]bool{2: true}
+	}
 
 	m.program = dispatch.Program{Compute: src.DType}
 	if dst.DType.Size() > src.DType.Size() {
@@ -82,7 +96,7 @@ func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, 
 		m.program.Steps, m.program.Constants = m.steps[:], m.numbers[:activation.Count]
 	}
 	to, from := dispatch.Block{DType: dst.DType, Stride: m.to}, dispatch.Block{DType: src.DType, Stride: m.from}
-	tile := dispatch.Tile{Extent: m.chunk, Ragged: [3]bool{true, true}, Total: m.chunk[0] * m.chunk[1]}
+	tile := dispatch.Tile{Extent: m.chunk, Ragged: ragged, Total: m.chunk[0] * m.chunk[1] * g.count}
 	m.pipeline.Compile(w, &m.program, tile, to, from)
 	m.used = true
 }
@@ -94,7 +108,7 @@ func (m *Mover) Move(dst, src unsafe.Pointer, rows, columns int) {
 	}
 	for row := 0; row < rows; row += m.chunk[1] {
 		for column := 0; column < columns; column += m.chunk[0] {
-			extent := dispatch.Box{min(m.chunk[0], columns-column), min(m.chunk[1], rows-row), 1}
+			extent := dispatch.Box{min(m.chunk[0], columns-column), min(m.chunk[1], rows-row), m.count}
 			m.pipeline.Refresh()
 			m.pipeline.Run(extent, unsafe.Add(dst, row*m.to[1]+column*m.to[0]), unsafe.Add(src, row*m.from[1]+column*m.from[0]))
 		}

@@ -48,7 +48,7 @@ func (j *job) allowsNarrowPairs(isa dispatch.ISA, a, b *strided.Tensor) bool {
 	case a.DType() != strided.BFloat16:
 	case j.packed != nil:
 		second = j.packed.exponent
-	case min(j.rows, j.columns) >= pairedRows && pairs(isa, j.Compute, &j.operand[right]):
+	case min(j.rows, j.columns) >= pairedRows && j.repaysPairing() && pairs(isa, j.Compute, &j.operand[right]):
 		second = j.search.leastExponent(isa, b)
 	}
 	if second == 0 {
@@ -58,6 +58,11 @@ func (j *job) allowsNarrowPairs(isa dispatch.ISA, a, b *strided.Tensor) bool {
 	const bias, fraction, leastNormal = 127, 7, -126
 	first := j.search.leastExponent(isa, a)
 	return first > 0 && first+second-2*(bias+fraction) >= leastNormal
+}
+
+// repaysPairing reports whether a product is too large to go in a group, which pairs cannot.
+func (j *job) repaysPairing() bool {
+	return float64(j.rows)*float64(j.columns)*float64(j.depth) >= 1<<16
 }
 
 // runPairs does the product two steps at a time. If one is left over, A is staged, and gets a zero to go with it.
@@ -109,7 +114,7 @@ type packer struct {
 }
 
 // prepare takes the largest block, and returns the layout of its panels and their bytes.
-func (p *packer) prepare(w *dispatch.Worker, s Shape, to strided.DType, src Layout, depth, columns int) (Panels, int) {
+func (p *packer) prepare(w *dispatch.Worker, s Shape, to strided.DType, src Layout, depth, columns int, g group) (Panels, int) {
 	moves := to != pairType || liesInPairs(Matrix{Stride: src.Stride, Step: src.Step})
 	if p.shape, p.zip = s, nil; to == pairType {
 		p.zip, depth = asm.Pairs[w.ISA].Zip, (depth+1)/2
@@ -117,7 +122,7 @@ func (p *packer) prepare(w *dispatch.Worker, s Shape, to strided.DType, src Layo
 	}
 	panels, bytes := s.Packed(to, depth, columns)
 	if moves {
-		p.Prepare(w, panels.Of(to), src, depth, min(columns, s.Width), nil)
+		p.Mover.prepare(w, panels.Of(to), src, depth, min(columns, s.Width), nil, g)
 	}
 	return panels, bytes
 }

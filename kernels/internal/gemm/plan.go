@@ -3,6 +3,7 @@ package gemm
 import (
 	"github.com/klauspost/cpuid/v2"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
@@ -12,15 +13,18 @@ import (
 type method uint8
 
 const (
-	byPacking method = iota // the tiles read panels that are packed a block at a time
-	byWeights               // they read panels that were packed beforehand
-	inPlace                 // they read the caller's memory
-	byDots                  // dot products read the caller's memory
+	byPacking  method = iota // the tiles read panels that are packed a block at a time
+	byWeights                // they read panels that were packed beforehand
+	inPlace                  // they read the caller's memory
+	byDots                   // dot products read the caller's memory
+	byBlending               // the rows in the caller's memory are added up, for one row of the result
 )
 
 func (m method) String() string {
-	return [...]string{"tiles on packed blocks", "tiles on packed weights", "tiles in place", "dot products"}[m]
+	return [...]string{"tiles on packed blocks", "tiles on packed weights", "tiles in place", "dot products", "weighted rows"}[m]
 }
+
+func (m method) usesTiles() bool { return m < byDots }
 
 // A plan cuts a job into parts. Each is one block of the result, in a group of the batch's products.
 // What decides the order of a sum, the method and blockDepth, does not depend on the threads.
@@ -70,7 +74,7 @@ func (j *job) choose(e *dispatch.Executor) {
 			j.consider()
 		}
 	}
-	each := cycles/3 + 20 // nanoseconds for one of the batch's products
+	each := cycles/3 + 4 // nanoseconds for one of the batch's products
 	j.nanos = int(min(each*float64(j.batch.Len()), 1e9))
 	j.cut()
 	j.share(e, each)
@@ -103,21 +107,26 @@ func (j *job) consider() float64 {
 	} else {
 		j.staged[left] = a.DType != j.leftType() || a.Step != a.DType.Size() || j.depth%2 == 1
 	}
-	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() && !j.isComplex() {
+	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() && (!j.isComplex() || j.rows == 1 && j.columns > 8) {
 		// Adding up the lanes costs each result a few steps.
 		dots := rows * columns * (float64(ints.CeilDiv(j.depth, s.Lanes))*0.6 + 2)
 		// Where both wait for memory, their several streams are the faster, at least for one row.
 		streamed := j.rows == 1 && columns*depth*float64(b.DType.Size()) > float64(j.caches.L2)
 		if dots < cycles && (streamed || j.readCycles() < cycles) {
 			cycles, j.method, j.pairing, j.staged[right] = dots, byDots, unpaired, false
-			j.staged[left] = a.DType != j.Compute || a.Step != s.Size
 		}
 	}
+	if j.method == inPlace && j.rows == 1 && j.columns*b.DType.Size() >= page/4 && asm.Blend[j.isa][b.DType] != nil {
+		j.method = byBlending
+	}
+	if !j.method.usesTiles() {
+		j.staged[left] = a.DType != j.Compute || a.Step != s.Size && j.depth > 1
+	}
 	if j.staged[left] {
-		cycles += moveCycles(a, rows*depth, lanes)
+		cycles += j.moveCycles(a, rows*depth, lanes)
 	}
 	if j.staged[out] {
-		cycles += moveCycles(&j.operand[out], rows*columns, lanes)
+		cycles += j.moveCycles(&j.operand[out], rows*columns, lanes)
 	}
 	return cycles
 }
@@ -147,7 +156,7 @@ func (j *job) considerTiles(reads bool) float64 {
 	}
 	cycles := max(float64(j.depth)*steps, j.readCycles())
 	if j.staged[right] {
-		cycles += moveCycles(b, float64(j.depth)*float64(j.columns), float64(s.Lanes))
+		cycles += j.moveCycles(b, float64(j.depth)*float64(j.columns), float64(s.Lanes))
 	}
 	return cycles
 }
@@ -173,8 +182,11 @@ func (j *job) readCycles() float64 {
 }
 
 // moveCycles estimates the cost of staging some of an operand's elements.
-func moveCycles(o *Operand, elements, lanes float64) float64 {
-	const setup = 100
+func (j *job) moveCycles(o *Operand, elements, lanes float64) float64 {
+	setup := 100.0
+	if j.batch.Size[0] > 4 { // small products share it
+		setup = 15
+	}
 	switch size := o.DType.Size(); {
 	case o.Step == size:
 		return setup + 2*elements/lanes
@@ -202,15 +214,14 @@ func (j *job) cut() {
 		if j.rows == 1 && j.columns <= 4 { // so is a
 			depth = caches.L2 / 8 / s.Size
 		}
+	case j.method == byBlending:
+		depth, room = 256, 256*caches.L1/3 // the sums stay in the nearest cache
 	case j.method == byWeights:
 		room = caches.L2 / 4 // the next block needs room too
 	case j.pairing != unpaired:
 		depth, panelRow = 2*depth, panelRow/2
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
-		// Each row of b is read in long runs, and the sums wait in the cache. Reloading those costs more for more rows.
-		if depth = 8 * streams; j.rows == 1 && ints.Abs(b.Stride) >= page {
-			depth = streams
-		}
+		depth = 8 * streams // each row of b is read in long runs, and the sums wait in the cache
 	}
 	if j.blockDepth = Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
 		j.blockDepth = j.packed.depth
@@ -227,6 +238,9 @@ func (j *job) share(e *dispatch.Executor, nanosEach float64) {
 	s, products := &j.shape, j.batch.Len()
 	if threads := e.ThreadsFor(e.Threads, j.nanos); threads > 1 && products < 4*threads {
 		wanted := ints.CeilDiv(4*threads, products)
+		if j.method == byBlending { // its runs should be long
+			wanted = ints.CeilDiv(threads, products)
+		}
 		if panels := ints.CeilDiv(j.columns, s.Width); panels >= wanted || j.rows <= fewRows {
 			j.blockColumns = min(j.blockColumns, ints.CeilDiv(panels, wanted)*s.Width)
 		} else {
@@ -236,7 +250,26 @@ func (j *job) share(e *dispatch.Executor, nanosEach float64) {
 	}
 	j.chunkRows = min(j.chunkRows, j.blockRows)
 	j.rowBlocks, j.columnBlocks = ints.CeilDiv(j.rows, j.blockRows), ints.CeilDiv(j.columns, j.blockColumns)
-	j.group = min(int(partNanos/nanosEach)+1, j.batch.Size[0])
+	if j.group = 1; j.batch.Size[0] > 1 && j.mayGroup() {
+		j.group = min(int(partNanos/nanosEach)+1, j.batch.Size[0])
+		if j.staged != [operands]bool{} || j.Activation.Op != nil {
+			j.group = min(j.group, max(j.caches.L1/s.Size/(j.depth*(j.rows+max(j.columns, s.Lanes))+j.rows*j.columns), 1))
+		}
+	}
 	j.groups = ints.CeilDiv(j.batch.Size[0], j.group)
 	j.parts = products / j.batch.Size[0] * j.groups * j.rowBlocks * j.columnBlocks
+}
+
+// mayGroup reports whether each step of a product is one call, which can then take several products.
+func (j *job) mayGroup() bool {
+	if j.chunkRows < j.rows || j.blockColumns < j.columns || j.blockDepth < j.depth {
+		return false
+	}
+	switch j.method {
+	case byDots:
+		return !j.isComplex()
+	case byPacking:
+		return j.pairing == unpaired && j.columns <= j.shape.Width
+	}
+	return j.method == inPlace
 }

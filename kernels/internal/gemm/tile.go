@@ -180,6 +180,10 @@ func (t *Tiles) describe(p *Product) {
 		t.repeats = max(rows/(p.Rows+2*t.Height), 1) // few rows are bound by reading B
 	}
 
+	// What is read next lies further along a long row, or in the next few of a panel.
+	if a.Lead = page / 2; ints.Abs(p.B.Stride) > 256 && p.Columns*t.stored < page {
+		a.Lead = streams * p.B.Stride
+	}
 	// Fetching is spread over the whole product.
 	if a.AheadStep, t.fetched = 0, 0; p.AheadBytes > 0 {
 		const line = 64

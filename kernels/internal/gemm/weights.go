@@ -56,7 +56,7 @@ func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.T
 
 	w, packer := e.Acquire(), new(packer)
 	defer w.Release()
-	p.panels, p.bytes = packer.prepare(w, p.shape, p.dtype, src.Layout(), p.depth, columns)
+	p.panels, p.bytes = packer.prepare(w, p.shape, p.dtype, src.Layout(), p.depth, columns, group{count: 1})
 	p.panels.Ptr = Allocate(stretches * p.bytes)
 	for k := 0; k < depth; k += p.depth {
 		packer.pack(p.at(k, 0), src.At(k, 0), min(p.depth, depth-k), columns)

@@ -40,11 +40,15 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 		}
 	}
 	runs := dstStep == size && (srcStep == size || srcStep == 0)
+	atOnce := 1
+	if runs {
+		atOnce = max(m.size[0]/4, 1) // a run costs as much as four single moves
+	}
 	roomy := across > 0 && min(m.size[0], m.size[across]) >= asm.MaxSources
 
 	switch {
 	case moves.Bytes == 0:
-	case (short || !runs) && !roomy && p.planShuffle(m):
+	case (short || !runs) && !roomy && p.planShuffle(m, atOnce):
 		return Shuffle
 	case across > 0:
 		m.swap(1, across)

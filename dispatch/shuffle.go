@@ -21,8 +21,8 @@ type pattern struct {
 const (
 	// maxCell is the most elements from the start of one cell of the output to the next.
 	maxCell = 32
-	// groupsToRepay is how often patterns must be used to repay working them out.
-	groupsToRepay = 6
+	// groupsToRepay is how often patterns must be used to repay working them out, in place of single moves.
+	groupsToRepay = 24
 	// gap marks an element of the output that is not part of it.
 	gap = math.MinInt
 )
@@ -40,25 +40,29 @@ type group struct {
 	cells, vectors int
 	// planes is how many indices of one more loop the group takes, which are these bytes apart.
 	planes, dstPlane, srcPlane int
-	// high is where what the group may read ends.
-	high int
+	// The group may read from low up to high.
+	low, high int
 }
 
-// planShuffle makes m a shuffle, if it can be one.
-func (p *Pipeline) planShuffle(m *pass) bool {
+// planShuffle makes m a shuffle, if it can be one and that beats moving the given elements at a time.
+func (p *Pipeline) planShuffle(m *pass, atOnce int) bool {
 	g := group{family: &p.worker.moves.ShuffleWords, size: m.dtype.Size()}
 	if g.size < g.family.Lane {
 		g.family = &p.worker.moves.ShuffleBytes
 	}
 	g.lanes = g.family.Bytes / g.size
 	along, ok := g.describe(m)
-	if !ok || p.tile.Total < groupsToRepay*g.lanes*g.vectors {
+	if !ok || p.tile.Total < groupsToRepay*g.lanes*g.vectors*atOnce {
 		return false
 	}
 	first := len(p.patterns)
+	outputs := asm.MaxOutputs // what was too many for one pattern is for the next
+	if g.gapped {
+		outputs = 1
+	}
 	for vector := 0; vector < g.vectors; {
 		p.patterns = append(p.patterns, pattern{})
-		outputs := g.pick(&p.patterns[len(p.patterns)-1], vector)
+		outputs = g.pick(&p.patterns[len(p.patterns)-1], vector, min(outputs, g.vectors-vector))
 		if vector += outputs; outputs == 0 {
 			p.patterns = p.patterns[:first]
 			return false
@@ -95,7 +99,6 @@ func (g *group) describe(m *pass) (along int, ok bool) {
 	for i := range g.pitch {
 		g.cell[i] = gap
 	}
-	low := 0
 	for i := range cell {
 		dst, src := 0, 0
 		for loop := range along {
@@ -106,7 +109,7 @@ func (g *group) describe(m *pass) (along int, ok bool) {
 		if dst >= g.pitch {
 			return 0, false
 		}
-		g.cell[dst], low, g.high = src, min(low, src), max(g.high, src)
+		g.cell[dst], g.low, g.high = src, min(g.low, src), max(g.high, src)
 	}
 	// Channels that interleave in the source are parted together, from one read.
 	if next := along + 1; next < 3 && !m.ragged[next] && m.size[next] <= asm.MaxSources && ints.Abs(m.stride[next][1]) < ints.Abs(g.srcPitch) {
@@ -114,15 +117,15 @@ func (g *group) describe(m *pass) (along int, ok bool) {
 	}
 	// Half as many cells need half the patterns, if they still fill whole vectors on both sides.
 	g.cells, g.vectors = g.lanes, g.pitch
-	for g.vectors%2 == 0 && (g.gapped || g.vectors > asm.MaxOutputs) && g.high-low+(g.cells/2-1)*ints.Abs(g.srcPitch)+g.size >= g.family.Bytes && g.cells > 1 {
+	for g.vectors%2 == 0 && (g.gapped || g.vectors > asm.MaxOutputs) && g.high-g.low+(g.cells/2-1)*ints.Abs(g.srcPitch)+g.size >= g.family.Bytes && g.cells > 1 {
 		g.cells, g.vectors = g.cells/2, g.vectors/2
 	}
 	g.vectors *= g.planes
 	for _, reach := range [...]int{(g.cells - 1) * g.srcPitch, (g.planes - 1) * g.srcPlane} {
-		low, g.high = low+min(reach, 0), g.high+max(reach, 0)
+		g.low, g.high = g.low+min(reach, 0), g.high+max(reach, 0)
 	}
 	g.high += g.size
-	return along, g.high-low >= g.family.Bytes
+	return along, g.high-g.low >= g.family.Bytes
 }
 
 // vector lists the sources of one of the group's vectors, and returns where it goes.
@@ -140,13 +143,9 @@ func (g *group) vector(v int, offsets []int) (at int) {
 	return v*g.family.Bytes + plane*g.dstPlane
 }
 
-// pick makes pt write as many vectors as it can, from the given one on, and returns how many.
-func (g *group) pick(pt *pattern, first int) int {
+// pick makes pt write as many vectors as it can up to most, from the given one on, and returns how many.
+func (g *group) pick(pt *pattern, first, most int) int {
 	var room [asm.MaxOutputs * 64]int
-	most := min(asm.MaxOutputs, g.vectors-first)
-	if g.gapped {
-		most = 1
-	}
 	for o := range most {
 		at := g.vector(first+o, room[o*g.lanes:][:g.lanes])
 		if o == 0 {
@@ -177,17 +176,18 @@ func (g *group) pick(pt *pattern, first int) int {
 
 // cover finds vectors of the source that hold all the offsets, in rising order. It returns how many, or one too many.
 func (g *group) cover(from *[asm.MaxSources]int, offsets []int) int {
-	for sources, end := 0, gap+1; ; sources++ {
-		start := math.MaxInt
+	for sources, end := 0, g.low; ; sources++ {
+		ahead := uint(math.MaxUint) // what lies before the end wraps round, and so needs no branch
 		for _, offset := range offsets {
-			if offset >= end {
-				start = min(start, offset)
-			}
+			ahead = min(ahead, uint(offset-end))
 		}
-		if start == math.MaxInt || sources == len(from) {
-			return sources + min(math.MaxInt-max(start, 0), 1)
+		switch {
+		case ahead >= uint(g.high-end):
+			return sources
+		case sources == len(from):
+			return sources + 1
 		}
-		start = min(start, g.high-g.family.Bytes)
+		start := min(end+int(ahead), g.high-g.family.Bytes)
 		for rest := sources; rest < len(from); rest++ { // a loop may read more than it needs
 			from[rest] = start
 		}
@@ -198,21 +198,22 @@ func (g *group) cover(from *[asm.MaxSources]int, offsets []int) int {
 // index tells each lane of the outputs its source, and its place there.
 func (g *group) index(a *asm.ShuffleArgs, offsets []int, sources int) {
 	lane, bytes := g.family.Lane, g.family.Bytes
-	put := func(vectors *[asm.MaxOutputs][64]byte, at, value int) {
-		if to := vectors[at>>log2(bytes)][at&(bytes-1):]; lane == 1 {
-			to[0] = byte(value)
-		} else {
-			binary.LittleEndian.PutUint32(to, uint32(value))
-		}
-	}
+	perVector := log2(bytes)
 	for i, offset := range offsets {
-		source := sources - 1
-		for source >= 0 && offset < a.From[source] {
-			source--
+		source := -1 // the last that starts by the offset
+		for _, from := range a.From[:sources] {
+			if from <= offset {
+				source++
+			}
 		}
+		place := source&1*bytes + offset - a.From[source&(asm.MaxSources-1)]
 		for part := 0; part < g.size; part += lane {
-			if put(&a.Source, i*g.size+part, source); source >= 0 {
-				put(&a.Index, i*g.size+part, (source%2*bytes+offset-a.From[source]+part)>>log2(lane))
+			at := i*g.size + part
+			if o, at := at>>perVector%asm.MaxOutputs, at&(bytes-1)%64; lane == 1 {
+				a.Source[o][at], a.Index[o][at] = byte(source), byte(place+part)
+			} else {
+				binary.LittleEndian.PutUint32(a.Source[o][at:], uint32(source))
+				binary.LittleEndian.PutUint32(a.Index[o][at:], uint32(place+part)/4)
 			}
 		}
 	}

@@ -83,9 +83,9 @@ func (c crossing) bringIn(s *Space, budget int) Box {
 
 // spareCrowdedSets adapts the rows and the budget of a transposing copy to strides that put a column into few
 // sets of L1. Lines there are soon pushed out, so the source's are read several in a row, and few of the output's are open at once.
-func (s *Space) spareCrowdedSets(across, rows, budget int) (int, int) {
+func (s *Space) spareCrowdedSets(e *Executor, across, rows, budget int) (int, int) {
 	dst, src := s.Operands[0].Stride[across], s.Operands[1].Stride[0]
-	switch detour := collides(dst, src, s.Operands[0].DType.Size()); {
+	switch detour := e.collides(dst, src, s.Operands[0].DType.Size()); {
 	case crowds(dst, page/2) && !detour:
 		return rows / 2, budget / 2
 	case crowds(src, page/4) && (detour || !crowds(dst, page/4)):
@@ -94,10 +94,11 @@ func (s *Space) spareCrowdedSets(across, rows, budget int) (int, int) {
 	return rows, budget
 }
 
-// collides reports whether a transpose between rows with these strides would write more of them at once than one set of
-// L1 holds. Wider elements write fewer rows, and narrower ones collide in the source too, which scratch cannot help.
-func collides(dst, src, size int) bool {
-	return size == 4 && (crowds(dst, page) || crowds(dst, page/2) && crowds(src, page/2))
+// collides reports whether a transpose between rows with these strides would write more of them at once than one set of L1
+// holds. Where a vector is a whole line, that is worth avoiding only for elements of 4 bytes: wider ones
+// write fewer rows, and narrower ones collide in the source too.
+func (e *Executor) collides(dst, src, size int) bool {
+	return (size == 4 || e.moves.Bytes < cacheLine) && (crowds(dst, page) || crowds(dst, page/2) && crowds(src, page/2))
 }
 
 // crowds reports whether a stride is so near a multiple of a power of two that a column falls into few sets of L1.

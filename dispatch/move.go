@@ -107,8 +107,9 @@ func cheapest(stamps []asm.Stamp, n, rows int) (best *asm.Stamp) {
 // fitStamp chooses the stamp for the tile at hand, and its way through it.
 func (m *pass) fitStamp() {
 	stamp, order := cheapest(m.stamps, m.now[0], m.now[1]), Box{0, 1, 2}
-	// Lines that crowd the cache are used up before they are pushed out.
-	if stamp.Rows > 1 && crowds(m.stride[0][1], page/8) {
+	// Lines that crowd the cache are used up before they are pushed out. The output's come first.
+	halfWritten := stamp.N*m.dtype.Size() < cacheLine && crowds(m.stride[1][0], page/4)
+	if stamp.Rows > 1 && crowds(m.stride[0][1], page/8) && !halfWritten {
 		order = Box{1, 0, 2}
 	}
 	m.stamp = stamp.Loop

@@ -131,7 +131,7 @@ func (p *Pipeline) deliver(out, src place) {
 func (p *Pipeline) detours(out, src place) bool {
 	size, across := out.DType.Size(), slices.Index(src.Stride[:], out.DType.Size())
 	return !p.tile.Stream && out.Stride[0] == size && p.tile.Extent[0]*size >= 2*cacheLine &&
-		across > 0 && p.tile.Extent[across] >= 16 && collides(out.Stride[across], src.Stride[0], size)
+		across > 0 && p.tile.Extent[across] >= 16 && p.worker.collides(out.Stride[across], src.Stride[0], size)
 }
 
 // convert adds the next conversion on the way to a dtype. The last one goes straight to out, if given and if it can.

@@ -42,7 +42,7 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 	crossed := crossing.count > 0
 	budget := budget(e, s, program, crossed, nanos)
 	if crossed && len(program.Steps) == 0 && s.Operands[0].DType == s.Operands[1].DType && !t.Stream {
-		crossing.rows[0], budget = s.spareCrowdedSets(crossing.dims[0], crossing.rows[0], budget)
+		crossing.rows[0], budget = s.spareCrowdedSets(e, crossing.dims[0], crossing.rows[0], budget)
 	}
 
 	// An operand that runs along another dim gets whole cache lines of it first.

@@ -17,14 +17,22 @@ type ReduceArgs struct {
 	// These have an element for each place along a line.
 	Weight, Bias unsafe.Pointer
 
-	// Band is how many rows a fold of columns reads side by side.
-	Band           int
+	// Band is how many rows a loop over columns reads side by side. It is Chain at most.
+	Band int
+	// Warm is the bytes from X to what a slow loop should prefetch as it goes.
+	Warm int
+	// Flip has, in its low bytes, the bits to invert so that the element which is
+	// wanted becomes the least, as a float or as a signed integer.
+	Flip           uint64
 	Count, Epsilon Number
 	// Again is set by a loop that finds a result which must be computed anew.
 	Again int
 	// Columns says what the lines are, to a loop in Go that serves both cases.
 	Columns bool
 }
+
+// Chain is the most terms that a fold of rows takes one after another, before it adds them to its total.
+const Chain = 128
 
 // A Number is one value at both precisions.
 type Number struct {

@@ -14,8 +14,9 @@ var FoldSum = LineOp{
 			TinyRows:  foldSumTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:    foldSumRowsFloat64AVX2,
-			Columns: foldSumColumnsFloat64AVX2,
+			Rows:      foldSumRowsFloat64AVX2,
+			Columns:   foldSumColumnsFloat64AVX2,
+			ShortRows: foldSumShortRowsFloat64AVX2,
 		},
 		Int64: {
 			Rows:    foldSumRowsInt64AVX2,
@@ -52,8 +53,9 @@ var FoldSum = LineOp{
 			TinyRows:  foldSumTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:    foldSumRowsFloat64AVX512,
-			Columns: foldSumColumnsFloat64AVX512,
+			Rows:      foldSumRowsFloat64AVX512,
+			Columns:   foldSumColumnsFloat64AVX512,
+			ShortRows: foldSumShortRowsFloat64AVX512,
 		},
 		Int64: {
 			Rows:    foldSumRowsInt64AVX512,
@@ -91,7 +93,6 @@ var FoldProduct = LineOp{
 			Rows:      foldProductRowsFloat32AVX2,
 			Columns:   foldProductColumnsFloat32AVX2,
 			ShortRows: foldProductShortRowsFloat32AVX2,
-			TinyRows:  foldProductTinyRowsFloat32AVX2,
 		},
 		Float64: {
 			Rows:    foldProductRowsFloat64AVX2,
@@ -107,7 +108,6 @@ var FoldProduct = LineOp{
 			Rows:      foldProductRowsFloat32AVX512,
 			Columns:   foldProductColumnsFloat32AVX512,
 			ShortRows: foldProductShortRowsFloat32AVX512,
-			TinyRows:  foldProductTinyRowsFloat32AVX512,
 		},
 		Float64: {
 			Rows:    foldProductRowsFloat64AVX512,
@@ -120,159 +120,104 @@ var FoldProduct = LineOp{
 	},
 }
 
-// FoldMax sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.
-var FoldMax = LineOp{
+// FoldExtreme sets Result[0] to the element of each line that is the least once flipped. It keeps NaN,
+// and puts -0 below +0. It also serves the dtypes that differ from its own only in their order.
+var FoldExtreme = LineOp{
 	AVX2: {
 		Float32: {
-			Rows:      foldMaxRowsFloat32AVX2,
-			Columns:   foldMaxColumnsFloat32AVX2,
-			ShortRows: foldMaxShortRowsFloat32AVX2,
-			TinyRows:  foldMaxTinyRowsFloat32AVX2,
+			Rows:      foldExtremeRowsFloat32AVX2,
+			Columns:   foldExtremeColumnsFloat32AVX2,
+			ShortRows: foldExtremeShortRowsFloat32AVX2,
+			TinyRows:  foldExtremeTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:    foldMaxRowsFloat64AVX2,
-			Columns: foldMaxColumnsFloat64AVX2,
-		},
-		Uint8: {
-			Rows:    foldMaxRowsUint8AVX2,
-			Columns: foldMaxColumnsUint8AVX2,
-		},
-		Bool: {
-			Rows:    foldMaxRowsUint8AVX2,
-			Columns: foldMaxColumnsUint8AVX2,
-		},
-		Int8: {
-			Rows:    foldMaxRowsInt8AVX2,
-			Columns: foldMaxColumnsInt8AVX2,
+			Rows:      foldExtremeRowsFloat64AVX2,
+			Columns:   foldExtremeColumnsFloat64AVX2,
+			ShortRows: foldExtremeShortRowsFloat64AVX2,
 		},
 		Int32: {
-			Rows:    foldMaxRowsInt32AVX2,
-			Columns: foldMaxColumnsInt32AVX2,
+			Rows:      foldExtremeRowsInt32AVX2,
+			Columns:   foldExtremeColumnsInt32AVX2,
+			ShortRows: foldExtremeShortRowsInt32AVX2,
 		},
 		Int64: {
-			Rows:    foldMaxRowsInt64AVX2,
-			Columns: foldMaxColumnsInt64AVX2,
+			Rows:    foldExtremeRowsInt64AVX2,
+			Columns: foldExtremeColumnsInt64AVX2,
 		},
 		Uint64: {
-			Rows:    foldMaxRowsUint64AVX2,
-			Columns: foldMaxColumnsUint64AVX2,
+			Rows:    foldExtremeRowsInt64AVX2,
+			Columns: foldExtremeColumnsInt64AVX2,
+		},
+		Float16: {
+			Rows:    foldExtremeRowsFloat16AVX2,
+			Columns: foldExtremeColumnsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:    foldExtremeRowsBFloat16AVX2,
+			Columns: foldExtremeColumnsBFloat16AVX2,
+		},
+		Int8: {
+			Rows:    foldExtremeRowsInt8AVX2,
+			Columns: foldExtremeColumnsInt8AVX2,
+		},
+		Uint8: {
+			Rows:    foldExtremeRowsInt8AVX2,
+			Columns: foldExtremeColumnsInt8AVX2,
+		},
+		Bool: {
+			Rows:    foldExtremeRowsInt8AVX2,
+			Columns: foldExtremeColumnsInt8AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
-			Rows:      foldMaxRowsFloat32AVX512,
-			Columns:   foldMaxColumnsFloat32AVX512,
-			ShortRows: foldMaxShortRowsFloat32AVX512,
-			TinyRows:  foldMaxTinyRowsFloat32AVX512,
+			Rows:      foldExtremeRowsFloat32AVX512,
+			Columns:   foldExtremeColumnsFloat32AVX512,
+			ShortRows: foldExtremeShortRowsFloat32AVX512,
+			TinyRows:  foldExtremeTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:    foldMaxRowsFloat64AVX512,
-			Columns: foldMaxColumnsFloat64AVX512,
-		},
-		Uint8: {
-			Rows:    foldMaxRowsUint8AVX512,
-			Columns: foldMaxColumnsUint8AVX512,
-		},
-		Bool: {
-			Rows:    foldMaxRowsUint8AVX512,
-			Columns: foldMaxColumnsUint8AVX512,
-		},
-		Int8: {
-			Rows:    foldMaxRowsInt8AVX512,
-			Columns: foldMaxColumnsInt8AVX512,
+			Rows:      foldExtremeRowsFloat64AVX512,
+			Columns:   foldExtremeColumnsFloat64AVX512,
+			ShortRows: foldExtremeShortRowsFloat64AVX512,
 		},
 		Int32: {
-			Rows:    foldMaxRowsInt32AVX512,
-			Columns: foldMaxColumnsInt32AVX512,
+			Rows:      foldExtremeRowsInt32AVX512,
+			Columns:   foldExtremeColumnsInt32AVX512,
+			ShortRows: foldExtremeShortRowsInt32AVX512,
 		},
 		Int64: {
-			Rows:    foldMaxRowsInt64AVX512,
-			Columns: foldMaxColumnsInt64AVX512,
+			Rows:    foldExtremeRowsInt64AVX512,
+			Columns: foldExtremeColumnsInt64AVX512,
 		},
 		Uint64: {
-			Rows:    foldMaxRowsUint64AVX512,
-			Columns: foldMaxColumnsUint64AVX512,
+			Rows:    foldExtremeRowsInt64AVX512,
+			Columns: foldExtremeColumnsInt64AVX512,
+		},
+		Float16: {
+			Rows:    foldExtremeRowsFloat16AVX512,
+			Columns: foldExtremeColumnsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:    foldExtremeRowsBFloat16AVX512,
+			Columns: foldExtremeColumnsBFloat16AVX512,
+		},
+		Int8: {
+			Rows:    foldExtremeRowsInt8AVX512,
+			Columns: foldExtremeColumnsInt8AVX512,
+		},
+		Uint8: {
+			Rows:    foldExtremeRowsInt8AVX512,
+			Columns: foldExtremeColumnsInt8AVX512,
+		},
+		Bool: {
+			Rows:    foldExtremeRowsInt8AVX512,
+			Columns: foldExtremeColumnsInt8AVX512,
 		},
 	},
 }
 
-// FoldMin is FoldMax for the smallest.
-var FoldMin = LineOp{
-	AVX2: {
-		Float32: {
-			Rows:      foldMinRowsFloat32AVX2,
-			Columns:   foldMinColumnsFloat32AVX2,
-			ShortRows: foldMinShortRowsFloat32AVX2,
-			TinyRows:  foldMinTinyRowsFloat32AVX2,
-		},
-		Float64: {
-			Rows:    foldMinRowsFloat64AVX2,
-			Columns: foldMinColumnsFloat64AVX2,
-		},
-		Uint8: {
-			Rows:    foldMinRowsUint8AVX2,
-			Columns: foldMinColumnsUint8AVX2,
-		},
-		Bool: {
-			Rows:    foldMinRowsUint8AVX2,
-			Columns: foldMinColumnsUint8AVX2,
-		},
-		Int8: {
-			Rows:    foldMinRowsInt8AVX2,
-			Columns: foldMinColumnsInt8AVX2,
-		},
-		Int32: {
-			Rows:    foldMinRowsInt32AVX2,
-			Columns: foldMinColumnsInt32AVX2,
-		},
-		Int64: {
-			Rows:    foldMinRowsInt64AVX2,
-			Columns: foldMinColumnsInt64AVX2,
-		},
-		Uint64: {
-			Rows:    foldMinRowsUint64AVX2,
-			Columns: foldMinColumnsUint64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows:      foldMinRowsFloat32AVX512,
-			Columns:   foldMinColumnsFloat32AVX512,
-			ShortRows: foldMinShortRowsFloat32AVX512,
-			TinyRows:  foldMinTinyRowsFloat32AVX512,
-		},
-		Float64: {
-			Rows:    foldMinRowsFloat64AVX512,
-			Columns: foldMinColumnsFloat64AVX512,
-		},
-		Uint8: {
-			Rows:    foldMinRowsUint8AVX512,
-			Columns: foldMinColumnsUint8AVX512,
-		},
-		Bool: {
-			Rows:    foldMinRowsUint8AVX512,
-			Columns: foldMinColumnsUint8AVX512,
-		},
-		Int8: {
-			Rows:    foldMinRowsInt8AVX512,
-			Columns: foldMinColumnsInt8AVX512,
-		},
-		Int32: {
-			Rows:    foldMinRowsInt32AVX512,
-			Columns: foldMinColumnsInt32AVX512,
-		},
-		Int64: {
-			Rows:    foldMinRowsInt64AVX512,
-			Columns: foldMinColumnsInt64AVX512,
-		},
-		Uint64: {
-			Rows:    foldMinRowsUint64AVX512,
-			Columns: foldMinColumnsUint64AVX512,
-		},
-	},
-}
-
-// FoldPeak is a quicker FoldMax, which may lose NaN.
+// FoldPeak sets Result[0] to the largest of each line. It may lose NaN or +0, but then sets Again.
 var FoldPeak = LineOp{
 	AVX2: {
 		Float32: {
@@ -280,10 +225,6 @@ var FoldPeak = LineOp{
 			Columns:   foldPeakColumnsFloat32AVX2,
 			ShortRows: foldPeakShortRowsFloat32AVX2,
 			TinyRows:  foldPeakTinyRowsFloat32AVX2,
-		},
-		Float64: {
-			Rows:    foldPeakRowsFloat64AVX2,
-			Columns: foldPeakColumnsFloat64AVX2,
 		},
 	},
 	AVX512: {
@@ -293,20 +234,68 @@ var FoldPeak = LineOp{
 			ShortRows: foldPeakShortRowsFloat32AVX512,
 			TinyRows:  foldPeakTinyRowsFloat32AVX512,
 		},
+	},
+}
+
+// FoldPlace sets Result[0] as FoldExtreme does, and Result[1] to the first place that equals it, as
+// a signed integer of an element's size. It passes over NaN, but then sets Again.
+var FoldPlace = LineOp{
+	AVX2: {
+		Float32: {
+			Rows:      foldPlaceRowsFloat32AVX2,
+			Columns:   foldPlaceColumnsFloat32AVX2,
+			ShortRows: foldPlaceShortRowsFloat32AVX2,
+		},
 		Float64: {
-			Rows:    foldPeakRowsFloat64AVX512,
-			Columns: foldPeakColumnsFloat64AVX512,
+			Rows:    foldPlaceRowsFloat64AVX2,
+			Columns: foldPlaceColumnsFloat64AVX2,
+		},
+		Int32: {
+			Rows:    foldPlaceRowsInt32AVX2,
+			Columns: foldPlaceColumnsInt32AVX2,
+		},
+		Int64: {
+			Rows:    foldPlaceRowsInt64AVX2,
+			Columns: foldPlaceColumnsInt64AVX2,
+		},
+		Uint64: {
+			Rows:    foldPlaceRowsInt64AVX2,
+			Columns: foldPlaceColumnsInt64AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows:      foldPlaceRowsFloat32AVX512,
+			Columns:   foldPlaceColumnsFloat32AVX512,
+			ShortRows: foldPlaceShortRowsFloat32AVX512,
+		},
+		Float64: {
+			Rows:    foldPlaceRowsFloat64AVX512,
+			Columns: foldPlaceColumnsFloat64AVX512,
+		},
+		Int32: {
+			Rows:    foldPlaceRowsInt32AVX512,
+			Columns: foldPlaceColumnsInt32AVX512,
+		},
+		Int64: {
+			Rows:    foldPlaceRowsInt64AVX512,
+			Columns: foldPlaceColumnsInt64AVX512,
+		},
+		Uint64: {
+			Rows:    foldPlaceRowsInt64AVX512,
+			Columns: foldPlaceColumnsInt64AVX512,
 		},
 	},
 }
 
-// FoldSquares sets Result[0] to the sum of (x*Scale)².
+// FoldSquares sets Result[0] to the sum of the squares.
 var FoldSquares = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldSquaresRowsFloat32AVX2,
 			Columns:   foldSquaresColumnsFloat32AVX2,
 			ShortRows: foldSquaresShortRowsFloat32AVX2,
+			TinyRows:  foldSquaresTinyRowsFloat32AVX2,
 		},
 		Float64: {
 			Rows:    foldSquaresRowsFloat64AVX2,
@@ -328,6 +317,7 @@ var FoldSquares = LineOp{
 			Rows:      foldSquaresRowsFloat32AVX512,
 			Columns:   foldSquaresColumnsFloat32AVX512,
 			ShortRows: foldSquaresShortRowsFloat32AVX512,
+			TinyRows:  foldSquaresTinyRowsFloat32AVX512,
 		},
 		Float64: {
 			Rows:    foldSquaresRowsFloat64AVX512,
@@ -346,7 +336,7 @@ var FoldSquares = LineOp{
 	},
 }
 
-// FoldMoments sets Result to the sums of x*Scale-Shift and of its square.
+// FoldMoments sets Result to the sum and to the sum of the squares.
 var FoldMoments = LineOp{
 	AVX2: {
 		Float32: {
@@ -392,7 +382,8 @@ var FoldMoments = LineOp{
 	},
 }
 
-// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.
+// FoldExp sets Result[0] to the sum of exp(x-Shift), and writes the terms to Out unless that is nil.
+// No x is above Shift.
 var FoldExp = LineOp{
 	AVX2: {
 		Float32: {
@@ -414,68 +405,6 @@ var FoldExp = LineOp{
 		Float64: {
 			Rows:    foldExpRowsFloat64AVX512,
 			Columns: foldExpColumnsFloat64AVX512,
-		},
-	},
-}
-
-// FoldExpOut is FoldExp, and writes the terms to Out.
-var FoldExpOut = LineOp{
-	AVX2: {
-		Float32: {
-			Rows:      foldExpOutRowsFloat32AVX2,
-			Columns:   foldExpOutColumnsFloat32AVX2,
-			ShortRows: foldExpOutShortRowsFloat32AVX2,
-		},
-		Float64: {
-			Rows:    foldExpOutRowsFloat64AVX2,
-			Columns: foldExpOutColumnsFloat64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows:      foldExpOutRowsFloat32AVX512,
-			Columns:   foldExpOutColumnsFloat32AVX512,
-			ShortRows: foldExpOutShortRowsFloat32AVX512,
-		},
-		Float64: {
-			Rows:    foldExpOutRowsFloat64AVX512,
-			Columns: foldExpOutColumnsFloat64AVX512,
-		},
-	},
-}
-
-// FoldExpPeak is FoldExp, and sets Result[1] as FoldPeak would.
-var FoldExpPeak = LineOp{
-	AVX2: {
-		Float32: {
-			Rows:      foldExpPeakRowsFloat32AVX2,
-			Columns:   foldExpPeakColumnsFloat32AVX2,
-			ShortRows: foldExpPeakShortRowsFloat32AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows:      foldExpPeakRowsFloat32AVX512,
-			Columns:   foldExpPeakColumnsFloat32AVX512,
-			ShortRows: foldExpPeakShortRowsFloat32AVX512,
-		},
-	},
-}
-
-// FoldExpOutPeak is FoldExpPeak, and writes the terms to Out.
-var FoldExpOutPeak = LineOp{
-	AVX2: {
-		Float32: {
-			Rows:      foldExpOutPeakRowsFloat32AVX2,
-			Columns:   foldExpOutPeakColumnsFloat32AVX2,
-			ShortRows: foldExpOutPeakShortRowsFloat32AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows:      foldExpOutPeakRowsFloat32AVX512,
-			Columns:   foldExpOutPeakColumnsFloat32AVX512,
-			ShortRows: foldExpOutPeakShortRowsFloat32AVX512,
 		},
 	},
 }
@@ -508,133 +437,6 @@ var FoldScan = LineOp{
 		Int64: {
 			Rows:    foldScanRowsInt64AVX512,
 			Columns: foldScanColumnsInt64AVX512,
-		},
-	},
-}
-
-// FindEqual sets Result[0] to the first place in each line that equals Shift, or else to the largest value.
-// NaN equals NaN, and only a line whose Shift is NaN may hold one. Places are signed integers of an element's size.
-var FindEqual = LineOp{
-	AVX2: {
-		Float32: {
-			Rows:      findEqualRowsFloat32AVX2,
-			ShortRows: findEqualShortRowsFloat32AVX2,
-			Columns:   findEqualColumnsFloat32AVX2,
-		},
-		Float64: {
-			Rows:    findEqualRowsFloat64AVX2,
-			Columns: findEqualColumnsFloat64AVX2,
-		},
-		Int32: {
-			Rows:    findEqualRowsInt32AVX2,
-			Columns: findEqualColumnsInt32AVX2,
-		},
-		Int64: {
-			Rows:    findEqualRowsInt64AVX2,
-			Columns: findEqualColumnsInt64AVX2,
-		},
-		Uint64: {
-			Rows:    findEqualRowsUint64AVX2,
-			Columns: findEqualColumnsUint64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows:      findEqualRowsFloat32AVX512,
-			ShortRows: findEqualShortRowsFloat32AVX512,
-			Columns:   findEqualColumnsFloat32AVX512,
-		},
-		Float64: {
-			Rows:    findEqualRowsFloat64AVX512,
-			Columns: findEqualColumnsFloat64AVX512,
-		},
-		Int32: {
-			Rows:    findEqualRowsInt32AVX512,
-			Columns: findEqualColumnsInt32AVX512,
-		},
-		Int64: {
-			Rows:    findEqualRowsInt64AVX512,
-			Columns: findEqualColumnsInt64AVX512,
-		},
-		Uint64: {
-			Rows:    findEqualRowsUint64AVX512,
-			Columns: findEqualColumnsUint64AVX512,
-		},
-	},
-}
-
-// FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.
-var FindNotBelow = LineOp{
-	AVX2: {
-		Float32: {
-			Rows: findNotBelowRowsFloat32AVX2,
-		},
-		Float64: {
-			Rows: findNotBelowRowsFloat64AVX2,
-		},
-		Int32: {
-			Rows: findNotBelowRowsInt32AVX2,
-		},
-		Int64: {
-			Rows: findNotBelowRowsInt64AVX2,
-		},
-		Uint64: {
-			Rows: findNotBelowRowsUint64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows: findNotBelowRowsFloat32AVX512,
-		},
-		Float64: {
-			Rows: findNotBelowRowsFloat64AVX512,
-		},
-		Int32: {
-			Rows: findNotBelowRowsInt32AVX512,
-		},
-		Int64: {
-			Rows: findNotBelowRowsInt64AVX512,
-		},
-		Uint64: {
-			Rows: findNotBelowRowsUint64AVX512,
-		},
-	},
-}
-
-// FindNotAbove is FindNotBelow for one that is not above it.
-var FindNotAbove = LineOp{
-	AVX2: {
-		Float32: {
-			Rows: findNotAboveRowsFloat32AVX2,
-		},
-		Float64: {
-			Rows: findNotAboveRowsFloat64AVX2,
-		},
-		Int32: {
-			Rows: findNotAboveRowsInt32AVX2,
-		},
-		Int64: {
-			Rows: findNotAboveRowsInt64AVX2,
-		},
-		Uint64: {
-			Rows: findNotAboveRowsUint64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows: findNotAboveRowsFloat32AVX512,
-		},
-		Float64: {
-			Rows: findNotAboveRowsFloat64AVX512,
-		},
-		Int32: {
-			Rows: findNotAboveRowsInt32AVX512,
-		},
-		Int64: {
-			Rows: findNotAboveRowsInt64AVX512,
-		},
-		Uint64: {
-			Rows: findNotAboveRowsUint64AVX512,
 		},
 	},
 }
@@ -783,7 +585,66 @@ var MapWeightBias = LineOp{
 	},
 }
 
-// StatMean divides Result[0] by Count.
+// WholeSoftmax sets Out to the softmax of each line. ShortRows takes 4 lines or more, and Columns 4 vectors
+// of them or more. It uses Shift and Scale, and Result[0] as room for twice the vectors of that many lines.
+var WholeSoftmax = LineOp{
+	AVX2: {
+		Float32: {
+			Rows:      wholeSoftmaxRowsFloat32AVX2,
+			ShortRows: wholeSoftmaxShortRowsFloat32AVX2,
+			Columns:   wholeSoftmaxColumnsFloat32AVX2,
+		},
+		Float64: {
+			Rows: wholeSoftmaxRowsFloat64AVX2,
+		},
+		Float16: {
+			Rows:      wholeSoftmaxRowsFloat16AVX2,
+			ShortRows: wholeSoftmaxShortRowsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:      wholeSoftmaxRowsBFloat16AVX2,
+			ShortRows: wholeSoftmaxShortRowsBFloat16AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows:      wholeSoftmaxRowsFloat32AVX512,
+			ShortRows: wholeSoftmaxShortRowsFloat32AVX512,
+			Columns:   wholeSoftmaxColumnsFloat32AVX512,
+		},
+		Float64: {
+			Rows: wholeSoftmaxRowsFloat64AVX512,
+		},
+		Float16: {
+			Rows:      wholeSoftmaxRowsFloat16AVX512,
+			ShortRows: wholeSoftmaxShortRowsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:      wholeSoftmaxRowsBFloat16AVX512,
+			ShortRows: wholeSoftmaxShortRowsBFloat16AVX512,
+		},
+	},
+}
+
+// WholeLogSoftmax is WholeSoftmax for the logarithm.
+var WholeLogSoftmax = LineOp{
+	AVX2: {
+		Float32: {
+			Rows:      wholeLogSoftmaxRowsFloat32AVX2,
+			ShortRows: wholeLogSoftmaxShortRowsFloat32AVX2,
+			Columns:   wholeLogSoftmaxColumnsFloat32AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows:      wholeLogSoftmaxRowsFloat32AVX512,
+			ShortRows: wholeLogSoftmaxShortRowsFloat32AVX512,
+			Columns:   wholeLogSoftmaxColumnsFloat32AVX512,
+		},
+	},
+}
+
+// StatMean divides Result[0] by Count, and sets Again if that is not finite.
 var StatMean = LineOp{
 	AVX2: {
 		Float32: {
@@ -803,29 +664,9 @@ var StatMean = LineOp{
 	},
 }
 
-// StatRecentre follows FoldMoments at a Shift of 0. Where the mean is so large that the variance
-// would lose its digits, it sets Shift to the mean, and sets Again.
-var StatRecentre = LineOp{
-	AVX2: {
-		Float32: {
-			Columns: statRecentreColumnsFloat32AVX2,
-		},
-		Float64: {
-			Columns: statRecentreColumnsFloat64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Columns: statRecentreColumnsFloat32AVX512,
-		},
-		Float64: {
-			Columns: statRecentreColumnsFloat64AVX512,
-		},
-	},
-}
-
-// StatSpread follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the
-// squared distances from it. It sets Again if that is not finite.
+// StatSpread follows FoldMoments of elements to which Offset was added. It sets Shift to the mean,
+// Result[0] to the sum of the squared distances from it, and Scale as StatInverseRoot would. Where that sum is not
+// finite, or has lost its digits to a large mean, it sets Offset to -Shift, and sets Again.
 var StatSpread = LineOp{
 	AVX2: {
 		Float32: {
@@ -885,28 +726,7 @@ var StatWeigh = LineOp{
 	},
 }
 
-// StatRescale follows FoldSquares at a Scale of 1. Where the sum is infinite it sets Scale to
-// Epsilon, and where it is below Epsilon to Count; either sets Again.
-var StatRescale = LineOp{
-	AVX2: {
-		Float32: {
-			Columns: statRescaleColumnsFloat32AVX2,
-		},
-		Float64: {
-			Columns: statRescaleColumnsFloat64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Columns: statRescaleColumnsFloat32AVX512,
-		},
-		Float64: {
-			Columns: statRescaleColumnsFloat64AVX512,
-		},
-	},
-}
-
-// StatRoot sets Result[0] to its square root over Scale.
+// StatRoot sets Scale to the square root of Result[0], and Again if that is infinite or below Epsilon.
 var StatRoot = LineOp{
 	AVX2: {
 		Float32: {
@@ -942,47 +762,6 @@ var StatInvert = LineOp{
 		},
 		Float64: {
 			Columns: statInvertColumnsFloat64AVX512,
-		},
-	},
-}
-
-// StatShift sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to
-// the peak, and sets Again.
-var StatShift = LineOp{
-	AVX2: {
-		Float32: {
-			Columns: statShiftColumnsFloat32AVX2,
-		},
-		Float64: {
-			Columns: statShiftColumnsFloat64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Columns: statShiftColumnsFloat32AVX512,
-		},
-		Float64: {
-			Columns: statShiftColumnsFloat64AVX512,
-		},
-	},
-}
-
-// StatRebase follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.
-var StatRebase = LineOp{
-	AVX2: {
-		Float32: {
-			Columns: statRebaseColumnsFloat32AVX2,
-		},
-		Float64: {
-			Columns: statRebaseColumnsFloat64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Columns: statRebaseColumnsFloat32AVX512,
-		},
-		Float64: {
-			Columns: statRebaseColumnsFloat64AVX512,
 		},
 	},
 }
@@ -1025,6 +804,9 @@ func foldSumRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSumShortRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsInt64AVX2(a *ReduceArgs)
@@ -1087,6 +869,9 @@ func foldSumRowsFloat64AVX512(a *ReduceArgs)
 func foldSumColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
+func foldSumShortRowsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
 func foldSumRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -1138,9 +923,6 @@ func foldProductColumnsFloat32AVX2(a *ReduceArgs)
 func foldProductShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldProductTinyRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldProductRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1162,9 +944,6 @@ func foldProductColumnsFloat32AVX512(a *ReduceArgs)
 func foldProductShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldProductTinyRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldProductRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -1177,196 +956,112 @@ func foldProductRowsInt64AVX512(a *ReduceArgs)
 func foldProductColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat32AVX2(a *ReduceArgs)
+func foldExtremeRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsFloat32AVX2(a *ReduceArgs)
+func foldExtremeColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat32AVX2(a *ReduceArgs)
+func foldExtremeShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxTinyRowsFloat32AVX2(a *ReduceArgs)
+func foldExtremeTinyRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat64AVX2(a *ReduceArgs)
+func foldExtremeRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsFloat64AVX2(a *ReduceArgs)
+func foldExtremeColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsUint8AVX2(a *ReduceArgs)
+func foldExtremeShortRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsUint8AVX2(a *ReduceArgs)
+func foldExtremeRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt8AVX2(a *ReduceArgs)
+func foldExtremeColumnsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt8AVX2(a *ReduceArgs)
+func foldExtremeShortRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt32AVX2(a *ReduceArgs)
+func foldExtremeRowsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt32AVX2(a *ReduceArgs)
+func foldExtremeColumnsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt64AVX2(a *ReduceArgs)
+func foldExtremeRowsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt64AVX2(a *ReduceArgs)
+func foldExtremeColumnsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsUint64AVX2(a *ReduceArgs)
+func foldExtremeRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsUint64AVX2(a *ReduceArgs)
+func foldExtremeColumnsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat32AVX512(a *ReduceArgs)
+func foldExtremeRowsInt8AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsFloat32AVX512(a *ReduceArgs)
+func foldExtremeColumnsInt8AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat32AVX512(a *ReduceArgs)
+func foldExtremeRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxTinyRowsFloat32AVX512(a *ReduceArgs)
+func foldExtremeColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat64AVX512(a *ReduceArgs)
+func foldExtremeShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsFloat64AVX512(a *ReduceArgs)
+func foldExtremeTinyRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsUint8AVX512(a *ReduceArgs)
+func foldExtremeRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsUint8AVX512(a *ReduceArgs)
+func foldExtremeColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt8AVX512(a *ReduceArgs)
+func foldExtremeShortRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt8AVX512(a *ReduceArgs)
+func foldExtremeRowsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt32AVX512(a *ReduceArgs)
+func foldExtremeColumnsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt32AVX512(a *ReduceArgs)
+func foldExtremeShortRowsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt64AVX512(a *ReduceArgs)
+func foldExtremeRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt64AVX512(a *ReduceArgs)
+func foldExtremeColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsUint64AVX512(a *ReduceArgs)
+func foldExtremeRowsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsUint64AVX512(a *ReduceArgs)
+func foldExtremeColumnsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinRowsFloat32AVX2(a *ReduceArgs)
+func foldExtremeRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinColumnsFloat32AVX2(a *ReduceArgs)
+func foldExtremeColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat32AVX2(a *ReduceArgs)
+func foldExtremeRowsInt8AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinTinyRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsUint8AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsUint8AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt8AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt8AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinTinyRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsUint8AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsUint8AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt8AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt8AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsUint64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsUint64AVX512(a *ReduceArgs)
+func foldExtremeColumnsInt8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldPeakRowsFloat32AVX2(a *ReduceArgs)
@@ -1381,12 +1076,6 @@ func foldPeakShortRowsFloat32AVX2(a *ReduceArgs)
 func foldPeakTinyRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldPeakRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldPeakColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldPeakRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -1399,10 +1088,58 @@ func foldPeakShortRowsFloat32AVX512(a *ReduceArgs)
 func foldPeakTinyRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldPeakRowsFloat64AVX512(a *ReduceArgs)
+func foldPlaceRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldPeakColumnsFloat64AVX512(a *ReduceArgs)
+func foldPlaceColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsInt32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsInt32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsInt32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsInt32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsInt64AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat32AVX2(a *ReduceArgs)
@@ -1412,6 +1149,9 @@ func foldSquaresColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresTinyRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat64AVX2(a *ReduceArgs)
@@ -1445,6 +1185,9 @@ func foldSquaresColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresTinyRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat64AVX512(a *ReduceArgs)
@@ -1567,72 +1310,6 @@ func foldExpRowsFloat64AVX512(a *ReduceArgs)
 func foldExpColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldScanRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1667,132 +1344,6 @@ func foldScanRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldScanColumnsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsUint64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsUint64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsUint64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsUint64AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapScaleRowsFloat32AVX2(a *ReduceArgs)
@@ -1963,6 +1514,72 @@ func mapWeightBiasRowsBFloat16AVX512(a *ReduceArgs)
 func mapWeightBiasColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
+func wholeSoftmaxRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
 func statMeanColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1973,18 +1590,6 @@ func statMeanColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func statMeanColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func statRecentreColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func statRecentreColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func statRecentreColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func statRecentreColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func statSpreadColumnsFloat32AVX2(a *ReduceArgs)
@@ -2023,18 +1628,6 @@ func statWeighColumnsFloat32AVX512(a *ReduceArgs)
 func statWeighColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func statRescaleColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func statRescaleColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func statRescaleColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func statRescaleColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
 func statRootColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -2057,30 +1650,6 @@ func statInvertColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func statInvertColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func statShiftColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func statShiftColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func statShiftColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func statShiftColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func statRebaseColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func statRebaseColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func statRebaseColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func statRebaseColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func statLogColumnsFloat32AVX2(a *ReduceArgs)

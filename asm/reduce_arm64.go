@@ -14,8 +14,9 @@ var FoldSum = LineOp{
 			TinyRows:  foldSumTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:    foldSumRowsFloat64NEON,
-			Columns: foldSumColumnsFloat64NEON,
+			Rows:      foldSumRowsFloat64NEON,
+			Columns:   foldSumColumnsFloat64NEON,
+			ShortRows: foldSumShortRowsFloat64NEON,
 		},
 		Int64: {
 			Rows:    foldSumRowsInt64NEON,
@@ -53,7 +54,6 @@ var FoldProduct = LineOp{
 			Rows:      foldProductRowsFloat32NEON,
 			Columns:   foldProductColumnsFloat32NEON,
 			ShortRows: foldProductShortRowsFloat32NEON,
-			TinyRows:  foldProductTinyRowsFloat32NEON,
 		},
 		Float64: {
 			Rows:    foldProductRowsFloat64NEON,
@@ -66,87 +66,58 @@ var FoldProduct = LineOp{
 	},
 }
 
-// FoldMax sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.
-var FoldMax = LineOp{
+// FoldExtreme sets Result[0] to the element of each line that is the least once flipped. It keeps NaN,
+// and puts -0 below +0. It also serves the dtypes that differ from its own only in their order.
+var FoldExtreme = LineOp{
 	NEON: {
 		Float32: {
-			Rows:      foldMaxRowsFloat32NEON,
-			Columns:   foldMaxColumnsFloat32NEON,
-			ShortRows: foldMaxShortRowsFloat32NEON,
-			TinyRows:  foldMaxTinyRowsFloat32NEON,
+			Rows:      foldExtremeRowsFloat32NEON,
+			Columns:   foldExtremeColumnsFloat32NEON,
+			ShortRows: foldExtremeShortRowsFloat32NEON,
+			TinyRows:  foldExtremeTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:    foldMaxRowsFloat64NEON,
-			Columns: foldMaxColumnsFloat64NEON,
-		},
-		Uint8: {
-			Rows:    foldMaxRowsUint8NEON,
-			Columns: foldMaxColumnsUint8NEON,
-		},
-		Bool: {
-			Rows:    foldMaxRowsUint8NEON,
-			Columns: foldMaxColumnsUint8NEON,
-		},
-		Int8: {
-			Rows:    foldMaxRowsInt8NEON,
-			Columns: foldMaxColumnsInt8NEON,
+			Rows:      foldExtremeRowsFloat64NEON,
+			Columns:   foldExtremeColumnsFloat64NEON,
+			ShortRows: foldExtremeShortRowsFloat64NEON,
 		},
 		Int32: {
-			Rows:    foldMaxRowsInt32NEON,
-			Columns: foldMaxColumnsInt32NEON,
+			Rows:      foldExtremeRowsInt32NEON,
+			Columns:   foldExtremeColumnsInt32NEON,
+			ShortRows: foldExtremeShortRowsInt32NEON,
 		},
 		Int64: {
-			Rows:    foldMaxRowsInt64NEON,
-			Columns: foldMaxColumnsInt64NEON,
+			Rows:    foldExtremeRowsInt64NEON,
+			Columns: foldExtremeColumnsInt64NEON,
 		},
 		Uint64: {
-			Rows:    foldMaxRowsUint64NEON,
-			Columns: foldMaxColumnsUint64NEON,
+			Rows:    foldExtremeRowsInt64NEON,
+			Columns: foldExtremeColumnsInt64NEON,
+		},
+		Float16: {
+			Rows:    foldExtremeRowsFloat16NEON,
+			Columns: foldExtremeColumnsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:    foldExtremeRowsBFloat16NEON,
+			Columns: foldExtremeColumnsBFloat16NEON,
+		},
+		Int8: {
+			Rows:    foldExtremeRowsInt8NEON,
+			Columns: foldExtremeColumnsInt8NEON,
+		},
+		Uint8: {
+			Rows:    foldExtremeRowsInt8NEON,
+			Columns: foldExtremeColumnsInt8NEON,
+		},
+		Bool: {
+			Rows:    foldExtremeRowsInt8NEON,
+			Columns: foldExtremeColumnsInt8NEON,
 		},
 	},
 }
 
-// FoldMin is FoldMax for the smallest.
-var FoldMin = LineOp{
-	NEON: {
-		Float32: {
-			Rows:      foldMinRowsFloat32NEON,
-			Columns:   foldMinColumnsFloat32NEON,
-			ShortRows: foldMinShortRowsFloat32NEON,
-			TinyRows:  foldMinTinyRowsFloat32NEON,
-		},
-		Float64: {
-			Rows:    foldMinRowsFloat64NEON,
-			Columns: foldMinColumnsFloat64NEON,
-		},
-		Uint8: {
-			Rows:    foldMinRowsUint8NEON,
-			Columns: foldMinColumnsUint8NEON,
-		},
-		Bool: {
-			Rows:    foldMinRowsUint8NEON,
-			Columns: foldMinColumnsUint8NEON,
-		},
-		Int8: {
-			Rows:    foldMinRowsInt8NEON,
-			Columns: foldMinColumnsInt8NEON,
-		},
-		Int32: {
-			Rows:    foldMinRowsInt32NEON,
-			Columns: foldMinColumnsInt32NEON,
-		},
-		Int64: {
-			Rows:    foldMinRowsInt64NEON,
-			Columns: foldMinColumnsInt64NEON,
-		},
-		Uint64: {
-			Rows:    foldMinRowsUint64NEON,
-			Columns: foldMinColumnsUint64NEON,
-		},
-	},
-}
-
-// FoldPeak is a quicker FoldMax, which may lose NaN.
+// FoldPeak sets Result[0] to the largest of each line. It may lose NaN or +0, but then sets Again.
 var FoldPeak = LineOp{
 	NEON: {
 		Float32: {
@@ -155,20 +126,45 @@ var FoldPeak = LineOp{
 			ShortRows: foldPeakShortRowsFloat32NEON,
 			TinyRows:  foldPeakTinyRowsFloat32NEON,
 		},
+	},
+}
+
+// FoldPlace sets Result[0] as FoldExtreme does, and Result[1] to the first place that equals it, as
+// a signed integer of an element's size. It passes over NaN, but then sets Again.
+var FoldPlace = LineOp{
+	NEON: {
+		Float32: {
+			Rows:      foldPlaceRowsFloat32NEON,
+			Columns:   foldPlaceColumnsFloat32NEON,
+			ShortRows: foldPlaceShortRowsFloat32NEON,
+		},
 		Float64: {
-			Rows:    foldPeakRowsFloat64NEON,
-			Columns: foldPeakColumnsFloat64NEON,
+			Rows:    foldPlaceRowsFloat64NEON,
+			Columns: foldPlaceColumnsFloat64NEON,
+		},
+		Int32: {
+			Rows:    foldPlaceRowsInt32NEON,
+			Columns: foldPlaceColumnsInt32NEON,
+		},
+		Int64: {
+			Rows:    foldPlaceRowsInt64NEON,
+			Columns: foldPlaceColumnsInt64NEON,
+		},
+		Uint64: {
+			Rows:    foldPlaceRowsInt64NEON,
+			Columns: foldPlaceColumnsInt64NEON,
 		},
 	},
 }
 
-// FoldSquares sets Result[0] to the sum of (x*Scale)².
+// FoldSquares sets Result[0] to the sum of the squares.
 var FoldSquares = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldSquaresRowsFloat32NEON,
 			Columns:   foldSquaresColumnsFloat32NEON,
 			ShortRows: foldSquaresShortRowsFloat32NEON,
+			TinyRows:  foldSquaresTinyRowsFloat32NEON,
 		},
 		Float64: {
 			Rows:    foldSquaresRowsFloat64NEON,
@@ -187,7 +183,7 @@ var FoldSquares = LineOp{
 	},
 }
 
-// FoldMoments sets Result to the sums of x*Scale-Shift and of its square.
+// FoldMoments sets Result to the sum and to the sum of the squares.
 var FoldMoments = LineOp{
 	NEON: {
 		Float32: {
@@ -212,7 +208,8 @@ var FoldMoments = LineOp{
 	},
 }
 
-// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.
+// FoldExp sets Result[0] to the sum of exp(x-Shift), and writes the terms to Out unless that is nil.
+// No x is above Shift.
 var FoldExp = LineOp{
 	NEON: {
 		Float32: {
@@ -223,43 +220,6 @@ var FoldExp = LineOp{
 		Float64: {
 			Rows:    foldExpRowsFloat64NEON,
 			Columns: foldExpColumnsFloat64NEON,
-		},
-	},
-}
-
-// FoldExpOut is FoldExp, and writes the terms to Out.
-var FoldExpOut = LineOp{
-	NEON: {
-		Float32: {
-			Rows:      foldExpOutRowsFloat32NEON,
-			Columns:   foldExpOutColumnsFloat32NEON,
-			ShortRows: foldExpOutShortRowsFloat32NEON,
-		},
-		Float64: {
-			Rows:    foldExpOutRowsFloat64NEON,
-			Columns: foldExpOutColumnsFloat64NEON,
-		},
-	},
-}
-
-// FoldExpPeak is FoldExp, and sets Result[1] as FoldPeak would.
-var FoldExpPeak = LineOp{
-	NEON: {
-		Float32: {
-			Rows:      foldExpPeakRowsFloat32NEON,
-			Columns:   foldExpPeakColumnsFloat32NEON,
-			ShortRows: foldExpPeakShortRowsFloat32NEON,
-		},
-	},
-}
-
-// FoldExpOutPeak is FoldExpPeak, and writes the terms to Out.
-var FoldExpOutPeak = LineOp{
-	NEON: {
-		Float32: {
-			Rows:      foldExpOutPeakRowsFloat32NEON,
-			Columns:   foldExpOutPeakColumnsFloat32NEON,
-			ShortRows: foldExpOutPeakShortRowsFloat32NEON,
 		},
 	},
 }
@@ -278,76 +238,6 @@ var FoldScan = LineOp{
 		Int64: {
 			Rows:    foldScanRowsInt64NEON,
 			Columns: foldScanColumnsInt64NEON,
-		},
-	},
-}
-
-// FindEqual sets Result[0] to the first place in each line that equals Shift, or else to the largest value.
-// NaN equals NaN, and only a line whose Shift is NaN may hold one. Places are signed integers of an element's size.
-var FindEqual = LineOp{
-	NEON: {
-		Float32: {
-			Rows:      findEqualRowsFloat32NEON,
-			ShortRows: findEqualShortRowsFloat32NEON,
-			Columns:   findEqualColumnsFloat32NEON,
-		},
-		Float64: {
-			Rows:    findEqualRowsFloat64NEON,
-			Columns: findEqualColumnsFloat64NEON,
-		},
-		Int32: {
-			Rows:    findEqualRowsInt32NEON,
-			Columns: findEqualColumnsInt32NEON,
-		},
-		Int64: {
-			Rows:    findEqualRowsInt64NEON,
-			Columns: findEqualColumnsInt64NEON,
-		},
-		Uint64: {
-			Rows:    findEqualRowsUint64NEON,
-			Columns: findEqualColumnsUint64NEON,
-		},
-	},
-}
-
-// FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.
-var FindNotBelow = LineOp{
-	NEON: {
-		Float32: {
-			Rows: findNotBelowRowsFloat32NEON,
-		},
-		Float64: {
-			Rows: findNotBelowRowsFloat64NEON,
-		},
-		Int32: {
-			Rows: findNotBelowRowsInt32NEON,
-		},
-		Int64: {
-			Rows: findNotBelowRowsInt64NEON,
-		},
-		Uint64: {
-			Rows: findNotBelowRowsUint64NEON,
-		},
-	},
-}
-
-// FindNotAbove is FindNotBelow for one that is not above it.
-var FindNotAbove = LineOp{
-	NEON: {
-		Float32: {
-			Rows: findNotAboveRowsFloat32NEON,
-		},
-		Float64: {
-			Rows: findNotAboveRowsFloat64NEON,
-		},
-		Int32: {
-			Rows: findNotAboveRowsInt32NEON,
-		},
-		Int64: {
-			Rows: findNotAboveRowsInt64NEON,
-		},
-		Uint64: {
-			Rows: findNotAboveRowsUint64NEON,
 		},
 	},
 }
@@ -432,7 +322,41 @@ var MapWeightBias = LineOp{
 	},
 }
 
-// StatMean divides Result[0] by Count.
+// WholeSoftmax sets Out to the softmax of each line. ShortRows takes 4 lines or more, and Columns 4 vectors
+// of them or more. It uses Shift and Scale, and Result[0] as room for twice the vectors of that many lines.
+var WholeSoftmax = LineOp{
+	NEON: {
+		Float32: {
+			Rows:      wholeSoftmaxRowsFloat32NEON,
+			ShortRows: wholeSoftmaxShortRowsFloat32NEON,
+			Columns:   wholeSoftmaxColumnsFloat32NEON,
+		},
+		Float64: {
+			Rows: wholeSoftmaxRowsFloat64NEON,
+		},
+		Float16: {
+			Rows:      wholeSoftmaxRowsFloat16NEON,
+			ShortRows: wholeSoftmaxShortRowsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:      wholeSoftmaxRowsBFloat16NEON,
+			ShortRows: wholeSoftmaxShortRowsBFloat16NEON,
+		},
+	},
+}
+
+// WholeLogSoftmax is WholeSoftmax for the logarithm.
+var WholeLogSoftmax = LineOp{
+	NEON: {
+		Float32: {
+			Rows:      wholeLogSoftmaxRowsFloat32NEON,
+			ShortRows: wholeLogSoftmaxShortRowsFloat32NEON,
+			Columns:   wholeLogSoftmaxColumnsFloat32NEON,
+		},
+	},
+}
+
+// StatMean divides Result[0] by Count, and sets Again if that is not finite.
 var StatMean = LineOp{
 	NEON: {
 		Float32: {
@@ -444,21 +368,9 @@ var StatMean = LineOp{
 	},
 }
 
-// StatRecentre follows FoldMoments at a Shift of 0. Where the mean is so large that the variance
-// would lose its digits, it sets Shift to the mean, and sets Again.
-var StatRecentre = LineOp{
-	NEON: {
-		Float32: {
-			Columns: statRecentreColumnsFloat32NEON,
-		},
-		Float64: {
-			Columns: statRecentreColumnsFloat64NEON,
-		},
-	},
-}
-
-// StatSpread follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the
-// squared distances from it. It sets Again if that is not finite.
+// StatSpread follows FoldMoments of elements to which Offset was added. It sets Shift to the mean,
+// Result[0] to the sum of the squared distances from it, and Scale as StatInverseRoot would. Where that sum is not
+// finite, or has lost its digits to a large mean, it sets Offset to -Shift, and sets Again.
 var StatSpread = LineOp{
 	NEON: {
 		Float32: {
@@ -494,20 +406,7 @@ var StatWeigh = LineOp{
 	},
 }
 
-// StatRescale follows FoldSquares at a Scale of 1. Where the sum is infinite it sets Scale to
-// Epsilon, and where it is below Epsilon to Count; either sets Again.
-var StatRescale = LineOp{
-	NEON: {
-		Float32: {
-			Columns: statRescaleColumnsFloat32NEON,
-		},
-		Float64: {
-			Columns: statRescaleColumnsFloat64NEON,
-		},
-	},
-}
-
-// StatRoot sets Result[0] to its square root over Scale.
+// StatRoot sets Scale to the square root of Result[0], and Again if that is infinite or below Epsilon.
 var StatRoot = LineOp{
 	NEON: {
 		Float32: {
@@ -527,31 +426,6 @@ var StatInvert = LineOp{
 		},
 		Float64: {
 			Columns: statInvertColumnsFloat64NEON,
-		},
-	},
-}
-
-// StatShift sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to
-// the peak, and sets Again.
-var StatShift = LineOp{
-	NEON: {
-		Float32: {
-			Columns: statShiftColumnsFloat32NEON,
-		},
-		Float64: {
-			Columns: statShiftColumnsFloat64NEON,
-		},
-	},
-}
-
-// StatRebase follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.
-var StatRebase = LineOp{
-	NEON: {
-		Float32: {
-			Columns: statRebaseColumnsFloat32NEON,
-		},
-		Float64: {
-			Columns: statRebaseColumnsFloat64NEON,
 		},
 	},
 }
@@ -586,6 +460,9 @@ func foldSumRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSumShortRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsInt64NEON(a *ReduceArgs)
@@ -639,9 +516,6 @@ func foldProductColumnsFloat32NEON(a *ReduceArgs)
 func foldProductShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldProductTinyRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldProductRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
@@ -654,100 +528,58 @@ func foldProductRowsInt64NEON(a *ReduceArgs)
 func foldProductColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat32NEON(a *ReduceArgs)
+func foldExtremeRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsFloat32NEON(a *ReduceArgs)
+func foldExtremeColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat32NEON(a *ReduceArgs)
+func foldExtremeShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxTinyRowsFloat32NEON(a *ReduceArgs)
+func foldExtremeTinyRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat64NEON(a *ReduceArgs)
+func foldExtremeRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsFloat64NEON(a *ReduceArgs)
+func foldExtremeColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsUint8NEON(a *ReduceArgs)
+func foldExtremeShortRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsUint8NEON(a *ReduceArgs)
+func foldExtremeRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt8NEON(a *ReduceArgs)
+func foldExtremeColumnsInt32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt8NEON(a *ReduceArgs)
+func foldExtremeShortRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt32NEON(a *ReduceArgs)
+func foldExtremeRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt32NEON(a *ReduceArgs)
+func foldExtremeColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsInt64NEON(a *ReduceArgs)
+func foldExtremeRowsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsInt64NEON(a *ReduceArgs)
+func foldExtremeColumnsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsUint64NEON(a *ReduceArgs)
+func foldExtremeRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxColumnsUint64NEON(a *ReduceArgs)
+func foldExtremeColumnsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinRowsFloat32NEON(a *ReduceArgs)
+func foldExtremeRowsInt8NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinTinyRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsUint8NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsUint8NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt8NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt8NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinRowsUint64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinColumnsUint64NEON(a *ReduceArgs)
+func foldExtremeColumnsInt8NEON(a *ReduceArgs)
 
 //go:noescape
 func foldPeakRowsFloat32NEON(a *ReduceArgs)
@@ -762,10 +594,31 @@ func foldPeakShortRowsFloat32NEON(a *ReduceArgs)
 func foldPeakTinyRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldPeakRowsFloat64NEON(a *ReduceArgs)
+func foldPlaceRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldPeakColumnsFloat64NEON(a *ReduceArgs)
+func foldPlaceColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsInt32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsInt32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceRowsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPlaceColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat32NEON(a *ReduceArgs)
@@ -775,6 +628,9 @@ func foldSquaresColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresTinyRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat64NEON(a *ReduceArgs)
@@ -849,39 +705,6 @@ func foldExpRowsFloat64NEON(a *ReduceArgs)
 func foldExpColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutRowsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpPeakShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldExpOutPeakShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldScanRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -898,69 +721,6 @@ func foldScanRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldScanColumnsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualRowsUint64NEON(a *ReduceArgs)
-
-//go:noescape
-func findEqualColumnsUint64NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotBelowRowsUint64NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func findNotAboveRowsUint64NEON(a *ReduceArgs)
 
 //go:noescape
 func mapScaleRowsFloat32NEON(a *ReduceArgs)
@@ -1047,16 +807,43 @@ func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
 func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
+func wholeSoftmaxRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeSoftmaxShortRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func wholeLogSoftmaxColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
 func statMeanColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func statMeanColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func statRecentreColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func statRecentreColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func statSpreadColumnsFloat32NEON(a *ReduceArgs)
@@ -1077,12 +864,6 @@ func statWeighColumnsFloat32NEON(a *ReduceArgs)
 func statWeighColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func statRescaleColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func statRescaleColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
 func statRootColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -1093,18 +874,6 @@ func statInvertColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func statInvertColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func statShiftColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func statShiftColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func statRebaseColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func statRebaseColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func statLogColumnsFloat32NEON(a *ReduceArgs)

@@ -10,45 +10,29 @@ var FoldSum = LineOp{}
 // FoldProduct sets Result[0] to the product of each line.
 var FoldProduct = LineOp{}
 
-// FoldMax sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.
-var FoldMax = LineOp{}
+// FoldExtreme sets Result[0] to the element of each line that is the least once flipped. It keeps NaN,
+// and puts -0 below +0. It also serves the dtypes that differ from its own only in their order.
+var FoldExtreme = LineOp{}
 
-// FoldMin is FoldMax for the smallest.
-var FoldMin = LineOp{}
-
-// FoldPeak is a quicker FoldMax, which may lose NaN.
+// FoldPeak sets Result[0] to the largest of each line. It may lose NaN or +0, but then sets Again.
 var FoldPeak = LineOp{}
 
-// FoldSquares sets Result[0] to the sum of (x*Scale)².
+// FoldPlace sets Result[0] as FoldExtreme does, and Result[1] to the first place that equals it, as
+// a signed integer of an element's size. It passes over NaN, but then sets Again.
+var FoldPlace = LineOp{}
+
+// FoldSquares sets Result[0] to the sum of the squares.
 var FoldSquares = LineOp{}
 
-// FoldMoments sets Result to the sums of x*Scale-Shift and of its square.
+// FoldMoments sets Result to the sum and to the sum of the squares.
 var FoldMoments = LineOp{}
 
-// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.
+// FoldExp sets Result[0] to the sum of exp(x-Shift), and writes the terms to Out unless that is nil.
+// No x is above Shift.
 var FoldExp = LineOp{}
-
-// FoldExpOut is FoldExp, and writes the terms to Out.
-var FoldExpOut = LineOp{}
-
-// FoldExpPeak is FoldExp, and sets Result[1] as FoldPeak would.
-var FoldExpPeak = LineOp{}
-
-// FoldExpOutPeak is FoldExpPeak, and writes the terms to Out.
-var FoldExpOutPeak = LineOp{}
 
 // FoldScan sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.
 var FoldScan = LineOp{}
-
-// FindEqual sets Result[0] to the first place in each line that equals Shift, or else to the largest value.
-// NaN equals NaN, and only a line whose Shift is NaN may hold one. Places are signed integers of an element's size.
-var FindEqual = LineOp{}
-
-// FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.
-var FindNotBelow = LineOp{}
-
-// FindNotAbove is FindNotBelow for one that is not above it.
-var FindNotAbove = LineOp{}
 
 // MapScale sets Out to x*Scale.
 var MapScale = LineOp{}
@@ -62,15 +46,19 @@ var MapWeight = LineOp{}
 // MapWeightBias sets Out to (x-Shift)*Scale*Weight + Bias.
 var MapWeightBias = LineOp{}
 
-// StatMean divides Result[0] by Count.
+// WholeSoftmax sets Out to the softmax of each line. ShortRows takes 4 lines or more, and Columns 4 vectors
+// of them or more. It uses Shift and Scale, and Result[0] as room for twice the vectors of that many lines.
+var WholeSoftmax = LineOp{}
+
+// WholeLogSoftmax is WholeSoftmax for the logarithm.
+var WholeLogSoftmax = LineOp{}
+
+// StatMean divides Result[0] by Count, and sets Again if that is not finite.
 var StatMean = LineOp{}
 
-// StatRecentre follows FoldMoments at a Shift of 0. Where the mean is so large that the variance
-// would lose its digits, it sets Shift to the mean, and sets Again.
-var StatRecentre = LineOp{}
-
-// StatSpread follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the
-// squared distances from it. It sets Again if that is not finite.
+// StatSpread follows FoldMoments of elements to which Offset was added. It sets Shift to the mean,
+// Result[0] to the sum of the squared distances from it, and Scale as StatInverseRoot would. Where that sum is not
+// finite, or has lost its digits to a large mean, it sets Offset to -Shift, and sets Again.
 var StatSpread = LineOp{}
 
 // StatInverseRoot sets Scale to 1/sqrt(Result[0]/Count + Epsilon), and Again if Result[0] is not finite.
@@ -79,22 +67,11 @@ var StatInverseRoot = LineOp{}
 // StatWeigh multiplies Scale by Weight, which here has an element for each line.
 var StatWeigh = LineOp{}
 
-// StatRescale follows FoldSquares at a Scale of 1. Where the sum is infinite it sets Scale to
-// Epsilon, and where it is below Epsilon to Count; either sets Again.
-var StatRescale = LineOp{}
-
-// StatRoot sets Result[0] to its square root over Scale.
+// StatRoot sets Scale to the square root of Result[0], and Again if that is infinite or below Epsilon.
 var StatRoot = LineOp{}
 
 // StatInvert sets Scale to 1/Result[0].
 var StatInvert = LineOp{}
-
-// StatShift sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to
-// the peak, and sets Again.
-var StatShift = LineOp{}
-
-// StatRebase follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.
-var StatRebase = LineOp{}
 
 // StatLog sets Offset to -log(Result[0]), and Result[0] to Shift-Offset, or to Shift if that is
 // not finite.

@@ -167,6 +167,7 @@ func TestStatisticsAtExtremeMagnitudes(t *testing.T) {
 		expect("Norm", k.Norm(out, x, []int{1}, false), 0x5p100, 0x5p-140, 5)
 		x = strided.FromSlice([]float32{4e6, 4e6 + 1, 0x1p70, 0x1p70 + 0x1p51, 1, -1}, 3, 2)
 		expect("Var", k.Var(out, x, []int{1}, kernels.VarOptions{}), 0.25, 0x1p100, 1)
+		expect("Mean", k.Mean(out, strided.FromSlice([]float32{0x3p126, 0x3p126, 1, 2, -0x1p127, -0x3p126}, 3, 2), []int{1}, false), 0x3p126, 1.5, -0x5p125)
 		inf := float32(math.Inf(1))
 		expect("Var", k.Var(out, x, []int{1}, kernels.VarOptions{Correction: math.MaxInt}), inf, inf, inf)
 	}

@@ -30,7 +30,7 @@ func exp(x vec.Value) vec.Value {
 	}, x)
 }
 
-// expNonPositive returns e**x for an x of at most 0, or up to modestPeak, without a branch.
+// expNonPositive returns e**x for an x of at most 0, without a branch.
 // It gives 1 for 0, 0 for -Inf and NaN for NaN. Beyond 3 units in the last place, it errs by less
 // than rounding x does, and a result that should be subnormal may be 0 or any subnormal.
 func expNonPositive(x vec.Value) vec.Value {

@@ -5,51 +5,32 @@ import (
 	"slices"
 
 	"github.com/stridewise/stridewise/gen/abi"
-	"github.com/stridewise/stridewise/gen/loop"
-	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
 func reduceFile() output.File {
-	return output.File{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineSearches(), lineMaps(), lineStatistics())}
+	return output.File{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineMaps(), lineSoftmaxes(), lineStatistics())}
 }
 
-// A lineLoop describes one of an abi.LineLoops, which reads a dtype.
+// A lineLoop describes one field of an abi.LineLoops, for each of some dtypes.
 type lineLoop struct {
 	field    string
 	describe func(f *vec.Func, d dtype)
-	// only, if not nil, lists the dtypes for which an optional loop is worth its code.
-	only []dtype
+	dtypes   []dtype
 }
 
-// loadedAs reads a span of a tile, as lanes of type t, and moves past it.
-func loadedAs(t vec.Type, s loop.Span, d dtype, from vec.Int) vec.Value {
-	x := s.Load(loop.Cursor{Type: d.lane, Ptr: from})
-	if d.lane == t {
-		return x
-	}
-	return convert(x, d, realType("", t))
-}
-
-// arithmeticLane returns the type in which floats of a dtype are computed.
-func arithmeticLane(d dtype) vec.Type {
-	if d.isNarrow() {
-		return vec.F32
-	}
-	return d.lane
-}
-
-func lineOp(name, doc string, dtypes []dtype, loops ...lineLoop) output.Descriptor {
+// lineOp returns a descriptor. The first loop has all of its dtypes.
+func lineOp(name, doc string, loops ...lineLoop) output.Descriptor {
 	return output.Descriptor{Name: name, Doc: doc, Type: "LineOp", Entry: func(b *output.Backend) (table output.Literal) {
-		for _, d := range dtypes {
+		for _, d := range loops[0].dtypes {
 			compile := output.Loop[abi.ReduceArgs]
 			if !d.lane.IsFloat() {
 				compile = output.LoopIfAble[abi.ReduceArgs]
 			}
 			var entry output.Literal
 			for _, l := range loops {
-				if l.only == nil || slices.Contains(l.only, d) {
+				if slices.Contains(l.dtypes, d) {
 					entry.Set(l.field, compile(b, name+l.field+d.name, func(f *vec.Func) { l.describe(f, d) }))
 				}
 			}
@@ -57,83 +38,110 @@ func lineOp(name, doc string, dtypes []dtype, loops ...lineLoop) output.Descript
 			if d.twin != "" {
 				table.Set(d.twin, entry)
 			}
+			if d.twin == u8.name {
+				table.Set(boolean.name, entry)
+			}
 		}
 		return table
 	}}
 }
 
+// op returns a fold's descriptor, given the dtypes that it takes and those for which the optional loops are worth their code.
+func (fold lineFold) op(name, doc string, dtypes, short, tiny []dtype) output.Descriptor {
+	return lineOp(name, doc, lineLoop{"Rows", fold.rows, dtypes}, lineLoop{"Columns", fold.columns, dtypes},
+		lineLoop{"ShortRows", fold.shortRows, short}, lineLoop{"TinyRows", fold.tinyRows, tiny})
+}
+
 func lineFolds() []output.Descriptor {
-	add := func(sum, x vec.Value) vec.Value { return sum.Add(x) }
-	addSquare := func(sum, x vec.Value) vec.Value { return x.MulAdd(x, sum) }
-	shiftedExp := func(e lineElement) vec.Value { return expNonPositive(e.x.Sub(e.given)) }
-	sumExp := lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add, warmsOut: true}
-	emitExp := lineFold{
-		given: "Shift", term: shiftedExp, merge: vec.Value.Add,
-		emit: func(_ lineElement, term, _ vec.Value) vec.Value { return term },
-	}
-	ordered := slices.Concat(floats, []dtype{u8.and(boolean), i8, i32, i64, u64})
-	words := slices.Concat(floats, []dtype{i64})
+	single, anyFloat := []dtype{f32}, slices.Concat(floats, narrow)
+	words, singles := slices.Concat(floats, []dtype{i64}), slices.Concat(single, narrow)
+	ranked := slices.Concat(floats, []dtype{i32, i64.and(u64)})
+
+	sum := foldBy(vec.Value.Add, zeroOf)
+	sum.widens, sum.anyOrder = true, true
+	least := foldBy(vec.Value.Minimum, highestOf)
+	least.flips, least.anyOrder, least.idempotent = true, true, true
+	peak := foldBy(vec.Value.AtLeast, lowestOf)
+	peak.idempotent, peak.hasty = true, true
 
 	return []output.Descriptor{
-		lineFold{merge: vec.Value.Add, widens: true, ignoresZeros: true}.op(
-			"FoldSum", "sets Result[0] to the sum of each line: a float32 for narrow floats, and an int64 for integers.",
-			slices.Concat(words, narrow, []dtype{boolean, u8, i32})),
-		lineFold{merge: vec.Value.Mul, start: func(vec.Type) any { return 1 }}.op(
-			"FoldProduct", "sets Result[0] to the product of each line.", words),
-		lineFold{merge: vec.Value.Maximum, start: lowestOf, idempotent: true, mirror: &leastFold}.op(
-			"FoldMax", "sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.", ordered),
-		leastFold.op("FoldMin", "is FoldMax for the smallest.", ordered),
-		peakFold.op("FoldPeak", "is a quicker FoldMax, which may lose NaN.", floats),
-		lineFold{
-			term:  func(e lineElement) vec.Value { return e.x.Mul(e.scale) },
-			steps: []foldStep{addSquare}, merge: vec.Value.Add, ignoresZeros: true,
-		}.op("FoldSquares", "sets Result[0] to the sum of (x*Scale)².", slices.Concat(floats, narrow)),
-		lineFold{
-			given: "Shift", term: func(e lineElement) vec.Value { return e.x.MulSub(e.scale, e.given) },
-			steps: []foldStep{add, addSquare}, merge: vec.Value.Add,
-		}.op("FoldMoments", "sets Result to the sums of x*Scale-Shift and of its square.", slices.Concat(floats, narrow)),
-		sumExp.op("FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.", floats),
-		emitExp.op("FoldExpOut", "is FoldExp, and writes the terms to Out.", floats),
-		sumExp.and(&peakFold).op("FoldExpPeak", "is FoldExp, and sets Result[1] as FoldPeak would.", []dtype{f32}),
-		emitExp.and(&peakFold).op("FoldExpOutPeak", "is FoldExpPeak, and writes the terms to Out.", []dtype{f32}),
-		lineOp("FoldScan", "sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.", words,
-			lineLoop{"Rows", scanRows, nil},
-			lineLoop{"Columns", lineFold{
-				given: "Shift", merge: vec.Value.Add,
-				emit: func(e lineElement, _, sum vec.Value) vec.Value { return sum.Add(e.given) },
-			}.columns, nil}),
+		sum.op("FoldSum", "sets Result[0] to the sum of each line: a float32 for narrow floats, and an int64 for integers.",
+			slices.Concat(words, narrow, []dtype{boolean, u8, i32}), anyFloat, single),
+		foldBy(vec.Value.Mul, oneOf).op("FoldProduct", "sets Result[0] to the product of each line.", words, single, nil),
+		least.op("FoldExtreme", "sets Result[0] to the element of each line that is the least once flipped. It keeps NaN,\n"+
+			"// and puts -0 below +0. It also serves the dtypes that differ from its own only in their order.",
+			slices.Concat(ranked, narrow, []dtype{i8.and(u8)}), slices.Concat(floats, []dtype{i32}), single),
+		peak.op("FoldPeak", "sets Result[0] to the largest of each line. It may lose NaN or +0, but then sets Again.", single, single, single),
+		placeFold.op("FoldPlace", "sets Result[0] as FoldExtreme does, and Result[1] to the first place that equals it, as\n"+
+			"// a signed integer of an element's size. It passes over NaN, but then sets Again.", ranked, single, nil),
+		squaresFold.op("FoldSquares", "sets Result[0] to the sum of the squares.", anyFloat, singles, single),
+		momentsFold.op("FoldMoments", "sets Result to the sum and to the sum of the squares.", anyFloat, singles, nil),
+		expFold.op("FoldExp", "sets Result[0] to the sum of exp(x-Shift), and writes the terms to Out unless that is nil.\n"+
+			"// No x is above Shift.", floats, single, nil),
+		lineOp("FoldScan", "sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.",
+			lineLoop{"Rows", scanRows, words}, lineLoop{"Columns", scanColumns, words}),
+	}
+}
+
+// foldBy returns the fold that takes elements just as it merges partial results.
+func foldBy(merge func(a vec.Value, b any) vec.Value, identity laneNumber) lineFold {
+	return lineFold{
+		starts: []laneNumber{identity}, filler: identity, merge: pairwise(merge),
+		take: func(p partials, e lineElement) partials { return partials{merge(p[0], e.x)} },
+	}
+}
+
+func pairwise(merge func(a vec.Value, b any) vec.Value) func(a, b partials) partials {
+	return func(a, b partials) (merged partials) {
+		for i := range a {
+			merged = append(merged, merge(a[i], b[i]))
+		}
+		return merged
 	}
 }
 
 var (
-	leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf, idempotent: true}
-	peakFold  = lineFold{merge: vec.Value.AtLeast, start: lowestOf, idempotent: true}
+	squaresFold = lineFold{
+		starts: []laneNumber{zeroOf}, filler: zeroOf, merge: pairwise(vec.Value.Add),
+		take: func(p partials, e lineElement) partials { return partials{e.x.MulAdd(e.x, p[0])} },
+	}
+	momentsFold = lineFold{
+		starts: []laneNumber{zeroOf, zeroOf}, filler: zeroOf, merge: pairwise(vec.Value.Add),
+		take: func(p partials, e lineElement) partials { return partials{p[0].Add(e.x), e.x.MulAdd(e.x, p[1])} },
+	}
+	expFold = lineFold{
+		starts: []laneNumber{zeroOf}, filler: lowestOf, merge: pairwise(vec.Value.Add), slow: true,
+		take: func(p partials, e lineElement) partials {
+			term := expNonPositive(e.x.Sub(e.shift))
+			e.emit(term)
+			return partials{p[0].Add(term)}
+		},
+	}
+	placeFold = lineFold{
+		starts: []laneNumber{highestOf, zeroOf}, filler: highestOf, flips: true, places: true,
+		take: func(p partials, e lineElement) partials {
+			place := e.x.Less(p[0]).Select(e.place, p[1])
+			return partials{p[0].AtMost(e.x), place}
+		},
+		merge: func(a, b partials) partials {
+			better := b[0].Less(a[0]).Or(b[0].Equal(a[0]).And(b[1].Less(a[1])))
+			return partials{a[0].AtMost(b[0]), better.Select(b[1], a[1])}
+		},
+	}
 )
 
-// and returns a fold whose second result is that of another.
-func (fold lineFold) and(second *lineFold) lineFold {
-	fold.second = second
-	return fold
-}
+// A laneNumber returns a constant for lanes of a type.
+type laneNumber func(vec.Type) any
 
-// each returns, for each result, the folder that starts and merges it.
-func (o folder) each() []folder {
-	folders := slices.Repeat([]folder{o}, len(o.steps))
-	if o.second != nil {
-		folders = append(folders, o.second.on(o.f, o.read))
-	}
-	return folders
-}
+func zeroOf(vec.Type) any { return 0 }
+func oneOf(vec.Type) any  { return 1 }
 
+// highestOf and lowestOf take floats and signed integers.
 func highestOf(t vec.Type) any {
-	ones := vec.Bits(math.MaxUint64) >> (64 - 8*t.Size())
-	switch {
-	case t.IsFloat():
+	if t.IsFloat() {
 		return math.Inf(1)
-	case t.IsSigned():
-		return ones >> 1
 	}
-	return ones
+	return vec.Bits(math.MaxInt64) >> (64 - 8*t.Size())
 }
 
 func lowestOf(t vec.Type) any {
@@ -143,20 +151,18 @@ func lowestOf(t vec.Type) any {
 	return ^highestOf(t).(vec.Bits)
 }
 
-// mirrors reports whether a maximum is cheaper as the minimum of the negatives.
-func mirrors(f *vec.Func, t vec.Type) bool { return t.IsFloat() && !f.Has(machine.Maximum, t) }
-
 func lineMaps() []output.Descriptor {
+	anyFloat := slices.Concat(floats, narrow)
 	return []output.Descriptor{
 		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")) }).op(
 			"MapScale", "sets Out to x*Scale.", floats),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value {
 			return x.Sub(get("Shift")).MulAdd(get("Scale"), get("Offset"))
-		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", floats, narrow),
+		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", anyFloat),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")).Mul(get("Weight")) }).op(
-			"MapWeight", "sets Out to x*Scale*Weight.", floats, narrow),
+			"MapWeight", "sets Out to x*Scale*Weight.", anyFloat),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value {
 			return x.Sub(get("Shift")).Mul(get("Scale")).MulAdd(get("Weight"), get("Bias"))
-		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", floats, narrow),
+		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", anyFloat),
 	}
 }

@@ -3,102 +3,114 @@ package kernels
 import (
 	"slices"
 
+	"github.com/stridewise/stridewise/gen/abi"
 	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/machine"
-	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
 // A lineFold turns each line of a tile into one or two results.
 type lineFold struct {
-	// merge joins two partial results. Its identity is start, or else 0.
-	merge func(a vec.Value, b any) vec.Value
-	start func(vec.Type) any
-	// given names a field that holds a value for each line, if the fold needs one.
-	given string
-	// term, if set, returns what an element contributes.
-	term func(lineElement) vec.Value
-	// steps has one step for each result. Without any, terms are merged into one result.
-	steps []foldStep
-	// emit, if set, returns what goes to Out.
-	emit func(e lineElement, term, result vec.Value) vec.Value
-	// mirror, if set, is a fold that gives the negative result on negative elements.
-	mirror *lineFold
-	// second, if set, is a fold of the same elements that gives the second result.
-	second *lineFold
+	// starts has the identity of each result, and filler is an element that changes none.
+	starts []laneNumber
+	filler laneNumber
+	take   func(p partials, e lineElement) partials
+	merge  func(a, b partials) partials
 
-	widens       bool // integers become int64s
-	indices      bool // results are places in the line
-	idempotent   bool // an element may be taken twice
-	warmsOut     bool // it is slow enough to prefetch long rows of Out, for a map that follows
-	ignoresZeros bool // a tail needs no mask
+	widens     bool // integers become int64s
+	flips      bool // elements are taken with the bits of Flip inverted, and so is the first result
+	places     bool // the second result is a place in the line
+	anyOrder   bool // it does not matter which lane takes an element
+	idempotent bool // an element may be taken twice
+	hasty      bool // it may lose NaN and +0, unless the target's maximum keeps them
+	slow       bool // it has the time to prefetch for the pass that follows
 }
 
-// A foldStep takes a term into a partial result.
-type foldStep func(result, term vec.Value) vec.Value
+// partials has a vector, or a bundle, for each result.
+type partials []vec.Value
 
-// A lineElement is some vectors of a tile, with each lane's given value, its Scale and its place in its line.
-type lineElement struct{ x, given, scale, place vec.Value }
+func (p partials) set(next partials) {
+	for i := range p {
+		p[i].Set(next[i])
+	}
+}
 
-func (fold lineFold) op(name, doc string, dtypes []dtype) output.Descriptor {
-	loops := []lineLoop{
-		{"Rows", fold.rows, nil}, {"Columns", fold.columns, nil},
-		{"ShortRows", fold.shortRows, []dtype{f32, f16, bf16}},
+// split returns the partials that each vector of the bundles holds.
+func (p partials) split() []partials {
+	each := make([]partials, len(p[0].Split()))
+	for _, bundle := range p {
+		for i, v := range bundle.Split() {
+			each[i] = append(each[i], v)
+		}
 	}
-	if fold.term == nil {
-		loops = append(loops, lineLoop{"TinyRows", fold.tinyRows, []dtype{f32}})
+	return each
+}
+
+func (p partials) each(step func(vec.Value) vec.Value) (next partials) {
+	for _, v := range p {
+		next = append(next, step(v))
 	}
-	return lineOp(name, doc, dtypes, loops...)
+	return next
+}
+
+// A lineElement is some vectors of a tile, with each lane's Shift and its place in its line.
+type lineElement struct {
+	x, shift, place vec.Value
+	// emit writes to Out, unless that is nil.
+	emit func(vec.Value)
 }
 
 // A folder writes one of a fold's loops.
 type folder struct {
 	lineFold
-	f             *vec.Func
-	read          dtype
-	lane, results vec.Type
-	negated       bool
+	f    *vec.Func
+	read dtype
+	lane vec.Type
+	flip vec.Value
+	// witness, if set, becomes NaN when some result cannot be trusted.
+	witness *vec.Value
 }
 
-func (fold lineFold) on(f *vec.Func, d dtype) folder {
+// on runs body with a folder, and then reports what its witness saw.
+func (fold lineFold) on(f *vec.Func, d dtype, body func(folder)) {
 	o := folder{lineFold: fold, f: f, read: d, lane: arithmeticLane(d)}
-	switch {
-	case fold.mirror != nil && mirrors(f, d.lane):
-		o.lineFold, o.negated = *fold.mirror, true
-	case fold.widens && !d.lane.IsFloat():
+	if fold.widens && !d.lane.IsFloat() {
 		o.lane = vec.I64
 	}
-	if o.results = o.lane; o.indices {
-		o.results = o.lane.Signed()
-	}
-	if merge := o.merge; o.steps == nil {
-		o.steps = []foldStep{func(result, term vec.Value) vec.Value { return merge(result, term) }}
-	}
 	f.Fit(o.lane)
-	return o
-}
-
-func (o folder) identity() vec.Value {
-	if o.start == nil {
-		return o.f.Const(o.results, 0)
+	o.flip = f.LoadSplat(o.lane, f.Field("Flip"))
+	if o.lane.IsFloat() && (o.places || o.hasty && !f.Has(machine.Maximum, o.lane)) {
+		witness := f.Zero(o.lane)
+		o.witness = &witness
 	}
-	return o.f.Const(o.results, o.start(o.results))
+	if body(o); o.witness != nil {
+		setAgainIf(f, o.witness.IsNaN())
+	}
 }
 
 // begin returns a variable for each result: a bundle of vectors that hold the identity.
-func (o folder) begin(vectors int) (partials []vec.Value) {
-	for _, o := range o.each() {
-		partials = append(partials, vec.Bundle(slices.Repeat([]vec.Value{o.identity()}, vectors)...).Var())
+func (o folder) begin(vectors int) (p partials) {
+	for i, start := range o.starts {
+		t := o.lane
+		if o.places && i == 1 {
+			t = t.Signed()
+		}
+		p = append(p, vec.Bundle(slices.Repeat([]vec.Value{o.f.Const(t, start(t))}, vectors)...).Var())
 	}
-	return partials
+	return p
 }
 
 // load reads a span of X, and moves past it.
-func (o folder) load(s loop.Span, x vec.Int) vec.Value { return loadedAs(o.lane, s, o.read, x) }
+func (o folder) load(s loop.Span, x vec.Int) vec.Value {
+	for i := 0; o.slow && s.Tail == nil && i < s.Vectors*o.f.Bytes; i += loop.Line {
+		o.f.Prefetch(x.Indexed(o.f.Arg("Warm"), 1).Plus(i), 2)
+	}
+	return loadedAs(o.lane, s, o.read, x)
+}
 
-// loadInAnyOrder is load for a fold that minds no element's lane, as holds of all that read narrow floats.
-func (o folder) loadInAnyOrder(s loop.Span, x vec.Int) vec.Value {
-	if o.read != bf16 || s.Vectors%2 != 0 {
+// loadAlongRow is load for a span whose lanes all belong to one line.
+func (o folder) loadAlongRow(s loop.Span, x vec.Int) vec.Value {
+	if o.read != bf16 || !o.anyOrder || s.Vectors%2 != 0 {
 		return o.load(s, x)
 	}
 	var halves []vec.Value
@@ -110,209 +122,213 @@ func (o folder) loadInAnyOrder(s loop.Span, x vec.Int) vec.Value {
 	return vec.Bundle(halves...)
 }
 
-// turned undoes, or does, the negation of a mirrored fold.
-func (o folder) turned(x vec.Value) vec.Value {
-	if o.negated {
-		return x.Neg()
+func (o folder) flipped(x vec.Value) vec.Value {
+	if o.flips {
+		return x.Xor(o.flip)
 	}
 	return x
 }
 
-// take adds elements to the partial results, and hands what the fold emits to
-// store. If live is set, it counts the lanes that hold elements of the line.
-func (o folder) take(partials []vec.Value, e lineElement, live *vec.Int, store func(vec.Value)) {
-	if o.second != nil {
-		o.each()[1].take(partials[1:], e, live, nil)
+// absorb takes elements into partial results. If live is set, only those lanes hold elements of the line.
+func (o folder) absorb(p partials, e lineElement, live *vec.Mask) {
+	if o.witness != nil {
+		accumulate(*o.witness, e.x, vec.Value.Add)
 	}
-	term := o.turned(e.x)
-	if o.term != nil {
-		term = o.term(e)
+	e.x = o.flipped(e.x)
+	if filler := o.filler(o.lane); live != nil && filler != 0 {
+		e.x = live.Select(e.x, filler)
 	}
-	for i, step := range o.steps {
-		next := step(partials[i], term)
-		if live != nil && !o.ignoresZeros {
-			next = liveLanes(o.f, o.lane, *live).Select(next, partials[i])
+	p.set(o.take(p, e))
+}
+
+// emitter returns a lineElement's emit.
+func (o folder) emitter(store func(vec.Value)) func(vec.Value) {
+	return func(y vec.Value) { o.f.If(o.f.Arg("Out").Is(0).Not(), func() { store(y) }) }
+}
+
+// finish returns results as they are stored.
+func (o folder) finish(p partials) partials {
+	if o.hasty && o.witness != nil {
+		negativeZero := p[0].As(o.lane.Signed()).Equal(lowestOf(o.lane.Signed()))
+		for _, v := range negativeZero.Select(p[0].Like(vec.Bits(1<<64-1)), 0).Split() {
+			o.witness.Set(o.witness.Or(v))
 		}
-		partials[i].Set(next)
 	}
-	if o.emit != nil {
-		store(o.emit(e, term, partials[0]))
+	return append(partials{o.flipped(p[0])}, p[1:]...)
+}
+
+// store writes the results of some rows, from one on.
+func (o folder) store(results partials, first vec.Int, skip, rows int) {
+	size := o.lane.Size()
+	for i, v := range results {
+		v.StoreBytes(o.f.Arg("Result", i).Indexed(first, size).Plus(skip*size), rows*size)
 	}
 }
 
-// valueFor returns a row's value of a field in every lane. The loads of one that a fold never uses are dropped.
-func (o folder) valueFor(field string, row vec.Int) vec.Value {
-	if field == "" {
-		return o.f.Const(o.lane, 0)
+func (w rowWalk) liveIn(s loop.Span) *vec.Mask {
+	if s.Tail == nil {
+		return nil
 	}
-	return o.f.LoadSplat(o.lane, o.f.Arg(field).Indexed(row, o.lane.Size()))
+	return &w.live
 }
 
-// rowStart returns the address of a row of the field X or Out.
-func rowStart(f *vec.Func, field string, row vec.Int) vec.Int {
-	return f.Arg(field + "Stride").Mul(row).Add(f.Arg(field))
-}
-
-// eachTileRow runs body for each row that is a multiple of step.
-func eachTileRow(f *vec.Func, step int, body func(row vec.Int)) {
-	row := f.Int(0)
-	f.DoWhile(row.Below(f.Arg("Rows")), func() {
-		body(row)
-		row.Advance(step)
-	})
-}
-
-// rows folds one row at a time, into several vectors.
+// rows folds one row at a time, into several vectors. Those start afresh before their chains grow long.
 func (fold lineFold) rows(f *vec.Func, d dtype) {
-	o := fold.on(f, d)
-	eachTileRow(f, 1, func(row vec.Int) {
-		x := rowStart(f, "X", row)
-		out := loop.Cursor{Type: o.lane, Ptr: rowStart(f, "Out", row)}
-		partials, given, next, n := o.begin(f.Unroll), o.valueFor(o.given, row), lanePlaces(f, o.lane).Var(), f.Arg("N")
-		scale := o.valueFor("Scale", row)
-		if o.idempotent {
-			o.align(partials[0].Split()[0], x, n)
-		}
-		loop.Run(f, n, func(s loop.Span) {
-			for i := 0; o.warmsOut && i < s.Vectors*f.Bytes; i += loop.Line {
-				f.Prefetch(out.Ptr.At(0), 2)
-				out.Ptr.Advance(min(loop.Line, s.Vectors*f.Bytes))
+	fold.on(f, d, func(o folder) {
+		walk, vectors := newRowWalk(f, o.lane), f.Unroll
+		eachTileRow(f, func(row, x, out vec.Int) {
+			e := lineElement{shift: lineValue(f, o.lane, "Shift", row), place: lanePlaces(f, o.lane).Var()}
+			along := func(n vec.Int) partials {
+				p := o.begin(vectors)
+				walk.run(n, vectors, func(s loop.Span) {
+					e.x, e.emit = o.loadAlongRow(s, x), o.emitter(func(y vec.Value) { s.Store(loop.Cursor{Type: o.lane, Ptr: out}, y) })
+					o.absorb(p.each(func(v vec.Value) vec.Value { return vec.Bundle(v.Split()[:s.Vectors]...) }), e, walk.liveIn(s))
+					e.place.Set(e.place.Add(s.Vectors * f.Lanes))
+				})
+				return o.joinVectors(p.split())
 			}
-			for i := 0; o.second != nil && i < s.Vectors*f.Bytes; i += loop.Line { // no earlier pass brought X in
-				f.Prefetch(x.At(shortRowsAhead+i), 1)
-			}
-			var places, some []vec.Value
-			for range s.Vectors {
-				places = append(places, next.Var())
-				next.Set(next.Add(f.Lanes))
-			}
-			for _, p := range partials {
-				some = append(some, vec.Bundle(p.Split()[:s.Vectors]...))
-			}
-			var live *vec.Int
-			if s.Tail != nil {
-				live = &n
-			}
-			e := lineElement{o.loadInAnyOrder(s, x), given, scale, vec.Bundle(places...)}
-			o.take(some, e, live, func(y vec.Value) { s.Store(out, y) })
+			o.store(o.joinLanes([]partials{o.inChains(along)}), row, 0, 1)
 		})
-		for i, o := range o.each() {
-			vectors := partials[i].Split()
-			for len(vectors) > 1 {
-				vectors = append(vectors[2:], o.merge(vectors[0], vectors[1]))
-			}
-			o.joinLanes(vectors).StoreBytes(o.resultOf(i, row), o.results.Size())
-		}
 	})
 }
 
-// align takes a long row's first vector, and moves to where no later load straddles two cache lines.
-func (o folder) align(partial vec.Value, x, n vec.Int) {
-	f := o.f
-	f.If(n.AtLeast(8*f.Lanes), func() {
-		partial.Set(o.turned(f.Load(o.lane, x.At(0))))
-		skip := f.Int(0).Sub(x).And(f.Bytes - o.lane.Size())
-		x.Advance(skip)
-		n.Set(n.Sub(skip.Shr(o.lane.Log())))
+// inChains returns a row's partial results, given a way to get those of its next n elements.
+func (o folder) inChains(along func(n vec.Int) partials) partials {
+	f, left := o.f, o.f.Arg("N")
+	if !o.lane.IsFloat() || o.idempotent || o.places { // nothing is rounded
+		return along(left)
+	}
+	total := o.begin(1)
+	f.DoWhile(left.Above(0), func() {
+		n := left.Min(abi.Chain * f.Unroll * f.Lanes)
+		left.Set(left.Sub(n))
+		total.set(o.merge(total, along(n)))
 	})
+	return total
 }
 
-// shortRowsAhead is the bytes at which short rows are prefetched. Hardware loses track of several read side by side.
-const shortRowsAhead = 4096
+// joinVectors merges the vectors of a span, which all took the first one's places.
+func (o folder) joinVectors(vectors []partials) partials {
+	for i := 1; o.places && i < len(vectors); i++ {
+		vectors[i][1] = vectors[i][1].Add(i * o.f.Lanes)
+	}
+	for len(vectors) > 1 {
+		vectors = append(vectors[2:], o.merge(vectors[0], vectors[1]))
+	}
+	return vectors[0]
+}
 
-// shortRows folds several rows at a time, each into one vector, so that they share
+// These are the bytes at which rows are prefetched. Hardware loses track of several read side by side.
+const shortRowsAhead, columnsAhead = 4096, 512
+
+// shortRows folds a group of rows at a time, each into one vector, so that they share
 // the shuffles that join its lanes. Each of the last few takes the places of them all.
 func (fold lineFold) shortRows(f *vec.Func, d dtype) {
-	o, first := fold.on(f, d), f.Int(0)
-	f.DoWhile(first.Below(f.Arg("Rows")), func() {
-		// apart is all ones if a whole group of rows is left, and otherwise 0.
-		apart := func() vec.Int { return first.Add(f.Unroll - 1).Sub(f.Arg("Rows")).Shr(63) }
-		starts := func(field string) []vec.Int {
-			rows, stride := []vec.Int{rowStart(f, field, first)}, f.Arg(field+"Stride").And(apart())
-			for i := range f.Unroll - 1 {
-				rows = append(rows, rows[i].Add(stride))
-			}
-			return rows
-		}
-		var givens, scales []vec.Value
-		for i, some := 0, apart(); i < f.Unroll; i++ {
-			row := some.And(i).Add(first)
-			givens, scales = append(givens, o.valueFor(o.given, row)), append(scales, o.valueFor("Scale", row))
-		}
-		xs, outs := starts("X"), starts("Out")
-		partials, place, n := o.begin(f.Unroll), lanePlaces(f, o.lane).Var(), f.Arg("N")
-		turn := func(s loop.Span, live *vec.Int) {
-			var vectors []vec.Value
-			for _, x := range xs {
-				f.Prefetch(x.At(shortRowsAhead), 1)
-				vectors = append(vectors, o.load(s, x))
-			}
-			o.take(partials, lineElement{vec.Bundle(vectors...), vec.Bundle(givens...), vec.Bundle(scales...), place}, live, func(y vec.Value) {
-				for i, v := range y.Split() {
-					s.Store(loop.Cursor{Type: o.lane, Ptr: outs[i]}, v)
-				}
+	fold.on(f, d, func(o folder) {
+		walk, group := newRowWalk(f, o.lane), f.Unroll
+		first, x, out := f.Int(0), f.Arg("X"), f.Arg("Out")
+		inGroup := f.Int(-1) // all ones while whole groups are left
+		stride := func(field string) vec.Int { return f.Arg(field + "Stride").And(inGroup) }
+		xStride := f.Arg("XStride")
+		f.DoWhile(vec.Anew(func() vec.Condition { return first.Below(f.Arg("Rows")) }), func() {
+			f.Rarely(first.Add(group).Above(f.Arg("Rows")), func() {
+				inGroup.Set(f.Int(0))
+				xStride.Set(inGroup)
 			})
-			place.Set(place.Add(f.Lanes))
-		}
-		runSingly(f, n, turn)
-		for i, o := range o.each() {
-			results, to := o.joinLanes(partials[i].Split()), o.resultOf(i, first)
-			size := o.results.Size()
-			f.IfElse(apart().Is(0), func() { results.StoreBytes(to, size) }, func() { results.StoreBytes(to, f.Unroll*size) })
-		}
-		first.Advance(apart().And(f.Unroll - 1).Add(1))
-	})
-}
-
-// tinyRows gives each row a Block of its own, filled up with the identity, and joins the Blocks of four vectors at once.
-func (fold lineFold) tinyRows(f *vec.Func, d dtype) {
-	o := fold.on(f, d)
-	side, blocks := vec.Block/d.lane.Size(), f.Bytes/vec.Block
-	n := f.Arg("N").Splat(vec.I32)
-	place := f.Table(vec.I32, func(i int) any { return i % side })
-	live, source := place.Less(n), f.Table(vec.I32, func(i int) any { return i / side }).Mul(n).Add(place)
-	x, to, stride := f.Arg("X"), f.Arg("Result", 0), f.Arg("XStride").Mul(blocks)
-	f.Repeat(f.Arg("Rows").Shr(loop.Log2(f.Lanes)), func() {
-		var rows []vec.Value
-		for range side {
-			f.Prefetch(x.At(shortRowsAhead), 1)
-			v := o.turned(f.Load(d.lane, x.At(0)))
-			if x.Advance(stride); blocks > 1 {
-				v = v.Shuffle(source)
+			var shifts []vec.Value
+			for i := range group {
+				shifts = append(shifts, lineValue(f, o.lane, "Shift", inGroup.And(i).Add(first)))
 			}
-			rows = append(rows, live.Select(v, o.identity()))
-		}
-		results := o.zipRows(rows)
-		if blocks > 1 {
-			results = spreadLanes(results, func(row int) int { return row%blocks*side + row/blocks })
-		}
-		o.turned(o.merge(results, o.identity())).Store(to.At(0))
-		to.Advance(f.Bytes)
+			p, e := o.begin(group), lineElement{shift: vec.Bundle(shifts...), place: lanePlaces(f, o.lane).Var()}
+			from, to, ahead := x.Copy(), out.Copy(), x.Add(shortRowsAhead)
+			walk.run(f.Arg("N"), 1, func(s loop.Span) {
+				for i := 0; !o.slow && i < group*f.Lanes*d.lane.Size(); i += loop.Line {
+					f.Prefetch(ahead.At(i), 1)
+				}
+				ahead.Advance(group * f.Lanes * d.lane.Size())
+				var vectors []vec.Value
+				eachOfGroup(from, xStride, group, func(_ int, row vec.Int) { vectors = append(vectors, o.load(s, row)) })
+				e.x, e.emit = vec.Bundle(vectors...), o.emitter(func(y vec.Value) {
+					eachOfGroup(to, stride("Out"), group, func(i int, row vec.Int) { s.Store(loop.Cursor{Type: o.lane, Ptr: row}, y.Split()[i]) })
+				})
+				o.absorb(p, e, walk.liveIn(s))
+				e.place.Set(e.place.Add(f.Lanes))
+			})
+			o.storeGroup(p.split(), first, inGroup)
+			rows := inGroup.And(group - 1).Add(1)
+			first.Advance(rows)
+			x.Advance(rows.Mul(f.Arg("XStride")))
+			out.Advance(rows.Mul(f.Arg("OutStride")))
+		})
 	})
 }
 
-// runSingly is loop.Run without unrolling. It tells the tail how many lanes are live.
-func runSingly(f *vec.Func, n vec.Int, body func(s loop.Span, live *vec.Int)) {
-	defer func(unroll int) { f.Unroll = unroll }(f.Unroll)
-	f.Unroll = 1
-	loop.Run(f, n, func(s loop.Span) {
-		if s.Tail != nil {
-			body(s, &n)
-		} else {
-			body(s, nil)
+// eachOfGroup runs body on the addresses of some rows. Only what it does to the first lasts.
+func eachOfGroup(first, stride vec.Int, rows int, body func(i int, row vec.Int)) {
+	row := first.Copy()
+	body(0, first)
+	for i := 1; i < rows; i++ {
+		row.Advance(stride)
+		body(i, row.Copy())
+	}
+}
+
+// storeGroup writes the results of a group of rows, or if inGroup is 0, of the first.
+func (o folder) storeGroup(rows []partials, first, inGroup vec.Int) {
+	each := min(len(rows), vec.Block/o.lane.Size())
+	var joined []partials
+	for some := range slices.Chunk(rows, each) {
+		joined = append(joined, o.joinLanes(some))
+	}
+	o.f.RarelyElse(inGroup.Is(0), func() { o.store(joined[0], first, 0, 1) }, func() {
+		for i, results := range joined {
+			o.store(results, first, i*each, each)
 		}
+	})
+}
+
+// tinyRows gives each row a Block of its own, filled up with the filler, and joins the Blocks of four vectors at once.
+func (fold lineFold) tinyRows(f *vec.Func, d dtype) {
+	fold.on(f, d, func(o folder) {
+		side, blocks := vec.Block/d.lane.Size(), f.Bytes/vec.Block
+		n := f.Arg("N").Splat(vec.I32)
+		place := f.Table(vec.I32, func(i int) any { return i % side })
+		live, source := place.Less(n), f.Table(vec.I32, func(i int) any { return i / side }).Mul(n).Add(place)
+		filler := o.flipped(f.Const(o.lane, o.filler(o.lane)))
+		x, to, stride := f.Arg("X"), f.Arg("Result", 0), f.Arg("XStride").Mul(blocks)
+		f.Repeat(f.Arg("Rows").Shr(loop.Log2(f.Lanes)), func() {
+			var rows []vec.Value
+			for range side {
+				v := f.Load(d.lane, x.At(0))
+				if x.Advance(stride); blocks > 1 {
+					v = v.Shuffle(source)
+				}
+				rows = append(rows, v)
+			}
+			p := o.begin(side)
+			o.absorb(p, lineElement{x: live.Select(vec.Bundle(rows...), filler)}, nil)
+			results := o.finish(o.zipRows(p.split()))[0]
+			if blocks > 1 {
+				results = spreadLanes(results, func(row int) int { return row%blocks*side + row/blocks })
+			}
+			results.Store(to.At(0))
+			to.Advance(f.Bytes)
+		})
 	})
 }
 
 // zipRows interleaves a vector for each of some rows, and merges the lanes that meet.
 // Lane i of the result is for row i, modulo their count. One lane of each must fit in a Block.
-func (o folder) zipRows(rows []vec.Value) vec.Value {
-	for bytes := o.results.Size(); len(rows) > 1; bytes *= 2 {
-		var pairs []vec.Value
+func (o folder) zipRows(rows []partials) partials {
+	for bytes := o.lane.Size(); len(rows) > 1; bytes *= 2 {
+		var pairs []partials
 		for pair := range slices.Chunk(rows, 2) {
-			lane := machine.Unsigned(bytes)
-			low, high := pair[0].As(lane).Zip(pair[1].As(lane))
-			pairs = append(pairs, o.merge(low.As(o.results), high.As(o.results)))
+			var lows, highs partials
+			for i, v := range pair[0] {
+				low, high := v.As(machine.Unsigned(bytes)).Zip(pair[1][i].As(machine.Unsigned(bytes)))
+				lows, highs = append(lows, low.As(v.Type)), append(highs, high.As(v.Type))
+			}
+			pairs = append(pairs, o.merge(lows, highs))
 		}
 		rows = pairs
 	}
@@ -320,77 +336,40 @@ func (o folder) zipRows(rows []vec.Value) vec.Value {
 }
 
 // joinLanes returns the results of some rows in its first lanes, given a vector of partial ones for each.
-func (o folder) joinLanes(rows []vec.Value) vec.Value {
-	x := o.zipRows(rows)
-	for apart := o.f.Bytes / 2; apart >= len(rows)*o.results.Size(); apart /= 2 {
-		x = o.merge(x, x.Swap(apart))
+func (o folder) joinLanes(rows []partials) partials {
+	p := o.zipRows(rows)
+	for apart := o.f.Bytes / 2; apart >= len(rows)*o.lane.Size(); apart /= 2 {
+		p = o.merge(p, p.each(func(v vec.Value) vec.Value { return v.Swap(apart) }))
 	}
-	return o.turned(x)
+	return o.finish(p)
 }
 
-func (o folder) resultOf(result int, row vec.Int) vec.Addr {
-	return o.f.Arg("Result", result).Indexed(row, o.results.Size())
-}
-
-// columns folds a band of rows at a time, a few vectors wide, and keeps the partial results in Result between bands.
+// columns folds a band of rows at a time, a few vectors wide, and merges that with what Result has of the earlier bands.
 func (fold lineFold) columns(f *vec.Func, d dtype) {
-	o := fold.on(f, d)
-	eachStrip(f, func(s tileStrip) {
-		partials, given := o.begin(s.Vectors), f.Const(o.lane, 0)
-		f.If(s.top.Above(0), func() {
-			for i, p := range partials {
-				p.Set(o.turned(s.Load(s.at(o.results, f.Arg("Result", i)))))
+	fold.on(f, d, func(o folder) {
+		eachStrip(f, func(s tileStrip) {
+			p := o.begin(s.Vectors)
+			e := lineElement{shift: s.Load(s.at(o.lane, f.Arg("Shift"))), place: s.top.Splat(o.lane.Signed()).Var()}
+			s.down(d.lane, o.lane, func(x vec.Int, out loop.Cursor) {
+				for i := 0; s.Vectors > 1 && i < s.Vectors*f.Lanes*d.lane.Size(); i += loop.Line {
+					f.Prefetch(x.At(columnsAhead+i), 1)
+				}
+				e.x, e.emit = o.load(s.Span, x), o.emitter(func(y vec.Value) { s.Store(out, y) })
+				o.absorb(p, e, nil)
+				e.place.Set(e.place.Add(1))
+			})
+			result := func(i int) loop.Cursor { return s.at(p[i].Type, f.Arg("Result", i)) }
+			f.If(s.top.Above(0), func() {
+				var earlier partials
+				for i := range p {
+					earlier = append(earlier, s.Load(result(i)))
+				}
+				earlier[0] = o.flipped(earlier[0])
+				p.set(o.merge(earlier, p))
+			})
+			for i, v := range o.finish(p) {
+				s.Store(result(i), v)
 			}
 		})
-		if o.given != "" {
-			given = s.Load(s.at(o.lane, f.Arg(o.given)))
-		}
-		scale := s.Load(s.at(o.lane, f.Arg("Scale")))
-		place := s.top.Splat(o.lane.Signed()).Var()
-		s.down(d.lane, o.lane, func(x vec.Int, out loop.Cursor) {
-			o.take(partials, lineElement{o.load(s.Span, x), given, scale, place}, nil, func(y vec.Value) { s.Store(out, y) })
-			place.Set(place.Add(1))
-		})
-		for i, p := range partials {
-			s.Store(s.at(o.results, f.Arg("Result", i)), o.turned(p))
-		}
-	})
-}
-
-// A tileStrip is a span of columns in a band of rows.
-type tileStrip struct {
-	loop.Span
-	f                   *vec.Func
-	top, height, column vec.Int
-}
-
-// eachStrip covers a tile with strips, one band after another.
-func eachStrip(f *vec.Func, body func(tileStrip)) {
-	top := f.Int(0)
-	f.DoWhile(top.Below(f.Arg("Rows")), func() {
-		column, height := f.Int(0), f.Arg("Rows").Sub(top).Min(f.Arg("Band"))
-		loop.Run(f, f.Arg("N"), func(s loop.Span) {
-			body(tileStrip{s, f, top, height, column})
-			column.Advance(s.Vectors * f.Lanes)
-		})
-		top.Advance(height)
-	})
-}
-
-// at returns the strip's part of an array that has an element for each column.
-func (s tileStrip) at(t vec.Type, start vec.Int) loop.Cursor {
-	return loop.Cursor{Type: t, Ptr: s.column.Shl(t.Log()).Add(start)}
-}
-
-// down runs body on each of the strip's rows in X and in Out, which have the given types.
-func (s tileStrip) down(in, out vec.Type, body func(x vec.Int, out loop.Cursor)) {
-	f := s.f
-	from, to := s.at(in, rowStart(f, "X", s.top)).Ptr, s.at(out, rowStart(f, "Out", s.top)).Ptr
-	left, inStride, outStride := s.height.Copy(), f.Arg("XStride"), f.Arg("OutStride")
-	f.While(left.Above(0), func() {
-		left.Advance(-1)
-		body(from.Copy(), loop.Cursor{Type: out, Ptr: to.Copy()})
-		from.Advance(inStride)
-		to.Advance(outStride)
 	})
 }

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math"
-	"slices"
 
 	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/output"
@@ -21,8 +20,8 @@ var (
 )
 
 // op returns a map's descriptor. Out has the dtype of X.
-func (m lineMap) op(name, doc string, dtypes ...[]dtype) output.Descriptor {
-	return lineOp(name, doc, slices.Concat(dtypes...), lineLoop{"Rows", m.rows, nil}, lineLoop{"Columns", m.columns, nil})
+func (m lineMap) op(name, doc string, dtypes []dtype) output.Descriptor {
+	return lineOp(name, doc, lineLoop{"Rows", m.rows, dtypes}, lineLoop{"Columns", m.columns, dtypes})
 }
 
 // In both loops, the fields that a map does not read are dropped as dead code.
@@ -30,17 +29,17 @@ func (m lineMap) op(name, doc string, dtypes ...[]dtype) output.Descriptor {
 func (m lineMap) rows(f *vec.Func, d dtype) {
 	t := arithmeticLane(d)
 	f.Fit(t)
-	eachTileRow(f, 1, func(row vec.Int) {
-		x, out := rowStart(f, "X", row), loop.Cursor{Type: d.lane, Ptr: rowStart(f, "Out", row)}
+	walk := newRowWalk(f, t)
+	eachTileRow(f, func(row, x, out vec.Int) {
 		held, places := map[string]vec.Value{}, map[string]vec.Int{}
 		for _, field := range lineFields {
-			held[field] = f.LoadSplat(t, f.Arg(field).Indexed(row, t.Size()))
+			held[field] = lineValue(f, t, field, row)
 		}
 		for _, field := range placeFields {
 			places[field] = f.Arg(field)
 		}
-		loop.Run(f, f.Arg("N"), func(s loop.Span) {
-			s.Store(out, m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
+		walk.run(f.Arg("N"), f.Unroll, func(s loop.Span) {
+			s.Store(loop.Cursor{Type: d.lane, Ptr: out}, m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
 				return s.Load(loop.Cursor{Type: t, Ptr: places[field]})
 			}).To(d.lane))
 		})
@@ -57,7 +56,7 @@ func (m lineMap) columns(f *vec.Func, d dtype) {
 		}
 		s.down(d.lane, d.lane, func(x vec.Int, out loop.Cursor) {
 			s.Store(out, m.of(loadedAs(t, s.Span, d, x), held, func(field string) vec.Value {
-				return f.LoadSplat(t, f.Arg(field).Indexed(place, t.Size()))
+				return lineValue(f, t, field, place)
 			}).To(d.lane))
 			place.Advance(1)
 		})
@@ -74,63 +73,44 @@ func (m lineMap) of(x vec.Value, held map[string]vec.Value, changing fieldReader
 	})
 }
 
-// modestPeak bounds the peak of a line whose exponentials need no shift. Their sum is far from
-// overflow, and expNonPositive is as accurate up to here as it is at the negative of this.
-const modestPeak = 32
-
 // lineStatistics returns the steps between a fold and a map, which work on the values that each line has.
 func lineStatistics() []output.Descriptor {
 	return []output.Descriptor{
-		lineStatistic("StatMean", "divides Result[0] by Count.", func(l lineValues) {
-			l.set("Result", l.get("Result").Div(l.number("Count")))
+		lineStatistic("StatMean", "divides Result[0] by Count, and sets Again if that is not finite.", func(l lineValues) {
+			mean := l.get("Result").Div(l.number("Count"))
+			l.set("Result", mean)
+			l.againIf(mean.Abs().Less(math.Inf(1)).Not())
 		}),
-		lineStatistic("StatRecentre", "follows FoldMoments at a Shift of 0. Where the mean is so large that the variance\n"+
-			"// would lose its digits, it sets Shift to the mean, and sets Again.", func(l lineValues) {
-			mean, spread := l.moments()
-			sound := l.get("Result", 1).Mul(0.125).LessEqual(spread).And(spread.Less(math.Inf(1)))
-			l.set("Shift", sound.Select(0, mean))
+		lineStatistic("StatSpread", "follows FoldMoments of elements to which Offset was added. It sets Shift to the mean,\n"+
+			"// Result[0] to the sum of the squared distances from it, and Scale as StatInverseRoot would. Where that sum is not\n"+
+			"// finite, or has lost its digits to a large mean, it sets Offset to -Shift, and sets Again.", func(l lineValues) {
+			sum, squares, offset := l.get("Result", 0), l.get("Result", 1), l.get("Offset")
+			mean := sum.Div(l.number("Count"))
+			spread := sum.NegMulAdd(mean, squares)
+			sound := squares.Mul(0.125).LessEqual(spread).And(spread.Less(math.Inf(1)))
+			l.set("Shift", mean.Sub(offset))
+			l.set("Offset", sound.Select(offset, offset.Sub(mean)))
 			l.againIf(sound.Not())
-		}),
-		lineStatistic("StatSpread", "follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the\n"+
-			"// squared distances from it. It sets Again if that is not finite.", func(l lineValues) {
-			mean, spread := l.moments()
-			l.set("Shift", l.get("Shift").Add(mean))
-			l.set("Result", spread.AtLeast(0))
-			l.againIf(spread.Abs().Less(math.Inf(1)).Not())
+			spread = spread.Abs()
+			l.set("Result", spread)
+			l.setInverseRoot(spread)
 		}),
 		lineStatistic("StatInverseRoot", "sets Scale to 1/sqrt(Result[0]/Count + Epsilon), and Again if Result[0] is not finite.", func(l lineValues) {
-			l.againIf(l.get("Result").Less(math.Inf(1)).Not())
-			root := l.get("Result").Div(l.number("Count")).Add(l.number("Epsilon")).Sqrt()
-			l.set("Scale", root.Like(1).Div(root))
+			sum := l.get("Result")
+			l.againIf(sum.Less(math.Inf(1)).Not())
+			l.setInverseRoot(sum)
 		}),
 		lineStatistic("StatWeigh", "multiplies Scale by Weight, which here has an element for each line.", func(l lineValues) {
 			l.set("Scale", l.get("Scale").Mul(l.get("Weight")))
 		}),
-		lineStatistic("StatRescale", "follows FoldSquares at a Scale of 1. Where the sum is infinite it sets Scale to\n"+
-			"// Epsilon, and where it is below Epsilon to Count; either sets Again.", func(l lineValues) {
+		lineStatistic("StatRoot", "sets Scale to the square root of Result[0], and Again if that is infinite or below Epsilon.", func(l lineValues) {
 			sum := l.get("Result")
-			large, small := sum.Equal(math.Inf(1)), sum.Less(l.number("Epsilon"))
-			l.set("Scale", large.Select(l.number("Epsilon"), small.Select(l.number("Count"), 1)))
-			l.againIf(large.Or(small))
-		}),
-		lineStatistic("StatRoot", "sets Result[0] to its square root over Scale.", func(l lineValues) {
-			l.set("Result", l.get("Result").Sqrt().Div(l.get("Scale")))
+			l.set("Scale", sum.Sqrt())
+			l.againIf(sum.Equal(math.Inf(1)).Or(sum.Less(l.number("Epsilon"))))
 		}),
 		lineStatistic("StatInvert", "sets Scale to 1/Result[0].", func(l lineValues) {
 			sum := l.get("Result")
 			l.set("Scale", sum.Like(1).Div(sum))
-		}),
-		lineStatistic("StatShift", "sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to\n"+
-			"// the peak, and sets Again.", func(l lineValues) {
-			peak := l.get("Result", 1)
-			modest := peak.Like(0).LessEqual(peak).And(peak.Less(modestPeak))
-			l.set("Shift", modest.Select(0, peak))
-			l.againIf(modest.Not())
-		}),
-		lineStatistic("StatRebase", "follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.", func(l lineValues) {
-			peak := l.get("Result", 1)
-			l.set("Result", l.get("Result").Div(expNonPositive(peak.Sub(l.get("Shift")))))
-			l.set("Shift", peak)
 		}),
 		lineStatistic("StatLog", "sets Offset to -log(Result[0]), and Result[0] to Shift-Offset, or to Shift if that is\n"+
 			"// not finite.", func(l lineValues) {
@@ -147,18 +127,18 @@ type lineValues struct {
 	lane  vec.Type
 	span  loop.Span
 	first vec.Int
-	live  *vec.Int
+	live  *vec.Mask
 }
 
 func lineStatistic(name, doc string, body func(lineValues)) output.Descriptor {
-	return lineOp(name, doc, floats, lineLoop{"Columns", func(f *vec.Func, d dtype) {
+	return lineOp(name, doc, lineLoop{"Columns", func(f *vec.Func, d dtype) {
 		f.Fit(d.lane)
-		first := f.Int(0)
-		runSingly(f, f.Arg("N"), func(s loop.Span, live *vec.Int) {
-			body(lineValues{f, d.lane, s, first, live})
+		walk, first := newRowWalk(f, d.lane), f.Int(0)
+		walk.run(f.Arg("N"), 1, func(s loop.Span) {
+			body(lineValues{f, d.lane, s, first, walk.liveIn(s)})
 			first.Advance(f.Bytes)
 		})
-	}, nil})
+	}, floats})
 }
 
 func (l lineValues) cursor(field string, index ...int) loop.Cursor {
@@ -180,26 +160,18 @@ func (l lineValues) number(field string) vec.Value {
 	return l.f.LoadSplat(l.lane, at)
 }
 
-// moments returns the mean, and the sum of the squared distances from it.
-func (l lineValues) moments() (mean, spread vec.Value) {
-	sum := l.get("Result", 0)
-	mean = sum.Div(l.number("Count"))
-	return mean, sum.NegMulAdd(mean, l.get("Result", 1))
+func (l lineValues) setInverseRoot(sum vec.Value) {
+	root := sum.Div(l.number("Count")).Add(l.number("Epsilon")).Sqrt()
+	l.set("Scale", root.Like(1).Div(root))
 }
 
 func (l lineValues) againIf(m vec.Mask) {
 	if l.live != nil {
-		m = m.And(liveLanes(l.f, l.lane, *l.live))
+		m = m.And(*l.live)
 	}
-	l.f.If(m.Any(), func() { l.f.Int(1).Store(vec.I64, l.f.Field("Again")) })
+	setAgainIf(l.f, m)
 }
 
-// lanePlaces returns each lane's number, as a signed integer of t's size.
-func lanePlaces(f *vec.Func, t vec.Type) vec.Value {
-	return f.Table(t.Signed(), func(i int) any { return i })
-}
-
-// liveLanes returns the mask of the first count lanes.
-func liveLanes(f *vec.Func, t vec.Type, count vec.Int) vec.Mask {
-	return lanePlaces(f, t).Less(count.Splat(t.Signed()))
+func setAgainIf(f *vec.Func, m vec.Mask) {
+	f.If(m.Any(), func() { f.Int(1).Store(vec.I64, f.Field("Again")) })
 }

@@ -8,17 +8,16 @@ import (
 // scanRows writes the running sums of rows.
 func scanRows(f *vec.Func, d dtype) {
 	f.Fit(d.lane)
-	eachTileRow(f, 1, func(row vec.Int) {
-		x := loop.Cursor{Type: d.lane, Ptr: rowStart(f, "X", row)}
-		out := loop.Cursor{Type: d.lane, Ptr: rowStart(f, "Out", row)}
-		base, total := f.LoadSplat(d.lane, f.Arg("Shift").Indexed(row, d.lane.Size())), f.Const(d.lane, 0).Var()
-		loop.Run(f, f.Arg("N"), func(s loop.Span) {
+	walk := newRowWalk(f, d.lane)
+	eachTileRow(f, func(row, x, out vec.Int) {
+		base, total := lineValue(f, d.lane, "Shift", row), f.Zero(d.lane)
+		walk.run(f.Arg("N"), 2, func(s loop.Span) {
 			var sums []vec.Value
-			for _, v := range scanLanes(s.Load(x)).Split() {
+			for _, v := range scanLanes(s.Load(loop.Cursor{Type: d.lane, Ptr: x})).Split() {
 				sums = append(sums, v.Add(total))
 				total.Set(total.Add(spreadLanes(v, func(int) int { return f.Lanes - 1 })))
 			}
-			s.Store(out, vec.Bundle(sums...).Add(base))
+			s.Store(loop.Cursor{Type: d.lane, Ptr: out}, vec.Bundle(sums...).Add(base))
 		})
 		total.StoreBytes(f.Arg("Result", 0).Indexed(row, d.lane.Size()), d.lane.Size())
 	})
@@ -35,12 +34,18 @@ func scanLanes(x vec.Value) vec.Value {
 	return x
 }
 
-// spreadLanes returns x[from(i)] in lane i, by the narrowest shuffle that every vector of its width has.
-func spreadLanes(x vec.Value, from func(i int) int) vec.Value {
-	f, piece := x.Func(), vec.I32
-	if f.Bytes == vec.Block {
-		piece = vec.I8
-	}
-	pieces := x.Type.Size() / piece.Size()
-	return x.As(piece).Shuffle(f.Table(piece, func(i int) any { return from(i/pieces)*pieces + i%pieces })).As(x.Type)
+// scanColumns writes the running sums of columns, which wait in Result between bands.
+func scanColumns(f *vec.Func, d dtype) {
+	f.Fit(d.lane)
+	eachStrip(f, func(s tileStrip) {
+		base := s.Load(s.at(d.lane, f.Arg("Shift")))
+		total := base.Var()
+		total.Set(0)
+		f.If(s.top.Above(0), func() { total.Set(s.Load(s.at(d.lane, f.Arg("Result", 0)))) })
+		s.down(d.lane, d.lane, func(x vec.Int, out loop.Cursor) {
+			total.Set(total.Add(s.Load(loop.Cursor{Type: d.lane, Ptr: x})))
+			s.Store(out, total.Add(base))
+		})
+		s.Store(s.at(d.lane, f.Arg("Result", 0)), total)
+	})
 }

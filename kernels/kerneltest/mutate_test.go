@@ -242,8 +242,8 @@ func (m *mutant) isBeyondReference(op string) bool {
 	switch attrs := m.Attrs.(type) {
 	case kernels.PoolOptions: // it visits each tap, and steps through the padding
 		return !m.affordable(attrs.Kernel) || slices.Max(slices.Concat(attrs.Padding, attrs.PaddingAfter)) > 1<<20
-	case overDims: // the call has only the first
-		return strings.HasPrefix(op, "Arg") && len(attrs.dims) > 1
+	case overDims: // an Arg call has only the first dim, and a product of integers wraps even if the output is a float
+		return strings.HasPrefix(op, "Arg") && len(attrs.dims) > 1 || op == "Prod" && m.mixed
 	case int: // it divides by the rank
 		return len(m.In[0].Shape) == 0
 	}

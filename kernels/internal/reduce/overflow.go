@@ -3,72 +3,63 @@ package reduce
 import (
 	"math"
 	"unsafe"
-
-	"github.com/stridewise/stridewise/strided"
 )
 
-// The squares of large numbers overflow long before their variance, or their normalised
-// values, do. A line in which they did is measured again, with its elements shrunk by a
-// power of two. Each line's factor is kept in the panel's offset, which is free until the map.
+// A sum, or a sum of squares, overflows long before a mean, a variance or the normalised
+// values do. A line in which it did is folded again, with its elements shrunk by a power of
+// two. Each line's factor is kept in the panel's spare array. A factor of 1 changes no bit.
 
 func isFinite[T float](x T) bool { return math.Abs(float64(x)) < math.Inf(1) }
 
 // shrinkage keeps both the largest square finite, and those that matter beside an overflowing sum normal.
 func (p *panel) shrinkage() float64 {
-	if p.Compute == strided.Float32 {
-		return 0x1p-90
+	if p.Compute == f32 {
+		return 0x1p-100
 	}
 	return 0x1p-700
 }
 
-// value and setValue reach one element of an array of the lines' values.
-func (p *panel) value(values unsafe.Pointer, line int) float64 {
-	if p.Compute == strided.Float32 {
-		return float64(*element[float32](values, line))
+func (p *panel) factorFor(sum float64) float64 {
+	if isFinite(sum) {
+		return 1
 	}
-	return *element[float64](values, line)
+	return p.shrinkage()
 }
 
-func (p *panel) setValue(values unsafe.Pointer, line int, x float64) {
-	if p.Compute == strided.Float32 {
-		*element[float32](values, line) = float32(x)
-	} else {
-		*element[float64](values, line) = x
+// setFactors clears the offsets, and chooses each line's factor by its sum. It reports whether any is not 1.
+func (p *panel) setFactors(sums unsafe.Pointer, choose func(sum float64) float64) (some bool) {
+	p.zero(p.offset)
+	for line := range p.lines.span {
+		factor := choose(p.value(sums, line))
+		p.setValue(p.spare, line, factor)
+		some = some || factor != 1
 	}
+	return some
 }
 
-// measure runs passes that leave each line's sum of squares in result, on elements times the given factors.
-func (p *panel) measure(passes func(*panel), factors unsafe.Pointer) {
-	p.args.Scale = factors
-	passes(p)
+func (p *panel) shrinkOverflows(sums unsafe.Pointer) bool { return p.setFactors(sums, p.factorFor) }
+
+// foldAdjusted is fold for the elements times their line's factor, plus its offset.
+func (p *panel) foldAdjusted(s *step, results unsafe.Pointer) {
+	p.zero(p.shift)
+	p.args.Scale = p.spare
+	p.sweep(pass{fold: s, adjusts: true}, results)
 	p.args.Scale = p.scale
 }
 
-// remeasure runs the passes again, and shrinks the lines whose result was not finite.
-func (p *panel) remeasure(passes func(*panel)) {
+// unscale divides each line's value by its factor.
+func (p *panel) unscale(values unsafe.Pointer) {
 	for line := range p.lines.span {
-		if p.setValue(p.offset, line, 1); !isFinite(p.value(p.result, line)) {
-			p.setValue(p.offset, line, p.shrinkage())
-		}
+		p.setValue(values, line, p.value(values, line)/p.value(p.spare, line))
 	}
-	p.measure(passes, p.offset)
 }
 
-// restoreScales sets the shift and the scale of each shrunk line, whose result is a sum of count squares.
-func (p *panel) restoreScales(count int) {
+// restoreScales sets the scale of each shrunk line from its result, which is a sum of squares.
+func (p *panel) restoreScales() {
 	for line := range p.lines.span {
-		if factor := p.value(p.offset, line); factor != 1 {
-			deviation := math.Sqrt(p.value(p.result, line)/float64(count)) / factor
+		if factor := p.value(p.spare, line); factor != 1 {
+			deviation := math.Sqrt(p.value(p.result, line)/p.population()) / factor
 			p.setValue(p.scale, line, 1/math.Hypot(deviation, math.Sqrt(p.Epsilon)))
-			p.setValue(p.shift, line, p.value(p.shift, line)/factor)
 		}
-	}
-}
-
-// restoreVariances undoes the shrinking in each line's result.
-func (p *panel) restoreVariances() {
-	for line := range p.lines.span {
-		factor := p.value(p.offset, line)
-		p.setValue(p.result, line, p.value(p.result, line)/factor/factor)
 	}
 }

@@ -27,8 +27,10 @@ type Op struct {
 	Name string
 
 	run func(*panel)
-	// first is the step that first reads the input.
-	first *step
+	// main is the step whose loops decide how the input is read.
+	main *step
+	// whole, if set, does all of the op's passes, on tiles that hold whole lines.
+	whole *asm.LineOp
 	// cost is the time that an element takes, in about that of a sum.
 	cost int
 
@@ -37,6 +39,7 @@ type Op struct {
 	ordered   bool // places in a line matter, so it is one dim and is not reversed
 	serial    bool // a line's tiles cannot be shared among threads
 	byChannel bool // parameters lie along dim 1, not along the lines
+	oneLine   bool // parameters change both along a line and from one to the next
 	selects   bool // Go code reads the lines, which must be rows, and writes the outputs
 }
 
@@ -78,6 +81,7 @@ type operand struct {
 type job struct {
 	Call
 	tiling
+	exec     *dispatch.Executor
 	isa      dispatch.ISA
 	operands [maxOperands]operand
 	count    int // of the operands
@@ -102,12 +106,15 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 		return
 	}
 	j, w := jobs.Get(), e.Acquire()
-	j.Call, j.isa = call, e.ISA
+	j.Call, j.exec, j.isa = call, e, e.ISA
+	if j.Groups > 0 && x.Dim(1)/j.Groups > maxLines {
+		j.Op = &wideGroupNorm
+	}
 	j.gather(out, x, others)
 	j.cut(e)
 	j.leader.open(j, w)
 
-	parts, nanos := j.kept.tiles/j.together, j.estimate()
+	parts, nanos := j.kept.tiles, j.estimate()
 	if j.nanos = nanos / j.kept.tiles; j.Op.revisits {
 		j.nanos /= 2
 	}
@@ -128,7 +135,7 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 		e.Trace(j.plan(threads))
 	}
 	j.leader.close()
-	j.operands, j.branches = [maxOperands]operand{}, branches{}
+	j.exec, j.operands, j.branches = nil, [maxOperands]operand{}, branches{}
 	w.Release()
 	jobs.Put(j)
 }
@@ -145,7 +152,7 @@ func (j *job) estimate() int {
 	return int(min(int64(j.kept.length)*int64(j.reduced.length)/1000*int64(picos), 1<<30))
 }
 
-func (j *job) isScalar() bool { return j.Op.first.vector[j.isa][j.read].Columns == nil }
+func (j *job) isScalar() bool { return j.Op.main.vector[j.isa][j.Compute].Columns == nil }
 
 // Work does whole panels.
 func (j *job) Work(w *dispatch.Worker) {

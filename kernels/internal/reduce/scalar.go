@@ -52,11 +52,15 @@ func eachFold[T, Result any](a *asm.ReduceArgs, fold func(i int, x line[T]) Resu
 }
 
 func sum[T float | int64](a *asm.ReduceArgs) {
-	eachFold(a, func(_ int, x line[T]) (sum T) {
-		for j := range x.n {
-			sum += *x.at(j)
+	eachFold(a, func(_ int, x line[T]) (total T) {
+		for first := 0; first < x.n; first += chain {
+			var sum T
+			for j := first; j < min(first+chain, x.n); j++ {
+				sum += *x.at(j)
+			}
+			total += sum
 		}
-		return sum
+		return total
 	})
 }
 
@@ -90,23 +94,32 @@ func smallest[T ordered](a *asm.ReduceArgs) {
 	})
 }
 
-func find[T ordered, Place int32 | int64](a *asm.ReduceArgs) {
-	eachFold(a, func(i int, x line[T]) Place {
-		for j := range x.n {
-			if v := *x.at(j); v == *element[T](a.Shift, i) || v != v {
-				return Place(j)
+// findFirst gives the first element that no other beats, and its place. NaN beats all.
+func findFirst[T ordered, Place int32 | int64](a *asm.ReduceArgs, beats func(x, best T) bool) {
+	eachFold(a, func(i int, x line[T]) T {
+		best, place := *x.at(0), 0
+		for j := 1; j < x.n && best == best; j++ {
+			if v := *x.at(j); v != v || beats(v, best) {
+				best, place = v, j
 			}
 		}
-		return Place(uint64(math.MaxInt64) >> (64 - 8*unsafe.Sizeof(Place(0))))
+		*element[Place](a.Result[1], i) = Place(place)
+		return best
 	})
 }
 
+func findLargest[T ordered, Place int32 | int64](a *asm.ReduceArgs) {
+	findFirst[T, Place](a, func(x, best T) bool { return x > best })
+}
+
+func findSmallest[T ordered, Place int32 | int64](a *asm.ReduceArgs) {
+	findFirst[T, Place](a, func(x, best T) bool { return x < best })
+}
+
 func squares[T float](a *asm.ReduceArgs) {
-	eachFold(a, func(i int, x line[T]) (sum T) {
-		scale := *element[T](a.Scale, i)
+	eachFold(a, func(_ int, x line[T]) (sum T) {
 		for j := range x.n {
-			v := *x.at(j) * scale
-			sum += v * v
+			sum += *x.at(j) * *x.at(j)
 		}
 		return sum
 	})
@@ -114,9 +127,9 @@ func squares[T float](a *asm.ReduceArgs) {
 
 func moments[T float](a *asm.ReduceArgs) {
 	eachFold(a, func(i int, x line[T]) (sum T) {
-		shift, scale, squares := *element[T](a.Shift, i), *element[T](a.Scale, i), T(0)
+		var squares T
 		for j := range x.n {
-			v := *x.at(j)*scale - shift
+			v := *x.at(j)
 			sum, squares = sum+v, squares+v*v
 		}
 		*element[T](a.Result[1], i) = squares
@@ -127,18 +140,10 @@ func moments[T float](a *asm.ReduceArgs) {
 func sumExp[T float](a *asm.ReduceArgs) {
 	eachFold(a, func(i int, x line[T]) (sum T) {
 		for j := range x.n {
-			sum += T(math.Exp(float64(*x.at(j) - *element[T](a.Shift, i))))
-		}
-		return sum
-	})
-}
-
-func emitExp[T float](a *asm.ReduceArgs) {
-	eachFold(a, func(i int, x line[T]) (sum T) {
-		out := lineOf[T](a, a.Out, a.OutStride, i)
-		for j := range x.n {
 			term := T(math.Exp(float64(*x.at(j) - *element[T](a.Shift, i))))
-			*out.at(j), sum = term, sum+term
+			if sum += term; a.Out != nil {
+				*lineOf[T](a, a.Out, a.OutStride, i).at(j) = term
+			}
 		}
 		return sum
 	})
@@ -193,33 +198,23 @@ func eachResult[T float](a *asm.ReduceArgs, f func(i int, result *T)) {
 }
 
 func divide[T float](a *asm.ReduceArgs) {
-	eachResult(a, func(_ int, sum *T) { *sum /= T(a.Count.Float64) })
-}
-
-// meanAndSpread returns the mean of a line's moments, and the sum of the squared distances from it.
-func meanAndSpread[T float](a *asm.ReduceArgs, i int) (mean, spread T) {
-	sum := *element[T](a.Result[0], i)
-	mean = sum / T(a.Count.Float64)
-	return mean, *element[T](a.Result[1], i) - sum*mean
-}
-
-func recentre[T float](a *asm.ReduceArgs) {
-	for i := range a.N {
-		mean, spread := meanAndSpread[T](a, i)
-		if sound := *element[T](a.Result[1], i)/8 <= spread && spread < T(math.Inf(1)); !sound {
-			*element[T](a.Shift, i), a.Again = mean, 1
-		}
-	}
-}
-
-func centre[T float](a *asm.ReduceArgs) {
-	eachResult(a, func(i int, result *T) {
-		mean, spread := meanAndSpread[T](a, i)
-		*element[T](a.Shift, i) += mean
-		if *result = max(spread, 0); !isFinite(spread) {
+	eachResult(a, func(_ int, sum *T) {
+		if *sum /= T(a.Count.Float64); !isFinite(*sum) {
 			a.Again = 1
 		}
 	})
+}
+
+func centre[T float](a *asm.ReduceArgs) {
+	eachResult(a, func(i int, sum *T) {
+		mean, squares, offset := *sum/T(a.Count.Float64), *element[T](a.Result[1], i), element[T](a.Offset, i)
+		spread := squares - *sum*mean
+		*element[T](a.Shift, i), *sum = mean-*offset, max(spread, -spread)
+		if sound := squares/8 <= spread && isFinite(spread); !sound {
+			*offset, a.Again = *offset-mean, 1
+		}
+	})
+	inverseRoot[T](a)
 }
 
 func inverseRoot[T float](a *asm.ReduceArgs) {
@@ -237,21 +232,13 @@ func weigh[T float](a *asm.ReduceArgs) {
 	}
 }
 
-func rescale[T float](a *asm.ReduceArgs) {
+func root[T float](a *asm.ReduceArgs) {
 	eachResult(a, func(i int, sum *T) {
-		switch scale := element[T](a.Scale, i); {
-		case math.IsInf(float64(*sum), 1):
-			*scale, a.Again = T(a.Epsilon.Float64), 1
-		case *sum < T(a.Epsilon.Float64):
-			*scale, a.Again = T(a.Count.Float64), 1
-		default:
-			*scale = 1
+		*element[T](a.Scale, i) = T(math.Sqrt(float64(*sum)))
+		if math.IsInf(float64(*sum), 1) || *sum < T(a.Epsilon.Float64) {
+			a.Again = 1
 		}
 	})
-}
-
-func root[T float](a *asm.ReduceArgs) {
-	eachResult(a, func(i int, sum *T) { *sum = T(math.Sqrt(float64(*sum))) / *element[T](a.Scale, i) })
 }
 
 func invert[T float](a *asm.ReduceArgs) {

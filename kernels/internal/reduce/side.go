@@ -50,24 +50,32 @@ func (j *job) gather(out, x *strided.Tensor, others []*strided.Tensor) {
 			next.stride[output] = byteStride(out, from+dropped)
 		}
 		for i, t := range others {
-			if !j.Op.byChannel {
+			if !j.Op.byChannel && !j.Op.oneLine {
 				next.stride[weight+i] = byteStride(t, from)
 			} else if d == 1 {
 				next.stride[weight+i] = byteStride(t, -1)
 			}
 		}
-		if next.size > 1 || j.Groups > 0 && to == &j.kept {
+		if d == 1 && j.Op.oneLine { // the channels of a group join its line
+			channels := next.size / j.Groups
+			j.reduced.add(dim{channels, next.stride})
+			next = dim{j.Groups, next.times(channels)}
+		}
+		if next.size > 1 || j.pools() && to == &j.kept {
 			to.add(next)
 		}
 	}
 	if x.DType().Kind() == strided.KindComplex && j.Compute.Kind() != strided.KindComplex {
 		j.splitComplex()
 	}
-	if j.Groups == 0 { // groups need the channels as they are
+	if !j.pools() { // groups need the channels as they are
 		j.collapse(&j.kept, true)
 	}
 	j.collapse(&j.reduced, !j.Op.ordered)
 }
+
+// pools reports whether each line is a channel, and shares its moments with those of its group.
+func (j *job) pools() bool { return j.Groups > 0 && j.Op.byChannel }
 
 func (j *job) setOperands(out, x *strided.Tensor, others []*strided.Tensor) {
 	j.count = 2 + len(others)

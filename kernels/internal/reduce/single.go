@@ -8,16 +8,12 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// singleTiles is the most tiles in a line that a single takes. More may be worth threads.
-const singleTiles = 4
-
 // A single is a job that is planned once and for all, for a small input that is
 // one dense line, as in decoding. It runs the same passes, and so gives the same bits.
 type single struct {
 	job
-	values   [5 * cacheLine / 8]uint64
-	partials [singleTiles * 2 * cacheLine / 8]uint64
-	one      asm.Number
+	values [lineArrays * cacheLine / 8]uint64
+	one    asm.Number
 }
 
 var singles dispatch.Pool[single]
@@ -25,7 +21,7 @@ var singles dispatch.Pool[single]
 // runSingle does the call if a single can, and reports whether it did.
 func runSingle(e *dispatch.Executor, call *Call, out, x *strided.Tensor, others []*strided.Tensor) bool {
 	lanes := lanesOf(e, call.Compute)
-	if x.Len() > singleTiles*longestRow(lanes) || !isSingle(call, out, x, others) {
+	if x.Len() > longestRow(call.Op, lanes) || !isSingle(call, out, x, others) {
 		return false
 	}
 	s := singles.Get()
@@ -33,25 +29,27 @@ func runSingle(e *dispatch.Executor, call *Call, out, x *strided.Tensor, others 
 	if p.job == nil {
 		s.prepare()
 	}
-	s.Call, s.isa, s.lanes, s.read = *call, e.ISA, lanes, call.Compute
+	s.Call, s.exec, s.isa, s.lanes, s.read = *call, e, e.ISA, lanes, call.Compute
 	s.setOperands(out, x, others)
-
-	size, line := call.Compute.Size(), &s.reduced.dims[0]
-	line.size, s.reduced.length = x.Len(), x.Len()
-	fill(line.stride[:], size)
-	s.reduced.cut(longestRow(lanes), 4*lanes)
-	if p.ones = unsafe.Pointer(&s.one.Float64); size == 4 {
+	s.reduced.length, s.reduced.extent, p.tile.span = x.Len(), x.Len(), x.Len()
+	s.chooseWhole()
+	if p.ones = unsafe.Pointer(&s.one.Float64); call.Compute == f32 {
 		p.ones = unsafe.Pointer(&s.one.Float32)
 	}
-	p.do(0)
+	p.args.Shift, p.args.Scale, p.args.Offset = p.shift, p.scale, p.offset
+	call.Op.run(p)
 
 	if e.Trace != nil {
 		e.Trace(s.plan(1))
 	}
+	if p.w != nil {
+		p.w.Release()
+		p.w, p.rooms = nil, rooms{}
+	}
 	for o := range s.count {
 		s.operands[o].ptr = nil
 	}
-	p.args.X, p.args.Out, p.args.Weight, p.args.Bias, p.args.Result[0] = nil, nil, nil, nil, nil
+	s.exec, p.args.X, p.args.Out, p.args.Weight, p.args.Bias, p.args.Result[0] = nil, nil, nil, nil, nil, nil
 	singles.Put(s)
 	return true
 }
@@ -86,9 +84,10 @@ func (s *single) prepare() {
 		side.add(dim{size: 1})
 		side.cut(1, 1)
 	}
-	s.together, s.one = 1, number(1)
+	s.channels, s.one = 1, number(1)
 	p := &s.leader
-	p.job, p.partials[0] = &s.job, unsafe.Pointer(&s.partials)
+	p.job = &s.job
+	s.kept.locate(&p.lines, 0)
 	p.setValues(unsafe.Pointer(&s.values), cacheLine)
 	for o := range p.ports {
 		p.ports[o].direct = true

@@ -1,6 +1,8 @@
 package reduce
 
 import (
+	"unsafe"
+
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
@@ -10,12 +12,23 @@ import (
 type step struct {
 	vector *asm.LineOp
 	scalar loops
+	// hasty, if set, is tried first, and asks for vector by setting Again.
+	hasty *asm.LineOp
 
 	mergesItself bool // its partial results are joined by the same step, and not by a sum
 	pair         bool // it has two results
-	// withPeaks, if set, is this step with each line's peak as a second result, which peaks marks.
-	withPeaks *step
-	peaks     bool
+	places       bool // the second is a place, and it asks for scalar by setting Again
+	largest      bool // its vector loops seek the least, but it wants the largest
+	given        bool // it reads the lines' Shift, Scale or Offset
+	positional   bool // it minds an element's place in its line
+}
+
+// extreme returns the fold that finds what a search does, but not its place.
+func (s *step) extreme() *step {
+	if s.largest {
+		return &foldMax
+	}
+	return &foldMin
 }
 
 type loops [asm.DTypes]func(*asm.ReduceArgs)
@@ -24,6 +37,20 @@ type loops [asm.DTypes]func(*asm.ReduceArgs)
 func (s *step) reads(x, compute strided.DType, isa dispatch.ISA) bool {
 	widens := x.Kind() == strided.KindFloat && compute == f32 || s == &foldSum && x.Kind() <= strided.KindInt && compute == i64
 	return widens && s.vector[isa][x].Columns != nil
+}
+
+// flips has the asm.ReduceArgs.Flip that finds the smallest of a dtype, and then that for the largest.
+var flips = [asm.DTypes][2]uint64{
+	strided.Bool: {0x80, 0x7f}, u8: {0x80, 0x7f}, u64: {1 << 63, 1<<63 - 1},
+	i8: {0, 0xff}, i32: {0, 1<<32 - 1}, i64: {0, 1<<64 - 1},
+	strided.Float16: {0, 1 << 31}, strided.BFloat16: {0, 1 << 31}, f32: {0, 1 << 31}, f64: {0, 1 << 63},
+}
+
+func (s *step) flip(dtype strided.DType) uint64 {
+	if s.largest {
+		return flips[dtype][1]
+	}
+	return flips[dtype][0]
 }
 
 const (
@@ -38,42 +65,85 @@ var (
 	foldProduct = step{vector: &asm.FoldProduct, mergesItself: true, scalar: loops{
 		f32: product[float32], f64: product[float64], i64: product[int64], strided.Complex128: product[complex128],
 	}}
-	foldMax = step{vector: &asm.FoldMax, mergesItself: true, scalar: loops{
+	foldMax = step{vector: &asm.FoldExtreme, hasty: &asm.FoldPeak, mergesItself: true, largest: true, scalar: loops{
 		f32: largest[float32], f64: largest[float64], i32: largest[int32], i64: largest[int64],
 		i8: largest[int8], u8: largest[uint8], strided.Bool: largest[uint8], u64: largest[uint64],
 	}}
-	foldMin = step{vector: &asm.FoldMin, mergesItself: true, scalar: loops{
+	foldMin = step{vector: &asm.FoldExtreme, mergesItself: true, scalar: loops{
 		f32: smallest[float32], f64: smallest[float64], i32: smallest[int32], i64: smallest[int64],
 		i8: smallest[int8], u8: smallest[uint8], strided.Bool: smallest[uint8], u64: smallest[uint64],
 	}}
-	findEqual = step{vector: &asm.FindEqual, scalar: loops{
-		f32: find[float32, int32], f64: find[float64, int64],
-		i32: find[int32, int32], i64: find[int64, int64], u64: find[int64, int64],
+	findMax = step{vector: &asm.FoldPlace, pair: true, places: true, positional: true, largest: true, scalar: loops{
+		f32: findLargest[float32, int32], f64: findLargest[float64, int64],
+		i32: findLargest[int32, int32], i64: findLargest[int64, int64], u64: findLargest[uint64, int64],
 	}}
-	foldPeak    = step{vector: &asm.FoldPeak, mergesItself: true, scalar: loops{f32: largest[float32], f64: largest[float64]}}
+	findMin = step{vector: &asm.FoldPlace, pair: true, places: true, positional: true, scalar: loops{
+		f32: findSmallest[float32, int32], f64: findSmallest[float64, int64],
+		i32: findSmallest[int32, int32], i64: findSmallest[int64, int64], u64: findSmallest[uint64, int64],
+	}}
 	foldSquares = step{vector: &asm.FoldSquares, scalar: loops{f32: squares[float32], f64: squares[float64]}}
 	foldMoments = step{vector: &asm.FoldMoments, pair: true, scalar: loops{f32: moments[float32], f64: moments[float64]}}
-	foldExp     = step{vector: &asm.FoldExp, withPeaks: &foldExpPeak, scalar: loops{f32: sumExp[float32], f64: sumExp[float64]}}
-	foldExpOut  = step{vector: &asm.FoldExpOut, withPeaks: &foldExpOutPeak, scalar: loops{f32: emitExp[float32], f64: emitExp[float64]}}
-	foldScan    = step{vector: &asm.FoldScan, scalar: loops{f32: scan[float32], f64: scan[float64], i64: scan[int64]}}
+	foldExp     = step{vector: &asm.FoldExp, given: true, scalar: loops{f32: sumExp[float32], f64: sumExp[float64]}}
+	foldScan    = step{vector: &asm.FoldScan, positional: true, scalar: loops{f32: scan[float32], f64: scan[float64], i64: scan[int64]}}
 
-	foldExpPeak    = step{vector: &asm.FoldExpPeak, pair: true, peaks: true}
-	foldExpOutPeak = step{vector: &asm.FoldExpOutPeak, pair: true, peaks: true}
-
-	mapScale      = step{vector: &asm.MapScale, scalar: loops{f32: scaled[float32], f64: scaled[float64]}}
-	mapAffine     = step{vector: &asm.MapAffine, scalar: loops{f32: affine[float32], f64: affine[float64]}}
-	mapWeight     = step{vector: &asm.MapWeight, scalar: loops{f32: weighted[float32], f64: weighted[float64]}}
-	mapWeightBias = step{vector: &asm.MapWeightBias, scalar: loops{f32: biased[float32], f64: biased[float64]}}
+	mapScale      = step{vector: &asm.MapScale, given: true, scalar: loops{f32: scaled[float32], f64: scaled[float64]}}
+	mapAffine     = step{vector: &asm.MapAffine, given: true, scalar: loops{f32: affine[float32], f64: affine[float64]}}
+	mapWeight     = step{vector: &asm.MapWeight, positional: true, scalar: loops{f32: weighted[float32], f64: weighted[float64]}}
+	mapWeightBias = step{vector: &asm.MapWeightBias, positional: true, scalar: loops{f32: biased[float32], f64: biased[float64]}}
 
 	statMean        = step{vector: &asm.StatMean, scalar: loops{f32: divide[float32], f64: divide[float64]}}
-	statRecentre    = step{vector: &asm.StatRecentre, scalar: loops{f32: recentre[float32], f64: recentre[float64]}}
 	statSpread      = step{vector: &asm.StatSpread, scalar: loops{f32: centre[float32], f64: centre[float64]}}
 	statInverseRoot = step{vector: &asm.StatInverseRoot, scalar: loops{f32: inverseRoot[float32], f64: inverseRoot[float64]}}
 	statWeigh       = step{vector: &asm.StatWeigh, scalar: loops{f32: weigh[float32], f64: weigh[float64]}}
-	statRescale     = step{vector: &asm.StatRescale, scalar: loops{f32: rescale[float32], f64: rescale[float64]}}
 	statRoot        = step{vector: &asm.StatRoot, scalar: loops{f32: root[float32], f64: root[float64]}}
 	statInvert      = step{vector: &asm.StatInvert, scalar: loops{f32: invert[float32], f64: invert[float64]}}
-	statShift       = step{vector: &asm.StatShift}
-	statRebase      = step{vector: &asm.StatRebase}
 	statLog         = step{vector: &asm.StatLog, scalar: loops{f32: logarithm[float32], f64: logarithm[float64]}}
 )
+
+// call runs the best of a step's loops for the arguments.
+func (p *panel) call(s *step, dtype strided.DType) {
+	a := &p.args
+	if a.Again = 0; s.hasty != nil {
+		if loops := &s.hasty[p.isa][dtype]; loops.Columns != nil {
+			if p.callVector(loops, shortRow); a.Again == 0 {
+				return
+			}
+		}
+	}
+	if loops := &s.vector[p.isa][dtype]; loops.Columns != nil {
+		short := shortRow
+		if s.places && a.Rows >= 4 { // whose lanes cost far more to join
+			short *= 4
+		}
+		a.Flip = s.flip(dtype)
+		if p.callVector(loops, short); a.Again == 0 || !s.places {
+			return
+		}
+	}
+	dispatch.Call(s.scalar[dtype], a)
+}
+
+// callVector takes the most vectors that a short row has.
+func (p *panel) callVector(loops *asm.LineLoops, short int) {
+	switch a := &p.args; {
+	case a.Columns:
+		dispatch.Call(loops.Columns, a)
+	case loops.ShortRows == nil || a.N > short*p.lanes:
+		dispatch.Call(loops.Rows, a)
+	case a.N <= tinyRow && loops.TinyRows != nil && a.XStride == a.N*f32.Size() && a.Rows >= 2*p.lanes:
+		p.callTiny(loops)
+	default:
+		dispatch.Call(loops.ShortRows, a)
+	}
+}
+
+// callTiny leaves to ShortRows the last rows, at which TinyRows would read past the tile.
+func (p *panel) callTiny(loops *asm.LineLoops) {
+	a := &p.args
+	x, results, rows := a.X, a.Result[0], a.Rows
+	a.Rows = (rows - p.lanes/2) &^ (p.lanes - 1)
+	dispatch.Call(loops.TinyRows, a)
+	a.X, a.Result[0], a.Rows = unsafe.Add(x, a.Rows*a.XStride), unsafe.Add(results, a.Rows*f32.Size()), rows-a.Rows
+	dispatch.Call(loops.ShortRows, a)
+	a.X, a.Result[0], a.Rows = x, results, rows
+}

@@ -4,35 +4,25 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/stridewise/stridewise/asm"
-	"github.com/stridewise/stridewise/dispatch"
-	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
 // The ops that pick a line's K largest or smallest values. The values have the
 // input's dtype, and the indices, which are the third operand, are int32s or int64s.
 var (
-	Largest  = Op{Name: "TopK", run: pick, first: &foldMax, cost: 3, ordered: true, serial: true, selects: true}
-	Smallest = Op{Name: "TopK", run: pick, first: &foldMin, cost: 3, ordered: true, serial: true, selects: true}
-)
-
-const (
-	// maxBlocks bounds the blocks in a tile. A block's extreme tells whether it needs reading.
-	maxBlocks = 4096
-	// longSearch is the fewest values that repay the call of a vector loop.
-	longSearch = 96
+	Largest  = Op{Name: "TopK", run: pick, main: &findMax, cost: 3, ordered: true, serial: true, selects: true}
+	Smallest = Op{Name: "TopK", run: pick, main: &findMin, cost: 3, ordered: true, serial: true, selects: true}
 )
 
 func pick(p *panel) {
 	switch p.Compute {
-	case strided.Float32:
+	case f32:
 		pickAs(p, float32(math.Inf(-1)), float32(math.Inf(1)))
-	case strided.Float64:
+	case f64:
 		pickAs(p, math.Inf(-1), math.Inf(1))
-	case strided.Int32:
+	case i32:
 		pickAs[int32](p, math.MinInt32, math.MaxInt32)
-	case strided.Int64:
+	case i64:
 		pickAs[int64](p, math.MinInt64, math.MaxInt64)
 	default:
 		pickAs[uint64](p, 0, math.MaxUint64)
@@ -40,198 +30,193 @@ func pick(p *panel) {
 }
 
 func pickAs[T ordered](p *panel, lowest, highest T) {
-	worst := lowest
-	if p.Op.first == &foldMin {
-		worst = highest
+	worst := highest
+	if p.Op.main.largest {
+		worst = lowest
 	}
-	if p.pass = (pass{}); !knockOut(p, worst) {
-		pickByHeap[T](p)
-	}
-}
-
-func pickByHeap[T ordered](p *panel) {
-	entries := p.K * int(unsafe.Sizeof(entry[T]{}))
-	if p.best == nil {
-		p.best = p.w.Scratch(entries + maxBlocks*p.Compute.Size())
-	}
-	h := heap[T]{entries: array[entry[T]](p.best, p.K), panel: p, find: asm.FindNotBelow[p.isa][p.Compute].Rows}
-	if p.Op.first == &foldMin {
-		h.flip, h.find = math.MaxUint64, asm.FindNotAbove[p.isa][p.Compute].Rows
-	}
-	for line := range p.lines.span {
-		h.reset()
-		for tile := range p.reduced.tiles {
-			p.loadTile(tile)
-			row := array[T](unsafe.Add(p.args.X, line*p.args.XStride), p.tile.span)
-			h.takeRow(row, tile*p.reduced.extent, unsafe.Add(p.best, entries))
-		}
-		h.sort()
-		for rank, e := range h.entries {
-			p.write(line, rank, e.place)
-		}
+	if !p.knocksOut() || !knockOut(p, worst) {
+		pickByTournament(p, worst)
 	}
 }
 
-// write puts an element of a line, and its place, at a rank in the outputs.
-func (p *panel) write(line, rank, place int) {
-	at := func(o, along int) unsafe.Pointer {
-		return unsafe.Add(p.operands[o].ptr, p.lines.offsets[o]+line*p.kept.dims[0].stride[o]+along*p.reduced.dims[0].stride[o])
+// These bound the vectors in a line, and the ranks, of a knock-out.
+const knockOutRow, knockOutRanks = 128, 128
+
+// knocksOut reports whether reading a line once for each rank is the quicker way.
+func (j *job) knocksOut() bool {
+	vectors := j.reduced.length / j.lanes
+	return !j.isScalar() && vectors <= knockOutRow && j.K <= knockOutRanks
+}
+
+// knockOut picks from a panel of short lines a rank at a time: vector loops find each line's best
+// element in a copy, where the worst value then takes its place. It gives up, and reports false, if
+// a winner could be such a stand-in, or is a NaN that should have lost.
+func knockOut[T ordered](p *panel, worst T) bool {
+	p.moveTo(0)
+	p.setSize()
+	a, winners := &p.args, array[T](p.result, p.lines.span)
+	x, stride := p.load(input)
+	if a.X, a.XStride = p.aside(); stride == a.XStride {
+		move(a.X, x, a.Rows*stride)
+	} else {
+		for row := range a.Rows {
+			move(unsafe.Add(a.X, row*a.XStride), unsafe.Add(x, row*stride), a.N*p.Compute.Size())
+		}
 	}
-	switch to, from := at(output, rank), at(input, place); p.operands[input].dtype.Size() {
+	lineStep, placeStep := a.XStride, p.Compute.Size()
+	if p.columns {
+		lineStep, placeStep = placeStep, lineStep
+	}
+	a.Result = [2]unsafe.Pointer{p.result, p.second}
+	places := array[int](p.scratch(&p.places, p.kept.span()*8), len(winners))
+	for rank := range p.K {
+		p.call(p.Op.main, p.Compute)
+		copied, found := a.X, p.second
+		for line, x := range winners {
+			if x == worst || x != x && !p.Op.main.largest {
+				return false
+			}
+			place := int(*element[int32](found, line))
+			if unsafe.Sizeof(x) == 8 {
+				place = int(*element[int64](found, line))
+			}
+			places[line], *(*T)(unsafe.Add(copied, line*lineStep+place*placeStep)) = place, worst
+		}
+		p.write(0, rank, places, &p.kept.dims[0], p.kept.dims[0].stride[input])
+	}
+	return true
+}
+
+// write puts elements of the input, and their places, into the outputs. The first is of the given line
+// and rank, and the others follow it along a dim, in which the start of their line moves by lineStep.
+func (p *panel) write(line, rank int, places []int, along *dim, lineStep int) {
+	lines, ranks := &p.kept.dims[0].stride, &p.reduced.dims[0].stride
+	at := func(o, rank int) unsafe.Pointer {
+		return unsafe.Add(p.operands[o].ptr, p.lines.offsets[o]+line*lines[o]+rank*ranks[o])
+	}
+	to, step, from := at(output, rank), along.stride[output], at(input, 0)
+	switch p.operands[input].dtype.Size() {
 	case 1:
-		*(*uint8)(to) = *(*uint8)(from)
+		gather[uint8](to, step, from, lineStep, ranks[input], places)
 	case 2:
-		*(*uint16)(to) = *(*uint16)(from)
+		gather[uint16](to, step, from, lineStep, ranks[input], places)
 	case 4:
-		*(*uint32)(to) = *(*uint32)(from)
+		gather[uint32](to, step, from, lineStep, ranks[input], places)
 	default:
-		*(*uint64)(to) = *(*uint64)(from)
+		gather[uint64](to, step, from, lineStep, ranks[input], places)
 	}
 	if p.operands[indices].dtype == strided.Int32 {
-		*(*int32)(at(indices, rank)) = int32(place)
+		storePlaces[int32](at(indices, rank), along.stride[indices], places)
 	} else {
-		*(*int64)(at(indices, rank)) = int64(place)
+		storePlaces[int64](at(indices, rank), along.stride[indices], places)
 	}
 }
 
-// takeRow offers a tile's part of a line, which starts at a place. It skips each
-// block whose extreme, as a vector loop finds it, shows that it holds nothing good enough.
-func (h *heap[T]) takeRow(row []T, first int, room unsafe.Pointer) {
-	const shortest = 32
-	size := ints.CeilDiv(ints.CeilDiv(len(row), min(maxBlocks, 4*len(h.entries)+16)), shortest) * shortest
-	extremes := array[T](room, len(row)/size)
-	if len(extremes) < 2*len(h.entries) {
-		h.take(row, first)
-		return
+func gather[T any](to unsafe.Pointer, step int, from unsafe.Pointer, lineStep, placeStep int, places []int) {
+	for i, place := range places {
+		*(*T)(unsafe.Add(to, i*step)) = *(*T)(unsafe.Add(from, i*lineStep+place*placeStep))
 	}
-	p, a := h.panel, &h.panel.args
-	a.X, a.XStride, a.N, a.Rows, a.Result[0] = unsafe.Pointer(&row[0]), size*p.Compute.Size(), size, len(extremes), room
-	p.call(p.Op.first, p.Compute)
-	if h.used == 0 { // K elements are as good as the Kth best extreme, so nothing worse will do
-		h.take(extremes, 0)
-		h.used = 0
+}
+
+func storePlaces[T int32 | int64](to unsafe.Pointer, step int, places []int) {
+	for i, place := range places {
+		*(*T)(unsafe.Add(to, i*step)) = T(place)
 	}
-	for block := h.next(extremes, 0); block < len(extremes); block = h.next(extremes, block+1) {
-		if x := extremes[block]; h.used < len(h.entries) || x != x || h.key(x) > h.entries[0].key {
-			h.take(row[block*size:][:size], first+block*size)
+}
+
+const (
+	// A round of a tournament gives the extreme of each block of the round before. These bound the size of a block.
+	minBlock, maxBlock = 4, 32
+	maxRounds          = 8
+)
+
+// A tournament picks from long lines. K elements are as good as the Kth best of the
+// last round, so it reads again only the blocks whose extremes are that good too.
+type tournament[T ordered] struct {
+	best, finalists ranking[T]
+	rounds          [maxRounds]struct {
+		values []T
+		block  int // the values of the round before that each stands for
+	}
+	first int // the place of the tile at hand
+}
+
+func pickByTournament[T ordered](p *panel, worst T) {
+	var t tournament[T]
+	room := newRankingRoom(p)
+	t.best, t.finalists = newRanking(p, room, 0, worst), newRanking(p, room, 1, worst)
+	for line := range p.lines.span {
+		t.best.reset()
+		for tile := range p.reduced.tiles {
+			p.moveTo(tile)
+			t.rounds[0].values, t.first = lineInTile[T](p, line), tile*p.reduced.extent
+			t.play(p)
 		}
-	}
-	h.take(row[len(extremes)*size:], first+len(extremes)*size)
-}
-
-// A heap keeps the best entries so far. Once it is full, the worst of them is first.
-type heap[T ordered] struct {
-	panel *panel
-	find  func(*asm.ReduceArgs) // the vector loop that does as next does, if there is one
-
-	entries []entry[T]
-	used    int
-	flip    uint64 // all ones if smaller is better
-	// bar, if barred, is a value such that nothing worse can be among the best.
-	bar    T
-	barred bool
-}
-
-type entry[T ordered] struct {
-	key   uint64
-	place int
-	value T
-}
-
-func (e *entry[T]) isWorse(than *entry[T]) bool {
-	return e.key < than.key || e.key == than.key && e.place > than.place
-}
-
-func (h *heap[T]) reset() { h.used, h.barred = 0, false }
-
-// key returns a number that is higher for a better value. NaN is the largest value, and the zeros are equal.
-func (h *heap[T]) key(x T) uint64 {
-	const sign = 1 << 63
-	var key uint64
-	switch one := T(1); {
-	case x != x:
-		key = math.MaxUint64
-	case one/2 != 0:
-		bits := math.Float64bits(float64(x) + 0)
-		key = bits ^ (uint64(int64(bits)>>63) | sign)
-	case -one < 0:
-		key = uint64(x) ^ sign
-	default:
-		key = uint64(x)
-	}
-	return key ^ h.flip
-}
-
-// next returns the first index from i on whose value the bar does not rule out, or the length.
-func (h *heap[T]) next(values []T, i int) int {
-	switch bar := h.bar; {
-	case !h.barred:
-	case h.find != nil && len(values)-i >= longSearch:
-		return i + h.search(values[i:])
-	case h.flip == 0:
-		for uint(i) < uint(len(values)) && values[i] < bar {
-			i++
-		}
-	default:
-		for uint(i) < uint(len(values)) && values[i] > bar {
-			i++
-		}
-	}
-	return i
-}
-
-// search is next, by the vector loop.
-func (h *heap[T]) search(values []T) int {
-	p, a := h.panel, &h.panel.args
-	*(*T)(p.shift) = h.bar
-	a.X, a.N, a.Rows, a.Result[0] = unsafe.Pointer(&values[0]), len(values), 1, p.result
-	dispatch.Call(h.find, a)
-	return min(placeAt(p.result, 0, int(unsafe.Sizeof(h.bar))), len(values))
-}
-
-// take offers values from a place on. Places only grow, so a value that ties with the worst loses.
-func (h *heap[T]) take(values []T, first int) {
-	for i := h.next(values, 0); i < len(values); i = h.next(values, i+1) {
-		e := entry[T]{h.key(values[i]), first + i, values[i]}
-		switch k := len(h.entries); {
-		case h.used < k:
-			h.entries[h.used] = e
-			if h.used++; h.used < k {
-				continue
-			}
-			for parent := k/2 - 1; parent >= 0; parent-- {
-				sink(h.entries, parent, h.entries[parent])
-			}
-		case e.key > h.entries[0].key:
-			sink(h.entries, 0, e)
-		default:
-			continue
-		}
-		if worst := &h.entries[0]; !h.barred || worst.key > h.key(h.bar) {
-			h.bar, h.barred = worst.value, true
-		}
+		p.write(line, 0, t.best.places(), &p.reduced.dims[0], 0)
 	}
 }
 
-// sink puts e in place of the entry at an index, or as far below it as it belongs.
-func sink[T ordered](entries []entry[T], at int, e entry[T]) {
-	for child := 2*at + 1; child < len(entries); at, child = child, 2*child+1 {
-		if child+1 < len(entries) && entries[child+1].isWorse(&entries[child]) {
-			child++
-		}
-		if !entries[child].isWorse(&e) {
+// lineInTile returns a line's part of the tile at hand. A column, which a knock-out gave up on, is copied.
+func lineInTile[T any](p *panel, line int) []T {
+	x, stride := p.load(input)
+	if !p.columns {
+		return array[T](unsafe.Add(x, line*stride), p.tile.span)
+	}
+	values := array[T](p.terms, p.tile.span)
+	for i := range values {
+		values[i] = *element[T](unsafe.Add(x, i*stride), line)
+	}
+	return values
+}
+
+// play offers the best of a tile's row.
+func (t *tournament[T]) play(p *panel) {
+	last := t.climb(p)
+	if finalists := t.rounds[last].values; last > 0 {
+		t.finalists.reset()
+		t.finalists.offer(finalists, 0)
+		t.best.raise(t.finalists.cutoff())
+	}
+	// Each round's last few values make no whole block. Places must be offered in order, so they follow.
+	for round, from := last, 0; round >= 0; round-- {
+		end := len(t.rounds[round].values)
+		t.descend(round, from, end)
+		from = end * t.rounds[round].block
+	}
+}
+
+// climb plays rounds until only a few times K values are left, and returns the last.
+func (t *tournament[T]) climb(p *panel) (last int) {
+	s, size := p.Op.main.extreme(), p.Compute.Size()
+	a, room := &p.args, p.scratch(&p.rounds, (p.reduced.extent/(minBlock-1)+1)*size)
+	for ; last+1 < maxRounds && !p.isScalar(); last++ {
+		values := t.rounds[last].values
+		block := min(len(values)/(2*p.K), maxBlock)
+		if block < minBlock {
 			break
 		}
-		entries[at] = entries[child]
+		if block > p.lanes {
+			block &^= p.lanes - 1
+		}
+		a.X, a.XStride, a.Result[0] = unsafe.Pointer(&values[0]), block*size, room
+		a.N, a.Rows, a.Columns = block, len(values)/block, false
+		p.call(s, p.Compute)
+		t.rounds[last+1].values, t.rounds[last+1].block = array[T](room, a.Rows), block
+		room = unsafe.Add(room, a.Rows*size)
 	}
-	entries[at] = e
+	return last
 }
 
-// sort puts the best entry first.
-func (h *heap[T]) sort() {
-	for last := len(h.entries) - 1; last > 0; last-- {
-		worst := h.entries[0]
-		sink(h.entries[:last], 0, h.entries[last])
-		h.entries[last] = worst
+// descend offers the elements that some values of a round stand for, as far as those are good enough.
+func (t *tournament[T]) descend(round, from, to int) {
+	values, block := t.rounds[round].values[:to], t.rounds[round].block
+	if round == 0 {
+		t.best.offer(values[from:], t.first+from)
+		return
+	}
+	for i := t.best.next(values, from); i < to; i = t.best.next(values, i+1) {
+		if x := values[i]; x != x || t.best.key(x) >= t.best.floor { // a NaN may hide anything
+			t.descend(round-1, i*block, (i+1)*block)
+		}
 	}
 }

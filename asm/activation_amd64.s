@@ -6143,209 +6143,42 @@ TEXT ·eluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c19b43d5<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x03, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+32, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y2
-	CMPQ         R10, $+16
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	ADDQ         $+64, CX
-	VCMPPS       $0x11, Y0, Y3, Y5
-	VCMPPS       $0x11, Y0, Y4, Y6
-	VMAXPS       Y3, Y1, Y7
-	VMAXPS       Y4, Y1, Y8
-	VMINPS       Y7, Y0, Y7
-	VMINPS       Y8, Y0, Y8
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y9, Y7, Y11
-	VFMADD231PS  Y9, Y8, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VSUBPS       Y9, Y11, Y12
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_3f317218<>+0(SB), Y13
-	VFNMADD231PS Y13, Y12, Y7
-	VFNMADD231PS Y13, Y9, Y8
-	VPSLLD       $0x17, Y11, Y11
-	VPSLLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y11, Y11
-	VPADDD       Y9, Y10, Y9
-	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y10
-	VBROADCASTSS bits_3c0913e8<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y7, Y10, Y13
-	VFMADD231PS  Y8, Y10, Y12
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y13
-	VFMADD231PS  Y8, Y12, Y10
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y12
-	VFMADD213PS  Y12, Y7, Y13
-	VFMADD231PS  Y8, Y10, Y12
-	VBROADCASTSS bits_3effffff<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y13
-	VFMADD231PS  Y8, Y12, Y10
-	VMULPS       Y7, Y7, Y12
-	VMULPS       Y8, Y8, Y14
-	VFMADD231PS  Y12, Y13, Y7
-	VFMADD231PS  Y14, Y10, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VSUBPS       Y10, Y11, Y12
-	VSUBPS       Y10, Y9, Y10
-	VFMADD231PS  Y11, Y7, Y12
-	VFMADD231PS  Y9, Y8, Y10
-	VMULPS       Y2, Y12, Y12
-	VMULPS       Y2, Y10, Y10
-	VBLENDVPS    Y5, Y12, Y3, Y5
-	VBLENDVPS    Y6, Y10, Y4, Y6
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely6
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, R10
-	CMPQ R10, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif10
-
-loop11:
-	CMPQ    R10, $+8
-	JLT     endif13
-	VMOVUPS (CX), Y3
-	ADDQ    $+32, CX
-	JMP     endif12
-
-endif13:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-
-endif12:
-	VCMPPS       $0x11, Y0, Y3, Y4
-	VMAXPS       Y3, Y1, Y5
-	VMINPS       Y5, Y0, Y5
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y6, Y5
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VPADDD       Y6, Y7, Y6
-	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y7
-	VBROADCASTSS bits_3c0913e8<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_3effffff<>+0(SB), Y7
-	VFMADD231PS  Y5, Y8, Y7
-	VMULPS       Y5, Y5, Y8
-	VFMADD231PS  Y8, Y7, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VSUBPS       Y7, Y6, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMULPS       Y2, Y7, Y7
-	VBLENDVPS    Y4, Y7, Y3, Y4
-	CMPQ         R10, $+8
-	JLT          endif15
-	VMOVUPS      Y4, (BX)
-	ADDQ         $+32, BX
-	JMP          endif14
-
-endif15:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y5
-	VMASKMOVPS   Y4, Y5, (BX)
-
-endif14:
-	ADDQ $-8, R10
-	CMPQ R10, $+0
-	JGT  loop11
-
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop16:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely17
+	JEQ  rarely2
 
-endif18:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely19
+	JEQ  rarely4
 
-endif20:
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif22
+	JLT     endif7
 	PCALIGN $0x40
 
-loop21:
+loop6:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      (CX)(DX*1), Y3
 	LEAQ         (CX)(DX*2), CX
@@ -6403,30 +6236,30 @@ loop21:
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely23
+	JNE          rarely8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 
-endif24:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop21
+	JGE  loop6
 
-endif22:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif27
+	JLE  endif12
 
-loop28:
+loop13:
 	CMPQ    R9, $+8
-	JLT     endif30
+	JLT     endif15
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif29
+	JMP     endif14
 
-endif30:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -6434,7 +6267,7 @@ endif30:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif29:
+endif14:
 	VCMPPS       $0x11, Y0, Y2, Y4
 	VMAXPS       Y2, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -6465,51 +6298,35 @@ endif29:
 	VMULPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
 	CMPQ         R9, $+8
-	JLT          endif32
+	JLT          endif17
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif31
+	JMP          endif16
 
-endif32:
+endif17:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif31:
+endif16:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop28
+	JGT  loop13
 
-endif27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop16
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-
-endif8:
-	JMP endif7
-
-rarely17:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6519,9 +6336,9 @@ rarely17:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
-	JMP          endif18
+	JMP          endif3
 
-rarely19:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -6532,21 +6349,21 @@ rarely19:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
-	JMP          endif20
+	JMP          endif5
 
-rarely23:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif26
+	JEQ     endif11
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
-	JMP     endif25
+	JMP     endif10
 
-endif26:
+endif11:
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 
-endif25:
-	JMP endif24
+endif10:
+	JMP endif9
 
 DATA bits_c19b43d5<>+0(SB)/4, $0xc19b43d5
 GLOBL bits_c19b43d5<>(SB), RODATA|NOPTR, $4
@@ -6867,238 +6684,47 @@ TEXT ·eluFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_3ab5b55a<>+0(SB), Z6
 	VBROADCASTSS bits_3c0913e8<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         (AX), SI
-	ANDQ         $+15, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x04, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+64, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         (AX), R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Z8
-	CMPQ         R10, $+64
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS      (CX), Z9
-	VMOVUPS      64(CX), Z10
-	VMOVUPS      128(CX), Z11
-	VMOVUPS      192(CX), Z12
-	ADDQ         $+256, CX
-	VCMPPS       $0x11, Z0, Z9, K2
-	VCMPPS       $0x11, Z0, Z10, K3
-	VCMPPS       $0x11, Z0, Z11, K4
-	VCMPPS       $0x11, Z0, Z12, K5
-	VMAXPS       Z9, Z1, Z13
-	VMAXPS       Z10, Z1, Z14
-	VMAXPS       Z11, Z1, Z15
-	VMAXPS       Z12, Z1, Z16
-	VMINPS       Z13, Z0, Z13
-	VMINPS       Z14, Z0, Z14
-	VMINPS       Z15, Z0, Z15
-	VMINPS       Z16, Z0, Z16
-	VMOVAPS      Z3, Z17
-	VFMADD231PS  Z2, Z13, Z17
-	VMOVAPS      Z3, Z18
-	VFMADD231PS  Z2, Z14, Z18
-	VMOVAPS      Z3, Z19
-	VFMADD231PS  Z2, Z15, Z19
-	VMOVAPS      Z3, Z20
-	VFMADD231PS  Z2, Z16, Z20
-	VSUBPS       Z3, Z17, Z17
-	VSUBPS       Z3, Z18, Z18
-	VSUBPS       Z3, Z19, Z19
-	VSUBPS       Z3, Z20, Z20
-	VFNMADD231PS Z4, Z17, Z13
-	VFNMADD231PS Z4, Z18, Z14
-	VFNMADD231PS Z4, Z19, Z15
-	VFNMADD231PS Z4, Z20, Z16
-	VSCALEFPS    Z17, Z5, Z17
-	VSCALEFPS    Z18, Z5, Z18
-	VSCALEFPS    Z19, Z5, Z19
-	VSCALEFPS    Z20, Z5, Z20
-	VMOVAPS      Z7, Z21
-	VFMADD231PS  Z13, Z6, Z21
-	VMOVAPS      Z7, Z22
-	VFMADD231PS  Z14, Z6, Z22
-	VMOVAPS      Z7, Z23
-	VFMADD231PS  Z15, Z6, Z23
-	VMOVAPS      Z7, Z24
-	VFMADD231PS  Z16, Z6, Z24
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z25
-	VFMADD213PS  Z25, Z13, Z21
-	VFMADD213PS  Z25, Z14, Z22
-	VFMADD213PS  Z25, Z15, Z23
-	VFMADD231PS  Z16, Z24, Z25
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z24
-	VFMADD213PS  Z24, Z13, Z21
-	VFMADD213PS  Z24, Z14, Z22
-	VFMADD213PS  Z24, Z15, Z23
-	VFMADD231PS  Z16, Z25, Z24
-	VBROADCASTSS bits_3effffff<>+0(SB), Z25
-	VFMADD213PS  Z25, Z13, Z21
-	VFMADD213PS  Z25, Z14, Z22
-	VFMADD213PS  Z25, Z15, Z23
-	VFMADD231PS  Z16, Z24, Z25
-	VMULPS       Z13, Z13, Z24
-	VMULPS       Z14, Z14, Z26
-	VMULPS       Z15, Z15, Z27
-	VMULPS       Z16, Z16, Z28
-	VFMADD231PS  Z24, Z21, Z13
-	VFMADD231PS  Z26, Z22, Z14
-	VFMADD231PS  Z27, Z23, Z15
-	VFMADD231PS  Z28, Z25, Z16
-	VSUBPS       Z5, Z17, Z21
-	VSUBPS       Z5, Z18, Z22
-	VSUBPS       Z5, Z19, Z23
-	VSUBPS       Z5, Z20, Z24
-	VFMADD231PS  Z17, Z13, Z21
-	VFMADD231PS  Z18, Z14, Z22
-	VFMADD231PS  Z19, Z15, Z23
-	VFMADD231PS  Z20, Z16, Z24
-	VMULPS       Z8, Z21, Z21
-	VMULPS       Z8, Z22, Z22
-	VMULPS       Z8, Z23, Z23
-	VMULPS       Z8, Z24, Z24
-	VPBLENDMD    Z21, Z9, K2, Z21
-	VPBLENDMD    Z22, Z10, K3, Z22
-	VPBLENDMD    Z23, Z11, K4, Z23
-	VPBLENDMD    Z24, Z12, K5, Z24
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely6
-	VMOVUPS      Z21, (BX)
-	VMOVUPS      Z22, 64(BX)
-	VMOVUPS      Z23, 128(BX)
-	VMOVUPS      Z24, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, R10
-	CMPQ R10, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif10
-
-loop11:
-	CMPQ    R10, $+16
-	JLT     endif13
-	VMOVUPS (CX), Z9
-	ADDQ    $+64, CX
-	JMP     endif12
-
-endif13:
-	VMOVDQU32.Z (CX), K1, Z9
-
-endif12:
-	VCMPPS       $0x11, Z0, Z9, K2
-	VMAXPS       Z9, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PS  Z2, Z10, Z11
-	VSUBPS       Z3, Z11, Z11
-	VFNMADD231PS Z4, Z11, Z10
-	VSCALEFPS    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PS  Z10, Z6, Z12
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
-	VFMADD231PS  Z10, Z13, Z12
-	VBROADCASTSS bits_3effffff<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VMULPS       Z10, Z10, Z12
-	VFMADD231PS  Z12, Z13, Z10
-	VSUBPS       Z5, Z11, Z12
-	VFMADD231PS  Z11, Z10, Z12
-	VMULPS       Z8, Z12, Z12
-	VPBLENDMD    Z12, Z9, K2, Z12
-	CMPQ         R10, $+16
-	JLT          endif15
-	VMOVUPS      Z12, (BX)
-	ADDQ         $+64, BX
-	JMP          endif14
-
-endif15:
-	VMOVDQU32 Z12, K1, (BX)
-
-endif14:
-	ADDQ $-16, R10
-	CMPQ R10, $+0
-	JGT  loop11
-
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop16:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely17
+	JEQ  rarely2
 
-endif18:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely19
+	JEQ  rarely4
 
-endif20:
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif22
+	JLT     endif7
 	PCALIGN $0x40
 
-loop21:
+loop6:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(DX*1), Z9
 	LEAQ         (CX)(DX*2), CX
@@ -7192,36 +6818,36 @@ loop21:
 	VPBLENDMD    Z15, Z11, K5, Z15
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely23
+	JNE          rarely8
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
 	VMOVUPS      Z14, 128(BX)
 	VMOVUPS      Z15, 192(BX)
 
-endif24:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop21
+	JGE  loop6
 
-endif22:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif27
+	JLE  endif12
 
-loop28:
+loop13:
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif15
 	VMOVUPS (CX), Z8
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z9
 	ADDQ    DI, SI
-	JMP     endif29
+	JMP     endif14
 
-endif30:
+endif15:
 	VMOVDQU32.Z (CX), K1, Z8
 	VMOVDQU32.Z (SI), K1, Z9
 
-endif29:
+endif14:
 	VCMPPS       $0x11, Z0, Z8, K2
 	VMAXPS       Z8, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -7245,51 +6871,31 @@ endif29:
 	VMULPS       Z9, Z12, Z9
 	VPBLENDMD    Z9, Z8, K2, Z9
 	CMPQ         R9, $+16
-	JLT          endif32
+	JLT          endif17
 	VMOVUPS      Z9, (BX)
 	ADDQ         $+64, BX
-	JMP          endif31
+	JMP          endif16
 
-endif32:
+endif17:
 	VMOVDQU32 Z9, K1, (BX)
 
-endif31:
+endif16:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop28
+	JGT  loop13
 
-endif27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop16
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, 128(BX)
-	VMOVUPS Z24, 192(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Z21, (BX)
-	VMOVNTPS Z22, 64(BX)
-	VMOVNTPS Z23, 128(BX)
-	VMOVNTPS Z24, 192(BX)
-
-endif8:
-	JMP endif7
-
-rarely17:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7299,9 +6905,9 @@ rarely17:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
-	JMP          endif18
+	JMP          endif3
 
-rarely19:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7312,25 +6918,25 @@ rarely19:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z8, (SI)
-	JMP          endif20
+	JMP          endif5
 
-rarely23:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif26
+	JEQ     endif11
 	VMOVUPS Z12, (BX)
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPS Z15, 192(BX)
-	JMP     endif25
+	JMP     endif10
 
-endif26:
+endif11:
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
 
-endif25:
-	JMP endif24
+endif10:
+	JMP endif9
 
 // func eluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8555,103 +8161,6 @@ endif8:
 TEXT ·leakyReluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
-
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y1
-	CMPQ         R10, $+32
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS   (CX), Y2
-	VMOVUPS   32(CX), Y3
-	VMOVUPS   64(CX), Y4
-	VMOVUPS   96(CX), Y5
-	ADDQ      $+128, CX
-	VCMPPS    $0x11, Y2, Y0, Y6
-	VCMPPS    $0x11, Y3, Y0, Y7
-	VCMPPS    $0x11, Y4, Y0, Y8
-	VCMPPS    $0x11, Y5, Y0, Y9
-	VMULPS    Y1, Y2, Y10
-	VMULPS    Y1, Y3, Y11
-	VMULPS    Y1, Y4, Y12
-	VMULPS    Y1, Y5, Y13
-	VBLENDVPS Y6, Y2, Y10, Y6
-	VBLENDVPS Y7, Y3, Y11, Y7
-	VBLENDVPS Y8, Y4, Y12, Y8
-	VBLENDVPS Y9, Y5, Y13, Y9
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
-	JNE       rarely6
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
-	VMOVUPS   Y8, 64(BX)
-	VMOVUPS   Y9, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, R10
-	CMPQ R10, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+8
-	JLT  endif10
-
-loop11:
-	VMOVUPS   (CX), Y2
-	ADDQ      $+32, CX
-	VCMPPS    $0x11, Y2, Y0, Y3
-	VMULPS    Y1, Y2, Y4
-	VBLENDVPS Y3, Y2, Y4, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, R10
-	CMPQ      R10, $+8
-	JGE       loop11
-
-endif10:
-	CMPQ         R10, $+0
-	JLE          endif12
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VCMPPS       $0x11, Y2, Y0, Y4
-	VMULPS       Y1, Y2, Y1
-	VBLENDVPS    Y4, Y2, Y1, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -8673,21 +8182,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely2
 
-endif15:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely4
 
-endif17:
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif7
 	PCALIGN $0x40
 
-loop18:
+loop6:
 	VMOVUPS   (CX), Y1
 	VMOVUPS   (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
@@ -8714,23 +8223,23 @@ loop18:
 	VBLENDVPS Y12, Y4, Y8, Y12
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
-	JNE       rarely20
+	JNE       rarely8
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
 	VMOVUPS   Y11, 64(BX)
 	VMOVUPS   Y12, 96(BX)
 
-endif21:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop6
 
-endif19:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif12
 
-loop25:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -8742,11 +8251,11 @@ loop25:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop25
+	JGE       loop13
 
-endif24:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -8758,38 +8267,18 @@ endif24:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	VMOVNTPS Y8, 64(BX)
-	VMOVNTPS Y9, 96(BX)
-
-endif8:
-	JMP endif7
-
-rarely14:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -8799,9 +8288,9 @@ rarely14:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
-	JMP          endif15
+	JMP          endif3
 
-rarely16:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -8812,25 +8301,25 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
-	JMP          endif17
+	JMP          endif5
 
-rarely20:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif11
 	VMOVUPS Y9, (BX)
 	VMOVUPS Y10, 32(BX)
 	VMOVUPS Y11, 64(BX)
 	VMOVUPS Y12, 96(BX)
-	JMP     endif22
+	JMP     endif10
 
-endif23:
+endif11:
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
 
-endif22:
-	JMP endif21
+endif10:
+	JMP endif9
 
 // func leakyReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9002,104 +8491,6 @@ endif10:
 TEXT ·leakyReluFloat32AVX512(SB), NOSPLIT, $192-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
-
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Z1
-	CMPQ         R10, $+64
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS   (CX), Z2
-	VMOVUPS   64(CX), Z3
-	VMOVUPS   128(CX), Z4
-	VMOVUPS   192(CX), Z5
-	ADDQ      $+256, CX
-	VCMPPS    $0x11, Z2, Z0, K2
-	VCMPPS    $0x11, Z3, Z0, K3
-	VCMPPS    $0x11, Z4, Z0, K4
-	VCMPPS    $0x11, Z5, Z0, K5
-	VMULPS    Z1, Z2, Z6
-	VMULPS    Z1, Z3, Z7
-	VMULPS    Z1, Z4, Z8
-	VMULPS    Z1, Z5, Z9
-	VPBLENDMD Z2, Z6, K2, Z2
-	VPBLENDMD Z3, Z7, K3, Z3
-	VPBLENDMD Z4, Z8, K4, Z4
-	VPBLENDMD Z5, Z9, K5, Z5
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
-	JNE       rarely6
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, R10
-	CMPQ R10, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+16
-	JLT  endif10
-
-loop11:
-	VMOVUPS   (CX), Z2
-	ADDQ      $+64, CX
-	VCMPPS    $0x11, Z2, Z0, K2
-	VMULPS    Z1, Z2, Z3
-	VPBLENDMD Z2, Z3, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop11
-
-endif10:
-	CMPQ        R10, $+0
-	JLE         endif12
-	VMOVDQU32.Z (CX), K1, Z2
-	VCMPPS      $0x11, Z2, Z0, K2
-	VMULPS      Z1, Z2, Z1
-	VPBLENDMD   Z2, Z1, K2, Z2
-	VMOVDQU32   Z2, K1, (BX)
-
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -9126,21 +8517,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely2
 
-endif15:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely4
 
-endif17:
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif7
 	PCALIGN $0x40
 
-loop18:
+loop6:
 	VMOVUPS   (CX), Z1
 	VMOVUPS   (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
@@ -9167,23 +8558,23 @@ loop18:
 	VPBLENDMD Z4, Z8, K5, Z4
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
-	JNE       rarely20
+	JNE       rarely8
 	VMOVUPS   Z1, (BX)
 	VMOVUPS   Z2, 64(BX)
 	VMOVUPS   Z3, 128(BX)
 	VMOVUPS   Z4, 192(BX)
 
-endif21:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop6
 
-endif19:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif12
 
-loop25:
+loop13:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -9195,11 +8586,11 @@ loop25:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop25
+	JGE       loop13
 
-endif24:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x11, Z1, Z0, K2
@@ -9207,38 +8598,18 @@ endif24:
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	VMOVNTPS Z4, 128(BX)
-	VMOVNTPS Z5, 192(BX)
-
-endif8:
-	JMP endif7
-
-rarely14:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -9248,9 +8619,9 @@ rarely14:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif15
+	JMP          endif3
 
-rarely16:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -9261,25 +8632,25 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif17
+	JMP          endif5
 
-rarely20:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-	JMP     endif22
+	JMP     endif10
 
-endif23:
+endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
 
-endif22:
-	JMP endif21
+endif10:
+	JMP endif9
 
 // func leakyReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2

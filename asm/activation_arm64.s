@@ -3644,233 +3644,6 @@ TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 	FMOVQ 592(R26), F2
 	FMOVQ 48(R26), F3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V4.S4]
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F5
-	FMOVQ 16(R2), F6
-	FMOVQ 32(R2), F7
-	FMOVQ 48(R2), F8
-	ADD $64, R2, R2
-	WORD $0x6ea5e409 // fcmgt v9.4s, v0.4s, v5.4s
-	WORD $0x6ea6e40a // fcmgt v10.4s, v0.4s, v6.4s
-	WORD $0x6ea7e40b // fcmgt v11.4s, v0.4s, v7.4s
-	WORD $0x6ea8e40c // fcmgt v12.4s, v0.4s, v8.4s
-	WORD $0x4e25f42d // fmax v13.4s, v1.4s, v5.4s
-	WORD $0x4e26f42e // fmax v14.4s, v1.4s, v6.4s
-	WORD $0x4e27f42f // fmax v15.4s, v1.4s, v7.4s
-	WORD $0x4e28f430 // fmax v16.4s, v1.4s, v8.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
-	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
-	FMOVQ 48(R26), F17
-	VFMLA V2.S4, V13.S4, V17.S4
-	FMOVQ 48(R26), F18
-	VFMLA V2.S4, V14.S4, V18.S4
-	FMOVQ 48(R26), F19
-	VFMLA V2.S4, V15.S4, V19.S4
-	FMOVQ 48(R26), F20
-	VFMLA V2.S4, V16.S4, V20.S4
-	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
-	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
-	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	FMOVQ 608(R26), F25
-	VFMLS V25.S4, V21.S4, V13.S4
-	VFMLS V25.S4, V22.S4, V14.S4
-	VFMLS V25.S4, V23.S4, V15.S4
-	VFMLS V25.S4, V24.S4, V16.S4
-	VSHL $23, V17.S4, V17.S4
-	VSHL $23, V18.S4, V18.S4
-	VSHL $23, V19.S4, V19.S4
-	VSHL $23, V20.S4, V20.S4
-	FMOVQ 112(R26), F21
-	VADD V21.S4, V17.S4, V17.S4
-	VADD V21.S4, V18.S4, V18.S4
-	VADD V21.S4, V19.S4, V19.S4
-	VADD V21.S4, V20.S4, V20.S4
-	FMOVQ 1344(R26), F21
-	FMOVQ 1360(R26), F22
-	VFMLA V13.S4, V21.S4, V22.S4
-	FMOVQ 1360(R26), F23
-	VFMLA V14.S4, V21.S4, V23.S4
-	FMOVQ 1360(R26), F24
-	VFMLA V15.S4, V21.S4, V24.S4
-	FMOVQ 1360(R26), F25
-	VFMLA V16.S4, V21.S4, V25.S4
-	FMOVQ 1376(R26), F21
-	VFMLA V13.S4, V22.S4, V21.S4
-	FMOVQ 1376(R26), F22
-	VFMLA V14.S4, V23.S4, V22.S4
-	FMOVQ 1376(R26), F23
-	VFMLA V15.S4, V24.S4, V23.S4
-	FMOVQ 1376(R26), F24
-	VFMLA V16.S4, V25.S4, V24.S4
-	FMOVQ 1392(R26), F25
-	VFMLA V13.S4, V21.S4, V25.S4
-	FMOVQ 1392(R26), F21
-	VFMLA V14.S4, V22.S4, V21.S4
-	FMOVQ 1392(R26), F22
-	VFMLA V15.S4, V23.S4, V22.S4
-	FMOVQ 1392(R26), F23
-	VFMLA V16.S4, V24.S4, V23.S4
-	FMOVQ 1408(R26), F24
-	VFMLA V13.S4, V25.S4, V24.S4
-	FMOVQ 1408(R26), F25
-	VFMLA V14.S4, V21.S4, V25.S4
-	FMOVQ 1408(R26), F21
-	VFMLA V15.S4, V22.S4, V21.S4
-	FMOVQ 1408(R26), F22
-	VFMLA V16.S4, V23.S4, V22.S4
-	WORD $0x6e2dddb7 // fmul v23.4s, v13.4s, v13.4s
-	WORD $0x6e2eddda // fmul v26.4s, v14.4s, v14.4s
-	WORD $0x6e2fddfb // fmul v27.4s, v15.4s, v15.4s
-	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
-	VFMLA V23.S4, V24.S4, V13.S4
-	VFMLA V26.S4, V25.S4, V14.S4
-	VFMLA V27.S4, V21.S4, V15.S4
-	VFMLA V28.S4, V22.S4, V16.S4
-	FMOVQ 112(R26), F21
-	WORD $0x4eb5d636 // fsub v22.4s, v17.4s, v21.4s
-	WORD $0x4eb5d657 // fsub v23.4s, v18.4s, v21.4s
-	WORD $0x4eb5d678 // fsub v24.4s, v19.4s, v21.4s
-	WORD $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
-	VFMLA V17.S4, V13.S4, V22.S4
-	VFMLA V18.S4, V14.S4, V23.S4
-	VFMLA V19.S4, V15.S4, V24.S4
-	VFMLA V20.S4, V16.S4, V21.S4
-	WORD $0x6e24ded6 // fmul v22.4s, v22.4s, v4.4s
-	WORD $0x6e24def7 // fmul v23.4s, v23.4s, v4.4s
-	WORD $0x6e24df18 // fmul v24.4s, v24.4s, v4.4s
-	WORD $0x6e24deb5 // fmul v21.4s, v21.4s, v4.4s
-	VBIT V9.B16, V22.B16, V5.B16
-	VBIT V10.B16, V23.B16, V6.B16
-	VBIT V11.B16, V24.B16, V7.B16
-	VBIT V12.B16, V21.B16, V8.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F7, 32(R1)
-	FMOVQ F8, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif6
-
-loop7:
-	CMP $4, R6
-	BLT endif9
-	FMOVQ 0(R2), F5
-	ADD $16, R2, R2
-	B endif8
-
-endif9:
-	VMOVI $0, V5.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece10
-	SUB $4, R9, R9
-	VLD1 (R9), V5.S[0]
-
-piece10:
-	TBZ $1, R6, piece11
-	SUB $8, R9, R9
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	VLD1 (R9), V5.D[0]
-
-piece11:
-
-endif8:
-	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
-	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
-	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	FMOVQ 48(R26), F8
-	VFMLA V2.S4, V7.S4, V8.S4
-	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	FMOVQ 608(R26), F10
-	VFMLS V10.S4, V9.S4, V7.S4
-	VSHL $23, V8.S4, V8.S4
-	FMOVQ 112(R26), F9
-	VADD V9.S4, V8.S4, V8.S4
-	FMOVQ 1344(R26), F9
-	FMOVQ 1360(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 1376(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	FMOVQ 1392(R26), F10
-	VFMLA V7.S4, V9.S4, V10.S4
-	FMOVQ 1408(R26), F9
-	VFMLA V7.S4, V10.S4, V9.S4
-	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	VFMLA V10.S4, V9.S4, V7.S4
-	FMOVQ 112(R26), F9
-	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	VFMLA V8.S4, V7.S4, V9.S4
-	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
-	VBIT V6.B16, V9.B16, V5.B16
-	CMP $4, R6
-	BLT endif13
-	FMOVQ F5, 0(R1)
-	ADD $16, R1, R1
-	B endif12
-
-endif13:
-	MOVD R1, R9
-	TBZ $1, R6, piece14
-	FMOVD F5, 0(R9)
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	ADD $8, R9, R9
-
-piece14:
-	TBZ $0, R6, piece15
-	FMOVS F5, 0(R9)
-
-piece15:
-
-endif12:
-	ADD $-4, R6, R6
-	CMP $0, R6
-	BGT loop7
-
-endif6:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -3892,19 +3665,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop16:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely17
+	CBZ R3, rarely2
 
-endif18:
-	CBZ R5, rarely19
+endif3:
+	CBZ R5, rarely4
 
-endif20:
+endif5:
 	CMP $16, R8
-	BLT endif22
+	BLT endif7
 	PCALIGN $16
 
-loop21:
+loop6:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
@@ -4024,50 +3797,50 @@ loop21:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop21
+	BGE loop6
 
-endif22:
+endif7:
 	CMP $0, R8
-	BLE endif23
+	BLE endif8
 
-loop24:
+loop9:
 	CMP $4, R8
-	BLT endif26
+	BLT endif11
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	B endif25
+	B endif10
 
-endif26:
+endif11:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece27
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
 	VLD1 (R11), V4.S[0]
 
-piece27:
-	TBZ $1, R8, piece28
+piece12:
+	TBZ $1, R8, piece13
 	SUB $8, R11, R11
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.D[0]
 
-piece28:
+piece13:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece29
+	TBZ $0, R8, piece14
 	SUB $4, R11, R11
 	VLD1 (R11), V5.S[0]
 
-piece29:
-	TBZ $1, R8, piece30
+piece14:
+	TBZ $1, R8, piece15
 	SUB $8, R11, R11
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.D[0]
 
-piece30:
+piece15:
 
-endif25:
+endif10:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -4096,42 +3869,40 @@ endif25:
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	VBIT V6.B16, V9.B16, V4.B16
 	CMP $4, R8
-	BLT endif32
+	BLT endif17
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
-	B endif31
+	B endif16
 
-endif32:
+endif17:
 	MOVD R1, R11
-	TBZ $1, R8, piece33
+	TBZ $1, R8, piece18
 	FMOVD F4, 0(R11)
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
-piece33:
-	TBZ $0, R8, piece34
+piece18:
+	TBZ $0, R8, piece19
 	FMOVS F4, 0(R11)
 
-piece34:
+piece19:
 
-endif31:
+endif16:
 	ADD $-4, R8, R8
 	CMP $0, R8
-	BGT loop24
+	BGT loop9
 
-endif23:
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop16
-
-endif1:
+	BLT loop1
 	RET
 
-rarely17:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -4141,9 +3912,9 @@ rarely17:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
-	B endif18
+	B endif3
 
-rarely19:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -4154,7 +3925,7 @@ rarely19:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
-	B endif20
+	B endif5
 
 // func eluFloat64NEON(a *Args)
 TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
@@ -4981,118 +4752,6 @@ rarely2:
 TEXT ·leakyReluFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V1.S4]
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F2
-	FMOVQ 16(R2), F3
-	FMOVQ 32(R2), F4
-	FMOVQ 48(R2), F5
-	ADD $64, R2, R2
-	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
-	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
-	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
-	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
-	WORD $0x6e21dc4a // fmul v10.4s, v2.4s, v1.4s
-	WORD $0x6e21dc6b // fmul v11.4s, v3.4s, v1.4s
-	WORD $0x6e21dc8c // fmul v12.4s, v4.4s, v1.4s
-	WORD $0x6e21dcad // fmul v13.4s, v5.4s, v1.4s
-	VBIT V6.B16, V2.B16, V10.B16
-	VBIT V7.B16, V3.B16, V11.B16
-	VBIT V8.B16, V4.B16, V12.B16
-	VBIT V9.B16, V5.B16, V13.B16
-	FMOVQ F10, 0(R1)
-	FMOVQ F11, 16(R1)
-	FMOVQ F12, 32(R1)
-	FMOVQ F13, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $4, R6
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F2
-	ADD $16, R2, R2
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
-	VBIT V3.B16, V2.B16, V4.B16
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V2.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
-	SUB $4, R9, R9
-	VLD1 (R9), V2.S[0]
-
-piece9:
-	TBZ $1, R6, piece10
-	SUB $8, R9, R9
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R9), V2.D[0]
-
-piece10:
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
-	VBIT V3.B16, V2.B16, V1.B16
-	MOVD R1, R9
-	TBZ $1, R6, piece11
-	FMOVD F1, 0(R9)
-	VEXT $8, V1.B16, V1.B16, V1.B16
-	ADD $8, R9, R9
-
-piece11:
-	TBZ $0, R6, piece12
-	FMOVS F1, 0(R9)
-
-piece12:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -5114,19 +4773,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop13:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely14
+	CBZ R3, rarely2
 
-endif15:
-	CBZ R5, rarely16
+endif3:
+	CBZ R5, rarely4
 
-endif17:
+endif5:
 	CMP $16, R8
-	BLT endif19
+	BLT endif7
 	PCALIGN $16
 
-loop18:
+loop6:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
@@ -5162,13 +4821,13 @@ loop18:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop18
+	BGE loop6
 
-endif19:
+endif7:
 	CMP $4, R8
-	BLT endif20
+	BLT endif8
 
-loop21:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5180,65 +4839,63 @@ loop21:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop21
+	BGE loop9
 
-endif20:
+endif8:
 	CMP $0, R8
-	BLE endif22
+	BLE endif10
 	VMOVI $0, V1.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece23
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
 	VLD1 (R11), V1.S[0]
 
-piece23:
-	TBZ $1, R8, piece24
+piece11:
+	TBZ $1, R8, piece12
 	SUB $8, R11, R11
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece12:
 	VMOVI $0, V2.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece25
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
 	VLD1 (R11), V2.S[0]
 
-piece25:
-	TBZ $1, R8, piece26
+piece13:
+	TBZ $1, R8, piece14
 	SUB $8, R11, R11
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R11), V2.D[0]
 
-piece26:
+piece14:
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R11
-	TBZ $1, R8, piece27
+	TBZ $1, R8, piece15
 	FMOVD F2, 0(R11)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R11, R11
 
-piece27:
-	TBZ $0, R8, piece28
+piece15:
+	TBZ $0, R8, piece16
 	FMOVS F2, 0(R11)
 
-piece28:
+piece16:
 
-endif22:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop13
-
-endif1:
+	BLT loop1
 	RET
 
-rarely14:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -5248,9 +4905,9 @@ rarely14:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
-	B endif15
+	B endif3
 
-rarely16:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -5261,7 +4918,7 @@ rarely16:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
-	B endif17
+	B endif5
 
 // func leakyReluFloat64NEON(a *Args)
 TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8

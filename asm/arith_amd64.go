@@ -514,42 +514,6 @@ var Trunc = Op{
 	},
 }
 
-// MulThenAdd holds that op's loops.
-var MulThenAdd = Op{
-	AVX2: {
-		Float32: mulThenAddFloat32AVX2,
-		Float64: mulThenAddFloat64AVX2,
-	},
-	AVX512: {
-		Float32: mulThenAddFloat32AVX512,
-		Float64: mulThenAddFloat64AVX512,
-	},
-}
-
-// AddThenRelu holds that op's loops.
-var AddThenRelu = Op{
-	AVX2: {
-		Float32: addThenReluFloat32AVX2,
-		Float64: addThenReluFloat64AVX2,
-	},
-	AVX512: {
-		Float32: addThenReluFloat32AVX512,
-		Float64: addThenReluFloat64AVX512,
-	},
-}
-
-// MulAddThenRelu holds that op's loops.
-var MulAddThenRelu = Op{
-	AVX2: {
-		Float32: mulAddThenReluFloat32AVX2,
-		Float64: mulAddThenReluFloat64AVX2,
-	},
-	AVX512: {
-		Float32: mulAddThenReluFloat32AVX512,
-		Float64: mulAddThenReluFloat64AVX512,
-	},
-}
-
 //go:noescape
 func addFloat32AVX2(a *Args)
 
@@ -1239,39 +1203,3 @@ func truncFloat16AVX512(a *Args)
 
 //go:noescape
 func truncBFloat16AVX512(a *Args)
-
-//go:noescape
-func mulThenAddFloat32AVX2(a *Args)
-
-//go:noescape
-func mulThenAddFloat64AVX2(a *Args)
-
-//go:noescape
-func mulThenAddFloat32AVX512(a *Args)
-
-//go:noescape
-func mulThenAddFloat64AVX512(a *Args)
-
-//go:noescape
-func addThenReluFloat32AVX2(a *Args)
-
-//go:noescape
-func addThenReluFloat64AVX2(a *Args)
-
-//go:noescape
-func addThenReluFloat32AVX512(a *Args)
-
-//go:noescape
-func addThenReluFloat64AVX512(a *Args)
-
-//go:noescape
-func mulAddThenReluFloat32AVX2(a *Args)
-
-//go:noescape
-func mulAddThenReluFloat64AVX2(a *Args)
-
-//go:noescape
-func mulAddThenReluFloat32AVX512(a *Args)
-
-//go:noescape
-func mulAddThenReluFloat64AVX512(a *Args)

@@ -297,30 +297,6 @@ var Trunc = Op{
 	},
 }
 
-// MulThenAdd holds that op's loops.
-var MulThenAdd = Op{
-	NEON: {
-		Float32: mulThenAddFloat32NEON,
-		Float64: mulThenAddFloat64NEON,
-	},
-}
-
-// AddThenRelu holds that op's loops.
-var AddThenRelu = Op{
-	NEON: {
-		Float32: addThenReluFloat32NEON,
-		Float64: addThenReluFloat64NEON,
-	},
-}
-
-// MulAddThenRelu holds that op's loops.
-var MulAddThenRelu = Op{
-	NEON: {
-		Float32: mulAddThenReluFloat32NEON,
-		Float64: mulAddThenReluFloat64NEON,
-	},
-}
-
 //go:noescape
 func addFloat32NEON(a *Args)
 
@@ -665,21 +641,3 @@ func truncFloat16NEON(a *Args)
 
 //go:noescape
 func truncBFloat16NEON(a *Args)
-
-//go:noescape
-func mulThenAddFloat32NEON(a *Args)
-
-//go:noescape
-func mulThenAddFloat64NEON(a *Args)
-
-//go:noescape
-func addThenReluFloat32NEON(a *Args)
-
-//go:noescape
-func addThenReluFloat64NEON(a *Args)
-
-//go:noescape
-func mulAddThenReluFloat32NEON(a *Args)
-
-//go:noescape
-func mulAddThenReluFloat64NEON(a *Args)

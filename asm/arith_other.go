@@ -60,12 +60,3 @@ var Round = Op{}
 
 // Trunc holds that op's loops.
 var Trunc = Op{}
-
-// MulThenAdd holds that op's loops.
-var MulThenAdd = Op{}
-
-// AddThenRelu holds that op's loops.
-var AddThenRelu = Op{}
-
-// MulAddThenRelu holds that op's loops.
-var MulAddThenRelu = Op{}

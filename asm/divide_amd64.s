@@ -13,178 +13,42 @@ TEXT ·floorDivideFloat32AVX2(SB), NOSPLIT, $96-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x02, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+16, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y5
-	CMPQ         R10, $+8
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VCVTPS2PD    (CX), Y6
-	VCVTPS2PD    16(CX), Y7
-	ADDQ         $+32, CX
-	VCVTPS2PD    X5, Y8
-	VDIVPD       Y8, Y6, Y9
-	VDIVPD       Y8, Y7, Y10
-	VROUNDPD     $0x09, Y9, Y9
-	VROUNDPD     $0x09, Y10, Y10
-	VCMPPD       $0x00, Y0, Y9, Y11
-	VCMPPD       $0x00, Y0, Y10, Y12
-	VMOVAPS      Y6, Y13
-	VFNMADD231PD Y8, Y9, Y13
-	VMOVAPS      Y7, Y14
-	VFNMADD231PD Y8, Y10, Y14
-	VBLENDVPS    Y11, Y6, Y13, Y11
-	VBLENDVPS    Y12, Y7, Y14, Y12
-	VANDPS       Y8, Y1, Y13
-	VXORPS       Y11, Y13, Y11
-	VXORPS       Y12, Y13, Y12
-	VCMPPD       $0x11, Y0, Y11, Y11
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VSUBPD       Y2, Y9, Y13
-	VSUBPD       Y2, Y10, Y14
-	VBLENDVPS    Y11, Y13, Y9, Y11
-	VBLENDVPS    Y12, Y14, Y10, Y12
-	VANDNPS      Y6, Y1, Y6
-	VANDNPS      Y7, Y1, Y7
-	VCMPPD       $0x00, Y3, Y6, Y6
-	VCMPPD       $0x00, Y3, Y7, Y7
-	VCMPPD       $0x04, Y0, Y8, Y8
-	VANDPS       Y6, Y8, Y6
-	VANDPS       Y7, Y8, Y7
-	VBLENDVPS    Y6, Y4, Y11, Y6
-	VBLENDVPS    Y7, Y4, Y12, Y7
-	VCVTPD2PSY   Y6, X6
-	VCVTPD2PSY   Y7, X7
-	VMOVUPS      X6, (BX)
-	VMOVUPS      X7, 16(BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif6
-
-loop7:
-	CMPQ    R10, $+4
-	JLT     endif9
-	VMOVUPS (CX), X6
-	ADDQ    $+16, CX
-	JMP     endif8
-
-endif9:
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (CX), X7, X6
-
-endif8:
-	VCVTPS2PD    X6, Y6
-	VCVTPS2PD    X5, Y7
-	VDIVPD       Y7, Y6, Y8
-	VROUNDPD     $0x09, Y8, Y8
-	VCMPPD       $0x00, Y0, Y8, Y9
-	VMOVAPS      Y6, Y10
-	VFNMADD231PD Y7, Y8, Y10
-	VBLENDVPS    Y9, Y6, Y10, Y9
-	VANDPS       Y7, Y1, Y10
-	VXORPS       Y9, Y10, Y9
-	VCMPPD       $0x11, Y0, Y9, Y9
-	VSUBPD       Y2, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y9
-	VANDNPS      Y6, Y1, Y6
-	VCMPPD       $0x00, Y3, Y6, Y6
-	VCMPPD       $0x04, Y0, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBLENDVPS    Y6, Y4, Y9, Y6
-	VCVTPD2PSY   Y6, X6
-	CMPQ         R10, $+4
-	JLT          endif11
-	VMOVUPS      X6, (BX)
-	ADDQ         $+16, BX
-	JMP          endif10
-
-endif11:
-	VMOVQ        R10, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   X6, X8, (BX)
-
-endif10:
-	ADDQ $-4, R10
-	CMPQ R10, $+0
-	JGT  loop7
-
-endif6:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop12:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely13
+	JEQ  rarely2
 
-endif14:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely15
+	JEQ  rarely4
 
-endif16:
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif18
+	JLT     endif7
 	PCALIGN $0x40
 
-loop17:
+loop6:
 	VCVTPS2PD    (CX), Y5
 	VCVTPS2PD    (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
@@ -230,22 +94,22 @@ loop17:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop17
+	JGE          loop6
 
-endif18:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif19
+	JLE  endif8
 
-loop20:
+loop9:
 	CMPQ    R9, $+4
-	JLT     endif22
+	JLT     endif11
 	VMOVUPS (CX), X5
 	ADDQ    DX, CX
 	VMOVUPS (SI), X6
 	ADDQ    DI, SI
-	JMP     endif21
+	JMP     endif10
 
-endif22:
+endif11:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -253,7 +117,7 @@ endif22:
 	VMASKMOVPS   (CX), X6, X5
 	VMASKMOVPS   (SI), X6, X6
 
-endif21:
+endif10:
 	VCVTPS2PD    X5, Y5
 	VCVTPS2PD    X6, Y6
 	VDIVPD       Y6, Y5, Y7
@@ -274,37 +138,35 @@ endif21:
 	VBLENDVPS    Y5, Y4, Y8, Y5
 	VCVTPD2PSY   Y5, X5
 	CMPQ         R9, $+4
-	JLT          endif24
+	JLT          endif13
 	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
-	JMP          endif23
+	JMP          endif12
 
-endif24:
+endif13:
 	VMOVQ        R9, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   X5, X7, (BX)
 
-endif23:
+endif12:
 	ADDQ $-4, R9
 	CMPQ R9, $+0
-	JGT  loop20
+	JGT  loop9
 
-endif19:
+endif8:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop12
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely13:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -314,9 +176,9 @@ rarely13:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
-	JMP          endif14
+	JMP          endif3
 
-rarely15:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -327,7 +189,7 @@ rarely15:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
-	JMP          endif16
+	JMP          endif5
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -749,185 +611,47 @@ TEXT ·floorDivideFloat32AVX512(SB), NOSPLIT, $192-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         (AX), SI
-	ANDQ         $+7, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x03, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+32, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	ANDQ         $+7, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Z5
-	CMPQ         R10, $+16
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VCVTPS2PD    (CX), Z6
-	VCVTPS2PD    32(CX), Z7
-	ADDQ         $+64, CX
-	VCVTPS2PD    Y5, Z8
-	VDIVPD       Z8, Z6, Z9
-	VDIVPD       Z8, Z7, Z10
-	VRNDSCALEPD  $0x09, Z9, Z9
-	VRNDSCALEPD  $0x09, Z10, Z10
-	VCMPPD       $0x00, Z0, Z9, K2
-	VCMPPD       $0x00, Z0, Z10, K3
-	VMOVAPS      Z6, Z11
-	VFNMADD231PD Z8, Z9, Z11
-	VMOVAPS      Z7, Z12
-	VFNMADD231PD Z8, Z10, Z12
-	VPBLENDMQ    Z6, Z11, K2, Z11
-	VPBLENDMQ    Z7, Z12, K3, Z12
-	VANDPS       Z8, Z1, Z13
-	VXORPS       Z11, Z13, Z11
-	VXORPS       Z12, Z13, Z12
-	VCMPPD       $0x11, Z0, Z11, K2
-	VCMPPD       $0x11, Z0, Z12, K3
-	VSUBPD       Z2, Z9, Z11
-	VSUBPD       Z2, Z10, Z12
-	VPBLENDMQ    Z11, Z9, K2, Z11
-	VPBLENDMQ    Z12, Z10, K3, Z12
-	VANDNPS      Z6, Z1, Z6
-	VANDNPS      Z7, Z1, Z7
-	VCMPPD       $0x00, Z3, Z6, K2
-	VCMPPD       $0x00, Z3, Z7, K3
-	VCMPPD       $0x04, Z0, Z8, K4
-	KANDQ        K2, K4, K2
-	KANDQ        K3, K4, K3
-	VPBLENDMQ    Z4, Z11, K2, Z11
-	VPBLENDMQ    Z4, Z12, K3, Z12
-	VCVTPD2PS    Z11, Y11
-	VCVTPD2PS    Z12, Y12
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely6
-	VMOVUPS      Y11, (BX)
-	VMOVUPS      Y12, 32(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, R10
-	CMPQ R10, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif10
-
-loop11:
-	CMPQ    R10, $+8
-	JLT     endif13
-	VMOVUPS (CX), Y6
-	ADDQ    $+32, CX
-	JMP     endif12
-
-endif13:
-	VMOVDQU32.Z (CX), K1, Y6
-
-endif12:
-	VCVTPS2PD    Y6, Z6
-	VCVTPS2PD    Y5, Z7
-	VDIVPD       Z7, Z6, Z8
-	VRNDSCALEPD  $0x09, Z8, Z8
-	VCMPPD       $0x00, Z0, Z8, K2
-	VMOVAPS      Z6, Z9
-	VFNMADD231PD Z7, Z8, Z9
-	VPBLENDMQ    Z6, Z9, K2, Z9
-	VANDPS       Z7, Z1, Z10
-	VXORPS       Z9, Z10, Z9
-	VCMPPD       $0x11, Z0, Z9, K2
-	VSUBPD       Z2, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VANDNPS      Z6, Z1, Z6
-	VCMPPD       $0x00, Z3, Z6, K2
-	VCMPPD       $0x04, Z0, Z7, K3
-	KANDQ        K2, K3, K2
-	VPBLENDMQ    Z4, Z9, K2, Z9
-	VCVTPD2PS    Z9, Y9
-	CMPQ         R10, $+8
-	JLT          endif15
-	VMOVUPS      Y9, (BX)
-	ADDQ         $+32, BX
-	JMP          endif14
-
-endif15:
-	VMOVDQU32 Y9, K1, (BX)
-
-endif14:
-	ADDQ $-8, R10
-	CMPQ R10, $+0
-	JGT  loop11
-
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop16:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely17
+	JEQ  rarely2
 
-endif18:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely19
+	JEQ  rarely4
 
-endif20:
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif22
+	JLT     endif7
 	PCALIGN $0x40
 
-loop21:
+loop6:
 	VCVTPS2PD    (CX), Z5
 	VCVTPS2PD    (CX)(DX*1), Z6
 	LEAQ         (CX)(DX*2), CX
@@ -970,34 +694,34 @@ loop21:
 	VCVTPD2PS    Z12, Y12
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely23
+	JNE          rarely8
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
 
-endif24:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop21
+	JGE  loop6
 
-endif22:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif27
+	JLE  endif12
 
-loop28:
+loop13:
 	CMPQ    R9, $+8
-	JLT     endif30
+	JLT     endif15
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y6
 	ADDQ    DI, SI
-	JMP     endif29
+	JMP     endif14
 
-endif30:
+endif15:
 	VMOVDQU32.Z (CX), K1, Y5
 	VMOVDQU32.Z (SI), K1, Y6
 
-endif29:
+endif14:
 	VCVTPS2PD    Y5, Z5
 	VCVTPS2PD    Y6, Z6
 	VDIVPD       Z6, Z5, Z7
@@ -1018,47 +742,31 @@ endif29:
 	VPBLENDMQ    Z4, Z8, K2, Z8
 	VCVTPD2PS    Z8, Y8
 	CMPQ         R9, $+8
-	JLT          endif32
+	JLT          endif17
 	VMOVUPS      Y8, (BX)
 	ADDQ         $+32, BX
-	JMP          endif31
+	JMP          endif16
 
-endif32:
+endif17:
 	VMOVDQU32 Y8, K1, (BX)
 
-endif31:
+endif16:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop28
+	JGT  loop13
 
-endif27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop16
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y11, (BX)
-	VMOVNTPS Y12, 32(BX)
-
-endif8:
-	JMP endif7
-
-rarely17:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -1068,9 +776,9 @@ rarely17:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
-	JMP          endif18
+	JMP          endif3
 
-rarely19:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -1081,21 +789,21 @@ rarely19:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
-	JMP          endif20
+	JMP          endif5
 
-rarely23:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif26
+	JEQ     endif11
 	VMOVUPS Y11, (BX)
 	VMOVUPS Y12, 32(BX)
-	JMP     endif25
+	JMP     endif10
 
-endif26:
+endif11:
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 
-endif25:
-	JMP endif24
+endif10:
+	JMP endif9
 
 // func floorDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -1480,107 +1188,6 @@ endif10:
 // Requires: AVX, AVX2
 TEXT ·truncDivideFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+16, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
-
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y0
-	CMPQ         R10, $+16
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VCVTPS2PD  (CX), Y1
-	VCVTPS2PD  16(CX), Y2
-	VCVTPS2PD  32(CX), Y3
-	VCVTPS2PD  48(CX), Y4
-	ADDQ       $+64, CX
-	VCVTPS2PD  X0, Y5
-	VDIVPD     Y5, Y1, Y1
-	VDIVPD     Y5, Y2, Y2
-	VDIVPD     Y5, Y3, Y3
-	VDIVPD     Y5, Y4, Y5
-	VROUNDPD   $0x0b, Y1, Y1
-	VROUNDPD   $0x0b, Y2, Y2
-	VROUNDPD   $0x0b, Y3, Y3
-	VROUNDPD   $0x0b, Y5, Y5
-	VCVTPD2PSY Y1, X1
-	VCVTPD2PSY Y2, X2
-	VCVTPD2PSY Y3, X3
-	VCVTPD2PSY Y5, X5
-	MOVQ       112(AX), R11
-	CMPQ       R11, $+0
-	JNE        rarely6
-	VMOVUPS    X1, (BX)
-	VMOVUPS    X2, 16(BX)
-	VMOVUPS    X3, 32(BX)
-	VMOVUPS    X5, 48(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, R10
-	CMPQ R10, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+4
-	JLT  endif10
-
-loop11:
-	VCVTPS2PD  (CX), Y1
-	ADDQ       $+16, CX
-	VCVTPS2PD  X0, Y2
-	VDIVPD     Y2, Y1, Y2
-	VROUNDPD   $0x0b, Y2, Y2
-	VCVTPD2PSY Y2, X2
-	VMOVUPS    X2, (BX)
-	ADDQ       $+16, BX
-	ADDQ       $-4, R10
-	CMPQ       R10, $+4
-	JGE        loop11
-
-endif10:
-	CMPQ         R10, $+0
-	JLE          endif12
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), X2, X1
-	VCVTPS2PD    X1, Y1
-	VCVTPS2PD    X0, Y0
-	VDIVPD       Y0, Y1, Y0
-	VROUNDPD     $0x0b, Y0, Y0
-	VCVTPD2PSY   Y0, X0
-	VMASKMOVPS   X0, X2, (BX)
-
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -1602,21 +1209,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely2
 
-endif15:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely4
 
-endif17:
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif19
+	JLT     endif7
 	PCALIGN $0x40
 
-loop18:
+loop6:
 	VCVTPS2PD  (CX), Y0
 	VCVTPS2PD  (CX)(DX*1), Y1
 	LEAQ       (CX)(DX*2), CX
@@ -1643,23 +1250,23 @@ loop18:
 	VCVTPD2PSY Y7, X7
 	MOVQ       112(AX), R13
 	CMPQ       R13, $+0
-	JNE        rarely20
+	JNE        rarely8
 	VMOVUPS    X4, (BX)
 	VMOVUPS    X5, 16(BX)
 	VMOVUPS    X6, 32(BX)
 	VMOVUPS    X7, 48(BX)
 
-endif21:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop18
+	JGE  loop6
 
-endif19:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif24
+	JLT  endif12
 
-loop25:
+loop13:
 	VCVTPS2PD  (CX), Y0
 	ADDQ       DX, CX
 	VCVTPS2PD  (SI), Y1
@@ -1671,11 +1278,11 @@ loop25:
 	ADDQ       $+16, BX
 	ADDQ       $-4, R9
 	CMPQ       R9, $+4
-	JGE        loop25
+	JGE        loop13
 
-endif24:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1689,38 +1296,18 @@ endif24:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X1, (BX)
-	VMOVUPS X2, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS X1, (BX)
-	VMOVNTPS X2, 16(BX)
-	VMOVNTPS X3, 32(BX)
-	VMOVNTPS X5, 48(BX)
-
-endif8:
-	JMP endif7
-
-rarely14:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -1730,9 +1317,9 @@ rarely14:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif3
 
-rarely16:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -1743,25 +1330,25 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif5
 
-rarely20:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif11
 	VMOVUPS X4, (BX)
 	VMOVUPS X5, 16(BX)
 	VMOVUPS X6, 32(BX)
 	VMOVUPS X7, 48(BX)
-	JMP     endif22
+	JMP     endif10
 
-endif23:
+endif11:
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
 
-endif22:
-	JMP endif21
+endif10:
+	JMP endif9
 
 // func truncDivideFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2105,108 +1692,6 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·truncDivideFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
-
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Z0
-	CMPQ         R10, $+32
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VCVTPS2PD   (CX), Z1
-	VCVTPS2PD   32(CX), Z2
-	VCVTPS2PD   64(CX), Z3
-	VCVTPS2PD   96(CX), Z4
-	ADDQ        $+128, CX
-	VCVTPS2PD   Y0, Z5
-	VDIVPD      Z5, Z1, Z1
-	VDIVPD      Z5, Z2, Z2
-	VDIVPD      Z5, Z3, Z3
-	VDIVPD      Z5, Z4, Z5
-	VRNDSCALEPD $0x0b, Z1, Z1
-	VRNDSCALEPD $0x0b, Z2, Z2
-	VRNDSCALEPD $0x0b, Z3, Z3
-	VRNDSCALEPD $0x0b, Z5, Z5
-	VCVTPD2PS   Z1, Y1
-	VCVTPD2PS   Z2, Y2
-	VCVTPD2PS   Z3, Y3
-	VCVTPD2PS   Z5, Y5
-	MOVQ        112(AX), R11
-	CMPQ        R11, $+0
-	JNE         rarely6
-	VMOVUPS     Y1, (BX)
-	VMOVUPS     Y2, 32(BX)
-	VMOVUPS     Y3, 64(BX)
-	VMOVUPS     Y5, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, R10
-	CMPQ R10, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+8
-	JLT  endif10
-
-loop11:
-	VCVTPS2PD   (CX), Z1
-	ADDQ        $+32, CX
-	VCVTPS2PD   Y0, Z2
-	VDIVPD      Z2, Z1, Z2
-	VRNDSCALEPD $0x0b, Z2, Z2
-	VCVTPD2PS   Z2, Y2
-	VMOVUPS     Y2, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
-	JGE         loop11
-
-endif10:
-	CMPQ        R10, $+0
-	JLE         endif12
-	VMOVDQU32.Z (CX), K1, Y1
-	VCVTPS2PD   Y1, Z1
-	VCVTPS2PD   Y0, Z0
-	VDIVPD      Z0, Z1, Z0
-	VRNDSCALEPD $0x0b, Z0, Z0
-	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
-
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2233,21 +1718,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop13:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely14
+	JEQ  rarely2
 
-endif15:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely16
+	JEQ  rarely4
 
-endif17:
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif7
 	PCALIGN $0x40
 
-loop18:
+loop6:
 	VCVTPS2PD   (CX), Z0
 	VCVTPS2PD   (CX)(DX*1), Z1
 	LEAQ        (CX)(DX*2), CX
@@ -2274,23 +1759,23 @@ loop18:
 	VCVTPD2PS   Z7, Y7
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
-	JNE         rarely20
+	JNE         rarely8
 	VMOVUPS     Y4, (BX)
 	VMOVUPS     Y5, 32(BX)
 	VMOVUPS     Y6, 64(BX)
 	VMOVUPS     Y7, 96(BX)
 
-endif21:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop6
 
-endif19:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif12
 
-loop25:
+loop13:
 	VCVTPS2PD   (CX), Z0
 	ADDQ        DX, CX
 	VCVTPS2PD   (SI), Z1
@@ -2302,11 +1787,11 @@ loop25:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop25
+	JGE         loop13
 
-endif24:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Y1
 	VCVTPS2PD   Y0, Z0
@@ -2316,38 +1801,18 @@ endif24:
 	VCVTPD2PS   Z1, Y1
 	VMOVDQU32   Y1, K1, (BX)
 
-endif26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop13
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
-
-rarely14:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2357,9 +1822,9 @@ rarely14:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif15
+	JMP          endif3
 
-rarely16:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2370,25 +1835,25 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif17
+	JMP          endif5
 
-rarely20:
+rarely8:
 	TESTQ   $+63, BX
-	JEQ     endif23
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
-	JMP     endif22
+	JMP     endif10
 
-endif23:
+endif11:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
 
-endif22:
-	JMP endif21
+endif10:
+	JMP endif9
 
 // func truncDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2734,201 +2199,6 @@ endif10:
 // Requires: AVX, AVX2, FMA3
 TEXT ·remainderFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
-
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y0
-	CMPQ         R10, $+16
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	ADDQ         $+64, CX
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y1, Y3, Y4
-	VANDNPS      Y2, Y3, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y5
-	VANDNPS      Y0, Y5, Y5
-	VBROADCASTSS bits_7f800000<>+0(SB), Y6
-	VCMPPS       $0x11, Y6, Y4, Y7
-	VCMPPS       $0x11, Y6, Y3, Y6
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y5, Y8, Y8
-	VANDPS       Y7, Y8, Y7
-	VANDPS       Y6, Y8, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
-	VBLENDVPS    Y7, Y4, Y8, Y7
-	VBLENDVPS    Y6, Y3, Y8, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y3
-	VMULPS       Y3, Y5, Y3
-	VCMPPS       $0x12, Y7, Y3, Y4
-	VCMPPS       $0x12, Y6, Y3, Y3
-	VORPS        Y4, Y3, Y4
-	VPTEST       Y4, Y4
-	JNE          rarely6
-
-endif7:
-	VDIVPS       Y5, Y7, Y3
-	VDIVPS       Y5, Y6, Y4
-	VROUNDPS     $0x0b, Y3, Y3
-	VROUNDPS     $0x0b, Y4, Y4
-	VFNMADD213PS Y7, Y5, Y3
-	VFNMADD213PS Y6, Y5, Y4
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y3, Y9
-	VCMPPS       $0x11, Y8, Y4, Y8
-	VADDPS       Y5, Y3, Y10
-	VADDPS       Y5, Y4, Y11
-	VBLENDVPS    Y9, Y10, Y3, Y9
-	VBLENDVPS    Y8, Y11, Y4, Y8
-	VCMPPS       $0x11, Y5, Y7, Y3
-	VCMPPS       $0x11, Y5, Y6, Y5
-	VBLENDVPS    Y3, Y7, Y9, Y3
-	VBLENDVPS    Y5, Y6, Y8, Y5
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VANDPS       Y1, Y4, Y1
-	VANDPS       Y2, Y4, Y2
-	VORPS        Y3, Y1, Y3
-	VORPS        Y5, Y2, Y5
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VXORPS       Y3, Y1, Y2
-	VXORPS       Y5, Y1, Y1
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Y4, Y2, Y2
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VADDPS       Y0, Y3, Y1
-	VADDPS       Y0, Y5, Y6
-	VBLENDVPS    Y2, Y1, Y3, Y2
-	VBLENDVPS    Y4, Y6, Y5, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y2, Y3, Y2
-	VANDNPS      Y4, Y3, Y4
-	VORPS        Y1, Y2, Y2
-	VORPS        Y1, Y4, Y1
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely10
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y1, 32(BX)
-
-endif11:
-	ADDQ $+64, BX
-	ADDQ $-16, R10
-	CMPQ R10, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif14
-
-loop15:
-	CMPQ    R10, $+8
-	JLT     endif17
-	VMOVUPS (CX), Y1
-	ADDQ    $+32, CX
-	JMP     endif16
-
-endif17:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-
-endif16:
-	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y0, Y3, Y3
-	VBROADCASTSS bits_7f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y2, Y4
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y3, Y5, Y5
-	VANDPS       Y4, Y5, Y4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y4, Y2, Y5, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y2
-	VMULPS       Y2, Y3, Y2
-	VCMPPS       $0x12, Y4, Y2, Y2
-	VPTEST       Y2, Y2
-	JNE          rarely18
-
-endif19:
-	VDIVPS       Y3, Y4, Y2
-	VROUNDPS     $0x0b, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y2
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y2, Y5
-	VADDPS       Y3, Y2, Y6
-	VBLENDVPS    Y5, Y6, Y2, Y5
-	VCMPPS       $0x11, Y3, Y4, Y3
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	VANDPS       Y1, Y2, Y1
-	VORPS        Y3, Y1, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VXORPS       Y3, Y1, Y1
-	VXORPS       X2, X2, X2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VADDPS       Y0, Y3, Y1
-	VBLENDVPS    Y2, Y1, Y3, Y2
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y2, Y3, Y2
-	VORPS        Y1, Y2, Y1
-	CMPQ         R10, $+8
-	JLT          endif23
-	VMOVUPS      Y1, (BX)
-	ADDQ         $+32, BX
-	JMP          endif22
-
-endif23:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   Y1, Y3, (BX)
-
-endif22:
-	ADDQ $-8, R10
-	CMPQ R10, $+0
-	JGT  loop15
-
-endif14:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2950,21 +2220,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop24:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely25
+	JEQ  rarely2
 
-endif26:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely27
+	JEQ  rarely4
 
-endif28:
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif7
 	PCALIGN $0x40
 
-loop29:
+loop6:
 	VMOVUPS      (CX), Y0
 	VMOVUPS      (CX)(DX*1), Y1
 	LEAQ         (CX)(DX*2), CX
@@ -2995,9 +2265,9 @@ loop29:
 	VCMPPS       $0x12, Y8, Y4, Y4
 	VORPS        Y5, Y4, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely31
+	JNE          rarely8
 
-endif32:
+endif9:
 	VDIVPS       Y7, Y9, Y4
 	VDIVPS       Y6, Y8, Y5
 	VROUNDPS     $0x0b, Y4, Y4
@@ -3042,30 +2312,30 @@ endif32:
 	VORPS        Y0, Y4, Y0
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely35
+	JNE          rarely12
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      Y0, 32(BX)
 
-endif36:
+endif13:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop29
+	JGE  loop6
 
-endif30:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif39
+	JLE  endif16
 
-loop40:
+loop17:
 	CMPQ    R9, $+8
-	JLT     endif42
+	JLT     endif19
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
 	ADDQ    DI, SI
-	JMP     endif41
+	JMP     endif18
 
-endif42:
+endif19:
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3073,7 +2343,7 @@ endif42:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   (SI), Y1, Y1
 
-endif41:
+endif18:
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
@@ -3089,9 +2359,9 @@ endif41:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely43
+	JNE          rarely20
 
-endif44:
+endif21:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -3117,139 +2387,35 @@ endif44:
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y0, Y2, Y0
 	CMPQ         R9, $+8
-	JLT          endif48
+	JLT          endif25
 	VMOVUPS      Y0, (BX)
 	ADDQ         $+32, BX
-	JMP          endif47
+	JMP          endif24
 
-endif48:
+endif25:
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif47:
+endif24:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop40
+	JGT  loop17
 
-endif39:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop24
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	VMOVAPS Y5, Y3
-	VMOVAPS Y5, Y4
-
-loop8:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y3, Y9
-	VMULPS       Y8, Y4, Y8
-	VCMPPS       $0x12, Y7, Y9, Y9
-	VCMPPS       $0x12, Y6, Y8, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y3, Y11
-	VMULPS       Y10, Y4, Y10
-	VBLENDVPS    Y9, Y11, Y3, Y3
-	VBLENDVPS    Y8, Y10, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y3, Y9
-	VMULPS       Y8, Y4, Y8
-	VCMPPS       $0x12, Y7, Y9, Y9
-	VCMPPS       $0x12, Y6, Y8, Y8
-	VORPS        Y9, Y8, Y9
-	VPTEST       Y9, Y9
-	JNE          loop8
-
-loop9:
-	VDIVPS       Y3, Y7, Y8
-	VDIVPS       Y4, Y6, Y9
-	VROUNDPS     $0x0b, Y8, Y8
-	VROUNDPS     $0x0b, Y9, Y9
-	VFNMADD213PS Y7, Y3, Y8
-	VFNMADD213PS Y6, Y4, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y10, Y8, Y11
-	VCMPPS       $0x11, Y10, Y9, Y10
-	VADDPS       Y3, Y8, Y12
-	VADDPS       Y4, Y9, Y13
-	VBLENDVPS    Y11, Y12, Y8, Y11
-	VBLENDVPS    Y10, Y13, Y9, Y10
-	VCMPPS       $0x11, Y3, Y7, Y8
-	VCMPPS       $0x11, Y4, Y6, Y9
-	VBLENDVPS    Y8, Y7, Y11, Y7
-	VBLENDVPS    Y9, Y6, Y10, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y8
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y8
-	VMAXPS       Y3, Y5, Y3
-	VMAXPS       Y8, Y5, Y4
-	VCMPPS       $0x11, Y3, Y5, Y8
-	VCMPPS       $0x11, Y4, Y5, Y9
-	VORPS        Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          loop9
-	JMP          endif7
-
-rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y1, 32(BX)
-	JMP     endif12
-
-endif13:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y1, 32(BX)
-
-endif12:
-	JMP endif11
-
-rarely18:
-	VMOVAPS Y3, Y2
-
-loop20:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y4, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y2, Y6
-	VBLENDVPS    Y5, Y6, Y2, Y2
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y4, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          loop20
-
-loop21:
-	VDIVPS       Y2, Y4, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y4, Y2, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y5, Y6
-	VADDPS       Y2, Y5, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y6
-	VCMPPS       $0x11, Y2, Y4, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y4
-	VBROADCASTSS bits_34000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VMAXPS       Y5, Y3, Y2
-	VCMPPS       $0x11, Y2, Y3, Y5
-	VPTEST       Y5, Y5
-	JNE          loop21
-	JMP          endif19
-
-rarely25:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3259,9 +2425,9 @@ rarely25:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif26
+	JMP          endif3
 
-rarely27:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3272,13 +2438,13 @@ rarely27:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif28
+	JMP          endif5
 
-rarely31:
+rarely8:
 	VMOVAPS Y7, Y4
 	VMOVAPS Y6, Y5
 
-loop33:
+loop10:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y4, Y11
 	VMULPS       Y10, Y5, Y10
@@ -3296,9 +2462,9 @@ loop33:
 	VCMPPS       $0x12, Y8, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop33
+	JNE          loop10
 
-loop34:
+loop11:
 	VDIVPS       Y4, Y9, Y10
 	VDIVPS       Y5, Y8, Y11
 	VROUNDPS     $0x0b, Y10, Y10
@@ -3325,27 +2491,27 @@ loop34:
 	VCMPPS       $0x11, Y5, Y6, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop34
-	JMP          endif32
+	JNE          loop11
+	JMP          endif9
 
-rarely35:
+rarely12:
 	TESTQ   $+63, BX
-	JEQ     endif38
+	JEQ     endif15
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y0, 32(BX)
-	JMP     endif37
+	JMP     endif14
 
-endif38:
+endif15:
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y0, 32(BX)
 
-endif37:
-	JMP endif36
+endif14:
+	JMP endif13
 
-rarely43:
+rarely20:
 	VMOVAPS Y3, Y2
 
-loop45:
+loop22:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
@@ -3356,9 +2522,9 @@ loop45:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop45
+	JNE          loop22
 
-loop46:
+loop23:
 	VDIVPS       Y2, Y4, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y4, Y2, Y5
@@ -3373,8 +2539,8 @@ loop46:
 	VMAXPS       Y5, Y3, Y2
 	VCMPPS       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop46
-	JMP          endif44
+	JNE          loop23
+	JMP          endif21
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -3925,210 +3091,47 @@ TEXT ·remainderFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VBROADCASTSS bits_4b000000<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         (AX), SI
-	ANDQ         $+15, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x04, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+64, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         (AX), R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Z5
-	CMPQ         R10, $+32
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	ADDQ      $+128, CX
-	VANDNPS   Z6, Z0, Z8
-	VANDNPS   Z7, Z0, Z9
-	VANDNPS   Z5, Z0, Z10
-	VCMPPS    $0x11, Z1, Z8, K2
-	VCMPPS    $0x11, Z1, Z9, K3
-	VCMPPS    $0x11, Z10, Z2, K4
-	KANDQ     K2, K4, K2
-	KANDQ     K3, K4, K3
-	VPBLENDMD Z8, Z3, K2, Z8
-	VPBLENDMD Z9, Z3, K3, Z9
-	VMULPS    Z4, Z10, Z11
-	VCMPPS    $0x12, Z8, Z11, K2
-	VCMPPS    $0x12, Z9, Z11, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       rarely6
-
-endif7:
-	VDIVPS       Z10, Z8, Z11
-	VDIVPS       Z10, Z9, Z12
-	VRNDSCALEPS  $0x0b, Z11, Z11
-	VRNDSCALEPS  $0x0b, Z12, Z12
-	VFNMADD213PS Z8, Z10, Z11
-	VFNMADD213PS Z9, Z10, Z12
-	VCMPPS       $0x11, Z2, Z11, K2
-	VCMPPS       $0x11, Z2, Z12, K3
-	VADDPS       Z10, Z11, Z13
-	VADDPS       Z10, Z12, Z14
-	VPBLENDMD    Z13, Z11, K2, Z13
-	VPBLENDMD    Z14, Z12, K3, Z14
-	VCMPPS       $0x11, Z10, Z8, K2
-	VCMPPS       $0x11, Z10, Z9, K3
-	VPBLENDMD    Z8, Z13, K2, Z8
-	VPBLENDMD    Z9, Z14, K3, Z9
-	VANDPS       Z6, Z0, Z6
-	VANDPS       Z7, Z0, Z7
-	VORPS        Z8, Z6, Z8
-	VORPS        Z9, Z7, Z9
-	VANDPS       Z5, Z0, Z6
-	VXORPS       Z8, Z6, Z7
-	VXORPS       Z9, Z6, Z6
-	VCMPPS       $0x11, Z2, Z7, K2
-	VCMPPS       $0x11, Z2, Z6, K3
-	VADDPS       Z5, Z8, Z6
-	VADDPS       Z5, Z9, Z7
-	VPBLENDMD    Z6, Z8, K2, Z6
-	VPBLENDMD    Z7, Z9, K3, Z7
-	VPTERNLOGD   $0xb8, Z5, Z0, Z6
-	VPTERNLOGD   $0xb8, Z5, Z0, Z7
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely10
-	VMOVUPS      Z6, (BX)
-	VMOVUPS      Z7, 64(BX)
-
-endif11:
-	ADDQ $+128, BX
-	ADDQ $-32, R10
-	CMPQ R10, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif14
-
-loop15:
-	CMPQ    R10, $+16
-	JLT     endif17
-	VMOVUPS (CX), Z6
-	ADDQ    $+64, CX
-	JMP     endif16
-
-endif17:
-	VMOVDQU32.Z (CX), K1, Z6
-
-endif16:
-	VANDNPS   Z6, Z0, Z7
-	VANDNPS   Z5, Z0, Z8
-	VCMPPS    $0x11, Z1, Z7, K2
-	VCMPPS    $0x11, Z8, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMD Z7, Z3, K2, Z7
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       rarely18
-
-endif19:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z7, Z6, Z7
-	VANDPS       Z5, Z0, Z6
-	VXORPS       Z7, Z6, Z6
-	VCMPPS       $0x11, Z2, Z6, K2
-	VADDPS       Z5, Z7, Z6
-	VPBLENDMD    Z6, Z7, K2, Z6
-	VPTERNLOGD   $0xb8, Z5, Z0, Z6
-	CMPQ         R10, $+16
-	JLT          endif23
-	VMOVUPS      Z6, (BX)
-	ADDQ         $+64, BX
-	JMP          endif22
-
-endif23:
-	VMOVDQU32 Z6, K1, (BX)
-
-endif22:
-	ADDQ $-16, R10
-	CMPQ R10, $+0
-	JGT  loop15
-
-endif14:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop24:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely25
+	JEQ  rarely2
 
-endif26:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely27
+	JEQ  rarely4
 
-endif28:
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif30
+	JLT     endif7
 	PCALIGN $0x40
 
-loop29:
+loop6:
 	VMOVUPS   (CX), Z5
 	VMOVUPS   (CX)(DX*1), Z6
 	LEAQ      (CX)(DX*2), CX
@@ -4153,9 +3156,9 @@ loop29:
 	VCMPPS    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       rarely31
+	JNE       rarely8
 
-endif32:
+endif9:
 	VDIVPS       Z11, Z9, Z13
 	VDIVPS       Z12, Z10, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -4190,34 +3193,34 @@ endif32:
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely35
+	JNE          rarely12
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z6, 64(BX)
 
-endif36:
+endif13:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop29
+	JGE  loop6
 
-endif30:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif39
+	JLE  endif16
 
-loop40:
+loop17:
 	CMPQ    R9, $+16
-	JLT     endif42
+	JLT     endif19
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif41
+	JMP     endif18
 
-endif42:
+endif19:
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 
-endif41:
+endif18:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -4227,9 +3230,9 @@ endif41:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       rarely43
+	JNE       rarely20
 
-endif44:
+endif21:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4247,127 +3250,31 @@ endif44:
 	VPBLENDMD    Z5, Z7, K2, Z5
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
 	CMPQ         R9, $+16
-	JLT          endif48
+	JLT          endif25
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	JMP          endif47
+	JMP          endif24
 
-endif48:
+endif25:
 	VMOVDQU32 Z5, K1, (BX)
 
-endif47:
+endif24:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop40
+	JGT  loop17
 
-endif39:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop24
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	VMOVAPS Z10, Z11
-	VMOVAPS Z10, Z12
-
-loop8:
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VPBLENDMD Z13, Z11, K2, Z11
-	VPBLENDMD Z14, Z12, K3, Z12
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop8
-
-loop9:
-	VDIVPS       Z11, Z8, Z13
-	VDIVPS       Z12, Z9, Z14
-	VRNDSCALEPS  $0x0b, Z13, Z13
-	VRNDSCALEPS  $0x0b, Z14, Z14
-	VFNMADD213PS Z8, Z11, Z13
-	VFNMADD213PS Z9, Z12, Z14
-	VCMPPS       $0x11, Z2, Z13, K2
-	VCMPPS       $0x11, Z2, Z14, K3
-	VADDPS       Z11, Z13, Z15
-	VADDPS       Z12, Z14, Z16
-	VPBLENDMD    Z15, Z13, K2, Z15
-	VPBLENDMD    Z16, Z14, K3, Z16
-	VCMPPS       $0x11, Z11, Z8, K2
-	VCMPPS       $0x11, Z12, Z9, K3
-	VPBLENDMD    Z8, Z15, K2, Z8
-	VPBLENDMD    Z9, Z16, K3, Z9
-	VBROADCASTSS bits_34000000<>+0(SB), Z13
-	VMULPS       Z13, Z11, Z11
-	VMULPS       Z13, Z12, Z13
-	VMAXPS       Z11, Z10, Z11
-	VMAXPS       Z13, Z10, Z12
-	VCMPPS       $0x11, Z11, Z10, K2
-	VCMPPS       $0x11, Z12, Z10, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          loop9
-	JMP          endif7
-
-rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif12
-
-endif13:
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
-
-endif12:
-	JMP endif11
-
-rarely18:
-	VMOVAPS Z8, Z9
-
-loop20:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop20
-
-loop21:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop21
-	JMP          endif19
-
-rarely25:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4377,9 +3284,9 @@ rarely25:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
-	JMP          endif26
+	JMP          endif3
 
-rarely27:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4390,13 +3297,13 @@ rarely27:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
-	JMP          endif28
+	JMP          endif5
 
-rarely31:
+rarely8:
 	VMOVAPS Z11, Z13
 	VMOVAPS Z12, Z14
 
-loop33:
+loop10:
 	VMULPS    Z4, Z13, Z15
 	VMULPS    Z4, Z14, Z16
 	VCMPPS    $0x12, Z9, Z15, K2
@@ -4411,9 +3318,9 @@ loop33:
 	VCMPPS    $0x12, Z10, Z16, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop33
+	JNE       loop10
 
-loop34:
+loop11:
 	VDIVPS       Z13, Z9, Z15
 	VDIVPS       Z14, Z10, Z16
 	VRNDSCALEPS  $0x0b, Z15, Z15
@@ -4439,27 +3346,27 @@ loop34:
 	VCMPPS       $0x11, Z14, Z12, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop34
-	JMP          endif32
+	JNE          loop11
+	JMP          endif9
 
-rarely35:
+rarely12:
 	TESTQ   $+63, BX
-	JEQ     endif38
+	JEQ     endif15
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
-	JMP     endif37
+	JMP     endif14
 
-endif38:
+endif15:
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 
-endif37:
-	JMP endif36
+endif14:
+	JMP endif13
 
-rarely43:
+rarely20:
 	VMOVAPS Z8, Z9
 
-loop45:
+loop22:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -4467,9 +3374,9 @@ loop45:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop45
+	JNE       loop22
 
-loop46:
+loop23:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -4483,8 +3390,8 @@ loop46:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop46
-	JMP          endif44
+	JNE          loop23
+	JMP          endif21
 
 // func remainderFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4976,199 +3883,42 @@ TEXT ·fmodFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x03, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+32, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y2
-	CMPQ         R10, $+16
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	ADDQ         $+64, CX
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VANDNPS      Y2, Y0, Y7
-	VCMPPS       $0x11, Y1, Y5, Y8
-	VCMPPS       $0x11, Y1, Y6, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y7, Y10, Y10
-	VANDPS       Y8, Y10, Y8
-	VANDPS       Y9, Y10, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
-	VBLENDVPS    Y8, Y5, Y10, Y8
-	VBLENDVPS    Y9, Y6, Y10, Y9
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y7, Y5
-	VCMPPS       $0x12, Y8, Y5, Y6
-	VCMPPS       $0x12, Y9, Y5, Y5
-	VORPS        Y6, Y5, Y6
-	VPTEST       Y6, Y6
-	JNE          rarely6
-
-endif7:
-	VDIVPS       Y7, Y8, Y5
-	VDIVPS       Y7, Y9, Y6
-	VROUNDPS     $0x0b, Y5, Y5
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y8, Y7, Y5
-	VFNMADD213PS Y9, Y7, Y6
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y10, Y5, Y11
-	VCMPPS       $0x11, Y10, Y6, Y10
-	VADDPS       Y7, Y5, Y12
-	VADDPS       Y7, Y6, Y13
-	VBLENDVPS    Y11, Y12, Y5, Y11
-	VBLENDVPS    Y10, Y13, Y6, Y10
-	VCMPPS       $0x11, Y7, Y8, Y5
-	VCMPPS       $0x11, Y7, Y9, Y7
-	VBLENDVPS    Y5, Y8, Y11, Y5
-	VBLENDVPS    Y7, Y9, Y10, Y7
-	VANDPS       Y3, Y0, Y3
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y5, Y3, Y5
-	VORPS        Y7, Y4, Y7
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely10
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y7, 32(BX)
-
-endif11:
-	ADDQ $+64, BX
-	ADDQ $-16, R10
-	CMPQ R10, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif14
-
-loop15:
-	CMPQ    R10, $+8
-	JLT     endif17
-	VMOVUPS (CX), Y3
-	ADDQ    $+32, CX
-	JMP     endif16
-
-endif17:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-
-endif16:
-	VANDNPS      Y3, Y0, Y4
-	VANDNPS      Y2, Y0, Y5
-	VCMPPS       $0x11, Y1, Y4, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y5, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y4, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y4
-	VMULPS       Y4, Y5, Y4
-	VCMPPS       $0x12, Y6, Y4, Y4
-	VPTEST       Y4, Y4
-	JNE          rarely18
-
-endif19:
-	VDIVPS       Y5, Y6, Y4
-	VROUNDPS     $0x0b, Y4, Y4
-	VFNMADD213PS Y6, Y5, Y4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VADDPS       Y5, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y7
-	VCMPPS       $0x11, Y5, Y6, Y5
-	VBLENDVPS    Y5, Y6, Y7, Y5
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y5, Y3, Y5
-	CMPQ         R10, $+8
-	JLT          endif23
-	VMOVUPS      Y5, (BX)
-	ADDQ         $+32, BX
-	JMP          endif22
-
-endif23:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y5, Y4, (BX)
-
-endif22:
-	ADDQ $-8, R10
-	CMPQ R10, $+0
-	JGT  loop15
-
-endif14:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop24:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely25
+	JEQ  rarely2
 
-endif26:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely27
+	JEQ  rarely4
 
-endif28:
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif30
+	JLT     endif7
 	PCALIGN $0x40
 
-loop29:
+loop6:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      (CX)(DX*1), Y3
 	LEAQ         (CX)(DX*2), CX
@@ -5196,9 +3946,9 @@ loop29:
 	VCMPPS       $0x12, Y9, Y6, Y6
 	VORPS        Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely31
+	JNE          rarely8
 
-endif32:
+endif9:
 	VDIVPS       Y4, Y8, Y6
 	VDIVPS       Y5, Y9, Y7
 	VROUNDPS     $0x0b, Y6, Y6
@@ -5222,30 +3972,30 @@ endif32:
 	VORPS        Y5, Y3, Y5
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely35
+	JNE          rarely12
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
 
-endif36:
+endif13:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop29
+	JGE  loop6
 
-endif30:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif39
+	JLE  endif16
 
-loop40:
+loop17:
 	CMPQ    R9, $+8
-	JLT     endif42
+	JLT     endif19
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif41
+	JMP     endif18
 
-endif42:
+endif19:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -5253,7 +4003,7 @@ endif42:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif41:
+endif18:
 	VANDNPS      Y2, Y0, Y4
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y1, Y4, Y5
@@ -5266,9 +4016,9 @@ endif41:
 	VMULPS       Y4, Y3, Y4
 	VCMPPS       $0x12, Y5, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely43
+	JNE          rarely20
 
-endif44:
+endif21:
 	VDIVPS       Y3, Y5, Y4
 	VROUNDPS     $0x0b, Y4, Y4
 	VFNMADD213PS Y5, Y3, Y4
@@ -5281,139 +4031,35 @@ endif44:
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y3, Y2, Y3
 	CMPQ         R9, $+8
-	JLT          endif48
+	JLT          endif25
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif47
+	JMP          endif24
 
-endif48:
+endif25:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y4
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif47:
+endif24:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop40
+	JGT  loop17
 
-endif39:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop24
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	VMOVAPS Y7, Y5
-	VMOVAPS Y7, Y6
-
-loop8:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y11
-	VMULPS       Y10, Y6, Y10
-	VCMPPS       $0x12, Y8, Y11, Y11
-	VCMPPS       $0x12, Y9, Y10, Y10
-	VBROADCASTSS bits_4b000000<>+0(SB), Y12
-	VMULPS       Y12, Y5, Y13
-	VMULPS       Y12, Y6, Y12
-	VBLENDVPS    Y11, Y13, Y5, Y5
-	VBLENDVPS    Y10, Y12, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y11
-	VMULPS       Y10, Y6, Y10
-	VCMPPS       $0x12, Y8, Y11, Y11
-	VCMPPS       $0x12, Y9, Y10, Y10
-	VORPS        Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          loop8
-
-loop9:
-	VDIVPS       Y5, Y8, Y10
-	VDIVPS       Y6, Y9, Y11
-	VROUNDPS     $0x0b, Y10, Y10
-	VROUNDPS     $0x0b, Y11, Y11
-	VFNMADD213PS Y8, Y5, Y10
-	VFNMADD213PS Y9, Y6, Y11
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x11, Y12, Y10, Y13
-	VCMPPS       $0x11, Y12, Y11, Y12
-	VADDPS       Y5, Y10, Y14
-	VADDPS       Y6, Y11, Y15
-	VBLENDVPS    Y13, Y14, Y10, Y13
-	VBLENDVPS    Y12, Y15, Y11, Y12
-	VCMPPS       $0x11, Y5, Y8, Y10
-	VCMPPS       $0x11, Y6, Y9, Y11
-	VBLENDVPS    Y10, Y8, Y13, Y8
-	VBLENDVPS    Y11, Y9, Y12, Y9
-	VBROADCASTSS bits_34000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y10, Y6, Y10
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y10, Y7, Y6
-	VCMPPS       $0x11, Y5, Y7, Y10
-	VCMPPS       $0x11, Y6, Y7, Y11
-	VORPS        Y10, Y11, Y10
-	VPTEST       Y10, Y10
-	JNE          loop9
-	JMP          endif7
-
-rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif12
-
-endif13:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y7, 32(BX)
-
-endif12:
-	JMP endif11
-
-rarely18:
-	VMOVAPS Y5, Y4
-
-loop20:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop20
-
-loop21:
-	VDIVPS       Y4, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y4, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y4, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y4, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VMAXPS       Y7, Y5, Y4
-	VCMPPS       $0x11, Y4, Y5, Y7
-	VPTEST       Y7, Y7
-	JNE          loop21
-	JMP          endif19
-
-rarely25:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5423,9 +4069,9 @@ rarely25:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
-	JMP          endif26
+	JMP          endif3
 
-rarely27:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5436,13 +4082,13 @@ rarely27:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
-	JMP          endif28
+	JMP          endif5
 
-rarely31:
+rarely8:
 	VMOVAPS Y4, Y6
 	VMOVAPS Y5, Y7
 
-loop33:
+loop10:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y6, Y11
 	VMULPS       Y10, Y7, Y10
@@ -5460,9 +4106,9 @@ loop33:
 	VCMPPS       $0x12, Y9, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop33
+	JNE          loop10
 
-loop34:
+loop11:
 	VDIVPS       Y6, Y8, Y10
 	VDIVPS       Y7, Y9, Y11
 	VROUNDPS     $0x0b, Y10, Y10
@@ -5489,27 +4135,27 @@ loop34:
 	VCMPPS       $0x11, Y7, Y5, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop34
-	JMP          endif32
+	JNE          loop11
+	JMP          endif9
 
-rarely35:
+rarely12:
 	TESTQ   $+63, BX
-	JEQ     endif38
+	JEQ     endif15
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
-	JMP     endif37
+	JMP     endif14
 
-endif38:
+endif15:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 
-endif37:
-	JMP endif36
+endif14:
+	JMP endif13
 
-rarely43:
+rarely20:
 	VMOVAPS Y3, Y4
 
-loop45:
+loop22:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
@@ -5520,9 +4166,9 @@ loop45:
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop45
+	JNE          loop22
 
-loop46:
+loop23:
 	VDIVPS       Y4, Y5, Y6
 	VROUNDPS     $0x0b, Y6, Y6
 	VFNMADD213PS Y5, Y4, Y6
@@ -5537,8 +4183,8 @@ loop46:
 	VMAXPS       Y6, Y3, Y4
 	VCMPPS       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop46
-	JMP          endif44
+	JNE          loop23
+	JMP          endif21
 
 // func fmodFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6030,193 +4676,47 @@ TEXT ·fmodFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VBROADCASTSS bits_4b000000<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         (AX), SI
-	ANDQ         $+15, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x04, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+64, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         (AX), R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-loop3:
-	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Z5
-	CMPQ         R10, $+32
-	JLT          endif5
-	PCALIGN      $0x40
-
-loop4:
-	VMOVUPS   (CX), Z6
-	VMOVUPS   64(CX), Z7
-	ADDQ      $+128, CX
-	VANDNPS   Z6, Z0, Z8
-	VANDNPS   Z7, Z0, Z9
-	VANDNPS   Z5, Z0, Z10
-	VCMPPS    $0x11, Z1, Z8, K2
-	VCMPPS    $0x11, Z1, Z9, K3
-	VCMPPS    $0x11, Z10, Z2, K4
-	KANDQ     K2, K4, K2
-	KANDQ     K3, K4, K3
-	VPBLENDMD Z8, Z3, K2, Z8
-	VPBLENDMD Z9, Z3, K3, Z9
-	VMULPS    Z4, Z10, Z11
-	VCMPPS    $0x12, Z8, Z11, K2
-	VCMPPS    $0x12, Z9, Z11, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       rarely6
-
-endif7:
-	VDIVPS       Z10, Z8, Z11
-	VDIVPS       Z10, Z9, Z12
-	VRNDSCALEPS  $0x0b, Z11, Z11
-	VRNDSCALEPS  $0x0b, Z12, Z12
-	VFNMADD213PS Z8, Z10, Z11
-	VFNMADD213PS Z9, Z10, Z12
-	VCMPPS       $0x11, Z2, Z11, K2
-	VCMPPS       $0x11, Z2, Z12, K3
-	VADDPS       Z10, Z11, Z13
-	VADDPS       Z10, Z12, Z14
-	VPBLENDMD    Z13, Z11, K2, Z13
-	VPBLENDMD    Z14, Z12, K3, Z14
-	VCMPPS       $0x11, Z10, Z8, K2
-	VCMPPS       $0x11, Z10, Z9, K3
-	VPBLENDMD    Z8, Z13, K2, Z8
-	VPBLENDMD    Z9, Z14, K3, Z9
-	VANDPS       Z6, Z0, Z6
-	VANDPS       Z7, Z0, Z7
-	VORPS        Z8, Z6, Z8
-	VORPS        Z9, Z7, Z9
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely10
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-
-endif11:
-	ADDQ $+128, BX
-	ADDQ $-32, R10
-	CMPQ R10, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R10, $+0
-	JLE  endif14
-
-loop15:
-	CMPQ    R10, $+16
-	JLT     endif17
-	VMOVUPS (CX), Z6
-	ADDQ    $+64, CX
-	JMP     endif16
-
-endif17:
-	VMOVDQU32.Z (CX), K1, Z6
-
-endif16:
-	VANDNPS   Z6, Z0, Z7
-	VANDNPS   Z5, Z0, Z8
-	VCMPPS    $0x11, Z1, Z7, K2
-	VCMPPS    $0x11, Z8, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMD Z7, Z3, K2, Z7
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       rarely18
-
-endif19:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z7, Z6, Z7
-	CMPQ         R10, $+16
-	JLT          endif23
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	JMP          endif22
-
-endif23:
-	VMOVDQU32 Z7, K1, (BX)
-
-endif22:
-	ADDQ $-16, R10
-	CMPQ R10, $+0
-	JGT  loop15
-
-endif14:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop24:
+loop1:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely25
+	JEQ  rarely2
 
-endif26:
+endif3:
 	CMPQ DI, $+0
-	JEQ  rarely27
+	JEQ  rarely4
 
-endif28:
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif30
+	JLT     endif7
 	PCALIGN $0x40
 
-loop29:
+loop6:
 	VMOVUPS   (CX), Z5
 	VMOVUPS   (CX)(DX*1), Z6
 	LEAQ      (CX)(DX*2), CX
@@ -6241,9 +4741,9 @@ loop29:
 	VCMPPS    $0x12, Z10, Z12, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       rarely31
+	JNE       rarely8
 
-endif32:
+endif9:
 	VDIVPS       Z7, Z9, Z11
 	VDIVPS       Z8, Z10, Z12
 	VRNDSCALEPS  $0x0b, Z11, Z11
@@ -6266,34 +4766,34 @@ endif32:
 	VORPS        Z10, Z6, Z10
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
-	JNE          rarely35
+	JNE          rarely12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 
-endif36:
+endif13:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop29
+	JGE  loop6
 
-endif30:
+endif7:
 	CMPQ R9, $+0
-	JLE  endif39
+	JLE  endif16
 
-loop40:
+loop17:
 	CMPQ    R9, $+16
-	JLT     endif42
+	JLT     endif19
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif41
+	JMP     endif18
 
-endif42:
+endif19:
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 
-endif41:
+endif18:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z6
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -6303,9 +4803,9 @@ endif41:
 	VMULPS    Z4, Z6, Z8
 	VCMPPS    $0x12, Z7, Z8, K2
 	KORTESTW  K2, K2
-	JNE       rarely43
+	JNE       rarely20
 
-endif44:
+endif21:
 	VDIVPS       Z6, Z7, Z8
 	VRNDSCALEPS  $0x0b, Z8, Z8
 	VFNMADD213PS Z7, Z6, Z8
@@ -6317,127 +4817,31 @@ endif44:
 	VANDPS       Z5, Z0, Z5
 	VORPS        Z7, Z5, Z7
 	CMPQ         R9, $+16
-	JLT          endif48
+	JLT          endif25
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif47
+	JMP          endif24
 
-endif48:
+endif25:
 	VMOVDQU32 Z7, K1, (BX)
 
-endif47:
+endif24:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop40
+	JGT  loop17
 
-endif39:
+endif16:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop24
-
-endif1:
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-rarely6:
-	VMOVAPS Z10, Z11
-	VMOVAPS Z10, Z12
-
-loop8:
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VPBLENDMD Z13, Z11, K2, Z11
-	VPBLENDMD Z14, Z12, K3, Z12
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop8
-
-loop9:
-	VDIVPS       Z11, Z8, Z13
-	VDIVPS       Z12, Z9, Z14
-	VRNDSCALEPS  $0x0b, Z13, Z13
-	VRNDSCALEPS  $0x0b, Z14, Z14
-	VFNMADD213PS Z8, Z11, Z13
-	VFNMADD213PS Z9, Z12, Z14
-	VCMPPS       $0x11, Z2, Z13, K2
-	VCMPPS       $0x11, Z2, Z14, K3
-	VADDPS       Z11, Z13, Z15
-	VADDPS       Z12, Z14, Z16
-	VPBLENDMD    Z15, Z13, K2, Z15
-	VPBLENDMD    Z16, Z14, K3, Z16
-	VCMPPS       $0x11, Z11, Z8, K2
-	VCMPPS       $0x11, Z12, Z9, K3
-	VPBLENDMD    Z8, Z15, K2, Z8
-	VPBLENDMD    Z9, Z16, K3, Z9
-	VBROADCASTSS bits_34000000<>+0(SB), Z13
-	VMULPS       Z13, Z11, Z11
-	VMULPS       Z13, Z12, Z13
-	VMAXPS       Z11, Z10, Z11
-	VMAXPS       Z13, Z10, Z12
-	VCMPPS       $0x11, Z11, Z10, K2
-	VCMPPS       $0x11, Z12, Z10, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          loop9
-	JMP          endif7
-
-rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	JMP     endif12
-
-endif13:
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-
-endif12:
-	JMP endif11
-
-rarely18:
-	VMOVAPS Z8, Z9
-
-loop20:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop20
-
-loop21:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop21
-	JMP          endif19
-
-rarely25:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6447,9 +4851,9 @@ rarely25:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
-	JMP          endif26
+	JMP          endif3
 
-rarely27:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -6460,13 +4864,13 @@ rarely27:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
-	JMP          endif28
+	JMP          endif5
 
-rarely31:
+rarely8:
 	VMOVAPS Z7, Z11
 	VMOVAPS Z8, Z12
 
-loop33:
+loop10:
 	VMULPS    Z4, Z11, Z13
 	VMULPS    Z4, Z12, Z14
 	VCMPPS    $0x12, Z9, Z13, K2
@@ -6481,9 +4885,9 @@ loop33:
 	VCMPPS    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop33
+	JNE       loop10
 
-loop34:
+loop11:
 	VDIVPS       Z11, Z9, Z13
 	VDIVPS       Z12, Z10, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -6509,27 +4913,27 @@ loop34:
 	VCMPPS       $0x11, Z12, Z8, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop34
-	JMP          endif32
+	JNE          loop11
+	JMP          endif9
 
-rarely35:
+rarely12:
 	TESTQ   $+63, BX
-	JEQ     endif38
+	JEQ     endif15
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
-	JMP     endif37
+	JMP     endif14
 
-endif38:
+endif15:
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 
-endif37:
-	JMP endif36
+endif14:
+	JMP endif13
 
-rarely43:
+rarely20:
 	VMOVAPS Z6, Z8
 
-loop45:
+loop22:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	VMULPS    Z4, Z8, Z9
@@ -6537,9 +4941,9 @@ loop45:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       loop45
+	JNE       loop22
 
-loop46:
+loop23:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6553,8 +4957,8 @@ loop46:
 	VMAXPS       Z9, Z6, Z8
 	VCMPPS       $0x11, Z8, Z6, K2
 	KORTESTW     K2, K2
-	JNE          loop46
-	JMP          endif44
+	JNE          loop23
+	JMP          endif21
 
 // func fmodFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2

@@ -13,185 +13,6 @@ TEXT ·floorDivideFloat32NEON(SB), NOSPLIT, $48-8
 	FMOVQ 32(R26), F3
 	FMOVQ 48(R26), F4
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $1, R5, R5
-	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $8, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V5.S4]
-	CMP $8, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R2), F6
-	FMOVD 8(R2), F7
-	FMOVD 16(R2), F8
-	FMOVD 24(R2), F9
-	ADD $32, R2, R2
-	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
-	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
-	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
-	WORD $0x0e6178aa // fcvtl v10.2d, v5.2s
-	WORD $0x6e6afccb // fdiv v11.2d, v6.2d, v10.2d
-	WORD $0x6e6afcec // fdiv v12.2d, v7.2d, v10.2d
-	WORD $0x6e6afd0d // fdiv v13.2d, v8.2d, v10.2d
-	WORD $0x6e6afd2e // fdiv v14.2d, v9.2d, v10.2d
-	WORD $0x4e61996b // frintm v11.2d, v11.2d
-	WORD $0x4e61998c // frintm v12.2d, v12.2d
-	WORD $0x4e6199ad // frintm v13.2d, v13.2d
-	WORD $0x4e6199ce // frintm v14.2d, v14.2d
-	WORD $0x4e6be40f // fcmeq v15.2d, v0.2d, v11.2d
-	WORD $0x4e6ce410 // fcmeq v16.2d, v0.2d, v12.2d
-	WORD $0x4e6de411 // fcmeq v17.2d, v0.2d, v13.2d
-	WORD $0x4e6ee412 // fcmeq v18.2d, v0.2d, v14.2d
-	VMOV V6.B16, V19.B16
-	VFMLS V10.D2, V11.D2, V19.D2
-	VMOV V7.B16, V20.B16
-	VFMLS V10.D2, V12.D2, V20.D2
-	VMOV V8.B16, V21.B16
-	VFMLS V10.D2, V13.D2, V21.D2
-	VMOV V9.B16, V22.B16
-	VFMLS V10.D2, V14.D2, V22.D2
-	VBIT V15.B16, V6.B16, V19.B16
-	VBIT V16.B16, V7.B16, V20.B16
-	VBIT V17.B16, V8.B16, V21.B16
-	VBIT V18.B16, V9.B16, V22.B16
-	VAND V1.B16, V10.B16, V15.B16
-	VEOR V15.B16, V19.B16, V19.B16
-	VEOR V15.B16, V20.B16, V20.B16
-	VEOR V15.B16, V21.B16, V21.B16
-	VEOR V15.B16, V22.B16, V22.B16
-	WORD $0x6ef3e413 // fcmgt v19.2d, v0.2d, v19.2d
-	WORD $0x6ef4e414 // fcmgt v20.2d, v0.2d, v20.2d
-	WORD $0x6ef5e415 // fcmgt v21.2d, v0.2d, v21.2d
-	WORD $0x6ef6e416 // fcmgt v22.2d, v0.2d, v22.2d
-	WORD $0x4ee2d56f // fsub v15.2d, v11.2d, v2.2d
-	WORD $0x4ee2d590 // fsub v16.2d, v12.2d, v2.2d
-	WORD $0x4ee2d5b1 // fsub v17.2d, v13.2d, v2.2d
-	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
-	VBIT V19.B16, V15.B16, V11.B16
-	VBIT V20.B16, V16.B16, V12.B16
-	VBIT V21.B16, V17.B16, V13.B16
-	VBIT V22.B16, V18.B16, V14.B16
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
-	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
-	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
-	WORD $0x4e67e467 // fcmeq v7.2d, v3.2d, v7.2d
-	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
-	WORD $0x4e69e469 // fcmeq v9.2d, v3.2d, v9.2d
-	WORD $0x4e6ae40a // fcmeq v10.2d, v0.2d, v10.2d
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	VAND V10.B16, V6.B16, V6.B16
-	VAND V10.B16, V7.B16, V7.B16
-	VAND V10.B16, V8.B16, V8.B16
-	VAND V10.B16, V9.B16, V9.B16
-	VBIT V6.B16, V4.B16, V11.B16
-	VBIT V7.B16, V4.B16, V12.B16
-	VBIT V8.B16, V4.B16, V13.B16
-	VBIT V9.B16, V4.B16, V14.B16
-	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
-	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
-	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
-	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
-	FMOVD F11, 0(R1)
-	FMOVD F12, 8(R1)
-	FMOVD F13, 16(R1)
-	FMOVD F14, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif6
-
-loop7:
-	CMP $2, R6
-	BLT endif9
-	FMOVD 0(R2), F6
-	ADD $8, R2, R2
-	B endif8
-
-endif9:
-	VMOVI $0, V6.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece10
-	SUB $4, R9, R9
-	VLD1 (R9), V6.S[0]
-
-piece10:
-
-endif8:
-	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
-	WORD $0x0e6178a7 // fcvtl v7.2d, v5.2s
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4e619908 // frintm v8.2d, v8.2d
-	WORD $0x4e68e409 // fcmeq v9.2d, v0.2d, v8.2d
-	VMOV V6.B16, V10.B16
-	VFMLS V7.D2, V8.D2, V10.D2
-	VBIT V9.B16, V6.B16, V10.B16
-	VAND V1.B16, V7.B16, V9.B16
-	VEOR V9.B16, V10.B16, V10.B16
-	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
-	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
-	VBIT V10.B16, V9.B16, V8.B16
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
-	WORD $0x4e67e407 // fcmeq v7.2d, v0.2d, v7.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	VAND V7.B16, V6.B16, V6.B16
-	VBIT V6.B16, V4.B16, V8.B16
-	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
-	CMP $2, R6
-	BLT endif12
-	FMOVD F8, 0(R1)
-	ADD $8, R1, R1
-	B endif11
-
-endif12:
-	TBZ $0, R6, piece13
-	FMOVS F8, 0(R1)
-
-piece13:
-
-endif11:
-	ADD $-2, R6, R6
-	CMP $0, R6
-	BGT loop7
-
-endif6:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -213,19 +34,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop14:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely15
+	CBZ R3, rarely2
 
-endif16:
-	CBZ R5, rarely17
+endif3:
+	CBZ R5, rarely4
 
-endif18:
+endif5:
 	CMP $8, R8
-	BLT endif20
+	BLT endif7
 	PCALIGN $16
 
-loop19:
+loop6:
 	FMOVD 0(R2), F5
 	ADD R3, R2, R11
 	FMOVD 0(R11), F6
@@ -329,38 +150,38 @@ loop19:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop19
+	BGE loop6
 
-endif20:
+endif7:
 	CMP $0, R8
-	BLE endif21
+	BLE endif8
 
-loop22:
+loop9:
 	CMP $2, R8
-	BLT endif24
+	BLT endif11
 	FMOVD 0(R2), F5
 	ADD R3, R2, R2
 	FMOVD 0(R4), F6
 	ADD R5, R4, R4
-	B endif23
+	B endif10
 
-endif24:
+endif11:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece25
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
 	VLD1 (R11), V5.S[0]
 
-piece25:
+piece12:
 	VMOVI $0, V6.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece26
+	TBZ $0, R8, piece13
 	SUB $4, R11, R11
 	VLD1 (R11), V6.S[0]
 
-piece26:
+piece13:
 
-endif23:
+endif10:
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
@@ -382,35 +203,33 @@ endif23:
 	VBIT V5.B16, V4.B16, V7.B16
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	CMP $2, R8
-	BLT endif28
+	BLT endif15
 	FMOVD F7, 0(R1)
 	ADD $8, R1, R1
-	B endif27
+	B endif14
 
-endif28:
-	TBZ $0, R8, piece29
+endif15:
+	TBZ $0, R8, piece16
 	FMOVS F7, 0(R1)
 
-piece29:
+piece16:
 
-endif27:
+endif14:
 	ADD $-2, R8, R8
 	CMP $0, R8
-	BGT loop22
+	BGT loop9
 
-endif21:
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop14
-
-endif1:
+	BLT loop1
 	RET
 
-rarely15:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -420,9 +239,9 @@ rarely15:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
-	B endif16
+	B endif3
 
-rarely17:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -433,7 +252,7 @@ rarely17:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
-	B endif18
+	B endif5
 
 // func floorDivideFloat64NEON(a *Args)
 TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
@@ -870,114 +689,6 @@ rarely4:
 // func truncDivideFloat32NEON(a *Args)
 TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $1, R5, R5
-	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $8, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V0.S4]
-	CMP $8, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R2), F1
-	FMOVD 8(R2), F2
-	FMOVD 16(R2), F3
-	FMOVD 24(R2), F4
-	ADD $32, R2, R2
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
-	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	WORD $0x0e617805 // fcvtl v5.2d, v0.2s
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e65fc42 // fdiv v2.2d, v2.2d, v5.2d
-	WORD $0x6e65fc63 // fdiv v3.2d, v3.2d, v5.2d
-	WORD $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
-	WORD $0x4ee19821 // frintz v1.2d, v1.2d
-	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	WORD $0x4ee19863 // frintz v3.2d, v3.2d
-	WORD $0x4ee19884 // frintz v4.2d, v4.2d
-	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
-	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
-	FMOVD F1, 0(R1)
-	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop4
-
-endif5:
-	CMP $2, R6
-	BLT endif6
-
-loop7:
-	FMOVD 0(R2), F1
-	ADD $8, R2, R2
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
-	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	WORD $0x4ee19821 // frintz v1.2d, v1.2d
-	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	FMOVD F1, 0(R1)
-	ADD $8, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
-	SUB $4, R9, R9
-	VLD1 (R9), V1.S[0]
-
-piece9:
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
-	WORD $0x4ee19821 // frintz v1.2d, v1.2d
-	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	TBZ $0, R6, piece10
-	FMOVS F1, 0(R1)
-
-piece10:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -999,19 +710,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop11:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely12
+	CBZ R3, rarely2
 
-endif13:
-	CBZ R5, rarely14
+endif3:
+	CBZ R5, rarely4
 
-endif15:
+endif5:
 	CMP $8, R8
-	BLT endif17
+	BLT endif7
 	PCALIGN $16
 
-loop16:
+loop6:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
@@ -1055,13 +766,13 @@ loop16:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop16
+	BGE loop6
 
-endif17:
+endif7:
 	CMP $2, R8
-	BLT endif18
+	BLT endif8
 
-loop19:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -1075,48 +786,46 @@ loop19:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop19
+	BGE loop9
 
-endif18:
+endif8:
 	CMP $0, R8
-	BLE endif20
+	BLE endif10
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece21
+	TBZ $0, R8, piece11
 	SUB $4, R11, R11
 	VLD1 (R11), V0.S[0]
 
-piece21:
+piece11:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece22
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
 	VLD1 (R11), V1.S[0]
 
-piece22:
+piece12:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TBZ $0, R8, piece23
+	TBZ $0, R8, piece13
 	FMOVS F0, 0(R1)
 
-piece23:
+piece13:
 
-endif20:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop11
-
-endif1:
+	BLT loop1
 	RET
 
-rarely12:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1126,9 +835,9 @@ rarely12:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif13
+	B endif3
 
-rarely14:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1139,7 +848,7 @@ rarely14:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif15
+	B endif5
 
 // func truncDivideFloat64NEON(a *Args)
 TEXT ·truncDivideFloat64NEON(SB), NOSPLIT, $48-8
@@ -1488,254 +1197,6 @@ rarely4:
 TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V0.S4]
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F1
-	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
-	WORD $0x4ea0f825 // fabs v5.4s, v1.4s
-	WORD $0x4ea0f846 // fabs v6.4s, v2.4s
-	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
-	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
-	WORD $0x4ea0f809 // fabs v9.4s, v0.4s
-	FMOVQ 96(R26), F10
-	WORD $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
-	WORD $0x6ea6e54c // fcmgt v12.4s, v10.4s, v6.4s
-	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
-	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
-	VMOVI $0, V14.B16
-	WORD $0x6eaee52e // fcmgt v14.4s, v9.4s, v14.4s
-	VAND V14.B16, V11.B16, V11.B16
-	VAND V14.B16, V12.B16, V12.B16
-	VAND V14.B16, V13.B16, V13.B16
-	VAND V14.B16, V10.B16, V10.B16
-	FMOVQ 112(R26), F14
-	VBIF V11.B16, V14.B16, V5.B16
-	VBIF V12.B16, V14.B16, V6.B16
-	VBIF V13.B16, V14.B16, V7.B16
-	VBIT V10.B16, V8.B16, V14.B16
-	FMOVQ 128(R26), F8
-	WORD $0x6e28dd28 // fmul v8.4s, v9.4s, v8.4s
-	WORD $0x6e28e4aa // fcmge v10.4s, v5.4s, v8.4s
-	WORD $0x6e28e4cb // fcmge v11.4s, v6.4s, v8.4s
-	WORD $0x6e28e4ec // fcmge v12.4s, v7.4s, v8.4s
-	WORD $0x6e28e5c8 // fcmge v8.4s, v14.4s, v8.4s
-	VORR V11.B16, V10.B16, V10.B16
-	VORR V12.B16, V10.B16, V10.B16
-	VORR V8.B16, V10.B16, V10.B16
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R9
-	CBNZ R9, rarely6
-
-endif7:
-	WORD $0x6e29fca8 // fdiv v8.4s, v5.4s, v9.4s
-	WORD $0x6e29fcca // fdiv v10.4s, v6.4s, v9.4s
-	WORD $0x6e29fceb // fdiv v11.4s, v7.4s, v9.4s
-	WORD $0x6e29fdcc // fdiv v12.4s, v14.4s, v9.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	WORD $0x4ea1994a // frintz v10.4s, v10.4s
-	WORD $0x4ea1996b // frintz v11.4s, v11.4s
-	WORD $0x4ea1998c // frintz v12.4s, v12.4s
-	VMOV V5.B16, V13.B16
-	VFMLS V9.S4, V8.S4, V13.S4
-	VMOV V6.B16, V8.B16
-	VFMLS V9.S4, V10.S4, V8.S4
-	VMOV V7.B16, V10.B16
-	VFMLS V9.S4, V11.S4, V10.S4
-	VMOV V14.B16, V11.B16
-	VFMLS V9.S4, V12.S4, V11.S4
-	VMOVI $0, V12.B16
-	WORD $0x6eade58f // fcmgt v15.4s, v12.4s, v13.4s
-	WORD $0x6ea8e590 // fcmgt v16.4s, v12.4s, v8.4s
-	WORD $0x6eaae591 // fcmgt v17.4s, v12.4s, v10.4s
-	WORD $0x6eabe58c // fcmgt v12.4s, v12.4s, v11.4s
-	WORD $0x4e29d5b2 // fadd v18.4s, v13.4s, v9.4s
-	WORD $0x4e29d513 // fadd v19.4s, v8.4s, v9.4s
-	WORD $0x4e29d554 // fadd v20.4s, v10.4s, v9.4s
-	WORD $0x4e29d575 // fadd v21.4s, v11.4s, v9.4s
-	VBIT V15.B16, V18.B16, V13.B16
-	VBIT V16.B16, V19.B16, V8.B16
-	VBIT V17.B16, V20.B16, V10.B16
-	VBIT V12.B16, V21.B16, V11.B16
-	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
-	WORD $0x6ea6e52f // fcmgt v15.4s, v9.4s, v6.4s
-	WORD $0x6ea7e530 // fcmgt v16.4s, v9.4s, v7.4s
-	WORD $0x6eaee529 // fcmgt v9.4s, v9.4s, v14.4s
-	VBIT V12.B16, V5.B16, V13.B16
-	VBIT V15.B16, V6.B16, V8.B16
-	VBIT V16.B16, V7.B16, V10.B16
-	VBIT V9.B16, V14.B16, V11.B16
-	FMOVQ 144(R26), F5
-	VAND V5.B16, V1.B16, V1.B16
-	VAND V5.B16, V2.B16, V2.B16
-	VAND V5.B16, V3.B16, V3.B16
-	VAND V5.B16, V4.B16, V4.B16
-	VORR V1.B16, V13.B16, V13.B16
-	VORR V2.B16, V8.B16, V8.B16
-	VORR V3.B16, V10.B16, V10.B16
-	VORR V4.B16, V11.B16, V11.B16
-	FMOVQ 144(R26), F1
-	VAND V1.B16, V0.B16, V1.B16
-	VEOR V1.B16, V13.B16, V2.B16
-	VEOR V1.B16, V8.B16, V3.B16
-	VEOR V1.B16, V10.B16, V4.B16
-	VEOR V1.B16, V11.B16, V1.B16
-	VMOVI $0, V5.B16
-	WORD $0x6ea2e4a2 // fcmgt v2.4s, v5.4s, v2.4s
-	WORD $0x6ea3e4a3 // fcmgt v3.4s, v5.4s, v3.4s
-	WORD $0x6ea4e4a4 // fcmgt v4.4s, v5.4s, v4.4s
-	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e20d5a1 // fadd v1.4s, v13.4s, v0.4s
-	WORD $0x4e20d506 // fadd v6.4s, v8.4s, v0.4s
-	WORD $0x4e20d547 // fadd v7.4s, v10.4s, v0.4s
-	WORD $0x4e20d569 // fadd v9.4s, v11.4s, v0.4s
-	VBIT V2.B16, V1.B16, V13.B16
-	VBIT V3.B16, V6.B16, V8.B16
-	VBIT V4.B16, V7.B16, V10.B16
-	VBIT V5.B16, V9.B16, V11.B16
-	FMOVQ 144(R26), F1
-	VBIT V1.B16, V0.B16, V13.B16
-	VBIT V1.B16, V0.B16, V8.B16
-	VBIT V1.B16, V0.B16, V10.B16
-	VBIT V1.B16, V0.B16, V11.B16
-	FMOVQ F13, 0(R1)
-	FMOVQ F8, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif10
-
-loop11:
-	CMP $4, R6
-	BLT endif13
-	FMOVQ 0(R2), F1
-	ADD $16, R2, R2
-	B endif12
-
-endif13:
-	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece14
-	SUB $4, R9, R9
-	VLD1 (R9), V1.S[0]
-
-piece14:
-	TBZ $1, R6, piece15
-	SUB $8, R9, R9
-	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R9), V1.D[0]
-
-piece15:
-
-endif12:
-	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
-	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
-	FMOVQ 96(R26), F4
-	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
-	VMOVI $0, V5.B16
-	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	VAND V5.B16, V4.B16, V4.B16
-	FMOVQ 112(R26), F5
-	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 128(R26), F2
-	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R9
-	CBNZ R9, rarely16
-
-endif17:
-	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	VMOV V5.B16, V4.B16
-	VFMLS V3.S4, V2.S4, V4.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
-	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	VBIT V2.B16, V6.B16, V4.B16
-	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	VBIT V3.B16, V5.B16, V4.B16
-	FMOVQ 144(R26), F2
-	VAND V2.B16, V1.B16, V1.B16
-	VORR V1.B16, V4.B16, V4.B16
-	FMOVQ 144(R26), F1
-	VAND V1.B16, V0.B16, V1.B16
-	VEOR V1.B16, V4.B16, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
-	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
-	VBIT V2.B16, V1.B16, V4.B16
-	FMOVQ 144(R26), F1
-	VBIT V1.B16, V0.B16, V4.B16
-	CMP $4, R6
-	BLT endif21
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	B endif20
-
-endif21:
-	MOVD R1, R9
-	TBZ $1, R6, piece22
-	FMOVD F4, 0(R9)
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	ADD $8, R9, R9
-
-piece22:
-	TBZ $0, R6, piece23
-	FMOVS F4, 0(R9)
-
-piece23:
-
-endif20:
-	ADD $-4, R6, R6
-	CMP $0, R6
-	BGT loop11
-
-endif10:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -1757,19 +1218,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop24:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely25
+	CBZ R3, rarely2
 
-endif26:
-	CBZ R5, rarely27
+endif3:
+	CBZ R5, rarely4
 
-endif28:
+endif5:
 	CMP $16, R8
-	BLT endif30
+	BLT endif7
 	PCALIGN $16
 
-loop29:
+loop6:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
@@ -1827,9 +1288,9 @@ loop29:
 	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CBNZ R11, rarely31
+	CBNZ R11, rarely8
 
-endif32:
+endif9:
 	WORD $0x6e2cfd0b // fdiv v11.4s, v8.4s, v12.4s
 	WORD $0x6e2dfd30 // fdiv v16.4s, v9.4s, v13.4s
 	WORD $0x6e2efd51 // fdiv v17.4s, v10.4s, v14.4s
@@ -1910,50 +1371,50 @@ endif32:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop29
+	BGE loop6
 
-endif30:
+endif7:
 	CMP $0, R8
-	BLE endif35
+	BLE endif12
 
-loop36:
+loop13:
 	CMP $4, R8
-	BLT endif38
+	BLT endif15
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	B endif37
+	B endif14
 
-endif38:
+endif15:
 	VMOVI $0, V0.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece39
+	TBZ $0, R8, piece16
 	SUB $4, R11, R11
 	VLD1 (R11), V0.S[0]
 
-piece39:
-	TBZ $1, R8, piece40
+piece16:
+	TBZ $1, R8, piece17
 	SUB $8, R11, R11
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R11), V0.D[0]
 
-piece40:
+piece17:
 	VMOVI $0, V1.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece41
+	TBZ $0, R8, piece18
 	SUB $4, R11, R11
 	VLD1 (R11), V1.S[0]
 
-piece41:
-	TBZ $1, R8, piece42
+piece18:
+	TBZ $1, R8, piece19
 	SUB $8, R11, R11
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R11), V1.D[0]
 
-piece42:
+piece19:
 
-endif37:
+endif14:
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
 	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
 	FMOVQ 96(R26), F4
@@ -1968,9 +1429,9 @@ endif37:
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
-	CBNZ R11, rarely43
+	CBNZ R11, rarely20
 
-endif44:
+endif21:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -1994,179 +1455,40 @@ endif44:
 	FMOVQ 144(R26), F0
 	VBIT V0.B16, V1.B16, V4.B16
 	CMP $4, R8
-	BLT endif48
+	BLT endif25
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
-	B endif47
+	B endif24
 
-endif48:
+endif25:
 	MOVD R1, R11
-	TBZ $1, R8, piece49
+	TBZ $1, R8, piece26
 	FMOVD F4, 0(R11)
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
-piece49:
-	TBZ $0, R8, piece50
+piece26:
+	TBZ $0, R8, piece27
 	FMOVS F4, 0(R11)
 
-piece50:
+piece27:
 
-endif47:
+endif24:
 	ADD $-4, R8, R8
 	CMP $0, R8
-	BGT loop36
+	BGT loop13
 
-endif35:
+endif12:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop24
-
-endif1:
+	BLT loop1
 	RET
 
-rarely6:
-	VMOV V9.B16, V8.B16
-	VMOV V9.B16, V10.B16
-	VMOV V9.B16, V11.B16
-	VMOV V9.B16, V12.B16
-
-loop8:
-	FMOVQ 128(R26), F13
-	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
-	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
-	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
-	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
-	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
-	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
-	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
-	FMOVQ 128(R26), F18
-	WORD $0x6e32dd13 // fmul v19.4s, v8.4s, v18.4s
-	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
-	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
-	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
-	VBIT V15.B16, V19.B16, V8.B16
-	VBIT V16.B16, V20.B16, V10.B16
-	VBIT V17.B16, V21.B16, V11.B16
-	VBIT V13.B16, V18.B16, V12.B16
-	FMOVQ 128(R26), F13
-	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
-	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
-	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
-	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
-	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
-	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
-	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
-	VORR V16.B16, V15.B16, V15.B16
-	VORR V17.B16, V15.B16, V15.B16
-	VORR V13.B16, V15.B16, V15.B16
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CBNZ R9, loop8
-
-loop9:
-	WORD $0x6e28fcad // fdiv v13.4s, v5.4s, v8.4s
-	WORD $0x6e2afccf // fdiv v15.4s, v6.4s, v10.4s
-	WORD $0x6e2bfcf0 // fdiv v16.4s, v7.4s, v11.4s
-	WORD $0x6e2cfdd1 // fdiv v17.4s, v14.4s, v12.4s
-	WORD $0x4ea199ad // frintz v13.4s, v13.4s
-	WORD $0x4ea199ef // frintz v15.4s, v15.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	VMOV V5.B16, V18.B16
-	VFMLS V8.S4, V13.S4, V18.S4
-	VMOV V6.B16, V13.B16
-	VFMLS V10.S4, V15.S4, V13.S4
-	VMOV V7.B16, V15.B16
-	VFMLS V11.S4, V16.S4, V15.S4
-	VMOV V14.B16, V16.B16
-	VFMLS V12.S4, V17.S4, V16.S4
-	VMOVI $0, V17.B16
-	WORD $0x6eb2e633 // fcmgt v19.4s, v17.4s, v18.4s
-	WORD $0x6eade634 // fcmgt v20.4s, v17.4s, v13.4s
-	WORD $0x6eafe635 // fcmgt v21.4s, v17.4s, v15.4s
-	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
-	WORD $0x4e28d656 // fadd v22.4s, v18.4s, v8.4s
-	WORD $0x4e2ad5b7 // fadd v23.4s, v13.4s, v10.4s
-	WORD $0x4e2bd5f8 // fadd v24.4s, v15.4s, v11.4s
-	WORD $0x4e2cd619 // fadd v25.4s, v16.4s, v12.4s
-	VBIT V19.B16, V22.B16, V18.B16
-	VBIT V20.B16, V23.B16, V13.B16
-	VBIT V21.B16, V24.B16, V15.B16
-	VBIT V17.B16, V25.B16, V16.B16
-	WORD $0x6ea5e511 // fcmgt v17.4s, v8.4s, v5.4s
-	WORD $0x6ea6e553 // fcmgt v19.4s, v10.4s, v6.4s
-	WORD $0x6ea7e574 // fcmgt v20.4s, v11.4s, v7.4s
-	WORD $0x6eaee595 // fcmgt v21.4s, v12.4s, v14.4s
-	VBIF V17.B16, V18.B16, V5.B16
-	VBIF V19.B16, V13.B16, V6.B16
-	VBIF V20.B16, V15.B16, V7.B16
-	VBIF V21.B16, V16.B16, V14.B16
-	FMOVQ 160(R26), F13
-	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
-	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
-	WORD $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
-	WORD $0x6ea9e50d // fcmgt v13.4s, v8.4s, v9.4s
-	WORD $0x6ea9e54f // fcmgt v15.4s, v10.4s, v9.4s
-	WORD $0x6ea9e570 // fcmgt v16.4s, v11.4s, v9.4s
-	WORD $0x6ea9e591 // fcmgt v17.4s, v12.4s, v9.4s
-	VORR V15.B16, V13.B16, V13.B16
-	VORR V16.B16, V13.B16, V13.B16
-	VORR V17.B16, V13.B16, V13.B16
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R9
-	CBNZ R9, loop9
-	B endif7
-
-rarely16:
-	VMOV V3.B16, V2.B16
-
-loop18:
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	VBIT V4.B16, V6.B16, V2.B16
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CBNZ R9, loop18
-
-loop19:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	VFMLS V2.S4, V4.S4, V6.S4
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	VBIT V4.B16, V7.B16, V6.B16
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	VBIF V4.B16, V6.B16, V5.B16
-	FMOVQ 160(R26), F4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CBNZ R9, loop19
-	B endif17
-
-rarely25:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2176,9 +1498,9 @@ rarely25:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif26
+	B endif3
 
-rarely27:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2189,15 +1511,15 @@ rarely27:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif28
+	B endif5
 
-rarely31:
+rarely8:
 	VMOV V12.B16, V11.B16
 	VMOV V13.B16, V16.B16
 	VMOV V14.B16, V17.B16
 	VMOV V15.B16, V18.B16
 
-loop33:
+loop10:
 	FMOVQ 128(R26), F19
 	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
 	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
@@ -2230,9 +1552,9 @@ loop33:
 	VORR V19.B16, V21.B16, V21.B16
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
-	CBNZ R11, loop33
+	CBNZ R11, loop10
 
-loop34:
+loop11:
 	WORD $0x6e2bfd13 // fdiv v19.4s, v8.4s, v11.4s
 	WORD $0x6e30fd35 // fdiv v21.4s, v9.4s, v16.4s
 	WORD $0x6e31fd56 // fdiv v22.4s, v10.4s, v17.4s
@@ -2288,13 +1610,13 @@ loop34:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CBNZ R11, loop34
-	B endif32
+	CBNZ R11, loop11
+	B endif9
 
-rarely43:
+rarely20:
 	VMOV V3.B16, V2.B16
 
-loop45:
+loop22:
 	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
@@ -2306,9 +1628,9 @@ loop45:
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
-	CBNZ R11, loop45
+	CBNZ R11, loop22
 
-loop46:
+loop23:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
@@ -2325,8 +1647,8 @@ loop46:
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R11
-	CBNZ R11, loop46
-	B endif44
+	CBNZ R11, loop23
+	B endif21
 
 // func remainderFloat64NEON(a *Args)
 TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
@@ -2962,211 +2284,6 @@ TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
 	FMOVQ 112(R26), F2
 	FMOVQ 128(R26), F3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V4.S4]
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F5
-	FMOVQ 16(R2), F6
-	FMOVQ 32(R2), F7
-	FMOVQ 48(R2), F8
-	ADD $64, R2, R2
-	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
-	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
-	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f88d // fabs v13.4s, v4.4s
-	WORD $0x6ea9e40e // fcmgt v14.4s, v0.4s, v9.4s
-	WORD $0x6eaae40f // fcmgt v15.4s, v0.4s, v10.4s
-	WORD $0x6eabe410 // fcmgt v16.4s, v0.4s, v11.4s
-	WORD $0x6eace411 // fcmgt v17.4s, v0.4s, v12.4s
-	WORD $0x6ea1e5b2 // fcmgt v18.4s, v13.4s, v1.4s
-	VAND V18.B16, V14.B16, V14.B16
-	VAND V18.B16, V15.B16, V15.B16
-	VAND V18.B16, V16.B16, V16.B16
-	VAND V18.B16, V17.B16, V17.B16
-	VBIF V14.B16, V2.B16, V9.B16
-	VBIF V15.B16, V2.B16, V10.B16
-	VBIF V16.B16, V2.B16, V11.B16
-	VBIF V17.B16, V2.B16, V12.B16
-	WORD $0x6e23ddae // fmul v14.4s, v13.4s, v3.4s
-	WORD $0x6e2ee52f // fcmge v15.4s, v9.4s, v14.4s
-	WORD $0x6e2ee550 // fcmge v16.4s, v10.4s, v14.4s
-	WORD $0x6e2ee571 // fcmge v17.4s, v11.4s, v14.4s
-	WORD $0x6e2ee58e // fcmge v14.4s, v12.4s, v14.4s
-	VORR V16.B16, V15.B16, V15.B16
-	VORR V17.B16, V15.B16, V15.B16
-	VORR V14.B16, V15.B16, V15.B16
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CBNZ R9, rarely6
-
-endif7:
-	WORD $0x6e2dfd2e // fdiv v14.4s, v9.4s, v13.4s
-	WORD $0x6e2dfd4f // fdiv v15.4s, v10.4s, v13.4s
-	WORD $0x6e2dfd70 // fdiv v16.4s, v11.4s, v13.4s
-	WORD $0x6e2dfd91 // fdiv v17.4s, v12.4s, v13.4s
-	WORD $0x4ea199ce // frintz v14.4s, v14.4s
-	WORD $0x4ea199ef // frintz v15.4s, v15.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	VMOV V9.B16, V18.B16
-	VFMLS V13.S4, V14.S4, V18.S4
-	VMOV V10.B16, V14.B16
-	VFMLS V13.S4, V15.S4, V14.S4
-	VMOV V11.B16, V15.B16
-	VFMLS V13.S4, V16.S4, V15.S4
-	VMOV V12.B16, V16.B16
-	VFMLS V13.S4, V17.S4, V16.S4
-	WORD $0x6eb2e431 // fcmgt v17.4s, v1.4s, v18.4s
-	WORD $0x6eaee433 // fcmgt v19.4s, v1.4s, v14.4s
-	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x4e2dd656 // fadd v22.4s, v18.4s, v13.4s
-	WORD $0x4e2dd5d7 // fadd v23.4s, v14.4s, v13.4s
-	WORD $0x4e2dd5f8 // fadd v24.4s, v15.4s, v13.4s
-	WORD $0x4e2dd619 // fadd v25.4s, v16.4s, v13.4s
-	VBIT V17.B16, V22.B16, V18.B16
-	VBIT V19.B16, V23.B16, V14.B16
-	VBIT V20.B16, V24.B16, V15.B16
-	VBIT V21.B16, V25.B16, V16.B16
-	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
-	WORD $0x6eaae5b3 // fcmgt v19.4s, v13.4s, v10.4s
-	WORD $0x6eabe5b4 // fcmgt v20.4s, v13.4s, v11.4s
-	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
-	VBIT V17.B16, V9.B16, V18.B16
-	VBIT V19.B16, V10.B16, V14.B16
-	VBIT V20.B16, V11.B16, V15.B16
-	VBIT V13.B16, V12.B16, V16.B16
-	FMOVQ 144(R26), F9
-	VAND V9.B16, V5.B16, V5.B16
-	VAND V9.B16, V6.B16, V6.B16
-	VAND V9.B16, V7.B16, V7.B16
-	VAND V9.B16, V8.B16, V8.B16
-	VORR V5.B16, V18.B16, V18.B16
-	VORR V6.B16, V14.B16, V14.B16
-	VORR V7.B16, V15.B16, V15.B16
-	VORR V8.B16, V16.B16, V16.B16
-	FMOVQ F18, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif10
-
-loop11:
-	CMP $4, R6
-	BLT endif13
-	FMOVQ 0(R2), F5
-	ADD $16, R2, R2
-	B endif12
-
-endif13:
-	VMOVI $0, V5.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece14
-	SUB $4, R9, R9
-	VLD1 (R9), V5.S[0]
-
-piece14:
-	TBZ $1, R6, piece15
-	SUB $8, R9, R9
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	VLD1 (R9), V5.D[0]
-
-piece15:
-
-endif12:
-	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
-	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
-	WORD $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4e9 // fcmgt v9.4s, v7.4s, v1.4s
-	VAND V9.B16, V8.B16, V8.B16
-	VBIF V8.B16, V2.B16, V6.B16
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R9
-	CBNZ R9, rarely16
-
-endif17:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	VFMLS V7.S4, V8.S4, V9.S4
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	VBIT V8.B16, V10.B16, V9.B16
-	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
-	VBIT V7.B16, V6.B16, V9.B16
-	FMOVQ 144(R26), F6
-	VAND V6.B16, V5.B16, V5.B16
-	VORR V5.B16, V9.B16, V9.B16
-	CMP $4, R6
-	BLT endif21
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	B endif20
-
-endif21:
-	MOVD R1, R9
-	TBZ $1, R6, piece22
-	FMOVD F9, 0(R9)
-	VEXT $8, V9.B16, V9.B16, V9.B16
-	ADD $8, R9, R9
-
-piece22:
-	TBZ $0, R6, piece23
-	FMOVS F9, 0(R9)
-
-piece23:
-
-endif20:
-	ADD $-4, R6, R6
-	CMP $0, R6
-	BGT loop11
-
-endif10:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -3188,19 +2305,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop24:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely25
+	CBZ R3, rarely2
 
-endif26:
-	CBZ R5, rarely27
+endif3:
+	CBZ R5, rarely4
 
-endif28:
+endif5:
 	CMP $16, R8
-	BLT endif30
+	BLT endif7
 	PCALIGN $16
 
-loop29:
+loop6:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
@@ -3254,9 +2371,9 @@ loop29:
 	VORR V19.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CBNZ R11, rarely31
+	CBNZ R11, rarely8
 
-endif32:
+endif9:
 	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
 	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
 	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
@@ -3309,50 +2426,50 @@ endif32:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop29
+	BGE loop6
 
-endif30:
+endif7:
 	CMP $0, R8
-	BLE endif35
+	BLE endif12
 
-loop36:
+loop13:
 	CMP $4, R8
-	BLT endif38
+	BLT endif15
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	B endif37
+	B endif14
 
-endif38:
+endif15:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece39
+	TBZ $0, R8, piece16
 	SUB $4, R11, R11
 	VLD1 (R11), V4.S[0]
 
-piece39:
-	TBZ $1, R8, piece40
+piece16:
+	TBZ $1, R8, piece17
 	SUB $8, R11, R11
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.D[0]
 
-piece40:
+piece17:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece41
+	TBZ $0, R8, piece18
 	SUB $4, R11, R11
 	VLD1 (R11), V5.S[0]
 
-piece41:
-	TBZ $1, R8, piece42
+piece18:
+	TBZ $1, R8, piece19
 	SUB $8, R11, R11
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.D[0]
 
-piece42:
+piece19:
 
-endif37:
+endif14:
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
@@ -3363,9 +2480,9 @@ endif37:
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R11
-	CBNZ R11, rarely43
+	CBNZ R11, rarely20
 
-endif44:
+endif21:
 	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
@@ -3379,171 +2496,40 @@ endif44:
 	VAND V5.B16, V4.B16, V4.B16
 	VORR V4.B16, V8.B16, V8.B16
 	CMP $4, R8
-	BLT endif48
+	BLT endif25
 	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
-	B endif47
+	B endif24
 
-endif48:
+endif25:
 	MOVD R1, R11
-	TBZ $1, R8, piece49
+	TBZ $1, R8, piece26
 	FMOVD F8, 0(R11)
 	VEXT $8, V8.B16, V8.B16, V8.B16
 	ADD $8, R11, R11
 
-piece49:
-	TBZ $0, R8, piece50
+piece26:
+	TBZ $0, R8, piece27
 	FMOVS F8, 0(R11)
 
-piece50:
+piece27:
 
-endif47:
+endif24:
 	ADD $-4, R8, R8
 	CMP $0, R8
-	BGT loop36
+	BGT loop13
 
-endif35:
+endif12:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop24
-
-endif1:
+	BLT loop1
 	RET
 
-rarely6:
-	VMOV V13.B16, V14.B16
-	VMOV V13.B16, V15.B16
-	VMOV V13.B16, V16.B16
-	VMOV V13.B16, V17.B16
-
-loop8:
-	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
-	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
-	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
-	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
-	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
-	WORD $0x6e23ddd6 // fmul v22.4s, v14.4s, v3.4s
-	WORD $0x6e23ddf7 // fmul v23.4s, v15.4s, v3.4s
-	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
-	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
-	VBIT V18.B16, V22.B16, V14.B16
-	VBIT V19.B16, V23.B16, V15.B16
-	VBIT V20.B16, V24.B16, V16.B16
-	VBIT V21.B16, V25.B16, V17.B16
-	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
-	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
-	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
-	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
-	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
-	VORR V19.B16, V18.B16, V18.B16
-	VORR V20.B16, V18.B16, V18.B16
-	VORR V21.B16, V18.B16, V18.B16
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R9
-	CBNZ R9, loop8
-
-loop9:
-	WORD $0x6e2efd32 // fdiv v18.4s, v9.4s, v14.4s
-	WORD $0x6e2ffd53 // fdiv v19.4s, v10.4s, v15.4s
-	WORD $0x6e30fd74 // fdiv v20.4s, v11.4s, v16.4s
-	WORD $0x6e31fd95 // fdiv v21.4s, v12.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	VMOV V9.B16, V22.B16
-	VFMLS V14.S4, V18.S4, V22.S4
-	VMOV V10.B16, V18.B16
-	VFMLS V15.S4, V19.S4, V18.S4
-	VMOV V11.B16, V19.B16
-	VFMLS V16.S4, V20.S4, V19.S4
-	VMOV V12.B16, V20.B16
-	VFMLS V17.S4, V21.S4, V20.S4
-	WORD $0x6eb6e435 // fcmgt v21.4s, v1.4s, v22.4s
-	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
-	WORD $0x6eb3e438 // fcmgt v24.4s, v1.4s, v19.4s
-	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
-	WORD $0x4e2ed6da // fadd v26.4s, v22.4s, v14.4s
-	WORD $0x4e2fd65b // fadd v27.4s, v18.4s, v15.4s
-	WORD $0x4e30d67c // fadd v28.4s, v19.4s, v16.4s
-	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
-	VBIT V21.B16, V26.B16, V22.B16
-	VBIT V23.B16, V27.B16, V18.B16
-	VBIT V24.B16, V28.B16, V19.B16
-	VBIT V25.B16, V29.B16, V20.B16
-	WORD $0x6ea9e5d5 // fcmgt v21.4s, v14.4s, v9.4s
-	WORD $0x6eaae5f7 // fcmgt v23.4s, v15.4s, v10.4s
-	WORD $0x6eabe618 // fcmgt v24.4s, v16.4s, v11.4s
-	WORD $0x6eace639 // fcmgt v25.4s, v17.4s, v12.4s
-	VBIF V21.B16, V22.B16, V9.B16
-	VBIF V23.B16, V18.B16, V10.B16
-	VBIF V24.B16, V19.B16, V11.B16
-	VBIF V25.B16, V20.B16, V12.B16
-	FMOVQ 160(R26), F18
-	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ef5ae // fmax v14.4s, v13.4s, v14.4s
-	WORD $0x4e2ff5af // fmax v15.4s, v13.4s, v15.4s
-	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
-	WORD $0x4e31f5b1 // fmax v17.4s, v13.4s, v17.4s
-	WORD $0x6eade5d2 // fcmgt v18.4s, v14.4s, v13.4s
-	WORD $0x6eade5f3 // fcmgt v19.4s, v15.4s, v13.4s
-	WORD $0x6eade614 // fcmgt v20.4s, v16.4s, v13.4s
-	WORD $0x6eade635 // fcmgt v21.4s, v17.4s, v13.4s
-	VORR V19.B16, V18.B16, V18.B16
-	VORR V20.B16, V18.B16, V18.B16
-	VORR V21.B16, V18.B16, V18.B16
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R9
-	CBNZ R9, loop9
-	B endif7
-
-rarely16:
-	VMOV V7.B16, V8.B16
-
-loop18:
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
-	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
-	VBIT V9.B16, V10.B16, V8.B16
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R9
-	CBNZ R9, loop18
-
-loop19:
-	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
-	WORD $0x4ea19929 // frintz v9.4s, v9.4s
-	VMOV V6.B16, V10.B16
-	VFMLS V8.S4, V9.S4, V10.S4
-	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
-	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
-	VBIT V9.B16, V11.B16, V10.B16
-	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
-	VBIF V9.B16, V10.B16, V6.B16
-	FMOVQ 160(R26), F9
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
-	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R9
-	CBNZ R9, loop19
-	B endif17
-
-rarely25:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3553,9 +2539,9 @@ rarely25:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
-	B endif26
+	B endif3
 
-rarely27:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3566,15 +2552,15 @@ rarely27:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
-	B endif28
+	B endif5
 
-rarely31:
+rarely8:
 	VMOV V8.B16, V16.B16
 	VMOV V9.B16, V17.B16
 	VMOV V10.B16, V18.B16
 	VMOV V11.B16, V19.B16
 
-loop33:
+loop10:
 	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
 	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
 	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
@@ -3604,9 +2590,9 @@ loop33:
 	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
-	CBNZ R11, loop33
+	CBNZ R11, loop10
 
-loop34:
+loop11:
 	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
 	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
 	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
@@ -3661,13 +2647,13 @@ loop34:
 	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
-	CBNZ R11, loop34
-	B endif32
+	CBNZ R11, loop11
+	B endif9
 
-rarely43:
+rarely20:
 	VMOV V5.B16, V7.B16
 
-loop45:
+loop22:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
@@ -3676,9 +2662,9 @@ loop45:
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
-	CBNZ R11, loop45
+	CBNZ R11, loop22
 
-loop46:
+loop23:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -3694,8 +2680,8 @@ loop46:
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
-	CBNZ R11, loop46
-	B endif44
+	CBNZ R11, loop23
+	B endif21
 
 // func fmodFloat64NEON(a *Args)
 TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8

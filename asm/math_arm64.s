@@ -6293,439 +6293,6 @@ endif2:
 	FMOVQ 1888(R26), F10
 	FMOVQ 1904(R26), F11
 	FMOVQ 1920(R26), F12
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif28
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop29:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V13.S4]
-	CMP $8, R6
-	BLT endif31
-	PCALIGN $16
-
-loop30:
-	FMOVQ 0(R2), F14
-	FMOVQ 16(R2), F15
-	ADD $32, R2, R2
-	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
-	VADD V0.S4, V16.S4, V18.S4
-	VADD V0.S4, V17.S4, V19.S4
-	WORD $0x4eb23432 // cmgt v18.4s, v1.4s, v18.4s
-	WORD $0x4eb33433 // cmgt v19.4s, v1.4s, v19.4s
-	VORR V19.B16, V18.B16, V18.B16
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R9
-	CBNZ R9, rarely32
-	VSUB V2.S4, V16.S4, V18.S4
-	VSUB V2.S4, V17.S4, V19.S4
-	VAND V3.B16, V18.B16, V16.B16
-	VAND V3.B16, V19.B16, V17.B16
-	VADD V2.S4, V16.S4, V16.S4
-	VADD V2.S4, V17.S4, V17.S4
-	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
-	WORD $0x4f290673 // sshr v19.4s, v19.4s, #23
-	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-
-endif33:
-	FMOVQ 1936(R26), F20
-	VFMLA V4.S4, V16.S4, V20.S4
-	FMOVQ 1936(R26), F21
-	VFMLA V4.S4, V17.S4, V21.S4
-	VAND V5.B16, V20.B16, V20.B16
-	VAND V5.B16, V21.B16, V21.B16
-	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
-	WORD $0x4ea69eb5 // mul v21.4s, v21.4s, v6.4s
-	VEOR V7.B16, V20.B16, V22.B16
-	VEOR V7.B16, V21.B16, V23.B16
-	VEOR V8.B16, V20.B16, V20.B16
-	VEOR V8.B16, V21.B16, V21.B16
-	VTBL V22.B16, [V9.B16], V24.B16
-	VTBL V23.B16, [V9.B16], V25.B16
-	VTBL V20.B16, [V10.B16], V26.B16
-	VTBL V21.B16, [V10.B16], V27.B16
-	VORR V26.B16, V24.B16, V24.B16
-	VORR V27.B16, V25.B16, V25.B16
-	FMOVQ 1488(R26), F26
-	VFMLA V24.S4, V16.S4, V26.S4
-	FMOVQ 1488(R26), F16
-	VFMLA V25.S4, V17.S4, V16.S4
-	VTBL V22.B16, [V11.B16], V17.B16
-	VTBL V23.B16, [V11.B16], V24.B16
-	VTBL V20.B16, [V12.B16], V25.B16
-	VTBL V21.B16, [V12.B16], V27.B16
-	VORR V25.B16, V17.B16, V17.B16
-	VORR V27.B16, V24.B16, V24.B16
-	FMOVQ 1952(R26), F25
-	VFMLA V25.S4, V18.S4, V17.S4
-	VFMLA V25.S4, V19.S4, V24.S4
-	FMOVQ 1968(R26), F25
-	VTBL V22.B16, [V25.B16], V22.B16
-	VTBL V23.B16, [V25.B16], V25.B16
-	FMOVQ 1984(R26), F23
-	VTBL V20.B16, [V23.B16], V20.B16
-	VTBL V21.B16, [V23.B16], V23.B16
-	VORR V20.B16, V22.B16, V22.B16
-	VORR V23.B16, V25.B16, V25.B16
-	FMOVQ 2000(R26), F20
-	VFMLA V20.S4, V18.S4, V22.S4
-	VFMLA V20.S4, V19.S4, V25.S4
-	WORD $0x6e3adf52 // fmul v18.4s, v26.4s, v26.4s
-	WORD $0x6e30de13 // fmul v19.4s, v16.4s, v16.4s
-	FMOVQ 608(R26), F20
-	WORD $0x6e34df55 // fmul v21.4s, v26.4s, v20.4s
-	WORD $0x6e34de14 // fmul v20.4s, v16.4s, v20.4s
-	VMOV V26.B16, V23.B16
-	VFMLS V26.S4, V21.S4, V23.S4
-	VMOV V16.B16, V27.B16
-	VFMLS V16.S4, V20.S4, V27.S4
-	WORD $0x4eb7d75c // fsub v28.4s, v26.4s, v23.4s
-	WORD $0x4ebbd61d // fsub v29.4s, v16.4s, v27.4s
-	VFMLS V26.S4, V21.S4, V28.S4
-	VFMLS V16.S4, V20.S4, V29.S4
-	FMOVQ 2016(R26), F20
-	FMOVQ 2032(R26), F21
-	VFMLA V26.S4, V20.S4, V21.S4
-	FMOVQ 2032(R26), F30
-	VFMLA V16.S4, V20.S4, V30.S4
-	FMOVQ 2048(R26), F20
-	VFMLA V26.S4, V21.S4, V20.S4
-	FMOVQ 2048(R26), F21
-	VFMLA V16.S4, V30.S4, V21.S4
-	FMOVQ 2064(R26), F30
-	VFMLA V26.S4, V20.S4, V30.S4
-	FMOVQ 2064(R26), F20
-	VFMLA V16.S4, V21.S4, V20.S4
-	FMOVQ 2080(R26), F21
-	VFMLA V26.S4, V30.S4, V21.S4
-	FMOVQ 2080(R26), F30
-	VFMLA V16.S4, V20.S4, V30.S4
-	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	WORD $0x6e30dfde // fmul v30.4s, v30.4s, v16.4s
-	WORD $0x4e3cd6d6 // fadd v22.4s, v22.4s, v28.4s
-	WORD $0x4e3dd739 // fadd v25.4s, v25.4s, v29.4s
-	VFMLA V18.S4, V21.S4, V22.S4
-	VFMLA V19.S4, V30.S4, V25.S4
-	WORD $0x4e37d630 // fadd v16.4s, v17.4s, v23.4s
-	WORD $0x4e3bd712 // fadd v18.4s, v24.4s, v27.4s
-	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
-	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4eb2d718 // fsub v24.4s, v24.4s, v18.4s
-	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
-	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
-	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	WORD $0x6e30ddb3 // fmul v19.4s, v13.4s, v16.4s
-	WORD $0x6e32ddb4 // fmul v20.4s, v13.4s, v18.4s
-	WORD $0x6ea0fa75 // fneg v21.4s, v19.4s
-	WORD $0x6ea0fa96 // fneg v22.4s, v20.4s
-	VFMLA V16.S4, V13.S4, V21.S4
-	VFMLA V18.S4, V13.S4, V22.S4
-	VFMLA V17.S4, V13.S4, V21.S4
-	VFMLA V24.S4, V13.S4, V22.S4
-	FMOVQ 1504(R26), F16
-	WORD $0x4eb01e11 // mov v17.16b, v16.16b
-	VBSL V19.B16, V14.B16, V17.B16
-	VBSL V20.B16, V15.B16, V16.B16
-	FMOVQ 0(R26), F18
-	WORD $0x6eb23631 // cmhi v17.4s, v17.4s, v18.4s
-	WORD $0x6eb23610 // cmhi v16.4s, v16.4s, v18.4s
-	FMOVQ 1744(R26), F18
-	WORD $0x4e721db2 // bic v18.16b, v13.16b, v18.16b
-	FMOVQ 1760(R26), F23
-	VCMEQ V18.S4, V23.S4, V23.S4
-	FMOVQ 1776(R26), F18
-	WORD $0x4e721db2 // bic v18.16b, v13.16b, v18.16b
-	FMOVQ 608(R26), F24
-	VCMEQ V18.S4, V24.S4, V24.S4
-	VORR V24.B16, V23.B16, V23.B16
-	VORR V23.B16, V17.B16, V17.B16
-	VORR V23.B16, V16.B16, V16.B16
-	VORR V16.B16, V17.B16, V17.B16
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R9
-	CBNZ R9, rarely35
-	FMOVQ 16(R26), F14
-	FMOVQ 2096(R26), F15
-	VFMLA V14.S4, V19.S4, V15.S4
-	FMOVQ 2096(R26), F16
-	VFMLA V14.S4, V20.S4, V16.S4
-	FMOVQ 2096(R26), F14
-	WORD $0x4eaed5f1 // fsub v17.4s, v15.4s, v14.4s
-	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	FMOVQ 48(R26), F18
-	VFMLS V18.S4, V17.S4, V19.S4
-	VFMLS V18.S4, V14.S4, V20.S4
-	FMOVQ 64(R26), F18
-	VFMLS V18.S4, V17.S4, V19.S4
-	VFMLS V18.S4, V14.S4, V20.S4
-	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
-	VAND V5.B16, V15.B16, V14.B16
-	VAND V5.B16, V16.B16, V17.B16
-	WORD $0x4ea69dce // mul v14.4s, v14.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V14.B16, V18.B16
-	VEOR V7.B16, V17.B16, V21.B16
-	VEOR V8.B16, V14.B16, V14.B16
-	VEOR V8.B16, V17.B16, V17.B16
-	FMOVQ 2112(R26), F22
-	VTBL V18.B16, [V22.B16], V18.B16
-	VTBL V21.B16, [V22.B16], V22.B16
-	FMOVQ 2128(R26), F21
-	VTBL V14.B16, [V21.B16], V14.B16
-	VTBL V17.B16, [V21.B16], V21.B16
-	VORR V14.B16, V18.B16, V18.B16
-	VORR V21.B16, V22.B16, V22.B16
-	FMOVQ 128(R26), F14
-	FMOVQ 2144(R26), F17
-	VFMLA V19.S4, V14.S4, V17.S4
-	FMOVQ 2144(R26), F21
-	VFMLA V20.S4, V14.S4, V21.S4
-	FMOVQ 608(R26), F14
-	VFMLA V19.S4, V17.S4, V14.S4
-	FMOVQ 608(R26), F17
-	VFMLA V20.S4, V21.S4, V17.S4
-	FMOVQ 96(R26), F21
-	VFMLA V19.S4, V14.S4, V21.S4
-	FMOVQ 96(R26), F14
-	VFMLA V20.S4, V17.S4, V14.S4
-	VFMLA V19.S4, V21.S4, V18.S4
-	VFMLA V20.S4, V14.S4, V22.S4
-	VAND V5.B16, V15.B16, V14.B16
-	VAND V5.B16, V16.B16, V17.B16
-	WORD $0x4ea69dce // mul v14.4s, v14.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V14.B16, V19.B16
-	VEOR V7.B16, V17.B16, V20.B16
-	VEOR V8.B16, V14.B16, V14.B16
-	VEOR V8.B16, V17.B16, V17.B16
-	FMOVQ 2160(R26), F21
-	VTBL V19.B16, [V21.B16], V19.B16
-	VTBL V20.B16, [V21.B16], V21.B16
-	FMOVQ 2176(R26), F20
-	VTBL V14.B16, [V20.B16], V14.B16
-	VTBL V17.B16, [V20.B16], V20.B16
-	VORR V14.B16, V19.B16, V19.B16
-	VORR V20.B16, V21.B16, V21.B16
-	VSHL $20, V15.S4, V15.S4
-	VSHL $20, V16.S4, V16.S4
-	VADD V19.S4, V15.S4, V14.S4
-	VADD V21.S4, V16.S4, V15.S4
-	VFMLA V14.S4, V18.S4, V14.S4
-	VFMLA V15.S4, V22.S4, V15.S4
-
-endif36:
-	FMOVQ F14, 0(R1)
-	FMOVQ F15, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop30
-
-endif31:
-	CMP $0, R6
-	BLE endif42
-
-loop43:
-	CMP $4, R6
-	BLT endif45
-	FMOVQ 0(R2), F14
-	ADD $16, R2, R2
-	B endif44
-
-endif45:
-	VMOVI $0, V14.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece46
-	SUB $4, R9, R9
-	VLD1 (R9), V14.S[0]
-
-piece46:
-	TBZ $1, R6, piece47
-	SUB $8, R9, R9
-	VEXT $8, V14.B16, V14.B16, V14.B16
-	VLD1 (R9), V14.D[0]
-
-piece47:
-
-endif44:
-	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
-	VADD V0.S4, V15.S4, V16.S4
-	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R9
-	CBNZ R9, rarely48
-	VSUB V2.S4, V15.S4, V15.S4
-	VAND V3.B16, V15.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
-	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-
-endif49:
-	FMOVQ 1936(R26), F17
-	VFMLA V4.S4, V16.S4, V17.S4
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V17.B16, V18.B16
-	VEOR V8.B16, V17.B16, V17.B16
-	VTBL V18.B16, [V9.B16], V19.B16
-	VTBL V17.B16, [V10.B16], V20.B16
-	VORR V20.B16, V19.B16, V19.B16
-	FMOVQ 1488(R26), F20
-	VFMLA V19.S4, V16.S4, V20.S4
-	VTBL V18.B16, [V11.B16], V16.B16
-	VTBL V17.B16, [V12.B16], V19.B16
-	VORR V19.B16, V16.B16, V16.B16
-	FMOVQ 1952(R26), F19
-	VFMLA V19.S4, V15.S4, V16.S4
-	FMOVQ 1968(R26), F19
-	VTBL V18.B16, [V19.B16], V19.B16
-	FMOVQ 1984(R26), F18
-	VTBL V17.B16, [V18.B16], V18.B16
-	VORR V18.B16, V19.B16, V19.B16
-	FMOVQ 2000(R26), F17
-	VFMLA V17.S4, V15.S4, V19.S4
-	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
-	FMOVQ 608(R26), F17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
-	VMOV V20.B16, V18.B16
-	VFMLS V20.S4, V17.S4, V18.S4
-	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	VFMLS V20.S4, V17.S4, V21.S4
-	FMOVQ 2016(R26), F17
-	FMOVQ 2032(R26), F22
-	VFMLA V20.S4, V17.S4, V22.S4
-	FMOVQ 2048(R26), F17
-	VFMLA V20.S4, V22.S4, V17.S4
-	FMOVQ 2064(R26), F22
-	VFMLA V20.S4, V17.S4, V22.S4
-	FMOVQ 2080(R26), F17
-	VFMLA V20.S4, V22.S4, V17.S4
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	VFMLA V15.S4, V17.S4, V19.S4
-	WORD $0x4e32d60f // fadd v15.4s, v16.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x6e2fddb1 // fmul v17.4s, v13.4s, v15.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
-	VFMLA V15.S4, V13.S4, V18.S4
-	VFMLA V16.S4, V13.S4, V18.S4
-	FMOVQ 1504(R26), F15
-	VBSL V17.B16, V14.B16, V15.B16
-	FMOVQ 0(R26), F16
-	WORD $0x6eb035ef // cmhi v15.4s, v15.4s, v16.4s
-	FMOVQ 1744(R26), F16
-	WORD $0x4e701db0 // bic v16.16b, v13.16b, v16.16b
-	FMOVQ 1760(R26), F19
-	VCMEQ V16.S4, V19.S4, V19.S4
-	FMOVQ 1776(R26), F16
-	WORD $0x4e701db0 // bic v16.16b, v13.16b, v16.16b
-	FMOVQ 608(R26), F20
-	VCMEQ V16.S4, V20.S4, V20.S4
-	VORR V20.B16, V19.B16, V19.B16
-	VORR V19.B16, V15.B16, V15.B16
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CBNZ R9, rarely50
-	FMOVQ 16(R26), F14
-	FMOVQ 2096(R26), F15
-	VFMLA V14.S4, V17.S4, V15.S4
-	FMOVQ 2096(R26), F14
-	WORD $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
-	FMOVQ 48(R26), F16
-	VFMLS V16.S4, V14.S4, V17.S4
-	FMOVQ 64(R26), F16
-	VFMLS V16.S4, V14.S4, V17.S4
-	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	VAND V5.B16, V15.B16, V14.B16
-	WORD $0x4ea69dce // mul v14.4s, v14.4s, v6.4s
-	VEOR V7.B16, V14.B16, V16.B16
-	VEOR V8.B16, V14.B16, V14.B16
-	FMOVQ 2112(R26), F18
-	VTBL V16.B16, [V18.B16], V18.B16
-	FMOVQ 2128(R26), F16
-	VTBL V14.B16, [V16.B16], V16.B16
-	VORR V16.B16, V18.B16, V18.B16
-	FMOVQ 128(R26), F14
-	FMOVQ 2144(R26), F16
-	VFMLA V17.S4, V14.S4, V16.S4
-	FMOVQ 608(R26), F14
-	VFMLA V17.S4, V16.S4, V14.S4
-	FMOVQ 96(R26), F16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VFMLA V17.S4, V16.S4, V18.S4
-	VAND V5.B16, V15.B16, V14.B16
-	WORD $0x4ea69dce // mul v14.4s, v14.4s, v6.4s
-	VEOR V7.B16, V14.B16, V16.B16
-	VEOR V8.B16, V14.B16, V14.B16
-	FMOVQ 2160(R26), F17
-	VTBL V16.B16, [V17.B16], V17.B16
-	FMOVQ 2176(R26), F16
-	VTBL V14.B16, [V16.B16], V16.B16
-	VORR V16.B16, V17.B16, V17.B16
-	VSHL $20, V15.S4, V15.S4
-	VADD V17.S4, V15.S4, V15.S4
-	VFMLA V15.S4, V18.S4, V15.S4
-
-endif51:
-	CMP $4, R6
-	BLT endif57
-	FMOVQ F15, 0(R1)
-	ADD $16, R1, R1
-	B endif56
-
-endif57:
-	MOVD R1, R9
-	TBZ $1, R6, piece58
-	FMOVD F15, 0(R9)
-	VEXT $8, V15.B16, V15.B16, V15.B16
-	ADD $8, R9, R9
-
-piece58:
-	TBZ $0, R6, piece59
-	FMOVS F15, 0(R9)
-
-piece59:
-
-endif56:
-	ADD $-4, R6, R6
-	CMP $0, R6
-	BGT loop43
-
-endif42:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop29
-	B endif27
-
-endif28:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -6747,19 +6314,19 @@ endif28:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop60:
+loop27:
 	MOVD 0(R0), R8
-	CBZ R3, rarely61
+	CBZ R3, rarely28
 
-endif62:
-	CBZ R5, rarely63
+endif29:
+	CBZ R5, rarely30
 
-endif64:
+endif31:
 	CMP $8, R8
-	BLT endif66
+	BLT endif33
 	PCALIGN $16
 
-loop65:
+loop32:
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F14
@@ -6777,7 +6344,7 @@ loop65:
 	VORR V20.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
-	CBNZ R11, rarely67
+	CBNZ R11, rarely34
 	VSUB V2.S4, V17.S4, V19.S4
 	VSUB V2.S4, V18.S4, V20.S4
 	VAND V3.B16, V19.B16, V17.B16
@@ -6789,7 +6356,7 @@ loop65:
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 
-endif68:
+endif35:
 	FMOVQ 1936(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
 	FMOVQ 1936(R26), F22
@@ -6912,7 +6479,7 @@ endif68:
 	VORR V17.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R11
-	CBNZ R11, rarely70
+	CBNZ R11, rarely37
 	FMOVQ 16(R26), F13
 	FMOVQ 2096(R26), F14
 	VFMLA V13.S4, V20.S4, V14.S4
@@ -6983,69 +6550,69 @@ endif68:
 	VFMLA V13.S4, V17.S4, V13.S4
 	VFMLA V14.S4, V19.S4, V14.S4
 
-endif71:
+endif38:
 	FMOVQ F13, 0(R1)
 	FMOVQ F14, 16(R1)
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop65
+	BGE loop32
 
-endif66:
+endif33:
 	CMP $0, R8
-	BLE endif77
+	BLE endif44
 
-loop78:
+loop45:
 	CMP $4, R8
-	BLT endif80
+	BLT endif47
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F14
 	ADD R5, R4, R4
-	B endif79
+	B endif46
 
-endif80:
+endif47:
 	VMOVI $0, V13.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece81
+	TBZ $0, R8, piece48
 	SUB $4, R11, R11
 	VLD1 (R11), V13.S[0]
 
-piece81:
-	TBZ $1, R8, piece82
+piece48:
+	TBZ $1, R8, piece49
 	SUB $8, R11, R11
 	VEXT $8, V13.B16, V13.B16, V13.B16
 	VLD1 (R11), V13.D[0]
 
-piece82:
+piece49:
 	VMOVI $0, V14.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece83
+	TBZ $0, R8, piece50
 	SUB $4, R11, R11
 	VLD1 (R11), V14.S[0]
 
-piece83:
-	TBZ $1, R8, piece84
+piece50:
+	TBZ $1, R8, piece51
 	SUB $8, R11, R11
 	VEXT $8, V14.B16, V14.B16, V14.B16
 	VLD1 (R11), V14.D[0]
 
-piece84:
+piece51:
 
-endif79:
+endif46:
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	VADD V0.S4, V15.S4, V16.S4
 	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
-	CBNZ R11, rarely85
+	CBNZ R11, rarely52
 	VSUB V2.S4, V15.S4, V15.S4
 	VAND V3.B16, V15.B16, V16.B16
 	VADD V2.S4, V16.S4, V16.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 
-endif86:
+endif53:
 	FMOVQ 1936(R26), F17
 	VFMLA V4.S4, V16.S4, V17.S4
 	VAND V5.B16, V17.B16, V17.B16
@@ -7113,7 +6680,7 @@ endif86:
 	VORR V19.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R11
-	CBNZ R11, rarely87
+	CBNZ R11, rarely54
 	FMOVQ 16(R26), F13
 	FMOVQ 2096(R26), F14
 	VFMLA V13.S4, V17.S4, V14.S4
@@ -7154,41 +6721,39 @@ endif86:
 	VADD V17.S4, V14.S4, V14.S4
 	VFMLA V14.S4, V16.S4, V14.S4
 
-endif88:
+endif55:
 	CMP $4, R8
-	BLT endif94
+	BLT endif61
 	FMOVQ F14, 0(R1)
 	ADD $16, R1, R1
-	B endif93
+	B endif60
 
-endif94:
+endif61:
 	MOVD R1, R11
-	TBZ $1, R8, piece95
+	TBZ $1, R8, piece62
 	FMOVD F14, 0(R11)
 	VEXT $8, V14.B16, V14.B16, V14.B16
 	ADD $8, R11, R11
 
-piece95:
-	TBZ $0, R8, piece96
+piece62:
+	TBZ $0, R8, piece63
 	FMOVS F14, 0(R11)
 
-piece96:
+piece63:
 
-endif93:
+endif60:
 	ADD $-4, R8, R8
 	CMP $0, R8
-	BGT loop78
+	BGT loop45
 
-endif77:
+endif44:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop60
-
-endif27:
+	BLT loop27
 
 endif1:
 	RET
@@ -7303,347 +6868,7 @@ endif24:
 	VBIT V1.B16, V4.B16, V5.B16
 	B endif22
 
-rarely32:
-	VMOV V17.B16, V19.B16
-	MOVD $2, R9
-
-loop34:
-	WORD $0x4eb03412 // cmgt v18.4s, v0.4s, v16.4s
-	FMOVQ 1104(R26), F20
-	WORD $0x6e34de14 // fmul v20.4s, v16.4s, v20.4s
-	VBIF V18.B16, V16.B16, V20.B16
-	VSUB V2.S4, V20.S4, V20.S4
-	VAND V3.B16, V20.B16, V21.B16
-	VADD V2.S4, V21.S4, V21.S4
-	WORD $0x4f290694 // sshr v20.4s, v20.4s, #23
-	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
-	FMOVQ 1120(R26), F22
-	WORD $0x6eb0e6d6 // fcmgt v22.4s, v22.4s, v16.4s
-	FMOVQ 1136(R26), F23
-	VAND V23.B16, V18.B16, V18.B16
-	WORD $0x4eb2d694 // fsub v20.4s, v20.4s, v18.4s
-	VBIF V22.B16, V16.B16, V20.B16
-	VMOVI $0, V18.B16
-	WORD $0x6eb0e652 // fcmgt v18.4s, v18.4s, v16.4s
-	VMOVI $0, V22.B16
-	WORD $0x4e30e6d6 // fcmeq v22.4s, v22.4s, v16.4s
-	FMOVQ 1152(R26), F16
-	VBIT V22.B16, V16.B16, V20.B16
-	FMOVQ 1168(R26), F16
-	VBIT V18.B16, V16.B16, V20.B16
-	VMOV V17.B16, V16.B16
-	VMOV V21.B16, V17.B16
-	VMOV V19.B16, V18.B16
-	VMOV V20.B16, V19.B16
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop34
-	B endif33
-
-rarely38:
-	WORD $0x4ea0faf0 // fabs v16.4s, v23.4s
-	WORD $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
-	WORD $0x6eb0a611 // umaxp v17.4s, v16.4s, v16.4s
-	VMOV V17.D[0], R9
-	CBZ R9, endif40
-	FMOVQ 1152(R26), F17
-	WORD $0x4e2ee631 // fcmeq v17.4s, v17.4s, v14.4s
-	VMOVI $0, V18.B16
-	WORD $0x4e32d5d2 // fadd v18.4s, v14.4s, v18.4s
-	WORD $0x6ea1fa52 // fsqrt v18.4s, v18.4s
-	FMOVQ 1120(R26), F19
-	VBIT V17.B16, V19.B16, V18.B16
-	VBIT V16.B16, V18.B16, V14.B16
-
-endif40:
-	VMOVI $0, V16.B16
-	WORD $0x6eb7e610 // fcmgt v16.4s, v16.4s, v23.4s
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R9
-	CBZ R9, endif41
-	VMOVI $0, V16.B16
-	WORD $0x6eb7e610 // fcmgt v16.4s, v16.4s, v23.4s
-	WORD $0x6e2efc51 // fdiv v17.4s, v2.4s, v14.4s
-	VBIT V16.B16, V17.B16, V14.B16
-
-endif41:
-	VBIT V26.B16, V14.B16, V21.B16
-	B endif39
-
-rarely35:
-	VMOV V13.B16, V23.B16
-	MOVD $2, R10
-
-loop37:
-	VMOVI $0, V16.B16
-	WORD $0x4e37e610 // fcmeq v16.4s, v16.4s, v23.4s
-	WORD $0x4ea0f9d1 // fabs v17.4s, v14.4s
-	WORD $0x4e31e451 // fcmeq v17.4s, v2.4s, v17.4s
-	VORR V17.B16, V16.B16, V16.B16
-	WORD $0x4e701e71 // bic v17.16b, v19.16b, v16.16b
-	FMOVQ 176(R26), F18
-	WORD $0x4e31f652 // fmax v18.4s, v18.4s, v17.4s
-	FMOVQ 192(R26), F17
-	WORD $0x4eb2f631 // fmin v17.4s, v17.4s, v18.4s
-	WORD $0x4e31e673 // fcmeq v19.4s, v19.4s, v17.4s
-	WORD $0x4e701e73 // bic v19.16b, v19.16b, v16.16b
-	VAND V21.B16, V19.B16, V19.B16
-	FMOVQ 16(R26), F16
-	FMOVQ 2096(R26), F18
-	VFMLA V16.S4, V17.S4, V18.S4
-	FMOVQ 2096(R26), F16
-	WORD $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
-	FMOVQ 48(R26), F21
-	VFMLS V21.S4, V16.S4, V17.S4
-	FMOVQ 64(R26), F21
-	VFMLS V21.S4, V16.S4, V17.S4
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	VAND V5.B16, V18.B16, V16.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	VEOR V7.B16, V16.B16, V19.B16
-	VEOR V8.B16, V16.B16, V16.B16
-	FMOVQ 2112(R26), F21
-	VTBL V19.B16, [V21.B16], V21.B16
-	FMOVQ 2128(R26), F19
-	VTBL V16.B16, [V19.B16], V19.B16
-	VORR V19.B16, V21.B16, V21.B16
-	FMOVQ 128(R26), F16
-	FMOVQ 2144(R26), F19
-	VFMLA V17.S4, V16.S4, V19.S4
-	FMOVQ 608(R26), F16
-	VFMLA V17.S4, V19.S4, V16.S4
-	FMOVQ 96(R26), F19
-	VFMLA V17.S4, V16.S4, V19.S4
-	VFMLA V17.S4, V19.S4, V21.S4
-	VUSHR $4, V18.S4, V16.S4
-	VSHL $23, V16.S4, V16.S4
-	VAND V5.B16, V18.B16, V17.B16
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V17.B16, V19.B16
-	VEOR V8.B16, V17.B16, V17.B16
-	FMOVQ 2160(R26), F24
-	VTBL V19.B16, [V24.B16], V24.B16
-	FMOVQ 2176(R26), F19
-	VTBL V17.B16, [V19.B16], V19.B16
-	VORR V19.B16, V24.B16, V24.B16
-	VSHL $20, V18.S4, V18.S4
-	VADD V24.S4, V18.S4, V18.S4
-	VSUB V16.S4, V18.S4, V18.S4
-	VFMLA V18.S4, V21.S4, V18.S4
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
-	WORD $0x4e218af0 // frintn v16.4s, v23.4s
-	WORD $0x4e30e6f0 // fcmeq v16.4s, v23.4s, v16.4s
-	FMOVQ 608(R26), F17
-	WORD $0x6e31def1 // fmul v17.4s, v23.4s, v17.4s
-	WORD $0x4e218a33 // frintn v19.4s, v17.4s
-	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
-	WORD $0x6e205a31 // mvn v17.16b, v17.16b
-	VAND V17.B16, V16.B16, V17.B16
-	VMOVI $0, V19.B16
-	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
-	FMOVQ 1152(R26), F21
-	WORD $0x6eb5e5d5 // fcmgt v21.4s, v14.4s, v21.4s
-	VAND V21.B16, V19.B16, V19.B16
-	WORD $0x4e701e73 // bic v19.16b, v19.16b, v16.16b
-	FMOVQ 1504(R26), F16
-	VBSL V18.B16, V14.B16, V16.B16
-	VBIT V17.B16, V16.B16, V18.B16
-	FMOVQ 1168(R26), F16
-	WORD $0x4eb31e78 // mov v24.16b, v19.16b
-	VBSL V18.B16, V16.B16, V24.B16
-	FMOVQ 1744(R26), F16
-	WORD $0x4e701ef0 // bic v16.16b, v23.16b, v16.16b
-	FMOVQ 1760(R26), F17
-	VCMEQ V16.S4, V17.S4, V17.S4
-	FMOVQ 1776(R26), F16
-	WORD $0x4e701ef0 // bic v16.16b, v23.16b, v16.16b
-	FMOVQ 608(R26), F18
-	VCMEQ V16.S4, V18.S4, V18.S4
-	VORR V18.B16, V17.B16, V25.B16
-	FMOVQ 1792(R26), F16
-	WORD $0x4e37e610 // fcmeq v16.4s, v16.4s, v23.4s
-	FMOVQ 1760(R26), F17
-	WORD $0x6eb7e63a // fcmgt v26.4s, v17.4s, v23.4s
-	WORD $0x6e2eddd1 // fmul v17.4s, v14.4s, v14.4s
-	VBSL V2.B16, V14.B16, V16.B16
-	WORD $0x6e30de35 // fmul v21.4s, v17.4s, v16.4s
-	WORD $0x6ebaa750 // umaxp v16.4s, v26.4s, v26.4s
-	VMOV V16.D[0], R9
-	CBNZ R9, rarely38
-
-endif39:
-	VBIT V25.B16, V21.B16, V24.B16
-	VMOV V15.B16, V14.B16
-	VMOV V24.B16, V15.B16
-	VMOV V13.B16, V23.B16
-	VMOV V20.B16, V19.B16
-	VMOV V22.B16, V21.B16
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop37
-	B endif36
-
-rarely48:
-	WORD $0x4eaf3411 // cmgt v17.4s, v0.4s, v15.4s
-	FMOVQ 1104(R26), F16
-	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
-	VBIF V17.B16, V15.B16, V16.B16
-	VSUB V2.S4, V16.S4, V18.S4
-	VAND V3.B16, V18.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
-	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
-	FMOVQ 1120(R26), F19
-	WORD $0x6eafe673 // fcmgt v19.4s, v19.4s, v15.4s
-	FMOVQ 1136(R26), F20
-	VAND V20.B16, V17.B16, V17.B16
-	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
-	VBIF V19.B16, V15.B16, V18.B16
-	VMOVI $0, V17.B16
-	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
-	VMOVI $0, V19.B16
-	WORD $0x4e2fe673 // fcmeq v19.4s, v19.4s, v15.4s
-	FMOVQ 1152(R26), F15
-	VBIT V19.B16, V15.B16, V18.B16
-	FMOVQ 1168(R26), F15
-	VBIF V17.B16, V18.B16, V15.B16
-	B endif49
-
-rarely52:
-	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
-	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
-	VMOV V16.D[0], R9
-	CBZ R9, endif54
-	FMOVQ 1152(R26), F16
-	WORD $0x4e2ee610 // fcmeq v16.4s, v16.4s, v14.4s
-	VMOVI $0, V17.B16
-	WORD $0x4e31d5d1 // fadd v17.4s, v14.4s, v17.4s
-	WORD $0x6ea1fa31 // fsqrt v17.4s, v17.4s
-	FMOVQ 1120(R26), F18
-	VBIT V16.B16, V18.B16, V17.B16
-	VBIT V15.B16, V17.B16, V14.B16
-
-endif54:
-	VMOVI $0, V15.B16
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CBZ R9, endif55
-	VMOVI $0, V15.B16
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	WORD $0x6e2efc50 // fdiv v16.4s, v2.4s, v14.4s
-	VBIT V15.B16, V16.B16, V14.B16
-
-endif55:
-	VBIT V22.B16, V14.B16, V19.B16
-	B endif53
-
-rarely50:
-	VMOVI $0, V15.B16
-	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
-	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x4e6f1e30 // bic v16.16b, v17.16b, v15.16b
-	FMOVQ 176(R26), F19
-	WORD $0x4e30f673 // fmax v19.4s, v19.4s, v16.4s
-	FMOVQ 192(R26), F16
-	WORD $0x4eb3f610 // fmin v16.4s, v16.4s, v19.4s
-	WORD $0x4e30e631 // fcmeq v17.4s, v17.4s, v16.4s
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	VAND V18.B16, V17.B16, V17.B16
-	FMOVQ 16(R26), F15
-	FMOVQ 2096(R26), F18
-	VFMLA V15.S4, V16.S4, V18.S4
-	FMOVQ 2096(R26), F15
-	WORD $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
-	FMOVQ 48(R26), F19
-	VFMLS V19.S4, V15.S4, V16.S4
-	FMOVQ 64(R26), F19
-	VFMLS V19.S4, V15.S4, V16.S4
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	VAND V5.B16, V18.B16, V15.B16
-	WORD $0x4ea69def // mul v15.4s, v15.4s, v6.4s
-	VEOR V7.B16, V15.B16, V17.B16
-	VEOR V8.B16, V15.B16, V15.B16
-	FMOVQ 2112(R26), F19
-	VTBL V17.B16, [V19.B16], V19.B16
-	FMOVQ 2128(R26), F17
-	VTBL V15.B16, [V17.B16], V17.B16
-	VORR V17.B16, V19.B16, V19.B16
-	FMOVQ 128(R26), F15
-	FMOVQ 2144(R26), F17
-	VFMLA V16.S4, V15.S4, V17.S4
-	FMOVQ 608(R26), F15
-	VFMLA V16.S4, V17.S4, V15.S4
-	FMOVQ 96(R26), F17
-	VFMLA V16.S4, V15.S4, V17.S4
-	VFMLA V16.S4, V17.S4, V19.S4
-	VUSHR $4, V18.S4, V15.S4
-	VSHL $23, V15.S4, V15.S4
-	VAND V5.B16, V18.B16, V16.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	VEOR V7.B16, V16.B16, V17.B16
-	VEOR V8.B16, V16.B16, V16.B16
-	FMOVQ 2160(R26), F20
-	VTBL V17.B16, [V20.B16], V20.B16
-	FMOVQ 2176(R26), F17
-	VTBL V16.B16, [V17.B16], V17.B16
-	VORR V17.B16, V20.B16, V20.B16
-	VSHL $20, V18.S4, V18.S4
-	VADD V20.S4, V18.S4, V18.S4
-	VSUB V15.S4, V18.S4, V18.S4
-	VFMLA V18.S4, V19.S4, V18.S4
-	VADD V2.S4, V15.S4, V15.S4
-	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
-	WORD $0x4e2189af // frintn v15.4s, v13.4s
-	WORD $0x4e2fe5af // fcmeq v15.4s, v13.4s, v15.4s
-	FMOVQ 608(R26), F16
-	WORD $0x6e30ddb0 // fmul v16.4s, v13.4s, v16.4s
-	WORD $0x4e218a11 // frintn v17.4s, v16.4s
-	WORD $0x4e31e610 // fcmeq v16.4s, v16.4s, v17.4s
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	VAND V16.B16, V15.B16, V16.B16
-	VMOVI $0, V17.B16
-	WORD $0x6eaee631 // fcmgt v17.4s, v17.4s, v14.4s
-	FMOVQ 1152(R26), F19
-	WORD $0x6eb3e5d3 // fcmgt v19.4s, v14.4s, v19.4s
-	VAND V19.B16, V17.B16, V17.B16
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	FMOVQ 1504(R26), F15
-	VBSL V18.B16, V14.B16, V15.B16
-	VBIT V16.B16, V15.B16, V18.B16
-	FMOVQ 1168(R26), F15
-	WORD $0x4eb11e34 // mov v20.16b, v17.16b
-	VBSL V18.B16, V15.B16, V20.B16
-	FMOVQ 1744(R26), F15
-	WORD $0x4e6f1daf // bic v15.16b, v13.16b, v15.16b
-	FMOVQ 1760(R26), F16
-	VCMEQ V15.S4, V16.S4, V16.S4
-	FMOVQ 1776(R26), F15
-	WORD $0x4e6f1daf // bic v15.16b, v13.16b, v15.16b
-	FMOVQ 608(R26), F17
-	VCMEQ V15.S4, V17.S4, V17.S4
-	VORR V17.B16, V16.B16, V21.B16
-	FMOVQ 1792(R26), F15
-	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
-	FMOVQ 1760(R26), F16
-	WORD $0x6eade616 // fcmgt v22.4s, v16.4s, v13.4s
-	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
-	VBSL V2.B16, V14.B16, V15.B16
-	WORD $0x6e2fde13 // fmul v19.4s, v16.4s, v15.4s
-	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
-	VMOV V15.D[0], R9
-	CBNZ R9, rarely52
-
-endif53:
-	WORD $0x4eb51eaf // mov v15.16b, v21.16b
-	VBSL V20.B16, V19.B16, V15.B16
-	B endif51
-
-rarely61:
+rarely28:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -7653,9 +6878,9 @@ rarely61:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F13, 0(R2)
-	B endif62
+	B endif29
 
-rarely63:
+rarely30:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -7666,13 +6891,13 @@ rarely63:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F13, 0(R4)
-	B endif64
+	B endif31
 
-rarely67:
+rarely34:
 	VMOV V18.B16, V20.B16
 	MOVD $2, R11
 
-loop69:
+loop36:
 	WORD $0x4eb13413 // cmgt v19.4s, v0.4s, v17.4s
 	FMOVQ 1104(R26), F21
 	WORD $0x6e35de35 // fmul v21.4s, v17.4s, v21.4s
@@ -7702,15 +6927,15 @@ loop69:
 	VMOV V21.B16, V20.B16
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop69
-	B endif68
+	BGT loop36
+	B endif35
 
-rarely73:
+rarely40:
 	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
 	WORD $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
 	WORD $0x6eb1a632 // umaxp v18.4s, v17.4s, v17.4s
 	VMOV V18.D[0], R11
-	CBZ R11, endif75
+	CBZ R11, endif42
 	FMOVQ 1152(R26), F18
 	WORD $0x4e2de652 // fcmeq v18.4s, v18.4s, v13.4s
 	VMOVI $0, V19.B16
@@ -7720,25 +6945,25 @@ rarely73:
 	VBIT V18.B16, V20.B16, V19.B16
 	VBIT V17.B16, V19.B16, V13.B16
 
-endif75:
+endif42:
 	VMOVI $0, V17.B16
 	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R11
-	CBZ R11, endif76
+	CBZ R11, endif43
 	VMOVI $0, V17.B16
 	WORD $0x6eafe631 // fcmgt v17.4s, v17.4s, v15.4s
 	WORD $0x6e2dfc4f // fdiv v15.4s, v2.4s, v13.4s
 	VBIT V17.B16, V15.B16, V13.B16
 
-endif76:
+endif43:
 	VBIT V26.B16, V13.B16, V22.B16
-	B endif74
+	B endif41
 
-rarely70:
+rarely37:
 	MOVD $2, R12
 
-loop72:
+loop39:
 	VMOVI $0, V17.B16
 	WORD $0x4e2fe631 // fcmeq v17.4s, v17.4s, v15.4s
 	WORD $0x4ea0f9b2 // fabs v18.4s, v13.4s
@@ -7834,9 +7059,9 @@ loop72:
 	WORD $0x6e31de56 // fmul v22.4s, v18.4s, v17.4s
 	WORD $0x6ebaa751 // umaxp v17.4s, v26.4s, v26.4s
 	VMOV V17.D[0], R11
-	CBNZ R11, rarely73
+	CBNZ R11, rarely40
 
-endif74:
+endif41:
 	VBIT V25.B16, V22.B16, V24.B16
 	VMOV V14.B16, V13.B16
 	VMOV V24.B16, V14.B16
@@ -7845,10 +7070,10 @@ endif74:
 	VMOV V23.B16, V22.B16
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BGT loop72
-	B endif71
+	BGT loop39
+	B endif38
 
-rarely85:
+rarely52:
 	WORD $0x4eaf3411 // cmgt v17.4s, v0.4s, v15.4s
 	FMOVQ 1104(R26), F16
 	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
@@ -7872,14 +7097,14 @@ rarely85:
 	VBIT V19.B16, V15.B16, V18.B16
 	FMOVQ 1168(R26), F15
 	VBIF V17.B16, V18.B16, V15.B16
-	B endif86
+	B endif53
 
-rarely89:
+rarely56:
 	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
 	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
 	WORD $0x6eafa5f0 // umaxp v16.4s, v15.4s, v15.4s
 	VMOV V16.D[0], R11
-	CBZ R11, endif91
+	CBZ R11, endif58
 	FMOVQ 1152(R26), F16
 	WORD $0x4e2de610 // fcmeq v16.4s, v16.4s, v13.4s
 	VMOVI $0, V17.B16
@@ -7889,22 +7114,22 @@ rarely89:
 	VBIT V16.B16, V18.B16, V17.B16
 	VBIT V15.B16, V17.B16, V13.B16
 
-endif91:
+endif58:
 	VMOVI $0, V15.B16
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R11
-	CBZ R11, endif92
+	CBZ R11, endif59
 	VMOVI $0, V15.B16
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6e2dfc4e // fdiv v14.4s, v2.4s, v13.4s
 	VBIT V15.B16, V14.B16, V13.B16
 
-endif92:
+endif59:
 	VBIT V22.B16, V13.B16, V19.B16
-	B endif90
+	B endif57
 
-rarely87:
+rarely54:
 	VMOVI $0, V15.B16
 	WORD $0x4e2ee5ef // fcmeq v15.4s, v15.4s, v14.4s
 	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
@@ -8000,12 +7225,12 @@ rarely87:
 	WORD $0x6e2fde13 // fmul v19.4s, v16.4s, v15.4s
 	WORD $0x6eb6a6cf // umaxp v15.4s, v22.4s, v22.4s
 	VMOV V15.D[0], R11
-	CBNZ R11, rarely89
+	CBNZ R11, rarely56
 
-endif90:
+endif57:
 	WORD $0x4eb51eae // mov v14.16b, v21.16b
 	VBSL V20.B16, V19.B16, V14.B16
-	B endif88
+	B endif55
 
 // func powFloat64NEON(a *Args)
 TEXT ·powFloat64NEON(SB), NOSPLIT, $48-8
@@ -11886,283 +11111,6 @@ TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
 	FMOVQ 3328(R26), F2
 	FMOVQ 3344(R26), F3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 64(R0), R2
-	CMP R2, R1
-	BLE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
-
-loop3:
-	MOVD 0(R0), R6
-	VLD1R (R3), [V4.S4]
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F5
-	FMOVQ 16(R2), F6
-	FMOVQ 32(R2), F7
-	FMOVQ 48(R2), F8
-	ADD $64, R2, R2
-	WORD $0x4ea0f889 // fabs v9.4s, v4.4s
-	WORD $0x4ea0f8aa // fabs v10.4s, v5.4s
-	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
-	WORD $0x4ea0f8ec // fabs v12.4s, v7.4s
-	WORD $0x4ea0f90d // fabs v13.4s, v8.4s
-	WORD $0x6ea9e54e // fcmgt v14.4s, v10.4s, v9.4s
-	WORD $0x6ea9e56f // fcmgt v15.4s, v11.4s, v9.4s
-	WORD $0x6ea9e590 // fcmgt v16.4s, v12.4s, v9.4s
-	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
-	WORD $0x4eae1dd2 // mov v18.16b, v14.16b
-	VBSL V10.B16, V9.B16, V18.B16
-	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
-	VBSL V11.B16, V9.B16, V19.B16
-	WORD $0x4eb01e14 // mov v20.16b, v16.16b
-	VBSL V12.B16, V9.B16, V20.B16
-	WORD $0x4eb11e35 // mov v21.16b, v17.16b
-	VBSL V13.B16, V9.B16, V21.B16
-	WORD $0x4eae1dd6 // mov v22.16b, v14.16b
-	VBSL V9.B16, V10.B16, V22.B16
-	WORD $0x4eaf1df7 // mov v23.16b, v15.16b
-	VBSL V9.B16, V11.B16, V23.B16
-	WORD $0x4eb01e18 // mov v24.16b, v16.16b
-	VBSL V9.B16, V12.B16, V24.B16
-	WORD $0x4eb11e39 // mov v25.16b, v17.16b
-	VBSL V9.B16, V13.B16, V25.B16
-	WORD $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
-	WORD $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
-	WORD $0x6e38fe94 // fdiv v20.4s, v20.4s, v24.4s
-	WORD $0x6e39feb5 // fdiv v21.4s, v21.4s, v25.4s
-	WORD $0x4e2ae536 // fcmeq v22.4s, v9.4s, v10.4s
-	WORD $0x4e2be537 // fcmeq v23.4s, v9.4s, v11.4s
-	WORD $0x4e2ce538 // fcmeq v24.4s, v9.4s, v12.4s
-	WORD $0x4e2de529 // fcmeq v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ae419 // fcmeq v25.4s, v0.4s, v10.4s
-	WORD $0x4e2be41a // fcmeq v26.4s, v0.4s, v11.4s
-	WORD $0x4e2ce41b // fcmeq v27.4s, v0.4s, v12.4s
-	WORD $0x4e2de41c // fcmeq v28.4s, v0.4s, v13.4s
-	VBIF V25.B16, V1.B16, V10.B16
-	VBIF V26.B16, V1.B16, V11.B16
-	VBIF V27.B16, V1.B16, V12.B16
-	VBIF V28.B16, V1.B16, V13.B16
-	VBIT V22.B16, V10.B16, V18.B16
-	VBIT V23.B16, V11.B16, V19.B16
-	VBIT V24.B16, V12.B16, V20.B16
-	VBIT V9.B16, V13.B16, V21.B16
-	WORD $0x6e32de49 // fmul v9.4s, v18.4s, v18.4s
-	WORD $0x6e33de6a // fmul v10.4s, v19.4s, v19.4s
-	WORD $0x6e34de8b // fmul v11.4s, v20.4s, v20.4s
-	WORD $0x6e35deac // fmul v12.4s, v21.4s, v21.4s
-	FMOVQ 3360(R26), F13
-	VFMLA V9.S4, V2.S4, V13.S4
-	FMOVQ 3360(R26), F22
-	VFMLA V10.S4, V2.S4, V22.S4
-	FMOVQ 3360(R26), F23
-	VFMLA V11.S4, V2.S4, V23.S4
-	FMOVQ 3360(R26), F24
-	VFMLA V12.S4, V2.S4, V24.S4
-	FMOVQ 3376(R26), F25
-	VFMLA V9.S4, V13.S4, V25.S4
-	FMOVQ 3376(R26), F13
-	VFMLA V10.S4, V22.S4, V13.S4
-	FMOVQ 3376(R26), F22
-	VFMLA V11.S4, V23.S4, V22.S4
-	FMOVQ 3376(R26), F23
-	VFMLA V12.S4, V24.S4, V23.S4
-	FMOVQ 3392(R26), F24
-	VFMLA V9.S4, V25.S4, V24.S4
-	FMOVQ 3392(R26), F25
-	VFMLA V10.S4, V13.S4, V25.S4
-	FMOVQ 3392(R26), F13
-	VFMLA V11.S4, V22.S4, V13.S4
-	FMOVQ 3392(R26), F22
-	VFMLA V12.S4, V23.S4, V22.S4
-	FMOVQ 3408(R26), F23
-	VFMLA V9.S4, V24.S4, V23.S4
-	FMOVQ 3408(R26), F24
-	VFMLA V10.S4, V25.S4, V24.S4
-	FMOVQ 3408(R26), F25
-	VFMLA V11.S4, V13.S4, V25.S4
-	FMOVQ 3408(R26), F13
-	VFMLA V12.S4, V22.S4, V13.S4
-	FMOVQ 3424(R26), F22
-	VFMLA V9.S4, V23.S4, V22.S4
-	FMOVQ 3424(R26), F23
-	VFMLA V10.S4, V24.S4, V23.S4
-	FMOVQ 3424(R26), F24
-	VFMLA V11.S4, V25.S4, V24.S4
-	FMOVQ 3424(R26), F25
-	VFMLA V12.S4, V13.S4, V25.S4
-	FMOVQ 3440(R26), F13
-	VFMLA V9.S4, V22.S4, V13.S4
-	FMOVQ 3440(R26), F22
-	VFMLA V10.S4, V23.S4, V22.S4
-	FMOVQ 3440(R26), F23
-	VFMLA V11.S4, V24.S4, V23.S4
-	FMOVQ 3440(R26), F24
-	VFMLA V12.S4, V25.S4, V24.S4
-	FMOVQ 3456(R26), F25
-	VFMLA V9.S4, V13.S4, V25.S4
-	FMOVQ 3456(R26), F13
-	VFMLA V10.S4, V22.S4, V13.S4
-	FMOVQ 3456(R26), F22
-	VFMLA V11.S4, V23.S4, V22.S4
-	FMOVQ 3456(R26), F23
-	VFMLA V12.S4, V24.S4, V23.S4
-	WORD $0x6e29df39 // fmul v25.4s, v25.4s, v9.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	WORD $0x6e2bded6 // fmul v22.4s, v22.4s, v11.4s
-	WORD $0x6e2cdef7 // fmul v23.4s, v23.4s, v12.4s
-	VFMLA V18.S4, V25.S4, V18.S4
-	VFMLA V19.S4, V13.S4, V19.S4
-	VFMLA V20.S4, V22.S4, V20.S4
-	VFMLA V21.S4, V23.S4, V21.S4
-	WORD $0x4eb2d469 // fsub v9.4s, v3.4s, v18.4s
-	WORD $0x4eb3d46a // fsub v10.4s, v3.4s, v19.4s
-	WORD $0x4eb4d46b // fsub v11.4s, v3.4s, v20.4s
-	WORD $0x4eb5d46c // fsub v12.4s, v3.4s, v21.4s
-	VBIT V14.B16, V9.B16, V18.B16
-	VBIT V15.B16, V10.B16, V19.B16
-	VBIT V16.B16, V11.B16, V20.B16
-	VBIT V17.B16, V12.B16, V21.B16
-	WORD $0x4ea43409 // cmgt v9.4s, v0.4s, v4.4s
-	FMOVQ 2608(R26), F10
-	WORD $0x4eb2d54b // fsub v11.4s, v10.4s, v18.4s
-	WORD $0x4eb3d54c // fsub v12.4s, v10.4s, v19.4s
-	WORD $0x4eb4d54d // fsub v13.4s, v10.4s, v20.4s
-	WORD $0x4eb5d54a // fsub v10.4s, v10.4s, v21.4s
-	VBIT V9.B16, V11.B16, V18.B16
-	VBIT V9.B16, V12.B16, V19.B16
-	VBIT V9.B16, V13.B16, V20.B16
-	VBIT V9.B16, V10.B16, V21.B16
-	FMOVQ 1504(R26), F9
-	VBIT V9.B16, V5.B16, V18.B16
-	VBIT V9.B16, V6.B16, V19.B16
-	VBIT V9.B16, V7.B16, V20.B16
-	VBIT V9.B16, V8.B16, V21.B16
-	FMOVQ F18, 0(R1)
-	FMOVQ F19, 16(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F21, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif6
-
-loop7:
-	CMP $4, R6
-	BLT endif9
-	FMOVQ 0(R2), F5
-	ADD $16, R2, R2
-	B endif8
-
-endif9:
-	VMOVI $0, V5.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece10
-	SUB $4, R9, R9
-	VLD1 (R9), V5.S[0]
-
-piece10:
-	TBZ $1, R6, piece11
-	SUB $8, R9, R9
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	VLD1 (R9), V5.D[0]
-
-piece11:
-
-endif8:
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x4ea81d09 // mov v9.16b, v8.16b
-	VBSL V7.B16, V6.B16, V9.B16
-	WORD $0x4ea81d0a // mov v10.16b, v8.16b
-	VBSL V6.B16, V7.B16, V10.B16
-	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
-	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
-	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
-	VBIF V10.B16, V1.B16, V7.B16
-	VBIT V6.B16, V7.B16, V9.B16
-	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
-	FMOVQ 3360(R26), F7
-	VFMLA V6.S4, V2.S4, V7.S4
-	FMOVQ 3376(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3392(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	FMOVQ 3408(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3424(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	FMOVQ 3440(R26), F10
-	VFMLA V6.S4, V7.S4, V10.S4
-	FMOVQ 3456(R26), F7
-	VFMLA V6.S4, V10.S4, V7.S4
-	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	VFMLA V9.S4, V7.S4, V9.S4
-	WORD $0x4ea9d466 // fsub v6.4s, v3.4s, v9.4s
-	VBIT V8.B16, V6.B16, V9.B16
-	WORD $0x4ea43406 // cmgt v6.4s, v0.4s, v4.4s
-	FMOVQ 2608(R26), F7
-	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
-	VBIT V6.B16, V7.B16, V9.B16
-	FMOVQ 1504(R26), F6
-	VBIT V6.B16, V5.B16, V9.B16
-	CMP $4, R6
-	BLT endif13
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	B endif12
-
-endif13:
-	MOVD R1, R9
-	TBZ $1, R6, piece14
-	FMOVD F9, 0(R9)
-	VEXT $8, V9.B16, V9.B16, V9.B16
-	ADD $8, R9, R9
-
-piece14:
-	TBZ $0, R6, piece15
-	FMOVS F9, 0(R9)
-
-piece15:
-
-endif12:
-	ADD $-4, R6, R6
-	CMP $0, R6
-	BGT loop7
-
-endif6:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -12184,19 +11132,19 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop16:
+loop1:
 	MOVD 0(R0), R8
-	CBZ R3, rarely17
+	CBZ R3, rarely2
 
-endif18:
-	CBZ R5, rarely19
+endif3:
+	CBZ R5, rarely4
 
-endif20:
+endif5:
 	CMP $16, R8
-	BLT endif22
+	BLT endif7
 	PCALIGN $16
 
-loop21:
+loop6:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F5
@@ -12362,50 +11310,50 @@ loop21:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop21
+	BGE loop6
 
-endif22:
+endif7:
 	CMP $0, R8
-	BLE endif23
+	BLE endif8
 
-loop24:
+loop9:
 	CMP $4, R8
-	BLT endif26
+	BLT endif11
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	B endif25
+	B endif10
 
-endif26:
+endif11:
 	VMOVI $0, V4.B16
 	ADD R8<<2, R2, R11
-	TBZ $0, R8, piece27
+	TBZ $0, R8, piece12
 	SUB $4, R11, R11
 	VLD1 (R11), V4.S[0]
 
-piece27:
-	TBZ $1, R8, piece28
+piece12:
+	TBZ $1, R8, piece13
 	SUB $8, R11, R11
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R11), V4.D[0]
 
-piece28:
+piece13:
 	VMOVI $0, V5.B16
 	ADD R8<<2, R4, R11
-	TBZ $0, R8, piece29
+	TBZ $0, R8, piece14
 	SUB $4, R11, R11
 	VLD1 (R11), V5.S[0]
 
-piece29:
-	TBZ $1, R8, piece30
+piece14:
+	TBZ $1, R8, piece15
 	SUB $8, R11, R11
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R11), V5.D[0]
 
-piece30:
+piece15:
 
-endif25:
+endif10:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -12444,42 +11392,40 @@ endif25:
 	FMOVQ 1504(R26), F5
 	VBIT V5.B16, V4.B16, V9.B16
 	CMP $4, R8
-	BLT endif32
+	BLT endif17
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	B endif31
+	B endif16
 
-endif32:
+endif17:
 	MOVD R1, R11
-	TBZ $1, R8, piece33
+	TBZ $1, R8, piece18
 	FMOVD F9, 0(R11)
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R11, R11
 
-piece33:
-	TBZ $0, R8, piece34
+piece18:
+	TBZ $0, R8, piece19
 	FMOVS F9, 0(R11)
 
-piece34:
+piece19:
 
-endif31:
+endif16:
 	ADD $-4, R8, R8
 	CMP $0, R8
-	BGT loop24
+	BGT loop9
 
-endif23:
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop16
-
-endif1:
+	BLT loop1
 	RET
 
-rarely17:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -12489,9 +11435,9 @@ rarely17:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
-	B endif18
+	B endif3
 
-rarely19:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -12502,7 +11448,7 @@ rarely19:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
-	B endif20
+	B endif5
 
 // func atan2Float64NEON(a *Args)
 TEXT ·atan2Float64NEON(SB), NOSPLIT, $48-8

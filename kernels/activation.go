@@ -13,7 +13,7 @@ import (
 func (k *Engine) Sigmoid(out, x *strided.Tensor) error { return k.apply(&sigmoid, out, x) }
 
 // Sigmoid is [Engine.Sigmoid] as a step of a chain.
-func (x Expr) Sigmoid() Expr { return sigmoid.of(x) }
+func (x Expr) Sigmoid() Expr { return sigmoid.of(x).merging(sigmoidMerges) }
 
 var sigmoid = elementwise{Op: dispatch.Op{Name: "Sigmoid", Vector: &asm.Sigmoid, Cost: 5, Scalar: &scalar.Unary{
 	Float: logistic,
@@ -33,7 +33,7 @@ func gate(x, share float64) float64 {
 func (k *Engine) Silu(out, x *strided.Tensor) error { return k.apply(&silu, out, x) }
 
 // Silu is [Engine.Silu] as a step of a chain.
-func (x Expr) Silu() Expr { return silu.of(x) }
+func (x Expr) Silu() Expr { return silu.of(x).merging(siluMerges) }
 
 var silu = elementwise{Op: dispatch.Op{Name: "Silu", Vector: &asm.Silu, Cost: 5, Scalar: &scalar.Unary{
 	Float: func(x float64) float64 { return gate(x, logistic(x)) },
@@ -51,13 +51,13 @@ var softplus = elementwise{Op: dispatch.Op{Name: "Softplus", Vector: &asm.Softpl
 
 // Elu sets out to alpha * (e**x - 1) where x is below 0, and to x elsewhere.
 func (k *Engine) Elu(out, x *strided.Tensor, alpha float64) error {
-	return k.applyOrScalar(&elu, &eluScalar, out, x, strided.Scalar(alpha))
+	return k.apply(&elu, out, x, strided.Scalar(alpha))
 }
 
 // Elu is [Engine.Elu] as a step of a chain.
 func (x Expr) Elu(alpha float64) Expr { return elu.of(x, alpha) }
 
-var elu = elementwise{Op: dispatch.Op{Name: "Elu", Vector: &asm.Elu, Cost: 6, Scalar: &scalar.Binary{
+var elu = elementwise{byScalar: &eluScalar, Op: dispatch.Op{Name: "Elu", Vector: &asm.Elu, Cost: 6, Scalar: &scalar.Binary{
 	Float: func(x, alpha float64) float64 {
 		if x < 0 {
 			return alpha * math.Expm1(x)
@@ -68,13 +68,13 @@ var elu = elementwise{Op: dispatch.Op{Name: "Elu", Vector: &asm.Elu, Cost: 6, Sc
 
 // LeakyRelu sets out to x where x is above 0, and to slope * x elsewhere.
 func (k *Engine) LeakyRelu(out, x *strided.Tensor, slope float64) error {
-	return k.applyOrScalar(&leakyRelu, &leakyReluScalar, out, x, strided.Scalar(slope))
+	return k.apply(&leakyRelu, out, x, strided.Scalar(slope))
 }
 
 // LeakyRelu is [Engine.LeakyRelu] as a step of a chain.
 func (x Expr) LeakyRelu(slope float64) Expr { return leakyRelu.of(x, slope) }
 
-var leakyRelu = elementwise{Op: dispatch.Op{Name: "LeakyRelu", Vector: &asm.LeakyRelu, Scalar: &scalar.Binary{
+var leakyRelu = elementwise{byScalar: &leakyReluScalar, Op: dispatch.Op{Name: "LeakyRelu", Vector: &asm.LeakyRelu, Scalar: &scalar.Binary{
 	Float: func(x, slope float64) float64 {
 		if x > 0 {
 			return x
@@ -88,7 +88,7 @@ var leakyRelu = elementwise{Op: dispatch.Op{Name: "LeakyRelu", Vector: &asm.Leak
 func (k *Engine) Gelu(out, x *strided.Tensor) error { return k.apply(&gelu, out, x) }
 
 // Gelu is [Engine.Gelu] as a step of a chain.
-func (x Expr) Gelu() Expr { return gelu.of(x) }
+func (x Expr) Gelu() Expr { return gelu.of(x).merging(geluMerges) }
 
 var gelu = elementwise{Op: dispatch.Op{Name: "Gelu", Vector: &asm.Gelu, Cost: 4, Scalar: &scalar.Unary{
 	Float: func(x float64) float64 { return gate(x, math.Erfc(-x/math.Sqrt2)/2) },
@@ -99,7 +99,7 @@ var gelu = elementwise{Op: dispatch.Op{Name: "Gelu", Vector: &asm.Gelu, Cost: 4,
 func (k *Engine) GeluTanh(out, x *strided.Tensor) error { return k.apply(&geluTanh, out, x) }
 
 // GeluTanh is [Engine.GeluTanh] as a step of a chain.
-func (x Expr) GeluTanh() Expr { return geluTanh.of(x) }
+func (x Expr) GeluTanh() Expr { return geluTanh.of(x).merging(geluTanhMerges) }
 
 var geluTanh = elementwise{Op: dispatch.Op{Name: "GeluTanh", Vector: &asm.GeluTanh, Cost: 4, Scalar: &scalar.Unary{
 	Float: func(x float64) float64 { return gate(x, logistic(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x))) },

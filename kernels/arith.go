@@ -12,13 +12,13 @@ import (
 
 // Add sets out to a + b. Integers wrap, and bools give a or b.
 func (k *Engine) Add(out, a, b *strided.Tensor) error {
-	return k.applyOrScalar(&add, &addScalar, out, a, b)
+	return k.apply(&add, out, a, b)
 }
 
 // Add is [Engine.Add] as a step of a chain.
-func (x Expr) Add(y Operand) Expr { return add.of(x, y).absorb("Mul", &mulThenAdd) }
+func (x Expr) Add(y Operand) Expr { return add.of(x, y).merging(addMerges) }
 
-var add = elementwise{onBools: &logicalOr, Op: dispatch.Op{Name: "Add", Vector: &asm.Add, Scalar: &scalar.Binary{
+var add = elementwise{byScalar: &addScalar, onBools: &logicalOr, Op: dispatch.Op{Name: "Add", Vector: &asm.Add, Scalar: &scalar.Binary{
 	Int:     func(a, b int64) int64 { return a + b },
 	Float:   func(a, b float64) float64 { return a + b },
 	Complex: func(a, b complex128) complex128 { return a + b },
@@ -26,13 +26,13 @@ var add = elementwise{onBools: &logicalOr, Op: dispatch.Op{Name: "Add", Vector: 
 
 // Sub sets out to a - b. Integers wrap.
 func (k *Engine) Sub(out, a, b *strided.Tensor) error {
-	return k.applyOrScalar(&sub, &subScalar, out, a, b)
+	return k.apply(&sub, out, a, b)
 }
 
 // Sub is [Engine.Sub] as a step of a chain.
 func (x Expr) Sub(y Operand) Expr { return sub.of(x, y) }
 
-var sub = elementwise{Op: dispatch.Op{Name: "Sub", Vector: &asm.Sub, Scalar: &scalar.Binary{
+var sub = elementwise{byScalar: &subScalar, Op: dispatch.Op{Name: "Sub", Vector: &asm.Sub, Scalar: &scalar.Binary{
 	Int:     func(a, b int64) int64 { return a - b },
 	Float:   func(a, b float64) float64 { return a - b },
 	Complex: func(a, b complex128) complex128 { return a - b },
@@ -40,13 +40,13 @@ var sub = elementwise{Op: dispatch.Op{Name: "Sub", Vector: &asm.Sub, Scalar: &sc
 
 // Mul sets out to a * b. Integers wrap, and bools give a and b.
 func (k *Engine) Mul(out, a, b *strided.Tensor) error {
-	return k.applyOrScalar(&mul, &mulScalar, out, a, b)
+	return k.apply(&mul, out, a, b)
 }
 
 // Mul is [Engine.Mul] as a step of a chain.
 func (x Expr) Mul(y Operand) Expr { return mul.of(x, y) }
 
-var mul = elementwise{onBools: &logicalAnd, Op: dispatch.Op{Name: "Mul", Vector: &asm.Mul, Scalar: &scalar.Binary{
+var mul = elementwise{byScalar: &mulScalar, onBools: &logicalAnd, Op: dispatch.Op{Name: "Mul", Vector: &asm.Mul, Scalar: &scalar.Binary{
 	Int:     func(a, b int64) int64 { return a * b },
 	Float:   func(a, b float64) float64 { return a * b },
 	Complex: func(a, b complex128) complex128 { return a * b },
@@ -55,13 +55,13 @@ var mul = elementwise{onBools: &logicalAnd, Op: dispatch.Op{Name: "Mul", Vector:
 // Div sets out to a / b. Integers are divided as floats. A complex quotient
 // overflows only if the true one does.
 func (k *Engine) Div(out, a, b *strided.Tensor) error {
-	return k.applyOrScalar(&div, &divScalar, out, a, b)
+	return k.apply(&div, out, a, b)
 }
 
 // Div is [Engine.Div] as a step of a chain.
 func (x Expr) Div(y Operand) Expr { return div.of(x, y) }
 
-var div = elementwise{Op: dispatch.Op{Name: "Div", Vector: &asm.Div, Cost: 4, Scalar: &scalar.Binary{
+var div = elementwise{byScalar: &divScalar, Op: dispatch.Op{Name: "Div", Vector: &asm.Div, Cost: 4, Scalar: &scalar.Binary{
 	Float:   func(a, b float64) float64 { return a / b },
 	Complex: divideComplex,
 }}}
@@ -168,21 +168,15 @@ var conj = elementwise{Op: dispatch.Op{Name: "Conj", Vector: &asm.Conj, Scalar: 
 func (k *Engine) Relu(out, x *strided.Tensor) error { return k.apply(&relu, out, x) }
 
 // Relu is [Engine.Relu] as a step of a chain.
-func (x Expr) Relu() Expr {
-	step := relu.of(x)
-	if merged := step.absorb("Add", &addThenRelu); merged != step {
-		return merged
-	}
-	return step.absorb("MulThenAdd", &mulAddThenRelu)
-}
+func (x Expr) Relu() Expr { return relu.of(x).merging(reluMerges) }
 
 var relu = elementwise{Op: dispatch.Op{Name: "Relu", Vector: &asm.Relu, Scalar: &scalar.Unary{
 	Int:   func(x int64) int64 { return max(x, 0) },
 	Uint:  unchanged[uint64],
-	Float: rectified[float64],
+	Float: rectified,
 }}}
 
-func rectified[T float32 | float64](x T) T {
+func rectified(x float64) float64 {
 	if x < 0 {
 		return 0
 	}

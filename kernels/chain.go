@@ -34,6 +34,7 @@ type node struct {
 	constant float64
 	depth    int // steps on the longest way to a leaf
 	err      error
+	merges   []merge
 }
 
 // Input stands for one of the tensors given to [Engine.Fuse]. The first is Input(0).
@@ -93,9 +94,9 @@ func tooManySteps() error {
 // A Chain is a formula that is ready for [Engine.Fuse]. Build it once: it never
 // changes, and serves any number of engines and goroutines at once.
 type Chain struct {
-	program dispatch.Program
-	inputs  int
-	err     error
+	program, merged dispatch.Program // the same formula, step by step and with merges
+	inputs          int
+	err             error
 }
 
 // NewChain returns the chain that computes a formula. If there is something wrong
@@ -105,7 +106,9 @@ func NewChain(formula Expr) *Chain {
 	if err := b.collect(formula.node); err != nil {
 		return &Chain{err: named("NewChain", err)}
 	}
-	return &Chain{program: b.program(), inputs: b.inputs}
+	var merged chainBuilder
+	merged.visit(mergeSteps(b.steps))
+	return &Chain{program: b.program(), merged: merged.program(), inputs: b.inputs}
 }
 
 // Err returns the reason why the chain could not be made, or nil.

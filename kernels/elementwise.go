@@ -14,6 +14,8 @@ type elementwise struct {
 	dispatch.Op
 	// onBools, if set, takes the op's place where the inputs and the result are all bool.
 	onBools *elementwise
+	// byScalar, if set, takes its place for a narrow float and a number of rank 0.
+	byScalar *elementwise
 	// divides refuses an integer zero in the last input.
 	divides bool
 	// reversed gives the loops their two inputs the other way round.
@@ -35,7 +37,11 @@ func (k *Engine) applyAs(name string, op *elementwise, out *strided.Tensor, in .
 		return named(name, err)
 	}
 	compute := in[len(in)-1].DType()
-	if !op.isUniform(k.exec.ISA, compute, out, in) {
+	switch {
+	case op.isUniform(k.exec.ISA, compute, out, in):
+	case op.takesScalar(k.exec.ISA, out, in):
+		op, compute = op.byScalar, out.DType()
+	default:
 		op, compute, err = op.resolve(out.DType(), in)
 	}
 	if err == nil && op.divides && compute.Kind() == strided.KindInt {

@@ -16,12 +16,12 @@ func (k *Engine) Fuse(out *strided.Tensor, chain *Chain, in ...*strided.Tensor) 
 	if err := k.checkFuse(out, chain, in); err != nil {
 		return named("Fuse", err)
 	}
-	program := chain.program
-	program.Compute = strided.Float32
+	compute := strided.Float32
 	// The only error is for integers with no common type, which need none here.
 	if inputs, _ := resultType(in...); inputs == strided.Float64 || out.DType() == strided.Float64 {
-		program.Compute = strided.Float64
+		compute = strided.Float64
 	}
+	program := chain.programFor(k.exec.ISA, compute, out, in)
 	if !isSettled(out, in) {
 		before := *out
 		settled, err := k.settle(out, &before, in)

@@ -104,9 +104,38 @@ func TestMergedStepsHaveTheBitsOfTheirOps(t *testing.T) {
 				"relu(a + c)":      step("Relu", step("Add", a, c)),
 				"ab + bc":          step("Add", product, step("Mul", b, c)),
 				"relu(c + ab + a)": step("Relu", step("Add", affine, a)),
+				"gated":            step("Add", step("Mul", step("Silu", a), c), step("Mul", step("Gelu", b), step("GeluTanh", c))),
+				"gelu gates":       step("Sub", step("Mul", a, step("GeluTanh", c)), step("Gelu", step("Add", b, c))),
+				"gates":            step("Add", step("Mul", step("Sigmoid", a), c), step("Mul", b, step("Tanh", c))),
+				"silu(c + ab)":     step("Silu", affine),
+				"activated sums":   step("Sub", step("Silu", step("Add", a, c)), step("GeluTanh", step("Add", b, c))),
 				"two readers":      step("Sub", step("Relu", affine), step("Div", affine, product)),
 			} {
 				wantSame(t, name, x.tensor, func(out *strided.Tensor) error { return k.Fuse(out, kernels.NewChain(x.expr), in...) })
+			}
+		}
+	})
+}
+
+func TestAMergedStepOnNarrowFloatsComputesInFloat32(t *testing.T) {
+	a, b := kernels.Input(0), kernels.Input(1)
+	count, step := 1<<16, 1
+	if testing.Short() {
+		count, step = 1<<8, 257
+	}
+	onEachISA(t, func(t *testing.T, k *kernels.Engine) {
+		for name, formula := range map[string]kernels.Expr{
+			"silu(a)b": a.Silu().Mul(b), "a gelu(b)": a.Mul(b.Gelu()), "geluTanh(a)b": a.GeluTanh().Mul(b),
+			"gelu(a + b)": a.Add(b).Gelu(), "relu(a + b)": a.Add(b).Relu(), "silu(a)b/3": a.Silu().Mul(1.0 / 3).Mul(b),
+		} {
+			for _, dtype := range []strided.DType{strided.Float16, strided.BFloat16} {
+				x := fromBits(t, dtype, count, func(i int) uint16 { return uint16(i * step) }).Tensor()
+				y := fromBits(t, dtype, count, func(i int) uint16 { return uint16(i * step * 1025) }).Tensor()
+				wide, want := strided.New(strided.Float32, count), strided.New(dtype, count)
+				if err := errors.Join(k.Fuse(wide, kernels.NewChain(formula), x, y), k.Copy(want, wide)); err != nil {
+					t.Fatal(err)
+				}
+				wantSame(t, name, want, func(out *strided.Tensor) error { return k.Fuse(out, kernels.NewChain(formula), x, y) })
 			}
 		}
 	})

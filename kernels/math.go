@@ -107,7 +107,7 @@ var atan2 = elementwise{Op: dispatch.Op{Name: "Atan2", Vector: &asm.Atan2, Cost:
 func (k *Engine) Tanh(out, x *strided.Tensor) error { return k.apply(&tanh, out, x) }
 
 // Tanh is [Engine.Tanh] as a step of a chain.
-func (x Expr) Tanh() Expr { return tanh.of(x) }
+func (x Expr) Tanh() Expr { return tanh.of(x).merging(tanhMerges) }
 
 var tanh = elementwise{Op: dispatch.Op{Name: "Tanh", Vector: &asm.Tanh, Cost: 4, Scalar: &scalar.Unary{
 	Float: math.Tanh, Complex: tanhComplex,

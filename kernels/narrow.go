@@ -17,12 +17,8 @@ var (
 	leakyReluScalar = elementwise{Op: dispatch.Op{Vector: &asm.LeakyReluScalar, Fixed: dtypes{2: strided.Float32}}}
 )
 
-// applyOrScalar is apply for an op that has loops on a narrow float and a real number of rank 0.
-func (k *Engine) applyOrScalar(op, byScalar *elementwise, out, x, y *strided.Tensor) error {
-	dtype := x.DType()
-	if dtype.Size() != 2 || y.Rank() != 0 || x.Rank() == 0 || out.DType() != dtype || y.DType().Kind() == strided.KindComplex ||
-		k.check(out, x, y) != nil || byScalar.VectorLoop(k.exec.ISA, dtype) == nil {
-		return k.apply(op, out, x, y)
-	}
-	return k.run(op.Name, byScalar, dtype, out, x, y)
+// takesScalar reports whether byScalar has a loop for two inputs: a narrow float like out, and a real number of rank 0.
+func (op *elementwise) takesScalar(isa dispatch.ISA, out *strided.Tensor, in []*strided.Tensor) bool {
+	return op.byScalar != nil && op.byScalar.VectorLoop(isa, out.DType()) != nil && in[0].DType() == out.DType() &&
+		in[0].Rank() > 0 && in[1].Rank() == 0 && in[1].DType().Kind() != strided.KindComplex
 }

@@ -7,10 +7,10 @@ import (
 )
 
 func arithFile() output.File {
-	add := binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless).withTies()
-	sub := binary("Sub", vec.Value.Sub, floats, narrow, complexes, []dtype{c32}, signless).withTies()
-	mul := binary("Mul", vec.Value.Mul, floats, narrow, signless).besides(mulComplex, c32, c64, c128).withTies()
-	div := binary("Div", vec.Value.Div, floats, narrow).withTies()
+	add := binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless).exactly()
+	sub := binary("Sub", vec.Value.Sub, floats, narrow, complexes, []dtype{c32}, signless).exactly()
+	mul := binary("Mul", vec.Value.Mul, floats, narrow, signless).besides(mulComplex, c32, c64, c128).exactly()
+	div := binary("Div", vec.Value.Div, floats, narrow).exactly()
 	abs := unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned).besides(magnitude, complexes...).onBits(absHalves, f16.and(bf16))
 	abs.realResult = true
 	return elementwiseFile("arith",
@@ -26,11 +26,6 @@ func arithFile() output.File {
 		unary("Ceil", vec.Value.Ceil, floats, narrow).keeping(integers),
 		unary("Round", vec.Value.Round, floats, narrow).keeping(integers),
 		unary("Trunc", vec.Value.Trunc, floats, narrow).keeping(integers),
-
-		// Chains merge these steps.
-		ternary("MulThenAdd", func(a, b, c vec.Value) vec.Value { return a.Mul(b).Add(c) }, floats),
-		binary("AddThenRelu", func(a, b vec.Value) vec.Value { return relu(a.Add(b)) }, floats),
-		ternary("MulAddThenRelu", func(a, b, c vec.Value) vec.Value { return relu(a.Mul(b).Add(c)) }, floats),
 	)
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func divideFile() output.File {
-	return elementwiseFile("divide",
+	return heavyFile("divide",
 		// A float32 quotient may round to a whole number that the true one falls short of.
 		binary("FloorDivide", floorDivide, floats).inFloat64().onInt32(wholeQuotient(vec.Value.Floor)),
 		binary("TruncDivide", truncDivide, floats).inFloat64().onInt32(wholeQuotient(vec.Value.Trunc)),

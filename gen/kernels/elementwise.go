@@ -28,8 +28,10 @@ type elementwise struct {
 	unchanged []dtype
 	// wide lists the dtypes whose inputs reach the body as float64s, and raw the narrow ones that reach it as they are.
 	wide, raw []dtype
-	// ties is for an op that must round a result halfway between two narrow floats to the even one.
-	ties bool
+	// exact is for an op whose narrow result is the float32 one, rounded to nearest even. Others may be rough, and round ties away.
+	exact bool
+	// heavy is for an op whose arithmetic takes far longer than its loads and stores.
+	heavy bool
 	// realResult is for an op whose result on complex numbers has the dtype of their parts.
 	realResult bool
 	// shortcut, if set, serves the calls in which each input but the first is one number.
@@ -87,9 +89,15 @@ func (op elementwise) onBits(body formula, dtypes ...dtype) elementwise {
 	return op.besides(body, dtypes...)
 }
 
-// withTies marks an op whose exact result may lie halfway between two narrow floats.
-func (op elementwise) withTies() elementwise {
-	op.ties = true
+// exactly marks an op as exact.
+func (op elementwise) exactly() elementwise {
+	op.exact = true
+	return op
+}
+
+// weighty marks an op as heavy.
+func (op elementwise) weighty() elementwise {
+	op.heavy = true
 	return op
 }
 
@@ -106,7 +114,7 @@ func (op elementwise) byScalar() elementwise {
 		return func(in ...vec.Value) vec.Value { return op.body(in[0], y) }
 	}
 	return elementwise{
-		name: op.name + "Scalar", arity: 2, dtypes: narrow, fixed: map[int]dtype{2: f32}, ties: op.ties,
+		name: op.name + "Scalar", arity: 2, dtypes: narrow, fixed: map[int]dtype{2: f32}, exact: op.exact,
 		shortcut: &shortcut{dtypes: narrow, prepare: prepare},
 	}
 }
@@ -115,6 +123,14 @@ func (op elementwise) byScalar() elementwise {
 func (op elementwise) keeping(dtypes []dtype) elementwise {
 	op.unchanged = dtypes
 	return op
+}
+
+// heavyFile is elementwiseFile for heavy ops.
+func heavyFile(name string, ops ...elementwise) output.File {
+	for i := range ops {
+		ops[i] = ops[i].weighty()
+	}
+	return elementwiseFile(name, ops...)
 }
 
 // elementwiseFile returns a family of elementwise ops.
@@ -206,20 +222,26 @@ func hasOneOfEach(f *vec.Func, operands int) vec.Condition {
 // write writes the loop of a body, given the types of the output and of its inputs.
 func (op elementwise) write(f *vec.Func, d dtype, types []vec.Type, body formula) {
 	f.Fit(types...)
+	if !op.exact {
+		f.Digits = map[dtype]int{f16: float16Digits, bf16: bfloat16Digits}[d]
+	}
 	switch {
 	case slices.Contains(op.wide, d):
 		f.Fit(vec.F64)
 		body = widened(body, vec.F64)
 	case slices.Contains(op.raw, d):
 	case d == bf16:
-		f.Unroll, f.Digits = max(f.Unroll/2, 1), bfloat16Digits
-		body = evenAndOdd(body, op.ties)
+		f.Unroll = max(f.Unroll/2, 1)
+		body = evenAndOdd(body, op.exact)
 	case d.isNarrow():
 		f.Fit(vec.F32)
-		f.Digits = float16Digits
 		body = widened(body, vec.F32)
 	}
-	loop.Elementwise(f, types[0], types[1:], d.parts, func(in ...vec.Value) vec.Value {
+	write := loop.Elementwise
+	if op.heavy {
+		write = loop.Heavy
+	}
+	write(f, types[0], types[1:], d.parts, func(in ...vec.Value) vec.Value {
 		return stored(body(in...), types[0])
 	})
 }
@@ -235,9 +257,9 @@ func widened(body formula, wide vec.Type) formula {
 }
 
 // evenAndOdd runs the float32 body on whole vectors of bfloat16s.
-func evenAndOdd(body formula, ties bool) formula {
+func evenAndOdd(body formula, toEven bool) formula {
 	join := vec.JoinBF16Away
-	if ties {
+	if toEven {
 		join = vec.JoinBF16
 	}
 	return func(in ...vec.Value) vec.Value {

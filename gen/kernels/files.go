@@ -7,7 +7,7 @@ import "github.com/stridewise/stridewise/gen/output"
 func Files() []output.File {
 	return []output.File{
 		moveFile(), convertFile(),
-		arithFile(), divideFile(), compareFile(), bitsFile(), quantizeFile(), mathFile(), activationFile(),
+		arithFile(), divideFile(), compareFile(), bitsFile(), quantizeFile(), mathFile(), activationFile(), mergedFile(),
 		reduceFile(), indexFile(), ropeFile(), windowFile(),
 		gemmFile(), attentionFile(), convFile(),
 	}

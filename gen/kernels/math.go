@@ -3,7 +3,7 @@ package kernels
 import "github.com/stridewise/stridewise/gen/output"
 
 func mathFile() output.File {
-	return elementwiseFile("math",
+	return heavyFile("math",
 		unary("Exp", exp, floats, narrow),
 		unary("Expm1", expm1, floats, narrow),
 		unary("Log", log, floats, narrow),
@@ -19,8 +19,8 @@ func mathFile() output.File {
 }
 
 func activationFile() output.File {
-	elu, leakyRelu := binary("Elu", elu, floats), binary("LeakyRelu", leakyRelu, floats).withTies()
-	return elementwiseFile("activation",
+	elu, leakyRelu := binary("Elu", elu, floats), binary("LeakyRelu", leakyRelu, floats).exactly()
+	return heavyFile("activation",
 		unary("Sigmoid", sigmoid, floats, narrow),
 		unary("Silu", silu, floats, narrow),
 		unary("Softplus", softplus, floats, narrow),

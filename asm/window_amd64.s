@@ -14,89 +14,89 @@ TEXT ·acrossPickUint8By1AVX2(SB), NOSPLIT, $0-8
 	CMPQ DX, $+32
 	JGE  endif2
 	MOVQ 64(AX), DX
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop3:
-	MOVQ    (CX), DI
-	MOVQ    40(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
 	VXORPS  X0, X0, X0
-	LEAQ    (DI)(DX*1), DI
+	LEAQ    (R8)(DX*1), R8
 	TESTQ   $+1, DX
 	JEQ     piece4
-	SUBQ    $+1, DI
-	VPINSRB $0x00, (DI), X0, X0
+	SUBQ    $+1, R8
+	VPINSRB $0x00, (R8), X0, X0
 
 piece4:
 	TESTQ   $+2, DX
 	JEQ     piece5
-	SUBQ    $+2, DI
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (DI), X0, X0
+	VPINSRW $0x00, (R8), X0, X0
 
 piece5:
 	TESTQ   $+4, DX
 	JEQ     piece6
-	SUBQ    $+4, DI
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (DI), X0, X0
+	VPINSRD $0x00, (R8), X0, X0
 
 piece6:
 	TESTQ   $+8, DX
 	JEQ     piece7
-	SUBQ    $+8, DI
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (DI), X0, X0
+	VPINSRQ $0x00, (R8), X0, X0
 
 piece7:
 	TESTQ       $+16, DX
 	JEQ         piece8
-	SUBQ        $+16, DI
+	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DI), Y0, Y0
+	VINSERTF128 $0x00, (R8), Y0, Y0
 
 piece8:
-	MOVQ         BX, DI
+	MOVQ         BX, R8
 	TESTQ        $+16, DX
 	JEQ          piece9
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R8
 
 piece9:
 	TESTQ   $+8, DX
 	JEQ     piece10
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R8
 
 piece10:
 	TESTQ   $+4, DX
 	JEQ     piece11
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R8)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R8
 
 piece11:
 	TESTQ   $+2, DX
 	JEQ     piece12
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R8)
 	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, DI
+	ADDQ    $+2, R8
 
 piece12:
 	TESTQ   $+1, DX
 	JEQ     piece13
-	VPEXTRB $0x00, X0, (DI)
+	VPEXTRB $0x00, X0, (R8)
 
 piece13:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop3
 	JMP  endif1
 
@@ -106,7 +106,8 @@ endif2:
 	SUBQ $+32, DX
 	MOVQ 8(AX), SI
 	MOVQ 40(AX), DI
-	MOVQ 72(AX), R8
+	MOVQ 32(AX), R8
+	MOVQ 72(AX), AX
 
 loop16:
 	MOVQ    (CX), R9
@@ -117,83 +118,82 @@ loop16:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, (BX)(DX*1)
 	ADDQ    $+40, CX
-	MOVQ    32(AX), R9
-	ADDQ    R9, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
+	ADDQ    R8, BX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
 	JGT     loop16
 	JMP     endif14
 
 endif15:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop17:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+128, R9
-	CMPQ  R8, R9
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+128, R10
+	CMPQ  R9, R10
 	JGT   endif18
 
 loop19:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	VMOVUPS Y2, 64(BX)(R8*1)
-	VMOVUPS Y3, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	VMOVUPS Y2, 64(BX)(R9*1)
+	VMOVUPS Y3, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop19
 
 endif18:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif20
 
 loop21:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop21
 
 endif20:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif22
 
 loop23:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop23
 
 endif22:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop17
 
 endif14:
@@ -217,171 +217,171 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS X0, X2
 	VMOVAPS X0, X3
 	VMOVAPS X0, X4
 	VMOVAPS X0, X5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), X2
-	VMOVUPS (R9)(R10*1), X3
-	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), X4
-	VMOVUPS (R9)(R10*1), X5
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), X2
+	VMOVUPS (R10)(R11*1), X3
+	LEAQ    (R10)(R11*2), R10
+	VMOVUPS (R10), X4
+	VMOVUPS (R10)(R11*1), X5
 
 endif5:
-	VMOVUPS (R8), X6
+	VMOVUPS (R9), X6
 	VANDPS  X6, X1, X6
 	VPSHUFB X6, X2, X7
 	VPSHUFB X6, X3, X8
 	VPSHUFB X6, X4, X9
 	VPSHUFB X6, X5, X6
-	ADDQ    $+16, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+16, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif7
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS X7, (BX)
-	VMOVUPS X8, (R9)
+	VMOVUPS X8, (R10)
 	VMOVUPS X9, (BX)(CX*2)
-	VMOVUPS X6, (R9)(CX*2)
+	VMOVUPS X6, (R10)(CX*2)
 	JMP     endif6
 
 endif7:
-	MOVQ    $-2, R11
-	SUBQ    R9, R11
-	MOVQ    BX, R9
-	ADDQ    CX, R9
-	MOVQ    BX, R12
-	TESTQ   $+8, R11
+	MOVQ    $-2, R12
+	SUBQ    R10, R12
+	MOVQ    BX, R10
+	ADDQ    CX, R10
+	MOVQ    BX, R13
+	TESTQ   $+8, R12
 	JEQ     piece8
-	VMOVQ   X7, (R12)
+	VMOVQ   X7, (R13)
 	VPSRLDQ $0x08, X7, X7
-	ADDQ    $+8, R12
+	ADDQ    $+8, R13
 
 piece8:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece9
-	VMOVD   X7, (R12)
+	VMOVD   X7, (R13)
 	VPSRLDQ $0x04, X7, X7
-	ADDQ    $+4, R12
+	ADDQ    $+4, R13
 
 piece9:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece10
-	VPEXTRW $0x00, X7, (R12)
+	VPEXTRW $0x00, X7, (R13)
 	VPSRLDQ $0x02, X7, X7
-	ADDQ    $+2, R12
+	ADDQ    $+2, R13
 
 piece10:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece11
-	VPEXTRB $0x00, X7, (R12)
+	VPEXTRB $0x00, X7, (R13)
 
 piece11:
-	MOVQ    R9, R12
-	TESTQ   $+8, R11
+	MOVQ    R10, R13
+	TESTQ   $+8, R12
 	JEQ     piece12
-	VMOVQ   X8, (R12)
+	VMOVQ   X8, (R13)
 	VPSRLDQ $0x08, X8, X8
-	ADDQ    $+8, R12
+	ADDQ    $+8, R13
 
 piece12:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece13
-	VMOVD   X8, (R12)
+	VMOVD   X8, (R13)
 	VPSRLDQ $0x04, X8, X8
-	ADDQ    $+4, R12
+	ADDQ    $+4, R13
 
 piece13:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece14
-	VPEXTRW $0x00, X8, (R12)
+	VPEXTRW $0x00, X8, (R13)
 	VPSRLDQ $0x02, X8, X8
-	ADDQ    $+2, R12
+	ADDQ    $+2, R13
 
 piece14:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece15
-	VPEXTRB $0x00, X8, (R12)
+	VPEXTRB $0x00, X8, (R13)
 
 piece15:
-	MOVQ    BX, R12
-	TESTQ   $+8, R11
+	MOVQ    BX, R13
+	TESTQ   $+8, R12
 	JEQ     piece16
-	VMOVQ   X9, (R12)(CX*2)
+	VMOVQ   X9, (R13)(CX*2)
 	VPSRLDQ $0x08, X9, X9
-	ADDQ    $+8, R12
+	ADDQ    $+8, R13
 
 piece16:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece17
-	VMOVD   X9, (R12)(CX*2)
+	VMOVD   X9, (R13)(CX*2)
 	VPSRLDQ $0x04, X9, X9
-	ADDQ    $+4, R12
+	ADDQ    $+4, R13
 
 piece17:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece18
-	VPEXTRW $0x00, X9, (R12)(CX*2)
+	VPEXTRW $0x00, X9, (R13)(CX*2)
 	VPSRLDQ $0x02, X9, X9
-	ADDQ    $+2, R12
+	ADDQ    $+2, R13
 
 piece18:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece19
-	VPEXTRB $0x00, X9, (R12)(CX*2)
+	VPEXTRB $0x00, X9, (R13)(CX*2)
 
 piece19:
-	TESTQ   $+8, R11
+	TESTQ   $+8, R12
 	JEQ     piece20
-	VMOVQ   X6, (R9)(CX*2)
+	VMOVQ   X6, (R10)(CX*2)
 	VPSRLDQ $0x08, X6, X6
-	ADDQ    $+8, R9
+	ADDQ    $+8, R10
 
 piece20:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece21
-	VMOVD   X6, (R9)(CX*2)
+	VMOVD   X6, (R10)(CX*2)
 	VPSRLDQ $0x04, X6, X6
-	ADDQ    $+4, R9
+	ADDQ    $+4, R10
 
 piece21:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece22
-	VPEXTRW $0x00, X6, (R9)(CX*2)
+	VPEXTRW $0x00, X6, (R10)(CX*2)
 	VPSRLDQ $0x02, X6, X6
-	ADDQ    $+2, R9
+	ADDQ    $+2, R10
 
 piece22:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece23
-	VPEXTRB $0x00, X6, (R9)(CX*2)
+	VPEXTRB $0x00, X6, (R10)(CX*2)
 
 piece23:
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -413,73 +413,73 @@ loop25:
 	MOVQ 32(AX), DX
 
 loop26:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS X0, X2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop27:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif28
-	ADDQ    SI, R9
-	VMOVUPS (R9), X2
+	ADDQ    DI, R10
+	VMOVUPS (R10), X2
 
 endif28:
-	VMOVUPS (R8), X3
+	VMOVUPS (R9), X3
 	VANDPS  X3, X1, X3
 	VPSHUFB X3, X2, X3
-	ADDQ    $+16, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+16, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif30
 	VMOVUPS X3, (BX)
 	JMP     endif29
 
 endif30:
-	MOVQ    $-2, R11
-	SUBQ    R9, R11
-	MOVQ    BX, R9
-	TESTQ   $+8, R11
+	MOVQ    $-2, R12
+	SUBQ    R10, R12
+	MOVQ    BX, R10
+	TESTQ   $+8, R12
 	JEQ     piece31
-	VMOVQ   X3, (R9)
+	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
-	ADDQ    $+8, R9
+	ADDQ    $+8, R10
 
 piece31:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece32
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R10
 
 piece32:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece33
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, R9
+	ADDQ    $+2, R10
 
 piece33:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece34
-	VPEXTRB $0x00, X3, (R9)
+	VPEXTRB $0x00, X3, (R10)
 
 piece34:
 endif29:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop27
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -523,13 +523,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS X0, X2
 	VMOVAPS X0, X3
 	VMOVAPS X0, X4
@@ -538,31 +539,31 @@ loop3:
 	VMOVAPS X0, X7
 	VMOVAPS X0, X8
 	VMOVAPS X0, X9
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(R10*1), X3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(R10*1), X5
-	MOVQ    88(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), X6
-	VMOVUPS (R9)(R10*1), X7
-	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), X8
-	VMOVUPS (R9)(R10*1), X9
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), X2
+	VMOVUPS (R12)(R11*1), X3
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), X4
+	VMOVUPS (R12)(R11*1), X5
+	MOVQ    88(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), X6
+	VMOVUPS (R10)(R11*1), X7
+	LEAQ    (R10)(R11*2), R10
+	VMOVUPS (R10), X8
+	VMOVUPS (R10)(R11*1), X9
 
 endif5:
-	VMOVUPS   (R8), X10
+	VMOVUPS   (R9), X10
 	VANDPS    X10, X1, X11
 	VPCMPGTB  X1, X10, X10
 	VPSHUFB   X11, X2, X12
@@ -577,138 +578,137 @@ endif5:
 	VPSHUFB   X11, X5, X12
 	VPSHUFB   X11, X9, X11
 	VPBLENDVB X10, X11, X12, X10
-	ADDQ      $+16, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	MOVLQSX   4(DI), R10
-	CMPQ      R9, $-2
+	ADDQ      $+16, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	MOVLQSX   4(R8), R11
+	CMPQ      R10, $-2
 	JNE       endif7
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVUPS   X13, (BX)
-	VMOVUPS   X14, (R9)
+	VMOVUPS   X14, (R10)
 	VMOVUPS   X15, (BX)(CX*2)
-	VMOVUPS   X10, (R9)(CX*2)
+	VMOVUPS   X10, (R10)(CX*2)
 	JMP       endif6
 
 endif7:
-	MOVQ    $-2, R11
-	SUBQ    R9, R11
-	MOVQ    BX, R9
-	ADDQ    CX, R9
-	MOVQ    BX, R12
-	TESTQ   $+8, R11
+	MOVQ    $-2, R12
+	SUBQ    R10, R12
+	MOVQ    BX, R10
+	ADDQ    CX, R10
+	MOVQ    BX, R13
+	TESTQ   $+8, R12
 	JEQ     piece8
-	VMOVQ   X13, (R12)
+	VMOVQ   X13, (R13)
 	VPSRLDQ $0x08, X13, X13
-	ADDQ    $+8, R12
+	ADDQ    $+8, R13
 
 piece8:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece9
-	VMOVD   X13, (R12)
+	VMOVD   X13, (R13)
 	VPSRLDQ $0x04, X13, X13
-	ADDQ    $+4, R12
+	ADDQ    $+4, R13
 
 piece9:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece10
-	VPEXTRW $0x00, X13, (R12)
+	VPEXTRW $0x00, X13, (R13)
 	VPSRLDQ $0x02, X13, X13
-	ADDQ    $+2, R12
+	ADDQ    $+2, R13
 
 piece10:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece11
-	VPEXTRB $0x00, X13, (R12)
+	VPEXTRB $0x00, X13, (R13)
 
 piece11:
-	MOVQ    R9, R12
-	TESTQ   $+8, R11
+	MOVQ    R10, R13
+	TESTQ   $+8, R12
 	JEQ     piece12
-	VMOVQ   X14, (R12)
+	VMOVQ   X14, (R13)
 	VPSRLDQ $0x08, X14, X14
-	ADDQ    $+8, R12
+	ADDQ    $+8, R13
 
 piece12:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece13
-	VMOVD   X14, (R12)
+	VMOVD   X14, (R13)
 	VPSRLDQ $0x04, X14, X14
-	ADDQ    $+4, R12
+	ADDQ    $+4, R13
 
 piece13:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece14
-	VPEXTRW $0x00, X14, (R12)
+	VPEXTRW $0x00, X14, (R13)
 	VPSRLDQ $0x02, X14, X14
-	ADDQ    $+2, R12
+	ADDQ    $+2, R13
 
 piece14:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece15
-	VPEXTRB $0x00, X14, (R12)
+	VPEXTRB $0x00, X14, (R13)
 
 piece15:
-	MOVQ    BX, R12
-	TESTQ   $+8, R11
+	MOVQ    BX, R13
+	TESTQ   $+8, R12
 	JEQ     piece16
-	VMOVQ   X15, (R12)(CX*2)
+	VMOVQ   X15, (R13)(CX*2)
 	VPSRLDQ $0x08, X15, X15
-	ADDQ    $+8, R12
+	ADDQ    $+8, R13
 
 piece16:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece17
-	VMOVD   X15, (R12)(CX*2)
+	VMOVD   X15, (R13)(CX*2)
 	VPSRLDQ $0x04, X15, X15
-	ADDQ    $+4, R12
+	ADDQ    $+4, R13
 
 piece17:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece18
-	VPEXTRW $0x00, X15, (R12)(CX*2)
+	VPEXTRW $0x00, X15, (R13)(CX*2)
 	VPSRLDQ $0x02, X15, X15
-	ADDQ    $+2, R12
+	ADDQ    $+2, R13
 
 piece18:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece19
-	VPEXTRB $0x00, X15, (R12)(CX*2)
+	VPEXTRB $0x00, X15, (R13)(CX*2)
 
 piece19:
-	TESTQ   $+8, R11
+	TESTQ   $+8, R12
 	JEQ     piece20
-	VMOVQ   X10, (R9)(CX*2)
+	VMOVQ   X10, (R10)(CX*2)
 	VPSRLDQ $0x08, X10, X10
-	ADDQ    $+8, R9
+	ADDQ    $+8, R10
 
 piece20:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece21
-	VMOVD   X10, (R9)(CX*2)
+	VMOVD   X10, (R10)(CX*2)
 	VPSRLDQ $0x04, X10, X10
-	ADDQ    $+4, R9
+	ADDQ    $+4, R10
 
 piece21:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece22
-	VPEXTRW $0x00, X10, (R9)(CX*2)
+	VPEXTRW $0x00, X10, (R10)(CX*2)
 	VPSRLDQ $0x02, X10, X10
-	ADDQ    $+2, R9
+	ADDQ    $+2, R10
 
 piece22:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece23
-	VPEXTRB $0x00, X10, (R9)(CX*2)
+	VPEXTRB $0x00, X10, (R10)(CX*2)
 
 piece23:
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -740,80 +740,80 @@ loop25:
 	MOVQ 32(AX), DX
 
 loop26:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS X0, X2
 	VMOVAPS X0, X3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop27:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif28
-	ADDQ    SI, R9
-	VMOVUPS (R9), X2
-	MOVQ    88(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), X3
+	ADDQ    DI, R10
+	VMOVUPS (R10), X2
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), X3
 
 endif28:
-	VMOVUPS   (R8), X4
+	VMOVUPS   (R9), X4
 	VANDPS    X4, X1, X5
 	VPCMPGTB  X1, X4, X4
 	VPSHUFB   X5, X2, X6
 	VPSHUFB   X5, X3, X5
 	VPBLENDVB X4, X5, X6, X4
-	ADDQ      $+16, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	MOVLQSX   4(DI), R10
-	CMPQ      R9, $-2
+	ADDQ      $+16, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	MOVLQSX   4(R8), R11
+	CMPQ      R10, $-2
 	JNE       endif30
 	VMOVUPS   X4, (BX)
 	JMP       endif29
 
 endif30:
-	MOVQ    $-2, R11
-	SUBQ    R9, R11
-	MOVQ    BX, R9
-	TESTQ   $+8, R11
+	MOVQ    $-2, R12
+	SUBQ    R10, R12
+	MOVQ    BX, R10
+	TESTQ   $+8, R12
 	JEQ     piece31
-	VMOVQ   X4, (R9)
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	ADDQ    $+8, R9
+	ADDQ    $+8, R10
 
 piece31:
-	TESTQ   $+4, R11
+	TESTQ   $+4, R12
 	JEQ     piece32
-	VMOVD   X4, (R9)
+	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R9
+	ADDQ    $+4, R10
 
 piece32:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R12
 	JEQ     piece33
-	VPEXTRW $0x00, X4, (R9)
+	VPEXTRW $0x00, X4, (R10)
 	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, R9
+	ADDQ    $+2, R10
 
 piece33:
-	TESTQ   $+1, R11
+	TESTQ   $+1, R12
 	JEQ     piece34
-	VPEXTRB $0x00, X4, (R9)
+	VPEXTRB $0x00, X4, (R10)
 
 piece34:
 endif29:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop27
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -853,73 +853,73 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y1
-	VMOVUPS (R9)(R10*1), Y2
-	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), Y3
-	VMOVUPS (R9)(R10*1), Y4
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(R11*1), Y2
+	LEAQ    (R10)(R11*2), R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(R11*1), Y4
 
 endif5:
-	VMOVUPS (R8), Y5
+	VMOVUPS (R9), Y5
 	VPERMD  Y1, Y5, Y6
 	VPERMD  Y2, Y5, Y7
 	VPERMD  Y3, Y5, Y8
 	VPERMD  Y4, Y5, Y5
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif7
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, (R9)
+	VMOVUPS Y7, (R10)
 	VMOVUPS Y8, (BX)(CX*2)
-	VMOVUPS Y5, (R9)(CX*2)
+	VMOVUPS Y5, (R10)(CX*2)
 	JMP     endif6
 
 endif7:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X9
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X9
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y6, Y10, (BX)
-	VMASKMOVPS   Y7, Y10, (R9)
+	VMASKMOVPS   Y7, Y10, (R10)
 	VMASKMOVPS   Y8, Y10, (BX)(CX*2)
-	VMASKMOVPS   Y5, Y10, (R9)(CX*2)
+	VMASKMOVPS   Y5, Y10, (R10)(CX*2)
 
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -951,52 +951,52 @@ loop9:
 	MOVQ 32(AX), DX
 
 loop10:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y1
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop11:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif12
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y1
 
 endif12:
-	VMOVUPS (R8), Y2
+	VMOVUPS (R9), Y2
 	VPERMD  Y1, Y2, Y2
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
 	VMOVUPS Y2, (BX)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X3
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   Y2, Y4, (BX)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop11
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1043,13 +1043,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -1058,31 +1059,31 @@ loop3:
 	VMOVAPS Y0, Y7
 	VMOVAPS Y0, Y8
 	VMOVAPS Y0, Y9
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(R10*1), Y3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(R10*1), Y5
-	MOVQ    88(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y6
-	VMOVUPS (R9)(R10*1), Y7
-	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), Y8
-	VMOVUPS (R9)(R10*1), Y9
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS (R12)(R11*1), Y3
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R11*1), Y5
+	MOVQ    88(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y6
+	VMOVUPS (R10)(R11*1), Y7
+	LEAQ    (R10)(R11*2), R10
+	VMOVUPS (R10), Y8
+	VMOVUPS (R10)(R11*1), Y9
 
 endif5:
-	VMOVUPS   (R8), Y10
+	VMOVUPS   (R9), Y10
 	VPCMPGTD  Y1, Y10, Y11
 	VPERMD    Y2, Y10, Y12
 	VPERMD    Y6, Y10, Y13
@@ -1096,41 +1097,40 @@ endif5:
 	VPERMD    Y5, Y10, Y12
 	VPERMD    Y9, Y10, Y10
 	VBLENDVPS Y11, Y10, Y12, Y11
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	MOVLQSX   4(DI), R10
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	MOVLQSX   4(R8), R11
+	CMPQ      R10, $-2
 	JNE       endif7
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVUPS   Y13, (BX)
-	VMOVUPS   Y14, (R9)
+	VMOVUPS   Y14, (R10)
 	VMOVUPS   Y15, (BX)(CX*2)
-	VMOVUPS   Y11, (R9)(CX*2)
+	VMOVUPS   Y11, (R10)(CX*2)
 	JMP       endif6
 
 endif7:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X10
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
 	VPCMPGTD     Y12, Y10, Y12
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y13, Y12, (BX)
-	VMASKMOVPS   Y14, Y12, (R9)
+	VMASKMOVPS   Y14, Y12, (R10)
 	VMASKMOVPS   Y15, Y12, (BX)(CX*2)
-	VMASKMOVPS   Y11, Y12, (R9)(CX*2)
+	VMASKMOVPS   Y11, Y12, (R10)(CX*2)
 
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1162,59 +1162,59 @@ loop9:
 	MOVQ 32(AX), DX
 
 loop10:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop11:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif12
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y2
-	MOVQ    88(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y3
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y2
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
 
 endif12:
-	VMOVUPS   (R8), Y4
+	VMOVUPS   (R9), Y4
 	VPCMPGTD  Y1, Y4, Y5
 	VPERMD    Y2, Y4, Y6
 	VPERMD    Y3, Y4, Y4
 	VBLENDVPS Y5, Y4, Y6, Y5
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	MOVLQSX   4(DI), R10
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	MOVLQSX   4(R8), R11
+	CMPQ      R10, $-2
 	JNE       endif14
 	VMOVUPS   Y5, (BX)
 	JMP       endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X4
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop11
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1255,21 +1255,21 @@ TEXT ·acrossPickUint8By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
-	MOVQ  72(AX), DX
+	MOVQ  32(AX), DX
+	MOVQ  72(AX), SI
 
 loop3:
-	MOVQ       (CX), SI
-	MOVQ       40(AX), DI
-	IMULQ      DI, SI
-	MOVQ       8(AX), DI
-	ADDQ       DI, SI
-	VMOVDQU8.Z (SI), K1, Z0
+	MOVQ       (CX), DI
+	MOVQ       40(AX), R8
+	IMULQ      R8, DI
+	MOVQ       8(AX), R8
+	ADDQ       R8, DI
+	VMOVDQU8.Z (DI), K1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 	ADDQ       $+40, CX
-	MOVQ       32(AX), SI
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
+	ADDQ       DX, BX
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
 	JGT        loop3
 	JMP        endif1
 
@@ -1279,7 +1279,8 @@ endif2:
 	SUBQ $+64, DX
 	MOVQ 8(AX), SI
 	MOVQ 40(AX), DI
-	MOVQ 72(AX), R8
+	MOVQ 32(AX), R8
+	MOVQ 72(AX), AX
 
 loop6:
 	MOVQ    (CX), R9
@@ -1290,83 +1291,82 @@ loop6:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, (BX)(DX*1)
 	ADDQ    $+40, CX
-	MOVQ    32(AX), R9
-	ADDQ    R9, BX
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
+	ADDQ    R8, BX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
 	JGT     loop6
 	JMP     endif4
 
 endif5:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop7:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+256, R9
-	CMPQ  R8, R9
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+256, R10
+	CMPQ  R9, R10
 	JGT   endif8
 
 loop9:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, (BX)(R8*1)
-	VMOVUPS Z1, 64(BX)(R8*1)
-	VMOVUPS Z2, 128(BX)(R8*1)
-	VMOVUPS Z3, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	VMOVUPS Z0, (BX)(R9*1)
+	VMOVUPS Z1, 64(BX)(R9*1)
+	VMOVUPS Z2, 128(BX)(R9*1)
+	VMOVUPS Z3, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop9
 
 endif8:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif10
 
 loop11:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, (BX)(R8*1)
-	VMOVUPS Z1, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS Z0, (BX)(R9*1)
+	VMOVUPS Z1, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop11
 
 endif10:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif12
 
 loop13:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop13
 
 endif12:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop7
 
 endif4:
@@ -1375,7 +1375,7 @@ endif1:
 	RET
 
 // func alongPickUint32From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·alongPickUint32From1AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -1394,72 +1394,76 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif5
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	VMOVDQU32.Z (R9), K1, Z1
-	VMOVDQU32.Z (R9)(R10*1), K1, Z2
-	LEAQ        (R9)(R10*2), R9
-	VMOVDQU32.Z (R9), K1, Z3
-	VMOVDQU32.Z (R9)(R10*1), K1, Z4
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	PREFETCHT0  1024(R10)
+	VMOVDQU32.Z (R10), K1, Z1
+	PREFETCHT0  1024(R10)(R11*1)
+	VMOVDQU32.Z (R10)(R11*1), K1, Z2
+	LEAQ        (R10)(R11*2), R10
+	PREFETCHT0  1024(R10)
+	VMOVDQU32.Z (R10), K1, Z3
+	PREFETCHT0  1024(R10)(R11*1)
+	VMOVDQU32.Z (R10)(R11*1), K1, Z4
 
 endif5:
-	VMOVUPS (R8), Z5
+	VMOVUPS (R9), Z5
 	VPERMD  Z1, Z5, Z6
 	VPERMD  Z2, Z5, Z7
 	VPERMD  Z3, Z5, Z8
 	VPERMD  Z4, Z5, Z5
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif7
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, (R9)
+	VMOVUPS Z7, (R10)
 	VMOVUPS Z8, (BX)(CX*2)
-	VMOVUPS Z5, (R9)(CX*2)
+	VMOVUPS Z5, (R10)(CX*2)
 	JMP     endif6
 
 endif7:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z6, K2, (BX)
-	VMOVDQU32 Z7, K2, (R9)
+	VMOVDQU32 Z7, K2, (R10)
 	VMOVDQU32 Z8, K2, (BX)(CX*2)
-	VMOVDQU32 Z5, K2, (R9)(CX*2)
+	VMOVDQU32 Z5, K2, (R10)(CX*2)
 
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1491,51 +1495,52 @@ loop9:
 	MOVQ 32(AX), DX
 
 loop10:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop11:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif12
-	ADDQ        SI, R9
-	VMOVDQU32.Z (R9), K1, Z1
+	ADDQ        DI, R10
+	PREFETCHT0  1024(R10)
+	VMOVDQU32.Z (R10), K1, Z1
 
 endif12:
-	VMOVUPS (R8), Z2
+	VMOVUPS (R9), Z2
 	VPERMD  Z1, Z2, Z2
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
 	VMOVUPS Z2, (BX)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
 	VMOVDQU32 Z2, K2, (BX)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop11
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1561,7 +1566,7 @@ endif8:
 	RET
 
 // func alongPickUint32From2AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·alongPickUint32From2AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -1575,13 +1580,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1590,31 +1596,39 @@ loop3:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
-	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z1
-	VMOVUPS (R11)(R10*1), Z2
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z3
-	VMOVUPS (R11)(R10*1), Z4
-	MOVQ    88(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Z5
-	VMOVUPS (R9)(R10*1), Z6
-	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), Z7
-	VMOVUPS (R9)(R10*1), Z8
+	MOVLQSX    (R8), R10
+	CMPQ       R10, $+0
+	JLT        endif5
+	ADDQ       DI, R10
+	MOVQ       56(AX), R11
+	MOVQ       R10, R12
+	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Z1
+	PREFETCHT0 1024(R12)(R11*1)
+	VMOVUPS    (R12)(R11*1), Z2
+	LEAQ       (R12)(R11*2), R12
+	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Z3
+	PREFETCHT0 1024(R12)(R11*1)
+	VMOVUPS    (R12)(R11*1), Z4
+	MOVQ       88(AX), R12
+	ADDQ       R12, R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z5
+	PREFETCHT0 1024(R10)(R11*1)
+	VMOVUPS    (R10)(R11*1), Z6
+	LEAQ       (R10)(R11*2), R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z7
+	PREFETCHT0 1024(R10)(R11*1)
+	VMOVUPS    (R10)(R11*1), Z8
 
 endif5:
-	VMOVUPS  (R8), Z9
+	VMOVUPS  (R9), Z9
 	VMOVAPS  Z9, Z10
 	VPERMI2D Z5, Z1, Z10
 	VMOVAPS  Z9, Z11
@@ -1622,40 +1636,39 @@ endif5:
 	VMOVAPS  Z9, Z12
 	VPERMI2D Z7, Z3, Z12
 	VPERMI2D Z8, Z4, Z9
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	MOVLQSX  4(DI), R10
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	MOVLQSX  4(R8), R11
+	CMPQ     R10, $-2
 	JNE      endif7
-	MOVQ     BX, R9
-	ADDQ     CX, R9
+	MOVQ     BX, R10
+	ADDQ     CX, R10
 	VMOVUPS  Z10, (BX)
-	VMOVUPS  Z11, (R9)
+	VMOVUPS  Z11, (R10)
 	VMOVUPS  Z12, (BX)(CX*2)
-	VMOVUPS  Z9, (R9)(CX*2)
+	VMOVUPS  Z9, (R10)(CX*2)
 	JMP      endif6
 
 endif7:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z10, K1, (BX)
-	VMOVDQU32 Z11, K1, (R9)
+	VMOVDQU32 Z11, K1, (R10)
 	VMOVDQU32 Z12, K1, (BX)(CX*2)
-	VMOVDQU32 Z9, K1, (R9)(CX*2)
+	VMOVDQU32 Z9, K1, (R10)(CX*2)
 
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1687,55 +1700,57 @@ loop9:
 	MOVQ 32(AX), DX
 
 loop10:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop11:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
-	JLT     endif12
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z1
-	MOVQ    88(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z2
+	MOVLQSX    (R8), R10
+	CMPQ       R10, $+0
+	JLT        endif12
+	ADDQ       DI, R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z1
+	MOVQ       88(AX), R11
+	ADDQ       R11, R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z2
 
 endif12:
-	VMOVUPS  (R8), Z3
+	VMOVUPS  (R9), Z3
 	VPERMI2D Z2, Z1, Z3
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	MOVLQSX  4(DI), R10
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	MOVLQSX  4(R8), R11
+	CMPQ     R10, $-2
 	JNE      endif14
 	VMOVUPS  Z3, (BX)
 	JMP      endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
 	VMOVDQU32 Z3, K1, (BX)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop11
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1761,7 +1776,7 @@ endif8:
 	RET
 
 // func alongPickUint8From1AVX512VBMI(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, MMX+
 TEXT ·alongPickUint8From1AVX512VBMI(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -1779,71 +1794,75 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX    (DI), R9
-	CMPQ       R9, $+0
+	MOVLQSX    (R8), R10
+	CMPQ       R10, $+0
 	JLT        endif5
-	ADDQ       SI, R9
-	MOVQ       56(AX), R10
-	VMOVDQU8.Z (R9), K1, Z1
-	VMOVDQU8.Z (R9)(R10*1), K1, Z2
-	LEAQ       (R9)(R10*2), R9
-	VMOVDQU8.Z (R9), K1, Z3
-	VMOVDQU8.Z (R9)(R10*1), K1, Z4
+	ADDQ       DI, R10
+	MOVQ       56(AX), R11
+	PREFETCHT0 1024(R10)
+	VMOVDQU8.Z (R10), K1, Z1
+	PREFETCHT0 1024(R10)(R11*1)
+	VMOVDQU8.Z (R10)(R11*1), K1, Z2
+	LEAQ       (R10)(R11*2), R10
+	PREFETCHT0 1024(R10)
+	VMOVDQU8.Z (R10), K1, Z3
+	PREFETCHT0 1024(R10)(R11*1)
+	VMOVDQU8.Z (R10)(R11*1), K1, Z4
 
 endif5:
-	VMOVUPS (R8), Z5
+	VMOVUPS (R9), Z5
 	VPERMB  Z1, Z5, Z6
 	VPERMB  Z2, Z5, Z7
 	VPERMB  Z3, Z5, Z8
 	VPERMB  Z4, Z5, Z5
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif7
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, (R9)
+	VMOVUPS Z7, (R10)
 	VMOVUPS Z8, (BX)(CX*2)
-	VMOVUPS Z5, (R9)(CX*2)
+	VMOVUPS Z5, (R10)(CX*2)
 	JMP     endif6
 
 endif7:
-	MOVQ     $-2, R11
-	SUBQ     R9, R11
-	MOVQ     $-1, R9
-	BZHIQ    R11, R9, R11
-	KMOVQ    R11, K2
-	MOVQ     BX, R9
-	ADDQ     CX, R9
+	MOVQ     $-2, R12
+	SUBQ     R10, R12
+	MOVQ     $-1, R10
+	BZHIQ    R12, R10, R12
+	KMOVQ    R12, K2
+	MOVQ     BX, R10
+	ADDQ     CX, R10
 	VMOVDQU8 Z6, K2, (BX)
-	VMOVDQU8 Z7, K2, (R9)
+	VMOVDQU8 Z7, K2, (R10)
 	VMOVDQU8 Z8, K2, (BX)(CX*2)
-	VMOVDQU8 Z5, K2, (R9)(CX*2)
+	VMOVDQU8 Z5, K2, (R10)(CX*2)
 
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1875,50 +1894,51 @@ loop9:
 	MOVQ 32(AX), DX
 
 loop10:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop11:
-	MOVLQSX    (DI), R9
-	CMPQ       R9, $+0
+	MOVLQSX    (R8), R10
+	CMPQ       R10, $+0
 	JLT        endif12
-	ADDQ       SI, R9
-	VMOVDQU8.Z (R9), K1, Z1
+	ADDQ       DI, R10
+	PREFETCHT0 1024(R10)
+	VMOVDQU8.Z (R10), K1, Z1
 
 endif12:
-	VMOVUPS (R8), Z2
+	VMOVUPS (R9), Z2
 	VPERMB  Z1, Z2, Z2
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
 	VMOVUPS Z2, (BX)
 	JMP     endif13
 
 endif14:
-	MOVQ     $-2, R11
-	SUBQ     R9, R11
-	MOVQ     $-1, R9
-	BZHIQ    R11, R9, R11
-	KMOVQ    R11, K2
+	MOVQ     $-2, R12
+	SUBQ     R10, R12
+	MOVQ     $-1, R10
+	BZHIQ    R12, R10, R12
+	KMOVQ    R12, K2
 	VMOVDQU8 Z2, K2, (BX)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop11
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -1944,7 +1964,7 @@ endif8:
 	RET
 
 // func alongPickUint8From2AVX512VBMI(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, MMX+
 TEXT ·alongPickUint8From2AVX512VBMI(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -1958,13 +1978,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1973,31 +1994,39 @@ loop3:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
-	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z1
-	VMOVUPS (R11)(R10*1), Z2
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z3
-	VMOVUPS (R11)(R10*1), Z4
-	MOVQ    88(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Z5
-	VMOVUPS (R9)(R10*1), Z6
-	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), Z7
-	VMOVUPS (R9)(R10*1), Z8
+	MOVLQSX    (R8), R10
+	CMPQ       R10, $+0
+	JLT        endif5
+	ADDQ       DI, R10
+	MOVQ       56(AX), R11
+	MOVQ       R10, R12
+	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Z1
+	PREFETCHT0 1024(R12)(R11*1)
+	VMOVUPS    (R12)(R11*1), Z2
+	LEAQ       (R12)(R11*2), R12
+	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Z3
+	PREFETCHT0 1024(R12)(R11*1)
+	VMOVUPS    (R12)(R11*1), Z4
+	MOVQ       88(AX), R12
+	ADDQ       R12, R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z5
+	PREFETCHT0 1024(R10)(R11*1)
+	VMOVUPS    (R10)(R11*1), Z6
+	LEAQ       (R10)(R11*2), R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z7
+	PREFETCHT0 1024(R10)(R11*1)
+	VMOVUPS    (R10)(R11*1), Z8
 
 endif5:
-	VMOVUPS  (R8), Z9
+	VMOVUPS  (R9), Z9
 	VMOVAPS  Z9, Z10
 	VPERMI2B Z5, Z1, Z10
 	VMOVAPS  Z9, Z11
@@ -2005,39 +2034,38 @@ endif5:
 	VMOVAPS  Z9, Z12
 	VPERMI2B Z7, Z3, Z12
 	VPERMI2B Z8, Z4, Z9
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	MOVLQSX  4(DI), R10
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	MOVLQSX  4(R8), R11
+	CMPQ     R10, $-2
 	JNE      endif7
-	MOVQ     BX, R9
-	ADDQ     CX, R9
+	MOVQ     BX, R10
+	ADDQ     CX, R10
 	VMOVUPS  Z10, (BX)
-	VMOVUPS  Z11, (R9)
+	VMOVUPS  Z11, (R10)
 	VMOVUPS  Z12, (BX)(CX*2)
-	VMOVUPS  Z9, (R9)(CX*2)
+	VMOVUPS  Z9, (R10)(CX*2)
 	JMP      endif6
 
 endif7:
-	MOVQ     $-2, R11
-	SUBQ     R9, R11
-	MOVQ     $-1, R9
-	BZHIQ    R11, R9, R11
-	KMOVQ    R11, K1
-	MOVQ     BX, R9
-	ADDQ     CX, R9
+	MOVQ     $-2, R12
+	SUBQ     R10, R12
+	MOVQ     $-1, R10
+	BZHIQ    R12, R10, R12
+	KMOVQ    R12, K1
+	MOVQ     BX, R10
+	ADDQ     CX, R10
 	VMOVDQU8 Z10, K1, (BX)
-	VMOVDQU8 Z11, K1, (R9)
+	VMOVDQU8 Z11, K1, (R10)
 	VMOVDQU8 Z12, K1, (BX)(CX*2)
-	VMOVDQU8 Z9, K1, (R9)(CX*2)
+	VMOVDQU8 Z9, K1, (R10)(CX*2)
 
 endif6:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -2069,54 +2097,56 @@ loop9:
 	MOVQ 32(AX), DX
 
 loop10:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop11:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
-	JLT     endif12
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z1
-	MOVQ    88(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z2
+	MOVLQSX    (R8), R10
+	CMPQ       R10, $+0
+	JLT        endif12
+	ADDQ       DI, R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z1
+	MOVQ       88(AX), R11
+	ADDQ       R11, R10
+	PREFETCHT0 1024(R10)
+	VMOVUPS    (R10), Z2
 
 endif12:
-	VMOVUPS  (R8), Z3
+	VMOVUPS  (R9), Z3
 	VPERMI2B Z2, Z1, Z3
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	MOVLQSX  4(DI), R10
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	MOVLQSX  4(R8), R11
+	CMPQ     R10, $-2
 	JNE      endif14
 	VMOVUPS  Z3, (BX)
 	JMP      endif13
 
 endif14:
-	MOVQ     $-2, R11
-	SUBQ     R9, R11
-	MOVQ     $-1, R9
-	BZHIQ    R11, R9, R11
-	KMOVQ    R11, K1
+	MOVQ     $-2, R12
+	SUBQ     R10, R12
+	MOVQ     $-1, R10
+	BZHIQ    R12, R10, R12
+	KMOVQ    R12, K1
 	VMOVDQU8 Z3, K1, (BX)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop11
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -2644,98 +2674,99 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y1
-	VMOVUPS (R9)(R10*1), Y2
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(R11*1), Y2
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y3
 	VMAXPS  Y1, Y3, Y4
 	VMAXPS  Y3, Y1, Y3
 	VORPS   Y4, Y3, Y1
 	VXORPS  Y4, Y3, Y4
 	VSUBPS  Y4, Y1, Y1
-	VMOVUPS (R9)(R10*1), Y3
+	VMOVUPS (R10)(R11*1), Y3
 	VMAXPS  Y2, Y3, Y4
 	VMAXPS  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
 	VXORPS  Y4, Y3, Y4
 	VSUBPS  Y4, Y2, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS (R8), Y3
+	VMOVUPS (R9), Y3
 	VPERMD  Y1, Y3, Y4
 	VPERMD  Y2, Y3, Y3
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y1
-	VMOVUPS (R9)(R10*1), Y2
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(R11*1), Y2
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y5
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y5
 	VMAXPS  Y1, Y5, Y6
 	VMAXPS  Y5, Y1, Y5
 	VORPS   Y6, Y5, Y1
 	VXORPS  Y6, Y5, Y6
 	VSUBPS  Y6, Y1, Y1
-	VMOVUPS (R9)(R10*1), Y5
+	VMOVUPS (R10)(R11*1), Y5
 	VMAXPS  Y2, Y5, Y6
 	VMAXPS  Y5, Y2, Y5
 	VORPS   Y6, Y5, Y2
 	VXORPS  Y6, Y5, Y6
 	VSUBPS  Y6, Y2, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS (R8), Y5
+	VMOVUPS (R9), Y5
 	VPERMD  Y1, Y5, Y6
 	VPERMD  Y2, Y5, Y5
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPS  Y4, Y6, Y7
 	VMAXPS  Y3, Y5, Y8
 	VMAXPS  Y6, Y4, Y6
@@ -2746,39 +2777,38 @@ endif10:
 	VXORPS  Y8, Y5, Y8
 	VSUBPS  Y7, Y3, Y4
 	VSUBPS  Y8, Y9, Y3
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y4, (BX)
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y3, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X5
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y4, Y6, (BX)
-	VMASKMOVPS   Y3, Y6, (R9)
+	VMASKMOVPS   Y3, Y6, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -2810,111 +2840,111 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y1
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y1
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y2
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
 	VSUBPS  Y3, Y1, Y1
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS (R8), Y2
+	VMOVUPS (R9), Y2
 	VPERMD  Y1, Y2, Y2
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y1
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y3
 	VMAXPS  Y1, Y3, Y4
 	VMAXPS  Y3, Y1, Y3
 	VORPS   Y4, Y3, Y1
 	VXORPS  Y4, Y3, Y4
 	VSUBPS  Y4, Y1, Y1
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS (R8), Y3
+	VMOVUPS (R9), Y3
 	VPERMD  Y1, Y3, Y3
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPS  Y2, Y3, Y4
 	VMAXPS  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
 	VXORPS  Y4, Y3, Y4
 	VSUBPS  Y4, Y2, Y2
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y2, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X3
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   Y2, Y4, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -2955,74 +2985,75 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y2
-	VMOVUPS (R9)(R10*1), Y3
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(R10*1), Y5
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y2
+	VMOVUPS (R10)(R11*1), Y3
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R11*1), Y5
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y6
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y6
 	VMAXPS  Y2, Y6, Y7
 	VMAXPS  Y6, Y2, Y6
 	VORPS   Y7, Y6, Y2
 	VXORPS  Y7, Y6, Y7
 	VSUBPS  Y7, Y2, Y2
-	VMOVUPS (R9)(R10*1), Y6
+	VMOVUPS (R10)(R11*1), Y6
 	VMAXPS  Y3, Y6, Y7
 	VMAXPS  Y6, Y3, Y6
 	VORPS   Y7, Y6, Y3
 	VXORPS  Y7, Y6, Y7
 	VSUBPS  Y7, Y3, Y3
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y6
 	VMAXPS  Y4, Y6, Y7
 	VMAXPS  Y6, Y4, Y6
 	VORPS   Y7, Y6, Y4
 	VXORPS  Y7, Y6, Y7
 	VSUBPS  Y7, Y4, Y4
-	VMOVUPS (R12)(R10*1), Y6
+	VMOVUPS (R13)(R11*1), Y6
 	VMAXPS  Y5, Y6, Y7
 	VMAXPS  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
 	VXORPS  Y7, Y6, Y7
 	VSUBPS  Y7, Y5, Y5
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y6
+	VMOVUPS   (R9), Y6
 	VPCMPGTD  Y1, Y6, Y7
 	VPERMD    Y2, Y6, Y8
 	VPERMD    Y4, Y6, Y9
@@ -3030,65 +3061,65 @@ endif5:
 	VPERMD    Y3, Y6, Y8
 	VPERMD    Y5, Y6, Y6
 	VBLENDVPS Y7, Y6, Y8, Y7
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y2
-	VMOVUPS (R9)(R10*1), Y3
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(R10*1), Y5
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y2
+	VMOVUPS (R10)(R11*1), Y3
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R11*1), Y5
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y6
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y6
 	VMAXPS  Y2, Y6, Y8
 	VMAXPS  Y6, Y2, Y6
 	VORPS   Y8, Y6, Y2
 	VXORPS  Y8, Y6, Y8
 	VSUBPS  Y8, Y2, Y2
-	VMOVUPS (R9)(R10*1), Y6
+	VMOVUPS (R10)(R11*1), Y6
 	VMAXPS  Y3, Y6, Y8
 	VMAXPS  Y6, Y3, Y6
 	VORPS   Y8, Y6, Y3
 	VXORPS  Y8, Y6, Y8
 	VSUBPS  Y8, Y3, Y3
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y6
 	VMAXPS  Y4, Y6, Y8
 	VMAXPS  Y6, Y4, Y6
 	VORPS   Y8, Y6, Y4
 	VXORPS  Y8, Y6, Y8
 	VSUBPS  Y8, Y4, Y4
-	VMOVUPS (R12)(R10*1), Y6
+	VMOVUPS (R13)(R11*1), Y6
 	VMAXPS  Y5, Y6, Y8
 	VMAXPS  Y6, Y5, Y6
 	VORPS   Y8, Y6, Y5
 	VXORPS  Y8, Y6, Y8
 	VSUBPS  Y8, Y5, Y5
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS   (R8), Y6
+	VMOVUPS   (R9), Y6
 	VPCMPGTD  Y1, Y6, Y8
 	VPERMD    Y2, Y6, Y10
 	VPERMD    Y4, Y6, Y11
@@ -3096,9 +3127,9 @@ endif10:
 	VPERMD    Y3, Y6, Y10
 	VPERMD    Y5, Y6, Y6
 	VBLENDVPS Y8, Y6, Y10, Y8
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMAXPS    Y9, Y11, Y6
 	VMAXPS    Y7, Y8, Y10
 	VMAXPS    Y11, Y9, Y11
@@ -3109,39 +3140,38 @@ endif10:
 	VXORPS    Y10, Y8, Y10
 	VSUBPS    Y6, Y7, Y9
 	VSUBPS    Y10, Y12, Y7
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JGT       loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y9, (BX)
-	VMOVUPS Y7, (R9)
+	VMOVUPS Y7, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X6
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y6, Y8
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y9, Y8, (BX)
-	VMASKMOVPS   Y7, Y8, (R9)
+	VMASKMOVPS   Y7, Y8, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -3173,144 +3203,144 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y4
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y4
 	VMAXPS  Y2, Y4, Y5
 	VMAXPS  Y4, Y2, Y4
 	VORPS   Y5, Y4, Y2
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y2, Y2
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
 	VMAXPS  Y3, Y4, Y5
 	VMAXPS  Y4, Y3, Y4
 	VORPS   Y5, Y4, Y3
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y3, Y3
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y4
+	VMOVUPS   (R9), Y4
 	VPCMPGTD  Y1, Y4, Y5
 	VPERMD    Y2, Y4, Y6
 	VPERMD    Y3, Y4, Y4
 	VBLENDVPS Y5, Y4, Y6, Y5
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y4
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y4
 	VMAXPS  Y2, Y4, Y6
 	VMAXPS  Y4, Y2, Y4
 	VORPS   Y6, Y4, Y2
 	VXORPS  Y6, Y4, Y6
 	VSUBPS  Y6, Y2, Y2
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
 	VMAXPS  Y3, Y4, Y6
 	VMAXPS  Y4, Y3, Y4
 	VORPS   Y6, Y4, Y3
 	VXORPS  Y6, Y4, Y6
 	VSUBPS  Y6, Y3, Y3
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS   (R8), Y4
+	VMOVUPS   (R9), Y4
 	VPCMPGTD  Y1, Y4, Y6
 	VPERMD    Y2, Y4, Y7
 	VPERMD    Y3, Y4, Y4
 	VBLENDVPS Y6, Y4, Y7, Y6
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMAXPS    Y5, Y6, Y4
 	VMAXPS    Y6, Y5, Y6
 	VORPS     Y4, Y6, Y5
 	VXORPS    Y4, Y6, Y4
 	VSUBPS    Y4, Y5, Y5
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JGT       loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y5, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X4
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -3844,98 +3874,99 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y1
-	VMOVUPS (R9)(R10*1), Y2
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(R11*1), Y2
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y3
 	VMAXPD  Y1, Y3, Y4
 	VMAXPD  Y3, Y1, Y3
 	VORPS   Y4, Y3, Y1
 	VXORPS  Y4, Y3, Y4
 	VSUBPD  Y4, Y1, Y1
-	VMOVUPS (R9)(R10*1), Y3
+	VMOVUPS (R10)(R11*1), Y3
 	VMAXPD  Y2, Y3, Y4
 	VMAXPD  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
 	VXORPS  Y4, Y3, Y4
 	VSUBPD  Y4, Y2, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS (R8), Y3
+	VMOVUPS (R9), Y3
 	VPERMD  Y1, Y3, Y4
 	VPERMD  Y2, Y3, Y3
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y1
-	VMOVUPS (R9)(R10*1), Y2
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(R11*1), Y2
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y5
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y5
 	VMAXPD  Y1, Y5, Y6
 	VMAXPD  Y5, Y1, Y5
 	VORPS   Y6, Y5, Y1
 	VXORPS  Y6, Y5, Y6
 	VSUBPD  Y6, Y1, Y1
-	VMOVUPS (R9)(R10*1), Y5
+	VMOVUPS (R10)(R11*1), Y5
 	VMAXPD  Y2, Y5, Y6
 	VMAXPD  Y5, Y2, Y5
 	VORPS   Y6, Y5, Y2
 	VXORPS  Y6, Y5, Y6
 	VSUBPD  Y6, Y2, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS (R8), Y5
+	VMOVUPS (R9), Y5
 	VPERMD  Y1, Y5, Y6
 	VPERMD  Y2, Y5, Y5
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPD  Y4, Y6, Y7
 	VMAXPD  Y3, Y5, Y8
 	VMAXPD  Y6, Y4, Y6
@@ -3946,39 +3977,38 @@ endif10:
 	VXORPS  Y8, Y5, Y8
 	VSUBPD  Y7, Y3, Y4
 	VSUBPD  Y8, Y9, Y3
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y4, (BX)
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y3, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X5
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y4, Y6, (BX)
-	VMASKMOVPS   Y3, Y6, (R9)
+	VMASKMOVPS   Y3, Y6, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -4010,111 +4040,111 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y1
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y1
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y2
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
 	VSUBPD  Y3, Y1, Y1
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS (R8), Y2
+	VMOVUPS (R9), Y2
 	VPERMD  Y1, Y2, Y2
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y1
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y3
 	VMAXPD  Y1, Y3, Y4
 	VMAXPD  Y3, Y1, Y3
 	VORPS   Y4, Y3, Y1
 	VXORPS  Y4, Y3, Y4
 	VSUBPD  Y4, Y1, Y1
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS (R8), Y3
+	VMOVUPS (R9), Y3
 	VPERMD  Y1, Y3, Y3
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPD  Y2, Y3, Y4
 	VMAXPD  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
 	VXORPS  Y4, Y3, Y4
 	VSUBPD  Y4, Y2, Y2
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y2, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X3
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   Y2, Y4, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -4155,74 +4185,75 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y2
-	VMOVUPS (R9)(R10*1), Y3
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(R10*1), Y5
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y2
+	VMOVUPS (R10)(R11*1), Y3
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R11*1), Y5
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y6
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y6
 	VMAXPD  Y2, Y6, Y7
 	VMAXPD  Y6, Y2, Y6
 	VORPS   Y7, Y6, Y2
 	VXORPS  Y7, Y6, Y7
 	VSUBPD  Y7, Y2, Y2
-	VMOVUPS (R9)(R10*1), Y6
+	VMOVUPS (R10)(R11*1), Y6
 	VMAXPD  Y3, Y6, Y7
 	VMAXPD  Y6, Y3, Y6
 	VORPS   Y7, Y6, Y3
 	VXORPS  Y7, Y6, Y7
 	VSUBPD  Y7, Y3, Y3
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y6
 	VMAXPD  Y4, Y6, Y7
 	VMAXPD  Y6, Y4, Y6
 	VORPS   Y7, Y6, Y4
 	VXORPS  Y7, Y6, Y7
 	VSUBPD  Y7, Y4, Y4
-	VMOVUPS (R12)(R10*1), Y6
+	VMOVUPS (R13)(R11*1), Y6
 	VMAXPD  Y5, Y6, Y7
 	VMAXPD  Y6, Y5, Y6
 	VORPS   Y7, Y6, Y5
 	VXORPS  Y7, Y6, Y7
 	VSUBPD  Y7, Y5, Y5
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y6
+	VMOVUPS   (R9), Y6
 	VPCMPGTD  Y1, Y6, Y7
 	VPERMD    Y2, Y6, Y8
 	VPERMD    Y4, Y6, Y9
@@ -4230,65 +4261,65 @@ endif5:
 	VPERMD    Y3, Y6, Y8
 	VPERMD    Y5, Y6, Y6
 	VBLENDVPS Y7, Y6, Y8, Y7
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y2
-	VMOVUPS (R9)(R10*1), Y3
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(R10*1), Y5
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y2
+	VMOVUPS (R10)(R11*1), Y3
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R11*1), Y5
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y6
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y6
 	VMAXPD  Y2, Y6, Y8
 	VMAXPD  Y6, Y2, Y6
 	VORPS   Y8, Y6, Y2
 	VXORPS  Y8, Y6, Y8
 	VSUBPD  Y8, Y2, Y2
-	VMOVUPS (R9)(R10*1), Y6
+	VMOVUPS (R10)(R11*1), Y6
 	VMAXPD  Y3, Y6, Y8
 	VMAXPD  Y6, Y3, Y6
 	VORPS   Y8, Y6, Y3
 	VXORPS  Y8, Y6, Y8
 	VSUBPD  Y8, Y3, Y3
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y6
 	VMAXPD  Y4, Y6, Y8
 	VMAXPD  Y6, Y4, Y6
 	VORPS   Y8, Y6, Y4
 	VXORPS  Y8, Y6, Y8
 	VSUBPD  Y8, Y4, Y4
-	VMOVUPS (R12)(R10*1), Y6
+	VMOVUPS (R13)(R11*1), Y6
 	VMAXPD  Y5, Y6, Y8
 	VMAXPD  Y6, Y5, Y6
 	VORPS   Y8, Y6, Y5
 	VXORPS  Y8, Y6, Y8
 	VSUBPD  Y8, Y5, Y5
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS   (R8), Y6
+	VMOVUPS   (R9), Y6
 	VPCMPGTD  Y1, Y6, Y8
 	VPERMD    Y2, Y6, Y10
 	VPERMD    Y4, Y6, Y11
@@ -4296,9 +4327,9 @@ endif10:
 	VPERMD    Y3, Y6, Y10
 	VPERMD    Y5, Y6, Y6
 	VBLENDVPS Y8, Y6, Y10, Y8
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMAXPD    Y9, Y11, Y6
 	VMAXPD    Y7, Y8, Y10
 	VMAXPD    Y11, Y9, Y11
@@ -4309,39 +4340,38 @@ endif10:
 	VXORPS    Y10, Y8, Y10
 	VSUBPD    Y6, Y7, Y9
 	VSUBPD    Y10, Y12, Y7
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JGT       loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y9, (BX)
-	VMOVUPS Y7, (R9)
+	VMOVUPS Y7, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X6
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y6, Y8
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y9, Y8, (BX)
-	VMASKMOVPS   Y7, Y8, (R9)
+	VMASKMOVPS   Y7, Y8, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -4373,144 +4403,144 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y4
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y4
 	VMAXPD  Y2, Y4, Y5
 	VMAXPD  Y4, Y2, Y4
 	VORPS   Y5, Y4, Y2
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y2, Y2
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
 	VMAXPD  Y3, Y4, Y5
 	VMAXPD  Y4, Y3, Y4
 	VORPS   Y5, Y4, Y3
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y3, Y3
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y4
+	VMOVUPS   (R9), Y4
 	VPCMPGTD  Y1, Y4, Y5
 	VPERMD    Y2, Y4, Y6
 	VPERMD    Y3, Y4, Y4
 	VBLENDVPS Y5, Y4, Y6, Y5
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y4
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y4
 	VMAXPD  Y2, Y4, Y6
 	VMAXPD  Y4, Y2, Y4
 	VORPS   Y6, Y4, Y2
 	VXORPS  Y6, Y4, Y6
 	VSUBPD  Y6, Y2, Y2
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
 	VMAXPD  Y3, Y4, Y6
 	VMAXPD  Y4, Y3, Y4
 	VORPS   Y6, Y4, Y3
 	VXORPS  Y6, Y4, Y6
 	VSUBPD  Y6, Y3, Y3
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS   (R8), Y4
+	VMOVUPS   (R9), Y4
 	VPCMPGTD  Y1, Y4, Y6
 	VPERMD    Y2, Y4, Y7
 	VPERMD    Y3, Y4, Y4
 	VBLENDVPS Y6, Y4, Y7, Y6
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMAXPD    Y5, Y6, Y4
 	VMAXPD    Y6, Y5, Y6
 	VORPS     Y4, Y6, Y5
 	VXORPS    Y4, Y6, Y4
 	VSUBPD    Y4, Y5, Y5
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JGT       loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y5, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X4
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -4997,124 +5027,125 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif5
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	MOVQ        R9, R11
-	VMOVDQU32.Z (R11), K1, Z2
-	VMOVDQU32.Z (R11)(R10*1), K1, Z3
-	LEAQ        (R11)(R10*2), R11
-	VMOVDQU32.Z (R11), K1, Z4
-	VMOVDQU32.Z (R11)(R10*1), K1, Z5
-	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	VMOVDQU32.Z (R12)(R11*1), K1, Z3
+	LEAQ        (R12)(R11*2), R12
+	VMOVDQU32.Z (R12), K1, Z4
+	VMOVDQU32.Z (R12)(R11*1), K1, Z5
+	MOVQ        8(DX), R12
+	CMPQ        R12, $+1
 	JLE         endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU32.Z (R12), K1, Z6
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU32.Z (R13), K1, Z6
 	VMAXPS      Z2, Z6, Z7
 	VMAXPS      Z6, Z2, Z2
 	VPTERNLOGD  $0xb2, Z7, Z1, Z2
-	VMOVDQU32.Z (R12)(R10*1), K1, Z6
+	VMOVDQU32.Z (R13)(R11*1), K1, Z6
 	VMAXPS      Z3, Z6, Z7
 	VMAXPS      Z6, Z3, Z3
 	VPTERNLOGD  $0xb2, Z7, Z1, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU32.Z (R12), K1, Z6
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU32.Z (R13), K1, Z6
 	VMAXPS      Z4, Z6, Z7
 	VMAXPS      Z6, Z4, Z4
 	VPTERNLOGD  $0xb2, Z7, Z1, Z4
-	VMOVDQU32.Z (R12)(R10*1), K1, Z6
+	VMOVDQU32.Z (R13)(R11*1), K1, Z6
 	VMAXPS      Z5, Z6, Z7
 	VMAXPS      Z6, Z5, Z5
 	VPTERNLOGD  $0xb2, Z7, Z1, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS (R8), Z6
+	VMOVUPS (R9), Z6
 	VPERMD  Z2, Z6, Z7
 	VPERMD  Z3, Z6, Z8
 	VPERMD  Z4, Z6, Z9
 	VPERMD  Z5, Z6, Z6
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif8
 
 loop9:
-	CMPQ        R9, $+0
+	CMPQ        R10, $+0
 	JLT         endif10
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	MOVQ        R9, R11
-	VMOVDQU32.Z (R11), K1, Z2
-	VMOVDQU32.Z (R11)(R10*1), K1, Z3
-	LEAQ        (R11)(R10*2), R11
-	VMOVDQU32.Z (R11), K1, Z4
-	VMOVDQU32.Z (R11)(R10*1), K1, Z5
-	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	VMOVDQU32.Z (R12)(R11*1), K1, Z3
+	LEAQ        (R12)(R11*2), R12
+	VMOVDQU32.Z (R12), K1, Z4
+	VMOVDQU32.Z (R12)(R11*1), K1, Z5
+	MOVQ        8(DX), R12
+	CMPQ        R12, $+1
 	JLE         endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU32.Z (R12), K1, Z10
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU32.Z (R13), K1, Z10
 	VMAXPS      Z2, Z10, Z11
 	VMAXPS      Z10, Z2, Z2
 	VPTERNLOGD  $0xb2, Z11, Z1, Z2
-	VMOVDQU32.Z (R12)(R10*1), K1, Z10
+	VMOVDQU32.Z (R13)(R11*1), K1, Z10
 	VMAXPS      Z3, Z10, Z11
 	VMAXPS      Z10, Z3, Z3
 	VPTERNLOGD  $0xb2, Z11, Z1, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU32.Z (R12), K1, Z10
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU32.Z (R13), K1, Z10
 	VMAXPS      Z4, Z10, Z11
 	VMAXPS      Z10, Z4, Z4
 	VPTERNLOGD  $0xb2, Z11, Z1, Z4
-	VMOVDQU32.Z (R12)(R10*1), K1, Z10
+	VMOVDQU32.Z (R13)(R11*1), K1, Z10
 	VMAXPS      Z5, Z10, Z11
 	VMAXPS      Z10, Z5, Z5
 	VPTERNLOGD  $0xb2, Z11, Z1, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS    (R8), Z10
+	VMOVUPS    (R9), Z10
 	VPERMD     Z2, Z10, Z11
 	VPERMD     Z3, Z10, Z12
 	VPERMD     Z4, Z10, Z13
 	VPERMD     Z5, Z10, Z10
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPS     Z7, Z11, Z14
 	VMAXPS     Z8, Z12, Z15
 	VMAXPS     Z9, Z13, Z16
@@ -5127,42 +5158,41 @@ endif10:
 	VPTERNLOGD $0xb2, Z15, Z1, Z8
 	VPTERNLOGD $0xb2, Z16, Z1, Z9
 	VPTERNLOGD $0xb2, Z17, Z1, Z6
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, (R9)
+	VMOVUPS Z8, (R10)
 	VMOVUPS Z9, (BX)(CX*2)
-	VMOVUPS Z6, (R9)(CX*2)
+	VMOVUPS Z6, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z7, K2, (BX)
-	VMOVDQU32 Z8, K2, (R9)
+	VMOVDQU32 Z8, K2, (R10)
 	VMOVDQU32 Z9, K2, (BX)(CX*2)
-	VMOVDQU32 Z6, K2, (R9)(CX*2)
+	VMOVDQU32 Z6, K2, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -5194,104 +5224,104 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif19
-	ADDQ        SI, R9
-	VMOVDQU32.Z (R9), K1, Z2
-	MOVQ        8(DX), R10
-	CMPQ        R10, $+1
+	ADDQ        DI, R10
+	VMOVDQU32.Z (R10), K1, Z2
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
 	JLE         endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9), K1, Z3
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU32.Z (R10), K1, Z3
 	VMAXPS      Z2, Z3, Z4
 	VMAXPS      Z3, Z2, Z2
 	VPTERNLOGD  $0xb2, Z4, Z1, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS (R8), Z3
+	VMOVUPS (R9), Z3
 	VPERMD  Z2, Z3, Z3
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif22
 
 loop23:
-	CMPQ        R9, $+0
+	CMPQ        R10, $+0
 	JLT         endif24
-	ADDQ        SI, R9
-	VMOVDQU32.Z (R9), K1, Z2
-	MOVQ        8(DX), R10
-	CMPQ        R10, $+1
+	ADDQ        DI, R10
+	VMOVDQU32.Z (R10), K1, Z2
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
 	JLE         endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU32.Z (R10), K1, Z4
 	VMAXPS      Z2, Z4, Z5
 	VMAXPS      Z4, Z2, Z2
 	VPTERNLOGD  $0xb2, Z5, Z1, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS    (R8), Z4
+	VMOVUPS    (R9), Z4
 	VPERMD     Z2, Z4, Z4
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
 	VPTERNLOGD $0xb2, Z5, Z1, Z3
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z3, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
 	VMOVDQU32 Z3, K2, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -5332,13 +5362,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -5347,81 +5378,81 @@ loop3:
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(R10*1), Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(R10*1), Z5
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z6
-	VMOVUPS (R11)(R10*1), Z7
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z8
-	VMOVUPS (R11)(R10*1), Z9
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z2
+	VMOVUPS (R12)(R11*1), Z3
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z4
+	VMOVUPS (R12)(R11*1), Z5
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z6
+	VMOVUPS (R12)(R11*1), Z7
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z8
+	VMOVUPS (R12)(R11*1), Z9
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R9
-	MOVQ       R9, R12
-	VMOVUPS    (R12), Z10
+	MOVQ       72(AX), R13
+	ADDQ       R13, R10
+	MOVQ       R10, R13
+	VMOVUPS    (R13), Z10
 	VMAXPS     Z2, Z10, Z11
 	VMAXPS     Z10, Z2, Z2
 	VPTERNLOGD $0xb2, Z11, Z1, Z2
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPS     Z3, Z10, Z11
 	VMAXPS     Z10, Z3, Z3
 	VPTERNLOGD $0xb2, Z11, Z1, Z3
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z10
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z10
 	VMAXPS     Z4, Z10, Z11
 	VMAXPS     Z10, Z4, Z4
 	VPTERNLOGD $0xb2, Z11, Z1, Z4
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPS     Z5, Z10, Z11
 	VMAXPS     Z10, Z5, Z5
 	VPTERNLOGD $0xb2, Z11, Z1, Z5
-	MOVQ       R9, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z10
+	MOVQ       R10, R13
+	MOVQ       88(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z10
 	VMAXPS     Z6, Z10, Z11
 	VMAXPS     Z10, Z6, Z6
 	VPTERNLOGD $0xb2, Z11, Z1, Z6
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPS     Z7, Z10, Z11
 	VMAXPS     Z10, Z7, Z7
 	VPTERNLOGD $0xb2, Z11, Z1, Z7
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z10
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z10
 	VMAXPS     Z8, Z10, Z11
 	VMAXPS     Z10, Z8, Z8
 	VPTERNLOGD $0xb2, Z11, Z1, Z8
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPS     Z9, Z10, Z11
 	VMAXPS     Z10, Z9, Z9
 	VPTERNLOGD $0xb2, Z11, Z1, Z9
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
 	JGT        loop7
 
 endif6:
 endif5:
-	VMOVUPS  (R8), Z10
+	VMOVUPS  (R9), Z10
 	VMOVAPS  Z10, Z11
 	VPERMI2D Z6, Z2, Z11
 	VMOVAPS  Z10, Z12
@@ -5429,83 +5460,83 @@ endif5:
 	VMOVAPS  Z10, Z13
 	VPERMI2D Z8, Z4, Z13
 	VPERMI2D Z9, Z5, Z10
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	CMPQ     R10, $-2
 	JLE      endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(R10*1), Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(R10*1), Z5
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z6
-	VMOVUPS (R11)(R10*1), Z7
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z8
-	VMOVUPS (R11)(R10*1), Z9
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z2
+	VMOVUPS (R12)(R11*1), Z3
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z4
+	VMOVUPS (R12)(R11*1), Z5
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z6
+	VMOVUPS (R12)(R11*1), Z7
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z8
+	VMOVUPS (R12)(R11*1), Z9
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R9
-	MOVQ       R9, R12
-	VMOVUPS    (R12), Z14
+	MOVQ       72(AX), R13
+	ADDQ       R13, R10
+	MOVQ       R10, R13
+	VMOVUPS    (R13), Z14
 	VMAXPS     Z2, Z14, Z15
 	VMAXPS     Z14, Z2, Z2
 	VPTERNLOGD $0xb2, Z15, Z1, Z2
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPS     Z3, Z14, Z15
 	VMAXPS     Z14, Z3, Z3
 	VPTERNLOGD $0xb2, Z15, Z1, Z3
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z14
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z14
 	VMAXPS     Z4, Z14, Z15
 	VMAXPS     Z14, Z4, Z4
 	VPTERNLOGD $0xb2, Z15, Z1, Z4
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPS     Z5, Z14, Z15
 	VMAXPS     Z14, Z5, Z5
 	VPTERNLOGD $0xb2, Z15, Z1, Z5
-	MOVQ       R9, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z14
+	MOVQ       R10, R13
+	MOVQ       88(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z14
 	VMAXPS     Z6, Z14, Z15
 	VMAXPS     Z14, Z6, Z6
 	VPTERNLOGD $0xb2, Z15, Z1, Z6
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPS     Z7, Z14, Z15
 	VMAXPS     Z14, Z7, Z7
 	VPTERNLOGD $0xb2, Z15, Z1, Z7
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z14
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z14
 	VMAXPS     Z8, Z14, Z15
 	VMAXPS     Z14, Z8, Z8
 	VPTERNLOGD $0xb2, Z15, Z1, Z8
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPS     Z9, Z14, Z15
 	VMAXPS     Z14, Z9, Z9
 	VPTERNLOGD $0xb2, Z15, Z1, Z9
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
 	JGT        loop12
 
 endif11:
 endif10:
-	VMOVUPS    (R8), Z14
+	VMOVUPS    (R9), Z14
 	VMOVAPS    Z14, Z15
 	VPERMI2D   Z6, Z2, Z15
 	VMOVAPS    Z14, Z16
@@ -5513,9 +5544,9 @@ endif10:
 	VMOVAPS    Z14, Z17
 	VPERMI2D   Z8, Z4, Z17
 	VPERMI2D   Z9, Z5, Z14
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPS     Z11, Z15, Z18
 	VMAXPS     Z12, Z16, Z19
 	VMAXPS     Z13, Z17, Z20
@@ -5528,42 +5559,41 @@ endif10:
 	VPTERNLOGD $0xb2, Z19, Z1, Z12
 	VPTERNLOGD $0xb2, Z20, Z1, Z13
 	VPTERNLOGD $0xb2, Z21, Z1, Z10
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, (R9)
+	VMOVUPS Z12, (R10)
 	VMOVUPS Z13, (BX)(CX*2)
-	VMOVUPS Z10, (R9)(CX*2)
+	VMOVUPS Z10, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z11, K1, (BX)
-	VMOVDQU32 Z12, K1, (R9)
+	VMOVDQU32 Z12, K1, (R10)
 	VMOVDQU32 Z13, K1, (BX)(CX*2)
-	VMOVDQU32 Z10, K1, (R9)(CX*2)
+	VMOVDQU32 Z10, K1, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -5595,127 +5625,127 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Z2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ       72(AX), R11
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z4
+	MOVQ       72(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z4
 	VMAXPS     Z2, Z4, Z5
 	VMAXPS     Z4, Z2, Z2
 	VPTERNLOGD $0xb2, Z5, Z1, Z2
-	MOVQ       R9, R11
-	MOVQ       88(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
+	MOVQ       R10, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
 	VPTERNLOGD $0xb2, Z5, Z1, Z3
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop21
 
 endif20:
 endif19:
-	VMOVUPS  (R8), Z4
+	VMOVUPS  (R9), Z4
 	VPERMI2D Z3, Z2, Z4
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	CMPQ     R10, $-2
 	JLE      endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Z2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ       72(AX), R11
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z5
+	MOVQ       72(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z5
 	VMAXPS     Z2, Z5, Z6
 	VMAXPS     Z5, Z2, Z2
 	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	MOVQ       R9, R11
-	MOVQ       88(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z5
+	MOVQ       R10, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z5
 	VMAXPS     Z3, Z5, Z6
 	VMAXPS     Z5, Z3, Z3
 	VPTERNLOGD $0xb2, Z6, Z1, Z3
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop26
 
 endif25:
 endif24:
-	VMOVUPS    (R8), Z5
+	VMOVUPS    (R9), Z5
 	VPERMI2D   Z3, Z2, Z5
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPS     Z4, Z5, Z6
 	VMAXPS     Z5, Z4, Z4
 	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z4, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
 	VMOVDQU32 Z4, K1, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -6202,124 +6232,125 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif5
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	MOVQ        R9, R11
-	VMOVDQU64.Z (R11), K1, Z2
-	VMOVDQU64.Z (R11)(R10*1), K1, Z3
-	LEAQ        (R11)(R10*2), R11
-	VMOVDQU64.Z (R11), K1, Z4
-	VMOVDQU64.Z (R11)(R10*1), K1, Z5
-	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	MOVQ        R10, R12
+	VMOVDQU64.Z (R12), K1, Z2
+	VMOVDQU64.Z (R12)(R11*1), K1, Z3
+	LEAQ        (R12)(R11*2), R12
+	VMOVDQU64.Z (R12), K1, Z4
+	VMOVDQU64.Z (R12)(R11*1), K1, Z5
+	MOVQ        8(DX), R12
+	CMPQ        R12, $+1
 	JLE         endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU64.Z (R12), K1, Z6
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU64.Z (R13), K1, Z6
 	VMAXPD      Z2, Z6, Z7
 	VMAXPD      Z6, Z2, Z2
 	VPTERNLOGD  $0xb2, Z7, Z1, Z2
-	VMOVDQU64.Z (R12)(R10*1), K1, Z6
+	VMOVDQU64.Z (R13)(R11*1), K1, Z6
 	VMAXPD      Z3, Z6, Z7
 	VMAXPD      Z6, Z3, Z3
 	VPTERNLOGD  $0xb2, Z7, Z1, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU64.Z (R12), K1, Z6
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU64.Z (R13), K1, Z6
 	VMAXPD      Z4, Z6, Z7
 	VMAXPD      Z6, Z4, Z4
 	VPTERNLOGD  $0xb2, Z7, Z1, Z4
-	VMOVDQU64.Z (R12)(R10*1), K1, Z6
+	VMOVDQU64.Z (R13)(R11*1), K1, Z6
 	VMAXPD      Z5, Z6, Z7
 	VMAXPD      Z6, Z5, Z5
 	VPTERNLOGD  $0xb2, Z7, Z1, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS (R8), Z6
+	VMOVUPS (R9), Z6
 	VPERMD  Z2, Z6, Z7
 	VPERMD  Z3, Z6, Z8
 	VPERMD  Z4, Z6, Z9
 	VPERMD  Z5, Z6, Z6
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif8
 
 loop9:
-	CMPQ        R9, $+0
+	CMPQ        R10, $+0
 	JLT         endif10
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	MOVQ        R9, R11
-	VMOVDQU64.Z (R11), K1, Z2
-	VMOVDQU64.Z (R11)(R10*1), K1, Z3
-	LEAQ        (R11)(R10*2), R11
-	VMOVDQU64.Z (R11), K1, Z4
-	VMOVDQU64.Z (R11)(R10*1), K1, Z5
-	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	MOVQ        R10, R12
+	VMOVDQU64.Z (R12), K1, Z2
+	VMOVDQU64.Z (R12)(R11*1), K1, Z3
+	LEAQ        (R12)(R11*2), R12
+	VMOVDQU64.Z (R12), K1, Z4
+	VMOVDQU64.Z (R12)(R11*1), K1, Z5
+	MOVQ        8(DX), R12
+	CMPQ        R12, $+1
 	JLE         endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU64.Z (R12), K1, Z10
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU64.Z (R13), K1, Z10
 	VMAXPD      Z2, Z10, Z11
 	VMAXPD      Z10, Z2, Z2
 	VPTERNLOGD  $0xb2, Z11, Z1, Z2
-	VMOVDQU64.Z (R12)(R10*1), K1, Z10
+	VMOVDQU64.Z (R13)(R11*1), K1, Z10
 	VMAXPD      Z3, Z10, Z11
 	VMAXPD      Z10, Z3, Z3
 	VPTERNLOGD  $0xb2, Z11, Z1, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU64.Z (R12), K1, Z10
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU64.Z (R13), K1, Z10
 	VMAXPD      Z4, Z10, Z11
 	VMAXPD      Z10, Z4, Z4
 	VPTERNLOGD  $0xb2, Z11, Z1, Z4
-	VMOVDQU64.Z (R12)(R10*1), K1, Z10
+	VMOVDQU64.Z (R13)(R11*1), K1, Z10
 	VMAXPD      Z5, Z10, Z11
 	VMAXPD      Z10, Z5, Z5
 	VPTERNLOGD  $0xb2, Z11, Z1, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS    (R8), Z10
+	VMOVUPS    (R9), Z10
 	VPERMD     Z2, Z10, Z11
 	VPERMD     Z3, Z10, Z12
 	VPERMD     Z4, Z10, Z13
 	VPERMD     Z5, Z10, Z10
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPD     Z7, Z11, Z14
 	VMAXPD     Z8, Z12, Z15
 	VMAXPD     Z9, Z13, Z16
@@ -6332,42 +6363,41 @@ endif10:
 	VPTERNLOGD $0xb2, Z15, Z1, Z8
 	VPTERNLOGD $0xb2, Z16, Z1, Z9
 	VPTERNLOGD $0xb2, Z17, Z1, Z6
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, (R9)
+	VMOVUPS Z8, (R10)
 	VMOVUPS Z9, (BX)(CX*2)
-	VMOVUPS Z6, (R9)(CX*2)
+	VMOVUPS Z6, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU64 Z7, K2, (BX)
-	VMOVDQU64 Z8, K2, (R9)
+	VMOVDQU64 Z8, K2, (R10)
 	VMOVDQU64 Z9, K2, (BX)(CX*2)
-	VMOVDQU64 Z6, K2, (R9)(CX*2)
+	VMOVDQU64 Z6, K2, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -6399,104 +6429,104 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif19
-	ADDQ        SI, R9
-	VMOVDQU64.Z (R9), K1, Z2
-	MOVQ        8(DX), R10
-	CMPQ        R10, $+1
+	ADDQ        DI, R10
+	VMOVDQU64.Z (R10), K1, Z2
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
 	JLE         endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU64.Z (R9), K1, Z3
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU64.Z (R10), K1, Z3
 	VMAXPD      Z2, Z3, Z4
 	VMAXPD      Z3, Z2, Z2
 	VPTERNLOGD  $0xb2, Z4, Z1, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS (R8), Z3
+	VMOVUPS (R9), Z3
 	VPERMD  Z2, Z3, Z3
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif22
 
 loop23:
-	CMPQ        R9, $+0
+	CMPQ        R10, $+0
 	JLT         endif24
-	ADDQ        SI, R9
-	VMOVDQU64.Z (R9), K1, Z2
-	MOVQ        8(DX), R10
-	CMPQ        R10, $+1
+	ADDQ        DI, R10
+	VMOVDQU64.Z (R10), K1, Z2
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
 	JLE         endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU64.Z (R9), K1, Z4
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU64.Z (R10), K1, Z4
 	VMAXPD      Z2, Z4, Z5
 	VMAXPD      Z4, Z2, Z2
 	VPTERNLOGD  $0xb2, Z5, Z1, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS    (R8), Z4
+	VMOVUPS    (R9), Z4
 	VPERMD     Z2, Z4, Z4
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPD     Z3, Z4, Z5
 	VMAXPD     Z4, Z3, Z3
 	VPTERNLOGD $0xb2, Z5, Z1, Z3
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z3, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
 	VMOVDQU64 Z3, K2, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -6537,13 +6567,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -6552,81 +6583,81 @@ loop3:
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(R10*1), Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(R10*1), Z5
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z6
-	VMOVUPS (R11)(R10*1), Z7
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z8
-	VMOVUPS (R11)(R10*1), Z9
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z2
+	VMOVUPS (R12)(R11*1), Z3
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z4
+	VMOVUPS (R12)(R11*1), Z5
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z6
+	VMOVUPS (R12)(R11*1), Z7
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z8
+	VMOVUPS (R12)(R11*1), Z9
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R9
-	MOVQ       R9, R12
-	VMOVUPS    (R12), Z10
+	MOVQ       72(AX), R13
+	ADDQ       R13, R10
+	MOVQ       R10, R13
+	VMOVUPS    (R13), Z10
 	VMAXPD     Z2, Z10, Z11
 	VMAXPD     Z10, Z2, Z2
 	VPTERNLOGD $0xb2, Z11, Z1, Z2
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPD     Z3, Z10, Z11
 	VMAXPD     Z10, Z3, Z3
 	VPTERNLOGD $0xb2, Z11, Z1, Z3
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z10
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z10
 	VMAXPD     Z4, Z10, Z11
 	VMAXPD     Z10, Z4, Z4
 	VPTERNLOGD $0xb2, Z11, Z1, Z4
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPD     Z5, Z10, Z11
 	VMAXPD     Z10, Z5, Z5
 	VPTERNLOGD $0xb2, Z11, Z1, Z5
-	MOVQ       R9, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z10
+	MOVQ       R10, R13
+	MOVQ       88(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z10
 	VMAXPD     Z6, Z10, Z11
 	VMAXPD     Z10, Z6, Z6
 	VPTERNLOGD $0xb2, Z11, Z1, Z6
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPD     Z7, Z10, Z11
 	VMAXPD     Z10, Z7, Z7
 	VPTERNLOGD $0xb2, Z11, Z1, Z7
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z10
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z10
 	VMAXPD     Z8, Z10, Z11
 	VMAXPD     Z10, Z8, Z8
 	VPTERNLOGD $0xb2, Z11, Z1, Z8
-	VMOVUPS    (R12)(R10*1), Z10
+	VMOVUPS    (R13)(R11*1), Z10
 	VMAXPD     Z9, Z10, Z11
 	VMAXPD     Z10, Z9, Z9
 	VPTERNLOGD $0xb2, Z11, Z1, Z9
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
 	JGT        loop7
 
 endif6:
 endif5:
-	VMOVUPS  (R8), Z10
+	VMOVUPS  (R9), Z10
 	VMOVAPS  Z10, Z11
 	VPERMI2D Z6, Z2, Z11
 	VMOVAPS  Z10, Z12
@@ -6634,83 +6665,83 @@ endif5:
 	VMOVAPS  Z10, Z13
 	VPERMI2D Z8, Z4, Z13
 	VPERMI2D Z9, Z5, Z10
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	CMPQ     R10, $-2
 	JLE      endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(R10*1), Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(R10*1), Z5
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z6
-	VMOVUPS (R11)(R10*1), Z7
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z8
-	VMOVUPS (R11)(R10*1), Z9
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z2
+	VMOVUPS (R12)(R11*1), Z3
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z4
+	VMOVUPS (R12)(R11*1), Z5
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z6
+	VMOVUPS (R12)(R11*1), Z7
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z8
+	VMOVUPS (R12)(R11*1), Z9
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R9
-	MOVQ       R9, R12
-	VMOVUPS    (R12), Z14
+	MOVQ       72(AX), R13
+	ADDQ       R13, R10
+	MOVQ       R10, R13
+	VMOVUPS    (R13), Z14
 	VMAXPD     Z2, Z14, Z15
 	VMAXPD     Z14, Z2, Z2
 	VPTERNLOGD $0xb2, Z15, Z1, Z2
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPD     Z3, Z14, Z15
 	VMAXPD     Z14, Z3, Z3
 	VPTERNLOGD $0xb2, Z15, Z1, Z3
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z14
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z14
 	VMAXPD     Z4, Z14, Z15
 	VMAXPD     Z14, Z4, Z4
 	VPTERNLOGD $0xb2, Z15, Z1, Z4
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPD     Z5, Z14, Z15
 	VMAXPD     Z14, Z5, Z5
 	VPTERNLOGD $0xb2, Z15, Z1, Z5
-	MOVQ       R9, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z14
+	MOVQ       R10, R13
+	MOVQ       88(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z14
 	VMAXPD     Z6, Z14, Z15
 	VMAXPD     Z14, Z6, Z6
 	VPTERNLOGD $0xb2, Z15, Z1, Z6
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPD     Z7, Z14, Z15
 	VMAXPD     Z14, Z7, Z7
 	VPTERNLOGD $0xb2, Z15, Z1, Z7
-	LEAQ       (R12)(R10*2), R12
-	VMOVUPS    (R12), Z14
+	LEAQ       (R13)(R11*2), R13
+	VMOVUPS    (R13), Z14
 	VMAXPD     Z8, Z14, Z15
 	VMAXPD     Z14, Z8, Z8
 	VPTERNLOGD $0xb2, Z15, Z1, Z8
-	VMOVUPS    (R12)(R10*1), Z14
+	VMOVUPS    (R13)(R11*1), Z14
 	VMAXPD     Z9, Z14, Z15
 	VMAXPD     Z14, Z9, Z9
 	VPTERNLOGD $0xb2, Z15, Z1, Z9
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
 	JGT        loop12
 
 endif11:
 endif10:
-	VMOVUPS    (R8), Z14
+	VMOVUPS    (R9), Z14
 	VMOVAPS    Z14, Z15
 	VPERMI2D   Z6, Z2, Z15
 	VMOVAPS    Z14, Z16
@@ -6718,9 +6749,9 @@ endif10:
 	VMOVAPS    Z14, Z17
 	VPERMI2D   Z8, Z4, Z17
 	VPERMI2D   Z9, Z5, Z14
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPD     Z11, Z15, Z18
 	VMAXPD     Z12, Z16, Z19
 	VMAXPD     Z13, Z17, Z20
@@ -6733,42 +6764,41 @@ endif10:
 	VPTERNLOGD $0xb2, Z19, Z1, Z12
 	VPTERNLOGD $0xb2, Z20, Z1, Z13
 	VPTERNLOGD $0xb2, Z21, Z1, Z10
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, (R9)
+	VMOVUPS Z12, (R10)
 	VMOVUPS Z13, (BX)(CX*2)
-	VMOVUPS Z10, (R9)(CX*2)
+	VMOVUPS Z10, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU64 Z11, K1, (BX)
-	VMOVDQU64 Z12, K1, (R9)
+	VMOVDQU64 Z12, K1, (R10)
 	VMOVDQU64 Z13, K1, (BX)(CX*2)
-	VMOVDQU64 Z10, K1, (R9)(CX*2)
+	VMOVDQU64 Z10, K1, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -6800,127 +6830,127 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Z2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ       72(AX), R11
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z4
+	MOVQ       72(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z4
 	VMAXPD     Z2, Z4, Z5
 	VMAXPD     Z4, Z2, Z2
 	VPTERNLOGD $0xb2, Z5, Z1, Z2
-	MOVQ       R9, R11
-	MOVQ       88(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
+	MOVQ       R10, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
 	VMAXPD     Z3, Z4, Z5
 	VMAXPD     Z4, Z3, Z3
 	VPTERNLOGD $0xb2, Z5, Z1, Z3
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop21
 
 endif20:
 endif19:
-	VMOVUPS  (R8), Z4
+	VMOVUPS  (R9), Z4
 	VPERMI2D Z3, Z2, Z4
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	CMPQ     R10, $-2
 	JLE      endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	ADDQ    DI, R10
+	VMOVUPS (R10), Z2
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ       72(AX), R11
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z5
+	MOVQ       72(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z5
 	VMAXPD     Z2, Z5, Z6
 	VMAXPD     Z5, Z2, Z2
 	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	MOVQ       R9, R11
-	MOVQ       88(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z5
+	MOVQ       R10, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z5
 	VMAXPD     Z3, Z5, Z6
 	VMAXPD     Z5, Z3, Z3
 	VPTERNLOGD $0xb2, Z6, Z1, Z3
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop26
 
 endif25:
 endif24:
-	VMOVUPS    (R8), Z5
+	VMOVUPS    (R9), Z5
 	VPERMI2D   Z3, Z2, Z5
-	ADDQ       $+64, R8
-	ADDQ       $+4, DI
-	MOVLQSX    (DI), R9
+	ADDQ       $+64, R9
+	ADDQ       $+4, R8
+	MOVLQSX    (R8), R10
 	VMAXPD     Z4, Z5, Z6
 	VMAXPD     Z5, Z4, Z4
 	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	CMPQ       R9, $-2
+	CMPQ       R10, $-2
 	JGT        loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z4, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
 	VMOVDQU64 Z4, K1, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -7284,22 +7314,23 @@ TEXT ·acrossHastyMaxFloat32By1AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	MOVQ         72(AX), DX
+	MOVQ         32(AX), DX
+	MOVQ         72(AX), SI
 
 loop3:
-	MOVQ       (CX), SI
-	MOVQ       40(AX), DI
-	IMULQ      DI, SI
-	MOVQ       8(AX), DI
-	ADDQ       DI, SI
-	MOVQ       8(CX), DI
-	CMPQ       DI, $+2
+	MOVQ       (CX), DI
+	MOVQ       40(AX), R8
+	IMULQ      R8, DI
+	MOVQ       8(AX), R8
+	ADDQ       R8, DI
+	MOVQ       8(CX), R8
+	CMPQ       R8, $+2
 	JNE        endif5
-	VMASKMOVPS (SI), Y8, Y7
+	VMASKMOVPS (DI), Y8, Y7
 	VADDPS     Y7, Y0, Y0
-	MOVQ       48(AX), DI
-	ADDQ       DI, SI
-	VMASKMOVPS (SI), Y8, Y9
+	MOVQ       48(AX), R8
+	ADDQ       R8, DI
+	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
 	VPMINSD    Y6, Y7, Y6
@@ -7307,19 +7338,19 @@ loop3:
 	JMP        endif4
 
 endif5:
-	MOVQ       8(CX), DI
-	CMPQ       DI, $+3
+	MOVQ       8(CX), R8
+	CMPQ       R8, $+3
 	JNE        endif7
-	VMASKMOVPS (SI), Y8, Y7
+	VMASKMOVPS (DI), Y8, Y7
 	VADDPS     Y7, Y0, Y0
-	MOVQ       48(AX), DI
-	ADDQ       DI, SI
-	VMASKMOVPS (SI), Y8, Y9
+	MOVQ       48(AX), R8
+	ADDQ       R8, DI
+	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
-	MOVQ       48(AX), DI
-	ADDQ       DI, SI
-	VMASKMOVPS (SI), Y8, Y9
+	MOVQ       48(AX), R8
+	ADDQ       R8, DI
+	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
 	VPMINSD    Y6, Y7, Y6
@@ -7327,25 +7358,25 @@ endif5:
 	JMP        endif6
 
 endif7:
-	VMASKMOVPS (SI), Y8, Y7
+	VMASKMOVPS (DI), Y8, Y7
 	VADDPS     Y7, Y0, Y0
-	MOVQ       8(CX), DI
-	CMPQ       DI, $+0
+	MOVQ       8(CX), R8
+	CMPQ       R8, $+0
 	JNE        endif8
 	VMOVAPS    Y1, Y7
 
 endif8:
-	CMPQ DI, $+1
+	CMPQ R8, $+1
 	JLE  endif9
 
 loop10:
-	MOVQ       48(AX), R8
-	ADDQ       R8, SI
-	VMASKMOVPS (SI), Y8, Y9
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
-	ADDQ       $-1, DI
-	CMPQ       DI, $+1
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
 	JGT        loop10
 
 endif9:
@@ -7355,10 +7386,9 @@ endif9:
 endif6:
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), SI
-	ADDQ SI, BX
-	ADDQ $-1, DX
-	CMPQ DX, $+0
+	ADDQ DX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
 	JGT  loop3
 	JMP  endif1
 
@@ -7369,23 +7399,24 @@ endif2:
 	MOVQ 8(AX), SI
 	MOVQ 40(AX), DI
 	MOVQ 48(AX), R8
-	MOVQ 72(AX), R9
+	MOVQ 32(AX), R9
+	MOVQ 72(AX), R10
 
 loop13:
-	MOVQ    (CX), R10
-	IMULQ   DI, R10
-	ADDQ    SI, R10
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+2
+	MOVQ    (CX), R11
+	IMULQ   DI, R11
+	ADDQ    SI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+2
 	JNE     endif15
-	VMOVUPS (R10), Y7
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R10)(DX*1), Y8
+	VMOVUPS (R11)(DX*1), Y8
 	VADDPS  Y8, Y4, Y4
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y5, Y5
-	VMOVUPS (R10)(DX*1), Y10
+	VMOVUPS (R11)(DX*1), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
@@ -7396,24 +7427,24 @@ loop13:
 	JMP     endif14
 
 endif15:
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+3
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+3
 	JNE     endif17
-	VMOVUPS (R10), Y7
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R10)(DX*1), Y8
+	VMOVUPS (R11)(DX*1), Y8
 	VADDPS  Y8, Y4, Y4
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y5, Y5
-	VMOVUPS (R10)(DX*1), Y10
+	VMOVUPS (R11)(DX*1), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R10)(DX*1), Y10
+	VMOVUPS (R11)(DX*1), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
@@ -7424,30 +7455,30 @@ endif15:
 	JMP     endif16
 
 endif17:
-	VMOVUPS (R10), Y7
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y5, Y5
-	VMOVUPS (R10)(DX*1), Y8
+	VMOVUPS (R11)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif18
 	VMOVAPS Y1, Y7
 	VMOVAPS Y1, Y8
 
 endif18:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif19
 
 loop20:
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R10)(DX*1), Y10
+	VMOVUPS (R11)(DX*1), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop20
 
 endif19:
@@ -7459,51 +7490,51 @@ endif19:
 endif16:
 endif14:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R10
-	ADDQ R10, BX
-	ADDQ $-1, R9
-	CMPQ R9, $+0
+	ADDQ R9, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop13
 	JMP  endif11
 
 endif12:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop21:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  8(CX), R8
-	CMPQ  R8, $+2
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  8(CX), R9
+	CMPQ  R9, $+2
 	JNE   endif23
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+128, R9
-	CMPQ  R8, R9
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+128, R10
+	CMPQ  R9, R10
 	JGT   endif24
 
 loop25:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y5, Y5
-	VMOVUPS 32(R10), Y8
+	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y0, Y0
-	VMOVUPS 64(R10), Y9
+	VMOVUPS 64(R11), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS 96(R10), Y10
+	VMOVUPS 96(R11), Y10
 	VADDPS  Y10, Y4, Y4
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y5, Y5
-	VMOVUPS 32(R10), Y12
+	VMOVUPS 32(R11), Y12
 	VADDPS  Y12, Y0, Y0
-	VMOVUPS 64(R10), Y13
+	VMOVUPS 64(R11), Y13
 	VADDPS  Y13, Y3, Y3
-	VMOVUPS 96(R10), Y14
+	VMOVUPS 96(R11), Y14
 	VADDPS  Y14, Y4, Y4
 	VMAXPS  Y7, Y11, Y7
 	VMAXPS  Y8, Y12, Y8
@@ -7513,114 +7544,114 @@ loop25:
 	VPMINSD Y6, Y8, Y6
 	VPMINSD Y6, Y9, Y6
 	VPMINSD Y6, Y10, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	VMOVUPS Y8, 32(BX)(R8*1)
-	VMOVUPS Y9, 64(BX)(R8*1)
-	VMOVUPS Y10, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Y7, (BX)(R9*1)
+	VMOVUPS Y8, 32(BX)(R9*1)
+	VMOVUPS Y9, 64(BX)(R9*1)
+	VMOVUPS Y10, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop25
 
 endif24:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif26
 
 loop27:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y5, Y5
-	VMOVUPS 32(R10), Y8
+	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y9
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R10), Y10
+	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
 	VPMINSD Y6, Y7, Y6
 	VPMINSD Y6, Y8, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	VMOVUPS Y8, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y7, (BX)(R9*1)
+	VMOVUPS Y8, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop27
 
 endif26:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y7
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y5, Y5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y7, Y8, Y7
 	VPMINSD Y6, Y7, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y7, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R8
-	CMPQ R8, $+3
+	MOVQ 8(CX), R9
+	CMPQ R9, $+3
 	JNE  endif31
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif32
 
 loop33:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R10), Y8
+	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y4, Y4
-	VMOVUPS 64(R10), Y9
+	VMOVUPS 64(R11), Y9
 	VADDPS  Y9, Y5, Y5
-	VMOVUPS 96(R10), Y10
+	VMOVUPS 96(R11), Y10
 	VADDPS  Y10, Y0, Y0
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y3, Y3
-	VMOVUPS 32(R10), Y12
+	VMOVUPS 32(R11), Y12
 	VADDPS  Y12, Y4, Y4
-	VMOVUPS 64(R10), Y13
+	VMOVUPS 64(R11), Y13
 	VADDPS  Y13, Y5, Y5
-	VMOVUPS 96(R10), Y14
+	VMOVUPS 96(R11), Y14
 	VADDPS  Y14, Y0, Y0
 	VMAXPS  Y7, Y11, Y7
 	VMAXPS  Y8, Y12, Y8
 	VMAXPS  Y9, Y13, Y9
 	VMAXPS  Y10, Y14, Y10
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y3, Y3
-	VMOVUPS 32(R10), Y12
+	VMOVUPS 32(R11), Y12
 	VADDPS  Y12, Y4, Y4
-	VMOVUPS 64(R10), Y13
+	VMOVUPS 64(R11), Y13
 	VADDPS  Y13, Y5, Y5
-	VMOVUPS 96(R10), Y14
+	VMOVUPS 96(R11), Y14
 	VADDPS  Y14, Y0, Y0
 	VMAXPS  Y7, Y11, Y7
 	VMAXPS  Y8, Y12, Y8
@@ -7630,103 +7661,103 @@ loop33:
 	VPMINSD Y6, Y8, Y6
 	VPMINSD Y6, Y9, Y6
 	VPMINSD Y6, Y10, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	VMOVUPS Y8, 32(BX)(R8*1)
-	VMOVUPS Y9, 64(BX)(R8*1)
-	VMOVUPS Y10, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Y7, (BX)(R9*1)
+	VMOVUPS Y8, 32(BX)(R9*1)
+	VMOVUPS Y9, 64(BX)(R9*1)
+	VMOVUPS Y10, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop33
 
 endif32:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif34
 
 loop35:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R10), Y8
+	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y4, Y4
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y9
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y5, Y5
-	VMOVUPS 32(R10), Y10
+	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y9
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R10), Y10
+	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
 	VPMINSD Y6, Y7, Y6
 	VPMINSD Y6, Y8, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	VMOVUPS Y8, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y7, (BX)(R9*1)
+	VMOVUPS Y8, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop35
 
 endif34:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif36
 
 loop37:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y7
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y5, Y5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y7, Y8, Y7
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y7, Y8, Y7
 	VPMINSD Y6, Y7, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y7, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop37
 
 endif36:
 	JMP endif30
 
 endif31:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif38
 
 loop39:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y4, Y4
-	VMOVUPS 32(R10), Y8
+	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y5, Y5
-	VMOVUPS 64(R10), Y9
+	VMOVUPS 64(R11), Y9
 	VADDPS  Y9, Y0, Y0
-	VMOVUPS 96(R10), Y10
+	VMOVUPS 96(R11), Y10
 	VADDPS  Y10, Y3, Y3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif40
 	VMOVAPS Y1, Y7
 	VMOVAPS Y1, Y8
@@ -7734,26 +7765,26 @@ loop39:
 	VMOVAPS Y1, Y10
 
 endif40:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif41
 
 loop42:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	VMOVUPS (R10), Y11
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y4, Y4
-	VMOVUPS 32(R10), Y12
+	VMOVUPS 32(R11), Y12
 	VADDPS  Y12, Y5, Y5
-	VMOVUPS 64(R10), Y13
+	VMOVUPS 64(R11), Y13
 	VADDPS  Y13, Y0, Y0
-	VMOVUPS 96(R10), Y14
+	VMOVUPS 96(R11), Y14
 	VADDPS  Y14, Y3, Y3
 	VMAXPS  Y7, Y11, Y7
 	VMAXPS  Y8, Y12, Y8
 	VMAXPS  Y9, Y13, Y9
 	VMAXPS  Y10, Y14, Y10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop42
 
 endif41:
@@ -7761,106 +7792,105 @@ endif41:
 	VPMINSD Y6, Y8, Y6
 	VPMINSD Y6, Y9, Y6
 	VPMINSD Y6, Y10, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	VMOVUPS Y8, 32(BX)(R8*1)
-	VMOVUPS Y9, 64(BX)(R8*1)
-	VMOVUPS Y10, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Y7, (BX)(R9*1)
+	VMOVUPS Y8, 32(BX)(R9*1)
+	VMOVUPS Y9, 64(BX)(R9*1)
+	VMOVUPS Y10, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop39
 
 endif38:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif43
 
 loop44:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y4, Y4
-	VMOVUPS 32(R10), Y8
+	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y5, Y5
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif45
 	VMOVAPS Y1, Y7
 	VMOVAPS Y1, Y8
 
 endif45:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif46
 
 loop47:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	VMOVUPS (R10), Y9
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y0, Y0
-	VMOVUPS 32(R10), Y10
+	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop47
 
 endif46:
 	VPMINSD Y6, Y7, Y6
 	VPMINSD Y6, Y8, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	VMOVUPS Y8, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y7, (BX)(R9*1)
+	VMOVUPS Y8, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop44
 
 endif43:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif48
 
 loop49:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y7
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y4, Y4
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif50
 	VMOVAPS Y1, Y7
 
 endif50:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif51
 
 loop52:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y8
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y5, Y5
 	VMAXPS  Y7, Y8, Y7
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop52
 
 endif51:
 	VPMINSD Y6, Y7, Y6
-	VMOVUPS Y7, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y7, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop49
 
 endif48:
 endif30:
 endif22:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop21
 
 endif11:
@@ -7905,36 +7935,37 @@ TEXT ·acrossHastyMaxFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), R11
 
 loop3:
-	MOVQ    (CX), R11
-	IMULQ   DI, R11
-	ADDQ    SI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+2
+	MOVQ    (CX), R12
+	IMULQ   DI, R12
+	ADDQ    SI, R12
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+2
 	JNE     endif5
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y5
+	MOVQ    R12, R13
+	VMOVUPS (R13), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y6
+	VMOVUPS (R13)(DX*1), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    R9, R12
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R8, R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS (R12)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R11)(DX*1), Y8
-	VADDPS  Y8, Y0, Y0
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y9
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R11)(DX*1), Y10
+	VMOVUPS (R12)(DX*1), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
@@ -7947,46 +7978,46 @@ loop3:
 	JMP     endif4
 
 endif5:
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y5
+	MOVQ    R12, R13
+	VMOVUPS (R13), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y6
+	VMOVUPS (R13)(DX*1), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y7
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y8
+	VMOVUPS (R13)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+0
 	JNE     endif6
 	VMOVAPS Y1, Y5
 	VMOVAPS Y1, Y6
 
 endif6:
-	CMPQ R12, $+1
+	CMPQ R13, $+1
 	JLE  endif7
 
 loop8:
-	ADDQ    R8, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y7
+	ADDQ    R8, R12
+	MOVQ    R12, R14
+	VMOVUPS (R14), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R13)(DX*1), Y8
+	VMOVUPS (R14)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
-	ADDQ    R9, R13
-	VMOVUPS (R13), Y9
+	ADDQ    R9, R14
+	VMOVUPS (R14), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R13)(DX*1), Y10
+	VMOVUPS (R14)(DX*1), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
 	JGT     loop8
 
 endif7:
@@ -7997,58 +8028,58 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  8(CX), R8
-	CMPQ  R8, $+2
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  8(CX), R9
+	CMPQ  R9, $+2
 	JNE   endif11
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+64, R9
-	CMPQ  R8, R9
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+64, R10
+	CMPQ  R9, R10
 	JGT   endif12
 
 loop13:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y5
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS 32(R11), Y6
+	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R12
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R12), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    48(AX), R12
 	ADDQ    R12, R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y0, Y0
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R10), Y8
-	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y9
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R10), Y10
+	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
@@ -8056,172 +8087,171 @@ loop13:
 	VMAXPS  Y6, Y8, Y6
 	VPMINSD Y4, Y5, Y4
 	VPMINSD Y4, Y6, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	VMOVUPS Y6, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y5, (BX)(R9*1)
+	VMOVUPS Y6, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop13
 
 endif12:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif14
 
 loop15:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Y5
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y6
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y7
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
 	VMAXPS  Y5, Y6, Y5
 	VPMINSD Y4, Y5, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y5, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop15
 
 endif14:
 	JMP endif10
 
 endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif16
 
 loop17:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y5
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS 32(R11), Y6
+	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R11), Y8
+	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif18
 	VMOVAPS Y1, Y5
 	VMOVAPS Y1, Y6
 
 endif18:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif19
 
 loop20:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y7
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R12), Y8
+	VMOVUPS 32(R13), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y9
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y9
 	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R12), Y10
+	VMOVUPS 32(R13), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop20
 
 endif19:
 	VPMINSD Y4, Y5, Y4
 	VPMINSD Y4, Y6, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	VMOVUPS Y6, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y5, (BX)(R9*1)
+	VMOVUPS Y6, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop17
 
 endif16:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif21
 
 loop22:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Y5
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif23
 	VMOVAPS Y1, Y5
 
 endif23:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif24
 
 loop25:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
-	MOVQ    R9, R11
-	VMOVUPS (R11), Y6
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
 	VMAXPS  Y5, Y6, Y5
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop25
 
 endif24:
 	VPMINSD Y4, Y5, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y5, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop22
 
 endif21:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -8259,116 +8289,37 @@ TEXT ·acrossHastyMaxFloat32By3AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), R11
 
 loop3:
-	MOVQ    (CX), R11
-	IMULQ   DI, R11
-	ADDQ    SI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+3
+	MOVQ    (CX), R12
+	IMULQ   DI, R12
+	ADDQ    SI, R12
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+3
 	JNE     endif5
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y5
+	MOVQ    R12, R13
+	VMOVUPS (R13), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y6
+	VMOVUPS (R13)(DX*1), Y6
 	VADDPS  Y6, Y0, Y0
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y7
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y8
+	VMOVUPS (R13)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y7
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y8
+	VMOVUPS (R13)(DX*1), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	ADDQ    R8, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y8
-	VADDPS  Y8, Y0, Y0
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R11)(DX*1), Y8
-	VADDPS  Y8, Y0, Y0
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R11)(DX*1), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS (R11)(DX*1), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	VPMINSD Y4, Y5, Y4
-	VPMINSD Y4, Y6, Y4
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, (BX)(DX*1)
-	JMP     endif4
-
-endif5:
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y5
-	VADDPS  Y5, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y6
-	VADDPS  Y6, Y0, Y0
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y8
-	VADDPS  Y8, Y0, Y0
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	ADDQ    R9, R12
-	VMOVUPS (R12), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS (R12)(DX*1), Y8
-	VADDPS  Y8, Y0, Y0
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif6
-	VMOVAPS Y1, Y5
-	VMOVAPS Y1, Y6
-
-endif6:
-	CMPQ R12, $+1
-	JLE  endif7
-
-loop8:
-	ADDQ    R8, R11
-	MOVQ    R11, R13
+	ADDQ    R8, R12
+	MOVQ    R12, R13
 	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS (R13)(DX*1), Y8
@@ -8389,8 +8340,88 @@ loop8:
 	VMAXPS  Y8, Y10, Y8
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
+	ADDQ    R8, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+	JMP     endif4
+
+endif5:
+	MOVQ    R12, R13
+	VMOVUPS (R13), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+0
+	JNE     endif6
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif6:
+	CMPQ R13, $+1
+	JLE  endif7
+
+loop8:
+	ADDQ    R8, R12
+	MOVQ    R12, R14
+	VMOVUPS (R14), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R14)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R14
+	VMOVUPS (R14), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R14)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    R9, R14
+	VMOVUPS (R14), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R14)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
 	JGT     loop8
 
 endif7:
@@ -8401,58 +8432,82 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  8(CX), R8
-	CMPQ  R8, $+3
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  8(CX), R9
+	CMPQ  R9, $+3
 	JNE   endif11
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+64, R9
-	CMPQ  R8, R9
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+64, R10
+	CMPQ  R9, R10
 	JGT   endif12
 
 loop13:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y5
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS 32(R11), Y6
+	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R11), Y8
+	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R11), Y8
+	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    R10, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R12), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R11), Y8
@@ -8470,30 +8525,6 @@ loop13:
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R11), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R10), Y8
-	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R10), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R10), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
@@ -8501,224 +8532,223 @@ loop13:
 	VMAXPS  Y6, Y8, Y6
 	VPMINSD Y4, Y5, Y4
 	VPMINSD Y4, Y6, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	VMOVUPS Y6, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y5, (BX)(R9*1)
+	VMOVUPS Y6, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop13
 
 endif12:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif14
 
 loop15:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Y5
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y3, Y3
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Y6
-	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R11
+	MOVQ    48(AX), R11
 	ADDQ    R11, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y6
+	VADDPS  Y6, Y0, Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y3, Y3
 	MOVQ    56(AX), R11
 	ADDQ    R11, R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
-	VMAXPS  Y5, Y6, Y5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y6
-	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y7
-	VADDPS  Y7, Y0, Y0
-	VMAXPS  Y6, Y7, Y6
-	MOVQ    56(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Y7
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
 	VMAXPS  Y5, Y6, Y5
 	VPMINSD Y4, Y5, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y5, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop15
 
 endif14:
 	JMP endif10
 
 endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif16
 
 loop17:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y5
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
 	VADDPS  Y5, Y0, Y0
-	VMOVUPS 32(R11), Y6
+	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
-	VMOVUPS 32(R11), Y8
+	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
-	VMOVUPS 32(R11), Y8
+	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif18
 	VMOVAPS Y1, Y5
 	VMOVAPS Y1, Y6
 
 endif18:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif19
 
 loop20:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y7
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y0, Y0
-	VMOVUPS 32(R12), Y8
+	VMOVUPS 32(R13), Y8
 	VADDPS  Y8, Y3, Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y9
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y9
 	VADDPS  Y9, Y0, Y0
-	VMOVUPS 32(R12), Y10
+	VMOVUPS 32(R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y9
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y9
 	VADDPS  Y9, Y0, Y0
-	VMOVUPS 32(R12), Y10
+	VMOVUPS 32(R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop20
 
 endif19:
 	VPMINSD Y4, Y5, Y4
 	VPMINSD Y4, Y6, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	VMOVUPS Y6, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y5, (BX)(R9*1)
+	VMOVUPS Y6, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop17
 
 endif16:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif21
 
 loop22:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Y5
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y0, Y0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y3, Y3
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif23
 	VMOVAPS Y1, Y5
 
 endif23:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif24
 
 loop25:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
-	MOVQ    R9, R11
-	VMOVUPS (R11), Y6
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
 	VMAXPS  Y5, Y6, Y5
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop25
 
 endif24:
 	VPMINSD Y4, Y5, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y5, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop22
 
 endif21:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -8756,127 +8786,127 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y5
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y5
 	VADDPS  Y5, Y2, Y2
-	VMOVUPS (R9)(R10*1), Y6
+	VMOVUPS (R10)(R11*1), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y7
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y2, Y2
 	VMAXPS  Y5, Y7, Y5
-	VMOVUPS (R9)(R10*1), Y7
+	VMOVUPS (R10)(R11*1), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS (R8), Y7
+	VMOVUPS (R9), Y7
 	VPERMD  Y5, Y7, Y8
 	VPERMD  Y6, Y7, Y7
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y5
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y5
 	VADDPS  Y5, Y2, Y2
-	VMOVUPS (R9)(R10*1), Y6
+	VMOVUPS (R10)(R11*1), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y9
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y9
 	VADDPS  Y9, Y2, Y2
 	VMAXPS  Y5, Y9, Y5
-	VMOVUPS (R9)(R10*1), Y9
+	VMOVUPS (R10)(R11*1), Y9
 	VADDPS  Y9, Y3, Y3
 	VMAXPS  Y6, Y9, Y6
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS (R8), Y9
+	VMOVUPS (R9), Y9
 	VPERMD  Y5, Y9, Y10
 	VPERMD  Y6, Y9, Y9
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPS  Y8, Y10, Y8
 	VMAXPS  Y7, Y9, Y7
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop9
 
 endif8:
 	VPMINSD Y4, Y8, Y4
 	VPMINSD Y4, Y7, Y4
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y8, (BX)
-	VMOVUPS Y7, (R9)
+	VMOVUPS Y7, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X9
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X9
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y8, Y10, (BX)
-	VMASKMOVPS   Y7, Y10, (R9)
+	VMASKMOVPS   Y7, Y10, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -8908,104 +8938,104 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y5
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y5
 	VADDPS  Y5, Y2, Y2
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y6
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y2, Y2
 	VMAXPS  Y5, Y6, Y5
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS (R8), Y6
+	VMOVUPS (R9), Y6
 	VPERMD  Y5, Y6, Y6
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y5
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y5
 	VADDPS  Y5, Y2, Y2
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y7
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y2, Y2
 	VMAXPS  Y5, Y7, Y5
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS (R8), Y7
+	VMOVUPS (R9), Y7
 	VPERMD  Y5, Y7, Y7
-	ADDQ    $+32, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+32, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPS  Y6, Y7, Y6
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop23
 
 endif22:
 	VPMINSD Y4, Y6, Y4
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y6, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X7
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y6, Y8, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -9062,66 +9092,67 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	VMOVAPS Y0, Y8
 	VMOVAPS Y0, Y9
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y6
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	VMOVUPS (R9)(R10*1), Y7
+	VMOVUPS (R10)(R11*1), Y7
 	VADDPS  Y7, Y4, Y4
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y8
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
-	VMOVUPS (R11)(R10*1), Y9
+	VMOVUPS (R12)(R11*1), Y9
 	VADDPS  Y9, Y4, Y4
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y10
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y6, Y10, Y6
-	VMOVUPS (R9)(R10*1), Y10
+	VMOVUPS (R10)(R11*1), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y10, Y7
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y10
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y8, Y10, Y8
-	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS (R13)(R11*1), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y9, Y10, Y9
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y10
+	VMOVUPS   (R9), Y10
 	VPCMPGTD  Y1, Y10, Y11
 	VPERMD    Y6, Y10, Y12
 	VPERMD    Y8, Y10, Y13
@@ -9129,57 +9160,57 @@ endif5:
 	VPERMD    Y7, Y10, Y12
 	VPERMD    Y9, Y10, Y10
 	VBLENDVPS Y11, Y10, Y12, Y11
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	VMOVUPS (R9), Y6
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	VMOVUPS (R9)(R10*1), Y7
+	VMOVUPS (R10)(R11*1), Y7
 	VADDPS  Y7, Y4, Y4
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y8
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
-	VMOVUPS (R11)(R10*1), Y9
+	VMOVUPS (R12)(R11*1), Y9
 	VADDPS  Y9, Y4, Y4
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	VMOVUPS (R9), Y10
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	VMOVUPS (R10), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y6, Y10, Y6
-	VMOVUPS (R9)(R10*1), Y10
+	VMOVUPS (R10)(R11*1), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y10, Y7
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y10
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y8, Y10, Y8
-	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS (R13)(R11*1), Y10
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y9, Y10, Y9
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS   (R8), Y10
+	VMOVUPS   (R9), Y10
 	VPCMPGTD  Y1, Y10, Y12
 	VPERMD    Y6, Y10, Y14
 	VPERMD    Y8, Y10, Y15
@@ -9187,46 +9218,45 @@ endif10:
 	VPERMD    Y7, Y10, Y14
 	VPERMD    Y9, Y10, Y10
 	VBLENDVPS Y12, Y10, Y14, Y12
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMAXPS    Y13, Y15, Y13
 	VMAXPS    Y11, Y12, Y11
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JGT       loop9
 
 endif8:
 	VPMINSD Y5, Y13, Y5
 	VPMINSD Y5, Y11, Y5
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y13, (BX)
-	VMOVUPS Y11, (R9)
+	VMOVUPS Y11, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X10
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
 	VPCMPGTD     Y12, Y10, Y12
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y13, Y12, (BX)
-	VMASKMOVPS   Y11, Y12, (R9)
+	VMASKMOVPS   Y11, Y12, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -9258,133 +9288,133 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y6
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y8
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y8
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y7, Y8, Y7
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y8
+	VMOVUPS   (R9), Y8
 	VPCMPGTD  Y1, Y8, Y9
 	VPERMD    Y6, Y8, Y10
 	VPERMD    Y7, Y8, Y8
 	VBLENDVPS Y9, Y8, Y10, Y9
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	CMPQ      R9, $-2
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Y6
+	ADDQ    DI, R10
+	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y7
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Y8
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y8
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y7, Y8, Y7
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS   (R8), Y8
+	VMOVUPS   (R9), Y8
 	VPCMPGTD  Y1, Y8, Y10
 	VPERMD    Y6, Y8, Y11
 	VPERMD    Y7, Y8, Y8
 	VBLENDVPS Y10, Y8, Y11, Y10
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMAXPS    Y9, Y10, Y9
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JGT       loop23
 
 endif22:
 	VPMINSD Y5, Y9, Y5
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y9, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X8
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y8, Y10
 	VMASKMOVPS   Y9, Y10, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -9895,22 +9925,23 @@ TEXT ·acrossHastyMaxFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
+	MOVQ         32(AX), DX
+	MOVQ         72(AX), SI
 
 loop3:
-	MOVQ        (CX), SI
-	MOVQ        40(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+2
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+2
 	JNE         endif5
-	VMOVDQU32.Z (SI), K1, Z7
+	VMOVDQU32.Z (DI), K1, Z7
 	VADDPS      Z7, Z0, Z0
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z8
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
 	VPMINSD     Z6, Z7, Z6
@@ -9918,19 +9949,19 @@ loop3:
 	JMP         endif4
 
 endif5:
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+3
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+3
 	JNE         endif7
-	VMOVDQU32.Z (SI), K1, Z7
+	VMOVDQU32.Z (DI), K1, Z7
 	VADDPS      Z7, Z0, Z0
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z8
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z8
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
 	VPMINSD     Z6, Z7, Z6
@@ -9938,25 +9969,25 @@ endif5:
 	JMP         endif6
 
 endif7:
-	VMOVDQU32.Z (SI), K1, Z7
+	VMOVDQU32.Z (DI), K1, Z7
 	VADDPS      Z7, Z0, Z0
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+0
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
 	JNE         endif8
 	VMOVAPS     Z1, Z7
 
 endif8:
-	CMPQ DI, $+1
+	CMPQ R8, $+1
 	JLE  endif9
 
 loop10:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
-	VMOVDQU32.Z (SI), K1, Z8
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop10
 
 endif9:
@@ -9966,10 +9997,9 @@ endif9:
 endif6:
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), SI
-	ADDQ SI, BX
-	ADDQ $-1, DX
-	CMPQ DX, $+0
+	ADDQ DX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
 	JGT  loop3
 	JMP  endif1
 
@@ -9980,23 +10010,24 @@ endif2:
 	MOVQ 8(AX), SI
 	MOVQ 40(AX), DI
 	MOVQ 48(AX), R8
-	MOVQ 72(AX), R9
+	MOVQ 32(AX), R9
+	MOVQ 72(AX), R10
 
 loop13:
-	MOVQ    (CX), R10
-	IMULQ   DI, R10
-	ADDQ    SI, R10
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+2
+	MOVQ    (CX), R11
+	IMULQ   DI, R11
+	ADDQ    SI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+2
 	JNE     endif15
-	VMOVUPS (R10), Z7
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS (R10)(DX*1), Z8
+	VMOVUPS (R11)(DX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R10)(DX*1), Z10
+	VMOVUPS (R11)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
@@ -10007,24 +10038,24 @@ loop13:
 	JMP     endif14
 
 endif15:
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+3
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+3
 	JNE     endif17
-	VMOVUPS (R10), Z7
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS (R10)(DX*1), Z8
+	VMOVUPS (R11)(DX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R10)(DX*1), Z10
+	VMOVUPS (R11)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R10)(DX*1), Z10
+	VMOVUPS (R11)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
@@ -10035,30 +10066,30 @@ endif15:
 	JMP     endif16
 
 endif17:
-	VMOVUPS (R10), Z7
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS (R10)(DX*1), Z8
+	VMOVUPS (R11)(DX*1), Z8
 	VADDPS  Z8, Z0, Z0
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif18
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
 endif18:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif19
 
 loop20:
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z9
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R10)(DX*1), Z10
+	VMOVUPS (R11)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop20
 
 endif19:
@@ -10070,51 +10101,51 @@ endif19:
 endif16:
 endif14:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R10
-	ADDQ R10, BX
-	ADDQ $-1, R9
-	CMPQ R9, $+0
+	ADDQ R9, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop13
 	JMP  endif11
 
 endif12:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop21:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  8(CX), R8
-	CMPQ  R8, $+2
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  8(CX), R9
+	CMPQ  R9, $+2
 	JNE   endif23
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+256, R9
-	CMPQ  R8, R9
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+256, R10
+	CMPQ  R9, R10
 	JGT   endif24
 
 loop25:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS 64(R10), Z8
+	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z0, Z0
-	VMOVUPS 128(R10), Z9
+	VMOVUPS 128(R11), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS 192(R10), Z10
+	VMOVUPS 192(R11), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R10), Z12
+	VMOVUPS 64(R11), Z12
 	VADDPS  Z12, Z0, Z0
-	VMOVUPS 128(R10), Z13
+	VMOVUPS 128(R11), Z13
 	VADDPS  Z13, Z3, Z3
-	VMOVUPS 192(R10), Z14
+	VMOVUPS 192(R11), Z14
 	VADDPS  Z14, Z4, Z4
 	VMAXPS  Z7, Z11, Z7
 	VMAXPS  Z8, Z12, Z8
@@ -10124,114 +10155,114 @@ loop25:
 	VPMINSD Z6, Z8, Z6
 	VPMINSD Z6, Z9, Z6
 	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop25
 
 endif24:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif26
 
 loop27:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS 64(R10), Z8
+	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z0, Z0
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS 64(R10), Z10
+	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop27
 
 endif26:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z7
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z5, Z5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z0, Z0
 	VMAXPS  Z7, Z8, Z7
 	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R8
-	CMPQ R8, $+3
+	MOVQ 8(CX), R9
+	CMPQ R9, $+3
 	JNE  endif31
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
 	JGT  endif32
 
 loop33:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R10), Z8
+	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z4, Z4
-	VMOVUPS 128(R10), Z9
+	VMOVUPS 128(R11), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS 192(R10), Z10
+	VMOVUPS 192(R11), Z10
 	VADDPS  Z10, Z0, Z0
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R10), Z12
+	VMOVUPS 64(R11), Z12
 	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R10), Z13
+	VMOVUPS 128(R11), Z13
 	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R10), Z14
+	VMOVUPS 192(R11), Z14
 	VADDPS  Z14, Z0, Z0
 	VMAXPS  Z7, Z11, Z7
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R10), Z12
+	VMOVUPS 64(R11), Z12
 	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R10), Z13
+	VMOVUPS 128(R11), Z13
 	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R10), Z14
+	VMOVUPS 192(R11), Z14
 	VADDPS  Z14, Z0, Z0
 	VMAXPS  Z7, Z11, Z7
 	VMAXPS  Z8, Z12, Z8
@@ -10241,103 +10272,103 @@ loop33:
 	VPMINSD Z6, Z8, Z6
 	VPMINSD Z6, Z9, Z6
 	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop33
 
 endif32:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif34
 
 loop35:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R10), Z8
+	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z4, Z4
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS 64(R10), Z10
+	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS 64(R10), Z10
+	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop35
 
 endif34:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif36
 
 loop37:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z7
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z5, Z5
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z0, Z0
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z3, Z3
 	VMAXPS  Z7, Z8, Z7
 	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop37
 
 endif36:
 	JMP endif30
 
 endif31:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
 	JGT  endif38
 
 loop39:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z4, Z4
-	VMOVUPS 64(R10), Z8
+	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z5, Z5
-	VMOVUPS 128(R10), Z9
+	VMOVUPS 128(R11), Z9
 	VADDPS  Z9, Z0, Z0
-	VMOVUPS 192(R10), Z10
+	VMOVUPS 192(R11), Z10
 	VADDPS  Z10, Z3, Z3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif40
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
@@ -10345,26 +10376,26 @@ loop39:
 	VMOVAPS Z1, Z10
 
 endif40:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif41
 
 loop42:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	VMOVUPS (R10), Z11
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z4, Z4
-	VMOVUPS 64(R10), Z12
+	VMOVUPS 64(R11), Z12
 	VADDPS  Z12, Z5, Z5
-	VMOVUPS 128(R10), Z13
+	VMOVUPS 128(R11), Z13
 	VADDPS  Z13, Z0, Z0
-	VMOVUPS 192(R10), Z14
+	VMOVUPS 192(R11), Z14
 	VADDPS  Z14, Z3, Z3
 	VMAXPS  Z7, Z11, Z7
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop42
 
 endif41:
@@ -10372,106 +10403,105 @@ endif41:
 	VPMINSD Z6, Z8, Z6
 	VPMINSD Z6, Z9, Z6
 	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop39
 
 endif38:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif43
 
 loop44:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z4, Z4
-	VMOVUPS 64(R10), Z8
+	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif45
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
 endif45:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif46
 
 loop47:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	VMOVUPS (R10), Z9
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z0, Z0
-	VMOVUPS 64(R10), Z10
+	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z3, Z3
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop47
 
 endif46:
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop44
 
 endif43:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif48
 
 loop49:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z7
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z4, Z4
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif50
 	VMOVAPS Z1, Z7
 
 endif50:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif51
 
 loop52:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Z8
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z5, Z5
 	VMAXPS  Z7, Z8, Z7
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop52
 
 endif51:
 	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop49
 
 endif48:
 endif30:
 endif22:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop21
 
 endif11:
@@ -10518,36 +10548,37 @@ TEXT ·acrossHastyMaxFloat32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), R11
 
 loop3:
-	MOVQ    (CX), R11
-	IMULQ   DI, R11
-	ADDQ    SI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+2
+	MOVQ    (CX), R12
+	IMULQ   DI, R12
+	ADDQ    SI, R12
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+2
 	JNE     endif5
-	MOVQ    R11, R12
-	VMOVUPS (R12), Z7
+	MOVQ    R12, R13
+	VMOVUPS (R13), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS (R12)(DX*1), Z8
+	VMOVUPS (R13)(DX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z9
+	ADDQ    R8, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R11)(DX*1), Z10
+	VMOVUPS (R12)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z11
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS (R11)(DX*1), Z12
+	VMOVUPS (R12)(DX*1), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
@@ -10560,46 +10591,46 @@ loop3:
 	JMP     endif4
 
 endif5:
-	MOVQ    R11, R12
-	VMOVUPS (R12), Z7
+	MOVQ    R12, R13
+	VMOVUPS (R13), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS (R12)(DX*1), Z8
+	VMOVUPS (R13)(DX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+0
 	JNE     endif6
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
 endif6:
-	CMPQ R12, $+1
+	CMPQ R13, $+1
 	JLE  endif7
 
 loop8:
-	ADDQ    R8, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Z9
+	ADDQ    R8, R12
+	MOVQ    R12, R14
+	VMOVUPS (R14), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R13)(DX*1), Z10
+	VMOVUPS (R14)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
-	ADDQ    R9, R13
-	VMOVUPS (R13), Z11
+	ADDQ    R9, R14
+	VMOVUPS (R14), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS (R13)(DX*1), Z12
+	VMOVUPS (R14)(DX*1), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
 	JGT     loop8
 
 endif7:
@@ -10610,230 +10641,45 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  8(CX), R8
-	CMPQ  R8, $+2
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  8(CX), R9
+	CMPQ  R9, $+2
 	JNE   endif11
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+256, R9
-	CMPQ  R8, R9
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+256, R10
+	CMPQ  R9, R10
 	JGT   endif12
 
 loop13:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R11), Z8
+	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z4, Z4
-	VMOVUPS 128(R11), Z9
+	VMOVUPS 128(R12), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS 192(R11), Z10
+	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z0, Z0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R11), Z12
-	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R11), Z13
-	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R11), Z14
-	VADDPS  Z14, Z0, Z0
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R10), Z12
-	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R10), Z13
-	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R10), Z14
-	VADDPS  Z14, Z0, Z0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z15
-	VADDPS  Z15, Z3, Z3
-	VMOVUPS 64(R10), Z16
-	VADDPS  Z16, Z4, Z4
-	VMOVUPS 128(R10), Z17
-	VADDPS  Z17, Z5, Z5
-	VMOVUPS 192(R10), Z18
-	VADDPS  Z18, Z0, Z0
-	VMAXPS  Z11, Z15, Z11
-	VMAXPS  Z12, Z16, Z12
-	VMAXPS  Z13, Z17, Z13
-	VMAXPS  Z14, Z18, Z14
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	VPMINSD Z6, Z7, Z6
-	VPMINSD Z6, Z8, Z6
-	VPMINSD Z6, Z9, Z6
-	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop13
-
-endif12:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif14
-
-loop15:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
-	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R11), Z8
-	VADDPS  Z8, Z4, Z4
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
-	VADDPS  Z9, Z5, Z5
-	VMOVUPS 64(R11), Z10
-	VADDPS  Z10, Z0, Z0
-	VMAXPS  Z7, Z9, Z7
-	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
-	VADDPS  Z9, Z3, Z3
-	VMOVUPS 64(R10), Z10
-	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
-	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R10), Z12
-	VADDPS  Z12, Z0, Z0
-	VMAXPS  Z9, Z11, Z9
-	VMAXPS  Z10, Z12, Z10
-	VMAXPS  Z7, Z9, Z7
-	VMAXPS  Z8, Z10, Z8
-	VPMINSD Z6, Z7, Z6
-	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop15
-
-endif14:
-	CMPQ R8, DX
-	JGE  endif16
-
-loop17:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Z7
-	VADDPS  Z7, Z3, Z3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
-	VADDPS  Z8, Z4, Z4
-	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z8
-	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z9
-	VADDPS  Z9, Z0, Z0
-	VMAXPS  Z8, Z9, Z8
-	VMAXPS  Z7, Z8, Z7
-	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
-	JLT     loop17
-
-endif16:
-	JMP endif10
-
-endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
-	JGT  endif18
-
-loop19:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
-	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R11), Z8
-	VADDPS  Z8, Z4, Z4
-	VMOVUPS 128(R11), Z9
-	VADDPS  Z9, Z5, Z5
-	VMOVUPS 192(R11), Z10
-	VADDPS  Z10, Z0, Z0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R11), Z12
-	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R11), Z13
-	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R11), Z14
-	VADDPS  Z14, Z0, Z0
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif20
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-
-endif20:
-	CMPQ R11, $+1
-	JLE  endif21
-
-loop22:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R12), Z12
@@ -10842,15 +10688,29 @@ loop22:
 	VADDPS  Z13, Z5, Z5
 	VMOVUPS 192(R12), Z14
 	VADDPS  Z14, Z0, Z0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z15
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z0, Z0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z15
 	VADDPS  Z15, Z3, Z3
-	VMOVUPS 64(R12), Z16
+	VMOVUPS 64(R11), Z16
 	VADDPS  Z16, Z4, Z4
-	VMOVUPS 128(R12), Z17
+	VMOVUPS 128(R11), Z17
 	VADDPS  Z17, Z5, Z5
-	VMOVUPS 192(R12), Z18
+	VMOVUPS 192(R11), Z18
 	VADDPS  Z18, Z0, Z0
 	VMAXPS  Z11, Z15, Z11
 	VMAXPS  Z12, Z16, Z12
@@ -10860,8 +10720,179 @@ loop22:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop13
+
+endif12:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif14
+
+loop15:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R12), Z8
+	VADDPS  Z8, Z4, Z4
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R12), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop15
+
+endif14:
+	CMPQ R9, DX
+	JGE  endif16
+
+loop17:
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
+	VADDPS  Z8, Z4, Z4
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z0, Z0
+	VMAXPS  Z8, Z9, Z8
+	VMAXPS  Z7, Z8, Z7
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
+	JGT  endif18
+
+loop19:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R12), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 128(R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 192(R12), Z10
+	VADDPS  Z10, Z0, Z0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R12), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R12), Z14
+	VADDPS  Z14, Z0, Z0
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif20
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif20:
+	CMPQ R12, $+1
+	JLE  endif21
+
+loop22:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R13), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R13), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R13), Z14
+	VADDPS  Z14, Z0, Z0
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z15
+	VADDPS  Z15, Z3, Z3
+	VMOVUPS 64(R13), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 128(R13), Z17
+	VADDPS  Z17, Z5, Z5
+	VMOVUPS 192(R13), Z18
+	VADDPS  Z18, Z0, Z0
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop22
 
 endif21:
@@ -10869,135 +10900,134 @@ endif21:
 	VPMINSD Z6, Z8, Z6
 	VPMINSD Z6, Z9, Z6
 	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop19
 
 endif18:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif23
 
 loop24:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R11), Z8
+	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z4, Z4
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS 64(R11), Z10
+	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif25
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
 endif25:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif26
 
 loop27:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Z9
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS 64(R12), Z10
+	VMOVUPS 64(R13), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z11
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R12), Z12
+	VMOVUPS 64(R13), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop27
 
 endif26:
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop24
 
 endif23:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Z7
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z4, Z4
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif30
 	VMOVAPS Z1, Z7
 
 endif30:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z8
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z0, Z0
 	VMAXPS  Z8, Z9, Z8
 	VMAXPS  Z7, Z8, Z7
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop32
 
 endif31:
 	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -11043,47 +11073,62 @@ TEXT ·acrossHastyMaxFloat32By3AVX512(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), R11
 
 loop3:
-	MOVQ    (CX), R11
-	IMULQ   DI, R11
-	ADDQ    SI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+3
+	MOVQ    (CX), R12
+	IMULQ   DI, R12
+	ADDQ    SI, R12
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+3
 	JNE     endif5
-	MOVQ    R11, R12
-	VMOVUPS (R12), Z7
+	MOVQ    R12, R13
+	VMOVUPS (R13), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS (R12)(DX*1), Z8
+	VMOVUPS (R13)(DX*1), Z8
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    R8, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R8, R12
+	MOVQ    R12, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z11
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z3, Z3
-	VMOVUPS (R12)(DX*1), Z12
+	VMOVUPS (R13)(DX*1), Z12
 	VADDPS  Z12, Z4, Z4
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS (R13)(DX*1), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R8, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
 	ADDQ    R9, R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
@@ -11091,24 +11136,10 @@ loop3:
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	VMAXPS  Z7, Z9, Z7
-	VMAXPS  Z8, Z10, Z8
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z9
-	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R11)(DX*1), Z10
-	VADDPS  Z10, Z4, Z4
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z11
-	VADDPS  Z11, Z5, Z5
-	VMOVUPS (R11)(DX*1), Z12
-	VADDPS  Z12, Z0, Z0
-	VMAXPS  Z9, Z11, Z9
-	VMAXPS  Z10, Z12, Z10
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z11
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z3, Z3
-	VMOVUPS (R11)(DX*1), Z12
+	VMOVUPS (R12)(DX*1), Z12
 	VADDPS  Z12, Z4, Z4
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
@@ -11121,60 +11152,60 @@ loop3:
 	JMP     endif4
 
 endif5:
-	MOVQ    R11, R12
-	VMOVUPS (R12), Z7
+	MOVQ    R12, R13
+	VMOVUPS (R13), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS (R12)(DX*1), Z8
+	VMOVUPS (R13)(DX*1), Z8
 	VADDPS  Z8, Z0, Z0
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    R9, R12
-	VMOVUPS (R12), Z9
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS (R12)(DX*1), Z10
+	VMOVUPS (R13)(DX*1), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
+	MOVQ    8(CX), R13
+	CMPQ    R13, $+0
 	JNE     endif6
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
 endif6:
-	CMPQ R12, $+1
+	CMPQ R13, $+1
 	JLE  endif7
 
 loop8:
-	ADDQ    R8, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Z9
+	ADDQ    R8, R12
+	MOVQ    R12, R14
+	VMOVUPS (R14), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS (R13)(DX*1), Z10
+	VMOVUPS (R14)(DX*1), Z10
 	VADDPS  Z10, Z4, Z4
-	ADDQ    R9, R13
-	VMOVUPS (R13), Z11
+	ADDQ    R9, R14
+	VMOVUPS (R14), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS (R13)(DX*1), Z12
+	VMOVUPS (R14)(DX*1), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	ADDQ    R9, R13
-	VMOVUPS (R13), Z11
+	ADDQ    R9, R14
+	VMOVUPS (R14), Z11
 	VADDPS  Z11, Z3, Z3
-	VMOVUPS (R13)(DX*1), Z12
+	VMOVUPS (R14)(DX*1), Z12
 	VADDPS  Z12, Z4, Z4
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
 	JGT     loop8
 
 endif7:
@@ -11185,74 +11216,116 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
-	MOVQ  8(CX), R8
-	CMPQ  R8, $+3
+	MOVQ  (CX), R8
+	MOVQ  40(AX), R9
+	IMULQ R9, R8
+	MOVQ  8(AX), R9
+	ADDQ  R9, R8
+	MOVQ  8(CX), R9
+	CMPQ  R9, $+3
 	JNE   endif11
-	MOVQ  $+0, R8
-	MOVQ  DX, R9
-	SUBQ  $+256, R9
-	CMPQ  R8, R9
+	MOVQ  $+0, R9
+	MOVQ  DX, R10
+	SUBQ  $+256, R10
+	CMPQ  R9, R10
 	JGT   endif12
 
 loop13:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS 64(R11), Z8
+	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z0, Z0
-	VMOVUPS 128(R11), Z9
+	VMOVUPS 128(R12), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS 192(R11), Z10
+	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R11), Z12
+	VMOVUPS 64(R12), Z12
 	VADDPS  Z12, Z0, Z0
-	VMOVUPS 128(R11), Z13
+	VMOVUPS 128(R12), Z13
 	VADDPS  Z13, Z3, Z3
-	VMOVUPS 192(R11), Z14
+	VMOVUPS 192(R12), Z14
 	VADDPS  Z14, Z4, Z4
 	VMAXPS  Z7, Z11, Z7
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R11), Z12
+	VMOVUPS 64(R12), Z12
 	VADDPS  Z12, Z0, Z0
-	VMOVUPS 128(R11), Z13
+	VMOVUPS 128(R12), Z13
 	VADDPS  Z13, Z3, Z3
-	VMOVUPS 192(R11), Z14
+	VMOVUPS 192(R12), Z14
 	VADDPS  Z14, Z4, Z4
 	VMAXPS  Z7, Z11, Z7
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    R10, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 128(R12), Z13
+	VADDPS  Z13, Z3, Z3
+	VMOVUPS 192(R12), Z14
+	VADDPS  Z14, Z4, Z4
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z5, Z5
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 128(R12), Z17
+	VADDPS  Z17, Z3, Z3
+	VMOVUPS 192(R12), Z18
+	VADDPS  Z18, Z4, Z4
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z5, Z5
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 128(R12), Z17
+	VADDPS  Z17, Z3, Z3
+	VMOVUPS 192(R12), Z18
+	VADDPS  Z18, Z4, Z4
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R11), Z12
@@ -11284,48 +11357,6 @@ loop13:
 	VMOVUPS 128(R11), Z17
 	VADDPS  Z17, Z3, Z3
 	VMOVUPS 192(R11), Z18
-	VADDPS  Z18, Z4, Z4
-	VMAXPS  Z11, Z15, Z11
-	VMAXPS  Z12, Z16, Z12
-	VMAXPS  Z13, Z17, Z13
-	VMAXPS  Z14, Z18, Z14
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
-	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R10), Z12
-	VADDPS  Z12, Z0, Z0
-	VMOVUPS 128(R10), Z13
-	VADDPS  Z13, Z3, Z3
-	VMOVUPS 192(R10), Z14
-	VADDPS  Z14, Z4, Z4
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z15
-	VADDPS  Z15, Z5, Z5
-	VMOVUPS 64(R10), Z16
-	VADDPS  Z16, Z0, Z0
-	VMOVUPS 128(R10), Z17
-	VADDPS  Z17, Z3, Z3
-	VMOVUPS 192(R10), Z18
-	VADDPS  Z18, Z4, Z4
-	VMAXPS  Z11, Z15, Z11
-	VMAXPS  Z12, Z16, Z12
-	VMAXPS  Z13, Z17, Z13
-	VMAXPS  Z14, Z18, Z14
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z15
-	VADDPS  Z15, Z5, Z5
-	VMOVUPS 64(R10), Z16
-	VADDPS  Z16, Z0, Z0
-	VMOVUPS 128(R10), Z17
-	VADDPS  Z17, Z3, Z3
-	VMOVUPS 192(R10), Z18
 	VADDPS  Z18, Z4, Z4
 	VMAXPS  Z11, Z15, Z11
 	VMAXPS  Z12, Z16, Z12
@@ -11339,59 +11370,75 @@ loop13:
 	VPMINSD Z6, Z8, Z6
 	VPMINSD Z6, Z9, Z6
 	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop13
 
 endif12:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif14
 
 loop15:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS 64(R11), Z8
+	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z0, Z0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z3, Z3
-	VMOVUPS 64(R11), Z10
+	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
-	VMOVUPS 64(R11), Z10
+	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z9
-	VADDPS  Z9, Z3, Z3
-	VMOVUPS 64(R11), Z10
-	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R12
+	MOVQ    48(AX), R12
 	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R12), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R11), Z12
+	VMOVUPS 64(R12), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z4, Z4
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z0, Z0
 	MOVQ    56(AX), R12
 	ADDQ    R12, R11
 	VMOVUPS (R11), Z11
@@ -11400,27 +11447,11 @@ loop15:
 	VADDPS  Z12, Z4, Z4
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	VMAXPS  Z7, Z9, Z7
-	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
-	VADDPS  Z9, Z5, Z5
-	VMOVUPS 64(R10), Z10
-	VADDPS  Z10, Z0, Z0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R10), Z12
-	VADDPS  Z12, Z4, Z4
-	VMAXPS  Z9, Z11, Z9
-	VMAXPS  Z10, Z12, Z10
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z11
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
-	VMOVUPS 64(R10), Z12
+	VMOVUPS 64(R11), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
@@ -11428,139 +11459,97 @@ loop15:
 	VMAXPS  Z8, Z10, Z8
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop15
 
 endif14:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif16
 
 loop17:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Z7
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z4, Z4
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z5, Z5
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Z8
-	VADDPS  Z8, Z0, Z0
-	MOVQ    56(AX), R11
+	MOVQ    48(AX), R11
 	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z8
+	VADDPS  Z8, Z0, Z0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
 	VMAXPS  Z8, Z9, Z8
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z9
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z4, Z4
 	VMAXPS  Z8, Z9, Z8
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z9
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z0, Z0
 	VMAXPS  Z8, Z9, Z8
-	MOVQ    56(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS (R9), Z9
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z3, Z3
 	VMAXPS  Z8, Z9, Z8
 	VMAXPS  Z7, Z8, Z7
 	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop17
 
 endif16:
 	JMP endif10
 
 endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
 	JGT  endif18
 
 loop19:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z4, Z4
-	VMOVUPS 64(R11), Z8
+	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z5, Z5
-	VMOVUPS 128(R11), Z9
+	VMOVUPS 128(R12), Z9
 	VADDPS  Z9, Z0, Z0
-	VMOVUPS 192(R11), Z10
+	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z3, Z3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
-	VADDPS  Z11, Z4, Z4
-	VMOVUPS 64(R11), Z12
-	VADDPS  Z12, Z5, Z5
-	VMOVUPS 128(R11), Z13
-	VADDPS  Z13, Z0, Z0
-	VMOVUPS 192(R11), Z14
-	VADDPS  Z14, Z3, Z3
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
-	VADDPS  Z11, Z4, Z4
-	VMOVUPS 64(R11), Z12
-	VADDPS  Z12, Z5, Z5
-	VMOVUPS 128(R11), Z13
-	VADDPS  Z13, Z0, Z0
-	VMOVUPS 192(R11), Z14
-	VADDPS  Z14, Z3, Z3
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif20
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-
-endif20:
-	CMPQ R11, $+1
-	JLE  endif21
-
-loop22:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z4, Z4
 	VMOVUPS 64(R12), Z12
@@ -11569,29 +11558,71 @@ loop22:
 	VADDPS  Z13, Z0, Z0
 	VMOVUPS 192(R12), Z14
 	VADDPS  Z14, Z3, Z3
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
 	MOVQ    56(AX), R13
 	ADDQ    R13, R12
-	VMOVUPS (R12), Z15
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(R12), Z13
+	VADDPS  Z13, Z0, Z0
+	VMOVUPS 192(R12), Z14
+	VADDPS  Z14, Z3, Z3
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif20
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif20:
+	CMPQ R12, $+1
+	JLE  endif21
+
+loop22:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R13), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(R13), Z13
+	VADDPS  Z13, Z0, Z0
+	VMOVUPS 192(R13), Z14
+	VADDPS  Z14, Z3, Z3
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z4, Z4
-	VMOVUPS 64(R12), Z16
+	VMOVUPS 64(R13), Z16
 	VADDPS  Z16, Z5, Z5
-	VMOVUPS 128(R12), Z17
+	VMOVUPS 128(R13), Z17
 	VADDPS  Z17, Z0, Z0
-	VMOVUPS 192(R12), Z18
+	VMOVUPS 192(R13), Z18
 	VADDPS  Z18, Z3, Z3
 	VMAXPS  Z11, Z15, Z11
 	VMAXPS  Z12, Z16, Z12
 	VMAXPS  Z13, Z17, Z13
 	VMAXPS  Z14, Z18, Z14
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z15
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z4, Z4
-	VMOVUPS 64(R12), Z16
+	VMOVUPS 64(R13), Z16
 	VADDPS  Z16, Z5, Z5
-	VMOVUPS 128(R12), Z17
+	VMOVUPS 128(R13), Z17
 	VADDPS  Z17, Z0, Z0
-	VMOVUPS 192(R12), Z18
+	VMOVUPS 192(R13), Z18
 	VADDPS  Z18, Z3, Z3
 	VMAXPS  Z11, Z15, Z11
 	VMAXPS  Z12, Z16, Z12
@@ -11601,8 +11632,8 @@ loop22:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop22
 
 endif21:
@@ -11610,161 +11641,160 @@ endif21:
 	VPMINSD Z6, Z8, Z6
 	VPMINSD Z6, Z9, Z6
 	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	VMOVUPS Z9, 128(BX)(R9*1)
+	VMOVUPS Z10, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop19
 
 endif18:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif23
 
 loop24:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z4, Z4
-	VMOVUPS 64(R11), Z8
+	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z0, Z0
-	VMOVUPS 64(R11), Z10
+	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z3, Z3
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z4, Z4
-	VMOVUPS 64(R11), Z10
+	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z5, Z5
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif25
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
 endif25:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif26
 
 loop27:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Z9
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z0, Z0
-	VMOVUPS 64(R12), Z10
+	VMOVUPS 64(R13), Z10
 	VADDPS  Z10, Z3, Z3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z11
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z4, Z4
-	VMOVUPS 64(R12), Z12
+	VMOVUPS 64(R13), Z12
 	VADDPS  Z12, Z5, Z5
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z11
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z0, Z0
-	VMOVUPS 64(R12), Z12
+	VMOVUPS 64(R13), Z12
 	VADDPS  Z12, Z3, Z3
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop27
 
 endif26:
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z7, (BX)(R9*1)
+	VMOVUPS Z8, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop24
 
 endif23:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	MOVQ    R9, R10
-	VMOVUPS (R10), Z7
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z4, Z4
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z5, Z5
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z0, Z0
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif30
 	VMOVAPS Z1, Z7
 
 endif30:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z8
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z8
 	VADDPS  Z8, Z3, Z3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z4, Z4
 	VMAXPS  Z8, Z9, Z8
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
 	VMAXPS  Z8, Z9, Z8
 	VMAXPS  Z7, Z8, Z7
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop32
 
 endif31:
 	VPMINSD Z6, Z7, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z7, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -11815,129 +11845,130 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
 	VMOVAPS Z0, Z10
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif5
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	MOVQ        R9, R11
-	VMOVDQU32.Z (R11), K1, Z7
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z7
 	VADDPS      Z7, Z2, Z2
-	VMOVDQU32.Z (R11)(R10*1), K1, Z8
+	VMOVDQU32.Z (R12)(R11*1), K1, Z8
 	VADDPS      Z8, Z3, Z3
-	LEAQ        (R11)(R10*2), R11
-	VMOVDQU32.Z (R11), K1, Z9
+	LEAQ        (R12)(R11*2), R12
+	VMOVDQU32.Z (R12), K1, Z9
 	VADDPS      Z9, Z4, Z4
-	VMOVDQU32.Z (R11)(R10*1), K1, Z10
+	VMOVDQU32.Z (R12)(R11*1), K1, Z10
 	VADDPS      Z10, Z5, Z5
-	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	MOVQ        8(DX), R12
+	CMPQ        R12, $+1
 	JLE         endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU32.Z (R12), K1, Z11
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU32.Z (R13), K1, Z11
 	VADDPS      Z11, Z2, Z2
 	VMAXPS      Z7, Z11, Z7
-	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VMOVDQU32.Z (R13)(R11*1), K1, Z11
 	VADDPS      Z11, Z3, Z3
 	VMAXPS      Z8, Z11, Z8
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU32.Z (R12), K1, Z11
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU32.Z (R13), K1, Z11
 	VADDPS      Z11, Z4, Z4
 	VMAXPS      Z9, Z11, Z9
-	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VMOVDQU32.Z (R13)(R11*1), K1, Z11
 	VADDPS      Z11, Z5, Z5
 	VMAXPS      Z10, Z11, Z10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS (R8), Z11
+	VMOVUPS (R9), Z11
 	VPERMD  Z7, Z11, Z12
 	VPERMD  Z8, Z11, Z13
 	VPERMD  Z9, Z11, Z14
 	VPERMD  Z10, Z11, Z11
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif8
 
 loop9:
-	CMPQ        R9, $+0
+	CMPQ        R10, $+0
 	JLT         endif10
-	ADDQ        SI, R9
-	MOVQ        56(AX), R10
-	MOVQ        R9, R11
-	VMOVDQU32.Z (R11), K1, Z7
+	ADDQ        DI, R10
+	MOVQ        56(AX), R11
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z7
 	VADDPS      Z7, Z2, Z2
-	VMOVDQU32.Z (R11)(R10*1), K1, Z8
+	VMOVDQU32.Z (R12)(R11*1), K1, Z8
 	VADDPS      Z8, Z3, Z3
-	LEAQ        (R11)(R10*2), R11
-	VMOVDQU32.Z (R11), K1, Z9
+	LEAQ        (R12)(R11*2), R12
+	VMOVDQU32.Z (R12), K1, Z9
 	VADDPS      Z9, Z4, Z4
-	VMOVDQU32.Z (R11)(R10*1), K1, Z10
+	VMOVDQU32.Z (R12)(R11*1), K1, Z10
 	VADDPS      Z10, Z5, Z5
-	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	MOVQ        8(DX), R12
+	CMPQ        R12, $+1
 	JLE         endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU32.Z (R12), K1, Z15
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU32.Z (R13), K1, Z15
 	VADDPS      Z15, Z2, Z2
 	VMAXPS      Z7, Z15, Z7
-	VMOVDQU32.Z (R12)(R10*1), K1, Z15
+	VMOVDQU32.Z (R13)(R11*1), K1, Z15
 	VADDPS      Z15, Z3, Z3
 	VMAXPS      Z8, Z15, Z8
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU32.Z (R12), K1, Z15
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU32.Z (R13), K1, Z15
 	VADDPS      Z15, Z4, Z4
 	VMAXPS      Z9, Z15, Z9
-	VMOVDQU32.Z (R12)(R10*1), K1, Z15
+	VMOVDQU32.Z (R13)(R11*1), K1, Z15
 	VADDPS      Z15, Z5, Z5
 	VMAXPS      Z10, Z15, Z10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS (R8), Z15
+	VMOVUPS (R9), Z15
 	VPERMD  Z7, Z15, Z16
 	VPERMD  Z8, Z15, Z17
 	VPERMD  Z9, Z15, Z18
 	VPERMD  Z10, Z15, Z15
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPS  Z12, Z16, Z12
 	VMAXPS  Z13, Z17, Z13
 	VMAXPS  Z14, Z18, Z14
 	VMAXPS  Z11, Z15, Z11
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop9
 
 endif8:
@@ -11945,38 +11976,37 @@ endif8:
 	VPMINSD Z6, Z13, Z6
 	VPMINSD Z6, Z14, Z6
 	VPMINSD Z6, Z11, Z6
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, (R10)
 	VMOVUPS Z14, (BX)(CX*2)
-	VMOVUPS Z11, (R9)(CX*2)
+	VMOVUPS Z11, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z12, K2, (BX)
-	VMOVDQU32 Z13, K2, (R9)
+	VMOVDQU32 Z13, K2, (R10)
 	VMOVDQU32 Z14, K2, (BX)(CX*2)
-	VMOVDQU32 Z11, K2, (R9)(CX*2)
+	VMOVDQU32 Z11, K2, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -12008,103 +12038,103 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z7
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX     (DI), R9
-	CMPQ        R9, $+0
+	MOVLQSX     (R8), R10
+	CMPQ        R10, $+0
 	JLT         endif19
-	ADDQ        SI, R9
-	VMOVDQU32.Z (R9), K1, Z7
+	ADDQ        DI, R10
+	VMOVDQU32.Z (R10), K1, Z7
 	VADDPS      Z7, Z2, Z2
-	MOVQ        8(DX), R10
-	CMPQ        R10, $+1
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
 	JLE         endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9), K1, Z8
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU32.Z (R10), K1, Z8
 	VADDPS      Z8, Z2, Z2
 	VMAXPS      Z7, Z8, Z7
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS (R8), Z8
+	VMOVUPS (R9), Z8
 	VPERMD  Z7, Z8, Z8
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
-	CMPQ    R9, $-2
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
+	CMPQ    R10, $-2
 	JLE     endif22
 
 loop23:
-	CMPQ        R9, $+0
+	CMPQ        R10, $+0
 	JLT         endif24
-	ADDQ        SI, R9
-	VMOVDQU32.Z (R9), K1, Z7
+	ADDQ        DI, R10
+	VMOVDQU32.Z (R10), K1, Z7
 	VADDPS      Z7, Z2, Z2
-	MOVQ        8(DX), R10
-	CMPQ        R10, $+1
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
 	JLE         endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9), K1, Z9
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU32.Z (R10), K1, Z9
 	VADDPS      Z9, Z2, Z2
 	VMAXPS      Z7, Z9, Z7
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS (R8), Z9
+	VMOVUPS (R9), Z9
 	VPERMD  Z7, Z9, Z9
-	ADDQ    $+64, R8
-	ADDQ    $+4, DI
-	MOVLQSX (DI), R9
+	ADDQ    $+64, R9
+	ADDQ    $+4, R8
+	MOVLQSX (R8), R10
 	VMAXPS  Z8, Z9, Z8
-	CMPQ    R9, $-2
+	CMPQ    R10, $-2
 	JGT     loop23
 
 endif22:
 	VPMINSD Z6, Z8, Z6
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z8, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
 	VMOVDQU32 Z8, K2, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -12168,13 +12198,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
@@ -12183,81 +12214,81 @@ loop3:
 	VMOVAPS Z0, Z12
 	VMOVAPS Z0, Z13
 	VMOVAPS Z0, Z14
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif5
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z7
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z2, Z2
-	VMOVUPS (R11)(R10*1), Z8
+	VMOVUPS (R12)(R11*1), Z8
 	VADDPS  Z8, Z3, Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z9
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z4, Z4
-	VMOVUPS (R11)(R10*1), Z10
+	VMOVUPS (R12)(R11*1), Z10
 	VADDPS  Z10, Z5, Z5
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z2, Z2
-	VMOVUPS (R11)(R10*1), Z12
+	VMOVUPS (R12)(R11*1), Z12
 	VADDPS  Z12, Z3, Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z13
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z13
 	VADDPS  Z13, Z4, Z4
-	VMOVUPS (R11)(R10*1), Z14
+	VMOVUPS (R12)(R11*1), Z14
 	VADDPS  Z14, Z5, Z5
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	MOVQ    R9, R12
-	VMOVUPS (R12), Z15
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	MOVQ    R10, R13
+	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z2, Z2
 	VMAXPS  Z7, Z15, Z7
-	VMOVUPS (R12)(R10*1), Z15
+	VMOVUPS (R13)(R11*1), Z15
 	VADDPS  Z15, Z3, Z3
 	VMAXPS  Z8, Z15, Z8
-	LEAQ    (R12)(R10*2), R12
-	VMOVUPS (R12), Z15
+	LEAQ    (R13)(R11*2), R13
+	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z4, Z4
 	VMAXPS  Z9, Z15, Z9
-	VMOVUPS (R12)(R10*1), Z15
+	VMOVUPS (R13)(R11*1), Z15
 	VADDPS  Z15, Z5, Z5
 	VMAXPS  Z10, Z15, Z10
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z15
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z2, Z2
 	VMAXPS  Z11, Z15, Z11
-	VMOVUPS (R12)(R10*1), Z15
+	VMOVUPS (R13)(R11*1), Z15
 	VADDPS  Z15, Z3, Z3
 	VMAXPS  Z12, Z15, Z12
-	LEAQ    (R12)(R10*2), R12
-	VMOVUPS (R12), Z15
+	LEAQ    (R13)(R11*2), R13
+	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z4, Z4
 	VMAXPS  Z13, Z15, Z13
-	VMOVUPS (R12)(R10*1), Z15
+	VMOVUPS (R13)(R11*1), Z15
 	VADDPS  Z15, Z5, Z5
 	VMAXPS  Z14, Z15, Z14
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop7
 
 endif6:
 endif5:
-	VMOVUPS  (R8), Z15
+	VMOVUPS  (R9), Z15
 	VMOVAPS  Z15, Z16
 	VPERMI2D Z11, Z7, Z16
 	VMOVAPS  Z15, Z17
@@ -12265,83 +12296,83 @@ endif5:
 	VMOVAPS  Z15, Z18
 	VPERMI2D Z13, Z9, Z18
 	VPERMI2D Z14, Z10, Z15
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	CMPQ     R10, $-2
 	JLE      endif8
 
 loop9:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif10
-	ADDQ    SI, R9
-	MOVQ    56(AX), R10
-	MOVQ    R9, R11
-	VMOVUPS (R11), Z7
+	ADDQ    DI, R10
+	MOVQ    56(AX), R11
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z7
 	VADDPS  Z7, Z2, Z2
-	VMOVUPS (R11)(R10*1), Z8
+	VMOVUPS (R12)(R11*1), Z8
 	VADDPS  Z8, Z3, Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z9
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z4, Z4
-	VMOVUPS (R11)(R10*1), Z10
+	VMOVUPS (R12)(R11*1), Z10
 	VADDPS  Z10, Z5, Z5
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z11
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z2, Z2
-	VMOVUPS (R11)(R10*1), Z12
+	VMOVUPS (R12)(R11*1), Z12
 	VADDPS  Z12, Z3, Z3
-	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z13
+	LEAQ    (R12)(R11*2), R12
+	VMOVUPS (R12), Z13
 	VADDPS  Z13, Z4, Z4
-	VMOVUPS (R11)(R10*1), Z14
+	VMOVUPS (R12)(R11*1), Z14
 	VADDPS  Z14, Z5, Z5
-	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	MOVQ    8(DX), R12
+	CMPQ    R12, $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R9
-	MOVQ    R9, R12
-	VMOVUPS (R12), Z19
+	MOVQ    72(AX), R13
+	ADDQ    R13, R10
+	MOVQ    R10, R13
+	VMOVUPS (R13), Z19
 	VADDPS  Z19, Z2, Z2
 	VMAXPS  Z7, Z19, Z7
-	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS (R13)(R11*1), Z19
 	VADDPS  Z19, Z3, Z3
 	VMAXPS  Z8, Z19, Z8
-	LEAQ    (R12)(R10*2), R12
-	VMOVUPS (R12), Z19
+	LEAQ    (R13)(R11*2), R13
+	VMOVUPS (R13), Z19
 	VADDPS  Z19, Z4, Z4
 	VMAXPS  Z9, Z19, Z9
-	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS (R13)(R11*1), Z19
 	VADDPS  Z19, Z5, Z5
 	VMAXPS  Z10, Z19, Z10
-	MOVQ    R9, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Z19
+	MOVQ    R10, R13
+	MOVQ    88(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Z19
 	VADDPS  Z19, Z2, Z2
 	VMAXPS  Z11, Z19, Z11
-	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS (R13)(R11*1), Z19
 	VADDPS  Z19, Z3, Z3
 	VMAXPS  Z12, Z19, Z12
-	LEAQ    (R12)(R10*2), R12
-	VMOVUPS (R12), Z19
+	LEAQ    (R13)(R11*2), R13
+	VMOVUPS (R13), Z19
 	VADDPS  Z19, Z4, Z4
 	VMAXPS  Z13, Z19, Z13
-	VMOVUPS (R12)(R10*1), Z19
+	VMOVUPS (R13)(R11*1), Z19
 	VADDPS  Z19, Z5, Z5
 	VMAXPS  Z14, Z19, Z14
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
 	JGT     loop12
 
 endif11:
 endif10:
-	VMOVUPS  (R8), Z19
+	VMOVUPS  (R9), Z19
 	VMOVAPS  Z19, Z20
 	VPERMI2D Z11, Z7, Z20
 	VMOVAPS  Z19, Z21
@@ -12349,14 +12380,14 @@ endif10:
 	VMOVAPS  Z19, Z22
 	VPERMI2D Z13, Z9, Z22
 	VPERMI2D Z14, Z10, Z19
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
 	VMAXPS   Z16, Z20, Z16
 	VMAXPS   Z17, Z21, Z17
 	VMAXPS   Z18, Z22, Z18
 	VMAXPS   Z15, Z19, Z15
-	CMPQ     R9, $-2
+	CMPQ     R10, $-2
 	JGT      loop9
 
 endif8:
@@ -12364,38 +12395,37 @@ endif8:
 	VPMINSD Z6, Z17, Z6
 	VPMINSD Z6, Z18, Z6
 	VPMINSD Z6, Z15, Z6
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, (R9)
+	VMOVUPS Z17, (R10)
 	VMOVUPS Z18, (BX)(CX*2)
-	VMOVUPS Z15, (R9)(CX*2)
+	VMOVUPS Z15, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z16, K1, (BX)
-	VMOVDQU32 Z17, K1, (R9)
+	VMOVDQU32 Z17, K1, (R10)
 	VMOVDQU32 Z18, K1, (BX)(CX*2)
-	VMOVDQU32 Z15, K1, (R9)(CX*2)
+	VMOVDQU32 Z15, K1, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -12427,126 +12457,126 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX (DI), R9
-	CMPQ    R9, $+0
+	MOVLQSX (R8), R10
+	CMPQ    R10, $+0
 	JLT     endif19
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z7
+	ADDQ    DI, R10
+	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z2, Z2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z2, Z2
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Z9
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z2, Z2
 	VMAXPS  Z7, Z9, Z7
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z9
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z2, Z2
 	VMAXPS  Z8, Z9, Z8
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop21
 
 endif20:
 endif19:
-	VMOVUPS  (R8), Z9
+	VMOVUPS  (R9), Z9
 	VPERMI2D Z8, Z7, Z9
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
-	CMPQ     R9, $-2
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
+	CMPQ     R10, $-2
 	JLE      endif22
 
 loop23:
-	CMPQ    R9, $+0
+	CMPQ    R10, $+0
 	JLT     endif24
-	ADDQ    SI, R9
-	VMOVUPS (R9), Z7
+	ADDQ    DI, R10
+	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z2, Z2
-	MOVQ    R9, R10
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z8
+	MOVQ    R10, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z2, Z2
-	MOVQ    8(DX), R10
-	CMPQ    R10, $+1
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R11
-	ADDQ    R11, R9
-	VMOVUPS (R9), Z10
+	MOVQ    72(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Z10
 	VADDPS  Z10, Z2, Z2
 	VMAXPS  Z7, Z10, Z7
-	MOVQ    R9, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Z10
+	MOVQ    R10, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z10
 	VADDPS  Z10, Z2, Z2
 	VMAXPS  Z8, Z10, Z8
-	ADDQ    $-1, R10
-	CMPQ    R10, $+1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop26
 
 endif25:
 endif24:
-	VMOVUPS  (R8), Z10
+	VMOVUPS  (R9), Z10
 	VPERMI2D Z8, Z7, Z10
-	ADDQ     $+64, R8
-	ADDQ     $+4, DI
-	MOVLQSX  (DI), R9
+	ADDQ     $+64, R9
+	ADDQ     $+4, R8
+	MOVLQSX  (R8), R10
 	VMAXPS   Z9, Z10, Z9
-	CMPQ     R9, $-2
+	CMPQ     R10, $-2
 	JGT      loop23
 
 endif22:
 	VPMINSD Z6, Z9, Z6
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z9, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
 	VMOVDQU32 Z9, K1, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -13025,64 +13055,65 @@ TEXT ·acrossWeighFloat32By1AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         72(AX), DX
+	MOVQ         32(AX), DX
+	MOVQ         72(AX), SI
 
 loop3:
-	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+2
 	JNE          endif5
-	VMASKMOVPS   (SI), Y2, Y4
+	VMASKMOVPS   (DI), Y2, Y4
 	VMULPS       Y1, Y4, Y1
-	MOVQ         48(AX), DI
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y2, Y4
+	MOVQ         48(AX), R8
+	ADDQ         R8, DI
+	VMASKMOVPS   (DI), Y2, Y4
 	VFMADD231PS  Y3, Y4, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 	JMP          endif4
 
 endif5:
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+3
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+3
 	JNE         endif7
-	VMASKMOVPS  (SI), Y2, Y4
+	VMASKMOVPS  (DI), Y2, Y4
 	VMULPS      Y1, Y4, Y1
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMASKMOVPS  (SI), Y2, Y4
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMASKMOVPS  (SI), Y2, Y4
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
 	VMASKMOVPS  Y1, Y2, (BX)
 	JMP         endif6
 
 endif7:
-	VMASKMOVPS (SI), Y2, Y4
+	VMASKMOVPS (DI), Y2, Y4
 	VMULPS     Y1, Y4, Y1
-	MOVQ       8(CX), DI
-	CMPQ       DI, $+0
+	MOVQ       8(CX), R8
+	CMPQ       R8, $+0
 	JNE        endif8
 	VMOVAPS    Y0, Y1
 
 endif8:
-	CMPQ DI, $+1
+	CMPQ R8, $+1
 	JLE  endif9
 
 loop10:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
-	VMASKMOVPS  (SI), Y2, Y4
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop10
 
 endif9:
@@ -13091,10 +13122,9 @@ endif9:
 endif6:
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), SI
-	ADDQ SI, BX
-	ADDQ $-1, DX
-	CMPQ DX, $+0
+	ADDQ DX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
 	JGT  loop3
 	JMP  endif1
 
@@ -13105,7 +13135,8 @@ endif2:
 	MOVQ 8(AX), SI
 	MOVQ 40(AX), DI
 	MOVQ 48(AX), R8
-	MOVQ 72(AX), R9
+	MOVQ 32(AX), R9
+	MOVQ 72(AX), AX
 
 loop13:
 	MOVQ         (CX), R10
@@ -13183,241 +13214,241 @@ endif19:
 endif16:
 endif14:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R10
-	ADDQ R10, BX
-	ADDQ $-1, R9
-	CMPQ R9, $+0
+	ADDQ R9, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
 	JGT  loop13
 	JMP  endif11
 
 endif12:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop21:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+2
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
 	JNE          endif23
-	MOVQ         $+0, R8
-	MOVQ         DX, R9
-	SUBQ         $+128, R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
+	CMPQ         R9, R10
 	JGT          endif24
 
 loop25:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y3
-	VMOVUPS     32(R10), Y4
-	VMOVUPS     64(R10), Y5
-	VMOVUPS     96(R10), Y6
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMOVUPS     64(R11), Y5
+	VMOVUPS     96(R11), Y6
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y1, Y6, Y6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y7
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     64(R10), Y9
-	VMOVUPS     96(R10), Y10
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
 	VFMADD231PS Y2, Y7, Y3
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R8*1)
-	VMOVUPS     Y4, 32(BX)(R8*1)
-	VMOVUPS     Y5, 64(BX)(R8*1)
-	VMOVUPS     Y6, 96(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	VMOVUPS     Y5, 64(BX)(R9*1)
+	VMOVUPS     Y6, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
 	JLE         loop25
 
 endif24:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif26
 
 loop27:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y3
-	VMOVUPS     32(R10), Y4
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VMOVUPS     32(R10), Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
 	VFMADD231PS Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R8*1)
-	VMOVUPS     Y4, 32(BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, R9
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
 	JLE         loop27
 
 endif26:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ        DX, R9
-	SUBQ        $+32, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	VMOVUPS     (R9), Y3
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y3
 	VMULPS      Y1, Y3, Y3
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R8*1)
-	ADDQ        $+32, R8
-	CMPQ        R8, DX
+	VMOVUPS     Y3, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
 	JLT         loop29
 
 endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R8
-	CMPQ R8, $+3
+	MOVQ 8(CX), R9
+	CMPQ R9, $+3
 	JNE  endif31
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif32
 
 loop33:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y3
-	VMOVUPS     32(R10), Y4
-	VMOVUPS     64(R10), Y5
-	VMOVUPS     96(R10), Y6
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMOVUPS     64(R11), Y5
+	VMOVUPS     96(R11), Y6
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y1, Y6, Y6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y7
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     64(R10), Y9
-	VMOVUPS     96(R10), Y10
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
 	VFMADD231PS Y2, Y7, Y3
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y7
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     64(R10), Y9
-	VMOVUPS     96(R10), Y10
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
 	VFMADD231PS Y2, Y7, Y3
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R8*1)
-	VMOVUPS     Y4, 32(BX)(R8*1)
-	VMOVUPS     Y5, 64(BX)(R8*1)
-	VMOVUPS     Y6, 96(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	VMOVUPS     Y5, 64(BX)(R9*1)
+	VMOVUPS     Y6, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
 	JLE         loop33
 
 endif32:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif34
 
 loop35:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y3
-	VMOVUPS     32(R10), Y4
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VMOVUPS     32(R10), Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
 	VFMADD231PS Y2, Y6, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VMOVUPS     32(R10), Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
 	VFMADD231PS Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R8*1)
-	VMOVUPS     Y4, 32(BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, R9
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
 	JLE         loop35
 
 endif34:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif36
 
 loop37:
-	MOVQ        DX, R9
-	SUBQ        $+32, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	VMOVUPS     (R9), Y3
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y3
 	VMULPS      Y1, Y3, Y3
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R8*1)
-	ADDQ        $+32, R8
-	CMPQ        R8, DX
+	VMOVUPS     Y3, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
 	JLT         loop37
 
 endif36:
 	JMP endif30
 
 endif31:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif38
 
 loop39:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS 32(R10), Y4
-	VMOVUPS 64(R10), Y5
-	VMOVUPS 96(R10), Y6
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y3
+	VMOVUPS 32(R11), Y4
+	VMOVUPS 64(R11), Y5
+	VMOVUPS 96(R11), Y6
 	VMULPS  Y1, Y3, Y3
 	VMULPS  Y1, Y4, Y4
 	VMULPS  Y1, Y5, Y5
 	VMULPS  Y1, Y6, Y6
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif40
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -13425,119 +13456,118 @@ loop39:
 	VMOVAPS Y0, Y6
 
 endif40:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif41
 
 loop42:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10), Y7
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     64(R10), Y9
-	VMOVUPS     96(R10), Y10
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
 	VFMADD231PS Y2, Y7, Y3
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop42
 
 endif41:
-	VMOVUPS Y3, (BX)(R8*1)
-	VMOVUPS Y4, 32(BX)(R8*1)
-	VMOVUPS Y5, 64(BX)(R8*1)
-	VMOVUPS Y6, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Y3, (BX)(R9*1)
+	VMOVUPS Y4, 32(BX)(R9*1)
+	VMOVUPS Y5, 64(BX)(R9*1)
+	VMOVUPS Y6, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop39
 
 endif38:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif43
 
 loop44:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS 32(R10), Y4
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y3
+	VMOVUPS 32(R11), Y4
 	VMULPS  Y1, Y3, Y3
 	VMULPS  Y1, Y4, Y4
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif45
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 
 endif45:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif46
 
 loop47:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10), Y5
-	VMOVUPS     32(R10), Y6
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
 	VFMADD231PS Y2, Y6, Y4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop47
 
 endif46:
-	VMOVUPS Y3, (BX)(R8*1)
-	VMOVUPS Y4, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y3, (BX)(R9*1)
+	VMOVUPS Y4, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop44
 
 endif43:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif48
 
 loop49:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y3
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
 	VMULPS  Y1, Y3, Y3
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif50
 	VMOVAPS Y0, Y3
 
 endif50:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif51
 
 loop52:
-	MOVQ        48(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop52
 
 endif51:
-	VMOVUPS Y3, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y3, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop49
 
 endif48:
 endif30:
 endif22:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop21
 
 endif11:
@@ -13562,7 +13592,8 @@ TEXT ·acrossWeighFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), AX
 
 loop3:
 	MOVQ         (CX), R11
@@ -13648,51 +13679,51 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+2
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
 	JNE          endif11
-	MOVQ         $+0, R8
-	MOVQ         DX, R9
-	SUBQ         $+128, R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
+	CMPQ         R9, R10
 	JGT          endif12
 
 loop13:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
-	VMOVUPS     96(R11), Y7
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
@@ -13701,22 +13732,22 @@ loop13:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y8
-	VMOVUPS     32(R10), Y9
-	VMOVUPS     64(R10), Y10
-	VMOVUPS     96(R10), Y11
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
 	VMULPS      Y0, Y8, Y8
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y12
-	VMOVUPS     32(R10), Y13
-	VMOVUPS     64(R10), Y14
-	VMOVUPS     96(R10), Y15
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
 	VFMADD231PS Y1, Y12, Y8
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
@@ -13725,117 +13756,117 @@ loop13:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	VMOVUPS     Y4, (BX)(R8*1)
-	VMOVUPS     Y5, 32(BX)(R8*1)
-	VMOVUPS     Y6, 64(BX)(R8*1)
-	VMOVUPS     Y7, 96(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	VMOVUPS     Y6, 64(BX)(R9*1)
+	VMOVUPS     Y7, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
 	JLE         loop13
 
 endif12:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif14
 
 loop15:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VMOVUPS     32(R10), Y7
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y8
-	VMOVUPS     32(R10), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	VFMADD231PS Y3, Y6, Y4
-	VFMADD231PS Y3, Y7, Y5
-	VMOVUPS     Y4, (BX)(R8*1)
-	VMOVUPS     Y5, 32(BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, R9
-	JLE         loop15
-
-endif14:
-	CMPQ R8, DX
-	JGE  endif16
-
-loop17:
-	MOVQ        DX, R9
-	SUBQ        $+32, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Y4
-	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VFMADD231PS Y1, Y5, Y4
-	VMULPS      Y2, Y4, Y4
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
-	VMOVUPS     Y4, (BX)(R8*1)
-	ADDQ        $+32, R8
-	CMPQ        R8, DX
-	JLT         loop17
-
-endif16:
-	JMP endif10
-
-endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif18
-
-loop19:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
-	VMOVUPS     96(R11), Y7
-	VMULPS      Y0, Y4, Y4
-	VMULPS      Y0, Y5, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
 	MOVQ        56(AX), R12
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop15
+
+endif14:
+	CMPQ R9, DX
+	JGE  endif16
+
+loop17:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif18
+
+loop19:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
@@ -13844,8 +13875,8 @@ loop19:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
 	JNE         endif20
 	VXORPS      X4, X4, X4
 	VMOVAPS     Y4, Y5
@@ -13853,27 +13884,27 @@ loop19:
 	VMOVAPS     Y4, Y7
 
 endif20:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif21
 
 loop22:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
 	VMULPS      Y0, Y8, Y8
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	VMOVUPS     64(R12), Y14
-	VMOVUPS     96(R12), Y15
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
 	VFMADD231PS Y1, Y12, Y8
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
@@ -13882,134 +13913,133 @@ loop22:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop22
 
 endif21:
-	VMOVUPS Y4, (BX)(R8*1)
-	VMOVUPS Y5, 32(BX)(R8*1)
-	VMOVUPS Y6, 64(BX)(R8*1)
-	VMOVUPS Y7, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop19
 
 endif18:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
 	JGT  endif23
 
 loop24:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
 	JNE         endif25
 	VXORPS      X4, X4, X4
 	VMOVAPS     Y4, Y5
 
 endif25:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif26
 
 loop27:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
 	VFMADD231PS Y3, Y6, Y4
 	VFMADD231PS Y3, Y7, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop27
 
 endif26:
-	VMOVUPS Y4, (BX)(R8*1)
-	VMOVUPS Y5, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
 	JLE     loop24
 
 endif23:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ        DX, R9
-	SUBQ        $+32, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Y4
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
-	MOVQ        8(CX), R10
-	CMPQ        R10, $+0
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
 	JNE         endif30
 	VXORPS      X4, X4, X4
 
 endif30:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif31
 
 loop32:
-	MOVQ        48(AX), R11
-	ADDQ        R11, R9
-	MOVQ        R9, R11
-	VMOVUPS     (R11), Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y5
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop32
 
 endif31:
-	VMOVUPS Y4, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y4, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -14033,7 +14063,8 @@ TEXT ·acrossWeighFloat32By3AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), AX
 
 loop3:
 	MOVQ         (CX), R11
@@ -14157,314 +14188,61 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+3
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+3
 	JNE          endif11
-	MOVQ         $+0, R8
-	MOVQ         DX, R9
-	SUBQ         $+128, R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
+	CMPQ         R9, R10
 	JGT          endif12
 
 loop13:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
-	VMOVUPS     96(R11), Y7
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
 	VFMADD231PS Y1, Y11, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VFMADD231PS Y1, Y8, Y4
-	VFMADD231PS Y1, Y9, Y5
-	VFMADD231PS Y1, Y10, Y6
-	VFMADD231PS Y1, Y11, Y7
-	VMULPS      Y2, Y4, Y4
-	VMULPS      Y2, Y5, Y5
-	VMULPS      Y2, Y6, Y6
-	VMULPS      Y2, Y7, Y7
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VMULPS      Y0, Y8, Y8
-	VMULPS      Y0, Y9, Y9
-	VMULPS      Y0, Y10, Y10
-	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y12
-	VMOVUPS     32(R11), Y13
-	VMOVUPS     64(R11), Y14
-	VMOVUPS     96(R11), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y12
-	VMOVUPS     32(R11), Y13
-	VMOVUPS     64(R11), Y14
-	VMOVUPS     96(R11), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	VFMADD231PS Y3, Y8, Y4
-	VFMADD231PS Y3, Y9, Y5
-	VFMADD231PS Y3, Y10, Y6
-	VFMADD231PS Y3, Y11, Y7
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y8
-	VMOVUPS     32(R10), Y9
-	VMOVUPS     64(R10), Y10
-	VMOVUPS     96(R10), Y11
-	VMULPS      Y0, Y8, Y8
-	VMULPS      Y0, Y9, Y9
-	VMULPS      Y0, Y10, Y10
-	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y12
-	VMOVUPS     32(R10), Y13
-	VMOVUPS     64(R10), Y14
-	VMOVUPS     96(R10), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y12
-	VMOVUPS     32(R10), Y13
-	VMOVUPS     64(R10), Y14
-	VMOVUPS     96(R10), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	VFMADD231PS Y3, Y8, Y4
-	VFMADD231PS Y3, Y9, Y5
-	VFMADD231PS Y3, Y10, Y6
-	VFMADD231PS Y3, Y11, Y7
-	VMOVUPS     Y4, (BX)(R8*1)
-	VMOVUPS     Y5, 32(BX)(R8*1)
-	VMOVUPS     Y6, 64(BX)(R8*1)
-	VMOVUPS     Y7, 96(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
-	JLE         loop13
-
-endif12:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
-	JGT  endif14
-
-loop15:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMULPS      Y0, Y4, Y4
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VFMADD231PS Y1, Y6, Y4
-	VFMADD231PS Y1, Y7, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VFMADD231PS Y1, Y6, Y4
-	VFMADD231PS Y1, Y7, Y5
-	VMULPS      Y2, Y4, Y4
-	VMULPS      Y2, Y5, Y5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	VFMADD231PS Y3, Y6, Y4
-	VFMADD231PS Y3, Y7, Y5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VMOVUPS     32(R10), Y7
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y8
-	VMOVUPS     32(R10), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y8
-	VMOVUPS     32(R10), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	VFMADD231PS Y3, Y6, Y4
-	VFMADD231PS Y3, Y7, Y5
-	VMOVUPS     Y4, (BX)(R8*1)
-	VMOVUPS     Y5, 32(BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, R9
-	JLE         loop15
-
-endif14:
-	CMPQ R8, DX
-	JGE  endif16
-
-loop17:
-	MOVQ        DX, R9
-	SUBQ        $+32, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Y4
-	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VFMADD231PS Y1, Y5, Y4
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VFMADD231PS Y1, Y5, Y4
-	VMULPS      Y2, Y4, Y4
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y6
-	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
-	VMOVUPS     Y4, (BX)(R8*1)
-	ADDQ        $+32, R8
-	CMPQ        R8, DX
-	JLT         loop17
-
-endif16:
-	JMP endif10
-
-endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif18
-
-loop19:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
-	VMOVUPS     64(R11), Y6
-	VMOVUPS     96(R11), Y7
-	VMULPS      Y0, Y4, Y4
-	VMULPS      Y0, Y5, Y5
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VFMADD231PS Y1, Y8, Y4
-	VFMADD231PS Y1, Y9, Y5
-	VFMADD231PS Y1, Y10, Y6
-	VFMADD231PS Y1, Y11, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
@@ -14473,22 +14251,9 @@ loop19:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif20
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-	VMOVAPS     Y4, Y6
-	VMOVAPS     Y4, Y7
-
-endif20:
-	CMPQ R11, $+1
-	JLE  endif21
-
-loop22:
 	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -14521,61 +14286,79 @@ loop22:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop22
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	VMOVUPS     Y6, 64(BX)(R9*1)
+	VMOVUPS     Y7, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop13
 
-endif21:
-	VMOVUPS Y4, (BX)(R8*1)
-	VMOVUPS Y5, 32(BX)(R8*1)
-	VMOVUPS Y6, 64(BX)(R8*1)
-	VMOVUPS Y7, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop19
+endif12:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif14
 
-endif18:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
-	JGT  endif23
-
-loop24:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     32(R11), Y5
+loop15:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif25
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-
-endif25:
-	CMPQ R11, $+1
-	JLE  endif26
-
-loop27:
 	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VMULPS      Y0, Y6, Y6
@@ -14594,53 +14377,58 @@ loop27:
 	VFMADD231PS Y1, Y9, Y7
 	VFMADD231PS Y3, Y6, Y4
 	VFMADD231PS Y3, Y7, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop27
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop15
 
-endif26:
-	VMOVUPS Y4, (BX)(R8*1)
-	VMOVUPS Y5, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
-	JLE     loop24
+endif14:
+	CMPQ R9, DX
+	JGE  endif16
 
-endif23:
-	CMPQ R8, DX
-	JGE  endif28
-
-loop29:
-	MOVQ        DX, R9
-	SUBQ        $+32, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Y4
+loop17:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
-	MOVQ        8(CX), R10
-	CMPQ        R10, $+0
-	JNE         endif30
-	VXORPS      X4, X4, X4
-
-endif30:
-	CMPQ R10, $+1
-	JLE  endif31
-
-loop32:
 	MOVQ        48(AX), R11
-	ADDQ        R11, R9
-	MOVQ        R9, R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
 	VMOVUPS     (R11), Y5
 	VMULPS      Y0, Y5, Y5
 	MOVQ        56(AX), R12
@@ -14652,23 +14440,265 @@ loop32:
 	VMOVUPS     (R11), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif18
+
+loop19:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y2, Y7, Y7
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif20
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+	VMOVAPS     Y4, Y6
+	VMOVAPS     Y4, Y7
+
+endif20:
+	CMPQ R12, $+1
+	JLE  endif21
+
+loop22:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop22
+
+endif21:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop19
+
+endif18:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif23
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif25
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+
+endif25:
+	CMPQ R12, $+1
+	JLE  endif26
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif26:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif23:
+	CMPQ R9, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif30
+	VXORPS      X4, X4, X4
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop32
 
 endif31:
-	VMOVUPS Y4, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
+	VMOVUPS Y4, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -14691,179 +14721,179 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Y5
 	VBROADCASTSS 20(DX), Y6
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y2
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y2
 	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (R11)(R10*1), Y3
+	VMOVUPS      (R12)(R11*1), Y3
 	VMULPS       Y5, Y3, Y3
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Y4
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Y4
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      (R11)(R10*1), Y7
+	VMOVUPS      (R12)(R11*1), Y7
 	VMULPS       Y5, Y7, Y5
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Y7
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Y7
 	VFMADD231PS Y6, Y7, Y2
-	VMOVUPS     (R12)(R10*1), Y7
+	VMOVUPS     (R13)(R11*1), Y7
 	VFMADD231PS Y6, Y7, Y3
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Y7
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Y7
 	VFMADD231PS Y6, Y7, Y4
-	VMOVUPS     (R12)(R10*1), Y7
+	VMOVUPS     (R13)(R11*1), Y7
 	VFMADD231PS Y6, Y7, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y6
+	VMOVUPS   (R9), Y6
 	VPERMD    Y2, Y6, Y7
 	VPERMD    Y3, Y6, Y8
 	VPERMD    Y4, Y6, Y9
 	VPERMD    Y5, Y6, Y10
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y6, Y0, Y6
 	VBLENDVPS Y6, Y1, Y7, Y7
 	VBLENDVPS Y6, Y1, Y8, Y8
 	VBLENDVPS Y6, Y1, Y9, Y9
 	VBLENDVPS Y6, Y1, Y10, Y6
-	VMOVUPS   (R8), Y10
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y10
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Y10, Y7, Y7
 	VMULPS    Y10, Y8, Y8
 	VMULPS    Y10, Y9, Y9
 	VMULPS    Y10, Y6, Y10
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Y5
 	VBROADCASTSS 20(DX), Y6
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y2
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y2
 	VMULPS       Y5, Y2, Y2
-	VMOVUPS      (R11)(R10*1), Y3
+	VMOVUPS      (R12)(R11*1), Y3
 	VMULPS       Y5, Y3, Y3
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Y4
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Y4
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      (R11)(R10*1), Y11
+	VMOVUPS      (R12)(R11*1), Y11
 	VMULPS       Y5, Y11, Y5
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Y11
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Y11
 	VFMADD231PS Y6, Y11, Y2
-	VMOVUPS     (R12)(R10*1), Y11
+	VMOVUPS     (R13)(R11*1), Y11
 	VFMADD231PS Y6, Y11, Y3
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Y11
 	VFMADD231PS Y6, Y11, Y4
-	VMOVUPS     (R12)(R10*1), Y11
+	VMOVUPS     (R13)(R11*1), Y11
 	VFMADD231PS Y6, Y11, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Y6
+	VMOVUPS     (R9), Y6
 	VPERMD      Y2, Y6, Y11
 	VPERMD      Y3, Y6, Y12
 	VPERMD      Y4, Y6, Y13
 	VPERMD      Y5, Y6, Y14
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y6, Y0, Y6
 	VBLENDVPS   Y6, Y1, Y11, Y11
 	VBLENDVPS   Y6, Y1, Y12, Y12
 	VBLENDVPS   Y6, Y1, Y13, Y13
 	VBLENDVPS   Y6, Y1, Y14, Y6
-	VMOVUPS     (R8), Y14
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y14
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Y14, Y11, Y7
 	VFMADD231PS Y14, Y12, Y8
 	VFMADD231PS Y14, Y13, Y9
 	VFMADD231PS Y14, Y6, Y10
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, (R9)
+	VMOVUPS Y8, (R10)
 	VMOVUPS Y9, (BX)(CX*2)
-	VMOVUPS Y10, (R9)(CX*2)
+	VMOVUPS Y10, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X6
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y11
 	VPCMPGTD     Y11, Y6, Y11
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y7, Y11, (BX)
-	VMASKMOVPS   Y8, Y11, (R9)
+	VMASKMOVPS   Y8, Y11, (R10)
 	VMASKMOVPS   Y9, Y11, (BX)(CX*2)
-	VMASKMOVPS   Y10, Y11, (R9)(CX*2)
+	VMASKMOVPS   Y10, Y11, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -14895,114 +14925,114 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Y2
 	VBROADCASTSS 20(DX), Y3
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R10), Y4
 	VMULPS       Y2, Y4, Y2
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y4
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y3, Y4, Y2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y3
+	VMOVUPS   (R9), Y3
 	VPERMD    Y2, Y3, Y4
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y3, Y0, Y3
 	VBLENDVPS Y3, Y1, Y4, Y3
-	VMOVUPS   (R8), Y4
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y4
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Y4, Y3, Y4
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Y2
 	VBROADCASTSS 20(DX), Y3
-	VMOVUPS      (R9), Y5
+	VMOVUPS      (R10), Y5
 	VMULPS       Y2, Y5, Y2
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y5
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PS Y3, Y5, Y2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Y3
+	VMOVUPS     (R9), Y3
 	VPERMD      Y2, Y3, Y5
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y3, Y0, Y3
 	VBLENDVPS   Y3, Y1, Y5, Y3
-	VMOVUPS     (R8), Y5
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y5
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Y5, Y3, Y4
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y4, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X3
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y5
 	VMASKMOVPS   Y4, Y5, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -15044,64 +15074,65 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Y6
 	VBROADCASTSS 20(DX), Y7
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R10), Y3
 	VMULPS       Y6, Y3, Y3
-	VMOVUPS      (R9)(R10*1), Y4
+	VMOVUPS      (R10)(R11*1), Y4
 	VMULPS       Y6, Y4, Y4
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y5
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y5
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      (R11)(R10*1), Y8
+	VMOVUPS      (R12)(R11*1), Y8
 	VMULPS       Y6, Y8, Y6
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y8
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	VMOVUPS     (R10), Y8
 	VFMADD231PS Y7, Y8, Y3
-	VMOVUPS     (R9)(R10*1), Y8
+	VMOVUPS     (R10)(R11*1), Y8
 	VFMADD231PS Y7, Y8, Y4
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
 	VFMADD231PS Y7, Y8, Y5
-	VMOVUPS     (R12)(R10*1), Y8
+	VMOVUPS     (R13)(R11*1), Y8
 	VFMADD231PS Y7, Y8, Y6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y7
+	VMOVUPS   (R9), Y7
 	VPCMPGTD  Y1, Y7, Y8
 	VPERMD    Y3, Y7, Y9
 	VPERMD    Y5, Y7, Y10
@@ -15109,62 +15140,62 @@ endif5:
 	VPERMD    Y4, Y7, Y9
 	VPERMD    Y6, Y7, Y11
 	VBLENDVPS Y8, Y11, Y9, Y8
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y7, Y0, Y7
 	VBLENDVPS Y7, Y2, Y10, Y10
 	VBLENDVPS Y7, Y2, Y8, Y7
-	VMOVUPS   (R8), Y8
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y8
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Y8, Y10, Y10
 	VMULPS    Y8, Y7, Y8
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Y6
 	VBROADCASTSS 20(DX), Y7
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R10), Y3
 	VMULPS       Y6, Y3, Y3
-	VMOVUPS      (R9)(R10*1), Y4
+	VMOVUPS      (R10)(R11*1), Y4
 	VMULPS       Y6, Y4, Y4
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y5
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y5
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      (R11)(R10*1), Y9
+	VMOVUPS      (R12)(R11*1), Y9
 	VMULPS       Y6, Y9, Y6
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y9
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y3
-	VMOVUPS     (R9)(R10*1), Y9
+	VMOVUPS     (R10)(R11*1), Y9
 	VFMADD231PS Y7, Y9, Y4
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y9
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
 	VFMADD231PS Y7, Y9, Y5
-	VMOVUPS     (R12)(R10*1), Y9
+	VMOVUPS     (R13)(R11*1), Y9
 	VFMADD231PS Y7, Y9, Y6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Y7
+	VMOVUPS     (R9), Y7
 	VPCMPGTD    Y1, Y7, Y9
 	VPERMD      Y3, Y7, Y11
 	VPERMD      Y5, Y7, Y12
@@ -15172,49 +15203,48 @@ endif10:
 	VPERMD      Y4, Y7, Y11
 	VPERMD      Y6, Y7, Y13
 	VBLENDVPS   Y9, Y13, Y11, Y9
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y7, Y0, Y7
 	VBLENDVPS   Y7, Y2, Y12, Y12
 	VBLENDVPS   Y7, Y2, Y9, Y7
-	VMOVUPS     (R8), Y9
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y9
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Y9, Y12, Y10
 	VFMADD231PS Y9, Y7, Y8
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y10, (BX)
-	VMOVUPS Y8, (R9)
+	VMOVUPS Y8, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X7
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y7, Y9
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y10, Y9, (BX)
-	VMASKMOVPS   Y8, Y9, (R9)
+	VMASKMOVPS   Y8, Y9, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -15246,141 +15276,141 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Y4
 	VBROADCASTSS 20(DX), Y5
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R10), Y3
 	VMULPS       Y4, Y3, Y3
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y6
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y6
 	VMULPS       Y4, Y6, Y4
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y6
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y6
 	VFMADD231PS Y5, Y6, Y3
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
 	VFMADD231PS Y5, Y6, Y4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y5
+	VMOVUPS   (R9), Y5
 	VPCMPGTD  Y1, Y5, Y6
 	VPERMD    Y3, Y5, Y7
 	VPERMD    Y4, Y5, Y8
 	VBLENDVPS Y6, Y8, Y7, Y6
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y5, Y0, Y5
 	VBLENDVPS Y5, Y2, Y6, Y5
-	VMOVUPS   (R8), Y6
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y6
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Y6, Y5, Y6
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Y4
 	VBROADCASTSS 20(DX), Y5
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R10), Y3
 	VMULPS       Y4, Y3, Y3
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y7
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y7
 	VMULPS       Y4, Y7, Y4
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y7
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y3
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y7
 	VFMADD231PS Y5, Y7, Y4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Y5
+	VMOVUPS     (R9), Y5
 	VPCMPGTD    Y1, Y5, Y7
 	VPERMD      Y3, Y5, Y8
 	VPERMD      Y4, Y5, Y9
 	VBLENDVPS   Y7, Y9, Y8, Y7
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y5, Y0, Y5
 	VBLENDVPS   Y5, Y2, Y7, Y5
-	VMOVUPS     (R8), Y7
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y7
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Y7, Y5, Y6
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y6, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x02, R11
-	VMOVQ        R11, X5
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x02, R12
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMASKMOVPS   Y6, Y7, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -15842,179 +15872,179 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Y6
 	VPBROADCASTQ 32(DX), Y7
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y3
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y3
 	VMULPD       Y6, Y3, Y3
-	VMOVUPS      (R11)(R10*1), Y4
+	VMOVUPS      (R12)(R11*1), Y4
 	VMULPD       Y6, Y4, Y4
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Y5
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Y5
 	VMULPD       Y6, Y5, Y5
-	VMOVUPS      (R11)(R10*1), Y8
+	VMOVUPS      (R12)(R11*1), Y8
 	VMULPD       Y6, Y8, Y6
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Y8
 	VFMADD231PD Y7, Y8, Y3
-	VMOVUPS     (R12)(R10*1), Y8
+	VMOVUPS     (R13)(R11*1), Y8
 	VFMADD231PD Y7, Y8, Y4
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Y8
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Y8
 	VFMADD231PD Y7, Y8, Y5
-	VMOVUPS     (R12)(R10*1), Y8
+	VMOVUPS     (R13)(R11*1), Y8
 	VFMADD231PD Y7, Y8, Y6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y7
+	VMOVUPS   (R9), Y7
 	VPERMD    Y3, Y7, Y8
 	VPERMD    Y4, Y7, Y9
 	VPERMD    Y5, Y7, Y10
 	VPERMD    Y6, Y7, Y11
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y7, Y1, Y7
 	VBLENDVPS Y7, Y2, Y8, Y8
 	VBLENDVPS Y7, Y2, Y9, Y9
 	VBLENDVPS Y7, Y2, Y10, Y10
 	VBLENDVPS Y7, Y2, Y11, Y7
-	VMOVUPS   (R8), Y11
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y11
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Y11, Y8, Y8
 	VMULPD    Y11, Y9, Y9
 	VMULPD    Y11, Y10, Y10
 	VMULPD    Y11, Y7, Y11
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Y6
 	VPBROADCASTQ 32(DX), Y7
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y3
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y3
 	VMULPD       Y6, Y3, Y3
-	VMOVUPS      (R11)(R10*1), Y4
+	VMOVUPS      (R12)(R11*1), Y4
 	VMULPD       Y6, Y4, Y4
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Y5
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Y5
 	VMULPD       Y6, Y5, Y5
-	VMOVUPS      (R11)(R10*1), Y12
+	VMOVUPS      (R12)(R11*1), Y12
 	VMULPD       Y6, Y12, Y6
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Y12
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Y12
 	VFMADD231PD Y7, Y12, Y3
-	VMOVUPS     (R12)(R10*1), Y12
+	VMOVUPS     (R13)(R11*1), Y12
 	VFMADD231PD Y7, Y12, Y4
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Y12
 	VFMADD231PD Y7, Y12, Y5
-	VMOVUPS     (R12)(R10*1), Y12
+	VMOVUPS     (R13)(R11*1), Y12
 	VFMADD231PD Y7, Y12, Y6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Y7
+	VMOVUPS     (R9), Y7
 	VPERMD      Y3, Y7, Y12
 	VPERMD      Y4, Y7, Y13
 	VPERMD      Y5, Y7, Y14
 	VPERMD      Y6, Y7, Y15
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y7, Y1, Y7
 	VBLENDVPS   Y7, Y2, Y12, Y12
 	VBLENDVPS   Y7, Y2, Y13, Y13
 	VBLENDVPS   Y7, Y2, Y14, Y14
 	VBLENDVPS   Y7, Y2, Y15, Y7
-	VMOVUPS     (R8), Y15
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y15
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Y15, Y12, Y8
 	VFMADD231PD Y15, Y13, Y9
 	VFMADD231PD Y15, Y14, Y10
 	VFMADD231PD Y15, Y7, Y11
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, (R9)
+	VMOVUPS Y9, (R10)
 	VMOVUPS Y10, (BX)(CX*2)
-	VMOVUPS Y11, (R9)(CX*2)
+	VMOVUPS Y11, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X7
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
 	VPCMPGTD     Y12, Y7, Y12
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y8, Y12, (BX)
-	VMASKMOVPS   Y9, Y12, (R9)
+	VMASKMOVPS   Y9, Y12, (R10)
 	VMASKMOVPS   Y10, Y12, (BX)(CX*2)
-	VMASKMOVPS   Y11, Y12, (R9)(CX*2)
+	VMASKMOVPS   Y11, Y12, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -16046,114 +16076,114 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Y3
 	VPBROADCASTQ 32(DX), Y4
-	VMOVUPS      (R9), Y5
+	VMOVUPS      (R10), Y5
 	VMULPD       Y3, Y5, Y3
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y5
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y4
+	VMOVUPS   (R9), Y4
 	VPERMD    Y3, Y4, Y5
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y4, Y1, Y4
 	VBLENDVPS Y4, Y2, Y5, Y4
-	VMOVUPS   (R8), Y5
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y5
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Y5, Y4, Y5
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Y3
 	VPBROADCASTQ 32(DX), Y4
-	VMOVUPS      (R9), Y6
+	VMOVUPS      (R10), Y6
 	VMULPD       Y3, Y6, Y3
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y6
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y6
 	VFMADD231PD Y4, Y6, Y3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Y4
+	VMOVUPS     (R9), Y4
 	VPERMD      Y3, Y4, Y6
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y4, Y1, Y4
 	VBLENDVPS   Y4, Y2, Y6, Y4
-	VMOVUPS     (R8), Y6
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y6
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Y6, Y4, Y5
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y5, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X4
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -16196,64 +16226,65 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Y7
 	VPBROADCASTQ 32(DX), Y8
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R10), Y4
 	VMULPD       Y7, Y4, Y4
-	VMOVUPS      (R9)(R10*1), Y5
+	VMOVUPS      (R10)(R11*1), Y5
 	VMULPD       Y7, Y5, Y5
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y6
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y6
 	VMULPD       Y7, Y6, Y6
-	VMOVUPS      (R11)(R10*1), Y9
+	VMOVUPS      (R12)(R11*1), Y9
 	VMULPD       Y7, Y9, Y7
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y9
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	VMOVUPS     (R10), Y9
 	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     (R9)(R10*1), Y9
+	VMOVUPS     (R10)(R11*1), Y9
 	VFMADD231PD Y8, Y9, Y5
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y9
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y9
 	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     (R12)(R10*1), Y9
+	VMOVUPS     (R13)(R11*1), Y9
 	VFMADD231PD Y8, Y9, Y7
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Y8
+	VMOVUPS   (R9), Y8
 	VPCMPGTD  Y1, Y8, Y9
 	VPERMD    Y4, Y8, Y10
 	VPERMD    Y6, Y8, Y11
@@ -16261,62 +16292,62 @@ endif5:
 	VPERMD    Y5, Y8, Y10
 	VPERMD    Y7, Y8, Y12
 	VBLENDVPS Y9, Y12, Y10, Y9
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y8, Y2, Y8
 	VBLENDVPS Y8, Y3, Y11, Y11
 	VBLENDVPS Y8, Y3, Y9, Y8
-	VMOVUPS   (R8), Y9
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y9
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Y9, Y11, Y11
 	VMULPD    Y9, Y8, Y9
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Y7
 	VPBROADCASTQ 32(DX), Y8
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R10), Y4
 	VMULPD       Y7, Y4, Y4
-	VMOVUPS      (R9)(R10*1), Y5
+	VMOVUPS      (R10)(R11*1), Y5
 	VMULPD       Y7, Y5, Y5
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y6
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y6
 	VMULPD       Y7, Y6, Y6
-	VMOVUPS      (R11)(R10*1), Y10
+	VMOVUPS      (R12)(R11*1), Y10
 	VMULPD       Y7, Y10, Y7
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y10
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	VMOVUPS     (R10), Y10
 	VFMADD231PD Y8, Y10, Y4
-	VMOVUPS     (R9)(R10*1), Y10
+	VMOVUPS     (R10)(R11*1), Y10
 	VFMADD231PD Y8, Y10, Y5
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y10
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y10
 	VFMADD231PD Y8, Y10, Y6
-	VMOVUPS     (R12)(R10*1), Y10
+	VMOVUPS     (R13)(R11*1), Y10
 	VFMADD231PD Y8, Y10, Y7
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Y8
+	VMOVUPS     (R9), Y8
 	VPCMPGTD    Y1, Y8, Y10
 	VPERMD      Y4, Y8, Y12
 	VPERMD      Y6, Y8, Y13
@@ -16324,49 +16355,48 @@ endif10:
 	VPERMD      Y5, Y8, Y12
 	VPERMD      Y7, Y8, Y14
 	VBLENDVPS   Y10, Y14, Y12, Y10
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y8, Y2, Y8
 	VBLENDVPS   Y8, Y3, Y13, Y13
 	VBLENDVPS   Y8, Y3, Y10, Y8
-	VMOVUPS     (R8), Y10
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y10
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Y10, Y13, Y11
 	VFMADD231PD Y10, Y8, Y9
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Y11, (BX)
-	VMOVUPS Y9, (R9)
+	VMOVUPS Y9, (R10)
 	JMP     endif13
 
 endif14:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X8
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y8, Y10
-	MOVQ         BX, R9
-	ADDQ         CX, R9
+	MOVQ         BX, R10
+	ADDQ         CX, R10
 	VMASKMOVPS   Y11, Y10, (BX)
-	VMASKMOVPS   Y9, Y10, (R9)
+	VMASKMOVPS   Y9, Y10, (R10)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -16398,141 +16428,141 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Y5
 	VPBROADCASTQ 32(DX), Y6
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R10), Y4
 	VMULPD       Y5, Y4, Y4
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y7
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y7
 	VMULPD       Y5, Y7, Y5
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y7
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y7
 	VFMADD231PD Y6, Y7, Y4
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y7
 	VFMADD231PD Y6, Y7, Y5
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Y6
+	VMOVUPS   (R9), Y6
 	VPCMPGTD  Y1, Y6, Y7
 	VPERMD    Y4, Y6, Y8
 	VPERMD    Y5, Y6, Y9
 	VBLENDVPS Y7, Y9, Y8, Y7
-	ADDQ      $+32, R8
+	ADDQ      $+32, R9
 	VPCMPGTD  Y6, Y2, Y6
 	VBLENDVPS Y6, Y3, Y7, Y6
-	VMOVUPS   (R8), Y7
-	ADDQ      $+32, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Y7
+	ADDQ      $+32, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Y7, Y6, Y7
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Y5
 	VPBROADCASTQ 32(DX), Y6
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R10), Y4
 	VMULPD       Y5, Y4, Y4
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y8
 	VMULPD       Y5, Y8, Y5
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Y8
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y8
 	VFMADD231PD Y6, Y8, Y4
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
 	VFMADD231PD Y6, Y8, Y5
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Y6
+	VMOVUPS     (R9), Y6
 	VPCMPGTD    Y1, Y6, Y8
 	VPERMD      Y4, Y6, Y9
 	VPERMD      Y5, Y6, Y10
 	VBLENDVPS   Y8, Y10, Y9, Y8
-	ADDQ        $+32, R8
+	ADDQ        $+32, R9
 	VPCMPGTD    Y6, Y2, Y6
 	VBLENDVPS   Y6, Y3, Y8, Y6
-	VMOVUPS     (R8), Y8
-	ADDQ        $+32, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Y8
+	ADDQ        $+32, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Y8, Y6, Y7
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Y7, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ         $-2, R11
-	SUBQ         R9, R11
-	SARQ         $0x03, R11
-	VMOVQ        R11, X6
+	MOVQ         $-2, R12
+	SUBQ         R10, R12
+	SARQ         $0x03, R12
+	VMOVQ        R12, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y6, Y8
 	VMASKMOVPS   Y7, Y8, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -16992,64 +17022,65 @@ TEXT ·acrossWeighFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ   $-1, SI
 	BZHIQ  DX, SI, DX
 	KMOVQ  DX, K1
-	MOVQ   72(AX), DX
+	MOVQ   32(AX), DX
+	MOVQ   72(AX), SI
 
 loop3:
-	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+2
 	JNE          endif5
-	VMOVDQU32.Z  (SI), K1, Z3
+	VMOVDQU32.Z  (DI), K1, Z3
 	VMULPS       Z1, Z3, Z1
-	MOVQ         48(AX), DI
-	ADDQ         DI, SI
-	VMOVDQU32.Z  (SI), K1, Z3
+	MOVQ         48(AX), R8
+	ADDQ         R8, DI
+	VMOVDQU32.Z  (DI), K1, Z3
 	VFMADD231PS  Z2, Z3, Z1
 	VMOVDQU32    Z1, K1, (BX)
 	JMP          endif4
 
 endif5:
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+3
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+3
 	JNE         endif7
-	VMOVDQU32.Z (SI), K1, Z3
+	VMOVDQU32.Z (DI), K1, Z3
 	VMULPS      Z1, Z3, Z1
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z3
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMOVDQU32.Z (DI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
-	MOVQ        48(AX), DI
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z3
+	MOVQ        48(AX), R8
+	ADDQ        R8, DI
+	VMOVDQU32.Z (DI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
 	VMOVDQU32   Z1, K1, (BX)
 	JMP         endif6
 
 endif7:
-	VMOVDQU32.Z (SI), K1, Z3
+	VMOVDQU32.Z (DI), K1, Z3
 	VMULPS      Z1, Z3, Z1
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+0
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
 	JNE         endif8
 	VMOVAPS     Z0, Z1
 
 endif8:
-	CMPQ DI, $+1
+	CMPQ R8, $+1
 	JLE  endif9
 
 loop10:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
-	VMOVDQU32.Z (SI), K1, Z3
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU32.Z (DI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop10
 
 endif9:
@@ -17058,10 +17089,9 @@ endif9:
 endif6:
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), SI
-	ADDQ SI, BX
-	ADDQ $-1, DX
-	CMPQ DX, $+0
+	ADDQ DX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
 	JGT  loop3
 	JMP  endif1
 
@@ -17072,7 +17102,8 @@ endif2:
 	MOVQ 8(AX), SI
 	MOVQ 40(AX), DI
 	MOVQ 48(AX), R8
-	MOVQ 72(AX), R9
+	MOVQ 32(AX), R9
+	MOVQ 72(AX), AX
 
 loop13:
 	MOVQ         (CX), R10
@@ -17150,241 +17181,241 @@ endif19:
 endif16:
 endif14:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R10
-	ADDQ R10, BX
-	ADDQ $-1, R9
-	CMPQ R9, $+0
+	ADDQ R9, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
 	JGT  loop13
 	JMP  endif11
 
 endif12:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop21:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+2
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
 	JNE          endif23
-	MOVQ         $+0, R8
-	MOVQ         DX, R9
-	SUBQ         $+256, R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
 	JGT          endif24
 
 loop25:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMOVUPS     64(R10), Z4
-	VMOVUPS     128(R10), Z5
-	VMOVUPS     192(R10), Z6
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVUPS     128(R11), Z5
+	VMOVUPS     192(R11), Z6
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     128(R10), Z9
-	VMOVUPS     192(R10), Z10
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
 	VFMADD231PS Z2, Z7, Z3
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R8*1)
-	VMOVUPS     Z4, 64(BX)(R8*1)
-	VMOVUPS     Z5, 128(BX)(R8*1)
-	VMOVUPS     Z6, 192(BX)(R8*1)
-	ADDQ        $+256, R8
-	CMPQ        R8, R9
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	VMOVUPS     Z5, 128(BX)(R9*1)
+	VMOVUPS     Z6, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
 	JLE         loop25
 
 endif24:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif26
 
 loop27:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMOVUPS     64(R10), Z4
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z5
-	VMOVUPS     64(R10), Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R8*1)
-	VMOVUPS     Z4, 64(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
 	JLE         loop27
 
 endif26:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ        DX, R9
-	SUBQ        $+64, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	VMOVUPS     (R9), Z3
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z3
 	VMULPS      Z1, Z3, Z3
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, DX
+	VMOVUPS     Z3, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
 	JLT         loop29
 
 endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R8
-	CMPQ R8, $+3
+	MOVQ 8(CX), R9
+	CMPQ R9, $+3
 	JNE  endif31
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
 	JGT  endif32
 
 loop33:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMOVUPS     64(R10), Z4
-	VMOVUPS     128(R10), Z5
-	VMOVUPS     192(R10), Z6
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVUPS     128(R11), Z5
+	VMOVUPS     192(R11), Z6
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     128(R10), Z9
-	VMOVUPS     192(R10), Z10
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
 	VFMADD231PS Z2, Z7, Z3
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     128(R10), Z9
-	VMOVUPS     192(R10), Z10
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
 	VFMADD231PS Z2, Z7, Z3
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R8*1)
-	VMOVUPS     Z4, 64(BX)(R8*1)
-	VMOVUPS     Z5, 128(BX)(R8*1)
-	VMOVUPS     Z6, 192(BX)(R8*1)
-	ADDQ        $+256, R8
-	CMPQ        R8, R9
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	VMOVUPS     Z5, 128(BX)(R9*1)
+	VMOVUPS     Z6, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
 	JLE         loop33
 
 endif32:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif34
 
 loop35:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMOVUPS     64(R10), Z4
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z5
-	VMOVUPS     64(R10), Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z5
-	VMOVUPS     64(R10), Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R8*1)
-	VMOVUPS     Z4, 64(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
 	JLE         loop35
 
 endif34:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif36
 
 loop37:
-	MOVQ        DX, R9
-	SUBQ        $+64, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	VMOVUPS     (R9), Z3
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z3
 	VMULPS      Z1, Z3, Z3
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, DX
+	VMOVUPS     Z3, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
 	JLT         loop37
 
 endif36:
 	JMP endif30
 
 endif31:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
 	JGT  endif38
 
 loop39:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z3
-	VMOVUPS 64(R10), Z4
-	VMOVUPS 128(R10), Z5
-	VMOVUPS 192(R10), Z6
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z3
+	VMOVUPS 64(R11), Z4
+	VMOVUPS 128(R11), Z5
+	VMOVUPS 192(R11), Z6
 	VMULPS  Z1, Z3, Z3
 	VMULPS  Z1, Z4, Z4
 	VMULPS  Z1, Z5, Z5
 	VMULPS  Z1, Z6, Z6
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif40
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -17392,119 +17423,118 @@ loop39:
 	VMOVAPS Z0, Z6
 
 endif40:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif41
 
 loop42:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10), Z7
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     128(R10), Z9
-	VMOVUPS     192(R10), Z10
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
 	VFMADD231PS Z2, Z7, Z3
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop42
 
 endif41:
-	VMOVUPS Z3, (BX)(R8*1)
-	VMOVUPS Z4, 64(BX)(R8*1)
-	VMOVUPS Z5, 128(BX)(R8*1)
-	VMOVUPS Z6, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z3, (BX)(R9*1)
+	VMOVUPS Z4, 64(BX)(R9*1)
+	VMOVUPS Z5, 128(BX)(R9*1)
+	VMOVUPS Z6, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop39
 
 endif38:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif43
 
 loop44:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z3
-	VMOVUPS 64(R10), Z4
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z3
+	VMOVUPS 64(R11), Z4
 	VMULPS  Z1, Z3, Z3
 	VMULPS  Z1, Z4, Z4
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
 	JNE     endif45
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 
 endif45:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif46
 
 loop47:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10), Z5
-	VMOVUPS     64(R10), Z6
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop47
 
 endif46:
-	VMOVUPS Z3, (BX)(R8*1)
-	VMOVUPS Z4, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z3, (BX)(R9*1)
+	VMOVUPS Z4, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop44
 
 endif43:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif48
 
 loop49:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    DI, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z3
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z3
 	VMULPS  Z1, Z3, Z3
-	MOVQ    8(CX), R10
-	CMPQ    R10, $+0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
 	JNE     endif50
 	VMOVAPS Z0, Z3
 
 endif50:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif51
 
 loop52:
-	MOVQ        48(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop52
 
 endif51:
-	VMOVUPS Z3, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z3, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop49
 
 endif48:
 endif30:
 endif22:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop21
 
 endif11:
@@ -17530,7 +17560,8 @@ TEXT ·acrossWeighFloat32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), AX
 
 loop3:
 	MOVQ         (CX), R11
@@ -17616,51 +17647,51 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+2
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
 	JNE          endif11
-	MOVQ         $+0, R8
-	MOVQ         DX, R9
-	SUBQ         $+256, R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
 	JGT          endif12
 
 loop13:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMOVUPS     128(R11), Z7
-	VMOVUPS     192(R11), Z8
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
@@ -17669,22 +17700,22 @@ loop13:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z9
-	VMOVUPS     64(R10), Z10
-	VMOVUPS     128(R10), Z11
-	VMOVUPS     192(R10), Z12
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
 	VMULPS      Z1, Z9, Z9
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z13
-	VMOVUPS     64(R10), Z14
-	VMOVUPS     128(R10), Z15
-	VMOVUPS     192(R10), Z16
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
 	VFMADD231PS Z2, Z13, Z9
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
@@ -17693,117 +17724,117 @@ loop13:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	VMOVUPS     Z5, (BX)(R8*1)
-	VMOVUPS     Z6, 64(BX)(R8*1)
-	VMOVUPS     Z7, 128(BX)(R8*1)
-	VMOVUPS     Z8, 192(BX)(R8*1)
-	ADDQ        $+256, R8
-	CMPQ        R8, R9
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	VMOVUPS     Z7, 128(BX)(R9*1)
+	VMOVUPS     Z8, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
 	JLE         loop13
 
 endif12:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif14
 
 loop15:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VMOVUPS     64(R10), Z8
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z9
-	VMOVUPS     64(R10), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	VFMADD231PS Z4, Z7, Z5
-	VFMADD231PS Z4, Z8, Z6
-	VMOVUPS     Z5, (BX)(R8*1)
-	VMOVUPS     Z6, 64(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
-	JLE         loop15
-
-endif14:
-	CMPQ R8, DX
-	JGE  endif16
-
-loop17:
-	MOVQ        DX, R9
-	SUBQ        $+64, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Z5
-	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z2, Z6, Z5
-	VMULPS      Z3, Z5, Z5
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z6
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
-	VMOVUPS     Z5, (BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, DX
-	JLT         loop17
-
-endif16:
-	JMP endif10
-
-endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
-	JGT  endif18
-
-loop19:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMOVUPS     128(R11), Z7
-	VMOVUPS     192(R11), Z8
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
 	MOVQ        56(AX), R12
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop15
+
+endif14:
+	CMPQ R9, DX
+	JGE  endif16
+
+loop17:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
+	JGT  endif18
+
+loop19:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
@@ -17812,8 +17843,8 @@ loop19:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
 	JNE         endif20
 	VMOVAPS     Z0, Z5
 	VMOVAPS     Z0, Z6
@@ -17821,27 +17852,27 @@ loop19:
 	VMOVAPS     Z0, Z8
 
 endif20:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif21
 
 loop22:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
 	VMULPS      Z1, Z9, Z9
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z13
-	VMOVUPS     64(R12), Z14
-	VMOVUPS     128(R12), Z15
-	VMOVUPS     192(R12), Z16
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
 	VFMADD231PS Z2, Z13, Z9
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
@@ -17850,134 +17881,133 @@ loop22:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop22
 
 endif21:
-	VMOVUPS Z5, (BX)(R8*1)
-	VMOVUPS Z6, 64(BX)(R8*1)
-	VMOVUPS Z7, 128(BX)(R8*1)
-	VMOVUPS Z8, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	VMOVUPS Z7, 128(BX)(R9*1)
+	VMOVUPS Z8, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
 	JLE     loop19
 
 endif18:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
 	JGT  endif23
 
 loop24:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
 	JNE         endif25
 	VMOVAPS     Z0, Z5
 	VMOVAPS     Z0, Z6
 
 endif25:
-	CMPQ R11, $+1
+	CMPQ R12, $+1
 	JLE  endif26
 
 loop27:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop27
 
 endif26:
-	VMOVUPS Z5, (BX)(R8*1)
-	VMOVUPS Z6, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
 	JLE     loop24
 
 endif23:
-	CMPQ R8, DX
+	CMPQ R9, DX
 	JGE  endif28
 
 loop29:
-	MOVQ        DX, R9
-	SUBQ        $+64, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Z5
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
-	MOVQ        8(CX), R10
-	CMPQ        R10, $+0
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
 	JNE         endif30
 	VMOVAPS     Z0, Z5
 
 endif30:
-	CMPQ R10, $+1
+	CMPQ R11, $+1
 	JLE  endif31
 
 loop32:
-	MOVQ        48(AX), R11
-	ADDQ        R11, R9
-	MOVQ        R9, R11
-	VMOVUPS     (R11), Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop32
 
 endif31:
-	VMOVUPS Z5, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z5, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -18002,7 +18032,8 @@ TEXT ·acrossWeighFloat32By3AVX512(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	MOVQ         72(AX), R10
+	MOVQ         32(AX), R10
+	MOVQ         72(AX), AX
 
 loop3:
 	MOVQ         (CX), R11
@@ -18126,314 +18157,61 @@ endif7:
 
 endif4:
 	ADDQ $+40, CX
-	MOVQ 32(AX), R11
-	ADDQ R11, BX
-	ADDQ $-1, R10
-	CMPQ R10, $+0
+	ADDQ R10, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
 	JGT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ 72(AX), SI
+	MOVQ 32(AX), SI
+	MOVQ 72(AX), DI
 
 loop9:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+3
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+3
 	JNE          endif11
-	MOVQ         $+0, R8
-	MOVQ         DX, R9
-	SUBQ         $+256, R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
 	JGT          endif12
 
 loop13:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMOVUPS     128(R11), Z7
-	VMOVUPS     192(R11), Z8
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
 	VFMADD231PS Z2, Z12, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VFMADD231PS Z2, Z11, Z7
-	VFMADD231PS Z2, Z12, Z8
-	VMULPS      Z3, Z5, Z5
-	VMULPS      Z3, Z6, Z6
-	VMULPS      Z3, Z7, Z7
-	VMULPS      Z3, Z8, Z8
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z1, Z10, Z10
-	VMULPS      Z1, Z11, Z11
-	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z13
-	VMOVUPS     64(R11), Z14
-	VMOVUPS     128(R11), Z15
-	VMOVUPS     192(R11), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z13
-	VMOVUPS     64(R11), Z14
-	VMOVUPS     128(R11), Z15
-	VMOVUPS     192(R11), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	VFMADD231PS Z4, Z9, Z5
-	VFMADD231PS Z4, Z10, Z6
-	VFMADD231PS Z4, Z11, Z7
-	VFMADD231PS Z4, Z12, Z8
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z9
-	VMOVUPS     64(R10), Z10
-	VMOVUPS     128(R10), Z11
-	VMOVUPS     192(R10), Z12
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z1, Z10, Z10
-	VMULPS      Z1, Z11, Z11
-	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z13
-	VMOVUPS     64(R10), Z14
-	VMOVUPS     128(R10), Z15
-	VMOVUPS     192(R10), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z13
-	VMOVUPS     64(R10), Z14
-	VMOVUPS     128(R10), Z15
-	VMOVUPS     192(R10), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	VFMADD231PS Z4, Z9, Z5
-	VFMADD231PS Z4, Z10, Z6
-	VFMADD231PS Z4, Z11, Z7
-	VFMADD231PS Z4, Z12, Z8
-	VMOVUPS     Z5, (BX)(R8*1)
-	VMOVUPS     Z6, 64(BX)(R8*1)
-	VMOVUPS     Z7, 128(BX)(R8*1)
-	VMOVUPS     Z8, 192(BX)(R8*1)
-	ADDQ        $+256, R8
-	CMPQ        R8, R9
-	JLE         loop13
-
-endif12:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif14
-
-loop15:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VFMADD231PS Z2, Z7, Z5
-	VFMADD231PS Z2, Z8, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VFMADD231PS Z2, Z7, Z5
-	VFMADD231PS Z2, Z8, Z6
-	VMULPS      Z3, Z5, Z5
-	VMULPS      Z3, Z6, Z6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	VFMADD231PS Z4, Z7, Z5
-	VFMADD231PS Z4, Z8, Z6
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VMOVUPS     64(R10), Z8
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z9
-	VMOVUPS     64(R10), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z9
-	VMOVUPS     64(R10), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	VFMADD231PS Z4, Z7, Z5
-	VFMADD231PS Z4, Z8, Z6
-	VMOVUPS     Z5, (BX)(R8*1)
-	VMOVUPS     Z6, 64(BX)(R8*1)
-	ADDQ        $+128, R8
-	CMPQ        R8, R9
-	JLE         loop15
-
-endif14:
-	CMPQ R8, DX
-	JGE  endif16
-
-loop17:
-	MOVQ        DX, R9
-	SUBQ        $+64, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Z5
-	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z2, Z6, Z5
-	VMULPS      Z3, Z5, Z5
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Z6
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
-	MOVQ        48(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z6
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z7
-	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVUPS     (R9), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
-	VMOVUPS     Z5, (BX)(R8*1)
-	ADDQ        $+64, R8
-	CMPQ        R8, DX
-	JLT         loop17
-
-endif16:
-	JMP endif10
-
-endif11:
-	MOVQ $+0, R8
-	MOVQ DX, R9
-	SUBQ $+256, R9
-	CMPQ R8, R9
-	JGT  endif18
-
-loop19:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VMOVUPS     128(R11), Z7
-	VMOVUPS     192(R11), Z8
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VFMADD231PS Z2, Z11, Z7
-	VFMADD231PS Z2, Z12, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
@@ -18442,22 +18220,9 @@ loop19:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif20
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	VMOVAPS     Z0, Z8
-
-endif20:
-	CMPQ R11, $+1
-	JLE  endif21
-
-loop22:
 	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -18490,61 +18255,79 @@ loop22:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop22
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	VMOVUPS     Z7, 128(BX)(R9*1)
+	VMOVUPS     Z8, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop13
 
-endif21:
-	VMOVUPS Z5, (BX)(R8*1)
-	VMOVUPS Z6, 64(BX)(R8*1)
-	VMOVUPS Z7, 128(BX)(R8*1)
-	VMOVUPS Z8, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop19
+endif12:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif14
 
-endif18:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif23
-
-loop24:
-	MOVQ        DI, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
+loop15:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif25
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-
-endif25:
-	CMPQ R11, $+1
-	JLE  endif26
-
-loop27:
 	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VMULPS      Z1, Z7, Z7
@@ -18563,53 +18346,58 @@ loop27:
 	VFMADD231PS Z2, Z10, Z8
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop27
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop15
 
-endif26:
-	VMOVUPS Z5, (BX)(R8*1)
-	VMOVUPS Z6, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop24
+endif14:
+	CMPQ R9, DX
+	JGE  endif16
 
-endif23:
-	CMPQ R8, DX
-	JGE  endif28
-
-loop29:
-	MOVQ        DX, R9
-	SUBQ        $+64, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        DI, R9
-	ADDQ        R8, R9
-	MOVQ        R9, R10
-	VMOVUPS     (R10), Z5
+loop17:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
-	MOVQ        8(CX), R10
-	CMPQ        R10, $+0
-	JNE         endif30
-	VMOVAPS     Z0, Z5
-
-endif30:
-	CMPQ R10, $+1
-	JLE  endif31
-
-loop32:
 	MOVQ        48(AX), R11
-	ADDQ        R11, R9
-	MOVQ        R9, R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
 	VMOVUPS     (R11), Z6
 	VMULPS      Z1, Z6, Z6
 	MOVQ        56(AX), R12
@@ -18621,23 +18409,265 @@ loop32:
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R9
+	MOVQ DX, R10
+	SUBQ $+256, R10
+	CMPQ R9, R10
+	JGT  endif18
+
+loop19:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	VMULPS      Z3, Z7, Z7
+	VMULPS      Z3, Z8, Z8
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif20
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	VMOVAPS     Z0, Z8
+
+endif20:
+	CMPQ R12, $+1
+	JLE  endif21
+
+loop22:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop22
+
+endif21:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	VMOVUPS Z7, 128(BX)(R9*1)
+	VMOVUPS Z8, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop19
+
+endif18:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif23
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif25
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+
+endif25:
+	CMPQ R12, $+1
+	JLE  endif26
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif26:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif23:
+	CMPQ R9, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif30
+	VMOVAPS     Z0, Z5
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop32
 
 endif31:
-	VMOVUPS Z5, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
+	VMOVUPS Z5, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
 	JLT     loop29
 
 endif28:
 endif10:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
 	JGT  loop9
 
 endif1:
@@ -18665,178 +18695,178 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Z5
 	VBROADCASTSS 20(DX), Z6
-	MOVQ         R9, R11
-	VMOVDQU32.Z  (R11), K1, Z2
+	MOVQ         R10, R12
+	VMOVDQU32.Z  (R12), K1, Z2
 	VMULPS       Z5, Z2, Z2
-	VMOVDQU32.Z  (R11)(R10*1), K1, Z3
+	VMOVDQU32.Z  (R12)(R11*1), K1, Z3
 	VMULPS       Z5, Z3, Z3
-	LEAQ         (R11)(R10*2), R11
-	VMOVDQU32.Z  (R11), K1, Z4
+	LEAQ         (R12)(R11*2), R12
+	VMOVDQU32.Z  (R12), K1, Z4
 	VMULPS       Z5, Z4, Z4
-	VMOVDQU32.Z  (R11)(R10*1), K1, Z7
+	VMOVDQU32.Z  (R12)(R11*1), K1, Z7
 	VMULPS       Z5, Z7, Z5
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU32.Z (R12), K1, Z7
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU32.Z (R13), K1, Z7
 	VFMADD231PS Z6, Z7, Z2
-	VMOVDQU32.Z (R12)(R10*1), K1, Z7
+	VMOVDQU32.Z (R13)(R11*1), K1, Z7
 	VFMADD231PS Z6, Z7, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU32.Z (R12), K1, Z7
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU32.Z (R13), K1, Z7
 	VFMADD231PS Z6, Z7, Z4
-	VMOVDQU32.Z (R12)(R10*1), K1, Z7
+	VMOVDQU32.Z (R13)(R11*1), K1, Z7
 	VFMADD231PS Z6, Z7, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Z6
+	VMOVUPS   (R9), Z6
 	VPERMD    Z2, Z6, Z7
 	VPERMD    Z3, Z6, Z8
 	VPERMD    Z4, Z6, Z9
 	VPERMD    Z5, Z6, Z10
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z0, Z6, K2
 	VPBLENDMD Z1, Z7, K2, Z7
 	VPBLENDMD Z1, Z8, K2, Z8
 	VPBLENDMD Z1, Z9, K2, Z9
 	VPBLENDMD Z1, Z10, K2, Z10
-	VMOVUPS   (R8), Z6
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z6
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Z6, Z7, Z7
 	VMULPS    Z6, Z8, Z8
 	VMULPS    Z6, Z9, Z9
 	VMULPS    Z6, Z10, Z6
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Z5
 	VBROADCASTSS 20(DX), Z10
-	MOVQ         R9, R11
-	VMOVDQU32.Z  (R11), K1, Z2
+	MOVQ         R10, R12
+	VMOVDQU32.Z  (R12), K1, Z2
 	VMULPS       Z5, Z2, Z2
-	VMOVDQU32.Z  (R11)(R10*1), K1, Z3
+	VMOVDQU32.Z  (R12)(R11*1), K1, Z3
 	VMULPS       Z5, Z3, Z3
-	LEAQ         (R11)(R10*2), R11
-	VMOVDQU32.Z  (R11), K1, Z4
+	LEAQ         (R12)(R11*2), R12
+	VMOVDQU32.Z  (R12), K1, Z4
 	VMULPS       Z5, Z4, Z4
-	VMOVDQU32.Z  (R11)(R10*1), K1, Z11
+	VMOVDQU32.Z  (R12)(R11*1), K1, Z11
 	VMULPS       Z5, Z11, Z5
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU32.Z (R12), K1, Z11
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU32.Z (R13), K1, Z11
 	VFMADD231PS Z10, Z11, Z2
-	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VMOVDQU32.Z (R13)(R11*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU32.Z (R12), K1, Z11
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU32.Z (R13), K1, Z11
 	VFMADD231PS Z10, Z11, Z4
-	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VMOVDQU32.Z (R13)(R11*1), K1, Z11
 	VFMADD231PS Z10, Z11, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Z10
+	VMOVUPS     (R9), Z10
 	VPERMD      Z2, Z10, Z11
 	VPERMD      Z3, Z10, Z12
 	VPERMD      Z4, Z10, Z13
 	VPERMD      Z5, Z10, Z14
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z0, Z10, K2
 	VPBLENDMD   Z1, Z11, K2, Z11
 	VPBLENDMD   Z1, Z12, K2, Z12
 	VPBLENDMD   Z1, Z13, K2, Z13
 	VPBLENDMD   Z1, Z14, K2, Z14
-	VMOVUPS     (R8), Z10
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z10
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Z10, Z11, Z7
 	VFMADD231PS Z10, Z12, Z8
 	VFMADD231PS Z10, Z13, Z9
 	VFMADD231PS Z10, Z14, Z6
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, (R9)
+	VMOVUPS Z8, (R10)
 	VMOVUPS Z9, (BX)(CX*2)
-	VMOVUPS Z6, (R9)(CX*2)
+	VMOVUPS Z6, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z7, K2, (BX)
-	VMOVDQU32 Z8, K2, (R9)
+	VMOVDQU32 Z8, K2, (R10)
 	VMOVDQU32 Z9, K2, (BX)(CX*2)
-	VMOVDQU32 Z6, K2, (R9)(CX*2)
+	VMOVDQU32 Z6, K2, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -18868,113 +18898,113 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Z2
 	VBROADCASTSS 20(DX), Z3
-	VMOVDQU32.Z  (R9), K1, Z4
+	VMOVDQU32.Z  (R10), K1, Z4
 	VMULPS       Z2, Z4, Z2
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU32.Z (R10), K1, Z4
 	VFMADD231PS Z3, Z4, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Z3
+	VMOVUPS   (R9), Z3
 	VPERMD    Z2, Z3, Z4
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z0, Z3, K2
 	VPBLENDMD Z1, Z4, K2, Z4
-	VMOVUPS   (R8), Z3
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z3
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Z3, Z4, Z3
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Z2
 	VBROADCASTSS 20(DX), Z4
-	VMOVDQU32.Z  (R9), K1, Z5
+	VMOVDQU32.Z  (R10), K1, Z5
 	VMULPS       Z2, Z5, Z2
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9), K1, Z5
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU32.Z (R10), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Z4
+	VMOVUPS     (R9), Z4
 	VPERMD      Z2, Z4, Z5
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z0, Z4, K2
 	VPBLENDMD   Z1, Z5, K2, Z5
-	VMOVUPS     (R8), Z4
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z4
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Z4, Z5, Z3
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z3, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
 	VMOVDQU32 Z3, K2, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -19015,13 +19045,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -19030,75 +19061,75 @@ loop3:
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Z9
 	VBROADCASTSS 20(DX), Z10
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z2
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z2
 	VMULPS       Z9, Z2, Z2
-	VMOVUPS      (R11)(R10*1), Z3
+	VMOVUPS      (R12)(R11*1), Z3
 	VMULPS       Z9, Z3, Z3
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z4
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z4
 	VMULPS       Z9, Z4, Z4
-	VMOVUPS      (R11)(R10*1), Z5
+	VMOVUPS      (R12)(R11*1), Z5
 	VMULPS       Z9, Z5, Z5
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Z6
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Z6
 	VMULPS       Z9, Z6, Z6
-	VMOVUPS      (R11)(R10*1), Z7
+	VMOVUPS      (R12)(R11*1), Z7
 	VMULPS       Z9, Z7, Z7
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z8
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z8
 	VMULPS       Z9, Z8, Z8
-	VMOVUPS      (R11)(R10*1), Z11
+	VMOVUPS      (R12)(R11*1), Z11
 	VMULPS       Z9, Z11, Z9
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Z11
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Z11
 	VFMADD231PS Z10, Z11, Z2
-	VMOVUPS     (R12)(R10*1), Z11
+	VMOVUPS     (R13)(R11*1), Z11
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z11
 	VFMADD231PS Z10, Z11, Z4
-	VMOVUPS     (R12)(R10*1), Z11
+	VMOVUPS     (R13)(R11*1), Z11
 	VFMADD231PS Z10, Z11, Z5
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z11
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z11
 	VFMADD231PS Z10, Z11, Z6
-	VMOVUPS     (R12)(R10*1), Z11
+	VMOVUPS     (R13)(R11*1), Z11
 	VFMADD231PS Z10, Z11, Z7
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z11
 	VFMADD231PS Z10, Z11, Z8
-	VMOVUPS     (R12)(R10*1), Z11
+	VMOVUPS     (R13)(R11*1), Z11
 	VFMADD231PS Z10, Z11, Z9
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Z10
+	VMOVUPS   (R9), Z10
 	VMOVAPS   Z10, Z11
 	VPERMI2D  Z6, Z2, Z11
 	VMOVAPS   Z10, Z12
@@ -19107,88 +19138,88 @@ endif5:
 	VPERMI2D  Z8, Z4, Z13
 	VMOVAPS   Z10, Z14
 	VPERMI2D  Z9, Z5, Z14
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z0, Z10, K1
 	VPBLENDMD Z1, Z11, K1, Z11
 	VPBLENDMD Z1, Z12, K1, Z12
 	VPBLENDMD Z1, Z13, K1, Z13
 	VPBLENDMD Z1, Z14, K1, Z14
-	VMOVUPS   (R8), Z10
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z10
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Z10, Z11, Z11
 	VMULPS    Z10, Z12, Z12
 	VMULPS    Z10, Z13, Z13
 	VMULPS    Z10, Z14, Z10
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VBROADCASTSS 16(DX), Z9
 	VBROADCASTSS 20(DX), Z14
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z2
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z2
 	VMULPS       Z9, Z2, Z2
-	VMOVUPS      (R11)(R10*1), Z3
+	VMOVUPS      (R12)(R11*1), Z3
 	VMULPS       Z9, Z3, Z3
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z4
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z4
 	VMULPS       Z9, Z4, Z4
-	VMOVUPS      (R11)(R10*1), Z5
+	VMOVUPS      (R12)(R11*1), Z5
 	VMULPS       Z9, Z5, Z5
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Z6
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Z6
 	VMULPS       Z9, Z6, Z6
-	VMOVUPS      (R11)(R10*1), Z7
+	VMOVUPS      (R12)(R11*1), Z7
 	VMULPS       Z9, Z7, Z7
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z8
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z8
 	VMULPS       Z9, Z8, Z8
-	VMOVUPS      (R11)(R10*1), Z15
+	VMOVUPS      (R12)(R11*1), Z15
 	VMULPS       Z9, Z15, Z9
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Z15
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Z15
 	VFMADD231PS Z14, Z15, Z2
-	VMOVUPS     (R12)(R10*1), Z15
+	VMOVUPS     (R13)(R11*1), Z15
 	VFMADD231PS Z14, Z15, Z3
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z15
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z15
 	VFMADD231PS Z14, Z15, Z4
-	VMOVUPS     (R12)(R10*1), Z15
+	VMOVUPS     (R13)(R11*1), Z15
 	VFMADD231PS Z14, Z15, Z5
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z15
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z15
 	VFMADD231PS Z14, Z15, Z6
-	VMOVUPS     (R12)(R10*1), Z15
+	VMOVUPS     (R13)(R11*1), Z15
 	VFMADD231PS Z14, Z15, Z7
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z15
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z15
 	VFMADD231PS Z14, Z15, Z8
-	VMOVUPS     (R12)(R10*1), Z15
+	VMOVUPS     (R13)(R11*1), Z15
 	VFMADD231PS Z14, Z15, Z9
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Z14
+	VMOVUPS     (R9), Z14
 	VMOVAPS     Z14, Z15
 	VPERMI2D    Z6, Z2, Z15
 	VMOVAPS     Z14, Z16
@@ -19197,56 +19228,55 @@ endif10:
 	VPERMI2D    Z8, Z4, Z17
 	VMOVAPS     Z14, Z18
 	VPERMI2D    Z9, Z5, Z18
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z0, Z14, K1
 	VPBLENDMD   Z1, Z15, K1, Z15
 	VPBLENDMD   Z1, Z16, K1, Z16
 	VPBLENDMD   Z1, Z17, K1, Z17
 	VPBLENDMD   Z1, Z18, K1, Z18
-	VMOVUPS     (R8), Z14
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z14
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Z14, Z15, Z11
 	VFMADD231PS Z14, Z16, Z12
 	VFMADD231PS Z14, Z17, Z13
 	VFMADD231PS Z14, Z18, Z10
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, (R9)
+	VMOVUPS Z12, (R10)
 	VMOVUPS Z13, (BX)(CX*2)
-	VMOVUPS Z10, (R9)(CX*2)
+	VMOVUPS Z10, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU32 Z11, K1, (BX)
-	VMOVDQU32 Z12, K1, (R9)
+	VMOVDQU32 Z12, K1, (R10)
 	VMOVDQU32 Z13, K1, (BX)(CX*2)
-	VMOVDQU32 Z10, K1, (R9)(CX*2)
+	VMOVDQU32 Z10, K1, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -19278,136 +19308,136 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Z3
 	VBROADCASTSS 20(DX), Z4
-	VMOVUPS      (R9), Z2
+	VMOVUPS      (R10), Z2
 	VMULPS       Z3, Z2, Z2
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Z5
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z5
 	VMULPS       Z3, Z5, Z3
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Z5
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z5
 	VFMADD231PS Z4, Z5, Z2
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z5
 	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Z4
+	VMOVUPS   (R9), Z4
 	VMOVAPS   Z4, Z5
 	VPERMI2D  Z3, Z2, Z5
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z0, Z4, K1
 	VPBLENDMD Z1, Z5, K1, Z5
-	VMOVUPS   (R8), Z4
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z4
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPS    Z4, Z5, Z4
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VBROADCASTSS 16(DX), Z3
 	VBROADCASTSS 20(DX), Z5
-	VMOVUPS      (R9), Z2
+	VMOVUPS      (R10), Z2
 	VMULPS       Z3, Z2, Z2
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Z6
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z6
 	VMULPS       Z3, Z6, Z3
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Z6
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z6
 	VFMADD231PS Z5, Z6, Z2
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z6
 	VFMADD231PS Z5, Z6, Z3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Z5
+	VMOVUPS     (R9), Z5
 	VMOVAPS     Z5, Z6
 	VPERMI2D    Z3, Z2, Z6
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z0, Z5, K1
 	VPBLENDMD   Z1, Z6, K1, Z6
-	VMOVUPS     (R8), Z5
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z5
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PS Z5, Z6, Z4
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z4, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x02, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x02, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
 	VMOVDQU32 Z4, K1, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -19874,178 +19904,178 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Z6
 	VPBROADCASTQ 32(DX), Z7
-	MOVQ         R9, R11
-	VMOVDQU64.Z  (R11), K1, Z3
+	MOVQ         R10, R12
+	VMOVDQU64.Z  (R12), K1, Z3
 	VMULPD       Z6, Z3, Z3
-	VMOVDQU64.Z  (R11)(R10*1), K1, Z4
+	VMOVDQU64.Z  (R12)(R11*1), K1, Z4
 	VMULPD       Z6, Z4, Z4
-	LEAQ         (R11)(R10*2), R11
-	VMOVDQU64.Z  (R11), K1, Z5
+	LEAQ         (R12)(R11*2), R12
+	VMOVDQU64.Z  (R12), K1, Z5
 	VMULPD       Z6, Z5, Z5
-	VMOVDQU64.Z  (R11)(R10*1), K1, Z8
+	VMOVDQU64.Z  (R12)(R11*1), K1, Z8
 	VMULPD       Z6, Z8, Z6
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU64.Z (R12), K1, Z8
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU64.Z (R13), K1, Z8
 	VFMADD231PD Z7, Z8, Z3
-	VMOVDQU64.Z (R12)(R10*1), K1, Z8
+	VMOVDQU64.Z (R13)(R11*1), K1, Z8
 	VFMADD231PD Z7, Z8, Z4
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU64.Z (R12), K1, Z8
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU64.Z (R13), K1, Z8
 	VFMADD231PD Z7, Z8, Z5
-	VMOVDQU64.Z (R12)(R10*1), K1, Z8
+	VMOVDQU64.Z (R13)(R11*1), K1, Z8
 	VFMADD231PD Z7, Z8, Z6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Z7
+	VMOVUPS   (R9), Z7
 	VPERMD    Z3, Z7, Z8
 	VPERMD    Z4, Z7, Z9
 	VPERMD    Z5, Z7, Z10
 	VPERMD    Z6, Z7, Z11
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z1, Z7, K2
 	VPBLENDMD Z2, Z8, K2, Z8
 	VPBLENDMD Z2, Z9, K2, Z9
 	VPBLENDMD Z2, Z10, K2, Z10
 	VPBLENDMD Z2, Z11, K2, Z11
-	VMOVUPS   (R8), Z7
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z7
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Z7, Z8, Z8
 	VMULPD    Z7, Z9, Z9
 	VMULPD    Z7, Z10, Z10
 	VMULPD    Z7, Z11, Z7
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Z6
 	VPBROADCASTQ 32(DX), Z11
-	MOVQ         R9, R11
-	VMOVDQU64.Z  (R11), K1, Z3
+	MOVQ         R10, R12
+	VMOVDQU64.Z  (R12), K1, Z3
 	VMULPD       Z6, Z3, Z3
-	VMOVDQU64.Z  (R11)(R10*1), K1, Z4
+	VMOVDQU64.Z  (R12)(R11*1), K1, Z4
 	VMULPD       Z6, Z4, Z4
-	LEAQ         (R11)(R10*2), R11
-	VMOVDQU64.Z  (R11), K1, Z5
+	LEAQ         (R12)(R11*2), R12
+	VMOVDQU64.Z  (R12), K1, Z5
 	VMULPD       Z6, Z5, Z5
-	VMOVDQU64.Z  (R11)(R10*1), K1, Z12
+	VMOVDQU64.Z  (R12)(R11*1), K1, Z12
 	VMULPD       Z6, Z12, Z6
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVDQU64.Z (R12), K1, Z12
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVDQU64.Z (R13), K1, Z12
 	VFMADD231PD Z11, Z12, Z3
-	VMOVDQU64.Z (R12)(R10*1), K1, Z12
+	VMOVDQU64.Z (R13)(R11*1), K1, Z12
 	VFMADD231PD Z11, Z12, Z4
-	LEAQ        (R12)(R10*2), R12
-	VMOVDQU64.Z (R12), K1, Z12
+	LEAQ        (R13)(R11*2), R13
+	VMOVDQU64.Z (R13), K1, Z12
 	VFMADD231PD Z11, Z12, Z5
-	VMOVDQU64.Z (R12)(R10*1), K1, Z12
+	VMOVDQU64.Z (R13)(R11*1), K1, Z12
 	VFMADD231PD Z11, Z12, Z6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Z11
+	VMOVUPS     (R9), Z11
 	VPERMD      Z3, Z11, Z12
 	VPERMD      Z4, Z11, Z13
 	VPERMD      Z5, Z11, Z14
 	VPERMD      Z6, Z11, Z15
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z1, Z11, K2
 	VPBLENDMD   Z2, Z12, K2, Z12
 	VPBLENDMD   Z2, Z13, K2, Z13
 	VPBLENDMD   Z2, Z14, K2, Z14
 	VPBLENDMD   Z2, Z15, K2, Z15
-	VMOVUPS     (R8), Z11
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z11
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Z11, Z12, Z8
 	VFMADD231PD Z11, Z13, Z9
 	VFMADD231PD Z11, Z14, Z10
 	VFMADD231PD Z11, Z15, Z7
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, (R9)
+	VMOVUPS Z9, (R10)
 	VMOVUPS Z10, (BX)(CX*2)
-	VMOVUPS Z7, (R9)(CX*2)
+	VMOVUPS Z7, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU64 Z8, K2, (BX)
-	VMOVDQU64 Z9, K2, (R9)
+	VMOVDQU64 Z9, K2, (R10)
 	VMOVDQU64 Z10, K2, (BX)(CX*2)
-	VMOVDQU64 Z7, K2, (R9)(CX*2)
+	VMOVDQU64 Z7, K2, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -20077,113 +20107,113 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z3
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Z3
 	VPBROADCASTQ 32(DX), Z4
-	VMOVDQU64.Z  (R9), K1, Z5
+	VMOVDQU64.Z  (R10), K1, Z5
 	VMULPD       Z3, Z5, Z3
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU64.Z (R9), K1, Z5
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU64.Z (R10), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Z4
+	VMOVUPS   (R9), Z4
 	VPERMD    Z3, Z4, Z5
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z1, Z4, K2
 	VPBLENDMD Z2, Z5, K2, Z5
-	VMOVUPS   (R8), Z4
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z4
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Z4, Z5, Z4
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Z3
 	VPBROADCASTQ 32(DX), Z5
-	VMOVDQU64.Z  (R9), K1, Z6
+	VMOVDQU64.Z  (R10), K1, Z6
 	VMULPD       Z3, Z6, Z3
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVDQU64.Z (R9), K1, Z6
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVDQU64.Z (R10), K1, Z6
 	VFMADD231PD Z5, Z6, Z3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Z5
+	VMOVUPS     (R9), Z5
 	VPERMD      Z3, Z5, Z6
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z1, Z5, K2
 	VPBLENDMD   Z2, Z6, K2, Z6
-	VMOVUPS     (R8), Z5
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z5
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Z5, Z6, Z4
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z4, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K2
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K2
 	VMOVDQU64 Z4, K2, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -20225,13 +20255,14 @@ loop2:
 	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -20240,75 +20271,75 @@ loop3:
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
 	VMOVAPS Z0, Z10
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop4:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif5
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Z10
 	VPBROADCASTQ 32(DX), Z11
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z3
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z3
 	VMULPD       Z10, Z3, Z3
-	VMOVUPS      (R11)(R10*1), Z4
+	VMOVUPS      (R12)(R11*1), Z4
 	VMULPD       Z10, Z4, Z4
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z5
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z5
 	VMULPD       Z10, Z5, Z5
-	VMOVUPS      (R11)(R10*1), Z6
+	VMOVUPS      (R12)(R11*1), Z6
 	VMULPD       Z10, Z6, Z6
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Z7
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Z7
 	VMULPD       Z10, Z7, Z7
-	VMOVUPS      (R11)(R10*1), Z8
+	VMOVUPS      (R12)(R11*1), Z8
 	VMULPD       Z10, Z8, Z8
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z9
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z9
 	VMULPD       Z10, Z9, Z9
-	VMOVUPS      (R11)(R10*1), Z12
+	VMOVUPS      (R12)(R11*1), Z12
 	VMULPD       Z10, Z12, Z10
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Z12
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Z12
 	VFMADD231PD Z11, Z12, Z3
-	VMOVUPS     (R12)(R10*1), Z12
+	VMOVUPS     (R13)(R11*1), Z12
 	VFMADD231PD Z11, Z12, Z4
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z12
 	VFMADD231PD Z11, Z12, Z5
-	VMOVUPS     (R12)(R10*1), Z12
+	VMOVUPS     (R13)(R11*1), Z12
 	VFMADD231PD Z11, Z12, Z6
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z12
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z12
 	VFMADD231PD Z11, Z12, Z7
-	VMOVUPS     (R12)(R10*1), Z12
+	VMOVUPS     (R13)(R11*1), Z12
 	VFMADD231PD Z11, Z12, Z8
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z12
 	VFMADD231PD Z11, Z12, Z9
-	VMOVUPS     (R12)(R10*1), Z12
+	VMOVUPS     (R13)(R11*1), Z12
 	VFMADD231PD Z11, Z12, Z10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop7
 
 endif6:
 endif5:
-	VMOVUPS   (R8), Z11
+	VMOVUPS   (R9), Z11
 	VMOVAPS   Z11, Z12
 	VPERMI2D  Z7, Z3, Z12
 	VMOVAPS   Z11, Z13
@@ -20317,88 +20348,88 @@ endif5:
 	VPERMI2D  Z9, Z5, Z14
 	VMOVAPS   Z11, Z15
 	VPERMI2D  Z10, Z6, Z15
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z1, Z11, K1
 	VPBLENDMD Z2, Z12, K1, Z12
 	VPBLENDMD Z2, Z13, K1, Z13
 	VPBLENDMD Z2, Z14, K1, Z14
 	VPBLENDMD Z2, Z15, K1, Z15
-	VMOVUPS   (R8), Z11
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z11
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Z11, Z12, Z12
 	VMULPD    Z11, Z13, Z13
 	VMULPD    Z11, Z14, Z14
 	VMULPD    Z11, Z15, Z11
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif8
 
 loop9:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif10
-	ADDQ         SI, R9
-	MOVQ         56(AX), R10
+	ADDQ         DI, R10
+	MOVQ         56(AX), R11
 	VPBROADCASTQ 24(DX), Z10
 	VPBROADCASTQ 32(DX), Z15
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Z3
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z3
 	VMULPD       Z10, Z3, Z3
-	VMOVUPS      (R11)(R10*1), Z4
+	VMOVUPS      (R12)(R11*1), Z4
 	VMULPD       Z10, Z4, Z4
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z5
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z5
 	VMULPD       Z10, Z5, Z5
-	VMOVUPS      (R11)(R10*1), Z6
+	VMOVUPS      (R12)(R11*1), Z6
 	VMULPD       Z10, Z6, Z6
-	MOVQ         R9, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Z7
+	MOVQ         R10, R12
+	MOVQ         88(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Z7
 	VMULPD       Z10, Z7, Z7
-	VMOVUPS      (R11)(R10*1), Z8
+	VMOVUPS      (R12)(R11*1), Z8
 	VMULPD       Z10, Z8, Z8
-	LEAQ         (R11)(R10*2), R11
-	VMOVUPS      (R11), Z9
+	LEAQ         (R12)(R11*2), R12
+	VMOVUPS      (R12), Z9
 	VMULPD       Z10, Z9, Z9
-	VMOVUPS      (R11)(R10*1), Z16
+	VMOVUPS      (R12)(R11*1), Z16
 	VMULPD       Z10, Z16, Z10
-	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	MOVQ         8(DX), R12
+	CMPQ         R12, $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R9, R12
-	VMOVUPS     (R12), Z16
+	MOVQ        72(AX), R13
+	ADDQ        R13, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Z16
 	VFMADD231PD Z15, Z16, Z3
-	VMOVUPS     (R12)(R10*1), Z16
+	VMOVUPS     (R13)(R11*1), Z16
 	VFMADD231PD Z15, Z16, Z4
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z16
 	VFMADD231PD Z15, Z16, Z5
-	VMOVUPS     (R12)(R10*1), Z16
+	VMOVUPS     (R13)(R11*1), Z16
 	VFMADD231PD Z15, Z16, Z6
-	MOVQ        R9, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z16
+	MOVQ        R10, R13
+	MOVQ        88(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z16
 	VFMADD231PD Z15, Z16, Z7
-	VMOVUPS     (R12)(R10*1), Z16
+	VMOVUPS     (R13)(R11*1), Z16
 	VFMADD231PD Z15, Z16, Z8
-	LEAQ        (R12)(R10*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R13)(R11*2), R13
+	VMOVUPS     (R13), Z16
 	VFMADD231PD Z15, Z16, Z9
-	VMOVUPS     (R12)(R10*1), Z16
+	VMOVUPS     (R13)(R11*1), Z16
 	VFMADD231PD Z15, Z16, Z10
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
 	JGT         loop12
 
 endif11:
 endif10:
-	VMOVUPS     (R8), Z15
+	VMOVUPS     (R9), Z15
 	VMOVAPS     Z15, Z16
 	VPERMI2D    Z7, Z3, Z16
 	VMOVAPS     Z15, Z17
@@ -20407,56 +20438,55 @@ endif10:
 	VPERMI2D    Z9, Z5, Z18
 	VMOVAPS     Z15, Z19
 	VPERMI2D    Z10, Z6, Z19
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z1, Z15, K1
 	VPBLENDMD   Z2, Z16, K1, Z16
 	VPBLENDMD   Z2, Z17, K1, Z17
 	VPBLENDMD   Z2, Z18, K1, Z18
 	VPBLENDMD   Z2, Z19, K1, Z19
-	VMOVUPS     (R8), Z15
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z15
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Z15, Z16, Z12
 	VFMADD231PD Z15, Z17, Z13
 	VFMADD231PD Z15, Z18, Z14
 	VFMADD231PD Z15, Z19, Z11
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop9
 
 endif8:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif14
-	MOVQ    BX, R9
-	ADDQ    CX, R9
+	MOVQ    BX, R10
+	ADDQ    CX, R10
 	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, (R9)
+	VMOVUPS Z13, (R10)
 	VMOVUPS Z14, (BX)(CX*2)
-	VMOVUPS Z11, (R9)(CX*2)
+	VMOVUPS Z11, (R10)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
-	MOVQ      BX, R9
-	ADDQ      CX, R9
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
+	MOVQ      BX, R10
+	ADDQ      CX, R10
 	VMOVDQU64 Z12, K1, (BX)
-	VMOVDQU64 Z13, K1, (R9)
+	VMOVDQU64 Z13, K1, (R10)
 	VMOVDQU64 Z14, K1, (BX)(CX*2)
-	VMOVDQU64 Z11, K1, (R9)(CX*2)
+	VMOVDQU64 Z11, K1, (R10)(CX*2)
 
 endif13:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop4
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI
@@ -20488,136 +20518,136 @@ loop16:
 	MOVQ 32(AX), DX
 
 loop17:
-	MOVQ    (DX), SI
-	MOVQ    72(AX), DI
-	IMULQ   DI, SI
-	MOVQ    8(AX), DI
-	ADDQ    DI, SI
-	MOVQ    104(AX), DI
-	ADDQ    DI, SI
+	MOVQ    64(AX), SI
+	MOVQ    (DX), DI
+	MOVQ    72(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    104(AX), R8
+	ADDQ    R8, DI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
+	MOVQ    16(AX), R8
+	MOVQ    24(AX), R9
 
 loop18:
-	MOVLQSX      (DI), R9
-	CMPQ         R9, $+0
+	MOVLQSX      (R8), R10
+	CMPQ         R10, $+0
 	JLT          endif19
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Z4
 	VPBROADCASTQ 32(DX), Z5
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (R10), Z3
 	VMULPD       Z4, Z3, Z3
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Z6
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z6
 	VMULPD       Z4, Z6, Z4
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Z6
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z6
 	VFMADD231PD Z5, Z6, Z3
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z6
 	VFMADD231PD Z5, Z6, Z4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
 endif19:
-	VMOVUPS   (R8), Z5
+	VMOVUPS   (R9), Z5
 	VMOVAPS   Z5, Z6
 	VPERMI2D  Z4, Z3, Z6
-	ADDQ      $+64, R8
+	ADDQ      $+64, R9
 	VPCMPD    $0x01, Z1, Z5, K1
 	VPBLENDMD Z2, Z6, K1, Z6
-	VMOVUPS   (R8), Z5
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
+	VMOVUPS   (R9), Z5
+	ADDQ      $+64, R9
+	ADDQ      $+4, R8
+	MOVLQSX   (R8), R10
 	VMULPD    Z5, Z6, Z5
-	CMPQ      R9, $-2
+	CMPQ      R10, $-2
 	JLE       endif22
 
 loop23:
-	CMPQ         R9, $+0
+	CMPQ         R10, $+0
 	JLT          endif24
-	ADDQ         SI, R9
+	ADDQ         DI, R10
 	VPBROADCASTQ 24(DX), Z4
 	VPBROADCASTQ 32(DX), Z6
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (R10), Z3
 	VMULPD       Z4, Z3, Z3
-	MOVQ         R9, R10
-	MOVQ         88(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Z7
+	MOVQ         R10, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z7
 	VMULPD       Z4, Z7, Z4
-	MOVQ         8(DX), R10
-	CMPQ         R10, $+1
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9), Z7
+	MOVQ        72(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z7
 	VFMADD231PD Z6, Z7, Z3
-	MOVQ        R9, R11
-	MOVQ        88(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
+	MOVQ        R10, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
 	VFMADD231PD Z6, Z7, Z4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop26
 
 endif25:
 endif24:
-	VMOVUPS     (R8), Z6
+	VMOVUPS     (R9), Z6
 	VMOVAPS     Z6, Z7
 	VPERMI2D    Z4, Z3, Z7
-	ADDQ        $+64, R8
+	ADDQ        $+64, R9
 	VPCMPD      $0x01, Z1, Z6, K1
 	VPBLENDMD   Z2, Z7, K1, Z7
-	VMOVUPS     (R8), Z6
-	ADDQ        $+64, R8
-	ADDQ        $+4, DI
-	MOVLQSX     (DI), R9
+	VMOVUPS     (R9), Z6
+	ADDQ        $+64, R9
+	ADDQ        $+4, R8
+	MOVLQSX     (R8), R10
 	VFMADD231PD Z6, Z7, Z5
-	CMPQ        R9, $-2
+	CMPQ        R10, $-2
 	JGT         loop23
 
 endif22:
-	MOVLQSX (DI), R9
-	MOVLQSX 4(DI), R10
-	CMPQ    R9, $-2
+	MOVLQSX (R8), R10
+	MOVLQSX 4(R8), R11
+	CMPQ    R10, $-2
 	JNE     endif28
 	VMOVUPS Z5, (BX)
 	JMP     endif27
 
 endif28:
-	MOVQ      $-2, R11
-	SUBQ      R9, R11
-	SARQ      $0x03, R11
-	MOVQ      $-1, R9
-	BZHIQ     R11, R9, R11
-	KMOVQ     R11, K1
+	MOVQ      $-2, R12
+	SUBQ      R10, R12
+	SARQ      $0x03, R12
+	MOVQ      $-1, R10
+	BZHIQ     R12, R10, R12
+	KMOVQ     R12, K1
 	VMOVDQU64 Z5, K1, (BX)
 
 endif27:
-	ADDQ R10, BX
-	ADDQ $+8, DI
-	CMPQ R10, $+0
+	ADDQ R11, BX
+	ADDQ $+8, R8
+	CMPQ R11, $+0
 	JGT  loop18
-	MOVQ 64(AX), SI
 	ADDQ SI, BX
 	ADDQ $+40, DX
 	MOVQ 40(AX), SI

@@ -13,67 +13,67 @@ TEXT ·acrossPickUint8By1NEON(SB), NOSPLIT, $0-8
 	CMP $16, R3
 	BGE endif2
 	MOVD 64(R0), R3
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop3:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD R3, R5, R5
+	ADD R3, R6, R6
 	TBZ $0, R3, piece4
-	SUB $1, R5, R5
-	VLD1 (R5), V0.B[0]
+	SUB $1, R6, R6
+	VLD1 (R6), V0.B[0]
 
 piece4:
 	TBZ $1, R3, piece5
-	SUB $2, R5, R5
+	SUB $2, R6, R6
 	VEXT $14, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.H[0]
+	VLD1 (R6), V0.H[0]
 
 piece5:
 	TBZ $2, R3, piece6
-	SUB $4, R5, R5
+	SUB $4, R6, R6
 	VEXT $12, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.S[0]
+	VLD1 (R6), V0.S[0]
 
 piece6:
 	TBZ $3, R3, piece7
-	SUB $8, R5, R5
+	SUB $8, R6, R6
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.D[0]
+	VLD1 (R6), V0.D[0]
 
 piece7:
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $3, R3, piece8
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R6)
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece8:
 	TBZ $2, R3, piece9
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R6)
 	VEXT $4, V0.B16, V0.B16, V0.B16
-	ADD $4, R5, R5
+	ADD $4, R6, R6
 
 piece9:
 	TBZ $1, R3, piece10
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R6)
 	VEXT $2, V0.B16, V0.B16, V0.B16
-	ADD $2, R5, R5
+	ADD $2, R6, R6
 
 piece10:
 	TBZ $0, R3, piece11
-	VST1 V0.B[0], (R5)
+	VST1 V0.B[0], (R6)
 
 piece11:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop3
 	B endif1
 
@@ -83,7 +83,8 @@ endif2:
 	SUB $16, R3, R3
 	MOVD 8(R0), R4
 	MOVD 40(R0), R5
-	MOVD 72(R0), R6
+	MOVD 32(R0), R6
+	MOVD 72(R0), R0
 
 loop14:
 	MOVD 0(R2), R7
@@ -96,87 +97,86 @@ loop14:
 	ADD R3, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $40, R2, R2
-	MOVD 32(R0), R7
-	ADD R7, R1, R1
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R6, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop14
 	B endif12
 
 endif13:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop15:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif16
 
 loop17:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	ADD R6, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F1, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	FMOVQ 32(R9), F2
+	FMOVQ 48(R9), F3
+	ADD R7, R1, R9
+	FMOVQ F0, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F1, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop17
 
 endif16:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif18
 
 loop19:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	ADD R6, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F1, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	ADD R7, R1, R9
+	FMOVQ F0, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F1, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop19
 
 endif18:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif20
 
 loop21:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F0
-	ADD R6, R1, R7
-	FMOVQ F0, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F0
+	ADD R7, R1, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop21
 
 endif20:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop15
 
 endif12:
@@ -199,166 +199,166 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	FMOVQ 0(R7), F2
-	ADD R8, R7, R9
-	FMOVQ 0(R9), F3
-	ADD R8<<1, R7, R7
-	FMOVQ 0(R7), F4
-	ADD R8, R7, R8
-	FMOVQ 0(R8), F5
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	FMOVQ 0(R8), F2
+	ADD R9, R8, R10
+	FMOVQ 0(R10), F3
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F4
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F5
 
 endif5:
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R7), F6
 	VAND V1.B16, V6.B16, V6.B16
 	VTBL V6.B16, [V2.B16], V7.B16
 	VTBL V6.B16, [V3.B16], V8.B16
 	VTBL V6.B16, [V4.B16], V9.B16
 	VTBL V6.B16, [V5.B16], V6.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif7
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F7, 0(R1)
-	FMOVQ F8, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F9, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F6, 0(R7)
+	FMOVQ F8, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F9, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ADD R2, R1, R9
-	MOVD R1, R10
-	TBZ $3, R7, piece8
-	FMOVD F7, 0(R10)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ADD R2, R1, R10
+	MOVD R1, R11
+	TBZ $3, R8, piece8
+	FMOVD F7, 0(R11)
 	VEXT $8, V7.B16, V7.B16, V7.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece8:
-	TBZ $2, R7, piece9
-	FMOVS F7, 0(R10)
+	TBZ $2, R8, piece9
+	FMOVS F7, 0(R11)
 	VEXT $4, V7.B16, V7.B16, V7.B16
-	ADD $4, R10, R10
+	ADD $4, R11, R11
 
 piece9:
-	TBZ $1, R7, piece10
-	VST1 V7.H[0], (R10)
+	TBZ $1, R8, piece10
+	VST1 V7.H[0], (R11)
 	VEXT $2, V7.B16, V7.B16, V7.B16
-	ADD $2, R10, R10
+	ADD $2, R11, R11
 
 piece10:
-	TBZ $0, R7, piece11
-	VST1 V7.B[0], (R10)
+	TBZ $0, R8, piece11
+	VST1 V7.B[0], (R11)
 
 piece11:
-	MOVD R9, R10
-	TBZ $3, R7, piece12
-	FMOVD F8, 0(R10)
+	MOVD R10, R11
+	TBZ $3, R8, piece12
+	FMOVD F8, 0(R11)
 	VEXT $8, V8.B16, V8.B16, V8.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece12:
-	TBZ $2, R7, piece13
-	FMOVS F8, 0(R10)
+	TBZ $2, R8, piece13
+	FMOVS F8, 0(R11)
 	VEXT $4, V8.B16, V8.B16, V8.B16
-	ADD $4, R10, R10
+	ADD $4, R11, R11
 
 piece13:
-	TBZ $1, R7, piece14
-	VST1 V8.H[0], (R10)
+	TBZ $1, R8, piece14
+	VST1 V8.H[0], (R11)
 	VEXT $2, V8.B16, V8.B16, V8.B16
-	ADD $2, R10, R10
+	ADD $2, R11, R11
 
 piece14:
-	TBZ $0, R7, piece15
-	VST1 V8.B[0], (R10)
+	TBZ $0, R8, piece15
+	VST1 V8.B[0], (R11)
 
 piece15:
-	MOVD R1, R10
-	TBZ $3, R7, piece16
-	ADD R2<<1, R10, R11
-	FMOVD F9, 0(R11)
+	MOVD R1, R11
+	TBZ $3, R8, piece16
+	ADD R2<<1, R11, R12
+	FMOVD F9, 0(R12)
 	VEXT $8, V9.B16, V9.B16, V9.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece16:
-	TBZ $2, R7, piece17
-	ADD R2<<1, R10, R11
-	FMOVS F9, 0(R11)
+	TBZ $2, R8, piece17
+	ADD R2<<1, R11, R12
+	FMOVS F9, 0(R12)
 	VEXT $4, V9.B16, V9.B16, V9.B16
-	ADD $4, R10, R10
+	ADD $4, R11, R11
 
 piece17:
-	TBZ $1, R7, piece18
-	ADD R2<<1, R10, R11
-	VST1 V9.H[0], (R11)
+	TBZ $1, R8, piece18
+	ADD R2<<1, R11, R12
+	VST1 V9.H[0], (R12)
 	VEXT $2, V9.B16, V9.B16, V9.B16
-	ADD $2, R10, R10
+	ADD $2, R11, R11
 
 piece18:
-	TBZ $0, R7, piece19
-	ADD R2<<1, R10, R10
-	VST1 V9.B[0], (R10)
+	TBZ $0, R8, piece19
+	ADD R2<<1, R11, R11
+	VST1 V9.B[0], (R11)
 
 piece19:
-	TBZ $3, R7, piece20
-	ADD R2<<1, R9, R10
-	FMOVD F6, 0(R10)
+	TBZ $3, R8, piece20
+	ADD R2<<1, R10, R11
+	FMOVD F6, 0(R11)
 	VEXT $8, V6.B16, V6.B16, V6.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece20:
-	TBZ $2, R7, piece21
-	ADD R2<<1, R9, R10
-	FMOVS F6, 0(R10)
+	TBZ $2, R8, piece21
+	ADD R2<<1, R10, R11
+	FMOVS F6, 0(R11)
 	VEXT $4, V6.B16, V6.B16, V6.B16
-	ADD $4, R9, R9
+	ADD $4, R10, R10
 
 piece21:
-	TBZ $1, R7, piece22
-	ADD R2<<1, R9, R10
-	VST1 V6.H[0], (R10)
+	TBZ $1, R8, piece22
+	ADD R2<<1, R10, R11
+	VST1 V6.H[0], (R11)
 	VEXT $2, V6.B16, V6.B16, V6.B16
-	ADD $2, R9, R9
+	ADD $2, R10, R10
 
 piece22:
-	TBZ $0, R7, piece23
-	ADD R2<<1, R9, R9
-	VST1 V6.B[0], (R9)
+	TBZ $0, R8, piece23
+	ADD R2<<1, R10, R10
+	VST1 V6.B[0], (R10)
 
 piece23:
 
 endif6:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -389,70 +389,70 @@ loop25:
 	MOVD 32(R0), R3
 
 loop26:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop27:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif28
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
 
 endif28:
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R7), F3
 	VAND V1.B16, V3.B16, V3.B16
 	VTBL V3.B16, [V2.B16], V3.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif30
 	FMOVQ F3, 0(R1)
 	B endif29
 
 endif30:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	MOVD R1, R9
-	TBZ $3, R7, piece31
-	FMOVD F3, 0(R9)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	MOVD R1, R10
+	TBZ $3, R8, piece31
+	FMOVD F3, 0(R10)
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece31:
-	TBZ $2, R7, piece32
-	FMOVS F3, 0(R9)
+	TBZ $2, R8, piece32
+	FMOVS F3, 0(R10)
 	VEXT $4, V3.B16, V3.B16, V3.B16
-	ADD $4, R9, R9
+	ADD $4, R10, R10
 
 piece32:
-	TBZ $1, R7, piece33
-	VST1 V3.H[0], (R9)
+	TBZ $1, R8, piece33
+	VST1 V3.H[0], (R10)
 	VEXT $2, V3.B16, V3.B16, V3.B16
-	ADD $2, R9, R9
+	ADD $2, R10, R10
 
 piece33:
-	TBZ $0, R7, piece34
-	VST1 V3.B[0], (R9)
+	TBZ $0, R8, piece34
+	VST1 V3.B[0], (R10)
 
 piece34:
 
 endif29:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop27
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -490,13 +490,14 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -505,35 +506,35 @@ loop3:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD 88(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F6
-	ADD R8, R7, R9
-	FMOVQ 0(R9), F7
-	ADD R8<<1, R7, R7
-	FMOVQ 0(R7), F8
-	ADD R8, R7, R8
-	FMOVQ 0(R8), F9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD 88(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
+	ADD R9, R8, R10
+	FMOVQ 0(R10), F7
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F8
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F9
 
 endif5:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	VTBL V11.B16, [V2.B16], V12.B16
@@ -548,131 +549,130 @@ endif5:
 	VTBL V11.B16, [V5.B16], V15.B16
 	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V15.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif7
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F12, 0(R1)
-	FMOVQ F13, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F14, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F15, 0(R7)
+	FMOVQ F13, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F14, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F15, 0(R8)
 	B endif6
 
 endif7:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ADD R2, R1, R9
-	MOVD R1, R10
-	TBZ $3, R7, piece8
-	FMOVD F12, 0(R10)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ADD R2, R1, R10
+	MOVD R1, R11
+	TBZ $3, R8, piece8
+	FMOVD F12, 0(R11)
 	VEXT $8, V12.B16, V12.B16, V12.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece8:
-	TBZ $2, R7, piece9
-	FMOVS F12, 0(R10)
+	TBZ $2, R8, piece9
+	FMOVS F12, 0(R11)
 	VEXT $4, V12.B16, V12.B16, V12.B16
-	ADD $4, R10, R10
+	ADD $4, R11, R11
 
 piece9:
-	TBZ $1, R7, piece10
-	VST1 V12.H[0], (R10)
+	TBZ $1, R8, piece10
+	VST1 V12.H[0], (R11)
 	VEXT $2, V12.B16, V12.B16, V12.B16
-	ADD $2, R10, R10
+	ADD $2, R11, R11
 
 piece10:
-	TBZ $0, R7, piece11
-	VST1 V12.B[0], (R10)
+	TBZ $0, R8, piece11
+	VST1 V12.B[0], (R11)
 
 piece11:
-	MOVD R9, R10
-	TBZ $3, R7, piece12
-	FMOVD F13, 0(R10)
+	MOVD R10, R11
+	TBZ $3, R8, piece12
+	FMOVD F13, 0(R11)
 	VEXT $8, V13.B16, V13.B16, V13.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece12:
-	TBZ $2, R7, piece13
-	FMOVS F13, 0(R10)
+	TBZ $2, R8, piece13
+	FMOVS F13, 0(R11)
 	VEXT $4, V13.B16, V13.B16, V13.B16
-	ADD $4, R10, R10
+	ADD $4, R11, R11
 
 piece13:
-	TBZ $1, R7, piece14
-	VST1 V13.H[0], (R10)
+	TBZ $1, R8, piece14
+	VST1 V13.H[0], (R11)
 	VEXT $2, V13.B16, V13.B16, V13.B16
-	ADD $2, R10, R10
+	ADD $2, R11, R11
 
 piece14:
-	TBZ $0, R7, piece15
-	VST1 V13.B[0], (R10)
+	TBZ $0, R8, piece15
+	VST1 V13.B[0], (R11)
 
 piece15:
-	MOVD R1, R10
-	TBZ $3, R7, piece16
-	ADD R2<<1, R10, R11
-	FMOVD F14, 0(R11)
+	MOVD R1, R11
+	TBZ $3, R8, piece16
+	ADD R2<<1, R11, R12
+	FMOVD F14, 0(R12)
 	VEXT $8, V14.B16, V14.B16, V14.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece16:
-	TBZ $2, R7, piece17
-	ADD R2<<1, R10, R11
-	FMOVS F14, 0(R11)
+	TBZ $2, R8, piece17
+	ADD R2<<1, R11, R12
+	FMOVS F14, 0(R12)
 	VEXT $4, V14.B16, V14.B16, V14.B16
-	ADD $4, R10, R10
+	ADD $4, R11, R11
 
 piece17:
-	TBZ $1, R7, piece18
-	ADD R2<<1, R10, R11
-	VST1 V14.H[0], (R11)
+	TBZ $1, R8, piece18
+	ADD R2<<1, R11, R12
+	VST1 V14.H[0], (R12)
 	VEXT $2, V14.B16, V14.B16, V14.B16
-	ADD $2, R10, R10
+	ADD $2, R11, R11
 
 piece18:
-	TBZ $0, R7, piece19
-	ADD R2<<1, R10, R10
-	VST1 V14.B[0], (R10)
+	TBZ $0, R8, piece19
+	ADD R2<<1, R11, R11
+	VST1 V14.B[0], (R11)
 
 piece19:
-	TBZ $3, R7, piece20
-	ADD R2<<1, R9, R10
-	FMOVD F15, 0(R10)
+	TBZ $3, R8, piece20
+	ADD R2<<1, R10, R11
+	FMOVD F15, 0(R11)
 	VEXT $8, V15.B16, V15.B16, V15.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece20:
-	TBZ $2, R7, piece21
-	ADD R2<<1, R9, R10
-	FMOVS F15, 0(R10)
+	TBZ $2, R8, piece21
+	ADD R2<<1, R10, R11
+	FMOVS F15, 0(R11)
 	VEXT $4, V15.B16, V15.B16, V15.B16
-	ADD $4, R9, R9
+	ADD $4, R10, R10
 
 piece21:
-	TBZ $1, R7, piece22
-	ADD R2<<1, R9, R10
-	VST1 V15.H[0], (R10)
+	TBZ $1, R8, piece22
+	ADD R2<<1, R10, R11
+	VST1 V15.H[0], (R11)
 	VEXT $2, V15.B16, V15.B16, V15.B16
-	ADD $2, R9, R9
+	ADD $2, R10, R10
 
 piece22:
-	TBZ $0, R7, piece23
-	ADD R2<<1, R9, R9
-	VST1 V15.B[0], (R9)
+	TBZ $0, R8, piece23
+	ADD R2<<1, R10, R10
+	VST1 V15.B[0], (R10)
 
 piece23:
 
 endif6:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -703,77 +703,77 @@ loop25:
 	MOVD 32(R0), R3
 
 loop26:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop27:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif28
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 88(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F3
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
 
 endif28:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	VTBL V5.B16, [V2.B16], V6.B16
 	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V6.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif30
 	FMOVQ F6, 0(R1)
 	B endif29
 
 endif30:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	MOVD R1, R9
-	TBZ $3, R7, piece31
-	FMOVD F6, 0(R9)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	MOVD R1, R10
+	TBZ $3, R8, piece31
+	FMOVD F6, 0(R10)
 	VEXT $8, V6.B16, V6.B16, V6.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece31:
-	TBZ $2, R7, piece32
-	FMOVS F6, 0(R9)
+	TBZ $2, R8, piece32
+	FMOVS F6, 0(R10)
 	VEXT $4, V6.B16, V6.B16, V6.B16
-	ADD $4, R9, R9
+	ADD $4, R10, R10
 
 piece32:
-	TBZ $1, R7, piece33
-	VST1 V6.H[0], (R9)
+	TBZ $1, R8, piece33
+	VST1 V6.H[0], (R10)
 	VEXT $2, V6.B16, V6.B16, V6.B16
-	ADD $2, R9, R9
+	ADD $2, R10, R10
 
 piece33:
-	TBZ $0, R7, piece34
-	VST1 V6.B[0], (R9)
+	TBZ $0, R8, piece34
+	VST1 V6.B[0], (R10)
 
 piece34:
 
 endif29:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop27
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -1243,174 +1243,175 @@ TEXT ·acrossMaxFloat32By1NEON(SB), NOSPLIT, $0-8
 	BGE endif2
 	MOVD 64(R0), R3
 	ASR $2, R3, R3
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop3:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 8(R2), R6
-	CMP $2, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $2, R7
 	BNE endif5
 	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece6
-	SUB $4, R6, R6
-	VLD1 (R6), V1.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V1.S[0]
 
 piece6:
 	TBZ $1, R3, piece7
-	SUB $8, R6, R6
+	SUB $8, R7, R7
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R6), V1.D[0]
+	VLD1 (R7), V1.D[0]
 
 piece7:
-	MOVD 48(R0), R6
-	ADD R6, R5, R5
+	MOVD 48(R0), R7
+	ADD R7, R6, R6
 	VMOVI $0, V2.B16
-	ADD R3<<2, R5, R5
+	ADD R3<<2, R6, R6
 	TBZ $0, R3, piece8
-	SUB $4, R5, R5
-	VLD1 (R5), V2.S[0]
+	SUB $4, R6, R6
+	VLD1 (R6), V2.S[0]
 
 piece8:
 	TBZ $1, R3, piece9
-	SUB $8, R5, R5
+	SUB $8, R6, R6
 	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R5), V2.D[0]
+	VLD1 (R6), V2.D[0]
 
 piece9:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $1, R3, piece10
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R6)
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece10:
 	TBZ $0, R3, piece11
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R6)
 
 piece11:
 	B endif4
 
 endif5:
-	MOVD 8(R2), R6
-	CMP $3, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
 	BNE endif13
 	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece14
-	SUB $4, R6, R6
-	VLD1 (R6), V1.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V1.S[0]
 
 piece14:
 	TBZ $1, R3, piece15
-	SUB $8, R6, R6
+	SUB $8, R7, R7
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R6), V1.D[0]
+	VLD1 (R7), V1.D[0]
 
 piece15:
-	MOVD 48(R0), R6
-	ADD R6, R5, R5
+	MOVD 48(R0), R7
+	ADD R7, R6, R6
 	VMOVI $0, V2.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece16
-	SUB $4, R6, R6
-	VLD1 (R6), V2.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V2.S[0]
 
 piece16:
 	TBZ $1, R3, piece17
+	SUB $8, R7, R7
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R7), V2.D[0]
+
+piece17:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R7
+	ADD R7, R6, R6
+	VMOVI $0, V2.B16
+	ADD R3<<2, R6, R6
+	TBZ $0, R3, piece18
+	SUB $4, R6, R6
+	VLD1 (R6), V2.S[0]
+
+piece18:
+	TBZ $1, R3, piece19
 	SUB $8, R6, R6
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R6), V2.D[0]
 
-piece17:
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R6
-	ADD R6, R5, R5
-	VMOVI $0, V2.B16
-	ADD R3<<2, R5, R5
-	TBZ $0, R3, piece18
-	SUB $4, R5, R5
-	VLD1 (R5), V2.S[0]
-
-piece18:
-	TBZ $1, R3, piece19
-	SUB $8, R5, R5
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R5), V2.D[0]
-
 piece19:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $1, R3, piece20
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R6)
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece20:
 	TBZ $0, R3, piece21
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R6)
 
 piece21:
 	B endif12
 
 endif13:
 	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece22
-	SUB $4, R6, R6
-	VLD1 (R6), V1.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V1.S[0]
 
 piece22:
 	TBZ $1, R3, piece23
-	SUB $8, R6, R6
+	SUB $8, R7, R7
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R6), V1.D[0]
+	VLD1 (R7), V1.D[0]
 
 piece23:
-	MOVD 8(R2), R6
-	CBNZ R6, endif24
+	MOVD 8(R2), R7
+	CBNZ R7, endif24
 	VMOV V0.B16, V1.B16
 
 endif24:
-	CMP $1, R6
+	CMP $1, R7
 	BLE endif25
 
 loop26:
-	MOVD 48(R0), R7
-	ADD R7, R5, R5
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
 	VMOVI $0, V2.B16
-	ADD R3<<2, R5, R7
+	ADD R3<<2, R6, R8
 	TBZ $0, R3, piece27
-	SUB $4, R7, R7
-	VLD1 (R7), V2.S[0]
+	SUB $4, R8, R8
+	VLD1 (R8), V2.S[0]
 
 piece27:
 	TBZ $1, R3, piece28
-	SUB $8, R7, R7
+	SUB $8, R8, R8
 	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R7), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece28:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD $-1, R6, R6
-	CMP $1, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGT loop26
 
 endif25:
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $1, R3, piece29
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R6)
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece29:
 	TBZ $0, R3, piece30
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R6)
 
 piece30:
 
@@ -1418,10 +1419,9 @@ endif12:
 
 endif4:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop3
 	B endif1
 
@@ -1432,7 +1432,8 @@ endif2:
 	MOVD 8(R0), R4
 	MOVD 40(R0), R5
 	MOVD 48(R0), R6
-	MOVD 72(R0), R7
+	MOVD 32(R0), R7
+	MOVD 72(R0), R0
 
 loop33:
 	MOVD 0(R2), R8
@@ -1512,337 +1513,337 @@ endif36:
 
 endif34:
 	ADD $40, R2, R2
-	MOVD 32(R0), R8
-	ADD R8, R1, R1
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R7, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop33
 	B endif31
 
 endif32:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop41:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 8(R2), R6
-	CMP $2, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $2, R7
 	BNE endif43
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif44
 
 loop45:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
-	FMOVQ 48(R8), F4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop45
 
 endif44:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif46
 
 loop47:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop47
 
 endif46:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif48
 
 loop49:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F1
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F2
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop49
 
 endif48:
 	B endif42
 
 endif43:
-	MOVD 8(R2), R6
-	CMP $3, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
 	BNE endif51
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif52
 
 loop53:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
-	FMOVQ 48(R8), F4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop53
 
 endif52:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif54
 
 loop55:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop55
 
 endif54:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif56
 
 loop57:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F1
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F2
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F2
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop57
 
 endif56:
 	B endif50
 
 endif51:
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif58
 
 loop59:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	FMOVQ 32(R8), F3
-	FMOVQ 48(R8), F4
-	MOVD 8(R2), R9
-	CBNZ R9, endif60
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 8(R2), R10
+	CBNZ R10, endif60
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
 endif60:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif61
 
 loop62:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop62
 
 endif61:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop59
 
 endif58:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif63
 
 loop64:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F1
-	FMOVQ 16(R8), F2
-	MOVD 8(R2), R9
-	CBNZ R9, endif65
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 8(R2), R10
+	CBNZ R10, endif65
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
 endif65:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif66
 
 loop67:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop67
 
 endif66:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop64
 
 endif63:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif68
 
 loop69:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F1
-	MOVD 8(R2), R8
-	CBNZ R8, endif70
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	MOVD 8(R2), R9
+	CBNZ R9, endif70
 	VMOV V0.B16, V1.B16
 
 endif70:
-	CMP $1, R8
+	CMP $1, R9
 	BLE endif71
 
 loop72:
-	MOVD 48(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F2
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop72
 
 endif71:
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop69
 
 endif68:
@@ -1851,10 +1852,9 @@ endif50:
 
 endif42:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop41
 
 endif31:
@@ -1877,7 +1877,8 @@ TEXT ·acrossMaxFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R5
 	MOVD 48(R0), R6
 	MOVD 56(R0), R7
-	MOVD 72(R0), R8
+	MOVD 32(R0), R8
+	MOVD 72(R0), R0
 
 loop3:
 	MOVD 0(R2), R9
@@ -1958,60 +1959,60 @@ endif7:
 
 endif4:
 	ADD $40, R2, R2
-	MOVD 32(R0), R9
-	ADD R9, R1, R1
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R8, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop9:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 8(R2), R6
-	CMP $2, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $2, R7
 	BNE endif11
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif12
 
 loop13:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 56(R0), R10
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
 	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	FMOVQ 48(R8), F12
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
@@ -2020,137 +2021,137 @@ loop13:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop13
 
 endif12:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif14
 
 loop15:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 56(R0), R10
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop15
 
 endif14:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif16
 
 loop17:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F1
-	MOVD 56(R0), R9
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F3
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop17
 
 endif16:
 	B endif10
 
 endif11:
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif18
 
 loop19:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif20
+	MOVD 8(R2), R10
+	CBNZ R10, endif20
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
 endif20:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif21
 
 loop22:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
@@ -2159,129 +2160,128 @@ loop22:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop22
 
 endif21:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop19
 
 endif18:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif23
 
 loop24:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif25
+	MOVD 8(R2), R10
+	CBNZ R10, endif25
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
 endif25:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif26
 
 loop27:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop27
 
 endif26:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop24
 
 endif23:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif28
 
 loop29:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F1
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 8(R2), R8
-	CBNZ R8, endif30
+	MOVD 8(R2), R9
+	CBNZ R9, endif30
 	VMOV V0.B16, V1.B16
 
 endif30:
-	CMP $1, R8
+	CMP $1, R9
 	BLE endif31
 
 loop32:
-	MOVD 48(R0), R9
-	ADD R9, R7, R7
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop32
 
 endif31:
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop29
 
 endif28:
 
 endif10:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop9
 
 endif1:
@@ -2302,7 +2302,8 @@ TEXT ·acrossMaxFloat32By3NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R5
 	MOVD 48(R0), R6
 	MOVD 56(R0), R7
-	MOVD 72(R0), R8
+	MOVD 32(R0), R8
+	MOVD 72(R0), R0
 
 loop3:
 	MOVD 0(R2), R9
@@ -2426,302 +2427,61 @@ endif7:
 
 endif4:
 	ADD $40, R2, R2
-	MOVD 32(R0), R9
-	ADD R9, R1, R1
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R8, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop9:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 8(R2), R6
-	CMP $3, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
 	BNE endif11
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif12
 
 loop13:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	FMOVQ 48(R8), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	FMOVQ 48(R8), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop13
-
-endif12:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif14
-
-loop15:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop15
-
-endif14:
-	CMP R3, R6
-	BGE endif16
-
-loop17:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F1
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F2
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
-	BLT loop17
-
-endif16:
-	B endif10
-
-endif11:
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
-	BGT endif18
-
-loop19:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif20
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-
-endif20:
-	CMP $1, R9
-	BLE endif21
-
-loop22:
 	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
+	ADD R10, R9, R9
+	MOVD R9, R10
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	FMOVQ 32(R10), F7
@@ -2750,59 +2510,74 @@ loop22:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop22
-
-endif21:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop19
-
-endif18:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif23
-
-loop24:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif25
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif25:
-	CMP $1, R9
-	BLE endif26
-
-loop27:
 	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop13
+
+endif12:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif14
+
+loop15:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
 	FMOVQ 0(R10), F3
 	FMOVQ 16(R10), F4
 	MOVD 56(R0), R11
@@ -2819,51 +2594,55 @@ loop27:
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop27
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop15
 
-endif26:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop24
+endif14:
+	CMP R3, R7
+	BGE endif16
 
-endif23:
-	CMP R3, R6
-	BGE endif28
-
-loop29:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F1
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
+loop17:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 8(R2), R8
-	CBNZ R8, endif30
-	VMOV V0.B16, V1.B16
-
-endif30:
-	CMP $1, R8
-	BLE endif31
-
-loop32:
 	MOVD 48(R0), R9
-	ADD R9, R7, R7
-	MOVD R7, R9
+	ADD R9, R8, R8
+	MOVD R8, R9
 	FMOVQ 0(R9), F2
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -2874,25 +2653,246 @@ loop32:
 	FMOVQ 0(R9), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop17
+
+endif16:
+	B endif10
+
+endif11:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif18
+
+loop19:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 8(R2), R10
+	CBNZ R10, endif20
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif20:
+	CMP $1, R10
+	BLE endif21
+
+loop22:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop22
+
+endif21:
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop19
+
+endif18:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif23
+
+loop24:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 8(R2), R10
+	CBNZ R10, endif25
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif25:
+	CMP $1, R10
+	BLE endif26
+
+loop27:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop27
+
+endif26:
+	ADD R7, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop24
+
+endif23:
+	CMP R3, R7
+	BGE endif28
+
+loop29:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R9
+	CBNZ R9, endif30
+	VMOV V0.B16, V1.B16
+
+endif30:
+	CMP $1, R9
+	BLE endif31
+
+loop32:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop32
 
 endif31:
-	ADD R6, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop29
 
 endif28:
 
 endif10:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop9
 
 endif1:
@@ -2913,200 +2913,200 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F6
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F6
 	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F6
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F6
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F6
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F6
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R7), F6
 	VAND V1.B16, V6.B16, V6.B16
 	VTBL V6.B16, [V2.B16], V7.B16
 	VTBL V6.B16, [V3.B16], V8.B16
 	VTBL V6.B16, [V4.B16], V9.B16
 	VTBL V6.B16, [V5.B16], V6.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F10
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V10.B16
 	VTBL V10.B16, [V2.B16], V11.B16
 	VTBL V10.B16, [V3.B16], V12.B16
 	VTBL V10.B16, [V4.B16], V13.B16
 	VTBL V10.B16, [V5.B16], V10.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
 	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
 	WORD $0x4e2df529 // fmax v9.4s, v9.4s, v13.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F7, 0(R1)
-	FMOVQ F8, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F9, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F6, 0(R7)
+	FMOVQ F8, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F9, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F6, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	ADD R2, R1, R9
-	MOVD R1, R10
-	TBZ $1, R7, piece15
-	FMOVD F7, 0(R10)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	ADD R2, R1, R10
+	MOVD R1, R11
+	TBZ $1, R8, piece15
+	FMOVD F7, 0(R11)
 	VEXT $8, V7.B16, V7.B16, V7.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVS F7, 0(R10)
+	TBZ $0, R8, piece16
+	FMOVS F7, 0(R11)
 
 piece16:
-	MOVD R9, R10
-	TBZ $1, R7, piece17
-	FMOVD F8, 0(R10)
+	MOVD R10, R11
+	TBZ $1, R8, piece17
+	FMOVD F8, 0(R11)
 	VEXT $8, V8.B16, V8.B16, V8.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece17:
-	TBZ $0, R7, piece18
-	FMOVS F8, 0(R10)
+	TBZ $0, R8, piece18
+	FMOVS F8, 0(R11)
 
 piece18:
-	MOVD R1, R10
-	TBZ $1, R7, piece19
-	ADD R2<<1, R10, R11
-	FMOVD F9, 0(R11)
+	MOVD R1, R11
+	TBZ $1, R8, piece19
+	ADD R2<<1, R11, R12
+	FMOVD F9, 0(R12)
 	VEXT $8, V9.B16, V9.B16, V9.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece19:
-	TBZ $0, R7, piece20
-	ADD R2<<1, R10, R10
-	FMOVS F9, 0(R10)
+	TBZ $0, R8, piece20
+	ADD R2<<1, R11, R11
+	FMOVS F9, 0(R11)
 
 piece20:
-	TBZ $1, R7, piece21
-	ADD R2<<1, R9, R10
-	FMOVD F6, 0(R10)
+	TBZ $1, R8, piece21
+	ADD R2<<1, R10, R11
+	FMOVD F6, 0(R11)
 	VEXT $8, V6.B16, V6.B16, V6.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece21:
-	TBZ $0, R7, piece22
-	ADD R2<<1, R9, R9
-	FMOVS F6, 0(R9)
+	TBZ $0, R8, piece22
+	ADD R2<<1, R10, R10
+	FMOVS F6, 0(R10)
 
 piece22:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -3137,109 +3137,109 @@ loop24:
 	MOVD 32(R0), R3
 
 loop25:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop26:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif27
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif28
 
 loop29:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F3
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop29
 
 endif28:
 
 endif27:
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R7), F3
 	VAND V1.B16, V3.B16, V3.B16
 	VTBL V3.B16, [V2.B16], V3.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif30
 
 loop31:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif32
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif33
 
 loop34:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop34
 
 endif33:
 
 endif32:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V4.B16
 	VTBL V4.B16, [V2.B16], V4.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop31
 
 endif30:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif36
 	FMOVQ F3, 0(R1)
 	B endif35
 
 endif36:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	MOVD R1, R9
-	TBZ $1, R7, piece37
-	FMOVD F3, 0(R9)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	MOVD R1, R10
+	TBZ $1, R8, piece37
+	FMOVD F3, 0(R10)
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece37:
-	TBZ $0, R7, piece38
-	FMOVS F3, 0(R9)
+	TBZ $0, R8, piece38
+	FMOVS F3, 0(R10)
 
 piece38:
 
 endif35:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop26
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -3277,13 +3277,14 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -3292,74 +3293,74 @@ loop3:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F7
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F9
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F6
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F7
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F10
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F10
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F10
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	VTBL V11.B16, [V2.B16], V12.B16
@@ -3374,76 +3375,76 @@ endif5:
 	VTBL V11.B16, [V5.B16], V15.B16
 	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V15.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F7
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F9
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F6
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F7
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F10
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F10
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F10
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	VTBL V11.B16, [V2.B16], V16.B16
@@ -3458,89 +3459,88 @@ endif10:
 	VTBL V11.B16, [V5.B16], V19.B16
 	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V19.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
 	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
 	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
 	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F12, 0(R1)
-	FMOVQ F13, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F14, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F15, 0(R7)
+	FMOVQ F13, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F14, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F15, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	ADD R2, R1, R9
-	MOVD R1, R10
-	TBZ $1, R7, piece15
-	FMOVD F12, 0(R10)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	ADD R2, R1, R10
+	MOVD R1, R11
+	TBZ $1, R8, piece15
+	FMOVD F12, 0(R11)
 	VEXT $8, V12.B16, V12.B16, V12.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVS F12, 0(R10)
+	TBZ $0, R8, piece16
+	FMOVS F12, 0(R11)
 
 piece16:
-	MOVD R9, R10
-	TBZ $1, R7, piece17
-	FMOVD F13, 0(R10)
+	MOVD R10, R11
+	TBZ $1, R8, piece17
+	FMOVD F13, 0(R11)
 	VEXT $8, V13.B16, V13.B16, V13.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece17:
-	TBZ $0, R7, piece18
-	FMOVS F13, 0(R10)
+	TBZ $0, R8, piece18
+	FMOVS F13, 0(R11)
 
 piece18:
-	MOVD R1, R10
-	TBZ $1, R7, piece19
-	ADD R2<<1, R10, R11
-	FMOVD F14, 0(R11)
+	MOVD R1, R11
+	TBZ $1, R8, piece19
+	ADD R2<<1, R11, R12
+	FMOVD F14, 0(R12)
 	VEXT $8, V14.B16, V14.B16, V14.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece19:
-	TBZ $0, R7, piece20
-	ADD R2<<1, R10, R10
-	FMOVS F14, 0(R10)
+	TBZ $0, R8, piece20
+	ADD R2<<1, R11, R11
+	FMOVS F14, 0(R11)
 
 piece20:
-	TBZ $1, R7, piece21
-	ADD R2<<1, R9, R10
-	FMOVD F15, 0(R10)
+	TBZ $1, R8, piece21
+	ADD R2<<1, R10, R11
+	FMOVD F15, 0(R11)
 	VEXT $8, V15.B16, V15.B16, V15.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece21:
-	TBZ $0, R7, piece22
-	ADD R2<<1, R9, R9
-	FMOVS F15, 0(R9)
+	TBZ $0, R8, piece22
+	ADD R2<<1, R10, R10
+	FMOVS F15, 0(R10)
 
 piece22:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -3571,134 +3571,134 @@ loop24:
 	MOVD 32(R0), R3
 
 loop25:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop26:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif27
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD R8, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif28
 
 loop29:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F4
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F4
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop29
 
 endif28:
 
 endif27:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	VTBL V5.B16, [V2.B16], V6.B16
 	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V6.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif30
 
 loop31:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif32
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD R8, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif33
 
 loop34:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F4
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F4
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop34
 
 endif33:
 
 endif32:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	VTBL V5.B16, [V2.B16], V7.B16
 	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V7.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop31
 
 endif30:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif36
 	FMOVQ F6, 0(R1)
 	B endif35
 
 endif36:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	MOVD R1, R9
-	TBZ $1, R7, piece37
-	FMOVD F6, 0(R9)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	MOVD R1, R10
+	TBZ $1, R8, piece37
+	FMOVD F6, 0(R10)
 	VEXT $8, V6.B16, V6.B16, V6.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece37:
-	TBZ $0, R7, piece38
-	FMOVS F6, 0(R9)
+	TBZ $0, R8, piece38
+	FMOVS F6, 0(R10)
 
 piece38:
 
 endif35:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop26
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -4140,171 +4140,171 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F6
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F6
 	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F6
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F6
 	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F6
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F6
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R7), F6
 	VAND V1.B16, V6.B16, V6.B16
 	VTBL V6.B16, [V2.B16], V7.B16
 	VTBL V6.B16, [V3.B16], V8.B16
 	VTBL V6.B16, [V4.B16], V9.B16
 	VTBL V6.B16, [V5.B16], V6.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F10
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V10.B16
 	VTBL V10.B16, [V2.B16], V11.B16
 	VTBL V10.B16, [V3.B16], V12.B16
 	VTBL V10.B16, [V4.B16], V13.B16
 	VTBL V10.B16, [V5.B16], V10.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
 	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F7, 0(R1)
-	FMOVQ F8, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F9, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F6, 0(R7)
+	FMOVQ F8, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F9, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F6, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	ADD R2, R1, R9
-	TBZ $0, R7, piece15
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	ADD R2, R1, R10
+	TBZ $0, R8, piece15
 	FMOVD F7, 0(R1)
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVD F8, 0(R9)
+	TBZ $0, R8, piece16
+	FMOVD F8, 0(R10)
 
 piece16:
-	TBZ $0, R7, piece17
-	ADD R2<<1, R1, R10
-	FMOVD F9, 0(R10)
+	TBZ $0, R8, piece17
+	ADD R2<<1, R1, R11
+	FMOVD F9, 0(R11)
 
 piece17:
-	TBZ $0, R7, piece18
-	ADD R2<<1, R9, R9
-	FMOVD F6, 0(R9)
+	TBZ $0, R8, piece18
+	ADD R2<<1, R10, R10
+	FMOVD F6, 0(R10)
 
 piece18:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -4335,102 +4335,102 @@ loop20:
 	MOVD 32(R0), R3
 
 loop21:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop22:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif23
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif24
 
 loop25:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F3
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop25
 
 endif24:
 
 endif23:
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R7), F3
 	VAND V1.B16, V3.B16, V3.B16
 	VTBL V3.B16, [V2.B16], V3.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif26
 
 loop27:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif28
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif29
 
 loop30:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop30
 
 endif29:
 
 endif28:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V4.B16
 	VTBL V4.B16, [V2.B16], V4.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop27
 
 endif26:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif32
 	FMOVQ F3, 0(R1)
 	B endif31
 
 endif32:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	TBZ $0, R7, piece33
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	TBZ $0, R8, piece33
 	FMOVD F3, 0(R1)
 
 piece33:
 
 endif31:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop22
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -4468,13 +4468,14 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -4483,74 +4484,74 @@ loop3:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F7
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F9
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F6
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F7
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F10
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F10
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F10
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	VTBL V11.B16, [V2.B16], V12.B16
@@ -4565,76 +4566,76 @@ endif5:
 	VTBL V11.B16, [V5.B16], V15.B16
 	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V15.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	MOVD R7, R9
-	FMOVQ 0(R9), F2
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F3
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F7
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F9
-	MOVD 8(R3), R9
-	CMP $1, R9
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F3
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F4
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F5
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F6
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F7
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F10
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F10
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F10
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F10
 	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F10
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F10
 	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	VTBL V11.B16, [V2.B16], V16.B16
@@ -4649,60 +4650,59 @@ endif10:
 	VTBL V11.B16, [V5.B16], V19.B16
 	VTBL V11.B16, [V9.B16], V11.B16
 	VBIT V10.B16, V11.B16, V19.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
 	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
 	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
 	WORD $0x4e73f5ef // fmax v15.2d, v15.2d, v19.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F12, 0(R1)
-	FMOVQ F13, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F14, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F15, 0(R7)
+	FMOVQ F13, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F14, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F15, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	ADD R2, R1, R9
-	TBZ $0, R7, piece15
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	ADD R2, R1, R10
+	TBZ $0, R8, piece15
 	FMOVD F12, 0(R1)
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVD F13, 0(R9)
+	TBZ $0, R8, piece16
+	FMOVD F13, 0(R10)
 
 piece16:
-	TBZ $0, R7, piece17
-	ADD R2<<1, R1, R10
-	FMOVD F14, 0(R10)
+	TBZ $0, R8, piece17
+	ADD R2<<1, R1, R11
+	FMOVD F14, 0(R11)
 
 piece17:
-	TBZ $0, R7, piece18
-	ADD R2<<1, R9, R9
-	FMOVD F15, 0(R9)
+	TBZ $0, R8, piece18
+	ADD R2<<1, R10, R10
+	FMOVD F15, 0(R10)
 
 piece18:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -4733,127 +4733,127 @@ loop20:
 	MOVD 32(R0), R3
 
 loop21:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop22:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif23
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD R8, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif24
 
 loop25:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F4
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F4
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop25
 
 endif24:
 
 endif23:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	VTBL V5.B16, [V2.B16], V6.B16
 	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V6.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
-	CMP $-2, R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
+	CMP $-2, R8
 	BLE endif26
 
 loop27:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif28
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F2
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	MOVD 8(R3), R8
-	CMP $1, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD R8, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif29
 
 loop30:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F4
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F4
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop30
 
 endif29:
 
 endif28:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	VTBL V5.B16, [V2.B16], V7.B16
 	VTBL V5.B16, [V3.B16], V5.B16
 	VBIT V4.B16, V5.B16, V7.B16
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop27
 
 endif26:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif32
 	FMOVQ F6, 0(R1)
 	B endif31
 
 endif32:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	TBZ $0, R7, piece33
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	TBZ $0, R8, piece33
 	FMOVD F6, 0(R1)
 
 piece33:
 
 endif31:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop22
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -5358,181 +5358,182 @@ TEXT ·acrossWeighFloat32By1NEON(SB), NOSPLIT, $0-8
 	BGE endif2
 	MOVD 64(R0), R3
 	ASR $2, R3, R3
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop3:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	ADD $16, R2, R6
-	VLD1R (R6), [V1.S4]
-	ADD $20, R2, R6
-	VLD1R (R6), [V2.S4]
-	MOVD 8(R2), R6
-	CMP $2, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V1.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V2.S4]
+	MOVD 8(R2), R7
+	CMP $2, R7
 	BNE endif5
 	VMOVI $0, V3.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece6
-	SUB $4, R6, R6
-	VLD1 (R6), V3.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V3.S[0]
 
 piece6:
 	TBZ $1, R3, piece7
-	SUB $8, R6, R6
+	SUB $8, R7, R7
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R6), V3.D[0]
+	VLD1 (R7), V3.D[0]
 
 piece7:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R6
-	ADD R6, R5, R5
+	MOVD 48(R0), R7
+	ADD R7, R6, R6
 	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R5
+	ADD R3<<2, R6, R6
 	TBZ $0, R3, piece8
-	SUB $4, R5, R5
-	VLD1 (R5), V1.S[0]
+	SUB $4, R6, R6
+	VLD1 (R6), V1.S[0]
 
 piece8:
 	TBZ $1, R3, piece9
-	SUB $8, R5, R5
+	SUB $8, R6, R6
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R5), V1.D[0]
+	VLD1 (R6), V1.D[0]
 
 piece9:
 	VFMLA V2.S4, V1.S4, V3.S4
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $1, R3, piece10
-	FMOVD F3, 0(R5)
+	FMOVD F3, 0(R6)
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece10:
 	TBZ $0, R3, piece11
-	FMOVS F3, 0(R5)
+	FMOVS F3, 0(R6)
 
 piece11:
 	B endif4
 
 endif5:
-	MOVD 8(R2), R6
-	CMP $3, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
 	BNE endif13
 	VMOVI $0, V3.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece14
-	SUB $4, R6, R6
-	VLD1 (R6), V3.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V3.S[0]
 
 piece14:
 	TBZ $1, R3, piece15
-	SUB $8, R6, R6
+	SUB $8, R7, R7
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R6), V3.D[0]
+	VLD1 (R7), V3.D[0]
 
 piece15:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R6
-	ADD R6, R5, R5
+	MOVD 48(R0), R7
+	ADD R7, R6, R6
 	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece16
-	SUB $4, R6, R6
-	VLD1 (R6), V1.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V1.S[0]
 
 piece16:
 	TBZ $1, R3, piece17
+	SUB $8, R7, R7
+	VEXT $8, V1.B16, V1.B16, V1.B16
+	VLD1 (R7), V1.D[0]
+
+piece17:
+	VFMLA V2.S4, V1.S4, V3.S4
+	MOVD 48(R0), R7
+	ADD R7, R6, R6
+	VMOVI $0, V1.B16
+	ADD R3<<2, R6, R6
+	TBZ $0, R3, piece18
+	SUB $4, R6, R6
+	VLD1 (R6), V1.S[0]
+
+piece18:
+	TBZ $1, R3, piece19
 	SUB $8, R6, R6
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R6), V1.D[0]
 
-piece17:
-	VFMLA V2.S4, V1.S4, V3.S4
-	MOVD 48(R0), R6
-	ADD R6, R5, R5
-	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R5
-	TBZ $0, R3, piece18
-	SUB $4, R5, R5
-	VLD1 (R5), V1.S[0]
-
-piece18:
-	TBZ $1, R3, piece19
-	SUB $8, R5, R5
-	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R5), V1.D[0]
-
 piece19:
 	VFMLA V2.S4, V1.S4, V3.S4
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $1, R3, piece20
-	FMOVD F3, 0(R5)
+	FMOVD F3, 0(R6)
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece20:
 	TBZ $0, R3, piece21
-	FMOVS F3, 0(R5)
+	FMOVS F3, 0(R6)
 
 piece21:
 	B endif12
 
 endif13:
 	VMOVI $0, V3.B16
-	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
 	TBZ $0, R3, piece22
-	SUB $4, R6, R6
-	VLD1 (R6), V3.S[0]
+	SUB $4, R7, R7
+	VLD1 (R7), V3.S[0]
 
 piece22:
 	TBZ $1, R3, piece23
-	SUB $8, R6, R6
+	SUB $8, R7, R7
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R6), V3.D[0]
+	VLD1 (R7), V3.D[0]
 
 piece23:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 8(R2), R6
-	CBNZ R6, endif24
+	MOVD 8(R2), R7
+	CBNZ R7, endif24
 	VMOV V0.B16, V3.B16
 
 endif24:
-	CMP $1, R6
+	CMP $1, R7
 	BLE endif25
 
 loop26:
-	MOVD 48(R0), R7
-	ADD R7, R5, R5
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
 	VMOVI $0, V1.B16
-	ADD R3<<2, R5, R7
+	ADD R3<<2, R6, R8
 	TBZ $0, R3, piece27
-	SUB $4, R7, R7
-	VLD1 (R7), V1.S[0]
+	SUB $4, R8, R8
+	VLD1 (R8), V1.S[0]
 
 piece27:
 	TBZ $1, R3, piece28
-	SUB $8, R7, R7
+	SUB $8, R8, R8
 	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R7), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece28:
 	VFMLA V2.S4, V1.S4, V3.S4
-	ADD $-1, R6, R6
-	CMP $1, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
 	BGT loop26
 
 endif25:
-	MOVD R1, R5
+	MOVD R1, R6
 	TBZ $1, R3, piece29
-	FMOVD F3, 0(R5)
+	FMOVD F3, 0(R6)
 	VEXT $8, V3.B16, V3.B16, V3.B16
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece29:
 	TBZ $0, R3, piece30
-	FMOVS F3, 0(R5)
+	FMOVS F3, 0(R6)
 
 piece30:
 
@@ -5540,10 +5541,9 @@ endif12:
 
 endif4:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop3
 	B endif1
 
@@ -5554,7 +5554,8 @@ endif2:
 	MOVD 8(R0), R4
 	MOVD 40(R0), R5
 	MOVD 48(R0), R6
-	MOVD 72(R0), R7
+	MOVD 32(R0), R7
+	MOVD 72(R0), R0
 
 loop33:
 	MOVD 0(R2), R8
@@ -5644,362 +5645,362 @@ endif36:
 
 endif34:
 	ADD $40, R2, R2
-	MOVD 32(R0), R8
-	ADD R8, R1, R1
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R7, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop33
 	B endif31
 
 endif32:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop41:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	ADD $16, R2, R6
-	VLD1R (R6), [V1.S4]
-	ADD $20, R2, R6
-	VLD1R (R6), [V2.S4]
-	MOVD 8(R2), R6
-	CMP $2, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V1.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V2.S4]
+	MOVD 8(R2), R7
+	CMP $2, R7
 	BNE endif43
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif44
 
 loop45:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	FMOVQ 32(R8), F5
-	FMOVQ 48(R8), F6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F5
+	FMOVQ 48(R9), F6
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
 	VFMLA V2.S4, V7.S4, V3.S4
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	ADD R6, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F5, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F5, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop45
 
 endif44:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif46
 
 loop47:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	VFMLA V2.S4, V5.S4, V3.S4
 	VFMLA V2.S4, V6.S4, V4.S4
-	ADD R6, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop47
 
 endif46:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif48
 
 loop49:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F3
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
 	VFMLA V2.S4, V4.S4, V3.S4
-	ADD R6, R1, R7
-	FMOVQ F3, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop49
 
 endif48:
 	B endif42
 
 endif43:
-	MOVD 8(R2), R6
-	CMP $3, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
 	BNE endif51
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif52
 
 loop53:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	FMOVQ 32(R8), F5
-	FMOVQ 48(R8), F6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F5
+	FMOVQ 48(R9), F6
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
 	VFMLA V2.S4, V7.S4, V3.S4
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
 	VFMLA V2.S4, V7.S4, V3.S4
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	ADD R6, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F5, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F5, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop53
 
 endif52:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif54
 
 loop55:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	VFMLA V2.S4, V5.S4, V3.S4
 	VFMLA V2.S4, V6.S4, V4.S4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	VFMLA V2.S4, V5.S4, V3.S4
 	VFMLA V2.S4, V6.S4, V4.S4
-	ADD R6, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop55
 
 endif54:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif56
 
 loop57:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F3
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
 	VFMLA V2.S4, V4.S4, V3.S4
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
 	VFMLA V2.S4, V4.S4, V3.S4
-	ADD R6, R1, R7
-	FMOVQ F3, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop57
 
 endif56:
 	B endif50
 
 endif51:
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif58
 
 loop59:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
-	FMOVQ 32(R8), F5
-	FMOVQ 48(R8), F6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F5
+	FMOVQ 48(R9), F6
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif60
+	MOVD 8(R2), R10
+	CBNZ R10, endif60
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
 endif60:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif61
 
 loop62:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
 	VFMLA V2.S4, V7.S4, V3.S4
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop62
 
 endif61:
-	ADD R6, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F5, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F5, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop59
 
 endif58:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif63
 
 loop64:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 16(R8), F4
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif65
+	MOVD 8(R2), R10
+	CBNZ R10, endif65
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
 endif65:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif66
 
 loop67:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F5
-	FMOVQ 16(R8), F6
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	VFMLA V2.S4, V5.S4, V3.S4
 	VFMLA V2.S4, V6.S4, V4.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop67
 
 endif66:
-	ADD R6, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop64
 
 endif63:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif68
 
 loop69:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	FMOVQ 0(R7), F3
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 8(R2), R8
-	CBNZ R8, endif70
+	MOVD 8(R2), R9
+	CBNZ R9, endif70
 	VMOV V0.B16, V3.B16
 
 endif70:
-	CMP $1, R8
+	CMP $1, R9
 	BLE endif71
 
 loop72:
-	MOVD 48(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F4
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F4
 	VFMLA V2.S4, V4.S4, V3.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop72
 
 endif71:
-	ADD R6, R1, R7
-	FMOVQ F3, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop69
 
 endif68:
@@ -6008,10 +6009,9 @@ endif50:
 
 endif42:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop41
 
 endif31:
@@ -6038,7 +6038,8 @@ TEXT ·acrossWeighFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R5
 	MOVD 48(R0), R6
 	MOVD 56(R0), R7
-	MOVD 72(R0), R8
+	MOVD 32(R0), R8
+	MOVD 72(R0), R0
 
 loop3:
 	MOVD 0(R2), R9
@@ -6135,52 +6136,52 @@ endif7:
 
 endif4:
 	ADD $40, R2, R2
-	MOVD 32(R0), R9
-	ADD R9, R1, R1
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R8, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop9:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	ADD $16, R2, R6
-	VLD1R (R6), [V3.S4]
-	ADD $20, R2, R6
-	VLD1R (R6), [V4.S4]
-	MOVD 8(R2), R6
-	CMP $2, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V3.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V4.S4]
+	MOVD 8(R2), R7
+	CMP $2, R7
 	BNE endif11
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif12
 
 loop13:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
@@ -6189,22 +6190,22 @@ loop13:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	FMOVQ 48(R8), F12
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
 	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
 	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
 	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F13
-	FMOVQ 16(R8), F14
-	FMOVQ 32(R8), F15
-	FMOVQ 48(R8), F16
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
 	VFMLA V2.S4, V13.S4, V9.S4
 	VFMLA V2.S4, V14.S4, V10.S4
 	VFMLA V2.S4, V15.S4, V11.S4
@@ -6213,121 +6214,121 @@ loop13:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F7, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F8, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop13
 
 endif12:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif14
 
 loop15:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop15
 
 endif14:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif16
 
 loop17:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F5
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F6
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F7
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VFMLA V4.S4, V6.S4, V5.S4
-	ADD R6, R1, R7
-	FMOVQ F5, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop17
 
 endif16:
 	B endif10
 
 endif11:
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif18
 
 loop19:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
@@ -6336,35 +6337,35 @@ loop19:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif20
+	MOVD 8(R2), R10
+	CBNZ R10, endif20
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 
 endif20:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif21
 
 loop22:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
 	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
 	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
 	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	FMOVQ 48(R10), F16
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
 	VFMLA V2.S4, V13.S4, V9.S4
 	VFMLA V2.S4, V14.S4, V10.S4
 	VFMLA V2.S4, V15.S4, V11.S4
@@ -6373,138 +6374,137 @@ loop22:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop22
 
 endif21:
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F7, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F8, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop19
 
 endif18:
-	SUB $32, R3, R7
-	CMP R7, R6
+	SUB $32, R3, R8
+	CMP R8, R7
 	BGT endif23
 
 loop24:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif25
+	MOVD 8(R2), R10
+	CBNZ R10, endif25
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
 endif25:
-	CMP $1, R9
+	CMP $1, R10
 	BLE endif26
 
 loop27:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop27
 
 endif26:
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
 	BLE loop24
 
 endif23:
-	CMP R3, R6
+	CMP R3, R7
 	BGE endif28
 
 loop29:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F5
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 8(R2), R8
-	CBNZ R8, endif30
+	MOVD 8(R2), R9
+	CBNZ R9, endif30
 	VMOV V0.B16, V5.B16
 
 endif30:
-	CMP $1, R8
+	CMP $1, R9
 	BLE endif31
 
 loop32:
-	MOVD 48(R0), R9
-	ADD R9, R7, R7
-	MOVD R7, R9
-	FMOVQ 0(R9), F6
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VFMLA V4.S4, V6.S4, V5.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop32
 
 endif31:
-	ADD R6, R1, R7
-	FMOVQ F5, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop29
 
 endif28:
 
 endif10:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop9
 
 endif1:
@@ -6529,7 +6529,8 @@ TEXT ·acrossWeighFloat32By3NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R5
 	MOVD 48(R0), R6
 	MOVD 56(R0), R7
-	MOVD 72(R0), R8
+	MOVD 32(R0), R8
+	MOVD 72(R0), R0
 
 loop3:
 	MOVD 0(R2), R9
@@ -6671,319 +6672,62 @@ endif7:
 
 endif4:
 	ADD $40, R2, R2
-	MOVD 32(R0), R9
-	ADD R9, R1, R1
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R8, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 72(R0), R4
+	MOVD 32(R0), R4
+	MOVD 72(R0), R5
 
 loop9:
-	MOVD 0(R2), R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	ADD $16, R2, R6
-	VLD1R (R6), [V3.S4]
-	ADD $20, R2, R6
-	VLD1R (R6), [V4.S4]
-	MOVD 8(R2), R6
-	CMP $3, R6
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V3.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V4.S4]
+	MOVD 8(R2), R7
+	CMP $3, R7
 	BNE endif11
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
 	BGT endif12
 
 loop13:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
 	VFMLA V2.S4, V12.S4, V8.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	VFMLA V2.S4, V11.S4, V7.S4
-	VFMLA V2.S4, V12.S4, V8.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	VFMLA V4.S4, V9.S4, V5.S4
-	VFMLA V4.S4, V10.S4, V6.S4
-	VFMLA V4.S4, V11.S4, V7.S4
-	VFMLA V4.S4, V12.S4, V8.S4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	FMOVQ 48(R8), F12
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F13
-	FMOVQ 16(R8), F14
-	FMOVQ 32(R8), F15
-	FMOVQ 48(R8), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F13
-	FMOVQ 16(R8), F14
-	FMOVQ 32(R8), F15
-	FMOVQ 48(R8), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	VFMLA V4.S4, V9.S4, V5.S4
-	VFMLA V4.S4, V10.S4, V6.S4
-	VFMLA V4.S4, V11.S4, V7.S4
-	VFMLA V4.S4, V12.S4, V8.S4
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F7, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F8, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop13
-
-endif12:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif14
-
-loop15:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	VFMLA V2.S4, V7.S4, V5.S4
-	VFMLA V2.S4, V8.S4, V6.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	VFMLA V2.S4, V7.S4, V5.S4
-	VFMLA V2.S4, V8.S4, V6.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	VFMLA V4.S4, V7.S4, V5.S4
-	VFMLA V4.S4, V8.S4, V6.S4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	VFMLA V4.S4, V7.S4, V5.S4
-	VFMLA V4.S4, V8.S4, V6.S4
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop15
-
-endif14:
-	CMP R3, R6
-	BGE endif16
-
-loop17:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F5
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	VFMLA V2.S4, V6.S4, V5.S4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	VFMLA V2.S4, V6.S4, V5.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F6
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VFMLA V4.S4, V6.S4, V5.S4
-	MOVD 48(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F6
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	FMOVQ 0(R7), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VFMLA V4.S4, V6.S4, V5.S4
-	ADD R6, R1, R7
-	FMOVQ F5, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
-	BLT loop17
-
-endif16:
-	B endif10
-
-endif11:
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
-	BGT endif18
-
-loop19:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	VFMLA V2.S4, V11.S4, V7.S4
-	VFMLA V2.S4, V12.S4, V8.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
@@ -6992,21 +6736,9 @@ loop19:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif20
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-
-endif20:
-	CMP $1, R9
-	BLE endif21
-
-loop22:
 	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
+	ADD R10, R9, R9
+	MOVD R9, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
@@ -7039,63 +6771,82 @@ loop22:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop22
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop13
 
-endif21:
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F7, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F8, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop19
+endif12:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif14
 
-endif18:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif23
-
-loop24:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
+loop15:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif25
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif25:
-	CMP $1, R9
-	BLE endif26
-
-loop27:
 	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
+	ADD R10, R9, R9
+	MOVD R9, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
@@ -7114,53 +6865,59 @@ loop27:
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop27
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop15
 
-endif26:
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop24
+endif14:
+	CMP R3, R7
+	BGE endif16
 
-endif23:
-	CMP R3, R6
-	BGE endif28
-
-loop29:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	MOVD R5, R7
-	ADD R6, R7, R7
-	MOVD R7, R8
-	FMOVQ 0(R8), F5
+loop17:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V2.S4, V6.S4, V5.S4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 8(R2), R8
-	CBNZ R8, endif30
-	VMOV V0.B16, V5.B16
-
-endif30:
-	CMP $1, R8
-	BLE endif31
-
-loop32:
 	MOVD 48(R0), R9
-	ADD R9, R7, R7
-	MOVD R7, R9
+	ADD R9, R8, R8
+	MOVD R8, R9
 	FMOVQ 0(R9), F6
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 56(R0), R10
@@ -7172,25 +6929,268 @@ loop32:
 	FMOVQ 0(R9), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VFMLA V4.S4, V6.S4, V5.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD R7, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop17
+
+endif16:
+	B endif10
+
+endif11:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif18
+
+loop19:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 8(R2), R10
+	CBNZ R10, endif20
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif20:
+	CMP $1, R10
+	BLE endif21
+
+loop22:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop22
+
+endif21:
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop19
+
+endif18:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif23
+
+loop24:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R10
+	CBNZ R10, endif25
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif25:
+	CMP $1, R10
+	BLE endif26
+
+loop27:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop27
+
+endif26:
+	ADD R7, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop24
+
+endif23:
+	CMP R3, R7
+	BGE endif28
+
+loop29:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V2.S4, V6.S4, V5.S4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V2.S4, V6.S4, V5.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R9
+	CBNZ R9, endif30
+	VMOV V0.B16, V5.B16
+
+endif30:
+	CMP $1, R9
+	BLE endif31
+
+loop32:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop32
 
 endif31:
-	ADD R6, R1, R7
-	FMOVQ F5, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
+	ADD R7, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
 	BLT loop29
 
 endif28:
 
 endif10:
 	ADD $40, R2, R2
-	MOVD 32(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop9
 
 endif1:
@@ -7213,234 +7213,234 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $16, R3, R9
-	VLD1R (R9), [V6.S4]
-	ADD $20, R3, R9
-	VLD1R (R9), [V7.S4]
-	MOVD R7, R9
-	FMOVQ 0(R9), F3
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $16, R3, R10
+	VLD1R (R10), [V6.S4]
+	ADD $20, R3, R10
+	VLD1R (R10), [V7.S4]
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F4
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F4
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F5
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F5
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F8
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F8
 	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F8
-	VFMLA V7.S4, V8.S4, V3.S4
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F8
+	VFMLA V7.S4, V8.S4, V3.S4
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F8
 	VFMLA V7.S4, V8.S4, V4.S4
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F8
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F8
 	VFMLA V7.S4, V8.S4, V5.S4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F8
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F8
 	VFMLA V7.S4, V8.S4, V6.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F7
+	FMOVQ 0(R7), F7
 	VAND V1.B16, V7.B16, V8.B16
 	VTBL V8.B16, [V3.B16], V9.B16
 	VTBL V8.B16, [V4.B16], V10.B16
 	VTBL V8.B16, [V5.B16], V11.B16
 	VTBL V8.B16, [V6.B16], V8.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
 	VBIT V7.B16, V2.B16, V9.B16
 	VBIT V7.B16, V2.B16, V10.B16
 	VBIT V7.B16, V2.B16, V11.B16
 	VBIT V7.B16, V2.B16, V8.B16
-	FMOVQ 0(R6), F7
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
 	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $16, R3, R9
-	VLD1R (R9), [V6.S4]
-	ADD $20, R3, R9
-	VLD1R (R9), [V7.S4]
-	MOVD R7, R9
-	FMOVQ 0(R9), F3
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $16, R3, R10
+	VLD1R (R10), [V6.S4]
+	ADD $20, R3, R10
+	VLD1R (R10), [V7.S4]
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F4
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F4
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F5
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F5
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F12
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F12
 	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F12
-	VFMLA V7.S4, V12.S4, V3.S4
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F12
+	VFMLA V7.S4, V12.S4, V3.S4
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F12
 	VFMLA V7.S4, V12.S4, V4.S4
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F12
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F12
 	VFMLA V7.S4, V12.S4, V5.S4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F12
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F12
 	VFMLA V7.S4, V12.S4, V6.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F7
+	FMOVQ 0(R7), F7
 	VAND V1.B16, V7.B16, V12.B16
 	VTBL V12.B16, [V3.B16], V13.B16
 	VTBL V12.B16, [V4.B16], V14.B16
 	VTBL V12.B16, [V5.B16], V15.B16
 	VTBL V12.B16, [V6.B16], V12.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
 	VBIT V7.B16, V2.B16, V13.B16
 	VBIT V7.B16, V2.B16, V14.B16
 	VBIT V7.B16, V2.B16, V15.B16
 	VBIT V7.B16, V2.B16, V12.B16
-	FMOVQ 0(R6), F7
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F7
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V7.S4, V13.S4, V9.S4
 	VFMLA V7.S4, V14.S4, V10.S4
 	VFMLA V7.S4, V15.S4, V11.S4
 	VFMLA V7.S4, V12.S4, V8.S4
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F9, 0(R1)
-	FMOVQ F10, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F11, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F8, 0(R7)
+	FMOVQ F10, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F11, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F8, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	ADD R2, R1, R9
-	MOVD R1, R10
-	TBZ $1, R7, piece15
-	FMOVD F9, 0(R10)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	ADD R2, R1, R10
+	MOVD R1, R11
+	TBZ $1, R8, piece15
+	FMOVD F9, 0(R11)
 	VEXT $8, V9.B16, V9.B16, V9.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVS F9, 0(R10)
+	TBZ $0, R8, piece16
+	FMOVS F9, 0(R11)
 
 piece16:
-	MOVD R9, R10
-	TBZ $1, R7, piece17
-	FMOVD F10, 0(R10)
+	MOVD R10, R11
+	TBZ $1, R8, piece17
+	FMOVD F10, 0(R11)
 	VEXT $8, V10.B16, V10.B16, V10.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece17:
-	TBZ $0, R7, piece18
-	FMOVS F10, 0(R10)
+	TBZ $0, R8, piece18
+	FMOVS F10, 0(R11)
 
 piece18:
-	MOVD R1, R10
-	TBZ $1, R7, piece19
-	ADD R2<<1, R10, R11
-	FMOVD F11, 0(R11)
+	MOVD R1, R11
+	TBZ $1, R8, piece19
+	ADD R2<<1, R11, R12
+	FMOVD F11, 0(R12)
 	VEXT $8, V11.B16, V11.B16, V11.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece19:
-	TBZ $0, R7, piece20
-	ADD R2<<1, R10, R10
-	FMOVS F11, 0(R10)
+	TBZ $0, R8, piece20
+	ADD R2<<1, R11, R11
+	FMOVS F11, 0(R11)
 
 piece20:
-	TBZ $1, R7, piece21
-	ADD R2<<1, R9, R10
-	FMOVD F8, 0(R10)
+	TBZ $1, R8, piece21
+	ADD R2<<1, R10, R11
+	FMOVD F8, 0(R11)
 	VEXT $8, V8.B16, V8.B16, V8.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece21:
-	TBZ $0, R7, piece22
-	ADD R2<<1, R9, R9
-	FMOVS F8, 0(R9)
+	TBZ $0, R8, piece22
+	ADD R2<<1, R10, R10
+	FMOVS F8, 0(R10)
 
 piece22:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -7471,128 +7471,128 @@ loop24:
 	MOVD 32(R0), R3
 
 loop25:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V3.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop26:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif27
-	ADD R5, R7, R7
-	ADD $16, R3, R8
-	VLD1R (R8), [V3.S4]
-	ADD $20, R3, R8
-	VLD1R (R8), [V4.S4]
-	FMOVQ 0(R7), F5
+	ADD R6, R8, R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V3.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V4.S4]
+	FMOVQ 0(R8), F5
 	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
-	MOVD 8(R3), R8
-	CMP $1, R8
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif28
 
 loop29:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F5
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F5
 	VFMLA V4.S4, V5.S4, V3.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop29
 
 endif28:
 
 endif27:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V5.B16
 	VTBL V5.B16, [V3.B16], V5.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
 	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 0(R6), F4
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F4
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif30
 
 loop31:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif32
-	ADD R5, R7, R7
-	ADD $16, R3, R8
-	VLD1R (R8), [V3.S4]
-	ADD $20, R3, R8
-	VLD1R (R8), [V4.S4]
-	FMOVQ 0(R7), F6
+	ADD R6, R8, R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V3.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V4.S4]
+	FMOVQ 0(R8), F6
 	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
-	MOVD 8(R3), R8
-	CMP $1, R8
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif33
 
 loop34:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F6
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
 	VFMLA V4.S4, V6.S4, V3.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop34
 
 endif33:
 
 endif32:
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 	VAND V1.B16, V4.B16, V6.B16
 	VTBL V6.B16, [V3.B16], V6.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
 	VBIT V4.B16, V2.B16, V6.B16
-	FMOVQ 0(R6), F4
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F4
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V4.S4, V6.S4, V5.S4
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop31
 
 endif30:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif36
 	FMOVQ F5, 0(R1)
 	B endif35
 
 endif36:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	MOVD R1, R9
-	TBZ $1, R7, piece37
-	FMOVD F5, 0(R9)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	MOVD R1, R10
+	TBZ $1, R8, piece37
+	FMOVD F5, 0(R10)
 	VEXT $8, V5.B16, V5.B16, V5.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece37:
-	TBZ $0, R7, piece38
-	FMOVS F5, 0(R9)
+	TBZ $0, R8, piece38
+	FMOVS F5, 0(R10)
 
 piece38:
 
 endif35:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop26
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -7632,13 +7632,14 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -7647,86 +7648,86 @@ loop3:
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $16, R3, R9
-	VLD1R (R9), [V10.S4]
-	ADD $20, R3, R9
-	VLD1R (R9), [V11.S4]
-	MOVD R7, R9
-	FMOVQ 0(R9), F3
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $16, R3, R10
+	VLD1R (R10), [V10.S4]
+	ADD $20, R3, R10
+	VLD1R (R10), [V11.S4]
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F4
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F4
 	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F5
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F5
 	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F6
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F8
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F8
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F9
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F9
 	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F12
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F12
 	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F12
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V3.S4
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F12
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F12
 	VFMLA V11.S4, V12.S4, V4.S4
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F12
-	VFMLA V11.S4, V12.S4, V5.S4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F12
-	VFMLA V11.S4, V12.S4, V6.S4
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F12
-	VFMLA V11.S4, V12.S4, V7.S4
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V5.S4
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V6.S4
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V7.S4
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F12
 	VFMLA V11.S4, V12.S4, V8.S4
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F12
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V9.S4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F12
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V10.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R7), F11
 	VAND V1.B16, V11.B16, V12.B16
 	WORD $0x4e21356d // cmgt v13.16b, v11.16b, v1.16b
 	VTBL V12.B16, [V3.B16], V14.B16
@@ -7741,99 +7742,99 @@ endif5:
 	VTBL V12.B16, [V6.B16], V17.B16
 	VTBL V12.B16, [V10.B16], V12.B16
 	VBIT V13.B16, V12.B16, V17.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
 	VBIT V11.B16, V2.B16, V14.B16
 	VBIT V11.B16, V2.B16, V15.B16
 	VBIT V11.B16, V2.B16, V16.B16
 	VBIT V11.B16, V2.B16, V17.B16
-	FMOVQ 0(R6), F11
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F11
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
 	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
 	WORD $0x6e2bde10 // fmul v16.4s, v16.4s, v11.4s
 	WORD $0x6e2bde31 // fmul v17.4s, v17.4s, v11.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $16, R3, R9
-	VLD1R (R9), [V10.S4]
-	ADD $20, R3, R9
-	VLD1R (R9), [V11.S4]
-	MOVD R7, R9
-	FMOVQ 0(R9), F3
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $16, R3, R10
+	VLD1R (R10), [V10.S4]
+	ADD $20, R3, R10
+	VLD1R (R10), [V11.S4]
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F4
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F4
 	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F5
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F5
 	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F6
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F8
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F8
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F9
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F9
 	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F12
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F12
 	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F12
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V3.S4
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F12
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F12
 	VFMLA V11.S4, V12.S4, V4.S4
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F12
-	VFMLA V11.S4, V12.S4, V5.S4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F12
-	VFMLA V11.S4, V12.S4, V6.S4
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F12
-	VFMLA V11.S4, V12.S4, V7.S4
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V5.S4
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V6.S4
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V7.S4
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F12
 	VFMLA V11.S4, V12.S4, V8.S4
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F12
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V9.S4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F12
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F12
 	VFMLA V11.S4, V12.S4, V10.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R7), F11
 	VAND V1.B16, V11.B16, V12.B16
 	WORD $0x4e21356d // cmgt v13.16b, v11.16b, v1.16b
 	VTBL V12.B16, [V3.B16], V18.B16
@@ -7848,96 +7849,95 @@ endif10:
 	VTBL V12.B16, [V6.B16], V21.B16
 	VTBL V12.B16, [V10.B16], V12.B16
 	VBIT V13.B16, V12.B16, V21.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
 	VBIT V11.B16, V2.B16, V18.B16
 	VBIT V11.B16, V2.B16, V19.B16
 	VBIT V11.B16, V2.B16, V20.B16
 	VBIT V11.B16, V2.B16, V21.B16
-	FMOVQ 0(R6), F11
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F11
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V11.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
 	VFMLA V11.S4, V20.S4, V16.S4
 	VFMLA V11.S4, V21.S4, V17.S4
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F14, 0(R1)
-	FMOVQ F15, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F16, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F17, 0(R7)
+	FMOVQ F15, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F16, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F17, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	ADD R2, R1, R9
-	MOVD R1, R10
-	TBZ $1, R7, piece15
-	FMOVD F14, 0(R10)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	ADD R2, R1, R10
+	MOVD R1, R11
+	TBZ $1, R8, piece15
+	FMOVD F14, 0(R11)
 	VEXT $8, V14.B16, V14.B16, V14.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVS F14, 0(R10)
+	TBZ $0, R8, piece16
+	FMOVS F14, 0(R11)
 
 piece16:
-	MOVD R9, R10
-	TBZ $1, R7, piece17
-	FMOVD F15, 0(R10)
+	MOVD R10, R11
+	TBZ $1, R8, piece17
+	FMOVD F15, 0(R11)
 	VEXT $8, V15.B16, V15.B16, V15.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece17:
-	TBZ $0, R7, piece18
-	FMOVS F15, 0(R10)
+	TBZ $0, R8, piece18
+	FMOVS F15, 0(R11)
 
 piece18:
-	MOVD R1, R10
-	TBZ $1, R7, piece19
-	ADD R2<<1, R10, R11
-	FMOVD F16, 0(R11)
+	MOVD R1, R11
+	TBZ $1, R8, piece19
+	ADD R2<<1, R11, R12
+	FMOVD F16, 0(R12)
 	VEXT $8, V16.B16, V16.B16, V16.B16
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece19:
-	TBZ $0, R7, piece20
-	ADD R2<<1, R10, R10
-	FMOVS F16, 0(R10)
+	TBZ $0, R8, piece20
+	ADD R2<<1, R11, R11
+	FMOVS F16, 0(R11)
 
 piece20:
-	TBZ $1, R7, piece21
-	ADD R2<<1, R9, R10
-	FMOVD F17, 0(R10)
+	TBZ $1, R8, piece21
+	ADD R2<<1, R10, R11
+	FMOVD F17, 0(R11)
 	VEXT $8, V17.B16, V17.B16, V17.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece21:
-	TBZ $0, R7, piece22
-	ADD R2<<1, R9, R9
-	FMOVS F17, 0(R9)
+	TBZ $0, R8, piece22
+	ADD R2<<1, R10, R10
+	FMOVS F17, 0(R10)
 
 piece22:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -7968,155 +7968,155 @@ loop24:
 	MOVD 32(R0), R3
 
 loop25:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop26:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif27
-	ADD R5, R7, R7
-	ADD $16, R3, R8
-	VLD1R (R8), [V4.S4]
-	ADD $20, R3, R8
-	VLD1R (R8), [V5.S4]
-	FMOVQ 0(R7), F3
+	ADD R6, R8, R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V4.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V5.S4]
+	FMOVQ 0(R8), F3
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	MOVD 8(R3), R8
-	CMP $1, R8
-	BLE endif28
-
-loop29:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F6
-	VFMLA V5.S4, V6.S4, V3.S4
-	MOVD R7, R9
+	MOVD R8, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif28
+
+loop29:
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F6
 	VFMLA V5.S4, V6.S4, V4.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop29
 
 endif28:
 
 endif27:
-	FMOVQ 0(R6), F5
+	FMOVQ 0(R7), F5
 	VAND V1.B16, V5.B16, V6.B16
 	WORD $0x4e2134a7 // cmgt v7.16b, v5.16b, v1.16b
 	VTBL V6.B16, [V3.B16], V8.B16
 	VTBL V6.B16, [V4.B16], V6.B16
 	VBIT V7.B16, V6.B16, V8.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
 	VBIT V5.B16, V2.B16, V8.B16
-	FMOVQ 0(R6), F5
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F5
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif30
 
 loop31:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif32
-	ADD R5, R7, R7
-	ADD $16, R3, R8
-	VLD1R (R8), [V4.S4]
-	ADD $20, R3, R8
-	VLD1R (R8), [V5.S4]
-	FMOVQ 0(R7), F3
+	ADD R6, R8, R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V4.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V5.S4]
+	FMOVQ 0(R8), F3
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	MOVD 8(R3), R8
-	CMP $1, R8
-	BLE endif33
-
-loop34:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F6
-	VFMLA V5.S4, V6.S4, V3.S4
-	MOVD R7, R9
+	MOVD R8, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif33
+
+loop34:
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F6
 	VFMLA V5.S4, V6.S4, V4.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop34
 
 endif33:
 
 endif32:
-	FMOVQ 0(R6), F5
+	FMOVQ 0(R7), F5
 	VAND V1.B16, V5.B16, V6.B16
 	WORD $0x4e2134a7 // cmgt v7.16b, v5.16b, v1.16b
 	VTBL V6.B16, [V3.B16], V9.B16
 	VTBL V6.B16, [V4.B16], V6.B16
 	VBIT V7.B16, V6.B16, V9.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
 	VBIT V5.B16, V2.B16, V9.B16
-	FMOVQ 0(R6), F5
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F5
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V5.S4, V9.S4, V8.S4
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop31
 
 endif30:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif36
 	FMOVQ F8, 0(R1)
 	B endif35
 
 endif36:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $2, R7, R7
-	MOVD R1, R9
-	TBZ $1, R7, piece37
-	FMOVD F8, 0(R9)
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $2, R8, R8
+	MOVD R1, R10
+	TBZ $1, R8, piece37
+	FMOVD F8, 0(R10)
 	VEXT $8, V8.B16, V8.B16, V8.B16
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece37:
-	TBZ $0, R7, piece38
-	FMOVS F8, 0(R9)
+	TBZ $0, R8, piece38
+	FMOVS F8, 0(R10)
 
 piece38:
 
 endif35:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop26
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -8597,205 +8597,205 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $24, R3, R9
-	VLD1R (R9), [V7.D2]
-	ADD $32, R3, R9
-	VLD1R (R9), [V8.D2]
-	MOVD R7, R9
-	FMOVQ 0(R9), F4
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $24, R3, R10
+	VLD1R (R10), [V7.D2]
+	ADD $32, R3, R10
+	VLD1R (R10), [V8.D2]
+	MOVD R8, R10
+	FMOVQ 0(R10), F4
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F5
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F5
 	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F6
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F9
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F9
 	WORD $0x6e67dd27 // fmul v7.2d, v9.2d, v7.2d
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F9
-	VFMLA V8.D2, V9.D2, V4.D2
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F9
+	VFMLA V8.D2, V9.D2, V4.D2
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F9
 	VFMLA V8.D2, V9.D2, V5.D2
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F9
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F9
 	VFMLA V8.D2, V9.D2, V6.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F9
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F9
 	VFMLA V8.D2, V9.D2, V7.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F8
+	FMOVQ 0(R7), F8
 	VAND V1.B16, V8.B16, V9.B16
 	VTBL V9.B16, [V4.B16], V10.B16
 	VTBL V9.B16, [V5.B16], V11.B16
 	VTBL V9.B16, [V6.B16], V12.B16
 	VTBL V9.B16, [V7.B16], V9.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
 	VBIT V8.B16, V3.B16, V10.B16
 	VBIT V8.B16, V3.B16, V11.B16
 	VBIT V8.B16, V3.B16, V12.B16
 	VBIT V8.B16, V3.B16, V9.B16
-	FMOVQ 0(R6), F8
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F8
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $24, R3, R9
-	VLD1R (R9), [V7.D2]
-	ADD $32, R3, R9
-	VLD1R (R9), [V8.D2]
-	MOVD R7, R9
-	FMOVQ 0(R9), F4
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $24, R3, R10
+	VLD1R (R10), [V7.D2]
+	ADD $32, R3, R10
+	VLD1R (R10), [V8.D2]
+	MOVD R8, R10
+	FMOVQ 0(R10), F4
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F5
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F5
 	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F6
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F13
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F13
 	WORD $0x6e67dda7 // fmul v7.2d, v13.2d, v7.2d
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F13
-	VFMLA V8.D2, V13.D2, V4.D2
-	ADD R8, R10, R11
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
 	FMOVQ 0(R11), F13
+	VFMLA V8.D2, V13.D2, V4.D2
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F13
 	VFMLA V8.D2, V13.D2, V5.D2
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F13
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F13
 	VFMLA V8.D2, V13.D2, V6.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F13
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F13
 	VFMLA V8.D2, V13.D2, V7.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F8
+	FMOVQ 0(R7), F8
 	VAND V1.B16, V8.B16, V13.B16
 	VTBL V13.B16, [V4.B16], V14.B16
 	VTBL V13.B16, [V5.B16], V15.B16
 	VTBL V13.B16, [V6.B16], V16.B16
 	VTBL V13.B16, [V7.B16], V13.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
 	VBIT V8.B16, V3.B16, V14.B16
 	VBIT V8.B16, V3.B16, V15.B16
 	VBIT V8.B16, V3.B16, V16.B16
 	VBIT V8.B16, V3.B16, V13.B16
-	FMOVQ 0(R6), F8
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F8
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V8.D2, V14.D2, V10.D2
 	VFMLA V8.D2, V15.D2, V11.D2
 	VFMLA V8.D2, V16.D2, V12.D2
 	VFMLA V8.D2, V13.D2, V9.D2
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F10, 0(R1)
-	FMOVQ F11, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F12, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F9, 0(R7)
+	FMOVQ F11, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F12, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F9, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	ADD R2, R1, R9
-	TBZ $0, R7, piece15
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	ADD R2, R1, R10
+	TBZ $0, R8, piece15
 	FMOVD F10, 0(R1)
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVD F11, 0(R9)
+	TBZ $0, R8, piece16
+	FMOVD F11, 0(R10)
 
 piece16:
-	TBZ $0, R7, piece17
-	ADD R2<<1, R1, R10
-	FMOVD F12, 0(R10)
+	TBZ $0, R8, piece17
+	ADD R2<<1, R1, R11
+	FMOVD F12, 0(R11)
 
 piece17:
-	TBZ $0, R7, piece18
-	ADD R2<<1, R9, R9
-	FMOVD F9, 0(R9)
+	TBZ $0, R8, piece18
+	ADD R2<<1, R10, R10
+	FMOVD F9, 0(R10)
 
 piece18:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -8826,121 +8826,121 @@ loop20:
 	MOVD 32(R0), R3
 
 loop21:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V4.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop22:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif23
-	ADD R5, R7, R7
-	ADD $24, R3, R8
-	VLD1R (R8), [V4.D2]
-	ADD $32, R3, R8
-	VLD1R (R8), [V5.D2]
-	FMOVQ 0(R7), F6
+	ADD R6, R8, R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V4.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V5.D2]
+	FMOVQ 0(R8), F6
 	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
-	MOVD 8(R3), R8
-	CMP $1, R8
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif24
 
 loop25:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F6
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
 	VFMLA V5.D2, V6.D2, V4.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop25
 
 endif24:
 
 endif23:
-	FMOVQ 0(R6), F5
+	FMOVQ 0(R7), F5
 	VAND V1.B16, V5.B16, V6.B16
 	VTBL V6.B16, [V4.B16], V6.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
 	VBIT V5.B16, V3.B16, V6.B16
-	FMOVQ 0(R6), F5
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F5
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif26
 
 loop27:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif28
-	ADD R5, R7, R7
-	ADD $24, R3, R8
-	VLD1R (R8), [V4.D2]
-	ADD $32, R3, R8
-	VLD1R (R8), [V5.D2]
-	FMOVQ 0(R7), F7
+	ADD R6, R8, R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V4.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V5.D2]
+	FMOVQ 0(R8), F7
 	WORD $0x6e64dce4 // fmul v4.2d, v7.2d, v4.2d
-	MOVD 8(R3), R8
-	CMP $1, R8
+	MOVD 8(R3), R9
+	CMP $1, R9
 	BLE endif29
 
 loop30:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F7
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F7
 	VFMLA V5.D2, V7.D2, V4.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop30
 
 endif29:
 
 endif28:
-	FMOVQ 0(R6), F5
+	FMOVQ 0(R7), F5
 	VAND V1.B16, V5.B16, V7.B16
 	VTBL V7.B16, [V4.B16], V7.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
 	VBIT V5.B16, V3.B16, V7.B16
-	FMOVQ 0(R6), F5
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F5
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V5.D2, V7.D2, V6.D2
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop27
 
 endif26:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif32
 	FMOVQ F6, 0(R1)
 	B endif31
 
 endif32:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	TBZ $0, R7, piece33
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	TBZ $0, R8, piece33
 	FMOVD F6, 0(R1)
 
 piece33:
 
 endif31:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop22
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -8981,13 +8981,14 @@ loop2:
 	MOVD 32(R0), R3
 
 loop3:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
@@ -8996,86 +8997,86 @@ loop3:
 	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop4:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif5
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $24, R3, R9
-	VLD1R (R9), [V11.D2]
-	ADD $32, R3, R9
-	VLD1R (R9), [V12.D2]
-	MOVD R7, R9
-	FMOVQ 0(R9), F4
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $24, R3, R10
+	VLD1R (R10), [V11.D2]
+	ADD $32, R3, R10
+	VLD1R (R10), [V12.D2]
+	MOVD R8, R10
+	FMOVQ 0(R10), F4
 	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F5
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F5
 	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F6
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F7
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F7
 	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F8
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F8
 	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F9
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F9
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F10
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F10
 	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F13
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F13
 	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif6
 
 loop7:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F13
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V4.D2
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F13
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F13
 	VFMLA V12.D2, V13.D2, V5.D2
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F13
-	VFMLA V12.D2, V13.D2, V6.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F13
-	VFMLA V12.D2, V13.D2, V7.D2
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	VFMLA V12.D2, V13.D2, V8.D2
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V6.D2
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V7.D2
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V8.D2
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F13
 	VFMLA V12.D2, V13.D2, V9.D2
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F13
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V10.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F13
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V11.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop7
 
 endif6:
 
 endif5:
-	FMOVQ 0(R6), F12
+	FMOVQ 0(R7), F12
 	VAND V1.B16, V12.B16, V13.B16
 	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
 	VTBL V13.B16, [V4.B16], V15.B16
@@ -9090,99 +9091,99 @@ endif5:
 	VTBL V13.B16, [V7.B16], V18.B16
 	VTBL V13.B16, [V11.B16], V13.B16
 	VBIT V14.B16, V13.B16, V18.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
 	VBIT V12.B16, V3.B16, V15.B16
 	VBIT V12.B16, V3.B16, V16.B16
 	VBIT V12.B16, V3.B16, V17.B16
 	VBIT V12.B16, V3.B16, V18.B16
-	FMOVQ 0(R6), F12
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F12
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
 	WORD $0x6e6cde31 // fmul v17.2d, v17.2d, v12.2d
 	WORD $0x6e6cde52 // fmul v18.2d, v18.2d, v12.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif8
 
 loop9:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif10
-	ADD R5, R7, R7
-	MOVD 56(R0), R8
-	ADD $24, R3, R9
-	VLD1R (R9), [V11.D2]
-	ADD $32, R3, R9
-	VLD1R (R9), [V12.D2]
-	MOVD R7, R9
-	FMOVQ 0(R9), F4
+	ADD R6, R8, R8
+	MOVD 56(R0), R9
+	ADD $24, R3, R10
+	VLD1R (R10), [V11.D2]
+	ADD $32, R3, R10
+	VLD1R (R10), [V12.D2]
+	MOVD R8, R10
+	FMOVQ 0(R10), F4
 	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F5
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F5
 	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F6
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F6
 	WORD $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F7
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F7
 	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
-	MOVD R7, R9
-	MOVD 88(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F8
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F8
 	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	ADD R8, R9, R10
-	FMOVQ 0(R10), F9
+	ADD R9, R10, R11
+	FMOVQ 0(R11), F9
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F10
+	ADD R9<<1, R10, R10
+	FMOVQ 0(R10), F10
 	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F13
+	ADD R9, R10, R10
+	FMOVQ 0(R10), F13
 	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
-	MOVD 8(R3), R9
-	CMP $1, R9
+	MOVD 8(R3), R10
+	CMP $1, R10
 	BLE endif11
 
 loop12:
-	MOVD 72(R0), R10
-	ADD R10, R7, R7
-	MOVD R7, R10
-	FMOVQ 0(R10), F13
+	MOVD 72(R0), R11
+	ADD R11, R8, R8
+	MOVD R8, R11
+	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V4.D2
-	ADD R8, R10, R11
-	FMOVQ 0(R11), F13
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F13
 	VFMLA V12.D2, V13.D2, V5.D2
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F13
-	VFMLA V12.D2, V13.D2, V6.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F13
-	VFMLA V12.D2, V13.D2, V7.D2
-	MOVD R7, R10
-	MOVD 88(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	VFMLA V12.D2, V13.D2, V8.D2
-	ADD R8, R10, R11
+	ADD R9<<1, R11, R11
 	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V6.D2
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V7.D2
+	MOVD R8, R11
+	MOVD 88(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V8.D2
+	ADD R9, R11, R12
+	FMOVQ 0(R12), F13
 	VFMLA V12.D2, V13.D2, V9.D2
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F13
+	ADD R9<<1, R11, R11
+	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V10.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F13
+	ADD R9, R11, R11
+	FMOVQ 0(R11), F13
 	VFMLA V12.D2, V13.D2, V11.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
 	BGT loop12
 
 endif11:
 
 endif10:
-	FMOVQ 0(R6), F12
+	FMOVQ 0(R7), F12
 	VAND V1.B16, V12.B16, V13.B16
 	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
 	VTBL V13.B16, [V4.B16], V19.B16
@@ -9197,67 +9198,66 @@ endif10:
 	VTBL V13.B16, [V7.B16], V22.B16
 	VTBL V13.B16, [V11.B16], V13.B16
 	VBIT V14.B16, V13.B16, V22.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
 	VBIT V12.B16, V3.B16, V19.B16
 	VBIT V12.B16, V3.B16, V20.B16
 	VBIT V12.B16, V3.B16, V21.B16
 	VBIT V12.B16, V3.B16, V22.B16
-	FMOVQ 0(R6), F12
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F12
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V12.D2, V19.D2, V15.D2
 	VFMLA V12.D2, V20.D2, V16.D2
 	VFMLA V12.D2, V21.D2, V17.D2
 	VFMLA V12.D2, V22.D2, V18.D2
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop9
 
 endif8:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif14
-	ADD R2, R1, R7
+	ADD R2, R1, R8
 	FMOVQ F15, 0(R1)
-	FMOVQ F16, 0(R7)
-	ADD R2<<1, R1, R9
-	FMOVQ F17, 0(R9)
-	ADD R2<<1, R7, R7
-	FMOVQ F18, 0(R7)
+	FMOVQ F16, 0(R8)
+	ADD R2<<1, R1, R10
+	FMOVQ F17, 0(R10)
+	ADD R2<<1, R8, R8
+	FMOVQ F18, 0(R8)
 	B endif13
 
 endif14:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	ADD R2, R1, R9
-	TBZ $0, R7, piece15
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	ADD R2, R1, R10
+	TBZ $0, R8, piece15
 	FMOVD F15, 0(R1)
 
 piece15:
-	TBZ $0, R7, piece16
-	FMOVD F16, 0(R9)
+	TBZ $0, R8, piece16
+	FMOVD F16, 0(R10)
 
 piece16:
-	TBZ $0, R7, piece17
-	ADD R2<<1, R1, R10
-	FMOVD F17, 0(R10)
+	TBZ $0, R8, piece17
+	ADD R2<<1, R1, R11
+	FMOVD F17, 0(R11)
 
 piece17:
-	TBZ $0, R7, piece18
-	ADD R2<<1, R9, R9
-	FMOVD F18, 0(R9)
+	TBZ $0, R8, piece18
+	ADD R2<<1, R10, R10
+	FMOVD F18, 0(R10)
 
 piece18:
 
 endif13:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop4
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4
@@ -9288,148 +9288,148 @@ loop20:
 	MOVD 32(R0), R3
 
 loop21:
-	MOVD 0(R3), R4
-	MOVD 72(R0), R5
-	MUL R5, R4, R5
-	MOVD 8(R0), R4
-	ADD R4, R5, R4
-	MOVD 104(R0), R5
-	ADD R5, R4, R5
+	MOVD 64(R0), R4
+	MOVD 0(R3), R5
+	MOVD 72(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 104(R0), R6
+	ADD R6, R5, R6
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD 16(R0), R4
-	MOVD 24(R0), R6
+	MOVD 16(R0), R5
+	MOVD 24(R0), R7
 
 loop22:
-	MOVW 0(R4), R7
-	CMP $0, R7
+	MOVW 0(R5), R8
+	CMP $0, R8
 	BLT endif23
-	ADD R5, R7, R7
-	ADD $24, R3, R8
-	VLD1R (R8), [V5.D2]
-	ADD $32, R3, R8
-	VLD1R (R8), [V6.D2]
-	FMOVQ 0(R7), F4
+	ADD R6, R8, R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V5.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V6.D2]
+	FMOVQ 0(R8), F4
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
-	MOVD 8(R3), R8
-	CMP $1, R8
-	BLE endif24
-
-loop25:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F7
-	VFMLA V6.D2, V7.D2, V4.D2
-	MOVD R7, R9
+	MOVD R8, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
+	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif24
+
+loop25:
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F7
+	VFMLA V6.D2, V7.D2, V4.D2
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
 	VFMLA V6.D2, V7.D2, V5.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop25
 
 endif24:
 
 endif23:
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R7), F6
 	VAND V1.B16, V6.B16, V7.B16
 	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
 	VTBL V7.B16, [V4.B16], V9.B16
 	VTBL V7.B16, [V5.B16], V7.B16
 	VBIT V8.B16, V7.B16, V9.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
 	VBIT V6.B16, V3.B16, V9.B16
-	FMOVQ 0(R6), F6
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F6
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	CMP $-2, R7
+	CMP $-2, R8
 	BLE endif26
 
 loop27:
-	CMP $0, R7
+	CMP $0, R8
 	BLT endif28
-	ADD R5, R7, R7
-	ADD $24, R3, R8
-	VLD1R (R8), [V5.D2]
-	ADD $32, R3, R8
-	VLD1R (R8), [V6.D2]
-	FMOVQ 0(R7), F4
+	ADD R6, R8, R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V5.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V6.D2]
+	FMOVQ 0(R8), F4
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	MOVD R7, R8
-	MOVD 88(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
-	MOVD 8(R3), R8
-	CMP $1, R8
-	BLE endif29
-
-loop30:
-	MOVD 72(R0), R9
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F7
-	VFMLA V6.D2, V7.D2, V4.D2
-	MOVD R7, R9
+	MOVD R8, R9
 	MOVD 88(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
+	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif29
+
+loop30:
+	MOVD 72(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F7
+	VFMLA V6.D2, V7.D2, V4.D2
+	MOVD R8, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
 	VFMLA V6.D2, V7.D2, V5.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop30
 
 endif29:
 
 endif28:
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R7), F6
 	VAND V1.B16, V6.B16, V7.B16
 	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
 	VTBL V7.B16, [V4.B16], V10.B16
 	VTBL V7.B16, [V5.B16], V7.B16
 	VBIT V8.B16, V7.B16, V10.B16
-	ADD $16, R6, R6
+	ADD $16, R7, R7
 	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
 	VBIT V6.B16, V3.B16, V10.B16
-	FMOVQ 0(R6), F6
-	ADD $16, R6, R6
-	ADD $4, R4, R4
-	MOVW 0(R4), R7
+	FMOVQ 0(R7), F6
+	ADD $16, R7, R7
+	ADD $4, R5, R5
+	MOVW 0(R5), R8
 	VFMLA V6.D2, V10.D2, V9.D2
-	CMP $-2, R7
+	CMP $-2, R8
 	BGT loop27
 
 endif26:
-	MOVW 0(R4), R7
-	MOVW 4(R4), R8
-	CMP $-2, R7
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $-2, R8
 	BNE endif32
 	FMOVQ F9, 0(R1)
 	B endif31
 
 endif32:
-	MOVD $-2, R9
-	SUB R7, R9, R7
-	ASR $3, R7, R7
-	TBZ $0, R7, piece33
+	MOVD $-2, R10
+	SUB R8, R10, R8
+	ASR $3, R8, R8
+	TBZ $0, R8, piece33
 	FMOVD F9, 0(R1)
 
 piece33:
 
 endif31:
-	ADD R8, R1, R1
-	ADD $8, R4, R4
-	CMP $0, R8
+	ADD R9, R1, R1
+	ADD $8, R5, R5
+	CMP $0, R9
 	BGT loop22
-	MOVD 64(R0), R4
 	ADD R4, R1, R1
 	ADD $40, R3, R3
 	MOVD 40(R0), R4

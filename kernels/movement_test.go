@@ -168,3 +168,39 @@ func TestMaxPoolKeepsALoneSpecialValue(t *testing.T) {
 		}
 	}
 }
+
+// The sum of a window overflows, but its mean does not, whether the pool is global or not.
+func TestAvgPoolOfLargeNumbers(t *testing.T) {
+	const large = 0x1p127
+	x := strided.FromSlice(slices.Repeat([]float32{large}, 2*128), 1, 2, 128)
+	for _, isa := range dispatch.Available() {
+		k, _ := kernels.New(kernels.Options{ISA: isa})
+		for _, kernel := range []int{4, 128} {
+			out := strided.Auto(strided.Float32)
+			err := k.AvgPool(out, x, kernels.PoolOptions{Kernel: []int{kernel}})
+			holdsFloats(t, err, out, slices.Repeat([]float32{large}, 2*128/kernel)...)
+		}
+	}
+}
+
+// The tiles in the middle of a long row share their windows, if the ratio of the sizes lets them.
+func TestResizeOfALongRow(t *testing.T) {
+	const in = 441 * 30
+	ramp := make([]float32, in)
+	for i := range ramp {
+		ramp[i] = float32(i)
+	}
+	for _, size := range []int{160 * 30, 4799, 3 * in} {
+		out := strided.Auto(strided.Float32)
+		err := kernels.Default().Resize(out, strided.FromSlice(ramp, 1, 1, in), kernels.ResizeOptions{Size: []int{size}, Mode: kernels.ResizeLinear})
+		got, readErr := strided.ToSlice[float32](out)
+		if err := errors.Join(err, readErr); err != nil {
+			t.Fatal(err)
+		}
+		for i, v := range got {
+			if want := min(max((float64(i)+0.5)*in/float64(size)-0.5, 0), in-1); math.Abs(float64(v)-want) > 0.004 {
+				t.Fatalf("to %d: output %d is %v, want %v", size, i, v, want)
+			}
+		}
+	}
+}

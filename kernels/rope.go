@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stridewise/stridewise/kernels/internal/rope"
 	"github.com/stridewise/stridewise/strided"
@@ -45,10 +46,11 @@ func checkRopeShapes(x, cos, sin *strided.Tensor) error {
 	if x.Rank() == 0 || x.Dim(-1)%2 != 0 {
 		return fmt.Errorf("%w: the input is %v, but needs a last dim of even size", strided.ErrShape, shapeOf(x))
 	}
-	half := x.Slice(-1, 0, x.Dim(-1)/2)
+	half := x.Shape()
+	half[len(half)-1] /= 2
 	for i, table := range [...]*strided.Tensor{cos, sin} {
-		if !table.BroadcastsTo(half) {
-			return fmt.Errorf("%w: input %d is %v, which does not broadcast to %v", strided.ErrShape, i+2, shapeOf(table), shapeOf(half))
+		if !expandsTo(table, half) {
+			return fmt.Errorf("%w: input %d is %v, which does not broadcast to %v", strided.ErrShape, i+2, shapeOf(table), slices.Clone(half))
 		}
 	}
 	return nil

@@ -194,13 +194,15 @@ func moveItems(f *vec.Func, put bool) {
 	byWidth(f, f.Arg("Bytes"), func(unroll int, move mover) {
 		itemRows(f, f.Int(0), 1, func(near, far, index vec.Int) {
 			inTurns(f, f.Arg("Count"), unroll, func(items int) {
-				for _, place := range findItems(f, far, index, items) {
+				places := findItems(f, far, index, items)
+				step := f.Arg("NearStep")
+				for _, place := range places {
 					if put {
 						move(place, near)
 					} else {
 						move(near, place)
 					}
-					near.Advance(f.Arg("NearStep"))
+					near.Advance(step)
 				}
 			})
 		})

@@ -164,6 +164,7 @@ func (t taps) across(outer int) {
 
 	// each runs cover on every window.
 	each := func(arg func(name string) vec.Int, cover func(combine combination)) {
+		stride := t.Arg("DstStride") // no store should wait for a load to learn its address, if a register can be spared
 		t.Repeat(t.Arg("Count"), func() {
 			src := t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.First)))).Mul(arg("SrcStride")).Add(arg("Src"))
 			count := func() vec.Int { return countOf(window) }
@@ -181,7 +182,10 @@ func (t taps) across(outer int) {
 				})
 			})
 			window.Advance(int(unsafe.Sizeof(w)))
-			dst.Advance(t.Arg("DstStride"))
+			if outer == 0 {
+				stride = t.Arg("DstStride")
+			}
+			dst.Advance(stride)
 		})
 	}
 	reload := func(name string) vec.Int { return t.Arg(name) }

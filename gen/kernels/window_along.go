@@ -48,8 +48,9 @@ func (t taps) along(sources int) {
 		briefly(t.Func, vec.Anew(func() vec.Condition { return t.Arg("Planes").AtLeast(planes) }), func() {
 			window := t.Arg("Outer")
 			t.DoWhile(vec.Anew(func() vec.Condition { return window.AtMost(t.Arg("LastOuter")) }), func() {
+				dstRow := t.Arg("DstRow")
 				t.alongRow(to, dstPlane, t.reader(window, planes, sources, load))
-				to.Advance(t.Arg("DstRow"))
+				to.Advance(dstRow)
 				window.Advance(int(unsafe.Sizeof(abi.Window{})))
 			})
 			to.Advance(dstPlane.Shl(loop.Log2(planes)).Sub(t.Arg("DstSpan")))
@@ -80,6 +81,9 @@ func (t taps) alongRow(to, dstPlane vec.Int, read func(place vec.Int) []vec.Valu
 	})
 }
 
+// lead is the bytes by which a prefetch goes before a read. Amid the stores of an enlargement, the CPU loses track of short rows.
+const lead = 1024
+
 // reader returns what gives a tap's vectors in some planes, as a bundle for each source.
 func (t taps) reader(window vec.Int, planes, sources int, load func(vec.Addr) vec.Value) func(place vec.Int) []vec.Value {
 	var w abi.Window
@@ -103,6 +107,9 @@ func (t taps) reader(window vec.Int, planes, sources int, load func(vec.Addr) ve
 							first.AdvanceTimes(srcPlane, 2)
 						}
 						at := [...]vec.Addr{first.At(0), first.Indexed(srcPlane, 1)}[plane%2]
+						if t.combiner == abi.PickTap && t.Bytes == loop.Line {
+							t.Prefetch(at.Plus(lead), 1)
+						}
 						sum.Set(with(sum, t.noted(load(at), plane)))
 					}
 				}

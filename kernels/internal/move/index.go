@@ -57,6 +57,31 @@ func (how Indices) Select(e *dispatch.Executor, out, x, index *strided.Tensor) {
 	t.run(e)
 }
 
+// selectByJoining does a Select of a few short slices from each of many rows, and reports whether it could.
+func (how Indices) selectByJoining(e *dispatch.Executor, out, x, index *strided.Tensor) bool {
+	n, size := index.Len(), out.DType().Size()
+	if n > mostSegments || index.Rank() != 1 || out.DType() != x.DType() || out.Len() < leastWoven*n {
+		return false
+	}
+	c, dense := cellOf(e, out, how.Dim)
+	if !dense || c.bytes > widestVector || !c.suits(out, x) {
+		return false
+	}
+	j := newJoin(out, c)
+	j.Add(x)
+	picks := j.picks[:n]
+	e.Copy(how.Op, strided.FromSlice(picks, n), index)
+	for i := range n {
+		at := int(picks[i])
+		if at < 0 {
+			at += x.Dim(how.Dim)
+		}
+		j.segments = append(j.segments, segment{operand: input, from: at * x.Stride(how.Dim) * size, to: i * c.slice, bytes: c.slice})
+	}
+	j.run(e, how.Op)
+	return true
+}
+
 // Gather sets each element of out to the one of x at the same place, but for Dim, where index says.
 func (how Indices) Gather(e *dispatch.Executor, out, x, index *strided.Tensor) {
 	t := how.begin(input, index, out, x, index)
@@ -85,28 +110,9 @@ func (how Indices) begin(far int, shape *strided.Tensor, operands ...*strided.Te
 func (t *transfer) run(e *dispatch.Executor) {
 	t.Collapse()
 	t.Pad(3)
-	out, in, index := &t.Operands[output], &t.Operands[input], &t.Operands[indices]
-	size := in.DType.Size()
-	t.runs = index.Stride[0] == 0 && in.Stride[0] == size && (out.Stride[0] == size || out.DType != in.DType)
-	picos, elements := 400, e.Caches.L1/2/indexBytes
-	if t.runs {
-		picos, elements = size*picosPerByte+1000/t.Size[0], min(elements*min(t.Size[0], 64), e.Caches.L1/out.DType.Size())
-	}
-	if index.DType == strided.Int64 && out.DType == in.DType && t.Size[0] >= 16 {
-		elements *= 4 // nothing is read twice, so the tile need not fit L1
-	}
-	extent := grid.Fit(dispatch.Box(t.Size[:3]), elements)
-	if t.turned = t.turns(); t.turned > 0 {
-		size, d := &t.Size, t.turned
-		extent = grid.Fit(dispatch.Box{min(size[0], 32), size[d], size[3-d]}, e.Caches.L1/2/in.DType.Size())
-		extent[d], extent[3-d] = extent[1], extent[2]
-	}
-	if extent[1] < t.Size[1] && extent[1] > alike && t.turned == 0 {
-		extent[1] &^= alike - 1
-	}
-	t.CutInto(extent)
+	picos := t.cut(e.Caches)
 	// Only along the scattered dim can two items meet.
-	if d := slices.Index(out.Stride[:t.Rank], 0); d >= 0 {
+	if d := slices.Index(t.Operands[output].Stride[:t.Rank], 0); d >= 0 {
 		t.InOrder(d)
 	}
 	t.Share(e, t, picos)
@@ -115,6 +121,30 @@ func (t *transfer) run(e *dispatch.Executor) {
 	}
 	t.Forget()
 	transfers.Put(t)
+}
+
+// cut chooses the items and the tiles, and returns the time for each element.
+func (t *transfer) cut(caches dispatch.Caches) (picos int) {
+	out, in, index := &t.Operands[output], &t.Operands[input], &t.Operands[indices]
+	size := in.DType.Size()
+	t.runs = index.Stride[0] == 0 && in.Stride[0] == size && (out.Stride[0] == size || out.DType != in.DType)
+	picos, elements := 400, caches.L1/2/indexBytes
+	if t.runs {
+		picos, elements = size*picosPerByte+1000/t.Size[0], min(elements*min(t.Size[0], 64), caches.L1/out.DType.Size())
+	}
+	if index.DType == strided.Int64 && out.DType == in.DType && t.Size[0] >= short {
+		elements *= 4 // nothing is read twice, so the tile need not fit L1
+	}
+	extent := grid.Fit(dispatch.Box(t.Size[:3]), elements)
+	if t.turned = t.turns(); t.turned > 0 {
+		size, d := &t.Size, t.turned
+		extent = grid.Fit(dispatch.Box{min(size[0], 32), size[d], size[3-d]}, caches.L1/2/in.DType.Size())
+		extent[d], extent[3-d] = extent[1], extent[2]
+	} else if extent[1] < t.Size[1] && extent[1] > alike {
+		extent[1] &^= alike - 1
+	}
+	t.CutInto(extent)
+	return picos
 }
 
 // turns returns the dim along which the index picks close neighbours, if the output runs along another, in which they lie far apart.

@@ -30,12 +30,12 @@ type join struct {
 	cell
 	segments   []segment
 	bands      []band
-	banded     bool
+	banded bool // whether the bands lie along a dim, rather than one holding a single cell
 	bandStride int // in the output
 	filler     int // the operand that holds a vector or more of one element, or 0
 	weave      weave
 	repeats    []byte // the filler's memory
-	picks      [mostSegments]int64
+	picks [mostSegments]int64 // room for a Select's index
 }
 
 // A band is a number of cells, from an offset in the output. Its segments end where those of the next begin.
@@ -79,6 +79,7 @@ func (c *cell) suits(out, x *strided.Tensor) bool {
 	return true
 }
 
+// newJoin starts a join whose grid has the dims of out that lie outside the cell.
 func newJoin(out *strided.Tensor, c cell) *join {
 	j := joins.Get()
 	j.cell, j.segments, j.bands, j.banded, j.filler = c, j.segments[:0], j.bands[:0], false, 0
@@ -90,79 +91,6 @@ func newJoin(out *strided.Tensor, c cell) *join {
 		}
 	}
 	return j
-}
-
-// A Cat copies inputs to an output, one after another along a dim.
-type Cat struct {
-	exec       *dispatch.Executor
-	dim, start int
-	cell       cell
-	dense      bool
-	waiting    *join // or nil
-}
-
-// NewCat starts to fill out along dim.
-func NewCat(e *dispatch.Executor, out *strided.Tensor, dim int) Cat {
-	c, dense := cellOf(e, out, dim)
-	return Cat{exec: e, dim: dim, cell: c, dense: dense}
-}
-
-// Append adds the next input, which has the dtype of out and is either disjoint from it or already in its place.
-func (c *Cat) Append(out, x *strided.Tensor) {
-	start, n := c.start, x.Dim(c.dim)
-	switch c.start += n; {
-	case n == 0 || IsInPlace(out, x, c.dim, start):
-	case !c.dense || n == out.Dim(c.dim) || !c.cell.suits(out, x):
-		c.exec.Copy("Cat", out.Slice(c.dim, start, c.start), x)
-	default:
-		if c.waiting == nil {
-			c.waiting = newJoin(out, c.cell)
-		}
-		j := c.waiting
-		j.segments = append(j.segments, segment{operand: len(j.Operands), to: start * j.slice, bytes: n * j.slice})
-		if j.Add(x); len(j.Operands) > dispatch.MaxInputs {
-			c.Flush()
-		}
-	}
-}
-
-// Flush copies the inputs that are still waiting.
-func (c *Cat) Flush() {
-	if c.waiting != nil {
-		c.waiting.run(c.exec, "Cat")
-		c.waiting = nil
-	}
-}
-
-// IsInPlace reports whether x, which is not empty, is the part of out from start on along dim.
-func IsInPlace(out, x *strided.Tensor, dim, start int) bool {
-	return uintptr(x.UnsafePointer())-uintptr(out.UnsafePointer()) == uintptr(start*out.Stride(dim)*out.DType().Size()) &&
-		strided.Overlap(x, out.Slice(dim, start, start+x.Dim(dim))) == strided.Identical
-}
-
-// selectByJoining does a Select of a few short slices from each of many rows, and reports whether it could.
-func (how Indices) selectByJoining(e *dispatch.Executor, out, x, index *strided.Tensor) bool {
-	n, size := index.Len(), out.DType().Size()
-	if n > mostSegments || index.Rank() != 1 || out.DType() != x.DType() || out.Len() < 64*n {
-		return false
-	}
-	c, dense := cellOf(e, out, how.Dim)
-	if !dense || c.bytes > 64 || !c.suits(out, x) {
-		return false
-	}
-	j := newJoin(out, c)
-	j.Add(x)
-	picks := j.picks[:n]
-	e.Copy(how.Op, strided.FromSlice(picks, n), index)
-	for i := range n {
-		at := int(picks[i])
-		if at < 0 {
-			at += x.Dim(how.Dim)
-		}
-		j.segments = append(j.segments, segment{operand: 1, from: at * x.Stride(how.Dim) * size, to: i * c.slice, bytes: c.slice})
-	}
-	j.run(e, how.Op)
-	return true
 }
 
 // run does the join, and ends the use of j. If it has no bands, all its segments make one.

@@ -94,7 +94,7 @@ func (j *join) addFiller(e *dispatch.Executor, constant *strided.Tensor) {
 	bytes := 0
 	for _, s := range j.segments {
 		if s.operand == constants {
-			bytes = max(bytes, s.bytes, 64)
+			bytes = max(bytes, s.bytes, widestVector)
 		}
 	}
 	if bytes == 0 {

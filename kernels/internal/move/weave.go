@@ -8,6 +8,11 @@ import (
 	"github.com/stridewise/stridewise/internal/ints"
 )
 
+const (
+	widestVector = 64 // bytes
+	leastWoven = 32 // the cells that repay working out a weave
+)
+
 // A weave makes several short cells of a join at once, from one vector of each operand: a strand.
 type weave struct {
 	cells   int // in a vector, or 0 if the join is not woven
@@ -15,7 +20,7 @@ type weave struct {
 	loop    func(*asm.WeaveArgs)
 	strands [asm.MaxStrands]strand
 	count   int // of those
-	index   [asm.MaxStrands][64]byte
+	index   [asm.MaxStrands][widestVector]byte
 }
 
 // A strand is the stretch of an operand that a cell reads: the segment at its start, its bytes, and the way to the next.
@@ -23,9 +28,8 @@ type strand struct{ lowest, bytes, stride int }
 
 // plan prepares to weave along the first dim of a grid, if its cells are adjacent and whole, and that pays.
 func (v *weave) plan(e *dispatch.Executor, j *join) {
-	const leastCells = 32
 	v.cells, v.count = 0, len(j.Operands)-1
-	if j.bytes > 64 || j.banded || v.count > asm.MaxStrands || j.Size[0] < leastCells || j.Operands[0].Stride[0] != j.bytes {
+	if j.bytes > widestVector || j.banded || v.count > asm.MaxStrands || j.Size[0] < leastWoven || j.Operands[0].Stride[0] != j.bytes {
 		return
 	}
 	moves, covered, sizes := 0, 0, 0

@@ -40,13 +40,16 @@ func Run(e *dispatch.Executor, compute strided.DType, interleaved bool, out, x, 
 	}
 	r.chooseLoop(e.ISA)
 	r.arrange(out.Dim(-1) / 2)
-	pairs := e.Caches.L1 / 4 / compute.Size()
-	if r.isDirect(output) && r.isDirect(input) && r.isDirect(cosines) && r.isDirect(sines) {
+	pairs, direct := e.Caches.L1/4/compute.Size(), r.isDirect(output) && r.isDirect(input) && r.isDirect(cosines) && r.isDirect(sines)
+	if direct {
 		pairs *= 4 // there is no scratch to keep in L1
 	}
-	r.Cut(pairs)
-
-	r.Share(e, r, 40*compute.Size())
+	if direct && r.Rank <= 2 && out.Len() <= 2*pairs && e.Trace == nil {
+		r.runWhole()
+	} else {
+		r.Cut(pairs)
+		r.Share(e, r, 40*compute.Size())
+	}
 	if e.Trace != nil {
 		e.Trace(r.plan(e))
 	}
@@ -105,6 +108,26 @@ func (r *rotation) plan(e *dispatch.Executor) dispatch.Plan {
 		}
 	}
 	return plan
+}
+
+// runWhole makes one call of the loop on the operands' own memory, as suits a single token.
+func (r *rotation) runWhole() {
+	r.Pad(2)
+	var a asm.RotateArgs
+	a.N, a.Rows, a.Apart[output], a.Apart[input] = r.Size[0], r.Size[1], r.apart(output), r.apart(input)
+	for i := range operands {
+		o := &r.Operands[i]
+		a.Ptr[i], a.Step[i], a.Stride[i] = o.Ptr, o.Stride[0], o.Stride[1]
+	}
+	dispatch.CallLocal(r.loop, &a)
+}
+
+// apart returns the bytes between the elements of a pair, in an operand's own memory.
+func (r *rotation) apart(operand int) int {
+	if r.interleaved {
+		return r.step[operand]
+	}
+	return r.step[operand] * r.Size[0]
 }
 
 // Work stages the operands that the loop cannot use as they are.

@@ -22,10 +22,7 @@ type stage struct {
 
 func (s *stage) open(w *dispatch.Worker, r *rotation, operand int) {
 	given, tile := r.Block(operand), r.Tile
-	s.stride, s.apart, s.scratch = given.Stride, r.step[operand], nil
-	if !r.interleaved {
-		s.apart *= r.Size[0]
-	}
+	s.stride, s.apart, s.scratch = given.Stride, r.apart(operand), nil
 	if r.isDirect(operand) {
 		return
 	}

@@ -157,6 +157,18 @@ func (a *Axis) ratio() (step, start, unit uint64) {
 	return in, 0, out
 }
 
+// cycle returns the outputs after which the windows repeat, further along the input.
+func (a *Axis) cycle() int {
+	if a.Sampling == Pool {
+		return 1
+	}
+	divisor, _, unit := a.ratio()
+	for rest := unit; rest != 0; {
+		divisor, rest = rest, divisor%rest
+	}
+	return int(min(unit/divisor, uint64(a.Out)))
+}
+
 // mulDiv returns the quotient and the remainder of (a*b + c) / d, with no overflow on the way.
 func mulDiv(a, b, c, d uint64) (quotient int, remainder uint64) {
 	high, low := bits.Mul64(a, b)
@@ -193,14 +205,9 @@ func (a *Axis) PoolWindow(w *asm.Window, at int) {
 // start returns where a pool's window would start if padding were part of the input.
 func (a *Axis) start(at int) int64 { return int64(at)*a.Stride - a.Before }
 
-// isInterior reports whether some outputs are of a pool, and have all their taps.
-func (a *Axis) isInterior(first, count int) bool {
-	return a.Sampling == Pool && a.start(first) >= 0 && a.start(first+count-1)+a.reach() <= int64(a.In)
-}
-
 // Alike returns how many outputs of a pool, from the given one on, are known to have windows of one form.
 func (a *Axis) Alike(at int) int {
-	if !a.isInterior(at, 1) {
+	if a.start(at) < 0 || a.start(at)+a.reach() > int64(a.In) {
 		return 1
 	}
 	return int(min((int64(a.In)-a.reach()-a.start(at))/a.Stride+1, int64(a.Out-at)))

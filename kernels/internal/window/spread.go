@@ -66,6 +66,7 @@ func (t *table) second(lanes int) int { return min(max(t.length*t.run-lanes, 0),
 
 func (p *spreader) deal() {
 	row := len(p.windows) * p.run
+	p.vectors = slices.Grow(p.vectors, (row+p.lanes)*p.size*p.taps*2)
 	for at := 0; at < row; {
 		// A last vector that overlaps the one before needs no mask, which only some machines have for free.
 		count := p.lanes

@@ -38,8 +38,8 @@ func (t *table) describe(s *slide, dim, first, count int) {
 		return
 	}
 	t.start, t.length = a.source(first, count)
-	interior := a.isInterior(first, count) && int64(t.start) == a.start(first)
-	same = same && interior && t.interior
+	interior := t.start > 0 && t.start+t.length < a.In
+	same = same && interior && t.interior && (first-t.first)%a.cycle() == 0
 	if t.first, t.interior = first, interior; same {
 		return
 	}

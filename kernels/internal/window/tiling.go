@@ -50,25 +50,36 @@ func (s *slide) cut() bool {
 	s.limitTables()
 	// Neighbouring tiles repeat some work, and short runs are slow, so a tile outgrows L1 before it gets thin.
 	l1, l2 := s.caches.L1/s.dtype.Size(), s.caches.L2/s.dtype.Size()
-	s.shrink(l1/2, l2/8, s.thickness)
-	s.shrink(l2/4, l2/2, s.thinness)
+	fits := s.shrink(l1/2, l2/8, s.thickness) || s.shrink(l2/8, l2/2, s.thinness)
+	if s.tile[row] < s.axes[row].Out {
+		cycle := s.axes[row].cycle()
+		if s.cyclic = cycle <= s.tile[row]; s.cyclic {
+			s.tile[row] -= s.tile[row] % cycle
+		}
+	}
 	s.tiles = 1
 	for d := range s.tile {
-		s.count[d] = ints.CeilDiv(s.axes[d].Out, s.tile[d])
+		if s.count[d] = 1; s.tile[d] < s.axes[d].Out {
+			s.count[d] = ints.CeilDiv(s.axes[d].Out, s.tile[d])
+		}
 		s.tiles *= s.count[d]
 	}
+	if fits || s.axes[row].Sampling != Pool {
+		return true
+	}
 	_, most := s.footprint()
-	return most <= max(l2, 1<<12) || s.axes[row].Sampling != Pool
+	return most <= max(l2, 1<<12)
 }
 
-// shrink halves the tile along each dim, the outermost first, until its footprint is within bounds or they are down to their least.
-func (s *slide) shrink(scratch, most int, least func(d int) int) {
+// shrink halves the tile along each dim, the outermost first, until they are
+// down to their least. It stops, and reports true, once the footprint is within bounds.
+func (s *slide) shrink(scratch, most int, least func(d int) int) bool {
 	for d := rank - 1; d >= 0; d-- {
-		for floor := least(d); s.tile[d] > floor; {
+		for s.tile[d] > 1 {
 			if a, b := s.footprint(); a <= scratch && b <= most {
-				return
+				return true
 			}
-			half := max((s.tile[d]+1)/2, floor)
+			half := max((s.tile[d]+1)/2, least(d))
 			if d <= row && half > 16 { // whole vectors
 				half = ints.CeilDiv(half, 16) * 16
 			}
@@ -81,6 +92,7 @@ func (s *slide) shrink(scratch, most int, least func(d int) int) {
 			s.tile[d] = half
 		}
 	}
+	return false
 }
 
 // thickness returns the least extent along a dim that keeps a tile efficient.
@@ -133,13 +145,13 @@ func (s *slide) limitTables() {
 }
 
 // maySpread reports whether lanes can lie along a dim, and their table would be used more than a
-// few times. In one long row that is resized, as of sound, each tile would need a new one.
+// few times. In one long row that is resized, each tile needs a new one, unless they are cyclic.
 func (s *slide) maySpread(dim int) bool {
 	a, rows, uses := &s.axes[dim], 1, 8*min(s.axes[channels].In, s.lanes)
 	for d := dim + 1; d < rank && rows < uses; d++ {
 		rows *= min(s.axes[d].Out, uses)
 	}
-	return a.isFull() && (a.Sampling == Pool || a.Out <= leastEntries || rows >= uses)
+	return a.isFull() && (a.Sampling == Pool || a.Out <= leastEntries || dim == row && s.cyclic || rows >= uses)
 }
 
 // chooseStaging sends an operand through scratch if it has another dtype, or lacks runs that fill a vector.

@@ -1,7 +1,7 @@
 // Package window drives the ops that slide a window over spatial dims: pools and resizing.
 //
 // They are all separable. The output is cut into tiles, and each tile is made by
-// one pass along each spatial dim, through scratch that stays in cache.
+// one pass along each spatial dim, through scratch that stays in cache. The two inner dims often share a pass.
 package window
 
 import (
@@ -50,17 +50,18 @@ type slide struct {
 
 	tile, count    shape // a tile's extent in the output, and how many there are along each dim
 	tiles, perPart int
+	cyclic         bool // whether the tiles in the middle of a row have the same windows
 }
 
 var slides dispatch.Pool[slide]
 
-// Run computes out from x, which are disjoint and not empty, on float32 or float64,
-// or for PickTap on any dtype. Run does nothing, and reports
-// false, if a pool is better done as a reduction: it has one window, or very large ones.
+// Run computes out from x, which are disjoint and not empty, on float32 or float64, or for
+// PickTap on any dtype. Run does nothing, and reports false, if a pool is better done as a
+// reduction: it has one window, or very large ones.
 func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, x *strided.Tensor) bool {
 	s := slides.Get()
 	defer s.release()
-	s.op, s.dtype, s.caches = op, compute, e.Caches
+	s.op, s.dtype, s.caches, s.cyclic = op, compute, e.Caches, false
 	s.chooseLoops(e)
 	s.arrange(axes, out, x)
 	s.foldRepeats()
@@ -68,6 +69,7 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 		e.Copy(op.Name, out, x)
 		return true
 	}
+	s.fillVectors()
 	global := axes[0].Sampling == Pool && s.axes[row].Out*s.axes[column].Out*s.axes[column+1].Out == 1
 	if s.pair(); global || !s.cut() {
 		return false
@@ -190,10 +192,16 @@ func (s *slide) orderPasses() {
 			s.passes = append(s.passes, d)
 		}
 	}
+}
+
+// fillVectors keeps the source of a tile from being shorter than a vector, where the input is not.
+func (s *slide) fillVectors() {
 	run := 1
 	for d := range planes {
 		a := &s.axes[d]
-		a.least = min(max(ints.CeilDiv(s.lanes, run), 1), a.In)
+		if a.least = 1; run < s.lanes {
+			a.least = min(ints.CeilDiv(s.lanes, run), a.In)
+		}
 		run = min(run*min(a.In, a.Out, s.lanes+1), s.lanes+1)
 	}
 }
@@ -206,7 +214,7 @@ func (s *slide) pair() {
 	case s.op.Combiner == asm.WeighTaps && down.Out/2 > down.In:
 	case run < s.lanes:
 		_, shared := s.reading(row, run)
-		s.paired = shared && s.maySpread(row)
+		s.paired = shared && s.maySpread(row) && (down.Out <= down.In || s.axes[planes].In >= bundle)
 	default:
 		s.paired = max(down.taps(), along.taps()) <= asm.MaxOuterTaps
 	}

@@ -38,7 +38,7 @@ func (s *slide) Work(w *dispatch.Worker) {
 	}
 	for part := range w.Parts {
 		for tile := part * s.perPart; tile < min((part+1)*s.perPart, s.tiles); tile++ {
-			if t.makeTile(tile); t.across.Doubtful|t.along.Doubtful != 0 {
+			if t.makeTile(tile); t.across.Doubtful|t.along.Doubtful != 0 { // other tiles are likely to be as odd
 				t.loops, t.across.Doubtful, t.along.Doubtful = &s.loops, 0, 0
 				t.makeTile(tile)
 			}
@@ -116,23 +116,33 @@ func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
 			rest.add(extent[d], dst.stride[d], src.stride[d])
 		}
 	}
+	readable := padded || table.length*run >= t.lanes || t.axes[dim].In*run < t.lanes && t.loops.Along.Masked
+	if run < t.lanes && dense && readable && t.maySpread(dim) {
+		t.passAlong(dim, run, outer, &rest, dst.stride, src.stride)
+	} else {
+		t.passAcross(dim, run, outer, &rest, dst.stride, src.stride)
+	}
+}
 
-	if run < t.lanes && dense && t.maySpread(dim) && (padded || table.length*run >= t.lanes || t.axes[dim].In*run < t.lanes && t.loops.Along.Masked) {
-		a := &t.along
+// passAlong has lanes along the dim, at each turn of the other loops. Each place along it holds run elements.
+func (t *slider) passAlong(dim, run int, outer []asm.Window, rest *nest, dst, src *shape) {
+		a, table := &t.along, t.tables[dim]
 		table.spread(t.slide, dim, run, a)
 		a.Outer, a.LastOuter = &outer[0], &outer[len(outer)-1]
-		a.DstRow, a.SrcRow, a.DstSpan = dst.stride[column], src.stride[column], len(outer)*dst.stride[column]
+		a.DstRow, a.SrcRow, a.DstSpan = dst[column], src[column], len(outer)*dst[column]
 		var planes int
 		planes, a.DstPlane, a.SrcPlane = rest.take()
 		for a.Dst, a.Src = range rest.all {
 			a.Planes, a.Passed = planes, 0
 			dispatch.Call(t.loops.Along.Loops[table.sources-1], a)
 		}
-		return
-	}
-	a := &t.across
-	a.Windows, a.Count, a.OuterStride = &table.windows[0], len(table.windows), src.stride[column]
-	a.DstStride, a.SrcStride, a.TapStride = dst.stride[dim], src.stride[dim], src.stride[dim]*t.axes[dim].Spacing()
+}
+
+// passAcross has lanes across each run.
+func (t *slider) passAcross(dim, run int, outer []asm.Window, rest *nest, dst, src *shape) {
+	a, table, size := &t.across, t.tables[dim], t.dtype.Size()
+	a.Windows, a.Count, a.OuterStride = &table.windows[0], len(table.windows), src[column]
+	a.DstStride, a.SrcStride, a.TapStride = dst[dim], src[dim], src[dim]*t.axes[dim].Spacing()
 	piece := run
 	if axis := &t.axes[dim]; axis.overlaps() { // then the next window should find its taps in L1
 		piece = ints.RoundUp(grid.Even(run, t.caches.L1/2/size/(axis.taps()+1)), 64)
@@ -141,13 +151,14 @@ func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
 		for i := range outer {
 			for at := 0; at < run; at += piece {
 				a.Outer, a.Bytes = &outer[i], min(piece, run-at)*size
-				a.Dst, a.Src = unsafe.Add(to, i*dst.stride[column]+at*size), unsafe.Add(from, outer[i].First*a.OuterStride+at*size)
+				a.Dst, a.Src = unsafe.Add(to, i*dst[column]+at*size), unsafe.Add(from, outer[i].First*a.OuterStride+at*size)
 				dispatch.Call(t.acrossLoop(a), a)
 			}
 		}
 	}
 }
 
+// acrossLoop returns the loop that is unrolled for the outer window, or else the general one.
 func (t *slider) acrossLoop(a *asm.AcrossArgs) func(*asm.AcrossArgs) {
 	n := a.Outer.Count
 	if n > asm.MaxOuterTaps || t.loops.Across[n] == nil || n == 1 && a.Outer.Float64[0] != 1 || n > 1 && a.Bytes < t.loops.Along.Bytes {

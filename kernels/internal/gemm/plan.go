@@ -204,10 +204,10 @@ func (j *job) cut() {
 	s, b, caches := &j.shape, &j.operand[right], j.caches
 	j.blockRows, j.chunkRows = j.rows, Even(j.rows, tallChunk, 2*s.Height)
 	panelRow := s.Width * s.Size
-	depth, room := s.depthFor(caches), caches.L2/2
+	depth, room := s.depthFor(caches), caches.L2/4
 	switch {
 	case j.method == byDots:
-		depth, room = max(caches.L1/2/min(j.rows, 4)/s.Size, 256), caches.L2/4
+		depth = max(caches.L1/2/min(j.rows, 4)/s.Size, 256)
 		if j.rows <= 2 { // b is read only once, and the longer its runs the better
 			room = 4 << 20
 		}
@@ -216,8 +216,7 @@ func (j *job) cut() {
 		}
 	case j.method == byBlending:
 		depth, room = 256, 256*caches.L1/3 // the sums stay in the nearest cache
-	case j.method == byWeights:
-		room = caches.L2 / 4 // the next block needs room too
+	case j.method == byWeights: // their depth is fixed
 	case j.pairing != unpaired:
 		depth, panelRow = 2*depth, panelRow/2
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
@@ -245,7 +244,7 @@ func (j *job) share(e *dispatch.Executor, nanosEach float64) {
 			j.blockColumns = min(j.blockColumns, ints.CeilDiv(panels, wanted)*s.Width)
 		} else {
 			across := ints.CeilDiv(j.columns, j.blockColumns)
-			j.blockRows = min(j.blockRows, ints.RoundUp(ints.CeilDiv(j.rows, ints.CeilDiv(wanted, across)), 2*s.Height))
+			j.blockRows = min(j.blockRows, ints.RoundUp(ints.CeilDiv(j.rows, ints.CeilDiv(wanted, across)), 4))
 		}
 	}
 	j.chunkRows = min(j.chunkRows, j.blockRows)

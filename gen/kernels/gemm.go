@@ -275,7 +275,7 @@ func (s strip) accumulate(sums []vec.Value) {
 // prefetch asks for what the product will need later. A short tile soon uses up what has come of B, and so asks for that instead.
 func (s strip) prefetch(height int, b vec.Int) {
 	f := s.f
-	if height >= rowsPerPointer {
+	if perCycle := 2 * f.Lanes * s.stored.Size() / height; perCycle < 16 || height >= rowsPerPointer {
 		f.Prefetch(s.ahead.At(0), 2)
 		s.ahead.Advance(f.Arg("AheadStep"))
 		return

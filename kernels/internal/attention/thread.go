@@ -224,6 +224,13 @@ func (t *thread) listSeen(keys int, v gemm.Matrix) bool {
 // sum adds a block of values, by their weights, to the sums.
 func (t *thread) sum(sums gemm.Matrix, queries, keys int, v gemm.Matrix, started bool) {
 	j := t.job
+	if j.queries == 1 && len(t.taps) == 0 && gemm.Blends(j.isa, j.readAs(value), j.outputs) {
+		if !started {
+			clear(unsafe.Slice((*byte)(sums.Ptr), j.outputs*j.shape.Size))
+		}
+		gemm.Blend(j.isa, j.readAs(value), sums, t.scores, v, j.outputs, keys)
+		return
+	}
 	for k := 0; k < keys; k += j.stretch {
 		weights, v := t.scores.At(0, k), v.At(k, 0)
 		p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: min(j.stretch, keys-k), A: weights, B: t.tiles.InPlace(v), C: sums}

@@ -24,6 +24,16 @@ func dotLoop(isa dispatch.ISA, stored strided.DType) func(*asm.DotArgs) {
 	return scalarFor(stored).dots
 }
 
+// Blends reports whether one row is best multiplied by some adjacent columns, in a dtype that the tiles [Reads], with [Blend].
+func Blends(isa dispatch.ISA, stored strided.DType, columns int) bool {
+	return asm.Blend[isa][stored] != nil && columns >= 4*asm.Tile[isa][stored].Lanes
+}
+
+// Blend adds to the row c each row of b, by its element of the row a. It reads b from end to end, where tiles would read it a panel at a time.
+func Blend(isa dispatch.ISA, stored strided.DType, c, a, b Matrix, columns, depth int) {
+	dispatch.CallLocal(asm.Blend[isa][stored], &asm.DotArgs{Columns: columns, Depth: depth, A: a.Ptr, B: b.Ptr, C: c.Ptr, BStride: b.Stride})
+}
+
 // runDots does the product with dot products, or by blending rows. If there is more to it, the tiles then finish each row, as 1 times its sums.
 func (t *thread) runDots(b Matrix) {
 	j, p := t.job, &t.product

@@ -3,7 +3,6 @@ package gemm
 import (
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
@@ -53,8 +52,12 @@ const (
 	page = 4096
 	// farApart is the bytes beyond which evenly spaced lines crowd into few of a cache's sets.
 	farApart = 512
+	// shallow is the most depth at which writing the results rivals working them out.
+	shallow = 16
 	// tallChunk is about the most rows that are staged and finished at a time.
 	tallChunk = 192
+	// readAtOnce is the most bytes of the right-hand matrix that one call of a loop streams through.
+	readAtOnce = 4 << 20
 	// partNanos is about the least that a part should take.
 	partNanos = 2000
 )
@@ -116,7 +119,7 @@ func (j *job) consider() float64 {
 			cycles, j.method, j.pairing, j.staged[right] = dots, byDots, unpaired, false
 		}
 	}
-	if j.method == inPlace && j.rows == 1 && j.columns*b.DType.Size() >= page/4 && asm.Blend[j.isa][b.DType] != nil {
+	if j.method == inPlace && j.rows == 1 && Blends(j.isa, b.DType, j.columns) {
 		j.method = byBlending
 	}
 	if !j.method.usesTiles() {
@@ -209,24 +212,28 @@ func (j *job) cut() {
 	case j.method == byDots:
 		depth = max(caches.L1/2/min(j.rows, 4)/s.Size, 256)
 		if j.rows <= 2 { // b is read only once, and the longer its runs the better
-			room = 4 << 20
+			room = readAtOnce
 		}
 		if j.rows == 1 && j.columns <= 4 { // so is a
 			depth = caches.L2 / 8 / s.Size
 		}
 	case j.method == byBlending:
-		depth, room = 256, 256*caches.L1/3 // the sums stay in the nearest cache
+		run := min(j.columns*s.Size, caches.L1/3) // of sums, which stay in the nearest cache
+		depth, room = readAtOnce/run, readAtOnce
 	case j.method == byWeights: // their depth is fixed
 	case j.pairing != unpaired:
 		depth, panelRow = 2*depth, panelRow/2
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
-		depth = 8 * streams // each row of b is read in long runs, and the sums wait in the cache
+		depth = min(2*j.rows, 8) * streams // each row of b is read in long runs, and the sums wait in the cache
 	}
 	if j.blockDepth = Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
 		j.blockDepth = j.packed.depth
 	}
 	panels := min(room/j.blockDepth/panelRow, caches.L2/2/j.chunkRows/(s.Width*s.Size))
 	j.blockColumns = Even(j.columns, max(panels*s.Width, s.Width, 64), s.Width)
+	if j.depth <= shallow && j.columns > s.Width && ints.Abs(j.operand[out].Stride) > farApart {
+		j.chunkRows = min(j.rows, fewRows) // writing takes most of the time, and should go along the rows
+	}
 	if j.staged[out] && j.blockDepth < j.depth { // the whole block's sums wait in scratch
 		j.blockRows = Even(j.rows, max(caches.L2/(j.blockColumns*s.Size), tallChunk), 2*s.Height)
 	}

@@ -180,8 +180,12 @@ func (t *Tiles) describe(p *Product) {
 		t.repeats = max(rows/(p.Rows+2*t.Height), 1) // few rows are bound by reading B
 	}
 
-	// What is read next lies further along a long row, or in the next few of a panel.
-	if a.Lead = page / 2; ints.Abs(p.B.Stride) > 256 && p.Columns*t.stored < page {
+	switch {
+	case ints.Abs(p.B.Stride) <= 256: // the panel is nearly one run
+		a.Lead = 2048
+	case p.Columns*t.stored >= page: // the next panels come next
+		a.Lead = 512
+	default:
 		a.Lead = streams * p.B.Stride
 	}
 	// Fetching is spread over the whole product.

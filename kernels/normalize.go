@@ -108,19 +108,18 @@ func (k *Engine) normalize(call reduce.Call, shape []int, out, x *strided.Tensor
 	if call.Epsilon < 0 || call.Epsilon != call.Epsilon {
 		return fmt.Errorf("%w: eps is %v, not 0 or more", strided.ErrInvalid, call.Epsilon)
 	}
-	given := [len(parameterNames)]*strided.Tensor{strided.Scalar[float32](1), strided.Scalar[float32](0)}
 	for i, t := range parameters {
-		if t == nil && given[i] != nil {
+		if t == nil && i < 2 {
 			continue
 		}
 		if err := checkParameter(parameterNames[i], t, shape); err != nil {
 			return err
 		}
-		if given[i] = t; t.DType() == strided.Float64 {
+		if t.DType() == strided.Float64 {
 			call.Compute = strided.Float64
 		}
 	}
-	return k.mapLines(call, out, x, given[:len(parameters)]...)
+	return k.mapLines(call, out, x, parameters...)
 }
 
 func checkParameter(name string, t *strided.Tensor, shape []int) error {
@@ -136,9 +135,12 @@ func checkParameter(name string, t *strided.Tensor, shape []int) error {
 // mapLines resizes and computes, for an op whose output has the shape of x.
 func (k *Engine) mapLines(call reduce.Call, out, x *strided.Tensor, parameters ...*strided.Tensor) error {
 	var settled [len(parameterNames)]*strided.Tensor
-	before := *out
+	before := out
+	if !out.IsStatic() {
+		before = snapshot(out, out)
+	}
 	if x == out {
-		x = &before
+		x = before
 	}
 	err := resize(out, x.Shape(), x)
 	if err == nil {
@@ -146,9 +148,9 @@ func (k *Engine) mapLines(call reduce.Call, out, x *strided.Tensor, parameters .
 	}
 	for i, t := range parameters {
 		if t == out {
-			t = &before
+			t = before
 		}
-		if err == nil {
+		if err == nil && t != nil {
 			settled[i], err = k.apart(t, out)
 		}
 	}

@@ -108,6 +108,15 @@ var (
 )
 
 func (k *Engine) reduce(op *reduction, out, x *strided.Tensor, along []int, keepDim bool, correction int) error {
+	whole := len(along) == 0 || len(along) == 1 && x.Rank() == 1 && (along[0] == 0 || along[0] == -1)
+	if whole && !keepDim && out.IsStatic() && out.Rank() == 0 && k.Err() == nil && x.CheckInput() == nil && out.CheckOutput() == nil &&
+		reduce.RunBrief(k.exec, op.Op, correction, out, x) {
+		return nil
+	}
+	return k.reduceLines(op, out, x, along, keepDim, correction)
+}
+
+func (k *Engine) reduceLines(op *reduction, out, x *strided.Tensor, along []int, keepDim bool, correction int) error {
 	call, err := k.checkReduction(op, out, x, along)
 	x = snapshot(x, out)
 	if err == nil {

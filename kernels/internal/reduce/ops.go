@@ -4,19 +4,19 @@ import "unsafe"
 
 // The reductions.
 var (
-	Sum       = Op{Name: "Sum", run: foldOnce, main: &foldSum, cost: 1}
-	Mean      = Op{Name: "Mean", run: average, main: &foldSum, cost: 1}
-	Prod      = Op{Name: "Prod", run: foldOnce, main: &foldProduct, cost: 1}
-	AMax      = Op{Name: "AMax", run: foldOnce, main: &foldMax, cost: 1}
-	AMin      = Op{Name: "AMin", run: foldOnce, main: &foldMin, cost: 1}
+	Sum       = Op{Name: "Sum", run: foldOnce, main: &foldSum, finish: asFolded, cost: 1}
+	Mean      = Op{Name: "Mean", run: average, main: &foldSum, finish: meanOfSum, cost: 1}
+	Prod      = Op{Name: "Prod", run: foldOnce, main: &foldProduct, finish: asFolded, cost: 1}
+	AMax      = Op{Name: "AMax", run: foldOnce, main: &foldMax, finish: asFolded, cost: 1}
+	AMin      = Op{Name: "AMin", run: foldOnce, main: &foldMin, finish: asFolded, cost: 1}
 	Any       = Op{Name: "Any", run: foldOnce, main: &foldMax, cost: 1}
 	All       = Op{Name: "All", run: foldOnce, main: &foldMin, cost: 1}
-	Var       = Op{Name: "Var", run: spread, main: &foldMoments, cost: 1}
-	Norm      = Op{Name: "Norm", run: length, main: &foldSquares, cost: 1}
+	Var       = Op{Name: "Var", run: spread, main: &foldMoments, finish: varianceOfMoments, cost: 1}
+	Norm      = Op{Name: "Norm", run: length, main: &foldSquares, finish: rootOfSquares, cost: 1}
 	LogSumExp = Op{Name: "LogSumExp", run: logSumExp, main: &foldExp, cost: 4, revisits: true}
 	CumSum    = Op{Name: "CumSum", run: runningSum, main: &foldScan, cost: 3, maps: true, ordered: true, serial: true}
-	ArgMax    = Op{Name: "ArgMax", run: findExtreme, main: &findMax, cost: 2, ordered: true}
-	ArgMin    = Op{Name: "ArgMin", run: findExtreme, main: &findMin, cost: 2, ordered: true}
+	ArgMax    = Op{Name: "ArgMax", run: findExtreme, main: &findMax, finish: asFolded, cost: 2, ordered: true}
+	ArgMin    = Op{Name: "ArgMin", run: findExtreme, main: &findMin, finish: asFolded, cost: 2, ordered: true}
 )
 
 func foldOnce(p *panel) {

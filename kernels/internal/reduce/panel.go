@@ -106,7 +106,7 @@ func (p *panel) close() {
 // scratch sets a pointer to that many bytes, unless it has them already, and returns it.
 func (p *panel) scratch(room *unsafe.Pointer, bytes int) unsafe.Pointer {
 	if *room == nil {
-		if p.w == nil { // a single seldom needs one
+		if p.w == nil { // a small job seldom needs one
 			p.w = p.exec.Acquire()
 		}
 		*room = p.w.Scratch(bytes)

@@ -31,6 +31,8 @@ type Op struct {
 	main *step
 	// whole, if set, does all of the op's passes, on tiles that hold whole lines.
 	whole *asm.LineOp
+	// finish, if set, lets RunBrief do the op.
+	finish finisher
 	// cost is the time that an element takes, in about that of a sum.
 	cost int
 
@@ -99,10 +101,10 @@ var (
 )
 
 // Run does a call on an input that is not empty. The other operands are the weight,
-// the bias, the mean and the variance, as far as the op takes them; one of rank 0 serves
-// everywhere. The output is disjoint from them all, unless the op maps and it is identical to x.
+// the bias, the mean and the variance, as far as the op takes them; the first two may be
+// nil. The output is disjoint from them all, unless the op maps and it is identical to x.
 func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*strided.Tensor) {
-	if runSingle(e, &call, out, x, others) {
+	if runSmall(e, &call, out, x, others) {
 		return
 	}
 	j, w := jobs.Get(), e.Acquire()

@@ -77,12 +77,19 @@ func (j *job) gather(out, x *strided.Tensor, others []*strided.Tensor) {
 // pools reports whether each line is a channel, and shares its moments with those of its group.
 func (j *job) pools() bool { return j.Groups > 0 && j.Op.byChannel }
 
+// leftOut has the weight and the bias that serve everywhere if none is given.
+var leftOut = [...]float32{1, 0}
+
 func (j *job) setOperands(out, x *strided.Tensor, others []*strided.Tensor) {
 	j.count = 2 + len(others)
 	j.operands[input].set(x)
 	j.operands[output].set(out)
 	for i, t := range others {
-		j.operands[weight+i].set(t)
+		if o := &j.operands[weight+i]; t != nil {
+			o.set(t)
+		} else {
+			o.ptr, o.dtype = unsafe.Pointer(&leftOut[i]), f32
+		}
 	}
 }
 

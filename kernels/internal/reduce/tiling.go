@@ -101,7 +101,7 @@ func (j *job) hasWhole(dtype strided.DType) bool {
 	case j.Op == &LogSoftmax && n <= 2*j.lanes: // the passes take one logarithm for a whole vector of lines
 		return false
 	default:
-		return loops.Rows != nil && n <= 4*chain*j.lanes
+		return loops.Rows != nil && n <= min(4*chain*j.lanes, stagedTile/f32.Size())
 	}
 }
 

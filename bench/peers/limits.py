@@ -16,9 +16,11 @@ HERE = Path(__file__).parent
 
 def multiply_adds(case: Case) -> float:
     """Return how many the plain formula has, in those of float32. Half of causal attention's are hidden."""
-    a, b, *_ = (list(x.values) if x else [] for x in [*case.inputs, None])
+    if case.op not in ("matmul", "linear", "attention", "conv", "conv_transpose"):
+        return 0
+    a, b = (list(x.values) for x in case.inputs[:2] if x)
     attrs = case.attrs
-    count: float = 0
+    count: float
     if case.op == "matmul":
         count = max(prod(a[:-2]), prod(b[:-2])) * a[-2] * a[-1] * b[-1]
     elif case.op == "linear":
@@ -29,7 +31,7 @@ def multiply_adds(case: Case) -> float:
     elif case.op == "conv":
         dims = zip(a[2:], b[2:], attrs["before"], attrs["after"], attrs["dilation"], attrs["stride"], strict=True)
         count = a[0] * prod(b) * prod((n + p + q - d * (k - 1) - 1) // s + 1 for n, k, p, q, d, s in dims)
-    elif case.op == "conv_transpose":
+    else:
         count = prod(a) * prod(b[1:])
     return count * (2 if case.outputs[0].dtype == "float64" else 1)
 

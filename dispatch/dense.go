@@ -7,7 +7,7 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// ApplyDense runs an op and reports so, if the call is small and its loop takes the operands as they are: plain arrays
+// ApplyDense runs an op and reports so, if the call is brief and its loop takes the operands as they are: plain arrays
 // and Scalars. The tensors need no checks first, and no Worker is taken, whose atomics would be a third of such a call.
 func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor) bool {
 	var values [asm.MaxOperands - 1][16]byte // of Scalars
@@ -24,8 +24,16 @@ func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor)
 		}
 	}
 	loop := op.VectorLoop(e.ISA, compute)
-	if loop == nil || out.Len() > smallRun || out.DType() != op.DType(0, compute) {
+	if loop == nil || out.DType() != op.DType(0, compute) {
 		return false
+	}
+	if n := out.Len(); n > smallRun {
+		if !e.isBrief(nanos(n, out.DType().Size()+a.Step[1]+a.Step[2]+a.Step[3], op.picos(e, compute))) {
+			return false
+		}
+		if op == &e.Identity {
+			loop, a.Step[0] = e.copyLoop(compute.Size(), n, 1), compute.Size()
+		}
 	}
 	for i, x := range in {
 		dtype, wanted := x.DType(), op.DType(1+i, compute)

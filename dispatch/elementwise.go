@@ -48,25 +48,30 @@ func (c *elementwise) run(w *Worker, out *strided.Tensor, in []*strided.Tensor) 
 	s := &c.space
 	s.Reset(out)
 	s.Add(out)
-	bytes := out.DType().Size()
+	bytes, picos := out.DType().Size(), 0
 	for _, x := range in {
 		s.Add(x)
 		bytes += x.DType().Size()
 	}
+	for i := range c.program.Steps {
+		picos += c.program.Steps[i].Op.picos(w.Executor, c.program.Compute)
+	}
 	s.Collapse()
-	time := nanos(out.Len(), bytes, c.program.picos(w.Executor))
+	time := nanos(out.Len(), bytes, picos)
 	if !c.runWhole(w, time) && !w.runSmall(&c.program, smallAny, out, in) {
 		c.runTiles(w, time)
 	}
 	s.Forget()
 }
 
+// isBrief reports whether work of about nanos may be one call of a loop: it needs no other thread, and no pause for the runtime.
+func (e *Executor) isBrief(nanos int) bool { return nanos <= 50_000 && e.ThreadsFor(2, nanos) == 1 }
+
 // runWhole makes one call of the loop, if the operands are rows that it takes as they
 // are and the work is brief, and reports whether so. That spares a pipeline's preparation.
 func (c *elementwise) runWhole(w *Worker, nanos int) bool {
-	const brief = 50_000
 	s, a, p := &c.space, &w.Args, &c.program
-	if s.Rank > 2 || nanos > brief || w.ThreadsFor(2, nanos) > 1 || len(p.Steps) != 1 {
+	if s.Rank > 2 || !w.isBrief(nanos) || len(p.Steps) != 1 {
 		return false
 	}
 	s.Pad(2)

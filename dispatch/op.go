@@ -86,19 +86,16 @@ func (p *Program) isOnePass(isa ISA, operands []Operand) bool {
 	return len(p.Steps) == 1 && out == step.Op.DType(0, p.Compute)
 }
 
-// picos estimates the time of the program's arithmetic on one element.
-func (p *Program) picos(e *Executor) (total int) {
+// picos estimates the time of the op's arithmetic on one element.
+func (op *Op) picos(e *Executor, compute strided.DType) int {
 	const perScalar, perVector = 1000, 320
-	for i := range p.Steps {
-		switch op := p.Steps[i].Op; {
-		case op == &e.Identity:
-		case op.VectorLoop(e.ISA, p.Compute) == nil:
-			total += perScalar * max(op.Cost, 1)
-		default:
-			total += perVector * max(op.Cost, 1) * max(p.Compute.Size(), 4) >> log2(e.moves.Bytes)
-		}
+	switch {
+	case op == &e.Identity:
+		return 0
+	case op.VectorLoop(e.ISA, compute) == nil:
+		return perScalar * max(op.Cost, 1)
 	}
-	return total
+	return perVector * max(op.Cost, 1) * max(compute.Size(), 4) >> log2(e.moves.Bytes)
 }
 
 // nanos estimates the time for some elements, given the bytes that each moves and the time of its arithmetic.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/klauspost/cpuid/v2"
+
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels"
 	"github.com/stridewise/stridewise/strided"
@@ -51,6 +53,16 @@ func (r productRig) tensor(dtype strided.DType, shape ...int) *strided.Tensor {
 	return t
 }
 
+// matrices is tensor for a batch of rank 4 in which each matrix is dense. A complex one has both parts.
+func (r productRig) matrices(dtype strided.DType, shape ...int) *strided.Tensor {
+	t := strided.NewInOrder(dtype, [][]int{{0, 1, 2, 3}, {0, 1, 3, 2}}[r.IntN(2)], shape...)
+	r.must(r.engines[0].Copy(t, r.tensor(dtype, shape...)))
+	if dtype.Kind() == strided.KindComplex {
+		r.must(r.engines[0].Copy(t.Imag(), r.tensor(strided.Float32, shape...)))
+	}
+	return t
+}
+
 func (r productRig) values(t *strided.Tensor) []float64 {
 	wide := strided.New(strided.Float64, t.Shape()...)
 	r.must(r.engines[0].Copy(wide, t))
@@ -62,12 +74,15 @@ func (r productRig) values(t *strided.Tensor) []float64 {
 // Each shape takes several blocks in some dim.
 func TestLinearInBlocks(t *testing.T) {
 	r := newProductRig(t)
-	shapes := [][3]int{{1, 1100, 70}, {1, 7000, 3}, {5, 1600, 67}, {7, 70, 700}, {30, 600, 300}, {410, 530, 20}, {200, 9, 750}, {700, 40, 2}}
-	trials := 6 * len(shapes)
+	shapes := [][3]int{{1, 1100, 70}, {1, 7000, 3}, {5, 1600, 67}, {7, 70, 700}, {30, 600, 300}, {410, 530, 20}, {200, 9, 750}, {700, 40, 2}, {1, 1300, 1030}}
+	trials := 5 * len(shapes)
 	if testing.Short() {
 		trials = 2
 	}
+	vendor := cpuid.CPU.VendorID
+	defer func() { cpuid.CPU.VendorID = vendor }()
 	for trial := range trials {
+		cpuid.CPU.VendorID = []cpuid.Vendor{cpuid.AMD, cpuid.Intel}[r.IntN(2)] // which decides how narrow weights are read
 		rows, depth, features := shapes[trial%len(shapes)][0], shapes[trial%len(shapes)][1], shapes[trial%len(shapes)][2]
 		dtypes := [][2]strided.DType{
 			{strided.Float32, strided.Float32}, {strided.Float32, strided.BFloat16}, {strided.Float16, strided.Float16}, {strided.Float64, strided.Float64},
@@ -90,6 +105,32 @@ func TestLinearInBlocks(t *testing.T) {
 			if !slices.Equal(r.values(out), want) {
 				t.Errorf("%v on %d threads: wrong for %v %d×%d×%d, with strides %v <- %v, %v",
 					k.ISA(), k.Threads(), dtypes, rows, depth, features, out.Strides(), x.Strides(), w.Strides())
+			}
+		}
+	}
+}
+
+// Small products go in groups, the last of which is short. Either matrix may be shared by a batch.
+func TestMatMulInGroups(t *testing.T) {
+	r := newProductRig(t)
+	shapes := [][3]int{{5, 3, 7}, {1, 37, 1}, {9, 20, 1}, {2, 5, 70}, {1, 9, 66}, {1, 21, 11}}
+	dtypes := []strided.DType{strided.Float32, strided.Float16, strided.Float64, strided.Complex64, strided.Int64, strided.BFloat16, strided.Complex128}
+	trials := 3 * len(shapes) * len(dtypes)
+	if testing.Short() {
+		trials = 12
+	}
+	for trial := range trials {
+		rows, depth, columns, dtype := shapes[trial%6][0], shapes[trial%6][1], shapes[trial%6][2], dtypes[trial%7]
+		outer := [][2]int{{2, 2}, {1, 2}, {2, 1}}[r.IntN(3)]
+		a, b := r.matrices(dtype, outer[0], []int{1, 45, 45}[r.IntN(3)], rows, depth), r.matrices(dtype, outer[1], 45, depth, columns)
+		k, terms, want := r.engines[0], strided.Auto(strided.Complex128), strided.Auto(strided.Complex128)
+		r.must(k.Mul(terms, a.Unsqueeze(-1), b.Unsqueeze(-3)), k.Sum(want, terms, []int{-2}, false))
+		for _, k := range r.engines {
+			out, got := r.matrices(dtype, want.Shape()...), strided.Auto(strided.Complex128)
+			r.must(k.MatMul(out, a, b), k.Sub(got, out, want))
+			if slices.ContainsFunc(slices.Concat(r.values(got.Real()), r.values(got.Imag())), func(x float64) bool { return x != 0 }) {
+				t.Errorf("%v on %d threads: wrong for %v %v by %v, with strides %v <- %v, %v",
+					k.ISA(), k.Threads(), dtype, a.Shape(), b.Shape(), out.Strides(), a.Strides(), b.Strides())
 			}
 		}
 	}
@@ -183,35 +224,46 @@ func TestPackLinearRefuses(t *testing.T) {
 	}
 }
 
-// Each shape takes several blocks of keys. The last key and value are NaN, which only the last query may see.
+// Each shape takes several blocks of keys. In some, the last key and value are NaN, which only the last query may see.
 func TestAttentionInBlocks(t *testing.T) {
 	r := newProductRig(t)
-	shapes := [][4]int{{2, 700, 4, 20}, {70, 520, 24, 9}, {300, 260, 8, 8}, {1, 900, 64, 70}}
+	shapes := [][4]int{{2, 700, 4, 20}, {70, 520, 24, 9}, {300, 260, 8, 8}, {1, 1400, 64, 70}, {7, 300, 5, 3}, {27, 20, 5, 3}, {130, 2100, 1, 64}}
 	if testing.Short() {
 		shapes = shapes[:1]
 	}
-	for _, shape := range shapes {
+	for trial := range 2 * len(shapes) {
+		shape, plain := shapes[trial/2], trial%2 == 1
 		queries, keys, depth, features := shape[0], shape[1], shape[2], shape[3]
-		q, key, value := r.tensor(strided.Float32, 2, queries, depth), r.tensor(strided.Float32, 1, keys, depth), r.tensor(strided.Float16, 1, keys, features)
+		q, key, value := r.tensor(strided.Float32, 3, queries, depth), r.tensor(strided.Float32, 1, keys, depth), r.tensor(strided.Float16, 1, keys, features)
 		mask, k := r.tensor(strided.Float32, queries, keys), r.engines[0]
+		if plain { // the heads can then be taken as one
+			dense := strided.New(strided.Float32, q.Shape()...)
+			r.must(k.Copy(dense, q))
+			q, mask = dense, mask.Select(0, 0)
+		}
 
 		scores, seen, product := strided.Auto(strided.Float64), strided.New(strided.Bool, queries, keys), strided.Auto(strided.Float64)
 		r.must(k.Fill(seen, strided.Scalar(true)), k.Tril(seen, seen, keys-queries), k.MatMul(scores, q, key.Transpose(1, 2)))
 		r.must(k.Add(scores, scores, mask), k.Where(scores, seen, scores, strided.Scalar(math.Inf(-1))), k.Softmax(scores, scores, -1), k.MatMul(product, scores, value))
 		want := r.values(product)
-		r.must(k.Fill(key.Select(1, -1), strided.Scalar(math.NaN())), k.Fill(value.Select(1, -1), strided.Scalar(math.NaN())))
+		spoilt := !plain || queries == 7
+		if spoilt {
+			r.must(k.Fill(key.Select(1, -1), strided.Scalar(math.NaN())), k.Fill(value.Select(1, -1), strided.Scalar(math.NaN())))
+		}
 
 		for _, k := range r.engines {
-			out := strided.Auto(strided.Float32)
+			out, where := strided.Auto(strided.Float32), fmt.Sprint(k.ISA(), shape)
 			r.must(k.Attention(out, q, key, value, mask, kernels.AttentionOptions{Causal: true, Scale: 1}))
 			for i, got := range r.values(out) {
 				query := i / features % queries
-				switch where := fmt.Sprint(k.ISA(), shape); {
-				case query == queries-1 && !math.IsNaN(got):
-					t.Fatalf("%s: the last query lost its NaN", where)
+				switch {
+				case spoilt && query == queries-1:
+					if !math.IsNaN(got) {
+						t.Fatalf("%s: the last query lost its NaN", where)
+					}
 				case query < queries-keys && got != 0:
 					t.Fatalf("%s: query %d sees no key, but gives %v", where, query, got)
-				case query >= queries-keys && query < queries-1 && !(math.Abs(got-want[i]) < 1e-5):
+				case query >= queries-keys && !(math.Abs(got-want[i]) < 1e-5):
 					t.Fatalf("%s: query %d gives %v, want %v", where, query, got, want[i])
 				}
 			}

@@ -72,18 +72,9 @@ func (c *call) chooseUnit(caches dispatch.Caches) (units int) {
 		}
 		return max(c.winograd.tilesPerBlock(&c.bank, caches)/c.tilesIn(c.winograd, &c.unit), 1)
 	}
-	filters := min(c.outputs, c.Width)
-	pixels, perPixel := caches.L2/4/((c.patchChannels()+filters)*c.Size), c.inputs*c.taps()
-	switch {
-	case c.depthwise:
-		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
-		pixels, c.unit[column] = min(4*pixels, productsPerCall/perPixel/filters), asm.SlideRows
-	case c.Transposed: // it takes one tap at a time, to only some of the outputs
-		perPixel = c.inputs
-		fallthrough
-	default:
-		const productsPerJob = 1 << 24 // so that threads have enough jobs to share
-		pixels, c.unit[column] = max(min(pixels, productsPerJob/perPixel/c.Width), 8*c.Height), 2*c.Height
+	pixels := c.pixelsPerBlock(caches)
+	if c.unit[column] = 2 * c.Height; c.depthwise {
+		c.unit[column] = asm.SlideRows
 	}
 	if c.planar {
 		c.unit[column] = 4 * c.Lanes
@@ -98,6 +89,21 @@ func (c *call) chooseUnit(caches dispatch.Caches) (units int) {
 	}
 	c.unit[column] = min(c.unit[column], c.axis(column).Out)
 	return max(pixels/c.unit[column], 1)
+}
+
+// pixelsPerBlock returns how many outputs a block of direct sums should have.
+func (c *call) pixelsPerBlock(caches dispatch.Caches) int {
+	filters := min(c.outputs, c.Width)
+	pixels, terms := caches.L2/4/((c.patchChannels()+filters)*c.Size), c.inputs*c.taps()
+	if c.depthwise {
+		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
+		return min(4*pixels, productsPerCall/terms/filters)
+	}
+	if c.Transposed { // it takes one tap at a time, to only some of the outputs
+		terms = c.inputs
+	}
+	const productsPerJob = 1 << 24 // so that threads have enough jobs to share
+	return max(min(pixels, productsPerJob/terms/c.Width), 8*c.Height)
 }
 
 // shapeBlock gives the block about that many units. It takes whole rows, unless they leave room for

@@ -21,29 +21,29 @@ type method struct {
 // They need only be good enough to tell which method is clearly quicker.
 var (
 	toLoad       = 0.6 // a factor in a register tile
-	toStraddle   = 1.6 // a load that crosses cache lines
-	toWait       = 3.5 // for a sum's last multiply
+	toStraddle   = 2.0 // a load that crosses cache lines
+	toWait       = 4.0 // for a sum's last multiply
 	toSlide      = 0.8 // a multiply in a sliding loop
 	toSlidePlane = 1.0
-	toStore      = 2.5
-	toCopy       = 2.7
-	toTranspose  = 5.33
-	toGather     = 9.6
+	toStore      = 3.0
+	toCopy       = 2.5
+	toTranspose  = 5.5
+	toGather     = 8.0
 	toFetch      = 4.0  // a cache line from past the second cache
-	toFetchFar   = 10.0 // one from past the third
+	toFetchFar   = 16.0 // one from past the third
 
 	// Winograd's transforms, for each vector of points.
-	toTransformInput  = 3.0
+	toTransformInput  = 3.5
 	toTransformWeight = 4.0
-	toTransformOutput = 4.4
+	toTransformOutput = 3.5
 
 	// These are for the whole of what they name.
-	toStartTap      = 0.4
-	toStartRow      = 40.0
-	toStartJob      = 1500.0
-	toStartWinograd = 1600.0
+	toStartTap      = 0.2
+	toStartRow      = 48.0
+	toStartJob      = 800.0
+	toStartWinograd = 2000.0
 	toStartPart     = 800.0
-	toStartCall     = 5000.0
+	toStartCall     = 4000.0
 	toPad           = 7.0
 )
 
@@ -243,25 +243,38 @@ func (a *Axis) bands(skips bool) [2]band {
 	return [2]band{{min(out-edge, 1), out - edge, taps}, {edge / width, math.Round(width), max(taps-lost, 1)}}
 }
 
+// linesPerBlock estimates how many rows of the output a block of direct sums has, in all its samples.
+func (c *call) linesPerBlock(caches dispatch.Caches) float64 {
+	lines := float64(max(c.pixelsPerBlock(caches)/c.Axes[0].Out, 1))
+	if c.groups*c.panels() == 1 && c.Axes[2].Out == 1 { // there are at least two jobs
+		lines = min(lines, math.Ceil(float64(c.Axes[1].Out)*float64(c.samples)/2))
+	}
+	return lines
+}
+
 // partsCycles estimates the time of one group's products.
 func (c *call) partsCycles(skips [2]bool, caches dispatch.Caches) (cycles float64) {
 	fetch := toLoad * c.vectors(c.outputs) // each part reads the weights anew
 	if c.taps()*c.inputs > caches.L2/2/(min(c.Width, c.outputs)*c.Size) {
 		fetch *= toFetch / toLoad
 	}
-	samples, slices := float64(c.samples), float64(c.Axes[2].Out)
+	lines, samples := c.linesPerBlock(caches), float64(c.samples)
+	together := min(max(math.Floor(lines/float64(c.Axes[1].Out)), 1), samples)
+	blocks := float64(c.Axes[2].Out) * samples / together
 	for _, x := range c.Axes[0].bands(skips[0]) {
 		for _, y := range c.Axes[1].bands(skips[1]) {
 			if x.parts*y.parts == 0 {
 				continue
 			}
-			pixels, columns := x.width*y.width*samples, x.width
+			cuts := math.Ceil(y.width / lines)
+			y.parts, y.width = y.parts*cuts, math.Ceil(y.width/cuts)
+			pixels, columns := x.width*y.width*together, x.width
 			if !skips[0] && c.suitsJoiningRows(c.Axes[0].Out) {
 				columns *= y.width
 			}
-			_, each := c.cheapestRows(columns, y.width, samples)
+			_, each := c.cheapestRows(columns, y.width, together)
 			steps := x.taps * y.taps * float64(c.kernel[2]) * (float64(c.inputs) + toStartTap)
-			cycles += x.parts * y.parts * slices * (steps*max(pixels*each, fetch) + toStartPart*math.Ceil(float64(c.outputs)/float64(c.Width)))
+			cycles += x.parts * y.parts * blocks * (steps*max(pixels*each, fetch) + toStartPart*math.Ceil(float64(c.outputs)/float64(c.Width)))
 		}
 	}
 	if !skips[0] && c.Axes[0].overhang() > 0 || !skips[1] && c.Axes[1].overhang() > 0 {
@@ -283,7 +296,7 @@ func (c *call) planarCycles(packed *Packed) float64 {
 	switch {
 	case a.Stride == 1:
 	case c.Transposed:
-		moving += out * filters / float64(c.Lanes) * toGather
+		moving += out * filters / float64(c.Lanes) * toGather * float64(min(a.Stride, c.Lanes)) / 2
 	default:
 		staging = inputs * (in/float64(c.Lanes)*toGather + lines*toPad*float64(min(a.Stride, a.Kernel)))
 	}
@@ -305,8 +318,9 @@ func (c *call) planarCycles(packed *Packed) float64 {
 func (c *call) winogradCycles(w winograd, caches dispatch.Caches, packed *Packed) float64 {
 	size, groups, depth := c.extent(), float64(c.groups), float64(c.kernel[2]*c.inputs)
 	tiles, points, weights := float64(c.tilesIn(w, &size)), float64(w.allPoints()), groups*depth*c.vectors(c.outputs)
+	blocks := float64(size[slice]) // at least, as a block has only one slice
 	read := float64(min(w[0].Points(), w[0].Weights()) * min(w[1].Points(), w[1].Weights()))
-	products := max(groups*points*(depth+toStartTap)*c.tileCycles(tiles, c.outputs, toLoad), c.weightCycles(read*weights, caches))
+	products := max(groups*points*depth*c.tileCycles(tiles/blocks, c.outputs, toLoad), c.weightCycles(read*weights, caches)) * blocks
 	if packed == nil || packed.winograd != w.ofWeights() {
 		all := w[0].Weights() * w[1].Weights()
 		if all*min(c.Width, c.outputs)*c.Size > caches.L3/4/(c.kernel[2]*c.inputs) {

@@ -58,15 +58,18 @@ func (t *thread) listTaps(x *source) *terms {
 	}
 	l.taps, l.of, l.depth = l.taps[:0], *taps, taps.size[sample]
 	// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
-	if x.period[column] <= 1 && x.tap[column] == l.depth*x.stride[channel] && w.stride[column] == l.depth*w.stride[sample] {
+	if !t.planar && x.period[column] <= 1 && x.tap[column] == l.depth*x.stride[channel] && w.stride[column] == l.depth*w.stride[sample] {
 		l.depth, kernel[column] = l.depth*kernel[column], 1
 	}
+	if t.planar && t.taps() > 1 && !t.Transposed {
+		l.depth = t.planesAtATime(l.depth)
+	}
 	first := x.tapOffset(&taps.from)
-	for k := range kernel[slice] {
-		for j := range kernel[row] {
-			for i := range kernel[column] {
-				index := coords{0, taps.from[column] + i, taps.from[row] + j, k, 0}
-				tap := gemm.Tap{A: x.tapOffset(&index) - first, B: w.offset(&index)}
+	for input := 0; input < taps.size[sample]; input += l.depth {
+		for n := range kernel[slice] * kernel[row] {
+			index := coords{row: taps.from[row] + n%kernel[row], slice: n / kernel[row], sample: input}
+			for index[column] = taps.from[column]; index[column] < taps.from[column]+kernel[column]; index[column]++ {
+				tap := gemm.Tap{A: x.tapOffset(&index) - first + input*x.stride[channel], B: w.offset(&index)}
 				if t.planar {
 					tap.A, tap.B = tap.B, tap.A
 				}
@@ -75,6 +78,17 @@ func (t *thread) listTaps(x *source) *terms {
 		}
 	}
 	return l
+}
+
+// planesAtATime returns a divisor of the inputs, few enough that what one tap reads is still in the nearest cache for the next.
+func (t *thread) planesAtATime(inputs int) int {
+	const fewest = 8
+	for n := t.worker.Caches.L1 / 2 / (2 * t.tiles.Width * t.Size); n >= fewest && n < inputs; n-- {
+		if inputs%n == 0 {
+			return n
+		}
+	}
+	return inputs
 }
 
 // sumDirectly does the job's sums term by term.

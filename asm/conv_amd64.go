@@ -7,20 +7,24 @@ package asm
 // Conv32 holds the convolutions' loops for float32.
 var Conv32 = [Backends]Convolutions{
 	AVX2: {
-		Depthwise:        depthwiseF32AVX2,
-		Planar:           planarF32AVX2,
-		Mixing:           mixingF32AVX2,
-		TransformWeights: transformWeightsF32AVX2,
-		TransformInput:   transformInputF32AVX2,
-		TransformOutput:  transformOutputF32AVX2,
+		Depthwise:         depthwiseF32AVX2,
+		Planar:            planarF32AVX2,
+		DepthwiseFloat16:  depthwiseFloat16F32AVX2,
+		DepthwiseBFloat16: depthwiseBFloat16F32AVX2,
+		Mixing:            mixingF32AVX2,
+		TransformWeights:  transformWeightsF32AVX2,
+		TransformInput:    transformInputF32AVX2,
+		TransformOutput:   transformOutputF32AVX2,
 	},
 	AVX512: {
-		Depthwise:        depthwiseF32AVX512,
-		Planar:           planarF32AVX512,
-		Mixing:           mixingF32AVX512,
-		TransformWeights: transformWeightsF32AVX512,
-		TransformInput:   transformInputF32AVX512,
-		TransformOutput:  transformOutputF32AVX512,
+		Depthwise:         depthwiseF32AVX512,
+		Planar:            planarF32AVX512,
+		DepthwiseFloat16:  depthwiseFloat16F32AVX512,
+		DepthwiseBFloat16: depthwiseBFloat16F32AVX512,
+		Mixing:            mixingF32AVX512,
+		TransformWeights:  transformWeightsF32AVX512,
+		TransformInput:    transformInputF32AVX512,
+		TransformOutput:   transformOutputF32AVX512,
 	},
 }
 
@@ -49,6 +53,12 @@ func depthwiseF32AVX2(a *SlideArgs)
 func planarF32AVX2(a *SlideArgs)
 
 //go:noescape
+func depthwiseFloat16F32AVX2(a *SlideArgs)
+
+//go:noescape
+func depthwiseBFloat16F32AVX2(a *SlideArgs)
+
+//go:noescape
 func mixingF32AVX2(a *SlideArgs)
 
 //go:noescape
@@ -65,6 +75,12 @@ func depthwiseF32AVX512(a *SlideArgs)
 
 //go:noescape
 func planarF32AVX512(a *SlideArgs)
+
+//go:noescape
+func depthwiseFloat16F32AVX512(a *SlideArgs)
+
+//go:noescape
+func depthwiseBFloat16F32AVX512(a *SlideArgs)
 
 //go:noescape
 func mixingF32AVX512(a *SlideArgs)

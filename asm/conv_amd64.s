@@ -51,303 +51,305 @@ loop4:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif9
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y7, Y10, Y0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VFMADD231PS Y7, Y10, Y1
 	VFMADD231PS Y8, Y10, Y0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y7, Y10, Y2
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VFMADD231PS Y7, Y10, Y3
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y7, Y10, Y4
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VFMADD231PS Y7, Y10, Y5
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PS Y7, Y10, Y6
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VFMADD231PS Y9, Y7, Y6
 
 endif15:
 	JMP endif8
 
 endif9:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VFMADD231PS Y7, Y11, Y1
 	VFMADD231PS Y8, Y11, Y0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y2
 	VFMADD231PS Y8, Y11, Y1
 	VFMADD231PS Y9, Y11, Y0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VFMADD231PS Y7, Y11, Y3
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y10, Y11, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y4
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VFMADD231PS Y7, Y11, Y5
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y6
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
 	VFMADD231PS Y10, Y7, Y4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VFMADD231PS Y9, Y7, Y6
 	VFMADD231PS Y10, Y7, Y5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PS Y10, Y7, Y6
 
 endif23:
 	JMP endif16
 
 endif17:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y7, Y9, Y0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y7, Y9, Y2
 	VFMADD231PS Y8, Y9, Y1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VFMADD231PS Y7, Y9, Y3
 	VFMADD231PS Y8, Y9, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y9
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y8, Y9, Y3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VFMADD231PS Y7, Y9, Y5
 	VFMADD231PS Y8, Y9, Y4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PS Y7, Y9, Y6
 	VFMADD231PS Y8, Y9, Y5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VFMADD231PS Y7, Y8, Y1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VFMADD231PS Y7, Y8, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VFMADD231PS Y7, Y8, Y5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y6
 
 endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -475,224 +477,226 @@ loop42:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif45
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif47
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif48
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y3, Y6, Y0
 
 endif48:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R12)(DI*1), Y6
+	VMOVUPS     (R11)(DI*1), Y6
 	VFMADD231PS Y3, Y6, Y1
 	VFMADD231PS Y4, Y6, Y0
 
 endif49:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif50
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif50
+	CMPQ        R12, $+2
 	JGT         endif51
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VFMADD231PS Y3, Y6, Y2
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y0
 
 endif51:
 endif50:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif52
-	VMOVUPS     (R12)(DI*1), Y3
+	VMOVUPS     (R11)(DI*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 	VFMADD231PS Y5, Y3, Y1
 
 endif52:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif53
-	VMOVUPS     (R12), Y3
+	VMOVUPS     (R11), Y3
 	VFMADD231PS Y5, Y3, Y2
 
 endif53:
 	JMP endif46
 
 endif47:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y6
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VFMADD231PS Y3, Y7, Y0
 
 endif56:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PS Y3, Y7, Y1
 	VFMADD231PS Y4, Y7, Y0
 
 endif57:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif58
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VFMADD231PS Y3, Y7, Y2
 	VFMADD231PS Y4, Y7, Y1
 	VFMADD231PS Y5, Y7, Y0
 
 endif58:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif59
-	VMOVUPS     (R12)(DI*1), Y3
+	VMOVUPS     (R11)(DI*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 	VFMADD231PS Y5, Y3, Y1
 	VFMADD231PS Y6, Y3, Y0
 
 endif59:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif60
-	VMOVUPS     (R12), Y3
+	VMOVUPS     (R11), Y3
 	VFMADD231PS Y5, Y3, Y2
 	VFMADD231PS Y6, Y3, Y1
 
 endif60:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif61
-	VMOVUPS     (R12)(DI*1), Y3
+	VMOVUPS     (R11)(DI*1), Y3
 	VFMADD231PS Y6, Y3, Y2
 
 endif61:
 	JMP endif54
 
 endif55:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif64
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y3, Y5, Y0
 
 endif64:
-	CMPQ        R14, $+1
-	JLE         endif65
 	CMPQ        R13, $+1
+	JLE         endif65
+	CMPQ        R12, $+1
 	JGT         endif66
-	VMOVUPS     (R12)(DI*1), Y5
+	VMOVUPS     (R11)(DI*1), Y5
 	VFMADD231PS Y3, Y5, Y1
 	VFMADD231PS Y4, Y5, Y0
 
 endif66:
 endif65:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif67
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif67
+	CMPQ        R12, $+2
 	JGT         endif68
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y3, Y5, Y2
 	VFMADD231PS Y4, Y5, Y1
 
 endif68:
 endif67:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif69
-	VMOVUPS     (R12)(DI*1), Y3
+	VMOVUPS     (R11)(DI*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 
 endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif70
 	CMPQ        R13, $+0
+	JLE         endif70
+	CMPQ        R12, $+0
 	JGT         endif71
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y3, Y4, Y0
 
 endif71:
 endif70:
-	CMPQ        R14, $+1
-	JLE         endif72
 	CMPQ        R13, $+1
+	JLE         endif72
+	CMPQ        R12, $+1
 	JGT         endif73
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VFMADD231PS Y3, Y4, Y1
 
 endif73:
 endif72:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif74
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif74
+	CMPQ        R12, $+2
 	JGT         endif75
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y3, Y4, Y2
 
 endif75:
@@ -700,8 +704,8 @@ endif74:
 endif62:
 endif54:
 endif46:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop44
 
 endif45:
@@ -799,57 +803,57 @@ loop80:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif83
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif85
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif86
 	CMPQ        R13, $+0
+	JLE         endif86
+	CMPQ        R12, $+0
 	JGT         endif87
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VFMADD231PS Y1, Y4, Y0
 
 endif87:
 endif86:
-	CMPQ        R14, $+1
-	JLE         endif88
 	CMPQ        R13, $+1
+	JLE         endif88
+	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVUPS     (R12)(DI*1), Y1
+	VMOVUPS     (R11)(DI*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif89:
 endif88:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif90
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif90
+	CMPQ        R12, $+2
 	JGT         endif91
-	VMOVUPS     (R12), Y1
+	VMOVUPS     (R11), Y1
 	VFMADD231PS Y3, Y1, Y0
 
 endif91:
@@ -857,86 +861,88 @@ endif90:
 	JMP endif84
 
 endif85:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif94
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y0
 
 endif94:
-	CMPQ        R14, $+1
-	JLE         endif95
 	CMPQ        R13, $+1
+	JLE         endif95
+	CMPQ        R12, $+1
 	JGT         endif96
-	VMOVUPS     (R12)(DI*1), Y1
+	VMOVUPS     (R11)(DI*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif96:
 endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif97
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif97
+	CMPQ        R12, $+2
 	JGT         endif98
-	VMOVUPS     (R12), Y1
+	VMOVUPS     (R11), Y1
 	VFMADD231PS Y3, Y1, Y0
 
 endif98:
 endif97:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif99
-	VMOVUPS     (R12)(DI*1), Y1
+	VMOVUPS     (R11)(DI*1), Y1
 	VFMADD231PS Y4, Y1, Y0
 
 endif99:
 	JMP endif92
 
 endif93:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif102
 	CMPQ        R13, $+0
+	JLE         endif102
+	CMPQ        R12, $+0
 	JGT         endif103
-	VMOVUPS     (R12), Y3
+	VMOVUPS     (R11), Y3
 	VFMADD231PS Y1, Y3, Y0
 
 endif103:
 endif102:
-	CMPQ        R14, $+1
-	JLE         endif104
 	CMPQ        R13, $+1
+	JLE         endif104
+	CMPQ        R12, $+1
 	JGT         endif105
-	VMOVUPS     (R12)(DI*1), Y1
+	VMOVUPS     (R11)(DI*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif105:
@@ -944,21 +950,21 @@ endif104:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y1
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif106
 	CMPQ        R13, $+0
+	JLE         endif106
+	CMPQ        R12, $+0
 	JGT         endif107
-	VMOVUPS     (R12), Y2
+	VMOVUPS     (R11), Y2
 	VFMADD231PS Y1, Y2, Y0
 
 endif107:
@@ -966,8 +972,8 @@ endif106:
 endif100:
 endif92:
 endif84:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop82
 
 endif83:
@@ -1057,303 +1063,305 @@ loop111:
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
-	MOVQ       56(AX), R9
-	MOVQ       256(AX), R10
-	MOVQ       264(AX), R11
-	IMUL3Q     $+48, R11, R11
-	ADDQ       R10, R11
-	CMPQ       R10, R11
+	MOVQ       256(AX), R9
+	MOVQ       264(AX), R10
+	IMUL3Q     $+48, R10, R10
+	ADDQ       R9, R10
+	CMPQ       R9, R10
 	JGE        endif114
 	PCALIGN    $0x40
 
 loop113:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif116
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y8
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif117
-	VMASKMOVPS  (R12), Y1, Y11
+	VMASKMOVPS  (R11), Y1, Y11
 	VFMADD231PS Y8, Y11, Y0
 
 endif117:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif118
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(DI*1), Y1, Y11
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y0
 
 endif118:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif119
-	VMASKMOVPS  (R12), Y1, Y11
+	VMASKMOVPS  (R11), Y1, Y11
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y0
 
 endif119:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(DI*1), Y1, Y11
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y11
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y11
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(DI*1), Y1, Y11
 	VFMADD231PS Y8, Y11, Y6
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y10, Y11, Y4
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif120
-	VMASKMOVPS  (R12), Y1, Y11
+	VMASKMOVPS  (R11), Y1, Y11
 	VFMADD231PS Y8, Y11, Y7
 	VFMADD231PS Y9, Y11, Y6
 	VFMADD231PS Y10, Y11, Y5
 
 endif120:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif121
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(DI*1), Y1, Y8
 	VFMADD231PS Y9, Y8, Y7
 	VFMADD231PS Y10, Y8, Y6
 
 endif121:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif122
-	VMASKMOVPS  (R12), Y1, Y8
+	VMASKMOVPS  (R11), Y1, Y8
 	VFMADD231PS Y10, Y8, Y7
 
 endif122:
 	JMP endif115
 
 endif116:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif124
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y11
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y8
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y10
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif125
-	VMASKMOVPS  (R12), Y1, Y12
+	VMASKMOVPS  (R11), Y1, Y12
 	VFMADD231PS Y8, Y12, Y0
 
 endif125:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif126
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(DI*1), Y1, Y12
 	VFMADD231PS Y8, Y12, Y2
 	VFMADD231PS Y9, Y12, Y0
 
 endif126:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif127
-	VMASKMOVPS  (R12), Y1, Y12
+	VMASKMOVPS  (R11), Y1, Y12
 	VFMADD231PS Y8, Y12, Y3
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y0
 
 endif127:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(DI*1), Y1, Y12
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y12
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y12
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(DI*1), Y1, Y12
 	VFMADD231PS Y8, Y12, Y6
 	VFMADD231PS Y9, Y12, Y5
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y3
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y12
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y12
 	VFMADD231PS Y8, Y12, Y7
 	VFMADD231PS Y9, Y12, Y6
 	VFMADD231PS Y10, Y12, Y5
 	VFMADD231PS Y11, Y12, Y4
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif128
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(DI*1), Y1, Y8
 	VFMADD231PS Y9, Y8, Y7
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y11, Y8, Y5
 
 endif128:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif129
-	VMASKMOVPS  (R12), Y1, Y8
+	VMASKMOVPS  (R11), Y1, Y8
 	VFMADD231PS Y10, Y8, Y7
 	VFMADD231PS Y11, Y8, Y6
 
 endif129:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif130
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(DI*1), Y1, Y8
 	VFMADD231PS Y11, Y8, Y7
 
 endif130:
 	JMP endif123
 
 endif124:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif132
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y8
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif133
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VFMADD231PS Y8, Y10, Y0
 
 endif133:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif134
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(DI*1), Y1, Y10
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y0
 
 endif134:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif135
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
 
 endif135:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(DI*1), Y1, Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y10
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y10
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif136
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(DI*1), Y1, Y10
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y9, Y10, Y5
 
 endif136:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif137
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VFMADD231PS Y8, Y10, Y7
 	VFMADD231PS Y9, Y10, Y6
 
 endif137:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif138
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(DI*1), Y1, Y8
 	VFMADD231PS Y9, Y8, Y7
 
 endif138:
 	JMP endif131
 
 endif132:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif139
-	VMASKMOVPS  (R12), Y1, Y9
+	VMASKMOVPS  (R11), Y1, Y9
 	VFMADD231PS Y8, Y9, Y0
 
 endif139:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif140
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VFMADD231PS Y8, Y9, Y2
 
 endif140:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif141
-	VMASKMOVPS  (R12), Y1, Y9
+	VMASKMOVPS  (R11), Y1, Y9
 	VFMADD231PS Y8, Y9, Y3
 
 endif141:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VFMADD231PS Y8, Y9, Y4
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif142
-	VMASKMOVPS  (R12), Y1, Y9
+	VMASKMOVPS  (R11), Y1, Y9
 	VFMADD231PS Y8, Y9, Y5
 
 endif142:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif143
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VFMADD231PS Y8, Y9, Y6
 
 endif143:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif144
-	VMASKMOVPS  (R12), Y1, Y9
+	VMASKMOVPS  (R11), Y1, Y9
 	VFMADD231PS Y8, Y9, Y7
 
 endif144:
 endif131:
 endif123:
 endif115:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop113
 
 endif114:
@@ -1463,57 +1471,57 @@ loop147:
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
-	MOVQ       56(AX), R9
-	MOVQ       256(AX), R10
-	MOVQ       264(AX), R11
-	IMUL3Q     $+48, R11, R11
-	ADDQ       R10, R11
-	CMPQ       R10, R11
+	MOVQ       256(AX), R9
+	MOVQ       264(AX), R10
+	IMUL3Q     $+48, R10, R10
+	ADDQ       R9, R10
+	CMPQ       R9, R10
 	JGE        endif150
 	PCALIGN    $0x40
 
 loop149:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif152
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y2
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif153
 	CMPQ        R13, $+0
+	JLE         endif153
+	CMPQ        R12, $+0
 	JGT         endif154
-	VMASKMOVPS  (R12), Y1, Y5
+	VMASKMOVPS  (R11), Y1, Y5
 	VFMADD231PS Y2, Y5, Y0
 
 endif154:
 endif153:
-	CMPQ        R14, $+1
-	JLE         endif155
 	CMPQ        R13, $+1
+	JLE         endif155
+	CMPQ        R12, $+1
 	JGT         endif156
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif156:
 endif155:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif157
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif157
+	CMPQ        R12, $+2
 	JGT         endif158
-	VMASKMOVPS  (R12), Y1, Y2
+	VMASKMOVPS  (R11), Y1, Y2
 	VFMADD231PS Y4, Y2, Y0
 
 endif158:
@@ -1521,86 +1529,88 @@ endif157:
 	JMP endif151
 
 endif152:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif160
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y2
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif161
-	VMASKMOVPS  (R12), Y1, Y6
+	VMASKMOVPS  (R11), Y1, Y6
 	VFMADD231PS Y2, Y6, Y0
 
 endif161:
-	CMPQ        R14, $+1
-	JLE         endif162
 	CMPQ        R13, $+1
+	JLE         endif162
+	CMPQ        R12, $+1
 	JGT         endif163
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif163:
 endif162:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif164
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif164
+	CMPQ        R12, $+2
 	JGT         endif165
-	VMASKMOVPS  (R12), Y1, Y2
+	VMASKMOVPS  (R11), Y1, Y2
 	VFMADD231PS Y4, Y2, Y0
 
 endif165:
 endif164:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif166
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PS Y5, Y2, Y0
 
 endif166:
 	JMP endif159
 
 endif160:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif168
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y2
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif169
 	CMPQ        R13, $+0
+	JLE         endif169
+	CMPQ        R12, $+0
 	JGT         endif170
-	VMASKMOVPS  (R12), Y1, Y4
+	VMASKMOVPS  (R11), Y1, Y4
 	VFMADD231PS Y2, Y4, Y0
 
 endif170:
 endif169:
-	CMPQ        R14, $+1
-	JLE         endif171
 	CMPQ        R13, $+1
+	JLE         endif171
+	CMPQ        R12, $+1
 	JGT         endif172
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif172:
@@ -1608,21 +1618,21 @@ endif171:
 	JMP endif167
 
 endif168:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif173
 	CMPQ        R13, $+0
+	JLE         endif173
+	CMPQ        R12, $+0
 	JGT         endif174
-	VMASKMOVPS  (R12), Y1, Y3
+	VMASKMOVPS  (R11), Y1, Y3
 	VFMADD231PS Y2, Y3, Y0
 
 endif174:
@@ -1630,8 +1640,8 @@ endif173:
 endif167:
 endif159:
 endif151:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop149
 
 endif150:
@@ -1756,102 +1766,102 @@ loop4:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif7
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Y7
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Y7
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif9
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y8
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y9
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y10
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y8
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y9
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y10
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif10
-	VMOVUPS      (R12), Y11
+	VMOVUPS      (R11), Y11
 	VANDPS       Y11, Y7, Y11
 	VFMADD231PS  Y8, Y11, Y0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y1
 	VFMADD231PS Y9, Y11, Y0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y10, Y11, Y0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y6
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y10, Y11, Y4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y10, Y8, Y6
 
@@ -1859,96 +1869,97 @@ endif15:
 	JMP endif8
 
 endif9:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y8
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y9
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y10
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y11
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y8
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y9
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y10
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y11
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif18
-	VMOVUPS      (R12), Y12
+	VMOVUPS      (R11), Y12
 	VANDPS       Y12, Y7, Y12
 	VFMADD231PS  Y8, Y12, Y0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y9, Y12, Y0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Y12
+	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y2
 	VFMADD231PS Y9, Y12, Y1
 	VFMADD231PS Y10, Y12, Y0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y3
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y11, Y12, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y1
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y6
 	VFMADD231PS Y9, Y12, Y5
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 	VFMADD231PS Y11, Y8, Y4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y11, Y8, Y5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y11, Y8, Y6
 
@@ -1956,73 +1967,74 @@ endif23:
 	JMP endif16
 
 endif17:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y8
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y9
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y8
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y9
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif26
-	VMOVUPS      (R12), Y10
+	VMOVUPS      (R11), Y10
 	VANDPS       Y10, Y7, Y10
 	VFMADD231PS  Y8, Y10, Y0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y9, Y10, Y5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 
@@ -2030,60 +2042,60 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y8
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y8
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif32
-	VMOVUPS      (R12), Y9
+	VMOVUPS      (R11), Y9
 	VANDPS       Y9, Y7, Y9
 	VFMADD231PS  Y8, Y9, Y0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y6
 
@@ -2091,8 +2103,8 @@ endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -2308,60 +2320,60 @@ loop46:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif49
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Y3
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Y3
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif51
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y5
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y6
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y5
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y6
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif52
-	VMOVUPS      (R12), Y7
+	VMOVUPS      (R11), Y7
 	VANDPS       Y7, Y3, Y7
 	VFMADD231PS  Y4, Y7, Y0
 
 endif52:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif53
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VANDPS      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y1
 	VFMADD231PS Y5, Y7, Y0
 
 endif53:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif54
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif54
+	CMPQ        R12, $+2
 	JGT         endif55
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VANDPS      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y2
 	VFMADD231PS Y5, Y7, Y1
@@ -2369,18 +2381,18 @@ endif53:
 
 endif55:
 endif54:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif56
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 
 endif56:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif57
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y6, Y4, Y2
 
@@ -2388,70 +2400,71 @@ endif57:
 	JMP endif50
 
 endif51:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y5
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y6
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y7
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y5
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y6
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y7
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif60
-	VMOVUPS      (R12), Y8
+	VMOVUPS      (R11), Y8
 	VANDPS       Y8, Y3, Y8
 	VFMADD231PS  Y4, Y8, Y0
 
 endif60:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif61
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y1
 	VFMADD231PS Y5, Y8, Y0
 
 endif61:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif62
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VANDPS      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y2
 	VFMADD231PS Y5, Y8, Y1
 	VFMADD231PS Y6, Y8, Y0
 
 endif62:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif63
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y7, Y4, Y0
 
 endif63:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif64
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y6, Y4, Y2
 	VFMADD231PS Y7, Y4, Y1
 
 endif64:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif65
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y7, Y4, Y2
 
@@ -2459,53 +2472,54 @@ endif65:
 	JMP endif58
 
 endif59:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y5
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif68
-	VMOVUPS      (R12), Y6
+	VMOVUPS      (R11), Y6
 	VANDPS       Y6, Y3, Y6
 	VFMADD231PS  Y4, Y6, Y0
 
 endif68:
-	CMPQ        R14, $+1
-	JLE         endif69
 	CMPQ        R13, $+1
+	JLE         endif69
+	CMPQ        R12, $+1
 	JGT         endif70
-	VMOVUPS     (R12)(DI*1), Y6
+	VMOVUPS     (R11)(DI*1), Y6
 	VANDPS      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y0
 
 endif70:
 endif69:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif71
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif71
+	CMPQ        R12, $+2
 	JGT         endif72
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VANDPS      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y2
 	VFMADD231PS Y5, Y6, Y1
 
 endif72:
 endif71:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif73
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 
@@ -2513,42 +2527,42 @@ endif73:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y4
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif74
 	CMPQ         R13, $+0
+	JLE          endif74
+	CMPQ         R12, $+0
 	JGT          endif75
-	VMOVUPS      (R12), Y5
+	VMOVUPS      (R11), Y5
 	VANDPS       Y5, Y3, Y5
 	VFMADD231PS  Y4, Y5, Y0
 
 endif75:
 endif74:
-	CMPQ        R14, $+1
-	JLE         endif76
 	CMPQ        R13, $+1
+	JLE         endif76
+	CMPQ        R12, $+1
 	JGT         endif77
-	VMOVUPS     (R12)(DI*1), Y5
+	VMOVUPS     (R11)(DI*1), Y5
 	VANDPS      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y1
 
 endif77:
 endif76:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif78
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif78
+	CMPQ        R12, $+2
 	JGT         endif79
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VANDPS      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y2
 
@@ -2557,8 +2571,8 @@ endif78:
 endif66:
 endif58:
 endif50:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop48
 
 endif49:
@@ -2716,65 +2730,65 @@ loop88:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif91
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Y1
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Y1
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif93
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y2
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y3
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y2
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y3
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y4
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif94
 	CMPQ         R13, $+0
+	JLE          endif94
+	CMPQ         R12, $+0
 	JGT          endif95
-	VMOVUPS      (R12), Y5
+	VMOVUPS      (R11), Y5
 	VANDPS       Y5, Y1, Y5
 	VFMADD231PS  Y2, Y5, Y0
 
 endif95:
 endif94:
-	CMPQ        R14, $+1
-	JLE         endif96
 	CMPQ        R13, $+1
+	JLE         endif96
+	CMPQ        R12, $+1
 	JGT         endif97
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif97:
 endif96:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif98
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif98
+	CMPQ        R12, $+2
 	JGT         endif99
-	VMOVUPS     (R12), Y2
+	VMOVUPS     (R11), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y4, Y2, Y0
 
@@ -2783,55 +2797,56 @@ endif98:
 	JMP endif92
 
 endif93:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif101
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y2
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y3
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y2
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y3
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y5
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif102
-	VMOVUPS      (R12), Y6
+	VMOVUPS      (R11), Y6
 	VANDPS       Y6, Y1, Y6
 	VFMADD231PS  Y2, Y6, Y0
 
 endif102:
-	CMPQ        R14, $+1
-	JLE         endif103
 	CMPQ        R13, $+1
+	JLE         endif103
+	CMPQ        R12, $+1
 	JGT         endif104
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif104:
 endif103:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif105
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif105
+	CMPQ        R12, $+2
 	JGT         endif106
-	VMOVUPS     (R12), Y2
+	VMOVUPS     (R11), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y4, Y2, Y0
 
 endif106:
 endif105:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif107
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y5, Y2, Y0
 
@@ -2839,35 +2854,36 @@ endif107:
 	JMP endif100
 
 endif101:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif109
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y2
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Y3
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Y2
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y3
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif110
 	CMPQ         R13, $+0
+	JLE          endif110
+	CMPQ         R12, $+0
 	JGT          endif111
-	VMOVUPS      (R12), Y4
+	VMOVUPS      (R11), Y4
 	VANDPS       Y4, Y1, Y4
 	VFMADD231PS  Y2, Y4, Y0
 
 endif111:
 endif110:
-	CMPQ        R14, $+1
-	JLE         endif112
 	CMPQ        R13, $+1
+	JLE         endif112
+	CMPQ        R12, $+1
 	JGT         endif113
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
@@ -2876,21 +2892,21 @@ endif112:
 	JMP endif108
 
 endif109:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Y2
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Y2
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif114
 	CMPQ         R13, $+0
+	JLE          endif114
+	CMPQ         R12, $+0
 	JGT          endif115
-	VMOVUPS      (R12), Y3
+	VMOVUPS      (R11), Y3
 	VANDPS       Y3, Y1, Y3
 	VFMADD231PS  Y2, Y3, Y0
 
@@ -2899,8 +2915,8 @@ endif114:
 endif108:
 endif100:
 endif92:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop90
 
 endif91:
@@ -3028,6 +3044,1611 @@ endif122:
 	VZEROUPPER
 	RET
 
+// func depthwiseFloat16F32AVX2(a *SlideArgs)
+// Requires: AVX, F16C, FMA3
+TEXT ·depthwiseFloat16F32AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif9
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif10
+	VCVTPH2PS   (R11), Y10
+	VFMADD231PS Y7, Y10, Y0
+
+endif10:
+	CMPQ        R12, $+1
+	JGT         endif11
+	VCVTPH2PS   (R11)(DI*1), Y10
+	VFMADD231PS Y7, Y10, Y1
+	VFMADD231PS Y8, Y10, Y0
+
+endif11:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif12
+	VCVTPH2PS   (R11), Y10
+	VFMADD231PS Y7, Y10, Y2
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y10, Y0
+
+endif12:
+	VCVTPH2PS   (R11)(DI*1), Y10
+	VFMADD231PS Y7, Y10, Y3
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y1
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Y10
+	VFMADD231PS Y7, Y10, Y4
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y10, Y2
+	VCVTPH2PS   (R11)(DI*1), Y10
+	VFMADD231PS Y7, Y10, Y5
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif13
+	VCVTPH2PS   (R11), Y10
+	VFMADD231PS Y7, Y10, Y6
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y9, Y10, Y4
+
+endif13:
+	CMPQ        R13, $+7
+	JLE         endif14
+	VCVTPH2PS   (R11)(DI*1), Y7
+	VFMADD231PS Y8, Y7, Y6
+	VFMADD231PS Y9, Y7, Y5
+
+endif14:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif15
+	VCVTPH2PS   (R11), Y7
+	VFMADD231PS Y9, Y7, Y6
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R11, $+4
+	JNE         endif17
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y10
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif18
+	VCVTPH2PS   (R11), Y11
+	VFMADD231PS Y7, Y11, Y0
+
+endif18:
+	CMPQ        R12, $+1
+	JGT         endif19
+	VCVTPH2PS   (R11)(DI*1), Y11
+	VFMADD231PS Y7, Y11, Y1
+	VFMADD231PS Y8, Y11, Y0
+
+endif19:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif20
+	VCVTPH2PS   (R11), Y11
+	VFMADD231PS Y7, Y11, Y2
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y9, Y11, Y0
+
+endif20:
+	VCVTPH2PS   (R11)(DI*1), Y11
+	VFMADD231PS Y7, Y11, Y3
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y10, Y11, Y0
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Y11
+	VFMADD231PS Y7, Y11, Y4
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y1
+	VCVTPH2PS   (R11)(DI*1), Y11
+	VFMADD231PS Y7, Y11, Y5
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Y11
+	VFMADD231PS Y7, Y11, Y6
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	CMPQ        R13, $+7
+	JLE         endif21
+	VCVTPH2PS   (R11)(DI*1), Y7
+	VFMADD231PS Y8, Y7, Y6
+	VFMADD231PS Y9, Y7, Y5
+	VFMADD231PS Y10, Y7, Y4
+
+endif21:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif22
+	VCVTPH2PS   (R11), Y7
+	VFMADD231PS Y9, Y7, Y6
+	VFMADD231PS Y10, Y7, Y5
+
+endif22:
+	CMPQ        R13, $+9
+	JLE         endif23
+	VCVTPH2PS   (R11)(DI*1), Y7
+	VFMADD231PS Y10, Y7, Y6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R11, $+2
+	JNE         endif25
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif26
+	VCVTPH2PS   (R11), Y9
+	VFMADD231PS Y7, Y9, Y0
+
+endif26:
+	CMPQ        R12, $+1
+	JGT         endif27
+	VCVTPH2PS   (R11)(DI*1), Y9
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y0
+
+endif27:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif28
+	VCVTPH2PS   (R11), Y9
+	VFMADD231PS Y7, Y9, Y2
+	VFMADD231PS Y8, Y9, Y1
+
+endif28:
+	VCVTPH2PS   (R11)(DI*1), Y9
+	VFMADD231PS Y7, Y9, Y3
+	VFMADD231PS Y8, Y9, Y2
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Y9
+	VFMADD231PS Y7, Y9, Y4
+	VFMADD231PS Y8, Y9, Y3
+	CMPQ        R13, $+5
+	JLE         endif29
+	VCVTPH2PS   (R11)(DI*1), Y9
+	VFMADD231PS Y7, Y9, Y5
+	VFMADD231PS Y8, Y9, Y4
+
+endif29:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif30
+	VCVTPH2PS   (R11), Y9
+	VFMADD231PS Y7, Y9, Y6
+	VFMADD231PS Y8, Y9, Y5
+
+endif30:
+	CMPQ        R13, $+7
+	JLE         endif31
+	VCVTPH2PS   (R11)(DI*1), Y7
+	VFMADD231PS Y8, Y7, Y6
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y7
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif32
+	VCVTPH2PS   (R11), Y8
+	VFMADD231PS Y7, Y8, Y0
+
+endif32:
+	CMPQ        R12, $+1
+	JGT         endif33
+	VCVTPH2PS   (R11)(DI*1), Y8
+	VFMADD231PS Y7, Y8, Y1
+
+endif33:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif34
+	VCVTPH2PS   (R11), Y8
+	VFMADD231PS Y7, Y8, Y2
+
+endif34:
+	VCVTPH2PS   (R11)(DI*1), Y8
+	VFMADD231PS Y7, Y8, Y3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
+	JLE         endif35
+	VCVTPH2PS   (R11), Y8
+	VFMADD231PS Y7, Y8, Y4
+
+endif35:
+	CMPQ        R13, $+5
+	JLE         endif36
+	VCVTPH2PS   (R11)(DI*1), Y8
+	VFMADD231PS Y7, Y8, Y5
+
+endif36:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif37
+	VCVTPH2PS   (R11), Y8
+	VFMADD231PS Y7, Y8, Y6
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop6
+
+endif7:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif38
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    144(AX), SI
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y6, Y6
+
+endif38:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif39
+	VBROADCASTSS 160(AX), Y7
+	VBROADCASTSS 164(AX), Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+
+endif39:
+	MOVQ      CX, DX
+	SARQ      $0x01, DX
+	MOVQ      72(AX), SI
+	IMULQ     BX, SI
+	MOVQ      64(AX), DI
+	ADDQ      DI, SI
+	ADDQ      DX, SI
+	MOVQ      72(AX), DX
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y1, X1
+	VMOVUPS   X1, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y2, X2
+	VMOVUPS   X2, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X3, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y4, X4
+	VMOVUPS   X4, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y5, X5
+	VMOVUPS   X5, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y6, X6
+	VMOVUPS   X6, (SI)
+	ADDQ      $+32, CX
+	MOVQ      8(AX), DX
+	MOVQ      CX, SI
+	SARQ      $0x02, SI
+	SUBQ      SI, DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif47
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif48
+	CMPQ        R12, $+0
+	JGT         endif49
+	VCVTPH2PS   (R11), Y4
+	VFMADD231PS Y1, Y4, Y0
+
+endif49:
+endif48:
+	CMPQ        R13, $+1
+	JLE         endif50
+	CMPQ        R12, $+1
+	JGT         endif51
+	VCVTPH2PS   (R11)(DI*1), Y1
+	VFMADD231PS Y2, Y1, Y0
+
+endif51:
+endif50:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif52
+	CMPQ        R12, $+2
+	JGT         endif53
+	VCVTPH2PS   (R11), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+endif53:
+endif52:
+	JMP endif46
+
+endif47:
+	CMPQ        R11, $+4
+	JNE         endif55
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif56
+	VCVTPH2PS   (R11), Y5
+	VFMADD231PS Y1, Y5, Y0
+
+endif56:
+	CMPQ        R13, $+1
+	JLE         endif57
+	CMPQ        R12, $+1
+	JGT         endif58
+	VCVTPH2PS   (R11)(DI*1), Y1
+	VFMADD231PS Y2, Y1, Y0
+
+endif58:
+endif57:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif59
+	CMPQ        R12, $+2
+	JGT         endif60
+	VCVTPH2PS   (R11), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+endif60:
+endif59:
+	CMPQ        R13, $+3
+	JLE         endif61
+	VCVTPH2PS   (R11)(DI*1), Y1
+	VFMADD231PS Y4, Y1, Y0
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R11, $+2
+	JNE         endif63
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif64
+	CMPQ        R12, $+0
+	JGT         endif65
+	VCVTPH2PS   (R11), Y3
+	VFMADD231PS Y1, Y3, Y0
+
+endif65:
+endif64:
+	CMPQ        R13, $+1
+	JLE         endif66
+	CMPQ        R12, $+1
+	JGT         endif67
+	VCVTPH2PS   (R11)(DI*1), Y1
+	VFMADD231PS Y2, Y1, Y0
+
+endif67:
+endif66:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y1
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VCVTPH2PS   (R11), Y2
+	VFMADD231PS Y1, Y2, Y0
+
+endif69:
+endif68:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop44
+
+endif45:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif70
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+endif70:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif71
+	VBROADCASTSS 160(AX), Y1
+	VBROADCASTSS 164(AX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+
+endif71:
+	MOVQ      CX, DX
+	SARQ      $0x01, DX
+	MOVQ      72(AX), SI
+	IMULQ     BX, SI
+	MOVQ      64(AX), DI
+	ADDQ      DI, SI
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (SI)
+	ADDQ      $+32, CX
+	MOVQ      8(AX), DX
+	MOVQ      CX, SI
+	SARQ      $0x02, SI
+	SUBQ      SI, DX
+	CMPQ      DX, $+8
+	JGE       loop42
+
+endif43:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif72
+	MOVQ 24(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif72:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func depthwiseBFloat16F32AVX2(a *SlideArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·depthwiseBFloat16F32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+	VMOVAPS Y4, Y8
+	VMOVAPS Y4, Y9
+	VMOVAPS Y4, Y10
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif9
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y11
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y13
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif10
+	VPMOVZXWD   (R11), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y4
+
+endif10:
+	CMPQ        R12, $+1
+	JGT         endif11
+	VPMOVZXWD   (R11)(DI*1), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y12, Y14, Y4
+
+endif11:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif12
+	VPMOVZXWD   (R11), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y13, Y14, Y4
+
+endif12:
+	VPMOVZXWD   (R11)(DI*1), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y5
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y8
+	VFMADD231PS Y12, Y14, Y7
+	VFMADD231PS Y13, Y14, Y6
+	VPMOVZXWD   (R11)(DI*1), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y9
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y7
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif13
+	VPMOVZXWD   (R11), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VFMADD231PS Y11, Y14, Y10
+	VFMADD231PS Y12, Y14, Y9
+	VFMADD231PS Y13, Y14, Y8
+
+endif13:
+	CMPQ        R13, $+7
+	JLE         endif14
+	VPMOVZXWD   (R11)(DI*1), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y12, Y11, Y10
+	VFMADD231PS Y13, Y11, Y9
+
+endif14:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif15
+	VPMOVZXWD   (R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y13, Y11, Y10
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R11, $+4
+	JNE         endif17
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y11
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y13
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y14
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif18
+	VPMOVZXWD   (R11), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y4
+
+endif18:
+	CMPQ        R12, $+1
+	JGT         endif19
+	VPMOVZXWD   (R11)(DI*1), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y5
+	VFMADD231PS Y12, Y15, Y4
+
+endif19:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif20
+	VPMOVZXWD   (R11), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y6
+	VFMADD231PS Y12, Y15, Y5
+	VFMADD231PS Y13, Y15, Y4
+
+endif20:
+	VPMOVZXWD   (R11)(DI*1), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y7
+	VFMADD231PS Y12, Y15, Y6
+	VFMADD231PS Y13, Y15, Y5
+	VFMADD231PS Y14, Y15, Y4
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y8
+	VFMADD231PS Y12, Y15, Y7
+	VFMADD231PS Y13, Y15, Y6
+	VFMADD231PS Y14, Y15, Y5
+	VPMOVZXWD   (R11)(DI*1), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y9
+	VFMADD231PS Y12, Y15, Y8
+	VFMADD231PS Y13, Y15, Y7
+	VFMADD231PS Y14, Y15, Y6
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y11, Y15, Y10
+	VFMADD231PS Y12, Y15, Y9
+	VFMADD231PS Y13, Y15, Y8
+	VFMADD231PS Y14, Y15, Y7
+	CMPQ        R13, $+7
+	JLE         endif21
+	VPMOVZXWD   (R11)(DI*1), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y12, Y11, Y10
+	VFMADD231PS Y13, Y11, Y9
+	VFMADD231PS Y14, Y11, Y8
+
+endif21:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif22
+	VPMOVZXWD   (R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y13, Y11, Y10
+	VFMADD231PS Y14, Y11, Y9
+
+endif22:
+	CMPQ        R13, $+9
+	JLE         endif23
+	VPMOVZXWD   (R11)(DI*1), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y14, Y11, Y10
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R11, $+2
+	JNE         endif25
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y11
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y12
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif26
+	VPMOVZXWD   (R11), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y4
+
+endif26:
+	CMPQ        R12, $+1
+	JGT         endif27
+	VPMOVZXWD   (R11)(DI*1), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y12, Y13, Y4
+
+endif27:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif28
+	VPMOVZXWD   (R11), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y12, Y13, Y5
+
+endif28:
+	VPMOVZXWD   (R11)(DI*1), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y12, Y13, Y6
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y8
+	VFMADD231PS Y12, Y13, Y7
+	CMPQ        R13, $+5
+	JLE         endif29
+	VPMOVZXWD   (R11)(DI*1), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y9
+	VFMADD231PS Y12, Y13, Y8
+
+endif29:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif30
+	VPMOVZXWD   (R11), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VFMADD231PS Y11, Y13, Y10
+	VFMADD231PS Y12, Y13, Y9
+
+endif30:
+	CMPQ        R13, $+7
+	JLE         endif31
+	VPMOVZXWD   (R11)(DI*1), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y12, Y11, Y10
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y11
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif32
+	VPMOVZXWD   (R11), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y4
+
+endif32:
+	CMPQ        R12, $+1
+	JGT         endif33
+	VPMOVZXWD   (R11)(DI*1), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y5
+
+endif33:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif34
+	VPMOVZXWD   (R11), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y6
+
+endif34:
+	VPMOVZXWD   (R11)(DI*1), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y7
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
+	JLE         endif35
+	VPMOVZXWD   (R11), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y8
+
+endif35:
+	CMPQ        R13, $+5
+	JLE         endif36
+	VPMOVZXWD   (R11)(DI*1), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y9
+
+endif36:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif37
+	VPMOVZXWD   (R11), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VFMADD231PS Y11, Y12, Y10
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop6
+
+endif7:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif38
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    144(AX), SI
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y6, Y6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y7, Y7
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y8, Y8
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y9, Y9
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y11
+	VADDPS  Y11, Y10, Y10
+
+endif38:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif39
+	VBROADCASTSS 160(AX), Y11
+	VBROADCASTSS 164(AX), Y12
+	VMAXPS       Y4, Y11, Y4
+	VMINPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y11, Y5
+	VMINPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y11, Y6
+	VMINPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y11, Y7
+	VMINPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y11, Y8
+	VMINPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y11, Y9
+	VMINPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y11, Y10
+	VMINPS       Y10, Y12, Y10
+
+endif39:
+	MOVQ         CX, DX
+	SARQ         $0x01, DX
+	MOVQ         72(AX), SI
+	IMULQ        BX, SI
+	MOVQ         64(AX), DI
+	ADDQ         DI, SI
+	ADDQ         DX, SI
+	MOVQ         72(AX), DX
+	VCMPPS       $0x04, Y4, Y4, Y11
+	VBLENDVPS    Y11, Y0, Y4, Y11
+	VPSRLD       $0x10, Y11, Y4
+	VANDPS       Y4, Y1, Y4
+	VPADDD       Y2, Y11, Y11
+	VPADDD       Y11, Y4, Y11
+	VPSHUFB      Y3, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X4
+	VPOR         X4, X11, X4
+	VMOVUPS      X4, (SI)
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y5, Y5, Y4
+	VBLENDVPS    Y4, Y0, Y5, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBLENDVPS    Y4, Y0, Y6, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y7, Y7, Y4
+	VBLENDVPS    Y4, Y0, Y7, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y8, Y8, Y4
+	VBLENDVPS    Y4, Y0, Y8, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y9, Y9, Y4
+	VBLENDVPS    Y4, Y0, Y9, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y10, Y10, Y4
+	VBLENDVPS    Y4, Y0, Y10, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         $+32, CX
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif47
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y7
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif48
+	CMPQ        R12, $+0
+	JGT         endif49
+	VPMOVZXWD   (R11), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y5, Y8, Y4
+
+endif49:
+endif48:
+	CMPQ        R13, $+1
+	JLE         endif50
+	CMPQ        R12, $+1
+	JGT         endif51
+	VPMOVZXWD   (R11)(DI*1), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y6, Y5, Y4
+
+endif51:
+endif50:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif52
+	CMPQ        R12, $+2
+	JGT         endif53
+	VPMOVZXWD   (R11), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y7, Y5, Y4
+
+endif53:
+endif52:
+	JMP endif46
+
+endif47:
+	CMPQ        R11, $+4
+	JNE         endif55
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif56
+	VPMOVZXWD   (R11), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y5, Y9, Y4
+
+endif56:
+	CMPQ        R13, $+1
+	JLE         endif57
+	CMPQ        R12, $+1
+	JGT         endif58
+	VPMOVZXWD   (R11)(DI*1), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y6, Y5, Y4
+
+endif58:
+endif57:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif59
+	CMPQ        R12, $+2
+	JGT         endif60
+	VPMOVZXWD   (R11), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y7, Y5, Y4
+
+endif60:
+endif59:
+	CMPQ        R13, $+3
+	JLE         endif61
+	VPMOVZXWD   (R11)(DI*1), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y8, Y5, Y4
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R11, $+2
+	JNE         endif63
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y6
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif64
+	CMPQ        R12, $+0
+	JGT         endif65
+	VPMOVZXWD   (R11), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VFMADD231PS Y5, Y7, Y4
+
+endif65:
+endif64:
+	CMPQ        R13, $+1
+	JLE         endif66
+	CMPQ        R12, $+1
+	JGT         endif67
+	VPMOVZXWD   (R11)(DI*1), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y6, Y5, Y4
+
+endif67:
+endif66:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VPMOVZXWD   (R11), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VFMADD231PS Y5, Y6, Y4
+
+endif69:
+endif68:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop44
+
+endif45:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif70
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y5
+	VADDPS  Y5, Y4, Y4
+
+endif70:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif71
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+
+endif71:
+	MOVQ         CX, DX
+	SARQ         $0x01, DX
+	MOVQ         72(AX), SI
+	IMULQ        BX, SI
+	MOVQ         64(AX), DI
+	ADDQ         DI, SI
+	ADDQ         DX, SI
+	VCMPPS       $0x04, Y4, Y4, Y5
+	VBLENDVPS    Y5, Y0, Y4, Y5
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y1, Y4
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VMOVUPS      X4, (SI)
+	ADDQ         $+32, CX
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+8
+	JGE          loop42
+
+endif43:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif72
+	MOVQ 24(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif72:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00007fff<>+0(SB)/4, $0x00007fff
+GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+
+DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
+GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
+
 // func mixingF32AVX2(a *SlideArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mixingF32AVX2(SB), NOSPLIT, $0-8
@@ -3075,100 +4696,100 @@ loop4:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y7
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif9
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y1
 	VFMADD231PS Y9, Y11, Y0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y10, Y11, Y0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y6
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y10, Y11, Y4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y10, Y8, Y6
 
@@ -3176,96 +4797,97 @@ endif15:
 	JMP endif8
 
 endif9:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y10
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y11
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y10
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y11
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R12), Y12
+	VMOVUPS     (R11), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y9, Y12, Y0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Y12
+	VMOVUPS     (R11), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y2
 	VFMADD231PS Y9, Y12, Y1
 	VFMADD231PS Y10, Y12, Y0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y3
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y11, Y12, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y1
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y6
 	VFMADD231PS Y9, Y12, Y5
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 	VFMADD231PS Y11, Y8, Y4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y11, Y8, Y5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y11, Y8, Y6
 
@@ -3273,73 +4895,74 @@ endif23:
 	JMP endif16
 
 endif17:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y9, Y10, Y5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 
@@ -3347,60 +4970,60 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y6
 
@@ -3408,8 +5031,8 @@ endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -3537,58 +5160,58 @@ loop42:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif45
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y3
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif47
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y6
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif48
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VPERMD      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y0
 
 endif48:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VPERMD      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y1
 	VFMADD231PS Y5, Y7, Y0
 
 endif49:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif50
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif50
+	CMPQ        R12, $+2
 	JGT         endif51
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VPERMD      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y2
 	VFMADD231PS Y5, Y7, Y1
@@ -3596,18 +5219,18 @@ endif49:
 
 endif51:
 endif50:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif52
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 
 endif52:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif53
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y6, Y4, Y2
 
@@ -3615,70 +5238,71 @@ endif53:
 	JMP endif46
 
 endif47:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y6
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VPERMD      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y0
 
 endif56:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VPERMD      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y1
 	VFMADD231PS Y5, Y8, Y0
 
 endif57:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif58
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VPERMD      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y2
 	VFMADD231PS Y5, Y8, Y1
 	VFMADD231PS Y6, Y8, Y0
 
 endif58:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif59
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y7, Y4, Y0
 
 endif59:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif60
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y6, Y4, Y2
 	VFMADD231PS Y7, Y4, Y1
 
 endif60:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif61
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y7, Y4, Y2
 
@@ -3686,53 +5310,54 @@ endif61:
 	JMP endif54
 
 endif55:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif64
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VPERMD      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y0
 
 endif64:
-	CMPQ        R14, $+1
-	JLE         endif65
 	CMPQ        R13, $+1
+	JLE         endif65
+	CMPQ        R12, $+1
 	JGT         endif66
-	VMOVUPS     (R12)(DI*1), Y6
+	VMOVUPS     (R11)(DI*1), Y6
 	VPERMD      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y0
 
 endif66:
 endif65:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif67
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif67
+	CMPQ        R12, $+2
 	JGT         endif68
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VPERMD      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y2
 	VFMADD231PS Y5, Y6, Y1
 
 endif68:
 endif67:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif69
-	VMOVUPS     (R12)(DI*1), Y4
+	VMOVUPS     (R11)(DI*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 
@@ -3740,42 +5365,42 @@ endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif70
 	CMPQ        R13, $+0
+	JLE         endif70
+	CMPQ        R12, $+0
 	JGT         endif71
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VPERMD      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y0
 
 endif71:
 endif70:
-	CMPQ        R14, $+1
-	JLE         endif72
 	CMPQ        R13, $+1
+	JLE         endif72
+	CMPQ        R12, $+1
 	JGT         endif73
-	VMOVUPS     (R12)(DI*1), Y5
+	VMOVUPS     (R11)(DI*1), Y5
 	VPERMD      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y1
 
 endif73:
 endif72:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif74
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif74
+	CMPQ        R12, $+2
 	JGT         endif75
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VPERMD      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y2
 
@@ -3784,8 +5409,8 @@ endif74:
 endif62:
 endif54:
 endif46:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop44
 
 endif45:
@@ -3883,63 +5508,63 @@ loop80:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif83
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y1
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y1
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif85
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif86
 	CMPQ        R13, $+0
+	JLE         endif86
+	CMPQ        R12, $+0
 	JGT         endif87
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VPERMD      Y5, Y1, Y5
 	VFMADD231PS Y2, Y5, Y0
 
 endif87:
 endif86:
-	CMPQ        R14, $+1
-	JLE         endif88
 	CMPQ        R13, $+1
+	JLE         endif88
+	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif89:
 endif88:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif90
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif90
+	CMPQ        R12, $+2
 	JGT         endif91
-	VMOVUPS     (R12), Y2
+	VMOVUPS     (R11), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y4, Y2, Y0
 
@@ -3948,55 +5573,56 @@ endif90:
 	JMP endif84
 
 endif85:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif94
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VPERMD      Y6, Y1, Y6
 	VFMADD231PS Y2, Y6, Y0
 
 endif94:
-	CMPQ        R14, $+1
-	JLE         endif95
 	CMPQ        R13, $+1
+	JLE         endif95
+	CMPQ        R12, $+1
 	JGT         endif96
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif96:
 endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif97
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif97
+	CMPQ        R12, $+2
 	JGT         endif98
-	VMOVUPS     (R12), Y2
+	VMOVUPS     (R11), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y4, Y2, Y0
 
 endif98:
 endif97:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif99
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y5, Y2, Y0
 
@@ -4004,35 +5630,36 @@ endif99:
 	JMP endif92
 
 endif93:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif102
 	CMPQ        R13, $+0
+	JLE         endif102
+	CMPQ        R12, $+0
 	JGT         endif103
-	VMOVUPS     (R12), Y4
+	VMOVUPS     (R11), Y4
 	VPERMD      Y4, Y1, Y4
 	VFMADD231PS Y2, Y4, Y0
 
 endif103:
 endif102:
-	CMPQ        R14, $+1
-	JLE         endif104
 	CMPQ        R13, $+1
+	JLE         endif104
+	CMPQ        R12, $+1
 	JGT         endif105
-	VMOVUPS     (R12)(DI*1), Y2
+	VMOVUPS     (R11)(DI*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
@@ -4041,21 +5668,21 @@ endif104:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif106
 	CMPQ        R13, $+0
+	JLE         endif106
+	CMPQ        R12, $+0
 	JGT         endif107
-	VMOVUPS     (R12), Y3
+	VMOVUPS     (R11), Y3
 	VPERMD      Y3, Y1, Y3
 	VFMADD231PS Y2, Y3, Y0
 
@@ -4064,8 +5691,8 @@ endif106:
 endif100:
 endif92:
 endif84:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop82
 
 endif83:
@@ -4155,100 +5782,100 @@ loop111:
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
-	MOVQ       56(AX), R9
-	MOVQ       256(AX), R10
-	MOVQ       264(AX), R11
-	IMUL3Q     $+48, R11, R11
-	ADDQ       R10, R11
-	CMPQ       R10, R11
+	MOVQ       256(AX), R9
+	MOVQ       264(AX), R10
+	IMUL3Q     $+48, R10, R10
+	ADDQ       R9, R10
+	CMPQ       R9, R10
 	JGE        endif114
 	PCALIGN    $0x40
 
 loop113:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif116
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y11
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y9
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y10
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif117
-	VMASKMOVPS  (R12), Y1, Y12
+	VMASKMOVPS  (R11), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y0
 
 endif117:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif118
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(DI*1), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y0
 
 endif118:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif119
-	VMASKMOVPS  (R12), Y1, Y12
+	VMASKMOVPS  (R11), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y0
 
 endif119:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(DI*1), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y12
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y5
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y3
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(DI*1), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y6
 	VFMADD231PS Y10, Y12, Y5
 	VFMADD231PS Y11, Y12, Y4
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif120
-	VMASKMOVPS  (R12), Y1, Y12
+	VMASKMOVPS  (R11), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y7
 	VFMADD231PS Y10, Y12, Y6
 	VFMADD231PS Y11, Y12, Y5
 
 endif120:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif121
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y10, Y9, Y7
 	VFMADD231PS Y11, Y9, Y6
 
 endif121:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif122
-	VMASKMOVPS  (R12), Y1, Y9
+	VMASKMOVPS  (R11), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y11, Y9, Y7
 
@@ -4256,96 +5883,97 @@ endif122:
 	JMP endif115
 
 endif116:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif124
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y11
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y12
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y9
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y10
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif125
-	VMASKMOVPS  (R12), Y1, Y13
+	VMASKMOVPS  (R11), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y0
 
 endif125:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif126
-	VMASKMOVPS  (R12)(DI*1), Y1, Y13
+	VMASKMOVPS  (R11)(DI*1), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y2
 	VFMADD231PS Y10, Y13, Y0
 
 endif126:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif127
-	VMASKMOVPS  (R12), Y1, Y13
+	VMASKMOVPS  (R11), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y3
 	VFMADD231PS Y10, Y13, Y2
 	VFMADD231PS Y11, Y13, Y0
 
 endif127:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y13
+	VMASKMOVPS  (R11)(DI*1), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y4
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y12, Y13, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y13
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y5
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y12, Y13, Y2
-	VMASKMOVPS  (R12)(DI*1), Y1, Y13
+	VMASKMOVPS  (R11)(DI*1), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y6
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y12, Y13, Y3
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y13
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y7
 	VFMADD231PS Y10, Y13, Y6
 	VFMADD231PS Y11, Y13, Y5
 	VFMADD231PS Y12, Y13, Y4
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif128
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y10, Y9, Y7
 	VFMADD231PS Y11, Y9, Y6
 	VFMADD231PS Y12, Y9, Y5
 
 endif128:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif129
-	VMASKMOVPS  (R12), Y1, Y9
+	VMASKMOVPS  (R11), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y11, Y9, Y7
 	VFMADD231PS Y12, Y9, Y6
 
 endif129:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif130
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y12, Y9, Y7
 
@@ -4353,73 +5981,74 @@ endif130:
 	JMP endif123
 
 endif124:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif132
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y9
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif133
-	VMASKMOVPS  (R12), Y1, Y11
+	VMASKMOVPS  (R11), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y0
 
 endif133:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif134
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(DI*1), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y0
 
 endif134:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif135
-	VMASKMOVPS  (R12), Y1, Y11
+	VMASKMOVPS  (R11), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
 
 endif135:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(DI*1), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y11
+	LEAQ        (R11)(DI*2), R11
+	VMASKMOVPS  (R11), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y10, Y11, Y4
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif136
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(DI*1), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y6
 	VFMADD231PS Y10, Y11, Y5
 
 endif136:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif137
-	VMASKMOVPS  (R12), Y1, Y11
+	VMASKMOVPS  (R11), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y7
 	VFMADD231PS Y10, Y11, Y6
 
 endif137:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif138
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(DI*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y10, Y9, Y7
 
@@ -4427,60 +6056,60 @@ endif138:
 	JMP endif131
 
 endif132:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif139
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y0
 
 endif139:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif140
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(DI*1), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y2
 
 endif140:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif141
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y3
 
 endif141:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(DI*1), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y4
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif142
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y5
 
 endif142:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif143
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(DI*1), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y6
 
 endif143:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif144
-	VMASKMOVPS  (R12), Y1, Y10
+	VMASKMOVPS  (R11), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y7
 
@@ -4488,8 +6117,8 @@ endif144:
 endif131:
 endif123:
 endif115:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop113
 
 endif114:
@@ -4599,63 +6228,63 @@ loop147:
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
-	MOVQ       56(AX), R9
-	MOVQ       256(AX), R10
-	MOVQ       264(AX), R11
-	IMUL3Q     $+48, R11, R11
-	ADDQ       R10, R11
-	CMPQ       R10, R11
+	MOVQ       256(AX), R9
+	MOVQ       264(AX), R10
+	IMUL3Q     $+48, R10, R10
+	ADDQ       R9, R10
+	CMPQ       R9, R10
 	JGE        endif150
 	PCALIGN    $0x40
 
 loop149:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y2
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif152
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif153
 	CMPQ        R13, $+0
+	JLE         endif153
+	CMPQ        R12, $+0
 	JGT         endif154
-	VMASKMOVPS  (R12), Y1, Y6
+	VMASKMOVPS  (R11), Y1, Y6
 	VPERMD      Y6, Y2, Y6
 	VFMADD231PS Y3, Y6, Y0
 
 endif154:
 endif153:
-	CMPQ        R14, $+1
-	JLE         endif155
 	CMPQ        R13, $+1
+	JLE         endif155
+	CMPQ        R12, $+1
 	JGT         endif156
-	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(DI*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
 endif156:
 endif155:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif157
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif157
+	CMPQ        R12, $+2
 	JGT         endif158
-	VMASKMOVPS  (R12), Y1, Y3
+	VMASKMOVPS  (R11), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y5, Y3, Y0
 
@@ -4664,55 +6293,56 @@ endif157:
 	JMP endif151
 
 endif152:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif160
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y5
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y6
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif161
-	VMASKMOVPS  (R12), Y1, Y7
+	VMASKMOVPS  (R11), Y1, Y7
 	VPERMD      Y7, Y2, Y7
 	VFMADD231PS Y3, Y7, Y0
 
 endif161:
-	CMPQ        R14, $+1
-	JLE         endif162
 	CMPQ        R13, $+1
+	JLE         endif162
+	CMPQ        R12, $+1
 	JGT         endif163
-	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(DI*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
 endif163:
 endif162:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif164
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif164
+	CMPQ        R12, $+2
 	JGT         endif165
-	VMASKMOVPS  (R12), Y1, Y3
+	VMASKMOVPS  (R11), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y5, Y3, Y0
 
 endif165:
 endif164:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif166
-	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(DI*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y6, Y3, Y0
 
@@ -4720,35 +6350,36 @@ endif166:
 	JMP endif159
 
 endif160:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif168
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif169
 	CMPQ        R13, $+0
+	JLE         endif169
+	CMPQ        R12, $+0
 	JGT         endif170
-	VMASKMOVPS  (R12), Y1, Y5
+	VMASKMOVPS  (R11), Y1, Y5
 	VPERMD      Y5, Y2, Y5
 	VFMADD231PS Y3, Y5, Y0
 
 endif170:
 endif169:
-	CMPQ        R14, $+1
-	JLE         endif171
 	CMPQ        R13, $+1
+	JLE         endif171
+	CMPQ        R12, $+1
 	JGT         endif172
-	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(DI*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
@@ -4757,21 +6388,21 @@ endif171:
 	JMP endif167
 
 endif168:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif173
 	CMPQ        R13, $+0
+	JLE         endif173
+	CMPQ        R12, $+0
 	JGT         endif174
-	VMASKMOVPS  (R12), Y1, Y4
+	VMASKMOVPS  (R11), Y1, Y4
 	VPERMD      Y4, Y2, Y4
 	VFMADD231PS Y3, Y4, Y0
 
@@ -4780,8 +6411,8 @@ endif173:
 endif167:
 endif159:
 endif151:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop149
 
 endif150:
@@ -5302,7 +6933,7 @@ endif20:
 	JMP          endif10
 
 endif11:
-	CMPQ R11, $+3
+	CMPQ R11, $+4
 	JNE  endif22
 
 loop23:
@@ -5418,7 +7049,10 @@ endif34:
 	JMP          endif21
 
 endif22:
-loop35:
+	CMPQ R11, $+1
+	JNE  endif36
+
+loop37:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -5428,36 +7062,36 @@ loop35:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely36
-
-endif37:
-	VXORPS  X2, X2, X2
-	TESTQ   $+1, R12
-	JEQ     endif38
-	VMOVUPS (R11), Y2
-
-endif38:
-	ADDQ    R9, R11
-	VXORPS  X3, X3, X3
-	TESTQ   $+2, R12
-	JEQ     endif39
-	VMOVUPS (R11), Y3
+	JLE     rarely38
 
 endif39:
-	ADDQ    R9, R11
-	VXORPS  X4, X4, X4
-	TESTQ   $+4, R12
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
 	JEQ     endif40
-	VMOVUPS (R11), Y4
+	VMOVUPS (R11), Y2
 
 endif40:
 	ADDQ    R9, R11
-	VXORPS  X5, X5, X5
-	TESTQ   $+8, R12
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
 	JEQ     endif41
-	VMOVUPS (R11), Y5
+	VMOVUPS (R11), Y3
 
 endif41:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif42
+	VMOVUPS (R11), Y4
+
+endif42:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif43
+	VMOVUPS (R11), Y5
+
+endif43:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y6
@@ -5474,8 +7108,76 @@ endif41:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop35
+	JGT          loop37
+	JMP          endif35
 
+endif36:
+loop44:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely45
+
+endif46:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif47
+	VMOVUPS (R11), Y2
+
+endif47:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif48
+	VMOVUPS (R11), Y3
+
+endif48:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif49
+	VMOVUPS (R11), Y4
+
+endif49:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif50
+	VMOVUPS (R11), Y5
+
+endif50:
+	ADDQ    R9, R11
+	VXORPS  X6, X6, X6
+	TESTQ   $+16, R12
+	JEQ     endif51
+	VMOVUPS (R11), Y6
+
+endif51:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFMADD213PS  Y4, Y2, Y7
+	VBROADCASTSS bits_3f200000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y2, Y4
+	VFNMADD231PS Y0, Y2, Y6
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      Y4, 288(DI)
+	VMOVUPS      Y6, 576(DI)
+	VMOVUPS      Y3, 864(DI)
+	VMOVUPS      Y5, 1152(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop44
+
+endif35:
 endif21:
 endif10:
 endif4:
@@ -5490,23 +7192,23 @@ endif4:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
-	JNE   endif43
+	JNE   endif53
 
-loop44:
+loop54:
 	VMOVUPS (R8), Y2
 	VMOVUPS Y2, (DX)
 	ADDQ    DI, DX
 	ADDQ    $+288, R8
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop44
-	JMP     endif42
+	JGT     loop54
+	JMP     endif52
 
-endif43:
+endif53:
 	CMPQ R10, $+2
-	JNE  endif46
+	JNE  endif56
 
-loop47:
+loop57:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -5552,14 +7254,14 @@ loop47:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop47
-	JMP          endif45
+	JGT          loop57
+	JMP          endif55
 
-endif46:
-	CMPQ R10, $+3
-	JNE  endif49
+endif56:
+	CMPQ R10, $+4
+	JNE  endif59
 
-loop50:
+loop60:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -5610,11 +7312,14 @@ loop50:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop50
-	JMP          endif48
+	JGT          loop60
+	JMP          endif58
 
-endif49:
-loop51:
+endif59:
+	CMPQ R10, $+1
+	JNE  endif62
+
+loop63:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -5637,11 +7342,41 @@ loop51:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop51
+	JGT          loop63
+	JMP          endif61
 
-endif48:
-endif45:
-endif42:
+endif62:
+loop64:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFMADD213PS  Y4, Y2, Y7
+	VBROADCASTSS bits_3f200000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y2, Y4
+	VFNMADD231PS Y0, Y2, Y6
+	MOVQ         DX, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop64
+
+endif61:
+endif58:
+endif55:
+endif52:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -5656,7 +7391,7 @@ endif3:
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif52
+	JLE          endif65
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -5678,9 +7413,9 @@ endif3:
 	MOVQ         288(AX), R10
 	MOVQ         280(AX), R11
 	CMPQ         R11, $+0
-	JNE          endif54
+	JNE          endif67
 
-loop55:
+loop68:
 	MOVQ    384(AX), R9
 	MOVQ    376(AX), R11
 	SUBQ    DX, R11
@@ -5689,15 +7424,15 @@ loop55:
 	CMPQ    R11, R12
 	CMOVQGT R12, R11
 	CMPQ    R11, $+0
-	JLE     rarely56
+	JLE     rarely69
 
-endif57:
+endif70:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R9
-	JEQ        endif58
+	JEQ        endif71
 	VMASKMOVPS (SI), Y3, Y2
 
-endif58:
+endif71:
 	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
@@ -5705,14 +7440,14 @@ endif58:
 	ADDQ    $+32, DI
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop55
-	JMP     endif53
+	JGT     loop68
+	JMP     endif66
 
-endif54:
+endif67:
 	CMPQ R11, $+2
-	JNE  endif60
+	JNE  endif73
 
-loop61:
+loop74:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -5722,50 +7457,50 @@ loop61:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely62
+	JLE     rarely75
 
-endif63:
+endif76:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif64
+	JEQ        endif77
 	VMASKMOVPS (R11), Y3, Y2
 
-endif64:
+endif77:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif65
+	JEQ        endif78
 	VMASKMOVPS (R11), Y3, Y4
 
-endif65:
+endif78:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif66
+	JEQ        endif79
 	VMASKMOVPS (R11), Y3, Y5
 
-endif66:
+endif79:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif67
+	JEQ        endif80
 	VMASKMOVPS (R11), Y3, Y6
 
-endif67:
+endif80:
 	ADDQ       R9, R11
 	VXORPS     X7, X7, X7
 	TESTQ      $+16, R12
-	JEQ        endif68
+	JEQ        endif81
 	VMASKMOVPS (R11), Y3, Y7
 
-endif68:
+endif81:
 	ADDQ       R9, R11
 	VXORPS     X8, X8, X8
 	TESTQ      $+32, R12
-	JEQ        endif69
+	JEQ        endif82
 	VMASKMOVPS (R11), Y3, Y8
 
-endif69:
+endif82:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
@@ -5801,14 +7536,14 @@ endif69:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop61
-	JMP          endif59
+	JGT          loop74
+	JMP          endif72
 
-endif60:
-	CMPQ R11, $+3
-	JNE  endif71
+endif73:
+	CMPQ R11, $+4
+	JNE  endif84
 
-loop72:
+loop85:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -5818,71 +7553,71 @@ loop72:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely73
+	JLE     rarely86
 
-endif74:
+endif87:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif75
+	JEQ        endif88
 	VMASKMOVPS (R11), Y3, Y2
 
-endif75:
+endif88:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif76
+	JEQ        endif89
 	VMASKMOVPS (R11), Y3, Y4
 
-endif76:
+endif89:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif77
+	JEQ        endif90
 	VMASKMOVPS (R11), Y3, Y5
 
-endif77:
+endif90:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif78
+	JEQ        endif91
 	VMASKMOVPS (R11), Y3, Y6
 
-endif78:
+endif91:
 	ADDQ       R9, R11
 	VXORPS     X7, X7, X7
 	TESTQ      $+16, R12
-	JEQ        endif79
+	JEQ        endif92
 	VMASKMOVPS (R11), Y3, Y7
 
-endif79:
+endif92:
 	ADDQ       R9, R11
 	VXORPS     X8, X8, X8
 	TESTQ      $+32, R12
-	JEQ        endif80
+	JEQ        endif93
 	VMASKMOVPS (R11), Y3, Y8
 
-endif80:
+endif93:
 	ADDQ       R9, R11
 	VXORPS     X9, X9, X9
 	TESTQ      $+64, R12
-	JEQ        endif81
+	JEQ        endif94
 	VMASKMOVPS (R11), Y3, Y9
 
-endif81:
+endif94:
 	ADDQ       R9, R11
 	VXORPS     X10, X10, X10
 	TESTQ      $+128, R12
-	JEQ        endif82
+	JEQ        endif95
 	VMASKMOVPS (R11), Y3, Y10
 
-endif82:
+endif95:
 	ADDQ       R9, R11
 	VXORPS     X11, X11, X11
 	TESTQ      $+256, R12
-	JEQ        endif83
+	JEQ        endif96
 	VMASKMOVPS (R11), Y3, Y11
 
-endif83:
+endif96:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y7, Y12
@@ -5917,11 +7652,14 @@ endif83:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop72
-	JMP          endif70
+	JGT          loop85
+	JMP          endif83
 
-endif71:
-loop84:
+endif84:
+	CMPQ R11, $+1
+	JNE  endif98
+
+loop99:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -5931,36 +7669,36 @@ loop84:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely85
+	JLE     rarely100
 
-endif86:
+endif101:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif87
+	JEQ        endif102
 	VMASKMOVPS (R11), Y3, Y2
 
-endif87:
+endif102:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif88
+	JEQ        endif103
 	VMASKMOVPS (R11), Y3, Y4
 
-endif88:
+endif103:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif89
+	JEQ        endif104
 	VMASKMOVPS (R11), Y3, Y5
 
-endif89:
+endif104:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif90
+	JEQ        endif105
 	VMASKMOVPS (R11), Y3, Y6
 
-endif90:
+endif105:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y7
@@ -5977,11 +7715,79 @@ endif90:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop84
+	JGT          loop99
+	JMP          endif97
 
-endif70:
-endif59:
-endif53:
+endif98:
+loop106:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely107
+
+endif108:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif109
+	VMASKMOVPS (R11), Y3, Y2
+
+endif109:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif110
+	VMASKMOVPS (R11), Y3, Y4
+
+endif110:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif111
+	VMASKMOVPS (R11), Y3, Y5
+
+endif111:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif112
+	VMASKMOVPS (R11), Y3, Y6
+
+endif112:
+	ADDQ       R9, R11
+	VXORPS     X7, X7, X7
+	TESTQ      $+16, R12
+	JEQ        endif113
+	VMASKMOVPS (R11), Y3, Y7
+
+endif113:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VBROADCASTSS bits_3f200000<>+0(SB), Y8
+	VFMADD213PS  Y5, Y2, Y8
+	VBROADCASTSS bits_3f200000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y2, Y5
+	VFNMADD231PS Y0, Y2, Y7
+	VMOVUPS      Y8, (DI)
+	VMOVUPS      Y5, 288(DI)
+	VMOVUPS      Y7, 576(DI)
+	VMOVUPS      Y4, 864(DI)
+	VMOVUPS      Y6, 1152(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop106
+
+endif97:
+endif83:
+endif72:
+endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
 	MOVQ  64(AX), SI
@@ -5993,23 +7799,23 @@ endif53:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
-	JNE   endif92
+	JNE   endif115
 
-loop93:
+loop116:
 	VMOVUPS (DI), Y2
 	VMOVUPS Y2, (DX)
 	ADDQ    SI, DX
 	ADDQ    $+288, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop93
-	JMP     endif91
+	JGT     loop116
+	JMP     endif114
 
-endif92:
+endif115:
 	CMPQ R9, $+2
-	JNE  endif95
+	JNE  endif118
 
-loop96:
+loop119:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -6055,14 +7861,14 @@ loop96:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop96
-	JMP          endif94
+	JGT          loop119
+	JMP          endif117
 
-endif95:
-	CMPQ R9, $+3
-	JNE  endif98
+endif118:
+	CMPQ R9, $+4
+	JNE  endif121
 
-loop99:
+loop122:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -6113,11 +7919,14 @@ loop99:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop99
-	JMP          endif97
+	JGT          loop122
+	JMP          endif120
 
-endif98:
-loop100:
+endif121:
+	CMPQ R9, $+1
+	JNE  endif124
+
+loop125:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -6140,12 +7949,42 @@ loop100:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop100
+	JGT          loop125
+	JMP          endif123
 
-endif97:
-endif94:
-endif91:
-endif52:
+endif124:
+loop126:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VMOVUPS      128(DI), Y6
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFMADD213PS  Y4, Y2, Y7
+	VBROADCASTSS bits_3f200000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y2, Y4
+	VFNMADD231PS Y0, Y2, Y6
+	MOVQ         DX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y4, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y6, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y3, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y5, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop126
+
+endif123:
+endif120:
+endif117:
+endif114:
+endif65:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
 	CMPQ BX, CX
@@ -6165,25 +8004,33 @@ rarely24:
 	MOVQ $+0, R12
 	JMP  endif25
 
-rarely36:
+rarely38:
 	MOVQ $+0, R12
-	JMP  endif37
+	JMP  endif39
 
-rarely56:
+rarely45:
+	MOVQ $+0, R12
+	JMP  endif46
+
+rarely69:
 	MOVQ $+0, R9
-	JMP  endif57
+	JMP  endif70
 
-rarely62:
+rarely75:
 	MOVQ $+0, R12
-	JMP  endif63
+	JMP  endif76
 
-rarely73:
+rarely86:
 	MOVQ $+0, R12
-	JMP  endif74
+	JMP  endif87
 
-rarely85:
+rarely100:
 	MOVQ $+0, R12
-	JMP  endif86
+	JMP  endif101
+
+rarely107:
+	MOVQ $+0, R12
+	JMP  endif108
 
 DATA bits_3ec80000<>+0(SB)/4, $0x3ec80000
 GLOBL bits_3ec80000<>(SB), RODATA|NOPTR, $4
@@ -6282,7 +8129,7 @@ loop7:
 	JMP          endif5
 
 endif6:
-	CMPQ R10, $+3
+	CMPQ R10, $+4
 	JNE  endif9
 
 loop10:
@@ -6329,7 +8176,10 @@ loop10:
 	JMP          endif8
 
 endif9:
-loop11:
+	CMPQ R10, $+1
+	JNE  endif12
+
+loop13:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y5
@@ -6350,8 +8200,35 @@ loop11:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop11
+	JGT          loop13
+	JMP          endif11
 
+endif12:
+loop14:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(R8*1), Y7
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y8
+	VADDPS       Y5, Y4, Y9
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VSUBPS       Y5, Y4, Y5
+	VADDPS       Y8, Y6, Y8
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VMOVUPS      Y7, (SI)
+	VMOVUPS      Y8, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop14
+
+endif11:
 endif8:
 endif5:
 	MOVQ 264(AX), DX
@@ -6379,44 +8256,44 @@ endif4:
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
-	JNE     endif13
+	JNE     endif16
 
-loop14:
+loop17:
 	VMOVUPS     (DX), Y5
 	VFMADD231PS Y0, Y5, Y3
 	VADDPS      Y4, Y5, Y5
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif15
+	JEQ         endif18
 	VMOVUPS     (R8), Y6
 	VADDPS      Y6, Y5, Y5
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif15:
+endif18:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif16
+	JLE          endif19
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-endif16:
+endif19:
 	VMOVUPS Y5, (DI)
 	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop14
-	JMP     endif12
+	JGT     loop17
+	JMP     endif15
 
-endif13:
+endif16:
 	CMPQ R11, $+2
-	JNE  endif18
+	JNE  endif21
 
-loop19:
+loop22:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(SI*1), Y6
@@ -6452,37 +8329,37 @@ loop19:
 	VADDPS       Y4, Y9, Y9
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif20
+	JEQ          endif23
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
-	JLE          endif21
+	JLE          endif24
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y7, Y7
 	CMPQ         R9, $+2
-	JLE          endif22
+	JLE          endif25
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y12, Y12
 	CMPQ         R9, $+3
-	JLE          endif23
+	JLE          endif26
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y9, Y9
 
-endif23:
-endif22:
-endif21:
+endif26:
+endif25:
+endif24:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif20:
+endif23:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif24
+	JLE          endif27
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y10, Y5, Y10
@@ -6494,39 +8371,39 @@ endif20:
 	VMAXPS       Y9, Y5, Y9
 	VMINPS       Y9, Y6, Y9
 
-endif24:
+endif27:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
-	JLE     endif25
+	JLE     endif28
 	ADDQ    R12, R11
 	VMOVUPS Y7, (R11)
 	CMPQ    R9, $+2
-	JLE     endif26
+	JLE     endif29
 	ADDQ    R12, R11
 	VMOVUPS Y12, (R11)
 	CMPQ    R9, $+3
-	JLE     endif27
+	JLE     endif30
 	ADDQ    R12, R11
 	VMOVUPS Y9, (R11)
 
-endif27:
-endif26:
-endif25:
+endif30:
+endif29:
+endif28:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop19
-	JMP  endif17
+	JGT  loop22
+	JMP  endif20
 
-endif18:
-	CMPQ R11, $+3
-	JNE  endif29
+endif21:
+	CMPQ R11, $+4
+	JNE  endif32
 
-loop30:
+loop33:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(SI*1), Y6
@@ -6568,37 +8445,37 @@ loop30:
 	VADDPS       Y4, Y13, Y13
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif31
+	JEQ          endif34
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
-	JLE          endif32
+	JLE          endif35
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y11, Y11
 	CMPQ         R9, $+2
-	JLE          endif33
+	JLE          endif36
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y12, Y12
 	CMPQ         R9, $+3
-	JLE          endif34
+	JLE          endif37
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y13, Y13
 
-endif34:
-endif33:
-endif32:
+endif37:
+endif36:
+endif35:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif31:
+endif34:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif35
+	JLE          endif38
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y10, Y5, Y10
@@ -6610,36 +8487,39 @@ endif31:
 	VMAXPS       Y13, Y5, Y13
 	VMINPS       Y13, Y6, Y13
 
-endif35:
+endif38:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
-	JLE     endif36
+	JLE     endif39
 	ADDQ    R12, R11
 	VMOVUPS Y11, (R11)
 	CMPQ    R9, $+2
-	JLE     endif37
+	JLE     endif40
 	ADDQ    R12, R11
 	VMOVUPS Y12, (R11)
 	CMPQ    R9, $+3
-	JLE     endif38
+	JLE     endif41
 	ADDQ    R12, R11
 	VMOVUPS Y13, (R11)
 
-endif38:
-endif37:
-endif36:
+endif41:
+endif40:
+endif39:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop30
-	JMP  endif28
+	JGT  loop33
+	JMP  endif31
 
-endif29:
-loop39:
+endif32:
+	CMPQ R11, $+1
+	JNE  endif43
+
+loop44:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(SI*1), Y6
@@ -6660,25 +8540,25 @@ loop39:
 	VADDPS       Y4, Y7, Y7
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif40
+	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
 	CMPQ         R9, $+1
-	JLE          endif41
+	JLE          endif46
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y7, Y7
 
-endif41:
+endif46:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif40:
+endif45:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif42
+	JLE          endif47
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
 	VMAXPS       Y10, Y5, Y10
@@ -6686,26 +8566,94 @@ endif40:
 	VMAXPS       Y7, Y5, Y7
 	VMINPS       Y7, Y6, Y7
 
-endif42:
+endif47:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
-	JLE     endif43
+	JLE     endif48
 	ADDQ    R12, R11
 	VMOVUPS Y7, (R11)
 
-endif43:
+endif48:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop39
+	JGT  loop44
+	JMP  endif42
 
-endif28:
-endif17:
-endif12:
+endif43:
+loop49:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y9
+	VADDPS       Y6, Y5, Y10
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y11
+	VFMADD231PS  Y11, Y10, Y8
+	VSUBPS       Y6, Y5, Y6
+	VADDPS       Y9, Y7, Y9
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y9
+	VADDPS       Y9, Y8, Y5
+	VFMADD231PS  Y0, Y5, Y3
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y4, Y9, Y9
+	MOVQ         136(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif50
+	MOVQ         R8, R11
+	MOVQ         336(AX), R12
+	VMOVUPS      (R11), Y5
+	VADDPS       Y5, Y8, Y8
+	CMPQ         R9, $+1
+	JLE          endif51
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
+	VADDPS       Y5, Y9, Y9
+
+endif51:
+	MOVQ 344(AX), R11
+	ADDQ R11, R8
+
+endif50:
+	MOVQ         152(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif52
+	VBROADCASTSS 160(AX), Y5
+	VBROADCASTSS 164(AX), Y6
+	VMAXPS       Y8, Y5, Y8
+	VMINPS       Y8, Y6, Y8
+	VMAXPS       Y9, Y5, Y9
+	VMINPS       Y9, Y6, Y9
+
+endif52:
+	MOVQ    DI, R11
+	MOVQ    320(AX), R12
+	VMOVUPS Y8, (R11)
+	CMPQ    R9, $+1
+	JLE     endif53
+	ADDQ    R12, R11
+	VMOVUPS Y9, (R11)
+
+endif53:
+	MOVQ 328(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop49
+
+endif42:
+endif31:
+endif20:
+endif15:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -6720,7 +8668,7 @@ endif3:
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif44
+	JLE          endif54
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -6735,7 +8683,7 @@ endif3:
 	MOVQ         304(AX), SI
 	MOVQ         280(AX), DI
 	CMPQ         DI, $+0
-	JEQ          endif45
+	JEQ          endif55
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
@@ -6749,9 +8697,9 @@ endif3:
 	MOVQ         288(AX), R9
 	MOVQ         280(AX), R10
 	CMPQ         R10, $+2
-	JNE          endif47
+	JNE          endif57
 
-loop48:
+loop58:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y6
@@ -6785,14 +8733,14 @@ loop48:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop48
-	JMP          endif46
+	JGT          loop58
+	JMP          endif56
 
-endif47:
-	CMPQ R10, $+3
-	JNE  endif50
+endif57:
+	CMPQ R10, $+4
+	JNE  endif60
 
-loop51:
+loop61:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y6
@@ -6832,11 +8780,14 @@ loop51:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop51
-	JMP          endif49
+	JGT          loop61
+	JMP          endif59
 
-endif50:
-loop52:
+endif60:
+	CMPQ R10, $+1
+	JNE  endif63
+
+loop64:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y6
@@ -6857,14 +8808,41 @@ loop52:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop52
+	JGT          loop64
+	JMP          endif62
 
-endif49:
-endif46:
+endif63:
+loop65:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      (R10)(R8*1), Y8
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y9
+	VADDPS       Y6, Y4, Y10
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y11
+	VFMADD231PS  Y11, Y10, Y8
+	VSUBPS       Y6, Y4, Y6
+	VADDPS       Y9, Y7, Y9
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y9
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      Y9, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop65
+
+endif62:
+endif59:
+endif56:
 	MOVQ 264(AX), DX
 	MOVQ $+32, SI
 
-endif45:
+endif55:
 	MOVQ       72(AX), DI
 	IMULQ      BX, DI
 	MOVQ       64(AX), R8
@@ -6886,44 +8864,44 @@ endif45:
 	MOVQ       296(AX), CX
 	MOVQ       272(AX), R10
 	CMPQ       R10, $+0
-	JNE        endif54
+	JNE        endif67
 
-loop55:
+loop68:
 	VMOVUPS     (DX), Y6
 	VFMADD231PS Y0, Y6, Y3
 	VADDPS      Y4, Y6, Y6
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif56
+	JEQ         endif69
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPS      Y7, Y6, Y6
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif56:
+endif69:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif57
+	JLE          endif70
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y8
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-endif57:
+endif70:
 	VMASKMOVPS Y6, Y5, (DI)
 	MOVQ       328(AX), SI
 	ADDQ       SI, DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
 	CMPQ       CX, $+0
-	JGT        loop55
-	JMP        endif53
+	JGT        loop68
+	JMP        endif66
 
-endif54:
+endif67:
 	CMPQ R10, $+2
-	JNE  endif59
+	JNE  endif72
 
-loop60:
+loop73:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y6
 	VMOVUPS      (R10)(SI*1), Y7
@@ -6959,37 +8937,37 @@ loop60:
 	VADDPS       Y4, Y10, Y10
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif61
+	JEQ          endif74
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
-	JLE          endif62
+	JLE          endif75
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y8, Y8
 	CMPQ         R9, $+2
-	JLE          endif63
+	JLE          endif76
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y13, Y13
 	CMPQ         R9, $+3
-	JLE          endif64
+	JLE          endif77
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y10, Y10
 
-endif64:
-endif63:
-endif62:
+endif77:
+endif76:
+endif75:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif61:
+endif74:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif65
+	JLE          endif78
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y11, Y6, Y11
@@ -7001,39 +8979,39 @@ endif61:
 	VMAXPS       Y10, Y6, Y10
 	VMINPS       Y10, Y7, Y10
 
-endif65:
+endif78:
 	MOVQ       DI, R10
 	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
-	JLE        endif66
+	JLE        endif79
 	ADDQ       R11, R10
 	VMASKMOVPS Y8, Y5, (R10)
 	CMPQ       R9, $+2
-	JLE        endif67
+	JLE        endif80
 	ADDQ       R11, R10
 	VMASKMOVPS Y13, Y5, (R10)
 	CMPQ       R9, $+3
-	JLE        endif68
+	JLE        endif81
 	ADDQ       R11, R10
 	VMASKMOVPS Y10, Y5, (R10)
 
-endif68:
-endif67:
-endif66:
+endif81:
+endif80:
+endif79:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop60
-	JMP  endif58
+	JGT  loop73
+	JMP  endif71
 
-endif59:
-	CMPQ R10, $+3
-	JNE  endif70
+endif72:
+	CMPQ R10, $+4
+	JNE  endif83
 
-loop71:
+loop84:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y6
 	VMOVUPS      (R10)(SI*1), Y7
@@ -7075,37 +9053,37 @@ loop71:
 	VADDPS       Y4, Y14, Y14
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif72
+	JEQ          endif85
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
-	JLE          endif73
+	JLE          endif86
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y12, Y12
 	CMPQ         R9, $+2
-	JLE          endif74
+	JLE          endif87
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y13, Y13
 	CMPQ         R9, $+3
-	JLE          endif75
+	JLE          endif88
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y14, Y14
 
-endif75:
-endif74:
-endif73:
+endif88:
+endif87:
+endif86:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif72:
+endif85:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif76
+	JLE          endif89
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y11, Y6, Y11
@@ -7117,36 +9095,39 @@ endif72:
 	VMAXPS       Y14, Y6, Y14
 	VMINPS       Y14, Y7, Y14
 
-endif76:
+endif89:
 	MOVQ       DI, R10
 	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
-	JLE        endif77
+	JLE        endif90
 	ADDQ       R11, R10
 	VMASKMOVPS Y12, Y5, (R10)
 	CMPQ       R9, $+2
-	JLE        endif78
+	JLE        endif91
 	ADDQ       R11, R10
 	VMASKMOVPS Y13, Y5, (R10)
 	CMPQ       R9, $+3
-	JLE        endif79
+	JLE        endif92
 	ADDQ       R11, R10
 	VMASKMOVPS Y14, Y5, (R10)
 
-endif79:
-endif78:
-endif77:
+endif92:
+endif91:
+endif90:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop71
-	JMP  endif69
+	JGT  loop84
+	JMP  endif82
 
-endif70:
-loop80:
+endif83:
+	CMPQ R10, $+1
+	JNE  endif94
+
+loop95:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y6
 	VMOVUPS      (R10)(SI*1), Y7
@@ -7167,25 +9148,25 @@ loop80:
 	VADDPS       Y4, Y8, Y8
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif81
+	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         R9, $+1
-	JLE          endif82
+	JLE          endif97
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y8, Y8
 
-endif82:
+endif97:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif81:
+endif96:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif83
+	JLE          endif98
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
 	VMAXPS       Y11, Y6, Y11
@@ -7193,38 +9174,106 @@ endif81:
 	VMAXPS       Y8, Y6, Y8
 	VMINPS       Y8, Y7, Y8
 
-endif83:
+endif98:
 	MOVQ       DI, R10
 	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
-	JLE        endif84
+	JLE        endif99
 	ADDQ       R11, R10
 	VMASKMOVPS Y8, Y5, (R10)
 
-endif84:
+endif99:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop80
+	JGT  loop95
+	JMP  endif93
 
-endif69:
-endif58:
-endif53:
-endif44:
+endif94:
+loop100:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y10
+	VADDPS       Y7, Y6, Y11
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y12
+	VFMADD231PS  Y12, Y11, Y9
+	VSUBPS       Y7, Y6, Y7
+	VADDPS       Y10, Y8, Y10
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y7, Y10
+	VADDPS       Y10, Y9, Y6
+	VFMADD231PS  Y0, Y6, Y3
+	VADDPS       Y4, Y9, Y9
+	VADDPS       Y4, Y10, Y10
+	MOVQ         136(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif101
+	MOVQ         R8, R10
+	MOVQ         336(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPS       Y6, Y9, Y9
+	CMPQ         R9, $+1
+	JLE          endif102
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPS       Y6, Y10, Y10
+
+endif102:
+	MOVQ 344(AX), R10
+	ADDQ R10, R8
+
+endif101:
+	MOVQ         152(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif103
+	VBROADCASTSS 160(AX), Y6
+	VBROADCASTSS 164(AX), Y7
+	VMAXPS       Y9, Y6, Y9
+	VMINPS       Y9, Y7, Y9
+	VMAXPS       Y10, Y6, Y10
+	VMINPS       Y10, Y7, Y10
+
+endif103:
+	MOVQ       DI, R10
+	MOVQ       320(AX), R11
+	VMASKMOVPS Y9, Y5, (R10)
+	CMPQ       R9, $+1
+	JLE        endif104
+	ADDQ       R11, R10
+	VMASKMOVPS Y10, Y5, (R10)
+
+endif104:
+	MOVQ 328(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop100
+
+endif93:
+endif82:
+endif71:
+endif66:
+endif54:
 	ADDQ   $+1, BX
 	MOVQ   (AX), CX
 	CMPQ   BX, CX
 	JLT    loop1
 	VCMPPS $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
-	JEQ    endif85
+	JEQ    endif105
 	MOVQ   $+1, BX
 	MOVQ   BX, 392(AX)
 
-endif85:
+endif105:
 	VZEROUPPER
 	RET
 
@@ -7294,415 +9343,417 @@ loop4:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif9
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z14
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z15
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z16
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z14
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z15
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z16
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z1
 	VFMADD231PS Z15, Z17, Z0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z2
 	VFMADD231PS Z15, Z17, Z1
 	VFMADD231PS Z16, Z17, Z0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z3
 	VFMADD231PS Z15, Z17, Z2
 	VFMADD231PS Z16, Z17, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z4
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z5
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z6
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z7
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z8
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z9
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z10
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z11
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z12
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif13
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z13
 	VFMADD231PS Z15, Z17, Z12
 	VFMADD231PS Z16, Z17, Z11
 
 endif13:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif14
-	VMOVUPS     (R12), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z15, Z14, Z13
 	VFMADD231PS Z16, Z14, Z12
 
 endif14:
-	CMPQ        R14, $+15
+	CMPQ        R13, $+15
 	JLE         endif15
-	VMOVUPS     (R12)(DI*1), Z14
+	VMOVUPS     (R11)(DI*1), Z14
 	VFMADD231PS Z16, Z14, Z13
 
 endif15:
 	JMP endif8
 
 endif9:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z14
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z15
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z16
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z17
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z14
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z15
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z16
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z17
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z1
 	VFMADD231PS Z15, Z18, Z0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z2
 	VFMADD231PS Z15, Z18, Z1
 	VFMADD231PS Z16, Z18, Z0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z3
 	VFMADD231PS Z15, Z18, Z2
 	VFMADD231PS Z16, Z18, Z1
 	VFMADD231PS Z17, Z18, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z4
 	VFMADD231PS Z15, Z18, Z3
 	VFMADD231PS Z16, Z18, Z2
 	VFMADD231PS Z17, Z18, Z1
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z5
 	VFMADD231PS Z15, Z18, Z4
 	VFMADD231PS Z16, Z18, Z3
 	VFMADD231PS Z17, Z18, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z6
 	VFMADD231PS Z15, Z18, Z5
 	VFMADD231PS Z16, Z18, Z4
 	VFMADD231PS Z17, Z18, Z3
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z7
 	VFMADD231PS Z15, Z18, Z6
 	VFMADD231PS Z16, Z18, Z5
 	VFMADD231PS Z17, Z18, Z4
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z8
 	VFMADD231PS Z15, Z18, Z7
 	VFMADD231PS Z16, Z18, Z6
 	VFMADD231PS Z17, Z18, Z5
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z9
 	VFMADD231PS Z15, Z18, Z8
 	VFMADD231PS Z16, Z18, Z7
 	VFMADD231PS Z17, Z18, Z6
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z10
 	VFMADD231PS Z15, Z18, Z9
 	VFMADD231PS Z16, Z18, Z8
 	VFMADD231PS Z17, Z18, Z7
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z11
 	VFMADD231PS Z15, Z18, Z10
 	VFMADD231PS Z16, Z18, Z9
 	VFMADD231PS Z17, Z18, Z8
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z12
 	VFMADD231PS Z15, Z18, Z11
 	VFMADD231PS Z16, Z18, Z10
 	VFMADD231PS Z17, Z18, Z9
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VFMADD231PS Z14, Z18, Z13
 	VFMADD231PS Z15, Z18, Z12
 	VFMADD231PS Z16, Z18, Z11
 	VFMADD231PS Z17, Z18, Z10
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif21
-	VMOVUPS     (R12), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z15, Z14, Z13
 	VFMADD231PS Z16, Z14, Z12
 	VFMADD231PS Z17, Z14, Z11
 
 endif21:
-	CMPQ        R14, $+15
+	CMPQ        R13, $+15
 	JLE         endif22
-	VMOVUPS     (R12)(DI*1), Z14
+	VMOVUPS     (R11)(DI*1), Z14
 	VFMADD231PS Z16, Z14, Z13
 	VFMADD231PS Z17, Z14, Z12
 
 endif22:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+16
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+16
 	JLE         endif23
-	VMOVUPS     (R12), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z17, Z14, Z13
 
 endif23:
 	JMP endif16
 
 endif17:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z14
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z15
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z14
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z15
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z1
 	VFMADD231PS Z15, Z16, Z0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z2
 	VFMADD231PS Z15, Z16, Z1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z3
 	VFMADD231PS Z15, Z16, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z4
 	VFMADD231PS Z15, Z16, Z3
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z5
 	VFMADD231PS Z15, Z16, Z4
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z6
 	VFMADD231PS Z15, Z16, Z5
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z7
 	VFMADD231PS Z15, Z16, Z6
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z8
 	VFMADD231PS Z15, Z16, Z7
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z9
 	VFMADD231PS Z15, Z16, Z8
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z10
 	VFMADD231PS Z15, Z16, Z9
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z11
 	VFMADD231PS Z15, Z16, Z10
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+12
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+12
 	JLE         endif29
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z12
 	VFMADD231PS Z15, Z16, Z11
 
 endif29:
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif30
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z13
 	VFMADD231PS Z15, Z16, Z12
 
 endif30:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif31
-	VMOVUPS     (R12), Z14
+	VMOVUPS     (R11), Z14
 	VFMADD231PS Z15, Z14, Z13
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z14
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z14
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z3
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z15
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z4
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z5
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z15
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z6
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z7
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z15
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z8
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z9
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z15
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z10
-	CMPQ        R14, $+11
+	CMPQ        R13, $+11
 	JLE         endif35
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z11
 
 endif35:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+12
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+12
 	JLE         endif36
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z12
 
 endif36:
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif37
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z13
 
 endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -7883,303 +9934,305 @@ loop42:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif45
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif47
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif48
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z7, Z10, Z0
 
 endif48:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
 
 endif49:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif50
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z7, Z10, Z2
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif50:
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif51
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PS Z7, Z10, Z6
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif51:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif52
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 
 endif52:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif53
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VFMADD231PS Z9, Z7, Z6
 
 endif53:
 	JMP endif46
 
 endif47:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z0
 
 endif56:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VFMADD231PS Z7, Z11, Z1
 	VFMADD231PS Z8, Z11, Z0
 
 endif57:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif58
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z2
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif58:
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VFMADD231PS Z7, Z11, Z3
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z4
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VFMADD231PS Z7, Z11, Z5
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z6
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif59
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 	VFMADD231PS Z10, Z7, Z4
 
 endif59:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif60
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VFMADD231PS Z9, Z7, Z6
 	VFMADD231PS Z10, Z7, Z5
 
 endif60:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif61
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PS Z10, Z7, Z6
 
 endif61:
 	JMP endif54
 
 endif55:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif64
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z7, Z9, Z0
 
 endif64:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif65
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
 
 endif65:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif66
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z7, Z9, Z2
 	VFMADD231PS Z8, Z9, Z1
 
 endif66:
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z9
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif67
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
 
 endif67:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif68
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PS Z7, Z9, Z6
 	VFMADD231PS Z8, Z9, Z5
 
 endif68:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif69
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 
 endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif70
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z0
 
 endif70:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif71
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VFMADD231PS Z7, Z8, Z1
 
 endif71:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif72
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z2
 
 endif72:
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VFMADD231PS Z7, Z8, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif73
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z4
 
 endif73:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif74
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VFMADD231PS Z7, Z8, Z5
 
 endif74:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif75
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z6
 
 endif75:
 endif62:
 endif54:
 endif46:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop44
 
 endif45:
@@ -8307,224 +10360,226 @@ loop80:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif83
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif85
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif86
-	VMOVUPS     (R12), Z6
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z3, Z6, Z0
 
 endif86:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif87
-	VMOVUPS     (R12)(DI*1), Z6
+	VMOVUPS     (R11)(DI*1), Z6
 	VFMADD231PS Z3, Z6, Z1
 	VFMADD231PS Z4, Z6, Z0
 
 endif87:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif88
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif88
+	CMPQ        R12, $+2
 	JGT         endif89
-	VMOVUPS     (R12), Z6
+	VMOVUPS     (R11), Z6
 	VFMADD231PS Z3, Z6, Z2
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z0
 
 endif89:
 endif88:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif90
-	VMOVUPS     (R12)(DI*1), Z3
+	VMOVUPS     (R11)(DI*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 	VFMADD231PS Z5, Z3, Z1
 
 endif90:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif91
-	VMOVUPS     (R12), Z3
+	VMOVUPS     (R11), Z3
 	VFMADD231PS Z5, Z3, Z2
 
 endif91:
 	JMP endif84
 
 endif85:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z6
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif94
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VFMADD231PS Z3, Z7, Z0
 
 endif94:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif95
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PS Z3, Z7, Z1
 	VFMADD231PS Z4, Z7, Z0
 
 endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif96
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VFMADD231PS Z3, Z7, Z2
 	VFMADD231PS Z4, Z7, Z1
 	VFMADD231PS Z5, Z7, Z0
 
 endif96:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif97
-	VMOVUPS     (R12)(DI*1), Z3
+	VMOVUPS     (R11)(DI*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 	VFMADD231PS Z5, Z3, Z1
 	VFMADD231PS Z6, Z3, Z0
 
 endif97:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif98
-	VMOVUPS     (R12), Z3
+	VMOVUPS     (R11), Z3
 	VFMADD231PS Z5, Z3, Z2
 	VFMADD231PS Z6, Z3, Z1
 
 endif98:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif99
-	VMOVUPS     (R12)(DI*1), Z3
+	VMOVUPS     (R11)(DI*1), Z3
 	VFMADD231PS Z6, Z3, Z2
 
 endif99:
 	JMP endif92
 
 endif93:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif102
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z3, Z5, Z0
 
 endif102:
-	CMPQ        R14, $+1
-	JLE         endif103
 	CMPQ        R13, $+1
+	JLE         endif103
+	CMPQ        R12, $+1
 	JGT         endif104
-	VMOVUPS     (R12)(DI*1), Z5
+	VMOVUPS     (R11)(DI*1), Z5
 	VFMADD231PS Z3, Z5, Z1
 	VFMADD231PS Z4, Z5, Z0
 
 endif104:
 endif103:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif105
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif105
+	CMPQ        R12, $+2
 	JGT         endif106
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z3, Z5, Z2
 	VFMADD231PS Z4, Z5, Z1
 
 endif106:
 endif105:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif107
-	VMOVUPS     (R12)(DI*1), Z3
+	VMOVUPS     (R11)(DI*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 
 endif107:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif108
 	CMPQ        R13, $+0
+	JLE         endif108
+	CMPQ        R12, $+0
 	JGT         endif109
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z3, Z4, Z0
 
 endif109:
 endif108:
-	CMPQ        R14, $+1
-	JLE         endif110
 	CMPQ        R13, $+1
+	JLE         endif110
+	CMPQ        R12, $+1
 	JGT         endif111
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VFMADD231PS Z3, Z4, Z1
 
 endif111:
 endif110:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif112
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif112
+	CMPQ        R12, $+2
 	JGT         endif113
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z3, Z4, Z2
 
 endif113:
@@ -8532,8 +10587,8 @@ endif112:
 endif100:
 endif92:
 endif84:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop82
 
 endif83:
@@ -8631,57 +10686,57 @@ loop118:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif121
 	PCALIGN $0x40
 
 loop120:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif123
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif124
 	CMPQ        R13, $+0
+	JLE         endif124
+	CMPQ        R12, $+0
 	JGT         endif125
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VFMADD231PS Z1, Z4, Z0
 
 endif125:
 endif124:
-	CMPQ        R14, $+1
-	JLE         endif126
 	CMPQ        R13, $+1
+	JLE         endif126
+	CMPQ        R12, $+1
 	JGT         endif127
-	VMOVUPS     (R12)(DI*1), Z1
+	VMOVUPS     (R11)(DI*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif127:
 endif126:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif128
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif128
+	CMPQ        R12, $+2
 	JGT         endif129
-	VMOVUPS     (R12), Z1
+	VMOVUPS     (R11), Z1
 	VFMADD231PS Z3, Z1, Z0
 
 endif129:
@@ -8689,86 +10744,88 @@ endif128:
 	JMP endif122
 
 endif123:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif131
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif132
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VFMADD231PS Z1, Z5, Z0
 
 endif132:
-	CMPQ        R14, $+1
-	JLE         endif133
 	CMPQ        R13, $+1
+	JLE         endif133
+	CMPQ        R12, $+1
 	JGT         endif134
-	VMOVUPS     (R12)(DI*1), Z1
+	VMOVUPS     (R11)(DI*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif134:
 endif133:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif135
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif135
+	CMPQ        R12, $+2
 	JGT         endif136
-	VMOVUPS     (R12), Z1
+	VMOVUPS     (R11), Z1
 	VFMADD231PS Z3, Z1, Z0
 
 endif136:
 endif135:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif137
-	VMOVUPS     (R12)(DI*1), Z1
+	VMOVUPS     (R11)(DI*1), Z1
 	VFMADD231PS Z4, Z1, Z0
 
 endif137:
 	JMP endif130
 
 endif131:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif139
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif140
 	CMPQ        R13, $+0
+	JLE         endif140
+	CMPQ        R12, $+0
 	JGT         endif141
-	VMOVUPS     (R12), Z3
+	VMOVUPS     (R11), Z3
 	VFMADD231PS Z1, Z3, Z0
 
 endif141:
 endif140:
-	CMPQ        R14, $+1
-	JLE         endif142
 	CMPQ        R13, $+1
+	JLE         endif142
+	CMPQ        R12, $+1
 	JGT         endif143
-	VMOVUPS     (R12)(DI*1), Z1
+	VMOVUPS     (R11)(DI*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif143:
@@ -8776,21 +10833,21 @@ endif142:
 	JMP endif138
 
 endif139:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z1
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif144
 	CMPQ        R13, $+0
+	JLE         endif144
+	CMPQ        R12, $+0
 	JGT         endif145
-	VMOVUPS     (R12), Z2
+	VMOVUPS     (R11), Z2
 	VFMADD231PS Z1, Z2, Z0
 
 endif145:
@@ -8798,8 +10855,8 @@ endif144:
 endif138:
 endif130:
 endif122:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop120
 
 endif121:
@@ -8888,303 +10945,305 @@ loop149:
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
-	MOVQ        56(AX), R9
-	MOVQ        256(AX), R10
-	MOVQ        264(AX), R11
-	IMUL3Q      $+48, R11, R11
-	ADDQ        R10, R11
-	CMPQ        R10, R11
+	MOVQ        256(AX), R9
+	MOVQ        264(AX), R10
+	IMUL3Q      $+48, R10, R10
+	ADDQ        R9, R10
+	CMPQ        R9, R10
 	JGE         endif152
 	PCALIGN     $0x40
 
 loop151:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif154
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z7
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z7
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif155
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R11), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
 endif155:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif156
-	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(DI*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
 
 endif156:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif157
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R11), K1, Z10
 	VFMADD231PS Z7, Z10, Z2
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif157:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(DI*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(DI*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif158
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R11), K1, Z10
 	VFMADD231PS Z7, Z10, Z6
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif158:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif159
-	VMOVDQU32.Z (R12)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(DI*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 
 endif159:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif160
-	VMOVDQU32.Z (R12), K1, Z7
+	VMOVDQU32.Z (R11), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
 endif160:
 	JMP endif153
 
 endif154:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif162
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z7
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z9
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z7
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z9
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif163
-	VMOVDQU32.Z (R12), K1, Z11
+	VMOVDQU32.Z (R11), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 
 endif163:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif164
-	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(DI*1), K1, Z11
 	VFMADD231PS Z7, Z11, Z1
 	VFMADD231PS Z8, Z11, Z0
 
 endif164:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif165
-	VMOVDQU32.Z (R12), K1, Z11
+	VMOVDQU32.Z (R11), K1, Z11
 	VFMADD231PS Z7, Z11, Z2
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif165:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(DI*1), K1, Z11
 	VFMADD231PS Z7, Z11, Z3
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z11
 	VFMADD231PS Z7, Z11, Z4
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(DI*1), K1, Z11
 	VFMADD231PS Z7, Z11, Z5
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z11
 	VFMADD231PS Z7, Z11, Z6
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif166
-	VMOVDQU32.Z (R12)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(DI*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 	VFMADD231PS Z10, Z7, Z4
 
 endif166:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif167
-	VMOVDQU32.Z (R12), K1, Z7
+	VMOVDQU32.Z (R11), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 	VFMADD231PS Z10, Z7, Z5
 
 endif167:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif168
-	VMOVDQU32.Z (R12)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(DI*1), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
 endif168:
 	JMP endif161
 
 endif162:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif170
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z7
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z7
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif171
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VFMADD231PS Z7, Z9, Z0
 
 endif171:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif172
-	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(DI*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
 
 endif172:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif173
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VFMADD231PS Z7, Z9, Z2
 	VFMADD231PS Z8, Z9, Z1
 
 endif173:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(DI*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z9
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif174
-	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(DI*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
 
 endif174:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif175
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VFMADD231PS Z7, Z9, Z6
 	VFMADD231PS Z8, Z9, Z5
 
 endif175:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif176
-	VMOVDQU32.Z (R12)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(DI*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 
 endif176:
 	JMP endif169
 
 endif170:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif177
-	VMOVDQU32.Z (R12), K1, Z8
+	VMOVDQU32.Z (R11), K1, Z8
 	VFMADD231PS Z7, Z8, Z0
 
 endif177:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif178
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z1
 
 endif178:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif179
-	VMOVDQU32.Z (R12), K1, Z8
+	VMOVDQU32.Z (R11), K1, Z8
 	VFMADD231PS Z7, Z8, Z2
 
 endif179:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif180
-	VMOVDQU32.Z (R12), K1, Z8
+	VMOVDQU32.Z (R11), K1, Z8
 	VFMADD231PS Z7, Z8, Z4
 
 endif180:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif181
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z5
 
 endif181:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif182
-	VMOVDQU32.Z (R12), K1, Z8
+	VMOVDQU32.Z (R11), K1, Z8
 	VFMADD231PS Z7, Z8, Z6
 
 endif182:
 endif169:
 endif161:
 endif153:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop151
 
 endif152:
@@ -9294,57 +11353,57 @@ loop185:
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
-	MOVQ        56(AX), R9
-	MOVQ        256(AX), R10
-	MOVQ        264(AX), R11
-	IMUL3Q      $+48, R11, R11
-	ADDQ        R10, R11
-	CMPQ        R10, R11
+	MOVQ        256(AX), R9
+	MOVQ        264(AX), R10
+	IMUL3Q      $+48, R10, R10
+	ADDQ        R9, R10
+	CMPQ        R9, R10
 	JGE         endif188
 	PCALIGN     $0x40
 
 loop187:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif190
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z1
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z1
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif191
 	CMPQ        R13, $+0
+	JLE         endif191
+	CMPQ        R12, $+0
 	JGT         endif192
-	VMOVDQU32.Z (R12), K1, Z4
+	VMOVDQU32.Z (R11), K1, Z4
 	VFMADD231PS Z1, Z4, Z0
 
 endif192:
 endif191:
-	CMPQ        R14, $+1
-	JLE         endif193
 	CMPQ        R13, $+1
+	JLE         endif193
+	CMPQ        R12, $+1
 	JGT         endif194
-	VMOVDQU32.Z (R12)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(DI*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif194:
 endif193:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif195
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif195
+	CMPQ        R12, $+2
 	JGT         endif196
-	VMOVDQU32.Z (R12), K1, Z1
+	VMOVDQU32.Z (R11), K1, Z1
 	VFMADD231PS Z3, Z1, Z0
 
 endif196:
@@ -9352,86 +11411,88 @@ endif195:
 	JMP endif189
 
 endif190:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif198
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z1
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z3
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z1
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z3
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif199
-	VMOVDQU32.Z (R12), K1, Z5
+	VMOVDQU32.Z (R11), K1, Z5
 	VFMADD231PS Z1, Z5, Z0
 
 endif199:
-	CMPQ        R14, $+1
-	JLE         endif200
 	CMPQ        R13, $+1
+	JLE         endif200
+	CMPQ        R12, $+1
 	JGT         endif201
-	VMOVDQU32.Z (R12)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(DI*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif201:
 endif200:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif202
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif202
+	CMPQ        R12, $+2
 	JGT         endif203
-	VMOVDQU32.Z (R12), K1, Z1
+	VMOVDQU32.Z (R11), K1, Z1
 	VFMADD231PS Z3, Z1, Z0
 
 endif203:
 endif202:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif204
-	VMOVDQU32.Z (R12)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(DI*1), K1, Z1
 	VFMADD231PS Z4, Z1, Z0
 
 endif204:
 	JMP endif197
 
 endif198:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif206
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z1
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z1
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif207
 	CMPQ        R13, $+0
+	JLE         endif207
+	CMPQ        R12, $+0
 	JGT         endif208
-	VMOVDQU32.Z (R12), K1, Z3
+	VMOVDQU32.Z (R11), K1, Z3
 	VFMADD231PS Z1, Z3, Z0
 
 endif208:
 endif207:
-	CMPQ        R14, $+1
-	JLE         endif209
 	CMPQ        R13, $+1
+	JLE         endif209
+	CMPQ        R12, $+1
 	JGT         endif210
-	VMOVDQU32.Z (R12)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(DI*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif210:
@@ -9439,21 +11500,21 @@ endif209:
 	JMP endif205
 
 endif206:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z1
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z1
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif211
 	CMPQ        R13, $+0
+	JLE         endif211
+	CMPQ        R12, $+0
 	JGT         endif212
-	VMOVDQU32.Z (R12), K1, Z2
+	VMOVDQU32.Z (R11), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
 
 endif212:
@@ -9461,8 +11522,8 @@ endif211:
 endif205:
 endif197:
 endif189:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop187
 
 endif188:
@@ -9588,140 +11649,140 @@ loop4:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif7
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z14
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Z14
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif9
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z15
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z16
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z17
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z15
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z16
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z17
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif10
-	VMOVUPS      (R12), Z18
+	VMOVUPS      (R11), Z18
 	VANDPS       Z18, Z14, Z18
 	VFMADD231PS  Z15, Z18, Z0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z1
 	VFMADD231PS Z16, Z18, Z0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z2
 	VFMADD231PS Z16, Z18, Z1
 	VFMADD231PS Z17, Z18, Z0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z3
 	VFMADD231PS Z16, Z18, Z2
 	VFMADD231PS Z17, Z18, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z4
 	VFMADD231PS Z16, Z18, Z3
 	VFMADD231PS Z17, Z18, Z2
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z5
 	VFMADD231PS Z16, Z18, Z4
 	VFMADD231PS Z17, Z18, Z3
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z6
 	VFMADD231PS Z16, Z18, Z5
 	VFMADD231PS Z17, Z18, Z4
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z7
 	VFMADD231PS Z16, Z18, Z6
 	VFMADD231PS Z17, Z18, Z5
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z8
 	VFMADD231PS Z16, Z18, Z7
 	VFMADD231PS Z17, Z18, Z6
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z9
 	VFMADD231PS Z16, Z18, Z8
 	VFMADD231PS Z17, Z18, Z7
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z10
 	VFMADD231PS Z16, Z18, Z9
 	VFMADD231PS Z17, Z18, Z8
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z11
 	VFMADD231PS Z16, Z18, Z10
 	VFMADD231PS Z17, Z18, Z9
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z12
 	VFMADD231PS Z16, Z18, Z11
 	VFMADD231PS Z17, Z18, Z10
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif13
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z13
 	VFMADD231PS Z16, Z18, Z12
 	VFMADD231PS Z17, Z18, Z11
 
 endif13:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif14
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z16, Z15, Z13
 	VFMADD231PS Z17, Z15, Z12
 
 endif14:
-	CMPQ        R14, $+15
+	CMPQ        R13, $+15
 	JLE         endif15
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 
@@ -9729,142 +11790,143 @@ endif15:
 	JMP endif8
 
 endif9:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z15
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z16
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z17
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z18
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z15
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z16
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z17
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z18
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif18
-	VMOVUPS      (R12), Z19
+	VMOVUPS      (R11), Z19
 	VANDPS       Z19, Z14, Z19
 	VFMADD231PS  Z15, Z19, Z0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z1
 	VFMADD231PS Z16, Z19, Z0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Z19
+	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z2
 	VFMADD231PS Z16, Z19, Z1
 	VFMADD231PS Z17, Z19, Z0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z3
 	VFMADD231PS Z16, Z19, Z2
 	VFMADD231PS Z17, Z19, Z1
 	VFMADD231PS Z18, Z19, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z4
 	VFMADD231PS Z16, Z19, Z3
 	VFMADD231PS Z17, Z19, Z2
 	VFMADD231PS Z18, Z19, Z1
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z5
 	VFMADD231PS Z16, Z19, Z4
 	VFMADD231PS Z17, Z19, Z3
 	VFMADD231PS Z18, Z19, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z6
 	VFMADD231PS Z16, Z19, Z5
 	VFMADD231PS Z17, Z19, Z4
 	VFMADD231PS Z18, Z19, Z3
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z7
 	VFMADD231PS Z16, Z19, Z6
 	VFMADD231PS Z17, Z19, Z5
 	VFMADD231PS Z18, Z19, Z4
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z8
 	VFMADD231PS Z16, Z19, Z7
 	VFMADD231PS Z17, Z19, Z6
 	VFMADD231PS Z18, Z19, Z5
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z9
 	VFMADD231PS Z16, Z19, Z8
 	VFMADD231PS Z17, Z19, Z7
 	VFMADD231PS Z18, Z19, Z6
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z10
 	VFMADD231PS Z16, Z19, Z9
 	VFMADD231PS Z17, Z19, Z8
 	VFMADD231PS Z18, Z19, Z7
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z11
 	VFMADD231PS Z16, Z19, Z10
 	VFMADD231PS Z17, Z19, Z9
 	VFMADD231PS Z18, Z19, Z8
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z12
 	VFMADD231PS Z16, Z19, Z11
 	VFMADD231PS Z17, Z19, Z10
 	VFMADD231PS Z18, Z19, Z9
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z13
 	VFMADD231PS Z16, Z19, Z12
 	VFMADD231PS Z17, Z19, Z11
 	VFMADD231PS Z18, Z19, Z10
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif21
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z16, Z15, Z13
 	VFMADD231PS Z17, Z15, Z12
 	VFMADD231PS Z18, Z15, Z11
 
 endif21:
-	CMPQ        R14, $+15
+	CMPQ        R13, $+15
 	JLE         endif22
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 	VFMADD231PS Z18, Z15, Z12
 
 endif22:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+16
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+16
 	JLE         endif23
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z18, Z15, Z13
 
@@ -9872,105 +11934,106 @@ endif23:
 	JMP endif16
 
 endif17:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z15
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z16
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z15
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z16
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif26
-	VMOVUPS      (R12), Z17
+	VMOVUPS      (R11), Z17
 	VANDPS       Z17, Z14, Z17
 	VFMADD231PS  Z15, Z17, Z0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z1
 	VFMADD231PS Z16, Z17, Z0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z2
 	VFMADD231PS Z16, Z17, Z1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+12
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+12
 	JLE         endif29
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z12
 	VFMADD231PS Z16, Z17, Z11
 
 endif29:
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif30
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z13
 	VFMADD231PS Z16, Z17, Z12
 
 endif30:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif31
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z16, Z15, Z13
 
@@ -9978,84 +12041,84 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z15
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z15
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif32
-	VMOVUPS      (R12), Z16
+	VMOVUPS      (R11), Z16
 	VANDPS       Z16, Z14, Z16
 	VFMADD231PS  Z15, Z16, Z0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z3
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z4
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z5
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z6
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z7
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z8
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z9
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z10
-	CMPQ        R14, $+11
+	CMPQ        R13, $+11
 	JLE         endif35
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z11
 
 endif35:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+12
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+12
 	JLE         endif36
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z12
 
 endif36:
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif37
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z13
 
@@ -10063,8 +12126,8 @@ endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -10381,102 +12444,102 @@ loop46:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif49
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z7
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Z7
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif51
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z8
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z9
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z10
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z8
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z9
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z10
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif52
-	VMOVUPS      (R12), Z11
+	VMOVUPS      (R11), Z11
 	VANDPS       Z11, Z7, Z11
 	VFMADD231PS  Z8, Z11, Z0
 
 endif52:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif53
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif53:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif54
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
 
 endif54:
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif55
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z6
 	VFMADD231PS Z9, Z11, Z5
 	VFMADD231PS Z10, Z11, Z4
 
 endif55:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif56
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 
 endif56:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif57
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
@@ -10484,96 +12547,97 @@ endif57:
 	JMP endif50
 
 endif51:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z8
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z9
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z10
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z11
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z8
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z9
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z10
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z11
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif60
-	VMOVUPS      (R12), Z12
+	VMOVUPS      (R11), Z12
 	VANDPS       Z12, Z7, Z12
 	VFMADD231PS  Z8, Z12, Z0
 
 endif60:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif61
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z9, Z12, Z0
 
 endif61:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif62
-	VMOVUPS     (R12), Z12
+	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z2
 	VFMADD231PS Z9, Z12, Z1
 	VFMADD231PS Z10, Z12, Z0
 
 endif62:
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z3
 	VFMADD231PS Z9, Z12, Z2
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z1
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z6
 	VFMADD231PS Z9, Z12, Z5
 	VFMADD231PS Z10, Z12, Z4
 	VFMADD231PS Z11, Z12, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif63
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 	VFMADD231PS Z11, Z8, Z4
 
 endif63:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif64
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z11, Z8, Z5
 
 endif64:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif65
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z11, Z8, Z6
 
@@ -10581,73 +12645,74 @@ endif65:
 	JMP endif58
 
 endif59:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z8
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z9
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z8
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z9
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif68
-	VMOVUPS      (R12), Z10
+	VMOVUPS      (R11), Z10
 	VANDPS       Z10, Z7, Z10
 	VFMADD231PS  Z8, Z10, Z0
 
 endif68:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif69
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif69:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif70
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
 
 endif70:
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif71
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif71:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif72
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z5
 
 endif72:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif73
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 
@@ -10655,60 +12720,60 @@ endif73:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z8
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z8
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif74
-	VMOVUPS      (R12), Z9
+	VMOVUPS      (R11), Z9
 	VANDPS       Z9, Z7, Z9
 	VFMADD231PS  Z8, Z9, Z0
 
 endif74:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif75
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z1
 
 endif75:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif76
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z2
 
 endif76:
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif77
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z4
 
 endif77:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif78
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z5
 
 endif78:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif79
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z6
 
@@ -10716,8 +12781,8 @@ endif79:
 endif66:
 endif58:
 endif50:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop48
 
 endif49:
@@ -10932,60 +12997,60 @@ loop88:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif91
 	PCALIGN      $0x40
 
 loop90:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z3
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Z3
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif93
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z5
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z6
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z5
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif94
-	VMOVUPS      (R12), Z7
+	VMOVUPS      (R11), Z7
 	VANDPS       Z7, Z3, Z7
 	VFMADD231PS  Z4, Z7, Z0
 
 endif94:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif95
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VANDPS      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z1
 	VFMADD231PS Z5, Z7, Z0
 
 endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif96
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif96
+	CMPQ        R12, $+2
 	JGT         endif97
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VANDPS      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z2
 	VFMADD231PS Z5, Z7, Z1
@@ -10993,18 +13058,18 @@ endif95:
 
 endif97:
 endif96:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif98
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 
 endif98:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif99
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z6, Z4, Z2
 
@@ -11012,70 +13077,71 @@ endif99:
 	JMP endif92
 
 endif93:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif101
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z5
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z6
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z7
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z5
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z6
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z7
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif102
-	VMOVUPS      (R12), Z8
+	VMOVUPS      (R11), Z8
 	VANDPS       Z8, Z3, Z8
 	VFMADD231PS  Z4, Z8, Z0
 
 endif102:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif103
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z1
 	VFMADD231PS Z5, Z8, Z0
 
 endif103:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif104
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VANDPS      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z2
 	VFMADD231PS Z5, Z8, Z1
 	VFMADD231PS Z6, Z8, Z0
 
 endif104:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif105
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z7, Z4, Z0
 
 endif105:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif106
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z6, Z4, Z2
 	VFMADD231PS Z7, Z4, Z1
 
 endif106:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif107
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z7, Z4, Z2
 
@@ -11083,53 +13149,54 @@ endif107:
 	JMP endif100
 
 endif101:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif109
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif110
-	VMOVUPS      (R12), Z6
+	VMOVUPS      (R11), Z6
 	VANDPS       Z6, Z3, Z6
 	VFMADD231PS  Z4, Z6, Z0
 
 endif110:
-	CMPQ        R14, $+1
-	JLE         endif111
 	CMPQ        R13, $+1
+	JLE         endif111
+	CMPQ        R12, $+1
 	JGT         endif112
-	VMOVUPS     (R12)(DI*1), Z6
+	VMOVUPS     (R11)(DI*1), Z6
 	VANDPS      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z0
 
 endif112:
 endif111:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif113
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif113
+	CMPQ        R12, $+2
 	JGT         endif114
-	VMOVUPS     (R12), Z6
+	VMOVUPS     (R11), Z6
 	VANDPS      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z2
 	VFMADD231PS Z5, Z6, Z1
 
 endif114:
 endif113:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif115
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 
@@ -11137,42 +13204,42 @@ endif115:
 	JMP endif108
 
 endif109:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif116
 	CMPQ         R13, $+0
+	JLE          endif116
+	CMPQ         R12, $+0
 	JGT          endif117
-	VMOVUPS      (R12), Z5
+	VMOVUPS      (R11), Z5
 	VANDPS       Z5, Z3, Z5
 	VFMADD231PS  Z4, Z5, Z0
 
 endif117:
 endif116:
-	CMPQ        R14, $+1
-	JLE         endif118
 	CMPQ        R13, $+1
+	JLE         endif118
+	CMPQ        R12, $+1
 	JGT         endif119
-	VMOVUPS     (R12)(DI*1), Z5
+	VMOVUPS     (R11)(DI*1), Z5
 	VANDPS      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z1
 
 endif119:
 endif118:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif120
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif120
+	CMPQ        R12, $+2
 	JGT         endif121
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VANDPS      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z2
 
@@ -11181,8 +13248,8 @@ endif120:
 endif108:
 endif100:
 endif92:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop90
 
 endif91:
@@ -11339,65 +13406,65 @@ loop130:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif133
 	PCALIGN      $0x40
 
 loop132:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z1
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Z1
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif135
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z2
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z3
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z2
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z3
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif136
 	CMPQ         R13, $+0
+	JLE          endif136
+	CMPQ         R12, $+0
 	JGT          endif137
-	VMOVUPS      (R12), Z5
+	VMOVUPS      (R11), Z5
 	VANDPS       Z5, Z1, Z5
 	VFMADD231PS  Z2, Z5, Z0
 
 endif137:
 endif136:
-	CMPQ        R14, $+1
-	JLE         endif138
 	CMPQ        R13, $+1
+	JLE         endif138
+	CMPQ        R12, $+1
 	JGT         endif139
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif139:
 endif138:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif140
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif140
+	CMPQ        R12, $+2
 	JGT         endif141
-	VMOVUPS     (R12), Z2
+	VMOVUPS     (R11), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
@@ -11406,55 +13473,56 @@ endif140:
 	JMP endif134
 
 endif135:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif143
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z2
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z3
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z4
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z2
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z3
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z4
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z5
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif144
-	VMOVUPS      (R12), Z6
+	VMOVUPS      (R11), Z6
 	VANDPS       Z6, Z1, Z6
 	VFMADD231PS  Z2, Z6, Z0
 
 endif144:
-	CMPQ        R14, $+1
-	JLE         endif145
 	CMPQ        R13, $+1
+	JLE         endif145
+	CMPQ        R12, $+1
 	JGT         endif146
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif146:
 endif145:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif147
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif147
+	CMPQ        R12, $+2
 	JGT         endif148
-	VMOVUPS     (R12), Z2
+	VMOVUPS     (R11), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
 endif148:
 endif147:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif149
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z5, Z2, Z0
 
@@ -11462,35 +13530,36 @@ endif149:
 	JMP endif142
 
 endif143:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif151
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z2
-	ADDQ         R9, R13
-	VBROADCASTSS (R13), Z3
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VBROADCASTSS (R12), Z2
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z3
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif152
 	CMPQ         R13, $+0
+	JLE          endif152
+	CMPQ         R12, $+0
 	JGT          endif153
-	VMOVUPS      (R12), Z4
+	VMOVUPS      (R11), Z4
 	VANDPS       Z4, Z1, Z4
 	VFMADD231PS  Z2, Z4, Z0
 
 endif153:
 endif152:
-	CMPQ        R14, $+1
-	JLE         endif154
 	CMPQ        R13, $+1
+	JLE         endif154
+	CMPQ        R12, $+1
 	JGT         endif155
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -11499,21 +13568,21 @@ endif154:
 	JMP endif150
 
 endif151:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VBROADCASTSS (R13), Z2
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VBROADCASTSS (R12), Z2
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif156
 	CMPQ         R13, $+0
+	JLE          endif156
+	CMPQ         R12, $+0
 	JGT          endif157
-	VMOVUPS      (R12), Z3
+	VMOVUPS      (R11), Z3
 	VANDPS       Z3, Z1, Z3
 	VFMADD231PS  Z2, Z3, Z0
 
@@ -11522,8 +13591,8 @@ endif156:
 endif150:
 endif142:
 endif134:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop132
 
 endif133:
@@ -11650,6 +13719,1586 @@ endif164:
 	VZEROUPPER
 	RET
 
+// func depthwiseFloat16F32AVX512(a *SlideArgs)
+// Requires: AVX, AVX512F
+TEXT ·depthwiseFloat16F32AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif9
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif10
+	VCVTPH2PS   (R11), Z10
+	VFMADD231PS Z7, Z10, Z0
+
+endif10:
+	CMPQ        R12, $+1
+	JGT         endif11
+	VCVTPH2PS   (R11)(DI*1), Z10
+	VFMADD231PS Z7, Z10, Z1
+	VFMADD231PS Z8, Z10, Z0
+
+endif11:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif12
+	VCVTPH2PS   (R11), Z10
+	VFMADD231PS Z7, Z10, Z2
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z0
+
+endif12:
+	VCVTPH2PS   (R11)(DI*1), Z10
+	VFMADD231PS Z7, Z10, Z3
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z1
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Z10
+	VFMADD231PS Z7, Z10, Z4
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z10, Z2
+	VCVTPH2PS   (R11)(DI*1), Z10
+	VFMADD231PS Z7, Z10, Z5
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif13
+	VCVTPH2PS   (R11), Z10
+	VFMADD231PS Z7, Z10, Z6
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z9, Z10, Z4
+
+endif13:
+	CMPQ        R13, $+7
+	JLE         endif14
+	VCVTPH2PS   (R11)(DI*1), Z7
+	VFMADD231PS Z8, Z7, Z6
+	VFMADD231PS Z9, Z7, Z5
+
+endif14:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif15
+	VCVTPH2PS   (R11), Z7
+	VFMADD231PS Z9, Z7, Z6
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R11, $+4
+	JNE         endif17
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z10
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif18
+	VCVTPH2PS   (R11), Z11
+	VFMADD231PS Z7, Z11, Z0
+
+endif18:
+	CMPQ        R12, $+1
+	JGT         endif19
+	VCVTPH2PS   (R11)(DI*1), Z11
+	VFMADD231PS Z7, Z11, Z1
+	VFMADD231PS Z8, Z11, Z0
+
+endif19:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif20
+	VCVTPH2PS   (R11), Z11
+	VFMADD231PS Z7, Z11, Z2
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+
+endif20:
+	VCVTPH2PS   (R11)(DI*1), Z11
+	VFMADD231PS Z7, Z11, Z3
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Z11
+	VFMADD231PS Z7, Z11, Z4
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	VCVTPH2PS   (R11)(DI*1), Z11
+	VFMADD231PS Z7, Z11, Z5
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Z11
+	VFMADD231PS Z7, Z11, Z6
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	CMPQ        R13, $+7
+	JLE         endif21
+	VCVTPH2PS   (R11)(DI*1), Z7
+	VFMADD231PS Z8, Z7, Z6
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z10, Z7, Z4
+
+endif21:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif22
+	VCVTPH2PS   (R11), Z7
+	VFMADD231PS Z9, Z7, Z6
+	VFMADD231PS Z10, Z7, Z5
+
+endif22:
+	CMPQ        R13, $+9
+	JLE         endif23
+	VCVTPH2PS   (R11)(DI*1), Z7
+	VFMADD231PS Z10, Z7, Z6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R11, $+2
+	JNE         endif25
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif26
+	VCVTPH2PS   (R11), Z9
+	VFMADD231PS Z7, Z9, Z0
+
+endif26:
+	CMPQ        R12, $+1
+	JGT         endif27
+	VCVTPH2PS   (R11)(DI*1), Z9
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z8, Z9, Z0
+
+endif27:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif28
+	VCVTPH2PS   (R11), Z9
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z8, Z9, Z1
+
+endif28:
+	VCVTPH2PS   (R11)(DI*1), Z9
+	VFMADD231PS Z7, Z9, Z3
+	VFMADD231PS Z8, Z9, Z2
+	LEAQ        (R11)(DI*2), R11
+	VCVTPH2PS   (R11), Z9
+	VFMADD231PS Z7, Z9, Z4
+	VFMADD231PS Z8, Z9, Z3
+	CMPQ        R13, $+5
+	JLE         endif29
+	VCVTPH2PS   (R11)(DI*1), Z9
+	VFMADD231PS Z7, Z9, Z5
+	VFMADD231PS Z8, Z9, Z4
+
+endif29:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif30
+	VCVTPH2PS   (R11), Z9
+	VFMADD231PS Z7, Z9, Z6
+	VFMADD231PS Z8, Z9, Z5
+
+endif30:
+	CMPQ        R13, $+7
+	JLE         endif31
+	VCVTPH2PS   (R11)(DI*1), Z7
+	VFMADD231PS Z8, Z7, Z6
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif32
+	VCVTPH2PS   (R11), Z8
+	VFMADD231PS Z7, Z8, Z0
+
+endif32:
+	CMPQ        R12, $+1
+	JGT         endif33
+	VCVTPH2PS   (R11)(DI*1), Z8
+	VFMADD231PS Z7, Z8, Z1
+
+endif33:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif34
+	VCVTPH2PS   (R11), Z8
+	VFMADD231PS Z7, Z8, Z2
+
+endif34:
+	VCVTPH2PS   (R11)(DI*1), Z8
+	VFMADD231PS Z7, Z8, Z3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
+	JLE         endif35
+	VCVTPH2PS   (R11), Z8
+	VFMADD231PS Z7, Z8, Z4
+
+endif35:
+	CMPQ        R13, $+5
+	JLE         endif36
+	VCVTPH2PS   (R11)(DI*1), Z8
+	VFMADD231PS Z7, Z8, Z5
+
+endif36:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif37
+	VCVTPH2PS   (R11), Z8
+	VFMADD231PS Z7, Z8, Z6
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop6
+
+endif7:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif38
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    144(AX), SI
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z6, Z6
+
+endif38:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif39
+	VBROADCASTSS 160(AX), Z7
+	VBROADCASTSS 164(AX), Z8
+	VMAXPS       Z0, Z7, Z0
+	VMINPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMINPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMINPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMINPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMINPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z7, Z6
+	VMINPS       Z6, Z8, Z6
+
+endif39:
+	MOVQ      CX, DX
+	SARQ      $0x01, DX
+	MOVQ      72(AX), SI
+	IMULQ     BX, SI
+	MOVQ      64(AX), DI
+	ADDQ      DI, SI
+	ADDQ      DX, SI
+	MOVQ      72(AX), DX
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVUPS   Y2, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z3, Y3
+	VMOVUPS   Y3, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z4, Y4
+	VMOVUPS   Y4, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z5, Y5
+	VMOVUPS   Y5, (SI)
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z6, Y6
+	VMOVUPS   Y6, (SI)
+	ADDQ      $+64, CX
+	MOVQ      8(AX), DX
+	MOVQ      CX, SI
+	SARQ      $0x02, SI
+	SUBQ      SI, DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif47
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif48
+	CMPQ        R12, $+0
+	JGT         endif49
+	VCVTPH2PS   (R11), Z4
+	VFMADD231PS Z1, Z4, Z0
+
+endif49:
+endif48:
+	CMPQ        R13, $+1
+	JLE         endif50
+	CMPQ        R12, $+1
+	JGT         endif51
+	VCVTPH2PS   (R11)(DI*1), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif51:
+endif50:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif52
+	CMPQ        R12, $+2
+	JGT         endif53
+	VCVTPH2PS   (R11), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+endif53:
+endif52:
+	JMP endif46
+
+endif47:
+	CMPQ        R11, $+4
+	JNE         endif55
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif56
+	VCVTPH2PS   (R11), Z5
+	VFMADD231PS Z1, Z5, Z0
+
+endif56:
+	CMPQ        R13, $+1
+	JLE         endif57
+	CMPQ        R12, $+1
+	JGT         endif58
+	VCVTPH2PS   (R11)(DI*1), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif58:
+endif57:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif59
+	CMPQ        R12, $+2
+	JGT         endif60
+	VCVTPH2PS   (R11), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+endif60:
+endif59:
+	CMPQ        R13, $+3
+	JLE         endif61
+	VCVTPH2PS   (R11)(DI*1), Z1
+	VFMADD231PS Z4, Z1, Z0
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R11, $+2
+	JNE         endif63
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif64
+	CMPQ        R12, $+0
+	JGT         endif65
+	VCVTPH2PS   (R11), Z3
+	VFMADD231PS Z1, Z3, Z0
+
+endif65:
+endif64:
+	CMPQ        R13, $+1
+	JLE         endif66
+	CMPQ        R12, $+1
+	JGT         endif67
+	VCVTPH2PS   (R11)(DI*1), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif67:
+endif66:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z1
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VCVTPH2PS   (R11), Z2
+	VFMADD231PS Z1, Z2, Z0
+
+endif69:
+endif68:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop44
+
+endif45:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif70
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif70:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif71
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif71:
+	MOVQ      CX, DX
+	SARQ      $0x01, DX
+	MOVQ      72(AX), SI
+	IMULQ     BX, SI
+	MOVQ      64(AX), DI
+	ADDQ      DI, SI
+	ADDQ      DX, SI
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (SI)
+	ADDQ      $+64, CX
+	MOVQ      8(AX), DX
+	MOVQ      CX, SI
+	SARQ      $0x02, SI
+	SUBQ      SI, DX
+	CMPQ      DX, $+16
+	JGE       loop42
+
+endif43:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif72
+	MOVQ 24(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif72:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func depthwiseBFloat16F32AVX512(a *SlideArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·depthwiseBFloat16F32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVAPS Z4, Z5
+	VMOVAPS Z4, Z6
+	VMOVAPS Z4, Z7
+	VMOVAPS Z4, Z8
+	VMOVAPS Z4, Z9
+	VMOVAPS Z4, Z10
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif9
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z11
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z13
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif10
+	VPMOVZXWD   (R11), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z4
+
+endif10:
+	CMPQ        R12, $+1
+	JGT         endif11
+	VPMOVZXWD   (R11)(DI*1), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z5
+	VFMADD231PS Z12, Z14, Z4
+
+endif11:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif12
+	VPMOVZXWD   (R11), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z6
+	VFMADD231PS Z12, Z14, Z5
+	VFMADD231PS Z13, Z14, Z4
+
+endif12:
+	VPMOVZXWD   (R11)(DI*1), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z7
+	VFMADD231PS Z12, Z14, Z6
+	VFMADD231PS Z13, Z14, Z5
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z8
+	VFMADD231PS Z12, Z14, Z7
+	VFMADD231PS Z13, Z14, Z6
+	VPMOVZXWD   (R11)(DI*1), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z9
+	VFMADD231PS Z12, Z14, Z8
+	VFMADD231PS Z13, Z14, Z7
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif13
+	VPMOVZXWD   (R11), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VFMADD231PS Z11, Z14, Z10
+	VFMADD231PS Z12, Z14, Z9
+	VFMADD231PS Z13, Z14, Z8
+
+endif13:
+	CMPQ        R13, $+7
+	JLE         endif14
+	VPMOVZXWD   (R11)(DI*1), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z12, Z11, Z10
+	VFMADD231PS Z13, Z11, Z9
+
+endif14:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif15
+	VPMOVZXWD   (R11), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z13, Z11, Z10
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R11, $+4
+	JNE         endif17
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z11
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z13
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z14
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif18
+	VPMOVZXWD   (R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z4
+
+endif18:
+	CMPQ        R12, $+1
+	JGT         endif19
+	VPMOVZXWD   (R11)(DI*1), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z5
+	VFMADD231PS Z12, Z15, Z4
+
+endif19:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif20
+	VPMOVZXWD   (R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z6
+	VFMADD231PS Z12, Z15, Z5
+	VFMADD231PS Z13, Z15, Z4
+
+endif20:
+	VPMOVZXWD   (R11)(DI*1), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z7
+	VFMADD231PS Z12, Z15, Z6
+	VFMADD231PS Z13, Z15, Z5
+	VFMADD231PS Z14, Z15, Z4
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z8
+	VFMADD231PS Z12, Z15, Z7
+	VFMADD231PS Z13, Z15, Z6
+	VFMADD231PS Z14, Z15, Z5
+	VPMOVZXWD   (R11)(DI*1), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z9
+	VFMADD231PS Z12, Z15, Z8
+	VFMADD231PS Z13, Z15, Z7
+	VFMADD231PS Z14, Z15, Z6
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z11, Z15, Z10
+	VFMADD231PS Z12, Z15, Z9
+	VFMADD231PS Z13, Z15, Z8
+	VFMADD231PS Z14, Z15, Z7
+	CMPQ        R13, $+7
+	JLE         endif21
+	VPMOVZXWD   (R11)(DI*1), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z12, Z11, Z10
+	VFMADD231PS Z13, Z11, Z9
+	VFMADD231PS Z14, Z11, Z8
+
+endif21:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
+	JLE         endif22
+	VPMOVZXWD   (R11), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z13, Z11, Z10
+	VFMADD231PS Z14, Z11, Z9
+
+endif22:
+	CMPQ        R13, $+9
+	JLE         endif23
+	VPMOVZXWD   (R11)(DI*1), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z14, Z11, Z10
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R11, $+2
+	JNE         endif25
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z11
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z12
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif26
+	VPMOVZXWD   (R11), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z4
+
+endif26:
+	CMPQ        R12, $+1
+	JGT         endif27
+	VPMOVZXWD   (R11)(DI*1), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z5
+	VFMADD231PS Z12, Z13, Z4
+
+endif27:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif28
+	VPMOVZXWD   (R11), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z6
+	VFMADD231PS Z12, Z13, Z5
+
+endif28:
+	VPMOVZXWD   (R11)(DI*1), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z7
+	VFMADD231PS Z12, Z13, Z6
+	LEAQ        (R11)(DI*2), R11
+	VPMOVZXWD   (R11), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z8
+	VFMADD231PS Z12, Z13, Z7
+	CMPQ        R13, $+5
+	JLE         endif29
+	VPMOVZXWD   (R11)(DI*1), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z9
+	VFMADD231PS Z12, Z13, Z8
+
+endif29:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif30
+	VPMOVZXWD   (R11), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z11, Z13, Z10
+	VFMADD231PS Z12, Z13, Z9
+
+endif30:
+	CMPQ        R13, $+7
+	JLE         endif31
+	VPMOVZXWD   (R11)(DI*1), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z12, Z11, Z10
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z11
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif32
+	VPMOVZXWD   (R11), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z4
+
+endif32:
+	CMPQ        R12, $+1
+	JGT         endif33
+	VPMOVZXWD   (R11)(DI*1), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z5
+
+endif33:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
+	JGT         endif34
+	VPMOVZXWD   (R11), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z6
+
+endif34:
+	VPMOVZXWD   (R11)(DI*1), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z7
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
+	JLE         endif35
+	VPMOVZXWD   (R11), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z8
+
+endif35:
+	CMPQ        R13, $+5
+	JLE         endif36
+	VPMOVZXWD   (R11)(DI*1), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z9
+
+endif36:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
+	JLE         endif37
+	VPMOVZXWD   (R11), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VFMADD231PS Z11, Z12, Z10
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop6
+
+endif7:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif38
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    144(AX), SI
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z6, Z6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z7, Z7
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z8, Z8
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z9, Z9
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z11
+	VADDPS  Z11, Z10, Z10
+
+endif38:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif39
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
+	VMAXPS       Z4, Z11, Z4
+	VMINPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z11, Z5
+	VMINPS       Z5, Z12, Z5
+	VMAXPS       Z6, Z11, Z6
+	VMINPS       Z6, Z12, Z6
+	VMAXPS       Z7, Z11, Z7
+	VMINPS       Z7, Z12, Z7
+	VMAXPS       Z8, Z11, Z8
+	VMINPS       Z8, Z12, Z8
+	VMAXPS       Z9, Z11, Z9
+	VMINPS       Z9, Z12, Z9
+	VMAXPS       Z10, Z11, Z10
+	VMINPS       Z10, Z12, Z10
+
+endif39:
+	MOVQ      CX, DX
+	SARQ      $0x01, DX
+	MOVQ      72(AX), SI
+	IMULQ     BX, SI
+	MOVQ      64(AX), DI
+	ADDQ      DI, SI
+	ADDQ      DX, SI
+	MOVQ      72(AX), DX
+	VCMPPS    $0x04, Z4, Z4, K1
+	VPBLENDMD Z0, Z4, K1, Z4
+	VPSRLD    $0x10, Z4, Z11
+	VANDPS    Z11, Z1, Z11
+	VPADDD    Z2, Z4, Z4
+	VPADDD    Z4, Z11, Z4
+	VPERMW    Z4, Z3, Z4
+	VMOVUPS   Y4, (SI)
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z5, Z5, K1
+	VPBLENDMD Z0, Z5, K1, Z5
+	VPSRLD    $0x10, Z5, Z4
+	VANDPS    Z4, Z1, Z4
+	VPADDD    Z2, Z5, Z5
+	VPADDD    Z5, Z4, Z5
+	VPERMW    Z5, Z3, Z5
+	VMOVUPS   Y5, (SI)
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z6, Z6, K1
+	VPBLENDMD Z0, Z6, K1, Z6
+	VPSRLD    $0x10, Z6, Z4
+	VANDPS    Z4, Z1, Z4
+	VPADDD    Z2, Z6, Z6
+	VPADDD    Z6, Z4, Z6
+	VPERMW    Z6, Z3, Z6
+	VMOVUPS   Y6, (SI)
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z7, Z7, K1
+	VPBLENDMD Z0, Z7, K1, Z7
+	VPSRLD    $0x10, Z7, Z4
+	VANDPS    Z4, Z1, Z4
+	VPADDD    Z2, Z7, Z7
+	VPADDD    Z7, Z4, Z7
+	VPERMW    Z7, Z3, Z7
+	VMOVUPS   Y7, (SI)
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z8, Z8, K1
+	VPBLENDMD Z0, Z8, K1, Z8
+	VPSRLD    $0x10, Z8, Z4
+	VANDPS    Z4, Z1, Z4
+	VPADDD    Z2, Z8, Z8
+	VPADDD    Z8, Z4, Z8
+	VPERMW    Z8, Z3, Z8
+	VMOVUPS   Y8, (SI)
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z9, Z9, K1
+	VPBLENDMD Z0, Z9, K1, Z9
+	VPSRLD    $0x10, Z9, Z4
+	VANDPS    Z4, Z1, Z4
+	VPADDD    Z2, Z9, Z9
+	VPADDD    Z9, Z4, Z9
+	VPERMW    Z9, Z3, Z9
+	VMOVUPS   Y9, (SI)
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z10, Z10, K1
+	VPBLENDMD Z0, Z10, K1, Z10
+	VPSRLD    $0x10, Z10, Z4
+	VANDPS    Z4, Z1, Z4
+	VPADDD    Z2, Z10, Z10
+	VPADDD    Z10, Z4, Z10
+	VPERMW    Z10, Z3, Z10
+	VMOVUPS   Y10, (SI)
+	ADDQ      $+64, CX
+	MOVQ      8(AX), DX
+	MOVQ      CX, SI
+	SARQ      $0x02, SI
+	SUBQ      SI, DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    112(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	MOVQ    CX, DX
+	SARQ    $0x01, DX
+	MOVQ    32(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    272(AX), DX
+	ADDQ    DX, SI
+	MOVQ    48(AX), DX
+	ADDQ    CX, DX
+	MOVQ    280(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif47
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif48
+	CMPQ        R12, $+0
+	JGT         endif49
+	VPMOVZXWD   (R11), Z8
+	VPSLLD      $0x10, Z8, Z8
+	VFMADD231PS Z5, Z8, Z4
+
+endif49:
+endif48:
+	CMPQ        R13, $+1
+	JLE         endif50
+	CMPQ        R12, $+1
+	JGT         endif51
+	VPMOVZXWD   (R11)(DI*1), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z6, Z5, Z4
+
+endif51:
+endif50:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif52
+	CMPQ        R12, $+2
+	JGT         endif53
+	VPMOVZXWD   (R11), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z7, Z5, Z4
+
+endif53:
+endif52:
+	JMP endif46
+
+endif47:
+	CMPQ        R11, $+4
+	JNE         endif55
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R12, $+0
+	JGT         endif56
+	VPMOVZXWD   (R11), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z5, Z9, Z4
+
+endif56:
+	CMPQ        R13, $+1
+	JLE         endif57
+	CMPQ        R12, $+1
+	JGT         endif58
+	VPMOVZXWD   (R11)(DI*1), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z6, Z5, Z4
+
+endif58:
+endif57:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
+	JLE         endif59
+	CMPQ        R12, $+2
+	JGT         endif60
+	VPMOVZXWD   (R11), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z7, Z5, Z4
+
+endif60:
+endif59:
+	CMPQ        R13, $+3
+	JLE         endif61
+	VPMOVZXWD   (R11)(DI*1), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z8, Z5, Z4
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R11, $+2
+	JNE         endif63
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z6
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif64
+	CMPQ        R12, $+0
+	JGT         endif65
+	VPMOVZXWD   (R11), Z7
+	VPSLLD      $0x10, Z7, Z7
+	VFMADD231PS Z5, Z7, Z4
+
+endif65:
+endif64:
+	CMPQ        R13, $+1
+	JLE         endif66
+	CMPQ        R12, $+1
+	JGT         endif67
+	VPMOVZXWD   (R11)(DI*1), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z6, Z5, Z4
+
+endif67:
+endif66:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R9), R11
+	MOVQ        DX, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	MOVQ        (R9), R11
+	ADDQ        SI, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
+	SUBQ        R8, R13
+	CMPQ        R13, $+0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VPMOVZXWD   (R11), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VFMADD231PS Z5, Z6, Z4
+
+endif69:
+endif68:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop44
+
+endif45:
+	MOVQ    136(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif70
+	MOVQ    144(AX), DX
+	IMULQ   BX, DX
+	MOVQ    136(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z5
+	VADDPS  Z5, Z4, Z4
+
+endif70:
+	MOVQ         152(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif71
+	VBROADCASTSS 160(AX), Z5
+	VBROADCASTSS 164(AX), Z6
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+
+endif71:
+	MOVQ      CX, DX
+	SARQ      $0x01, DX
+	MOVQ      72(AX), SI
+	IMULQ     BX, SI
+	MOVQ      64(AX), DI
+	ADDQ      DI, SI
+	ADDQ      DX, SI
+	VCMPPS    $0x04, Z4, Z4, K1
+	VPBLENDMD Z0, Z4, K1, Z4
+	VPSRLD    $0x10, Z4, Z5
+	VANDPS    Z5, Z1, Z5
+	VPADDD    Z2, Z4, Z4
+	VPADDD    Z4, Z5, Z4
+	VPERMW    Z4, Z3, Z4
+	VMOVUPS   Y4, (SI)
+	ADDQ      $+64, CX
+	MOVQ      8(AX), DX
+	MOVQ      CX, SI
+	SARQ      $0x02, SI
+	SUBQ      SI, DX
+	CMPQ      DX, $+16
+	JGE       loop42
+
+endif43:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ 184(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 184(AX)
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JLT  endif72
+	MOVQ 24(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 112(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 112(AX)
+	MOVQ 136(AX), BX
+	MOVQ 224(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 136(AX)
+
+endif72:
+	MOVQ 184(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
+DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
+DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
+DATA table_68dad557d030<>+24(SB)/8, $0x001f001d001b0019
+GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
+
 // func mixingF32AVX512(a *SlideArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mixingF32AVX512(SB), NOSPLIT, $0-8
@@ -11704,138 +15353,138 @@ loop4:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z14
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z14
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif9
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z15
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z16
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z17
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z15
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z16
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z17
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z1
 	VFMADD231PS Z16, Z18, Z0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Z18
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z2
 	VFMADD231PS Z16, Z18, Z1
 	VFMADD231PS Z17, Z18, Z0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z3
 	VFMADD231PS Z16, Z18, Z2
 	VFMADD231PS Z17, Z18, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z4
 	VFMADD231PS Z16, Z18, Z3
 	VFMADD231PS Z17, Z18, Z2
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z5
 	VFMADD231PS Z16, Z18, Z4
 	VFMADD231PS Z17, Z18, Z3
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z6
 	VFMADD231PS Z16, Z18, Z5
 	VFMADD231PS Z17, Z18, Z4
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z7
 	VFMADD231PS Z16, Z18, Z6
 	VFMADD231PS Z17, Z18, Z5
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z8
 	VFMADD231PS Z16, Z18, Z7
 	VFMADD231PS Z17, Z18, Z6
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z9
 	VFMADD231PS Z16, Z18, Z8
 	VFMADD231PS Z17, Z18, Z7
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z10
 	VFMADD231PS Z16, Z18, Z9
 	VFMADD231PS Z17, Z18, Z8
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z11
 	VFMADD231PS Z16, Z18, Z10
 	VFMADD231PS Z17, Z18, Z9
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z18
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z12
 	VFMADD231PS Z16, Z18, Z11
 	VFMADD231PS Z17, Z18, Z10
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif13
-	VMOVUPS     (R12)(DI*1), Z18
+	VMOVUPS     (R11)(DI*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z13
 	VFMADD231PS Z16, Z18, Z12
 	VFMADD231PS Z17, Z18, Z11
 
 endif13:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif14
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z16, Z15, Z13
 	VFMADD231PS Z17, Z15, Z12
 
 endif14:
-	CMPQ        R14, $+15
+	CMPQ        R13, $+15
 	JLE         endif15
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 
@@ -11843,142 +15492,143 @@ endif15:
 	JMP endif8
 
 endif9:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z15
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z16
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z17
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z18
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z15
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z16
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z17
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z18
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R12), Z19
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z1
 	VFMADD231PS Z16, Z19, Z0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Z19
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z2
 	VFMADD231PS Z16, Z19, Z1
 	VFMADD231PS Z17, Z19, Z0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z3
 	VFMADD231PS Z16, Z19, Z2
 	VFMADD231PS Z17, Z19, Z1
 	VFMADD231PS Z18, Z19, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z4
 	VFMADD231PS Z16, Z19, Z3
 	VFMADD231PS Z17, Z19, Z2
 	VFMADD231PS Z18, Z19, Z1
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z5
 	VFMADD231PS Z16, Z19, Z4
 	VFMADD231PS Z17, Z19, Z3
 	VFMADD231PS Z18, Z19, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z6
 	VFMADD231PS Z16, Z19, Z5
 	VFMADD231PS Z17, Z19, Z4
 	VFMADD231PS Z18, Z19, Z3
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z7
 	VFMADD231PS Z16, Z19, Z6
 	VFMADD231PS Z17, Z19, Z5
 	VFMADD231PS Z18, Z19, Z4
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z8
 	VFMADD231PS Z16, Z19, Z7
 	VFMADD231PS Z17, Z19, Z6
 	VFMADD231PS Z18, Z19, Z5
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z9
 	VFMADD231PS Z16, Z19, Z8
 	VFMADD231PS Z17, Z19, Z7
 	VFMADD231PS Z18, Z19, Z6
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z10
 	VFMADD231PS Z16, Z19, Z9
 	VFMADD231PS Z17, Z19, Z8
 	VFMADD231PS Z18, Z19, Z7
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z11
 	VFMADD231PS Z16, Z19, Z10
 	VFMADD231PS Z17, Z19, Z9
 	VFMADD231PS Z18, Z19, Z8
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z19
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z12
 	VFMADD231PS Z16, Z19, Z11
 	VFMADD231PS Z17, Z19, Z10
 	VFMADD231PS Z18, Z19, Z9
-	VMOVUPS     (R12)(DI*1), Z19
+	VMOVUPS     (R11)(DI*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z13
 	VFMADD231PS Z16, Z19, Z12
 	VFMADD231PS Z17, Z19, Z11
 	VFMADD231PS Z18, Z19, Z10
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif21
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z16, Z15, Z13
 	VFMADD231PS Z17, Z15, Z12
 	VFMADD231PS Z18, Z15, Z11
 
 endif21:
-	CMPQ        R14, $+15
+	CMPQ        R13, $+15
 	JLE         endif22
-	VMOVUPS     (R12)(DI*1), Z15
+	VMOVUPS     (R11)(DI*1), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 	VFMADD231PS Z18, Z15, Z12
 
 endif22:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+16
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+16
 	JLE         endif23
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z18, Z15, Z13
 
@@ -11986,105 +15636,106 @@ endif23:
 	JMP endif16
 
 endif17:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z15
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z16
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z15
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z16
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z1
 	VFMADD231PS Z16, Z17, Z0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z2
 	VFMADD231PS Z16, Z17, Z1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z17
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+12
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+12
 	JLE         endif29
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z12
 	VFMADD231PS Z16, Z17, Z11
 
 endif29:
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif30
-	VMOVUPS     (R12)(DI*1), Z17
+	VMOVUPS     (R11)(DI*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z13
 	VFMADD231PS Z16, Z17, Z12
 
 endif30:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+14
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+14
 	JLE         endif31
-	VMOVUPS     (R12), Z15
+	VMOVUPS     (R11), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z16, Z15, Z13
 
@@ -12092,84 +15743,84 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z15
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z15
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z3
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z4
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z5
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z6
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z7
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z8
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z9
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z16
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z10
-	CMPQ        R14, $+11
+	CMPQ        R13, $+11
 	JLE         endif35
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z11
 
 endif35:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+12
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+12
 	JLE         endif36
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z12
 
 endif36:
-	CMPQ        R14, $+13
+	CMPQ        R13, $+13
 	JLE         endif37
-	VMOVUPS     (R12)(DI*1), Z16
+	VMOVUPS     (R11)(DI*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z13
 
@@ -12177,8 +15828,8 @@ endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -12359,100 +16010,100 @@ loop42:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif45
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif47
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif48
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
 endif48:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif49:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif50
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
 
 endif50:
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif51
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z6
 	VFMADD231PS Z9, Z11, Z5
 	VFMADD231PS Z10, Z11, Z4
 
 endif51:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif52
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 
 endif52:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif53
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
@@ -12460,96 +16111,97 @@ endif53:
 	JMP endif46
 
 endif47:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z10
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z11
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z11
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R12), Z12
+	VMOVUPS     (R11), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z0
 
 endif56:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z9, Z12, Z0
 
 endif57:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif58
-	VMOVUPS     (R12), Z12
+	VMOVUPS     (R11), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z2
 	VFMADD231PS Z9, Z12, Z1
 	VFMADD231PS Z10, Z12, Z0
 
 endif58:
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z3
 	VFMADD231PS Z9, Z12, Z2
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z1
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z6
 	VFMADD231PS Z9, Z12, Z5
 	VFMADD231PS Z10, Z12, Z4
 	VFMADD231PS Z11, Z12, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif59
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 	VFMADD231PS Z11, Z8, Z4
 
 endif59:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif60
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z11, Z8, Z5
 
 endif60:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif61
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z11, Z8, Z6
 
@@ -12557,73 +16209,74 @@ endif61:
 	JMP endif54
 
 endif55:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif64
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z0
 
 endif64:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif65
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif65:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif66
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
 
 endif66:
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif67
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif67:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif68
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z5
 
 endif68:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif69
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 
@@ -12631,60 +16284,60 @@ endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif70
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z0
 
 endif70:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif71
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z1
 
 endif71:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif72
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z2
 
 endif72:
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif73
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z4
 
 endif73:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif74
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z5
 
 endif74:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif75
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z6
 
@@ -12692,8 +16345,8 @@ endif75:
 endif62:
 endif54:
 endif46:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop44
 
 endif45:
@@ -12821,58 +16474,58 @@ loop80:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif83
 	PCALIGN $0x40
 
 loop82:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z3
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif85
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z6
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif86
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VPERMD      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z0
 
 endif86:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif87
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VPERMD      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z1
 	VFMADD231PS Z5, Z7, Z0
 
 endif87:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif88
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif88
+	CMPQ        R12, $+2
 	JGT         endif89
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VPERMD      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z2
 	VFMADD231PS Z5, Z7, Z1
@@ -12880,18 +16533,18 @@ endif87:
 
 endif89:
 endif88:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif90
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 
 endif90:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif91
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z6, Z4, Z2
 
@@ -12899,70 +16552,71 @@ endif91:
 	JMP endif84
 
 endif85:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z6
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif94
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VPERMD      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z0
 
 endif94:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif95
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VPERMD      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z1
 	VFMADD231PS Z5, Z8, Z0
 
 endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif96
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VPERMD      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z2
 	VFMADD231PS Z5, Z8, Z1
 	VFMADD231PS Z6, Z8, Z0
 
 endif96:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif97
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z7, Z4, Z0
 
 endif97:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif98
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z6, Z4, Z2
 	VFMADD231PS Z7, Z4, Z1
 
 endif98:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif99
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z7, Z4, Z2
 
@@ -12970,53 +16624,54 @@ endif99:
 	JMP endif92
 
 endif93:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif102
-	VMOVUPS     (R12), Z6
+	VMOVUPS     (R11), Z6
 	VPERMD      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z0
 
 endif102:
-	CMPQ        R14, $+1
-	JLE         endif103
 	CMPQ        R13, $+1
+	JLE         endif103
+	CMPQ        R12, $+1
 	JGT         endif104
-	VMOVUPS     (R12)(DI*1), Z6
+	VMOVUPS     (R11)(DI*1), Z6
 	VPERMD      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z0
 
 endif104:
 endif103:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif105
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif105
+	CMPQ        R12, $+2
 	JGT         endif106
-	VMOVUPS     (R12), Z6
+	VMOVUPS     (R11), Z6
 	VPERMD      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z2
 	VFMADD231PS Z5, Z6, Z1
 
 endif106:
 endif105:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif107
-	VMOVUPS     (R12)(DI*1), Z4
+	VMOVUPS     (R11)(DI*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 
@@ -13024,42 +16679,42 @@ endif107:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif108
 	CMPQ        R13, $+0
+	JLE         endif108
+	CMPQ        R12, $+0
 	JGT         endif109
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VPERMD      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z0
 
 endif109:
 endif108:
-	CMPQ        R14, $+1
-	JLE         endif110
 	CMPQ        R13, $+1
+	JLE         endif110
+	CMPQ        R12, $+1
 	JGT         endif111
-	VMOVUPS     (R12)(DI*1), Z5
+	VMOVUPS     (R11)(DI*1), Z5
 	VPERMD      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z1
 
 endif111:
 endif110:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif112
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif112
+	CMPQ        R12, $+2
 	JGT         endif113
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VPERMD      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z2
 
@@ -13068,8 +16723,8 @@ endif112:
 endif100:
 endif92:
 endif84:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop82
 
 endif83:
@@ -13167,63 +16822,63 @@ loop118:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif121
 	PCALIGN $0x40
 
 loop120:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z1
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z1
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif123
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif124
 	CMPQ        R13, $+0
+	JLE         endif124
+	CMPQ        R12, $+0
 	JGT         endif125
-	VMOVUPS     (R12), Z5
+	VMOVUPS     (R11), Z5
 	VPERMD      Z5, Z1, Z5
 	VFMADD231PS Z2, Z5, Z0
 
 endif125:
 endif124:
-	CMPQ        R14, $+1
-	JLE         endif126
 	CMPQ        R13, $+1
+	JLE         endif126
+	CMPQ        R12, $+1
 	JGT         endif127
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif127:
 endif126:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif128
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif128
+	CMPQ        R12, $+2
 	JGT         endif129
-	VMOVUPS     (R12), Z2
+	VMOVUPS     (R11), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
@@ -13232,55 +16887,56 @@ endif128:
 	JMP endif122
 
 endif123:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif131
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif132
-	VMOVUPS     (R12), Z6
+	VMOVUPS     (R11), Z6
 	VPERMD      Z6, Z1, Z6
 	VFMADD231PS Z2, Z6, Z0
 
 endif132:
-	CMPQ        R14, $+1
-	JLE         endif133
 	CMPQ        R13, $+1
+	JLE         endif133
+	CMPQ        R12, $+1
 	JGT         endif134
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif134:
 endif133:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif135
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif135
+	CMPQ        R12, $+2
 	JGT         endif136
-	VMOVUPS     (R12), Z2
+	VMOVUPS     (R11), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
 endif136:
 endif135:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif137
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z5, Z2, Z0
 
@@ -13288,35 +16944,36 @@ endif137:
 	JMP endif130
 
 endif131:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif139
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif140
 	CMPQ        R13, $+0
+	JLE         endif140
+	CMPQ        R12, $+0
 	JGT         endif141
-	VMOVUPS     (R12), Z4
+	VMOVUPS     (R11), Z4
 	VPERMD      Z4, Z1, Z4
 	VFMADD231PS Z2, Z4, Z0
 
 endif141:
 endif140:
-	CMPQ        R14, $+1
-	JLE         endif142
 	CMPQ        R13, $+1
+	JLE         endif142
+	CMPQ        R12, $+1
 	JGT         endif143
-	VMOVUPS     (R12)(DI*1), Z2
+	VMOVUPS     (R11)(DI*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -13325,21 +16982,21 @@ endif142:
 	JMP endif138
 
 endif139:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif144
 	CMPQ        R13, $+0
+	JLE         endif144
+	CMPQ        R12, $+0
 	JGT         endif145
-	VMOVUPS     (R12), Z3
+	VMOVUPS     (R11), Z3
 	VPERMD      Z3, Z1, Z3
 	VFMADD231PS Z2, Z3, Z0
 
@@ -13348,8 +17005,8 @@ endif144:
 endif138:
 endif130:
 endif122:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop120
 
 endif121:
@@ -13438,100 +17095,100 @@ loop149:
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
-	MOVQ        56(AX), R9
-	MOVQ        256(AX), R10
-	MOVQ        264(AX), R11
-	IMUL3Q      $+48, R11, R11
-	ADDQ        R10, R11
-	CMPQ        R10, R11
+	MOVQ        256(AX), R9
+	MOVQ        264(AX), R10
+	IMUL3Q      $+48, R10, R10
+	ADDQ        R9, R10
+	CMPQ        R9, R10
 	JGE         endif152
 	PCALIGN     $0x40
 
 loop151:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif154
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z9
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z8
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z9
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif155
-	VMOVDQU32.Z (R12), K1, Z11
+	VMOVDQU32.Z (R11), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
 endif155:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif156
-	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(DI*1), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif156:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif157
-	VMOVDQU32.Z (R12), K1, Z11
+	VMOVDQU32.Z (R11), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
 
 endif157:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(DI*1), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(DI*1), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif158
-	VMOVDQU32.Z (R12), K1, Z11
+	VMOVDQU32.Z (R11), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z6
 	VFMADD231PS Z9, Z11, Z5
 	VFMADD231PS Z10, Z11, Z4
 
 endif158:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif159
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 
 endif159:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif160
-	VMOVDQU32.Z (R12), K1, Z8
+	VMOVDQU32.Z (R11), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
@@ -13539,96 +17196,97 @@ endif160:
 	JMP endif153
 
 endif154:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif162
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z9
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z10
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z11
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z8
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z9
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif163
-	VMOVDQU32.Z (R12), K1, Z12
+	VMOVDQU32.Z (R11), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z0
 
 endif163:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif164
-	VMOVDQU32.Z (R12)(DI*1), K1, Z12
+	VMOVDQU32.Z (R11)(DI*1), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z9, Z12, Z0
 
 endif164:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif165
-	VMOVDQU32.Z (R12), K1, Z12
+	VMOVDQU32.Z (R11), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z2
 	VFMADD231PS Z9, Z12, Z1
 	VFMADD231PS Z10, Z12, Z0
 
 endif165:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z12
+	VMOVDQU32.Z (R11)(DI*1), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z3
 	VFMADD231PS Z9, Z12, Z2
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z1
-	VMOVDQU32.Z (R12)(DI*1), K1, Z12
+	VMOVDQU32.Z (R11)(DI*1), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z6
 	VFMADD231PS Z9, Z12, Z5
 	VFMADD231PS Z10, Z12, Z4
 	VFMADD231PS Z11, Z12, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif166
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 	VFMADD231PS Z11, Z8, Z4
 
 endif166:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif167
-	VMOVDQU32.Z (R12), K1, Z8
+	VMOVDQU32.Z (R11), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z11, Z8, Z5
 
 endif167:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif168
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z11, Z8, Z6
 
@@ -13636,73 +17294,74 @@ endif168:
 	JMP endif161
 
 endif162:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif170
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z8
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif171
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R11), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z0
 
 endif171:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif172
-	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(DI*1), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif172:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif173
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R11), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
 
 endif173:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(DI*1), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU32.Z (R12), K1, Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVDQU32.Z (R11), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif174
-	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(DI*1), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif174:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif175
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R11), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z5
 
 endif175:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif176
-	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(DI*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 
@@ -13710,60 +17369,60 @@ endif176:
 	JMP endif169
 
 endif170:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif177
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z0
 
 endif177:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif178
-	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(DI*1), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z1
 
 endif178:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif179
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z2
 
 endif179:
-	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(DI*1), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif180
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z4
 
 endif180:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif181
-	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(DI*1), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z5
 
 endif181:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif182
-	VMOVDQU32.Z (R12), K1, Z9
+	VMOVDQU32.Z (R11), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z6
 
@@ -13771,8 +17430,8 @@ endif182:
 endif169:
 endif161:
 endif153:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop151
 
 endif152:
@@ -13882,63 +17541,63 @@ loop185:
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
-	MOVQ        56(AX), R9
-	MOVQ        256(AX), R10
-	MOVQ        264(AX), R11
-	IMUL3Q      $+48, R11, R11
-	ADDQ        R10, R11
-	CMPQ        R10, R11
+	MOVQ        256(AX), R9
+	MOVQ        264(AX), R10
+	IMUL3Q      $+48, R10, R10
+	ADDQ        R9, R10
+	CMPQ        R9, R10
 	JGE         endif188
 	PCALIGN     $0x40
 
 loop187:
-	MOVQ        288(AX), R12
-	MOVQ        40(R10), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z1
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        288(AX), R11
+	MOVQ        40(R9), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z1
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif190
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z3
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z3
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif191
 	CMPQ        R13, $+0
+	JLE         endif191
+	CMPQ        R12, $+0
 	JGT         endif192
-	VMOVDQU32.Z (R12), K1, Z5
+	VMOVDQU32.Z (R11), K1, Z5
 	VPERMD      Z5, Z1, Z5
 	VFMADD231PS Z2, Z5, Z0
 
 endif192:
 endif191:
-	CMPQ        R14, $+1
-	JLE         endif193
 	CMPQ        R13, $+1
+	JLE         endif193
+	CMPQ        R12, $+1
 	JGT         endif194
-	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(DI*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif194:
 endif193:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif195
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif195
+	CMPQ        R12, $+2
 	JGT         endif196
-	VMOVDQU32.Z (R12), K1, Z2
+	VMOVDQU32.Z (R11), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
@@ -13947,55 +17606,56 @@ endif195:
 	JMP endif189
 
 endif190:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif198
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z3
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z4
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z3
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z4
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif199
-	VMOVDQU32.Z (R12), K1, Z6
+	VMOVDQU32.Z (R11), K1, Z6
 	VPERMD      Z6, Z1, Z6
 	VFMADD231PS Z2, Z6, Z0
 
 endif199:
-	CMPQ        R14, $+1
-	JLE         endif200
 	CMPQ        R13, $+1
+	JLE         endif200
+	CMPQ        R12, $+1
 	JGT         endif201
-	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(DI*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif201:
 endif200:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif202
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
+	JLE         endif202
+	CMPQ        R12, $+2
 	JGT         endif203
-	VMOVDQU32.Z (R12), K1, Z2
+	VMOVDQU32.Z (R11), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
 endif203:
 endif202:
-	CMPQ        R14, $+3
+	CMPQ        R13, $+3
 	JLE         endif204
-	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(DI*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z5, Z2, Z0
 
@@ -14003,35 +17663,36 @@ endif204:
 	JMP endif197
 
 endif198:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif206
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU32.Z (R13), K1, Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU32.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif207
 	CMPQ        R13, $+0
+	JLE         endif207
+	CMPQ        R12, $+0
 	JGT         endif208
-	VMOVDQU32.Z (R12), K1, Z4
+	VMOVDQU32.Z (R11), K1, Z4
 	VPERMD      Z4, Z1, Z4
 	VFMADD231PS Z2, Z4, Z0
 
 endif208:
 endif207:
-	CMPQ        R14, $+1
-	JLE         endif209
 	CMPQ        R13, $+1
+	JLE         endif209
+	CMPQ        R12, $+1
 	JGT         endif210
-	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(DI*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -14040,21 +17701,21 @@ endif209:
 	JMP endif205
 
 endif206:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU32.Z (R13), K1, Z2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif211
 	CMPQ        R13, $+0
+	JLE         endif211
+	CMPQ        R12, $+0
 	JGT         endif212
-	VMOVDQU32.Z (R12), K1, Z3
+	VMOVDQU32.Z (R11), K1, Z3
 	VPERMD      Z3, Z1, Z3
 	VFMADD231PS Z2, Z3, Z0
 
@@ -14063,8 +17724,8 @@ endif211:
 endif205:
 endif197:
 endif189:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop187
 
 endif188:
@@ -14549,7 +18210,7 @@ endif20:
 	JMP          endif10
 
 endif11:
-	CMPQ R11, $+3
+	CMPQ R11, $+4
 	JNE  endif22
 
 loop23:
@@ -14661,7 +18322,10 @@ endif34:
 	JMP          endif21
 
 endif22:
-loop35:
+	CMPQ R11, $+1
+	JNE  endif36
+
+loop37:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -14671,36 +18335,36 @@ loop35:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely36
-
-endif37:
-	VXORPS  X6, X6, X6
-	TESTQ   $+1, R12
-	JEQ     endif38
-	VMOVUPS (R11), Z6
-
-endif38:
-	ADDQ    R9, R11
-	VXORPS  X7, X7, X7
-	TESTQ   $+2, R12
-	JEQ     endif39
-	VMOVUPS (R11), Z7
+	JLE     rarely38
 
 endif39:
-	ADDQ    R9, R11
-	VXORPS  X8, X8, X8
-	TESTQ   $+4, R12
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
 	JEQ     endif40
-	VMOVUPS (R11), Z8
+	VMOVUPS (R11), Z6
 
 endif40:
 	ADDQ    R9, R11
-	VXORPS  X9, X9, X9
-	TESTQ   $+8, R12
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
 	JEQ     endif41
-	VMOVUPS (R11), Z9
+	VMOVUPS (R11), Z7
 
 endif41:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif42
+	VMOVUPS (R11), Z8
+
+endif42:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif43
+	VMOVUPS (R11), Z9
+
+endif43:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
@@ -14717,8 +18381,75 @@ endif41:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop35
+	JGT          loop37
+	JMP          endif35
 
+endif36:
+loop44:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely45
+
+endif46:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif47
+	VMOVUPS (R11), Z6
+
+endif47:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif48
+	VMOVUPS (R11), Z7
+
+endif48:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif49
+	VMOVUPS (R11), Z8
+
+endif49:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif50
+	VMOVUPS (R11), Z9
+
+endif50:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+16, R12
+	JEQ     endif51
+	VMOVUPS (R11), Z10
+
+endif51:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z3, Z6, Z11
+	VFNMADD231PS Z3, Z6, Z8
+	VFNMADD231PS Z0, Z6, Z10
+	VMOVUPS      Z11, (DI)
+	VMOVUPS      Z8, 576(DI)
+	VMOVUPS      Z10, 1152(DI)
+	VMOVUPS      Z7, 1728(DI)
+	VMOVUPS      Z9, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop44
+
+endif35:
 endif21:
 endif10:
 endif4:
@@ -14733,23 +18464,23 @@ endif4:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
-	JNE   endif43
+	JNE   endif53
 
-loop44:
+loop54:
 	VMOVUPS (R8), Z6
 	VMOVUPS Z6, (DX)
 	ADDQ    DI, DX
 	ADDQ    $+576, R8
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop44
-	JMP     endif42
+	JGT     loop54
+	JMP     endif52
 
-endif43:
+endif53:
 	CMPQ R10, $+2
-	JNE  endif46
+	JNE  endif56
 
-loop47:
+loop57:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -14790,14 +18521,14 @@ loop47:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop47
-	JMP          endif45
+	JGT          loop57
+	JMP          endif55
 
-endif46:
-	CMPQ R10, $+3
-	JNE  endif49
+endif56:
+	CMPQ R10, $+4
+	JNE  endif59
 
-loop50:
+loop60:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -14844,11 +18575,14 @@ loop50:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop50
-	JMP          endif48
+	JGT          loop60
+	JMP          endif58
 
-endif49:
-loop51:
+endif59:
+	CMPQ R10, $+1
+	JNE  endif62
+
+loop63:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -14871,11 +18605,40 @@ loop51:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop51
+	JGT          loop63
+	JMP          endif61
 
-endif48:
-endif45:
-endif42:
+endif62:
+loop64:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVUPS      256(R8), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z3, Z6, Z11
+	VFNMADD231PS Z3, Z6, Z8
+	VFNMADD231PS Z0, Z6, Z10
+	MOVQ         DX, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop64
+
+endif61:
+endif58:
+endif55:
+endif52:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -14890,7 +18653,7 @@ endif3:
 	SARQ  $0x02, SI
 	SUBQ  SI, DX
 	CMPQ  DX, $+0
-	JLE   endif52
+	JLE   endif65
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
@@ -14911,9 +18674,9 @@ endif3:
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
-	JNE   endif54
+	JNE   endif67
 
-loop55:
+loop68:
 	MOVQ    384(AX), R9
 	MOVQ    376(AX), R11
 	SUBQ    DX, R11
@@ -14922,15 +18685,15 @@ loop55:
 	CMPQ    R11, R12
 	CMOVQGT R12, R11
 	CMPQ    R11, $+0
-	JLE     rarely56
+	JLE     rarely69
 
-endif57:
+endif70:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R9
-	JEQ         endif58
+	JEQ         endif71
 	VMOVDQU32.Z (SI), K1, Z6
 
-endif58:
+endif71:
 	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
@@ -14938,14 +18701,14 @@ endif58:
 	ADDQ    $+64, DI
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop55
-	JMP     endif53
+	JGT     loop68
+	JMP     endif66
 
-endif54:
+endif67:
 	CMPQ R11, $+2
-	JNE  endif60
+	JNE  endif73
 
-loop61:
+loop74:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -14955,50 +18718,50 @@ loop61:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely62
+	JLE     rarely75
 
-endif63:
+endif76:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif64
+	JEQ         endif77
 	VMOVDQU32.Z (R11), K1, Z6
 
-endif64:
+endif77:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif65
+	JEQ         endif78
 	VMOVDQU32.Z (R11), K1, Z7
 
-endif65:
+endif78:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif66
+	JEQ         endif79
 	VMOVDQU32.Z (R11), K1, Z8
 
-endif66:
+endif79:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif67
+	JEQ         endif80
 	VMOVDQU32.Z (R11), K1, Z9
 
-endif67:
+endif80:
 	ADDQ        R9, R11
 	VXORPS      X10, X10, X10
 	TESTQ       $+16, R12
-	JEQ         endif68
+	JEQ         endif81
 	VMOVDQU32.Z (R11), K1, Z10
 
-endif68:
+endif81:
 	ADDQ        R9, R11
 	VXORPS      X11, X11, X11
 	TESTQ       $+32, R12
-	JEQ         endif69
+	JEQ         endif82
 	VMOVDQU32.Z (R11), K1, Z11
 
-endif69:
+endif82:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
@@ -15029,14 +18792,14 @@ endif69:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop61
-	JMP          endif59
+	JGT          loop74
+	JMP          endif72
 
-endif60:
-	CMPQ R11, $+3
-	JNE  endif71
+endif73:
+	CMPQ R11, $+4
+	JNE  endif84
 
-loop72:
+loop85:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -15046,71 +18809,71 @@ loop72:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely73
+	JLE     rarely86
 
-endif74:
+endif87:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif75
+	JEQ         endif88
 	VMOVDQU32.Z (R11), K1, Z6
 
-endif75:
+endif88:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif76
+	JEQ         endif89
 	VMOVDQU32.Z (R11), K1, Z7
 
-endif76:
+endif89:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif77
+	JEQ         endif90
 	VMOVDQU32.Z (R11), K1, Z8
 
-endif77:
+endif90:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif78
+	JEQ         endif91
 	VMOVDQU32.Z (R11), K1, Z9
 
-endif78:
+endif91:
 	ADDQ        R9, R11
 	VXORPS      X10, X10, X10
 	TESTQ       $+16, R12
-	JEQ         endif79
+	JEQ         endif92
 	VMOVDQU32.Z (R11), K1, Z10
 
-endif79:
+endif92:
 	ADDQ        R9, R11
 	VXORPS      X11, X11, X11
 	TESTQ       $+32, R12
-	JEQ         endif80
+	JEQ         endif93
 	VMOVDQU32.Z (R11), K1, Z11
 
-endif80:
+endif93:
 	ADDQ        R9, R11
 	VXORPS      X12, X12, X12
 	TESTQ       $+64, R12
-	JEQ         endif81
+	JEQ         endif94
 	VMOVDQU32.Z (R11), K1, Z12
 
-endif81:
+endif94:
 	ADDQ        R9, R11
 	VXORPS      X13, X13, X13
 	TESTQ       $+128, R12
-	JEQ         endif82
+	JEQ         endif95
 	VMOVDQU32.Z (R11), K1, Z13
 
-endif82:
+endif95:
 	ADDQ        R9, R11
 	VXORPS      X14, X14, X14
 	TESTQ       $+256, R12
-	JEQ         endif83
+	JEQ         endif96
 	VMOVDQU32.Z (R11), K1, Z14
 
-endif83:
+endif96:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
@@ -15141,11 +18904,14 @@ endif83:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop72
-	JMP          endif70
+	JGT          loop85
+	JMP          endif83
 
-endif71:
-loop84:
+endif84:
+	CMPQ R11, $+1
+	JNE  endif98
+
+loop99:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -15155,36 +18921,36 @@ loop84:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely85
+	JLE     rarely100
 
-endif86:
+endif101:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif87
+	JEQ         endif102
 	VMOVDQU32.Z (R11), K1, Z6
 
-endif87:
+endif102:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif88
+	JEQ         endif103
 	VMOVDQU32.Z (R11), K1, Z7
 
-endif88:
+endif103:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif89
+	JEQ         endif104
 	VMOVDQU32.Z (R11), K1, Z8
 
-endif89:
+endif104:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif90
+	JEQ         endif105
 	VMOVDQU32.Z (R11), K1, Z9
 
-endif90:
+endif105:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
@@ -15201,11 +18967,78 @@ endif90:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop84
+	JGT          loop99
+	JMP          endif97
 
-endif70:
-endif59:
-endif53:
+endif98:
+loop106:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely107
+
+endif108:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif109
+	VMOVDQU32.Z (R11), K1, Z6
+
+endif109:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif110
+	VMOVDQU32.Z (R11), K1, Z7
+
+endif110:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif111
+	VMOVDQU32.Z (R11), K1, Z8
+
+endif111:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif112
+	VMOVDQU32.Z (R11), K1, Z9
+
+endif112:
+	ADDQ        R9, R11
+	VXORPS      X10, X10, X10
+	TESTQ       $+16, R12
+	JEQ         endif113
+	VMOVDQU32.Z (R11), K1, Z10
+
+endif113:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z3, Z6, Z11
+	VFNMADD231PS Z3, Z6, Z8
+	VFNMADD231PS Z0, Z6, Z10
+	VMOVUPS      Z11, (DI)
+	VMOVUPS      Z8, 576(DI)
+	VMOVUPS      Z10, 1152(DI)
+	VMOVUPS      Z7, 1728(DI)
+	VMOVUPS      Z9, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop106
+
+endif97:
+endif83:
+endif72:
+endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
 	MOVQ  64(AX), SI
@@ -15217,23 +19050,23 @@ endif53:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
-	JNE   endif92
+	JNE   endif115
 
-loop93:
+loop116:
 	VMOVUPS (DI), Z6
 	VMOVUPS Z6, (DX)
 	ADDQ    SI, DX
 	ADDQ    $+576, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop93
-	JMP     endif91
+	JGT     loop116
+	JMP     endif114
 
-endif92:
+endif115:
 	CMPQ R9, $+2
-	JNE  endif95
+	JNE  endif118
 
-loop96:
+loop119:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -15274,14 +19107,14 @@ loop96:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop96
-	JMP          endif94
+	JGT          loop119
+	JMP          endif117
 
-endif95:
-	CMPQ R9, $+3
-	JNE  endif98
+endif118:
+	CMPQ R9, $+4
+	JNE  endif121
 
-loop99:
+loop122:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -15328,11 +19161,14 @@ loop99:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop99
-	JMP          endif97
+	JGT          loop122
+	JMP          endif120
 
-endif98:
-loop100:
+endif121:
+	CMPQ R9, $+1
+	JNE  endif124
+
+loop125:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -15355,12 +19191,41 @@ loop100:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop100
+	JGT          loop125
+	JMP          endif123
 
-endif97:
-endif94:
-endif91:
-endif52:
+endif124:
+loop126:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      256(DI), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z3, Z6, Z11
+	VFNMADD231PS Z3, Z6, Z8
+	VFNMADD231PS Z0, Z6, Z10
+	MOVQ         DX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z8, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z9, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop126
+
+endif123:
+endif120:
+endif117:
+endif114:
+endif65:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
 	CMPQ BX, CX
@@ -15380,25 +19245,33 @@ rarely24:
 	MOVQ $+0, R12
 	JMP  endif25
 
-rarely36:
+rarely38:
 	MOVQ $+0, R12
-	JMP  endif37
+	JMP  endif39
 
-rarely56:
+rarely45:
+	MOVQ $+0, R12
+	JMP  endif46
+
+rarely69:
 	MOVQ $+0, R9
-	JMP  endif57
+	JMP  endif70
 
-rarely62:
+rarely75:
 	MOVQ $+0, R12
-	JMP  endif63
+	JMP  endif76
 
-rarely73:
+rarely86:
 	MOVQ $+0, R12
-	JMP  endif74
+	JMP  endif87
 
-rarely85:
+rarely100:
 	MOVQ $+0, R12
-	JMP  endif86
+	JMP  endif101
+
+rarely107:
+	MOVQ $+0, R12
+	JMP  endif108
 
 // func transformOutputF32AVX512(a *TransformArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15487,7 +19360,7 @@ loop7:
 	JMP         endif5
 
 endif6:
-	CMPQ R10, $+3
+	CMPQ R10, $+4
 	JNE  endif9
 
 loop10:
@@ -15530,7 +19403,10 @@ loop10:
 	JMP         endif8
 
 endif9:
-loop11:
+	CMPQ R10, $+1
+	JNE  endif12
+
+loop13:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
 	VMOVUPS      (R10)(R8*1), Z11
@@ -15548,8 +19424,33 @@ loop11:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop11
+	JGT          loop13
+	JMP          endif11
 
+endif12:
+loop14:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z12
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z14
+	VADDPS      Z11, Z10, Z15
+	VFMADD231PS Z7, Z15, Z13
+	VSUBPS      Z11, Z10, Z11
+	VADDPS      Z14, Z12, Z14
+	VFMADD231PS Z8, Z11, Z14
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     Z14, 576(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop14
+
+endif11:
 endif8:
 endif5:
 	MOVQ 264(AX), DX
@@ -15577,44 +19478,44 @@ endif4:
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
-	JNE     endif13
+	JNE     endif16
 
-loop14:
+loop17:
 	VMOVUPS     (DX), Z11
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z11, Z11
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif15
+	JEQ         endif18
 	VMOVUPS     (R8), Z12
 	VADDPS      Z12, Z11, Z11
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif15:
+endif18:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif16
+	JLE          endif19
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif16:
+endif19:
 	VMOVUPS Z11, (DI)
 	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop14
-	JMP     endif12
+	JGT     loop17
+	JMP     endif15
 
-endif13:
+endif16:
 	CMPQ R11, $+2
-	JNE  endif18
+	JNE  endif21
 
-loop19:
+loop22:
 	MOVQ        DX, R11
 	VMOVUPS     (R11), Z11
 	VMOVUPS     (R11)(SI*1), Z12
@@ -15646,37 +19547,37 @@ loop19:
 	VADDPS      Z10, Z15, Z15
 	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
-	JEQ         endif20
+	JEQ         endif23
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif21
+	JLE         endif24
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        R9, $+2
-	JLE         endif22
+	JLE         endif25
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z17, Z17
 	CMPQ        R9, $+3
-	JLE         endif23
+	JLE         endif26
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z15, Z15
 
-endif23:
-endif22:
-endif21:
+endif26:
+endif25:
+endif24:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif20:
+endif23:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif24
+	JLE          endif27
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -15688,39 +19589,39 @@ endif20:
 	VMAXPS       Z15, Z11, Z15
 	VMINPS       Z15, Z12, Z15
 
-endif24:
+endif27:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
-	JLE     endif25
+	JLE     endif28
 	ADDQ    R12, R11
 	VMOVUPS Z13, (R11)
 	CMPQ    R9, $+2
-	JLE     endif26
+	JLE     endif29
 	ADDQ    R12, R11
 	VMOVUPS Z17, (R11)
 	CMPQ    R9, $+3
-	JLE     endif27
+	JLE     endif30
 	ADDQ    R12, R11
 	VMOVUPS Z15, (R11)
 
-endif27:
-endif26:
-endif25:
+endif30:
+endif29:
+endif28:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop19
-	JMP  endif17
+	JGT  loop22
+	JMP  endif20
 
-endif18:
-	CMPQ R11, $+3
-	JNE  endif29
+endif21:
+	CMPQ R11, $+4
+	JNE  endif32
 
-loop30:
+loop33:
 	MOVQ        DX, R11
 	VMOVUPS     (R11), Z11
 	VMOVUPS     (R11)(SI*1), Z12
@@ -15758,37 +19659,37 @@ loop30:
 	VADDPS      Z10, Z19, Z19
 	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
-	JEQ         endif31
+	JEQ         endif34
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif32
+	JLE         endif35
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z17, Z17
 	CMPQ        R9, $+2
-	JLE         endif33
+	JLE         endif36
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z18, Z18
 	CMPQ        R9, $+3
-	JLE         endif34
+	JLE         endif37
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z19, Z19
 
-endif34:
-endif33:
-endif32:
+endif37:
+endif36:
+endif35:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif31:
+endif34:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif35
+	JLE          endif38
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -15800,36 +19701,39 @@ endif31:
 	VMAXPS       Z19, Z11, Z19
 	VMINPS       Z19, Z12, Z19
 
-endif35:
+endif38:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
-	JLE     endif36
+	JLE     endif39
 	ADDQ    R12, R11
 	VMOVUPS Z17, (R11)
 	CMPQ    R9, $+2
-	JLE     endif37
+	JLE     endif40
 	ADDQ    R12, R11
 	VMOVUPS Z18, (R11)
 	CMPQ    R9, $+3
-	JLE     endif38
+	JLE     endif41
 	ADDQ    R12, R11
 	VMOVUPS Z19, (R11)
 
-endif38:
-endif37:
-endif36:
+endif41:
+endif40:
+endif39:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop30
-	JMP  endif28
+	JGT  loop33
+	JMP  endif31
 
-endif29:
-loop39:
+endif32:
+	CMPQ R11, $+1
+	JNE  endif43
+
+loop44:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Z11
 	VMOVUPS      (R11)(SI*1), Z12
@@ -15847,25 +19751,25 @@ loop39:
 	VADDPS       Z10, Z13, Z13
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif40
+	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Z11
 	VADDPS       Z11, Z15, Z15
 	CMPQ         R9, $+1
-	JLE          endif41
+	JLE          endif46
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Z11
 	VADDPS       Z11, Z13, Z13
 
-endif41:
+endif46:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif40:
+endif45:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif42
+	JLE          endif47
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z15, Z11, Z15
@@ -15873,26 +19777,92 @@ endif40:
 	VMAXPS       Z13, Z11, Z13
 	VMINPS       Z13, Z12, Z13
 
-endif42:
+endif47:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Z15, (R11)
 	CMPQ    R9, $+1
-	JLE     endif43
+	JLE     endif48
 	ADDQ    R12, R11
 	VMOVUPS Z13, (R11)
 
-endif43:
+endif48:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop39
+	JGT  loop44
+	JMP  endif42
 
-endif28:
-endif17:
-endif12:
+endif43:
+loop49:
+	MOVQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VMOVUPS     (R11)(SI*1), Z12
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     (R11)(SI*1), Z14
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z15
+	VADDPS      Z12, Z11, Z16
+	VFMADD231PS Z7, Z16, Z14
+	VSUBPS      Z12, Z11, Z12
+	VADDPS      Z15, Z13, Z15
+	VFMADD231PS Z8, Z12, Z15
+	VADDPS      Z15, Z14, Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z14, Z14
+	VADDPS      Z10, Z15, Z15
+	MOVQ        136(AX), R11
+	CMPQ        R11, $+0
+	JEQ         endif50
+	MOVQ        R8, R11
+	MOVQ        336(AX), R12
+	VMOVUPS     (R11), Z11
+	VADDPS      Z11, Z14, Z14
+	CMPQ        R9, $+1
+	JLE         endif51
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
+	VADDPS      Z11, Z15, Z15
+
+endif51:
+	MOVQ 344(AX), R11
+	ADDQ R11, R8
+
+endif50:
+	MOVQ         152(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif52
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
+	VMAXPS       Z14, Z11, Z14
+	VMINPS       Z14, Z12, Z14
+	VMAXPS       Z15, Z11, Z15
+	VMINPS       Z15, Z12, Z15
+
+endif52:
+	MOVQ    DI, R11
+	MOVQ    320(AX), R12
+	VMOVUPS Z14, (R11)
+	CMPQ    R9, $+1
+	JLE     endif53
+	ADDQ    R12, R11
+	VMOVUPS Z15, (R11)
+
+endif53:
+	MOVQ 328(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop49
+
+endif42:
+endif31:
+endif20:
+endif15:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -15907,7 +19877,7 @@ endif3:
 	SARQ  $0x02, SI
 	SUBQ  SI, DX
 	CMPQ  DX, $+0
-	JLE   endif44
+	JLE   endif54
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
@@ -15921,7 +19891,7 @@ endif3:
 	MOVQ  304(AX), SI
 	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
-	JEQ   endif45
+	JEQ   endif55
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
 	MOVQ  24(AX), SI
@@ -15935,9 +19905,9 @@ endif3:
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif47
+	JNE   endif57
 
-loop48:
+loop58:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
 	VMOVUPS     (R10)(R8*1), Z11
@@ -15967,14 +19937,14 @@ loop48:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop48
-	JMP         endif46
+	JGT         loop58
+	JMP         endif56
 
-endif47:
-	CMPQ R10, $+3
-	JNE  endif50
+endif57:
+	CMPQ R10, $+4
+	JNE  endif60
 
-loop51:
+loop61:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
 	VMOVUPS     (R10)(R8*1), Z11
@@ -16010,11 +19980,14 @@ loop51:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop51
-	JMP         endif49
+	JGT         loop61
+	JMP         endif59
 
-endif50:
-loop52:
+endif60:
+	CMPQ R10, $+1
+	JNE  endif63
+
+loop64:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
 	VMOVUPS      (R10)(R8*1), Z11
@@ -16032,14 +20005,39 @@ loop52:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop52
+	JGT          loop64
+	JMP          endif62
 
-endif49:
-endif46:
+endif63:
+loop65:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z12
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z14
+	VADDPS      Z11, Z10, Z15
+	VFMADD231PS Z7, Z15, Z13
+	VSUBPS      Z11, Z10, Z11
+	VADDPS      Z14, Z12, Z14
+	VFMADD231PS Z8, Z11, Z14
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     Z14, 576(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop65
+
+endif62:
+endif59:
+endif56:
 	MOVQ 264(AX), DX
 	MOVQ $+64, SI
 
-endif45:
+endif55:
 	MOVQ        72(AX), DI
 	IMULQ       BX, DI
 	MOVQ        64(AX), R8
@@ -16061,44 +20059,44 @@ endif45:
 	MOVQ        296(AX), CX
 	MOVQ        272(AX), R10
 	CMPQ        R10, $+0
-	JNE         endif54
+	JNE         endif67
 
-loop55:
+loop68:
 	VMOVUPS     (DX), Z11
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z11, Z11
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif56
+	JEQ         endif69
 	VMOVDQU32.Z (R8), K1, Z12
 	VADDPS      Z12, Z11, Z11
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif56:
+endif69:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif57
+	JLE          endif70
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif57:
+endif70:
 	VMOVDQU32 Z11, K1, (DI)
 	MOVQ      328(AX), SI
 	ADDQ      SI, DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
 	CMPQ      CX, $+0
-	JGT       loop55
-	JMP       endif53
+	JGT       loop68
+	JMP       endif66
 
-endif54:
+endif67:
 	CMPQ R10, $+2
-	JNE  endif59
+	JNE  endif72
 
-loop60:
+loop73:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
 	VMOVUPS     (R10)(SI*1), Z12
@@ -16130,37 +20128,37 @@ loop60:
 	VADDPS      Z10, Z15, Z15
 	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
-	JEQ         endif61
+	JEQ         endif74
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif62
+	JLE         endif75
 	ADDQ        R11, R10
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        R9, $+2
-	JLE         endif63
+	JLE         endif76
 	ADDQ        R11, R10
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z17, Z17
 	CMPQ        R9, $+3
-	JLE         endif64
+	JLE         endif77
 	ADDQ        R11, R10
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z15, Z15
 
-endif64:
-endif63:
-endif62:
+endif77:
+endif76:
+endif75:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif61:
+endif74:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif65
+	JLE          endif78
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -16172,39 +20170,39 @@ endif61:
 	VMAXPS       Z15, Z11, Z15
 	VMINPS       Z15, Z12, Z15
 
-endif65:
+endif78:
 	MOVQ      DI, R10
 	MOVQ      320(AX), R11
 	VMOVDQU32 Z16, K1, (R10)
 	CMPQ      R9, $+1
-	JLE       endif66
+	JLE       endif79
 	ADDQ      R11, R10
 	VMOVDQU32 Z13, K1, (R10)
 	CMPQ      R9, $+2
-	JLE       endif67
+	JLE       endif80
 	ADDQ      R11, R10
 	VMOVDQU32 Z17, K1, (R10)
 	CMPQ      R9, $+3
-	JLE       endif68
+	JLE       endif81
 	ADDQ      R11, R10
 	VMOVDQU32 Z15, K1, (R10)
 
-endif68:
-endif67:
-endif66:
+endif81:
+endif80:
+endif79:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop60
-	JMP  endif58
+	JGT  loop73
+	JMP  endif71
 
-endif59:
-	CMPQ R10, $+3
-	JNE  endif70
+endif72:
+	CMPQ R10, $+4
+	JNE  endif83
 
-loop71:
+loop84:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
 	VMOVUPS     (R10)(SI*1), Z12
@@ -16242,37 +20240,37 @@ loop71:
 	VADDPS      Z10, Z19, Z19
 	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
-	JEQ         endif72
+	JEQ         endif85
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif73
+	JLE         endif86
 	ADDQ        R11, R10
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z17, Z17
 	CMPQ        R9, $+2
-	JLE         endif74
+	JLE         endif87
 	ADDQ        R11, R10
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z18, Z18
 	CMPQ        R9, $+3
-	JLE         endif75
+	JLE         endif88
 	ADDQ        R11, R10
 	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z19, Z19
 
-endif75:
-endif74:
-endif73:
+endif88:
+endif87:
+endif86:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif72:
+endif85:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif76
+	JLE          endif89
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -16284,36 +20282,39 @@ endif72:
 	VMAXPS       Z19, Z11, Z19
 	VMINPS       Z19, Z12, Z19
 
-endif76:
+endif89:
 	MOVQ      DI, R10
 	MOVQ      320(AX), R11
 	VMOVDQU32 Z16, K1, (R10)
 	CMPQ      R9, $+1
-	JLE       endif77
+	JLE       endif90
 	ADDQ      R11, R10
 	VMOVDQU32 Z17, K1, (R10)
 	CMPQ      R9, $+2
-	JLE       endif78
+	JLE       endif91
 	ADDQ      R11, R10
 	VMOVDQU32 Z18, K1, (R10)
 	CMPQ      R9, $+3
-	JLE       endif79
+	JLE       endif92
 	ADDQ      R11, R10
 	VMOVDQU32 Z19, K1, (R10)
 
-endif79:
-endif78:
-endif77:
+endif92:
+endif91:
+endif90:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop71
-	JMP  endif69
+	JGT  loop84
+	JMP  endif82
 
-endif70:
-loop80:
+endif83:
+	CMPQ R10, $+1
+	JNE  endif94
+
+loop95:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z11
 	VMOVUPS      (R10)(SI*1), Z12
@@ -16331,25 +20332,25 @@ loop80:
 	VADDPS       Z10, Z13, Z13
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif81
+	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMOVDQU32.Z  (R10), K1, Z11
 	VADDPS       Z11, Z15, Z15
 	CMPQ         R9, $+1
-	JLE          endif82
+	JLE          endif97
 	ADDQ         R11, R10
 	VMOVDQU32.Z  (R10), K1, Z11
 	VADDPS       Z11, Z13, Z13
 
-endif82:
+endif97:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif81:
+endif96:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif83
+	JLE          endif98
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
 	VMAXPS       Z15, Z11, Z15
@@ -16357,38 +20358,104 @@ endif81:
 	VMAXPS       Z13, Z11, Z13
 	VMINPS       Z13, Z12, Z13
 
-endif83:
+endif98:
 	MOVQ      DI, R10
 	MOVQ      320(AX), R11
 	VMOVDQU32 Z15, K1, (R10)
 	CMPQ      R9, $+1
-	JLE       endif84
+	JLE       endif99
 	ADDQ      R11, R10
 	VMOVDQU32 Z13, K1, (R10)
 
-endif84:
+endif99:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop80
+	JGT  loop95
+	JMP  endif93
 
-endif69:
-endif58:
-endif53:
-endif44:
+endif94:
+loop100:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	VMOVUPS     (R10)(SI*1), Z12
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     (R10)(SI*1), Z14
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z15
+	VADDPS      Z12, Z11, Z16
+	VFMADD231PS Z7, Z16, Z14
+	VSUBPS      Z12, Z11, Z12
+	VADDPS      Z15, Z13, Z15
+	VFMADD231PS Z8, Z12, Z15
+	VADDPS      Z15, Z14, Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z14, Z14
+	VADDPS      Z10, Z15, Z15
+	MOVQ        136(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif101
+	MOVQ        R8, R10
+	MOVQ        336(AX), R11
+	VMOVDQU32.Z (R10), K1, Z11
+	VADDPS      Z11, Z14, Z14
+	CMPQ        R9, $+1
+	JLE         endif102
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
+	VADDPS      Z11, Z15, Z15
+
+endif102:
+	MOVQ 344(AX), R10
+	ADDQ R10, R8
+
+endif101:
+	MOVQ         152(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif103
+	VBROADCASTSS 160(AX), Z11
+	VBROADCASTSS 164(AX), Z12
+	VMAXPS       Z14, Z11, Z14
+	VMINPS       Z14, Z12, Z14
+	VMAXPS       Z15, Z11, Z15
+	VMINPS       Z15, Z12, Z15
+
+endif103:
+	MOVQ      DI, R10
+	MOVQ      320(AX), R11
+	VMOVDQU32 Z14, K1, (R10)
+	CMPQ      R9, $+1
+	JLE       endif104
+	ADDQ      R11, R10
+	VMOVDQU32 Z15, K1, (R10)
+
+endif104:
+	MOVQ 328(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop100
+
+endif93:
+endif82:
+endif71:
+endif66:
+endif54:
 	ADDQ     $+1, BX
 	MOVQ     (AX), CX
 	CMPQ     BX, CX
 	JLT      loop1
 	VCMPPS   $0x04, Z9, Z9, K1
 	KORTESTW K1, K1
-	JEQ      endif85
+	JEQ      endif105
 	MOVQ     $+1, BX
 	MOVQ     BX, 392(AX)
 
-endif85:
+endif105:
 	VZEROUPPER
 	RET
 
@@ -16439,303 +20506,305 @@ loop4:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif9
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PD Y7, Y10, Y0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VFMADD231PD Y7, Y10, Y1
 	VFMADD231PD Y8, Y10, Y0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PD Y7, Y10, Y2
 	VFMADD231PD Y8, Y10, Y1
 	VFMADD231PD Y9, Y10, Y0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VFMADD231PD Y7, Y10, Y3
 	VFMADD231PD Y8, Y10, Y2
 	VFMADD231PD Y9, Y10, Y1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y10
 	VFMADD231PD Y7, Y10, Y4
 	VFMADD231PD Y8, Y10, Y3
 	VFMADD231PD Y9, Y10, Y2
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VFMADD231PD Y7, Y10, Y5
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VFMADD231PD Y7, Y10, Y6
 	VFMADD231PD Y8, Y10, Y5
 	VFMADD231PD Y9, Y10, Y4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 	VFMADD231PD Y9, Y7, Y5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VFMADD231PD Y9, Y7, Y6
 
 endif15:
 	JMP endif8
 
 endif9:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VFMADD231PD Y7, Y11, Y0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VFMADD231PD Y7, Y11, Y1
 	VFMADD231PD Y8, Y11, Y0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VFMADD231PD Y7, Y11, Y2
 	VFMADD231PD Y8, Y11, Y1
 	VFMADD231PD Y9, Y11, Y0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VFMADD231PD Y7, Y11, Y3
 	VFMADD231PD Y8, Y11, Y2
 	VFMADD231PD Y9, Y11, Y1
 	VFMADD231PD Y10, Y11, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VFMADD231PD Y7, Y11, Y4
 	VFMADD231PD Y8, Y11, Y3
 	VFMADD231PD Y9, Y11, Y2
 	VFMADD231PD Y10, Y11, Y1
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VFMADD231PD Y7, Y11, Y5
 	VFMADD231PD Y8, Y11, Y4
 	VFMADD231PD Y9, Y11, Y3
 	VFMADD231PD Y10, Y11, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VFMADD231PD Y7, Y11, Y6
 	VFMADD231PD Y8, Y11, Y5
 	VFMADD231PD Y9, Y11, Y4
 	VFMADD231PD Y10, Y11, Y3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 	VFMADD231PD Y9, Y7, Y5
 	VFMADD231PD Y10, Y7, Y4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Y7
+	VMOVUPS     (R11), Y7
 	VFMADD231PD Y9, Y7, Y6
 	VFMADD231PD Y10, Y7, Y5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PD Y10, Y7, Y6
 
 endif23:
 	JMP endif16
 
 endif17:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PD Y7, Y9, Y0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VFMADD231PD Y7, Y9, Y1
 	VFMADD231PD Y8, Y9, Y0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PD Y7, Y9, Y2
 	VFMADD231PD Y8, Y9, Y1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VFMADD231PD Y7, Y9, Y3
 	VFMADD231PD Y8, Y9, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y9
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y9
 	VFMADD231PD Y7, Y9, Y4
 	VFMADD231PD Y8, Y9, Y3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VFMADD231PD Y7, Y9, Y5
 	VFMADD231PD Y8, Y9, Y4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VFMADD231PD Y7, Y9, Y6
 	VFMADD231PD Y8, Y9, Y5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Y7
+	VMOVUPS     (R11)(DI*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PD Y7, Y8, Y0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VFMADD231PD Y7, Y8, Y1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PD Y7, Y8, Y2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VFMADD231PD Y7, Y8, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PD Y7, Y8, Y4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VFMADD231PD Y7, Y8, Y5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VFMADD231PD Y7, Y8, Y6
 
 endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -16828,7 +20897,7 @@ endif5:
 
 endif3:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif41
@@ -16848,8 +20917,6 @@ loop42:
 	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -16863,279 +20930,207 @@ loop42:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif45
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif47
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
 	CMPQ        R13, $+0
-	JGT         endif48
-	VMOVUPS     (R12), Y6
-	VFMADD231PD Y3, Y6, Y0
-
-endif48:
-	CMPQ        R13, $+1
+	JLE         endif48
+	CMPQ        R12, $+0
 	JGT         endif49
-	VMOVUPS     (R12)(DI*1), Y6
-	VFMADD231PD Y3, Y6, Y1
-	VFMADD231PD Y4, Y6, Y0
+	VMOVUPS     (R11), Y4
+	VFMADD231PD Y1, Y4, Y0
 
 endif49:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
+endif48:
+	CMPQ        R13, $+1
 	JLE         endif50
-	CMPQ        R13, $+2
+	CMPQ        R12, $+1
 	JGT         endif51
-	VMOVUPS     (R12), Y6
-	VFMADD231PD Y3, Y6, Y2
-	VFMADD231PD Y4, Y6, Y1
-	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS     (R11)(DI*1), Y1
+	VFMADD231PD Y2, Y1, Y0
 
 endif51:
 endif50:
-	CMPQ        R14, $+3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif52
-	VMOVUPS     (R12)(DI*1), Y3
-	VFMADD231PD Y4, Y3, Y2
-	VFMADD231PD Y5, Y3, Y1
-
-endif52:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif53
-	VMOVUPS     (R12), Y3
-	VFMADD231PD Y5, Y3, Y2
+	CMPQ        R12, $+2
+	JGT         endif53
+	VMOVUPS     (R11), Y1
+	VFMADD231PD Y3, Y1, Y0
 
 endif53:
+endif52:
 	JMP endif46
 
 endif47:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R12), Y7
-	VFMADD231PD Y3, Y7, Y0
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y0
 
 endif56:
 	CMPQ        R13, $+1
-	JGT         endif57
-	VMOVUPS     (R12)(DI*1), Y7
-	VFMADD231PD Y3, Y7, Y1
-	VFMADD231PD Y4, Y7, Y0
-
-endif57:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	JLE         endif57
+	CMPQ        R12, $+1
 	JGT         endif58
-	VMOVUPS     (R12), Y7
-	VFMADD231PD Y3, Y7, Y2
-	VFMADD231PD Y4, Y7, Y1
-	VFMADD231PD Y5, Y7, Y0
+	VMOVUPS     (R11)(DI*1), Y1
+	VFMADD231PD Y2, Y1, Y0
 
 endif58:
-	CMPQ        R14, $+3
+endif57:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif59
-	VMOVUPS     (R12)(DI*1), Y3
-	VFMADD231PD Y4, Y3, Y2
-	VFMADD231PD Y5, Y3, Y1
-	VFMADD231PD Y6, Y3, Y0
-
-endif59:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif60
-	VMOVUPS     (R12), Y3
-	VFMADD231PD Y5, Y3, Y2
-	VFMADD231PD Y6, Y3, Y1
+	CMPQ        R12, $+2
+	JGT         endif60
+	VMOVUPS     (R11), Y1
+	VFMADD231PD Y3, Y1, Y0
 
 endif60:
-	CMPQ        R14, $+5
+endif59:
+	CMPQ        R13, $+3
 	JLE         endif61
-	VMOVUPS     (R12)(DI*1), Y3
-	VFMADD231PD Y6, Y3, Y2
+	VMOVUPS     (R11)(DI*1), Y1
+	VFMADD231PD Y4, Y1, Y0
 
 endif61:
 	JMP endif54
 
 endif55:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Y1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
 	CMPQ        R13, $+0
-	JGT         endif64
-	VMOVUPS     (R12), Y5
-	VFMADD231PD Y3, Y5, Y0
+	JLE         endif64
+	CMPQ        R12, $+0
+	JGT         endif65
+	VMOVUPS     (R11), Y3
+	VFMADD231PD Y1, Y3, Y0
 
-endif64:
-	CMPQ        R14, $+1
-	JLE         endif65
-	CMPQ        R13, $+1
-	JGT         endif66
-	VMOVUPS     (R12)(DI*1), Y5
-	VFMADD231PD Y3, Y5, Y1
-	VFMADD231PD Y4, Y5, Y0
-
-endif66:
 endif65:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif67
-	CMPQ        R13, $+2
-	JGT         endif68
-	VMOVUPS     (R12), Y5
-	VFMADD231PD Y3, Y5, Y2
-	VFMADD231PD Y4, Y5, Y1
+endif64:
+	CMPQ        R13, $+1
+	JLE         endif66
+	CMPQ        R12, $+1
+	JGT         endif67
+	VMOVUPS     (R11)(DI*1), Y1
+	VFMADD231PD Y2, Y1, Y0
 
-endif68:
 endif67:
-	CMPQ        R14, $+3
-	JLE         endif69
-	VMOVUPS     (R12)(DI*1), Y3
-	VFMADD231PD Y4, Y3, Y2
-
-endif69:
+endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Y1
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif70
 	CMPQ        R13, $+0
-	JGT         endif71
-	VMOVUPS     (R12), Y4
-	VFMADD231PD Y3, Y4, Y0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VMOVUPS     (R11), Y2
+	VFMADD231PD Y1, Y2, Y0
 
-endif71:
-endif70:
-	CMPQ        R14, $+1
-	JLE         endif72
-	CMPQ        R13, $+1
-	JGT         endif73
-	VMOVUPS     (R12)(DI*1), Y4
-	VFMADD231PD Y3, Y4, Y1
-
-endif73:
-endif72:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif74
-	CMPQ        R13, $+2
-	JGT         endif75
-	VMOVUPS     (R12), Y4
-	VFMADD231PD Y3, Y4, Y2
-
-endif75:
-endif74:
+endif69:
+endif68:
 endif62:
 endif54:
 endif46:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop44
 
 endif45:
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif76
+	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
 	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    144(AX), SI
-	VMOVUPS (DX), Y3
-	VADDPD  Y3, Y0, Y0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y3
-	VADDPD  Y3, Y1, Y1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y3
-	VADDPD  Y3, Y2, Y2
+	VMOVUPS (DX), Y1
+	VADDPD  Y1, Y0, Y0
 
-endif76:
+endif70:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif77
-	VPBROADCASTQ 168(AX), Y3
-	VPBROADCASTQ 176(AX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y3, Y1
-	VMINPD       Y1, Y4, Y1
-	VMAXPD       Y2, Y3, Y2
-	VMINPD       Y2, Y4, Y2
+	JLE          endif71
+	VPBROADCASTQ 168(AX), Y1
+	VPBROADCASTQ 176(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
 
-endif77:
+endif71:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y2, (DX)
 	ADDQ    $+32, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
@@ -17145,693 +21140,31 @@ endif77:
 	JGE     loop42
 
 endif43:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop40
-
-endif41:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif79
-	PCALIGN $0x40
-
-loop78:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JLT     endif81
-	PCALIGN $0x40
-
-loop80:
-	MOVQ    112(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y0
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
-	MOVQ    48(AX), SI
-	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
-	JGE     endif83
-	PCALIGN $0x40
-
-loop82:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
-	JNE         endif85
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif86
-	CMPQ        R13, $+0
-	JGT         endif87
-	VMOVUPS     (R12), Y4
-	VFMADD231PD Y1, Y4, Y0
-
-endif87:
-endif86:
-	CMPQ        R14, $+1
-	JLE         endif88
-	CMPQ        R13, $+1
-	JGT         endif89
-	VMOVUPS     (R12)(DI*1), Y1
-	VFMADD231PD Y2, Y1, Y0
-
-endif89:
-endif88:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif90
-	CMPQ        R13, $+2
-	JGT         endif91
-	VMOVUPS     (R12), Y1
-	VFMADD231PD Y3, Y1, Y0
-
-endif91:
-endif90:
-	JMP endif84
-
-endif85:
-	CMPQ        R12, $+4
-	JNE         endif93
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif94
-	VMOVUPS     (R12), Y5
-	VFMADD231PD Y1, Y5, Y0
-
-endif94:
-	CMPQ        R14, $+1
-	JLE         endif95
-	CMPQ        R13, $+1
-	JGT         endif96
-	VMOVUPS     (R12)(DI*1), Y1
-	VFMADD231PD Y2, Y1, Y0
-
-endif96:
-endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif97
-	CMPQ        R13, $+2
-	JGT         endif98
-	VMOVUPS     (R12), Y1
-	VFMADD231PD Y3, Y1, Y0
-
-endif98:
-endif97:
-	CMPQ        R14, $+3
-	JLE         endif99
-	VMOVUPS     (R12)(DI*1), Y1
-	VFMADD231PD Y4, Y1, Y0
-
-endif99:
-	JMP endif92
-
-endif93:
-	CMPQ        R12, $+2
-	JNE         endif101
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Y2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif102
-	CMPQ        R13, $+0
-	JGT         endif103
-	VMOVUPS     (R12), Y3
-	VFMADD231PD Y1, Y3, Y0
-
-endif103:
-endif102:
-	CMPQ        R14, $+1
-	JLE         endif104
-	CMPQ        R13, $+1
-	JGT         endif105
-	VMOVUPS     (R12)(DI*1), Y1
-	VFMADD231PD Y2, Y1, Y0
-
-endif105:
-endif104:
-	JMP endif100
-
-endif101:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Y1
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif106
-	CMPQ        R13, $+0
-	JGT         endif107
-	VMOVUPS     (R12), Y2
-	VFMADD231PD Y1, Y2, Y0
-
-endif107:
-endif106:
-endif100:
-endif92:
-endif84:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop82
-
-endif83:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif108
-	MOVQ    144(AX), DX
-	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	VADDPD  Y1, Y0, Y0
-
-endif108:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif109
-	VPBROADCASTQ 168(AX), Y1
-	VPBROADCASTQ 176(AX), Y2
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y2, Y0
-
-endif109:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JGE     loop80
-
-endif81:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop78
+	JLE  loop40
 
-endif79:
+endif41:
 	MOVQ         8(AX), BX
 	ANDQ         $+3, BX
 	CMPQ         BX, $+0
-	JLE          endif110
+	JLE          endif72
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         $+0, BX
 	MOVQ         BX, CX
-	ADDQ         $+7, CX
+	ADDQ         $+1, CX
 	MOVQ         (AX), DX
 	CMPQ         CX, DX
-	JGT          endif112
+	JGT          endif74
 	PCALIGN      $0x40
 
-loop111:
-	MOVQ       8(AX), CX
-	ANDQ       $-4, CX
-	SHLQ       $0x03, CX
-	MOVQ       112(AX), DX
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y0
-	VMOVAPS    Y0, Y2
-	VMOVAPS    Y0, Y3
-	VMOVAPS    Y0, Y4
-	VMOVAPS    Y0, Y5
-	VMOVAPS    Y0, Y6
-	VMOVAPS    Y0, Y7
-	MOVQ       32(AX), DX
-	IMULQ      BX, DX
-	MOVQ       24(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       272(AX), SI
-	ADDQ       SI, DX
-	MOVQ       48(AX), SI
-	ADDQ       CX, SI
-	MOVQ       280(AX), DI
-	MOVQ       BX, R8
-	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       56(AX), R9
-	MOVQ       256(AX), R10
-	MOVQ       264(AX), R11
-	IMUL3Q     $+48, R11, R11
-	ADDQ       R10, R11
-	CMPQ       R10, R11
-	JGE        endif114
-	PCALIGN    $0x40
-
-loop113:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
-	JNE         endif116
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif117
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y0
-
-endif117:
-	CMPQ        R13, $+1
-	JGT         endif118
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
-	VFMADD231PD Y8, Y11, Y2
-	VFMADD231PD Y9, Y11, Y0
-
-endif118:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif119
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y3
-	VFMADD231PD Y9, Y11, Y2
-	VFMADD231PD Y10, Y11, Y0
-
-endif119:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
-	VFMADD231PD Y8, Y11, Y4
-	VFMADD231PD Y9, Y11, Y3
-	VFMADD231PD Y10, Y11, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y5
-	VFMADD231PD Y9, Y11, Y4
-	VFMADD231PD Y10, Y11, Y3
-	VMASKMOVPS  (R12)(DI*1), Y1, Y11
-	VFMADD231PD Y8, Y11, Y6
-	VFMADD231PD Y9, Y11, Y5
-	VFMADD231PD Y10, Y11, Y4
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
-	JLE         endif120
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y7
-	VFMADD231PD Y9, Y11, Y6
-	VFMADD231PD Y10, Y11, Y5
-
-endif120:
-	CMPQ        R14, $+7
-	JLE         endif121
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
-	VFMADD231PD Y9, Y8, Y7
-	VFMADD231PD Y10, Y8, Y6
-
-endif121:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
-	JLE         endif122
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PD Y10, Y8, Y7
-
-endif122:
-	JMP endif115
-
-endif116:
-	CMPQ        R12, $+4
-	JNE         endif124
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y10
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y11
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif125
-	VMASKMOVPS  (R12), Y1, Y12
-	VFMADD231PD Y8, Y12, Y0
-
-endif125:
-	CMPQ        R13, $+1
-	JGT         endif126
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
-	VFMADD231PD Y8, Y12, Y2
-	VFMADD231PD Y9, Y12, Y0
-
-endif126:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif127
-	VMASKMOVPS  (R12), Y1, Y12
-	VFMADD231PD Y8, Y12, Y3
-	VFMADD231PD Y9, Y12, Y2
-	VFMADD231PD Y10, Y12, Y0
-
-endif127:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
-	VFMADD231PD Y8, Y12, Y4
-	VFMADD231PD Y9, Y12, Y3
-	VFMADD231PD Y10, Y12, Y2
-	VFMADD231PD Y11, Y12, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y12
-	VFMADD231PD Y8, Y12, Y5
-	VFMADD231PD Y9, Y12, Y4
-	VFMADD231PD Y10, Y12, Y3
-	VFMADD231PD Y11, Y12, Y2
-	VMASKMOVPS  (R12)(DI*1), Y1, Y12
-	VFMADD231PD Y8, Y12, Y6
-	VFMADD231PD Y9, Y12, Y5
-	VFMADD231PD Y10, Y12, Y4
-	VFMADD231PD Y11, Y12, Y3
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y12
-	VFMADD231PD Y8, Y12, Y7
-	VFMADD231PD Y9, Y12, Y6
-	VFMADD231PD Y10, Y12, Y5
-	VFMADD231PD Y11, Y12, Y4
-	CMPQ        R14, $+7
-	JLE         endif128
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
-	VFMADD231PD Y9, Y8, Y7
-	VFMADD231PD Y10, Y8, Y6
-	VFMADD231PD Y11, Y8, Y5
-
-endif128:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
-	JLE         endif129
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PD Y10, Y8, Y7
-	VFMADD231PD Y11, Y8, Y6
-
-endif129:
-	CMPQ        R14, $+9
-	JLE         endif130
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
-	VFMADD231PD Y11, Y8, Y7
-
-endif130:
-	JMP endif123
-
-endif124:
-	CMPQ        R12, $+2
-	JNE         endif132
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif133
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y0
-
-endif133:
-	CMPQ        R13, $+1
-	JGT         endif134
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
-	VFMADD231PD Y8, Y10, Y2
-	VFMADD231PD Y9, Y10, Y0
-
-endif134:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif135
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y3
-	VFMADD231PD Y9, Y10, Y2
-
-endif135:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
-	VFMADD231PD Y8, Y10, Y4
-	VFMADD231PD Y9, Y10, Y3
-	LEAQ        (R12)(DI*2), R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y5
-	VFMADD231PD Y9, Y10, Y4
-	CMPQ        R14, $+5
-	JLE         endif136
-	VMASKMOVPS  (R12)(DI*1), Y1, Y10
-	VFMADD231PD Y8, Y10, Y6
-	VFMADD231PD Y9, Y10, Y5
-
-endif136:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
-	JLE         endif137
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y7
-	VFMADD231PD Y9, Y10, Y6
-
-endif137:
-	CMPQ        R14, $+7
-	JLE         endif138
-	VMASKMOVPS  (R12)(DI*1), Y1, Y8
-	VFMADD231PD Y9, Y8, Y7
-
-endif138:
-	JMP endif131
-
-endif132:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif139
-	VMASKMOVPS  (R12), Y1, Y9
-	VFMADD231PD Y8, Y9, Y0
-
-endif139:
-	CMPQ        R13, $+1
-	JGT         endif140
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
-	VFMADD231PD Y8, Y9, Y2
-
-endif140:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif141
-	VMASKMOVPS  (R12), Y1, Y9
-	VFMADD231PD Y8, Y9, Y3
-
-endif141:
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
-	VFMADD231PD Y8, Y9, Y4
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif142
-	VMASKMOVPS  (R12), Y1, Y9
-	VFMADD231PD Y8, Y9, Y5
-
-endif142:
-	CMPQ        R14, $+5
-	JLE         endif143
-	VMASKMOVPS  (R12)(DI*1), Y1, Y9
-	VFMADD231PD Y8, Y9, Y6
-
-endif143:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
-	JLE         endif144
-	VMASKMOVPS  (R12), Y1, Y9
-	VFMADD231PD Y8, Y9, Y7
-
-endif144:
-endif131:
-endif123:
-endif115:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop113
-
-endif114:
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif145
-	MOVQ       144(AX), DX
-	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       144(AX), SI
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y3, Y3
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y4, Y4
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y5, Y5
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y6, Y6
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y7, Y7
-
-endif145:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif146
-	VPBROADCASTQ 168(AX), Y8
-	VPBROADCASTQ 176(AX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-endif146:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-	ADDQ       $+7, BX
-	MOVQ       BX, CX
-	ADDQ       $+7, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop111
-
-endif112:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif148
-	PCALIGN $0x40
-
-loop147:
+loop73:
 	MOVQ       8(AX), CX
 	ANDQ       $-4, CX
 	SHLQ       $0x03, CX
@@ -17851,181 +21184,183 @@ loop147:
 	MOVQ       BX, R8
 	ADDQ       DI, R8
 	MOVQ       32(AX), DI
-	MOVQ       56(AX), R9
-	MOVQ       256(AX), R10
-	MOVQ       264(AX), R11
-	IMUL3Q     $+48, R11, R11
-	ADDQ       R10, R11
-	CMPQ       R10, R11
-	JGE        endif150
+	MOVQ       256(AX), R9
+	MOVQ       264(AX), R10
+	IMUL3Q     $+48, R10, R10
+	ADDQ       R9, R10
+	CMPQ       R9, R10
+	JGE        endif76
 	PCALIGN    $0x40
 
-loop149:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
-	JNE         endif152
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+loop75:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif78
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y2
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif153
 	CMPQ        R13, $+0
-	JGT         endif154
-	VMASKMOVPS  (R12), Y1, Y5
+	JLE         endif79
+	CMPQ        R12, $+0
+	JGT         endif80
+	VMASKMOVPS  (R11), Y1, Y5
 	VFMADD231PD Y2, Y5, Y0
 
-endif154:
-endif153:
-	CMPQ        R14, $+1
-	JLE         endif155
+endif80:
+endif79:
 	CMPQ        R13, $+1
-	JGT         endif156
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	JLE         endif81
+	CMPQ        R12, $+1
+	JGT         endif82
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
-endif156:
-endif155:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif157
+endif82:
+endif81:
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
-	JGT         endif158
-	VMASKMOVPS  (R12), Y1, Y2
+	JLE         endif83
+	CMPQ        R12, $+2
+	JGT         endif84
+	VMASKMOVPS  (R11), Y1, Y2
 	VFMADD231PD Y4, Y2, Y0
 
-endif158:
-endif157:
-	JMP endif151
+endif84:
+endif83:
+	JMP endif77
 
-endif152:
-	CMPQ        R12, $+4
-	JNE         endif160
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y4
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+endif78:
+	CMPQ        R11, $+4
+	JNE         endif86
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y2
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y4
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif161
-	VMASKMOVPS  (R12), Y1, Y6
+	CMPQ        R12, $+0
+	JGT         endif87
+	VMASKMOVPS  (R11), Y1, Y6
 	VFMADD231PD Y2, Y6, Y0
 
-endif161:
-	CMPQ        R14, $+1
-	JLE         endif162
+endif87:
 	CMPQ        R13, $+1
-	JGT         endif163
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	JLE         endif88
+	CMPQ        R12, $+1
+	JGT         endif89
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
-endif163:
-endif162:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif164
+endif89:
+endif88:
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
-	JGT         endif165
-	VMASKMOVPS  (R12), Y1, Y2
+	JLE         endif90
+	CMPQ        R12, $+2
+	JGT         endif91
+	VMASKMOVPS  (R11), Y1, Y2
 	VFMADD231PD Y4, Y2, Y0
 
-endif165:
-endif164:
-	CMPQ        R14, $+3
-	JLE         endif166
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+endif91:
+endif90:
+	CMPQ        R13, $+3
+	JLE         endif92
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PD Y5, Y2, Y0
 
-endif166:
-	JMP endif159
+endif92:
+	JMP endif85
 
-endif160:
-	CMPQ        R12, $+2
-	JNE         endif168
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	ADDQ        R9, R13
-	VMASKMOVPS  (R13), Y1, Y3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+endif86:
+	CMPQ        R11, $+2
+	JNE         endif94
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMASKMOVPS  (R12), Y1, Y2
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif169
 	CMPQ        R13, $+0
-	JGT         endif170
-	VMASKMOVPS  (R12), Y1, Y4
+	JLE         endif95
+	CMPQ        R12, $+0
+	JGT         endif96
+	VMASKMOVPS  (R11), Y1, Y4
 	VFMADD231PD Y2, Y4, Y0
 
-endif170:
-endif169:
-	CMPQ        R14, $+1
-	JLE         endif171
+endif96:
+endif95:
 	CMPQ        R13, $+1
-	JGT         endif172
-	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	JLE         endif97
+	CMPQ        R12, $+1
+	JGT         endif98
+	VMASKMOVPS  (R11)(DI*1), Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
-endif172:
-endif171:
-	JMP endif167
+endif98:
+endif97:
+	JMP endif93
 
-endif168:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMASKMOVPS  (R13), Y1, Y2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+endif94:
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMASKMOVPS  (R12), Y1, Y2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif173
 	CMPQ        R13, $+0
-	JGT         endif174
-	VMASKMOVPS  (R12), Y1, Y3
+	JLE         endif99
+	CMPQ        R12, $+0
+	JGT         endif100
+	VMASKMOVPS  (R11), Y1, Y3
 	VFMADD231PD Y2, Y3, Y0
 
-endif174:
-endif173:
-endif167:
-endif159:
-endif151:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop149
+endif100:
+endif99:
+endif93:
+endif85:
+endif77:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop75
 
-endif150:
+endif76:
 	MOVQ       136(AX), DX
 	CMPQ       DX, $+0
-	JEQ        endif175
+	JEQ        endif101
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
 	MOVQ       136(AX), SI
@@ -18034,16 +21369,16 @@ endif150:
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
-endif175:
+endif101:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif176
+	JLE          endif102
 	VPBROADCASTQ 168(AX), Y2
 	VPBROADCASTQ 176(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-endif176:
+endif102:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -18055,16 +21390,16 @@ endif176:
 	ADDQ       $+1, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop147
+	JLE        loop73
 
-endif148:
-endif110:
+endif74:
+endif72:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
-	JLT  endif177
+	JLT  endif103
 	MOVQ 24(AX), BX
 	MOVQ 192(AX), CX
 	ADDQ CX, BX
@@ -18086,7 +21421,7 @@ endif110:
 	ADDQ CX, BX
 	MOVQ BX, 136(AX)
 
-endif177:
+endif103:
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -18144,102 +21479,102 @@ loop4:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif7
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Y7
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Y7
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif9
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y8
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y9
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y10
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Y8
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y9
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y10
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif10
-	VMOVUPS      (R12), Y11
+	VMOVUPS      (R11), Y11
 	VANDPS       Y11, Y7, Y11
 	VFMADD231PD  Y8, Y11, Y0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y1
 	VFMADD231PD Y9, Y11, Y0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y2
 	VFMADD231PD Y9, Y11, Y1
 	VFMADD231PD Y10, Y11, Y0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y3
 	VFMADD231PD Y9, Y11, Y2
 	VFMADD231PD Y10, Y11, Y1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y4
 	VFMADD231PD Y9, Y11, Y3
 	VFMADD231PD Y10, Y11, Y2
-	VMOVUPS     (R12)(DI*1), Y11
+	VMOVUPS     (R11)(DI*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y5
 	VFMADD231PD Y9, Y11, Y4
 	VFMADD231PD Y10, Y11, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Y11
+	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y6
 	VFMADD231PD Y9, Y11, Y5
 	VFMADD231PD Y10, Y11, Y4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y9, Y8, Y6
 	VFMADD231PD Y10, Y8, Y5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y10, Y8, Y6
 
@@ -18247,96 +21582,97 @@ endif15:
 	JMP endif8
 
 endif9:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y8
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y9
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y10
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y11
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Y8
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y9
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y10
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y11
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif18
-	VMOVUPS      (R12), Y12
+	VMOVUPS      (R11), Y12
 	VANDPS       Y12, Y7, Y12
 	VFMADD231PD  Y8, Y12, Y0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y1
 	VFMADD231PD Y9, Y12, Y0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Y12
+	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y2
 	VFMADD231PD Y9, Y12, Y1
 	VFMADD231PD Y10, Y12, Y0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y3
 	VFMADD231PD Y9, Y12, Y2
 	VFMADD231PD Y10, Y12, Y1
 	VFMADD231PD Y11, Y12, Y0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y4
 	VFMADD231PD Y9, Y12, Y3
 	VFMADD231PD Y10, Y12, Y2
 	VFMADD231PD Y11, Y12, Y1
-	VMOVUPS     (R12)(DI*1), Y12
+	VMOVUPS     (R11)(DI*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y5
 	VFMADD231PD Y9, Y12, Y4
 	VFMADD231PD Y10, Y12, Y3
 	VFMADD231PD Y11, Y12, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y6
 	VFMADD231PD Y9, Y12, Y5
 	VFMADD231PD Y10, Y12, Y4
 	VFMADD231PD Y11, Y12, Y3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y9, Y8, Y6
 	VFMADD231PD Y10, Y8, Y5
 	VFMADD231PD Y11, Y8, Y4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Y8
+	VMOVUPS     (R11), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y10, Y8, Y6
 	VFMADD231PD Y11, Y8, Y5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y11, Y8, Y6
 
@@ -18344,73 +21680,74 @@ endif23:
 	JMP endif16
 
 endif17:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y8
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y9
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Y8
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y9
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif26
-	VMOVUPS      (R12), Y10
+	VMOVUPS      (R11), Y10
 	VANDPS       Y10, Y7, Y10
 	VFMADD231PD  Y8, Y10, Y0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y1
 	VFMADD231PD Y9, Y10, Y0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y2
 	VFMADD231PD Y9, Y10, Y1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y3
 	VFMADD231PD Y9, Y10, Y2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Y10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Y10
+	VMOVUPS     (R11)(DI*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y5
 	VFMADD231PD Y9, Y10, Y4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y6
 	VFMADD231PD Y9, Y10, Y5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Y8
+	VMOVUPS     (R11)(DI*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y9, Y8, Y6
 
@@ -18418,60 +21755,60 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y8
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y8
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif32
-	VMOVUPS      (R12), Y9
+	VMOVUPS      (R11), Y9
 	VANDPS       Y9, Y7, Y9
 	VFMADD231PD  Y8, Y9, Y0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Y9
+	VMOVUPS     (R11)(DI*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Y9
+	VMOVUPS     (R11), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y6
 
@@ -18479,8 +21816,8 @@ endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -18663,7 +22000,7 @@ endif5:
 
 endif3:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif45
@@ -18682,8 +22019,6 @@ loop44:
 loop46:
 	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Y0
-	VMOVAPS      Y0, Y1
-	VMOVAPS      Y0, Y2
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
@@ -18696,257 +22031,193 @@ loop46:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif49
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Y3
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Y1
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif51
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y5
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y6
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Y2
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y3
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y4
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
 	CMPQ         R13, $+0
-	JGT          endif52
-	VMOVUPS      (R12), Y7
-	VANDPS       Y7, Y3, Y7
-	VFMADD231PD  Y4, Y7, Y0
-
-endif52:
-	CMPQ        R13, $+1
-	JGT         endif53
-	VMOVUPS     (R12)(DI*1), Y7
-	VANDPS      Y7, Y3, Y7
-	VFMADD231PD Y4, Y7, Y1
-	VFMADD231PD Y5, Y7, Y0
+	JLE          endif52
+	CMPQ         R12, $+0
+	JGT          endif53
+	VMOVUPS      (R11), Y5
+	VANDPS       Y5, Y1, Y5
+	VFMADD231PD  Y2, Y5, Y0
 
 endif53:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
+endif52:
+	CMPQ        R13, $+1
 	JLE         endif54
-	CMPQ        R13, $+2
+	CMPQ        R12, $+1
 	JGT         endif55
-	VMOVUPS     (R12), Y7
-	VANDPS      Y7, Y3, Y7
-	VFMADD231PD Y4, Y7, Y2
-	VFMADD231PD Y5, Y7, Y1
-	VFMADD231PD Y6, Y7, Y0
+	VMOVUPS     (R11)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
 
 endif55:
 endif54:
-	CMPQ        R14, $+3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif56
-	VMOVUPS     (R12)(DI*1), Y4
-	VANDPS      Y4, Y3, Y4
-	VFMADD231PD Y5, Y4, Y2
-	VFMADD231PD Y6, Y4, Y1
-
-endif56:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif57
-	VMOVUPS     (R12), Y4
-	VANDPS      Y4, Y3, Y4
-	VFMADD231PD Y6, Y4, Y2
+	CMPQ        R12, $+2
+	JGT         endif57
+	VMOVUPS     (R11), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
 
 endif57:
+endif56:
 	JMP endif50
 
 endif51:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y5
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y6
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y7
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Y2
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y3
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y4
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y5
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif60
-	VMOVUPS      (R12), Y8
-	VANDPS       Y8, Y3, Y8
-	VFMADD231PD  Y4, Y8, Y0
+	VMOVUPS      (R11), Y6
+	VANDPS       Y6, Y1, Y6
+	VFMADD231PD  Y2, Y6, Y0
 
 endif60:
 	CMPQ        R13, $+1
-	JGT         endif61
-	VMOVUPS     (R12)(DI*1), Y8
-	VANDPS      Y8, Y3, Y8
-	VFMADD231PD Y4, Y8, Y1
-	VFMADD231PD Y5, Y8, Y0
-
-endif61:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	JLE         endif61
+	CMPQ        R12, $+1
 	JGT         endif62
-	VMOVUPS     (R12), Y8
-	VANDPS      Y8, Y3, Y8
-	VFMADD231PD Y4, Y8, Y2
-	VFMADD231PD Y5, Y8, Y1
-	VFMADD231PD Y6, Y8, Y0
+	VMOVUPS     (R11)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
 
 endif62:
-	CMPQ        R14, $+3
+endif61:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif63
-	VMOVUPS     (R12)(DI*1), Y4
-	VANDPS      Y4, Y3, Y4
-	VFMADD231PD Y5, Y4, Y2
-	VFMADD231PD Y6, Y4, Y1
-	VFMADD231PD Y7, Y4, Y0
-
-endif63:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif64
-	VMOVUPS     (R12), Y4
-	VANDPS      Y4, Y3, Y4
-	VFMADD231PD Y6, Y4, Y2
-	VFMADD231PD Y7, Y4, Y1
+	CMPQ        R12, $+2
+	JGT         endif64
+	VMOVUPS     (R11), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
 
 endif64:
-	CMPQ        R14, $+5
+endif63:
+	CMPQ        R13, $+3
 	JLE         endif65
-	VMOVUPS     (R12)(DI*1), Y4
-	VANDPS      Y4, Y3, Y4
-	VFMADD231PD Y7, Y4, Y2
+	VMOVUPS     (R11)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y5, Y2, Y0
 
 endif65:
 	JMP endif58
 
 endif59:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Y2
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y3
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
 	CMPQ         R13, $+0
-	JGT          endif68
-	VMOVUPS      (R12), Y6
-	VANDPS       Y6, Y3, Y6
-	VFMADD231PD  Y4, Y6, Y0
+	JLE          endif68
+	CMPQ         R12, $+0
+	JGT          endif69
+	VMOVUPS      (R11), Y4
+	VANDPS       Y4, Y1, Y4
+	VFMADD231PD  Y2, Y4, Y0
 
-endif68:
-	CMPQ        R14, $+1
-	JLE         endif69
-	CMPQ        R13, $+1
-	JGT         endif70
-	VMOVUPS     (R12)(DI*1), Y6
-	VANDPS      Y6, Y3, Y6
-	VFMADD231PD Y4, Y6, Y1
-	VFMADD231PD Y5, Y6, Y0
-
-endif70:
 endif69:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif71
-	CMPQ        R13, $+2
-	JGT         endif72
-	VMOVUPS     (R12), Y6
-	VANDPS      Y6, Y3, Y6
-	VFMADD231PD Y4, Y6, Y2
-	VFMADD231PD Y5, Y6, Y1
+endif68:
+	CMPQ        R13, $+1
+	JLE         endif70
+	CMPQ        R12, $+1
+	JGT         endif71
+	VMOVUPS     (R11)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
 
-endif72:
 endif71:
-	CMPQ        R14, $+3
-	JLE         endif73
-	VMOVUPS     (R12)(DI*1), Y4
-	VANDPS      Y4, Y3, Y4
-	VFMADD231PD Y5, Y4, Y2
-
-endif73:
+endif70:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Y2
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif74
 	CMPQ         R13, $+0
-	JGT          endif75
-	VMOVUPS      (R12), Y5
-	VANDPS       Y5, Y3, Y5
-	VFMADD231PD  Y4, Y5, Y0
+	JLE          endif72
+	CMPQ         R12, $+0
+	JGT          endif73
+	VMOVUPS      (R11), Y3
+	VANDPS       Y3, Y1, Y3
+	VFMADD231PD  Y2, Y3, Y0
 
-endif75:
-endif74:
-	CMPQ        R14, $+1
-	JLE         endif76
-	CMPQ        R13, $+1
-	JGT         endif77
-	VMOVUPS     (R12)(DI*1), Y5
-	VANDPS      Y5, Y3, Y5
-	VFMADD231PD Y4, Y5, Y1
-
-endif77:
-endif76:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif78
-	CMPQ        R13, $+2
-	JGT         endif79
-	VMOVUPS     (R12), Y5
-	VANDPS      Y5, Y3, Y5
-	VFMADD231PD Y4, Y5, Y2
-
-endif79:
-endif78:
+endif73:
+endif72:
 endif66:
 endif58:
 endif50:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop48
 
 endif49:
@@ -18955,352 +22226,10 @@ endif49:
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif81
+	JLT     endif75
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif82
-	MOVQ    144(AX), DX
-	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    144(AX), SI
-	VMOVUPS (DX), Y3
-	VADDPD  Y3, Y0, Y0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y3
-	VADDPD  Y3, Y1, Y1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y3
-	VADDPD  Y3, Y2, Y2
-
-endif82:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif83
-	VPBROADCASTQ 168(AX), Y3
-	VPBROADCASTQ 176(AX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y3, Y1
-	VMINPD       Y1, Y4, Y1
-	VMAXPD       Y2, Y3, Y2
-	VMINPD       Y2, Y4, Y2
-
-endif83:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Y0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y2, (DX)
-	JMP     endif80
-
-endif81:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif84
-	MOVQ         144(AX), DX
-	IMULQ        BX, DX
-	MOVQ         136(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         144(AX), SI
-	VMASKMOVPS   (DX), Y4, Y3
-	VADDPD       Y3, Y0, Y0
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y4, Y3
-	VADDPD       Y3, Y1, Y1
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y4, Y3
-	VADDPD       Y3, Y2, Y2
-
-endif84:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif85
-	VPBROADCASTQ 168(AX), Y3
-	VPBROADCASTQ 176(AX), Y5
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y3, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y3, Y2
-	VMINPD       Y2, Y5, Y2
-
-endif85:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), SI
-	VMASKMOVPS Y0, Y4, (DX)
-	ADDQ       SI, DX
-	VMASKMOVPS Y1, Y4, (DX)
-	ADDQ       SI, DX
-	VMASKMOVPS Y2, Y4, (DX)
-
-endif80:
-	ADDQ $+32, CX
-	MOVQ 8(AX), DX
-	MOVQ CX, SI
-	SARQ $0x03, SI
-	SUBQ SI, DX
-	CMPQ DX, $+1
-	JGE  loop46
-
-endif47:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop44
-
-endif45:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif87
-	PCALIGN $0x40
-
-loop86:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+1
-	JLT     endif89
-	PCALIGN $0x40
-
-loop88:
-	MOVQ         112(AX), DX
-	VPBROADCASTQ (DX), Y0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
-	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
-	JGE          endif91
-	PCALIGN      $0x40
-
-loop90:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Y1
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
-	JNE          endif93
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y2
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y3
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif94
-	CMPQ         R13, $+0
-	JGT          endif95
-	VMOVUPS      (R12), Y5
-	VANDPS       Y5, Y1, Y5
-	VFMADD231PD  Y2, Y5, Y0
-
-endif95:
-endif94:
-	CMPQ        R14, $+1
-	JLE         endif96
-	CMPQ        R13, $+1
-	JGT         endif97
-	VMOVUPS     (R12)(DI*1), Y2
-	VANDPS      Y2, Y1, Y2
-	VFMADD231PD Y3, Y2, Y0
-
-endif97:
-endif96:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif98
-	CMPQ        R13, $+2
-	JGT         endif99
-	VMOVUPS     (R12), Y2
-	VANDPS      Y2, Y1, Y2
-	VFMADD231PD Y4, Y2, Y0
-
-endif99:
-endif98:
-	JMP endif92
-
-endif93:
-	CMPQ         R12, $+4
-	JNE          endif101
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y2
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y3
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
-	JGT          endif102
-	VMOVUPS      (R12), Y6
-	VANDPS       Y6, Y1, Y6
-	VFMADD231PD  Y2, Y6, Y0
-
-endif102:
-	CMPQ        R14, $+1
-	JLE         endif103
-	CMPQ        R13, $+1
-	JGT         endif104
-	VMOVUPS     (R12)(DI*1), Y2
-	VANDPS      Y2, Y1, Y2
-	VFMADD231PD Y3, Y2, Y0
-
-endif104:
-endif103:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif105
-	CMPQ        R13, $+2
-	JGT         endif106
-	VMOVUPS     (R12), Y2
-	VANDPS      Y2, Y1, Y2
-	VFMADD231PD Y4, Y2, Y0
-
-endif106:
-endif105:
-	CMPQ        R14, $+3
-	JLE         endif107
-	VMOVUPS     (R12)(DI*1), Y2
-	VANDPS      Y2, Y1, Y2
-	VFMADD231PD Y5, Y2, Y0
-
-endif107:
-	JMP endif100
-
-endif101:
-	CMPQ         R12, $+2
-	JNE          endif109
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y2
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Y3
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif110
-	CMPQ         R13, $+0
-	JGT          endif111
-	VMOVUPS      (R12), Y4
-	VANDPS       Y4, Y1, Y4
-	VFMADD231PD  Y2, Y4, Y0
-
-endif111:
-endif110:
-	CMPQ        R14, $+1
-	JLE         endif112
-	CMPQ        R13, $+1
-	JGT         endif113
-	VMOVUPS     (R12)(DI*1), Y2
-	VANDPS      Y2, Y1, Y2
-	VFMADD231PD Y3, Y2, Y0
-
-endif113:
-endif112:
-	JMP endif108
-
-endif109:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Y2
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif114
-	CMPQ         R13, $+0
-	JGT          endif115
-	VMOVUPS      (R12), Y3
-	VANDPS       Y3, Y1, Y3
-	VFMADD231PD  Y2, Y3, Y0
-
-endif115:
-endif114:
-endif108:
-endif100:
-endif92:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop90
-
-endif91:
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JLT     endif117
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif118
+	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
 	MOVQ    136(AX), SI
@@ -19309,25 +22238,25 @@ endif91:
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
-endif118:
+endif76:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif119
+	JLE          endif77
 	VPBROADCASTQ 168(AX), Y1
 	VPBROADCASTQ 176(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
-endif119:
+endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
-	JMP     endif116
+	JMP     endif74
 
-endif117:
+endif75:
 	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
@@ -19338,7 +22267,7 @@ endif117:
 	VPCMPGTD     Y2, Y1, Y2
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif120
+	JEQ          endif78
 	MOVQ         144(AX), DX
 	IMULQ        BX, DX
 	MOVQ         136(AX), SI
@@ -19347,16 +22276,16 @@ endif117:
 	VMASKMOVPS   (DX), Y2, Y1
 	VADDPD       Y1, Y0, Y0
 
-endif120:
+endif78:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif121
+	JLE          endif79
 	VPBROADCASTQ 168(AX), Y1
 	VPBROADCASTQ 176(AX), Y3
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y3, Y0
 
-endif121:
+endif79:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -19364,30 +22293,30 @@ endif121:
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y2, (DX)
 
-endif116:
+endif74:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
 	SARQ $0x03, SI
 	SUBQ SI, DX
 	CMPQ DX, $+1
-	JGE  loop88
+	JGE  loop46
 
-endif89:
+endif47:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop86
+	JLE  loop44
 
-endif87:
+endif45:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
-	JLT  endif122
+	JLT  endif80
 	MOVQ 24(AX), BX
 	MOVQ 192(AX), CX
 	ADDQ CX, BX
@@ -19409,7 +22338,7 @@ endif87:
 	ADDQ CX, BX
 	MOVQ BX, 136(AX)
 
-endif122:
+endif80:
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -19863,7 +22792,7 @@ endif20:
 	JMP          endif10
 
 endif11:
-	CMPQ R11, $+3
+	CMPQ R11, $+4
 	JNE  endif22
 
 loop23:
@@ -19979,7 +22908,10 @@ endif34:
 	JMP          endif21
 
 endif22:
-loop35:
+	CMPQ R11, $+1
+	JNE  endif36
+
+loop37:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -19989,36 +22921,36 @@ loop35:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely36
-
-endif37:
-	VXORPS  X2, X2, X2
-	TESTQ   $+1, R12
-	JEQ     endif38
-	VMOVUPS (R11), Y2
-
-endif38:
-	ADDQ    R9, R11
-	VXORPS  X3, X3, X3
-	TESTQ   $+2, R12
-	JEQ     endif39
-	VMOVUPS (R11), Y3
+	JLE     rarely38
 
 endif39:
-	ADDQ    R9, R11
-	VXORPS  X4, X4, X4
-	TESTQ   $+4, R12
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
 	JEQ     endif40
-	VMOVUPS (R11), Y4
+	VMOVUPS (R11), Y2
 
 endif40:
 	ADDQ    R9, R11
-	VXORPS  X5, X5, X5
-	TESTQ   $+8, R12
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
 	JEQ     endif41
-	VMOVUPS (R11), Y5
+	VMOVUPS (R11), Y3
 
 endif41:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif42
+	VMOVUPS (R11), Y4
+
+endif42:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif43
+	VMOVUPS (R11), Y5
+
+endif43:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
@@ -20035,8 +22967,76 @@ endif41:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop35
+	JGT          loop37
+	JMP          endif35
 
+endif36:
+loop44:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely45
+
+endif46:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif47
+	VMOVUPS (R11), Y2
+
+endif47:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif48
+	VMOVUPS (R11), Y3
+
+endif48:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif49
+	VMOVUPS (R11), Y4
+
+endif49:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif50
+	VMOVUPS (R11), Y5
+
+endif50:
+	ADDQ    R9, R11
+	VXORPS  X6, X6, X6
+	TESTQ   $+16, R12
+	JEQ     endif51
+	VMOVUPS (R11), Y6
+
+endif51:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFMADD213PD  Y4, Y2, Y7
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y2, Y4
+	VFNMADD231PD Y0, Y2, Y6
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      Y4, 288(DI)
+	VMOVUPS      Y6, 576(DI)
+	VMOVUPS      Y3, 864(DI)
+	VMOVUPS      Y5, 1152(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop44
+
+endif35:
 endif21:
 endif10:
 endif4:
@@ -20051,23 +23051,23 @@ endif4:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
-	JNE   endif43
+	JNE   endif53
 
-loop44:
+loop54:
 	VMOVUPS (R8), Y2
 	VMOVUPS Y2, (DX)
 	ADDQ    DI, DX
 	ADDQ    $+288, R8
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop44
-	JMP     endif42
+	JGT     loop54
+	JMP     endif52
 
-endif43:
+endif53:
 	CMPQ R10, $+2
-	JNE  endif46
+	JNE  endif56
 
-loop47:
+loop57:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -20113,14 +23113,14 @@ loop47:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop47
-	JMP          endif45
+	JGT          loop57
+	JMP          endif55
 
-endif46:
-	CMPQ R10, $+3
-	JNE  endif49
+endif56:
+	CMPQ R10, $+4
+	JNE  endif59
 
-loop50:
+loop60:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -20171,11 +23171,14 @@ loop50:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop50
-	JMP          endif48
+	JGT          loop60
+	JMP          endif58
 
-endif49:
-loop51:
+endif59:
+	CMPQ R10, $+1
+	JNE  endif62
+
+loop63:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -20198,11 +23201,41 @@ loop51:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop51
+	JGT          loop63
+	JMP          endif61
 
-endif48:
-endif45:
-endif42:
+endif62:
+loop64:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFMADD213PD  Y4, Y2, Y7
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y2, Y4
+	VFNMADD231PD Y0, Y2, Y6
+	MOVQ         DX, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop64
+
+endif61:
+endif58:
+endif55:
+endif52:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -20217,7 +23250,7 @@ endif3:
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif52
+	JLE          endif65
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -20239,9 +23272,9 @@ endif3:
 	MOVQ         288(AX), R10
 	MOVQ         280(AX), R11
 	CMPQ         R11, $+0
-	JNE          endif54
+	JNE          endif67
 
-loop55:
+loop68:
 	MOVQ    384(AX), R9
 	MOVQ    376(AX), R11
 	SUBQ    DX, R11
@@ -20250,15 +23283,15 @@ loop55:
 	CMPQ    R11, R12
 	CMOVQGT R12, R11
 	CMPQ    R11, $+0
-	JLE     rarely56
+	JLE     rarely69
 
-endif57:
+endif70:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R9
-	JEQ        endif58
+	JEQ        endif71
 	VMASKMOVPS (SI), Y3, Y2
 
-endif58:
+endif71:
 	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Y2, (DI)
@@ -20266,14 +23299,14 @@ endif58:
 	ADDQ    $+32, DI
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop55
-	JMP     endif53
+	JGT     loop68
+	JMP     endif66
 
-endif54:
+endif67:
 	CMPQ R11, $+2
-	JNE  endif60
+	JNE  endif73
 
-loop61:
+loop74:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -20283,50 +23316,50 @@ loop61:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely62
+	JLE     rarely75
 
-endif63:
+endif76:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif64
+	JEQ        endif77
 	VMASKMOVPS (R11), Y3, Y2
 
-endif64:
+endif77:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif65
+	JEQ        endif78
 	VMASKMOVPS (R11), Y3, Y4
 
-endif65:
+endif78:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif66
+	JEQ        endif79
 	VMASKMOVPS (R11), Y3, Y5
 
-endif66:
+endif79:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif67
+	JEQ        endif80
 	VMASKMOVPS (R11), Y3, Y6
 
-endif67:
+endif80:
 	ADDQ       R9, R11
 	VXORPS     X7, X7, X7
 	TESTQ      $+16, R12
-	JEQ        endif68
+	JEQ        endif81
 	VMASKMOVPS (R11), Y3, Y7
 
-endif68:
+endif81:
 	ADDQ       R9, R11
 	VXORPS     X8, X8, X8
 	TESTQ      $+32, R12
-	JEQ        endif69
+	JEQ        endif82
 	VMASKMOVPS (R11), Y3, Y8
 
-endif69:
+endif82:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
@@ -20362,14 +23395,14 @@ endif69:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop61
-	JMP          endif59
+	JGT          loop74
+	JMP          endif72
 
-endif60:
-	CMPQ R11, $+3
-	JNE  endif71
+endif73:
+	CMPQ R11, $+4
+	JNE  endif84
 
-loop72:
+loop85:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -20379,71 +23412,71 @@ loop72:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely73
+	JLE     rarely86
 
-endif74:
+endif87:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif75
+	JEQ        endif88
 	VMASKMOVPS (R11), Y3, Y2
 
-endif75:
+endif88:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif76
+	JEQ        endif89
 	VMASKMOVPS (R11), Y3, Y4
 
-endif76:
+endif89:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif77
+	JEQ        endif90
 	VMASKMOVPS (R11), Y3, Y5
 
-endif77:
+endif90:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif78
+	JEQ        endif91
 	VMASKMOVPS (R11), Y3, Y6
 
-endif78:
+endif91:
 	ADDQ       R9, R11
 	VXORPS     X7, X7, X7
 	TESTQ      $+16, R12
-	JEQ        endif79
+	JEQ        endif92
 	VMASKMOVPS (R11), Y3, Y7
 
-endif79:
+endif92:
 	ADDQ       R9, R11
 	VXORPS     X8, X8, X8
 	TESTQ      $+32, R12
-	JEQ        endif80
+	JEQ        endif93
 	VMASKMOVPS (R11), Y3, Y8
 
-endif80:
+endif93:
 	ADDQ       R9, R11
 	VXORPS     X9, X9, X9
 	TESTQ      $+64, R12
-	JEQ        endif81
+	JEQ        endif94
 	VMASKMOVPS (R11), Y3, Y9
 
-endif81:
+endif94:
 	ADDQ       R9, R11
 	VXORPS     X10, X10, X10
 	TESTQ      $+128, R12
-	JEQ        endif82
+	JEQ        endif95
 	VMASKMOVPS (R11), Y3, Y10
 
-endif82:
+endif95:
 	ADDQ       R9, R11
 	VXORPS     X11, X11, X11
 	TESTQ      $+256, R12
-	JEQ        endif83
+	JEQ        endif96
 	VMASKMOVPS (R11), Y3, Y11
 
-endif83:
+endif96:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y7, Y12
@@ -20478,11 +23511,14 @@ endif83:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop72
-	JMP          endif70
+	JGT          loop85
+	JMP          endif83
 
-endif71:
-loop84:
+endif84:
+	CMPQ R11, $+1
+	JNE  endif98
+
+loop99:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -20492,36 +23528,36 @@ loop84:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely85
+	JLE     rarely100
 
-endif86:
+endif101:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif87
+	JEQ        endif102
 	VMASKMOVPS (R11), Y3, Y2
 
-endif87:
+endif102:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif88
+	JEQ        endif103
 	VMASKMOVPS (R11), Y3, Y4
 
-endif88:
+endif103:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif89
+	JEQ        endif104
 	VMASKMOVPS (R11), Y3, Y5
 
-endif89:
+endif104:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif90
+	JEQ        endif105
 	VMASKMOVPS (R11), Y3, Y6
 
-endif90:
+endif105:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
@@ -20538,11 +23574,79 @@ endif90:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop84
+	JGT          loop99
+	JMP          endif97
 
-endif70:
-endif59:
-endif53:
+endif98:
+loop106:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely107
+
+endif108:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif109
+	VMASKMOVPS (R11), Y3, Y2
+
+endif109:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif110
+	VMASKMOVPS (R11), Y3, Y4
+
+endif110:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif111
+	VMASKMOVPS (R11), Y3, Y5
+
+endif111:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif112
+	VMASKMOVPS (R11), Y3, Y6
+
+endif112:
+	ADDQ       R9, R11
+	VXORPS     X7, X7, X7
+	TESTQ      $+16, R12
+	JEQ        endif113
+	VMASKMOVPS (R11), Y3, Y7
+
+endif113:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
+	VFMADD213PD  Y5, Y2, Y8
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y9
+	VFNMADD231PD Y9, Y2, Y5
+	VFNMADD231PD Y0, Y2, Y7
+	VMOVUPS      Y8, (DI)
+	VMOVUPS      Y5, 288(DI)
+	VMOVUPS      Y7, 576(DI)
+	VMOVUPS      Y4, 864(DI)
+	VMOVUPS      Y6, 1152(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop106
+
+endif97:
+endif83:
+endif72:
+endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
 	MOVQ  64(AX), SI
@@ -20554,23 +23658,23 @@ endif53:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
-	JNE   endif92
+	JNE   endif115
 
-loop93:
+loop116:
 	VMOVUPS (DI), Y2
 	VMOVUPS Y2, (DX)
 	ADDQ    SI, DX
 	ADDQ    $+288, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop93
-	JMP     endif91
+	JGT     loop116
+	JMP     endif114
 
-endif92:
+endif115:
 	CMPQ R9, $+2
-	JNE  endif95
+	JNE  endif118
 
-loop96:
+loop119:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -20616,14 +23720,14 @@ loop96:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop96
-	JMP          endif94
+	JGT          loop119
+	JMP          endif117
 
-endif95:
-	CMPQ R9, $+3
-	JNE  endif98
+endif118:
+	CMPQ R9, $+4
+	JNE  endif121
 
-loop99:
+loop122:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -20674,11 +23778,14 @@ loop99:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop99
-	JMP          endif97
+	JGT          loop122
+	JMP          endif120
 
-endif98:
-loop100:
+endif121:
+	CMPQ R9, $+1
+	JNE  endif124
+
+loop125:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -20701,12 +23808,42 @@ loop100:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop100
+	JGT          loop125
+	JMP          endif123
 
-endif97:
-endif94:
-endif91:
-endif52:
+endif124:
+loop126:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VMOVUPS      128(DI), Y6
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFMADD213PD  Y4, Y2, Y7
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y2, Y4
+	VFNMADD231PD Y0, Y2, Y6
+	MOVQ         DX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y4, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y6, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y3, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y5, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop126
+
+endif123:
+endif120:
+endif117:
+endif114:
+endif65:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
 	CMPQ BX, CX
@@ -20726,25 +23863,33 @@ rarely24:
 	MOVQ $+0, R12
 	JMP  endif25
 
-rarely36:
+rarely38:
 	MOVQ $+0, R12
-	JMP  endif37
+	JMP  endif39
 
-rarely56:
+rarely45:
+	MOVQ $+0, R12
+	JMP  endif46
+
+rarely69:
 	MOVQ $+0, R9
-	JMP  endif57
+	JMP  endif70
 
-rarely62:
+rarely75:
 	MOVQ $+0, R12
-	JMP  endif63
+	JMP  endif76
 
-rarely73:
+rarely86:
 	MOVQ $+0, R12
-	JMP  endif74
+	JMP  endif87
 
-rarely85:
+rarely100:
 	MOVQ $+0, R12
-	JMP  endif86
+	JMP  endif101
+
+rarely107:
+	MOVQ $+0, R12
+	JMP  endif108
 
 DATA bits_3fd9000000000000<>+0(SB)/8, $0x3fd9000000000000
 GLOBL bits_3fd9000000000000<>(SB), RODATA|NOPTR, $8
@@ -20843,7 +23988,7 @@ loop7:
 	JMP          endif5
 
 endif6:
-	CMPQ R10, $+3
+	CMPQ R10, $+4
 	JNE  endif9
 
 loop10:
@@ -20890,7 +24035,10 @@ loop10:
 	JMP          endif8
 
 endif9:
-loop11:
+	CMPQ R10, $+1
+	JNE  endif12
+
+loop13:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y5
@@ -20911,8 +24059,35 @@ loop11:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop11
+	JGT          loop13
+	JMP          endif11
 
+endif12:
+loop14:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(R8*1), Y7
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y8
+	VADDPD       Y5, Y4, Y9
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VSUBPD       Y5, Y4, Y5
+	VADDPD       Y8, Y6, Y8
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y8
+	VMOVUPS      Y7, (SI)
+	VMOVUPS      Y8, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop14
+
+endif11:
 endif8:
 endif5:
 	MOVQ 264(AX), DX
@@ -20940,44 +24115,44 @@ endif4:
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
-	JNE     endif13
+	JNE     endif16
 
-loop14:
+loop17:
 	VMOVUPS     (DX), Y5
 	VFMADD231PD Y0, Y5, Y3
 	VADDPD      Y4, Y5, Y5
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif15
+	JEQ         endif18
 	VMOVUPS     (R8), Y6
 	VADDPD      Y6, Y5, Y5
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif15:
+endif18:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif16
+	JLE          endif19
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
 
-endif16:
+endif19:
 	VMOVUPS Y5, (DI)
 	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop14
-	JMP     endif12
+	JGT     loop17
+	JMP     endif15
 
-endif13:
+endif16:
 	CMPQ R11, $+2
-	JNE  endif18
+	JNE  endif21
 
-loop19:
+loop22:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(SI*1), Y6
@@ -21013,37 +24188,37 @@ loop19:
 	VADDPD       Y4, Y9, Y9
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif20
+	JEQ          endif23
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
-	JLE          endif21
+	JLE          endif24
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y7, Y7
 	CMPQ         R9, $+2
-	JLE          endif22
+	JLE          endif25
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y12, Y12
 	CMPQ         R9, $+3
-	JLE          endif23
+	JLE          endif26
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y9, Y9
 
-endif23:
-endif22:
-endif21:
+endif26:
+endif25:
+endif24:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif20:
+endif23:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif24
+	JLE          endif27
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
 	VMAXPD       Y10, Y5, Y10
@@ -21055,39 +24230,39 @@ endif20:
 	VMAXPD       Y9, Y5, Y9
 	VMINPD       Y9, Y6, Y9
 
-endif24:
+endif27:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
-	JLE     endif25
+	JLE     endif28
 	ADDQ    R12, R11
 	VMOVUPS Y7, (R11)
 	CMPQ    R9, $+2
-	JLE     endif26
+	JLE     endif29
 	ADDQ    R12, R11
 	VMOVUPS Y12, (R11)
 	CMPQ    R9, $+3
-	JLE     endif27
+	JLE     endif30
 	ADDQ    R12, R11
 	VMOVUPS Y9, (R11)
 
-endif27:
-endif26:
-endif25:
+endif30:
+endif29:
+endif28:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop19
-	JMP  endif17
+	JGT  loop22
+	JMP  endif20
 
-endif18:
-	CMPQ R11, $+3
-	JNE  endif29
+endif21:
+	CMPQ R11, $+4
+	JNE  endif32
 
-loop30:
+loop33:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(SI*1), Y6
@@ -21129,37 +24304,37 @@ loop30:
 	VADDPD       Y4, Y13, Y13
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif31
+	JEQ          endif34
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
-	JLE          endif32
+	JLE          endif35
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y11, Y11
 	CMPQ         R9, $+2
-	JLE          endif33
+	JLE          endif36
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y12, Y12
 	CMPQ         R9, $+3
-	JLE          endif34
+	JLE          endif37
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y13, Y13
 
-endif34:
-endif33:
-endif32:
+endif37:
+endif36:
+endif35:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif31:
+endif34:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif35
+	JLE          endif38
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
 	VMAXPD       Y10, Y5, Y10
@@ -21171,36 +24346,39 @@ endif31:
 	VMAXPD       Y13, Y5, Y13
 	VMINPD       Y13, Y6, Y13
 
-endif35:
+endif38:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
-	JLE     endif36
+	JLE     endif39
 	ADDQ    R12, R11
 	VMOVUPS Y11, (R11)
 	CMPQ    R9, $+2
-	JLE     endif37
+	JLE     endif40
 	ADDQ    R12, R11
 	VMOVUPS Y12, (R11)
 	CMPQ    R9, $+3
-	JLE     endif38
+	JLE     endif41
 	ADDQ    R12, R11
 	VMOVUPS Y13, (R11)
 
-endif38:
-endif37:
-endif36:
+endif41:
+endif40:
+endif39:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop30
-	JMP  endif28
+	JGT  loop33
+	JMP  endif31
 
-endif29:
-loop39:
+endif32:
+	CMPQ R11, $+1
+	JNE  endif43
+
+loop44:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(SI*1), Y6
@@ -21221,25 +24399,25 @@ loop39:
 	VADDPD       Y4, Y7, Y7
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif40
+	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
 	CMPQ         R9, $+1
-	JLE          endif41
+	JLE          endif46
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y7, Y7
 
-endif41:
+endif46:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif40:
+endif45:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif42
+	JLE          endif47
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
 	VMAXPD       Y10, Y5, Y10
@@ -21247,26 +24425,94 @@ endif40:
 	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y7, Y6, Y7
 
-endif42:
+endif47:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Y10, (R11)
 	CMPQ    R9, $+1
-	JLE     endif43
+	JLE     endif48
 	ADDQ    R12, R11
 	VMOVUPS Y7, (R11)
 
-endif43:
+endif48:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop39
+	JGT  loop44
+	JMP  endif42
 
-endif28:
-endif17:
-endif12:
+endif43:
+loop49:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y9
+	VADDPD       Y6, Y5, Y10
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y11
+	VFMADD231PD  Y11, Y10, Y8
+	VSUBPD       Y6, Y5, Y6
+	VADDPD       Y9, Y7, Y9
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y9
+	VADDPD       Y9, Y8, Y5
+	VFMADD231PD  Y0, Y5, Y3
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y4, Y9, Y9
+	MOVQ         136(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif50
+	MOVQ         R8, R11
+	MOVQ         336(AX), R12
+	VMOVUPS      (R11), Y5
+	VADDPD       Y5, Y8, Y8
+	CMPQ         R9, $+1
+	JLE          endif51
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
+	VADDPD       Y5, Y9, Y9
+
+endif51:
+	MOVQ 344(AX), R11
+	ADDQ R11, R8
+
+endif50:
+	MOVQ         152(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif52
+	VPBROADCASTQ 168(AX), Y5
+	VPBROADCASTQ 176(AX), Y6
+	VMAXPD       Y8, Y5, Y8
+	VMINPD       Y8, Y6, Y8
+	VMAXPD       Y9, Y5, Y9
+	VMINPD       Y9, Y6, Y9
+
+endif52:
+	MOVQ    DI, R11
+	MOVQ    320(AX), R12
+	VMOVUPS Y8, (R11)
+	CMPQ    R9, $+1
+	JLE     endif53
+	ADDQ    R12, R11
+	VMOVUPS Y9, (R11)
+
+endif53:
+	MOVQ 328(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop49
+
+endif42:
+endif31:
+endif20:
+endif15:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -21281,7 +24527,7 @@ endif3:
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif44
+	JLE          endif54
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -21296,7 +24542,7 @@ endif3:
 	MOVQ         304(AX), SI
 	MOVQ         280(AX), DI
 	CMPQ         DI, $+0
-	JEQ          endif45
+	JEQ          endif55
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
@@ -21310,9 +24556,9 @@ endif3:
 	MOVQ         288(AX), R9
 	MOVQ         280(AX), R10
 	CMPQ         R10, $+2
-	JNE          endif47
+	JNE          endif57
 
-loop48:
+loop58:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y6
@@ -21346,14 +24592,14 @@ loop48:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop48
-	JMP          endif46
+	JGT          loop58
+	JMP          endif56
 
-endif47:
-	CMPQ R10, $+3
-	JNE  endif50
+endif57:
+	CMPQ R10, $+4
+	JNE  endif60
 
-loop51:
+loop61:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y6
@@ -21393,11 +24639,14 @@ loop51:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop51
-	JMP          endif49
+	JGT          loop61
+	JMP          endif59
 
-endif50:
-loop52:
+endif60:
+	CMPQ R10, $+1
+	JNE  endif63
+
+loop64:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(R8*1), Y6
@@ -21418,14 +24667,41 @@ loop52:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop52
+	JGT          loop64
+	JMP          endif62
 
-endif49:
-endif46:
+endif63:
+loop65:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      (R10)(R8*1), Y8
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y9
+	VADDPD       Y6, Y4, Y10
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y11
+	VFMADD231PD  Y11, Y10, Y8
+	VSUBPD       Y6, Y4, Y6
+	VADDPD       Y9, Y7, Y9
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y9
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      Y9, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop65
+
+endif62:
+endif59:
+endif56:
 	MOVQ 264(AX), DX
 	MOVQ $+32, SI
 
-endif45:
+endif55:
 	MOVQ       72(AX), DI
 	IMULQ      BX, DI
 	MOVQ       64(AX), R8
@@ -21447,44 +24723,44 @@ endif45:
 	MOVQ       296(AX), CX
 	MOVQ       272(AX), R10
 	CMPQ       R10, $+0
-	JNE        endif54
+	JNE        endif67
 
-loop55:
+loop68:
 	VMOVUPS     (DX), Y6
 	VFMADD231PD Y0, Y6, Y3
 	VADDPD      Y4, Y6, Y6
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif56
+	JEQ         endif69
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPD      Y7, Y6, Y6
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif56:
+endif69:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif57
+	JLE          endif70
 	VPBROADCASTQ 168(AX), Y7
 	VPBROADCASTQ 176(AX), Y8
 	VMAXPD       Y6, Y7, Y6
 	VMINPD       Y6, Y8, Y6
 
-endif57:
+endif70:
 	VMASKMOVPS Y6, Y5, (DI)
 	MOVQ       328(AX), SI
 	ADDQ       SI, DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
 	CMPQ       CX, $+0
-	JGT        loop55
-	JMP        endif53
+	JGT        loop68
+	JMP        endif66
 
-endif54:
+endif67:
 	CMPQ R10, $+2
-	JNE  endif59
+	JNE  endif72
 
-loop60:
+loop73:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y6
 	VMOVUPS      (R10)(SI*1), Y7
@@ -21520,37 +24796,37 @@ loop60:
 	VADDPD       Y4, Y10, Y10
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif61
+	JEQ          endif74
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
-	JLE          endif62
+	JLE          endif75
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y8, Y8
 	CMPQ         R9, $+2
-	JLE          endif63
+	JLE          endif76
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y13, Y13
 	CMPQ         R9, $+3
-	JLE          endif64
+	JLE          endif77
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y10, Y10
 
-endif64:
-endif63:
-endif62:
+endif77:
+endif76:
+endif75:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif61:
+endif74:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif65
+	JLE          endif78
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y11, Y6, Y11
@@ -21562,39 +24838,39 @@ endif61:
 	VMAXPD       Y10, Y6, Y10
 	VMINPD       Y10, Y7, Y10
 
-endif65:
+endif78:
 	MOVQ       DI, R10
 	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
-	JLE        endif66
+	JLE        endif79
 	ADDQ       R11, R10
 	VMASKMOVPS Y8, Y5, (R10)
 	CMPQ       R9, $+2
-	JLE        endif67
+	JLE        endif80
 	ADDQ       R11, R10
 	VMASKMOVPS Y13, Y5, (R10)
 	CMPQ       R9, $+3
-	JLE        endif68
+	JLE        endif81
 	ADDQ       R11, R10
 	VMASKMOVPS Y10, Y5, (R10)
 
-endif68:
-endif67:
-endif66:
+endif81:
+endif80:
+endif79:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop60
-	JMP  endif58
+	JGT  loop73
+	JMP  endif71
 
-endif59:
-	CMPQ R10, $+3
-	JNE  endif70
+endif72:
+	CMPQ R10, $+4
+	JNE  endif83
 
-loop71:
+loop84:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y6
 	VMOVUPS      (R10)(SI*1), Y7
@@ -21636,37 +24912,37 @@ loop71:
 	VADDPD       Y4, Y14, Y14
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif72
+	JEQ          endif85
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
-	JLE          endif73
+	JLE          endif86
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y12, Y12
 	CMPQ         R9, $+2
-	JLE          endif74
+	JLE          endif87
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y13, Y13
 	CMPQ         R9, $+3
-	JLE          endif75
+	JLE          endif88
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y14, Y14
 
-endif75:
-endif74:
-endif73:
+endif88:
+endif87:
+endif86:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif72:
+endif85:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif76
+	JLE          endif89
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y11, Y6, Y11
@@ -21678,36 +24954,39 @@ endif72:
 	VMAXPD       Y14, Y6, Y14
 	VMINPD       Y14, Y7, Y14
 
-endif76:
+endif89:
 	MOVQ       DI, R10
 	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
-	JLE        endif77
+	JLE        endif90
 	ADDQ       R11, R10
 	VMASKMOVPS Y12, Y5, (R10)
 	CMPQ       R9, $+2
-	JLE        endif78
+	JLE        endif91
 	ADDQ       R11, R10
 	VMASKMOVPS Y13, Y5, (R10)
 	CMPQ       R9, $+3
-	JLE        endif79
+	JLE        endif92
 	ADDQ       R11, R10
 	VMASKMOVPS Y14, Y5, (R10)
 
-endif79:
-endif78:
-endif77:
+endif92:
+endif91:
+endif90:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop71
-	JMP  endif69
+	JGT  loop84
+	JMP  endif82
 
-endif70:
-loop80:
+endif83:
+	CMPQ R10, $+1
+	JNE  endif94
+
+loop95:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y6
 	VMOVUPS      (R10)(SI*1), Y7
@@ -21728,25 +25007,25 @@ loop80:
 	VADDPD       Y4, Y8, Y8
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif81
+	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         R9, $+1
-	JLE          endif82
+	JLE          endif97
 	ADDQ         R11, R10
 	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y8, Y8
 
-endif82:
+endif97:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif81:
+endif96:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif83
+	JLE          endif98
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
 	VMAXPD       Y11, Y6, Y11
@@ -21754,38 +25033,106 @@ endif81:
 	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y8, Y7, Y8
 
-endif83:
+endif98:
 	MOVQ       DI, R10
 	MOVQ       320(AX), R11
 	VMASKMOVPS Y11, Y5, (R10)
 	CMPQ       R9, $+1
-	JLE        endif84
+	JLE        endif99
 	ADDQ       R11, R10
 	VMASKMOVPS Y8, Y5, (R10)
 
-endif84:
+endif99:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop80
+	JGT  loop95
+	JMP  endif93
 
-endif69:
-endif58:
-endif53:
-endif44:
+endif94:
+loop100:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y10
+	VADDPD       Y7, Y6, Y11
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y12
+	VFMADD231PD  Y12, Y11, Y9
+	VSUBPD       Y7, Y6, Y7
+	VADDPD       Y10, Y8, Y10
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y7, Y10
+	VADDPD       Y10, Y9, Y6
+	VFMADD231PD  Y0, Y6, Y3
+	VADDPD       Y4, Y9, Y9
+	VADDPD       Y4, Y10, Y10
+	MOVQ         136(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif101
+	MOVQ         R8, R10
+	MOVQ         336(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPD       Y6, Y9, Y9
+	CMPQ         R9, $+1
+	JLE          endif102
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPD       Y6, Y10, Y10
+
+endif102:
+	MOVQ 344(AX), R10
+	ADDQ R10, R8
+
+endif101:
+	MOVQ         152(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif103
+	VPBROADCASTQ 168(AX), Y6
+	VPBROADCASTQ 176(AX), Y7
+	VMAXPD       Y9, Y6, Y9
+	VMINPD       Y9, Y7, Y9
+	VMAXPD       Y10, Y6, Y10
+	VMINPD       Y10, Y7, Y10
+
+endif103:
+	MOVQ       DI, R10
+	MOVQ       320(AX), R11
+	VMASKMOVPS Y9, Y5, (R10)
+	CMPQ       R9, $+1
+	JLE        endif104
+	ADDQ       R11, R10
+	VMASKMOVPS Y10, Y5, (R10)
+
+endif104:
+	MOVQ 328(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop100
+
+endif93:
+endif82:
+endif71:
+endif66:
+endif54:
 	ADDQ   $+1, BX
 	MOVQ   (AX), CX
 	CMPQ   BX, CX
 	JLT    loop1
 	VCMPPD $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
-	JEQ    endif85
+	JEQ    endif105
 	MOVQ   $+1, BX
 	MOVQ   BX, 392(AX)
 
-endif85:
+endif105:
 	VZEROUPPER
 	RET
 
@@ -21848,303 +25195,305 @@ loop4:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif9
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PD Z7, Z10, Z0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VFMADD231PD Z7, Z10, Z1
 	VFMADD231PD Z8, Z10, Z0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PD Z7, Z10, Z2
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VFMADD231PD Z7, Z10, Z3
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z10
 	VFMADD231PD Z7, Z10, Z4
 	VFMADD231PD Z8, Z10, Z3
 	VFMADD231PD Z9, Z10, Z2
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VFMADD231PD Z7, Z10, Z5
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VFMADD231PD Z7, Z10, Z6
 	VFMADD231PD Z8, Z10, Z5
 	VFMADD231PD Z9, Z10, Z4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 	VFMADD231PD Z9, Z7, Z5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VFMADD231PD Z9, Z7, Z6
 
 endif15:
 	JMP endif8
 
 endif9:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z10
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VFMADD231PD Z7, Z11, Z0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VFMADD231PD Z7, Z11, Z1
 	VFMADD231PD Z8, Z11, Z0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VFMADD231PD Z7, Z11, Z2
 	VFMADD231PD Z8, Z11, Z1
 	VFMADD231PD Z9, Z11, Z0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VFMADD231PD Z7, Z11, Z3
 	VFMADD231PD Z8, Z11, Z2
 	VFMADD231PD Z9, Z11, Z1
 	VFMADD231PD Z10, Z11, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VFMADD231PD Z7, Z11, Z4
 	VFMADD231PD Z8, Z11, Z3
 	VFMADD231PD Z9, Z11, Z2
 	VFMADD231PD Z10, Z11, Z1
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VFMADD231PD Z7, Z11, Z5
 	VFMADD231PD Z8, Z11, Z4
 	VFMADD231PD Z9, Z11, Z3
 	VFMADD231PD Z10, Z11, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VFMADD231PD Z7, Z11, Z6
 	VFMADD231PD Z8, Z11, Z5
 	VFMADD231PD Z9, Z11, Z4
 	VFMADD231PD Z10, Z11, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 	VFMADD231PD Z9, Z7, Z5
 	VFMADD231PD Z10, Z7, Z4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Z7
+	VMOVUPS     (R11), Z7
 	VFMADD231PD Z9, Z7, Z6
 	VFMADD231PD Z10, Z7, Z5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PD Z10, Z7, Z6
 
 endif23:
 	JMP endif16
 
 endif17:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z7
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z8
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PD Z7, Z9, Z0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PD Z7, Z9, Z2
 	VFMADD231PD Z8, Z9, Z1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VFMADD231PD Z7, Z9, Z3
 	VFMADD231PD Z8, Z9, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z9
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z9
 	VFMADD231PD Z7, Z9, Z4
 	VFMADD231PD Z8, Z9, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VFMADD231PD Z7, Z9, Z5
 	VFMADD231PD Z8, Z9, Z4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VFMADD231PD Z7, Z9, Z6
 	VFMADD231PD Z8, Z9, Z5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Z7
+	VMOVUPS     (R11)(DI*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PD Z7, Z8, Z0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VFMADD231PD Z7, Z8, Z1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PD Z7, Z8, Z2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VFMADD231PD Z7, Z8, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PD Z7, Z8, Z4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VFMADD231PD Z7, Z8, Z5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VFMADD231PD Z7, Z8, Z6
 
 endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -22237,7 +25586,7 @@ endif5:
 
 endif3:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif41
@@ -22257,8 +25606,6 @@ loop42:
 	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -22272,279 +25619,207 @@ loop42:
 	MOVQ    BX, R8
 	ADDQ    DI, R8
 	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
+	MOVQ    256(AX), R9
+	MOVQ    264(AX), R10
+	IMUL3Q  $+48, R10, R10
+	ADDQ    R9, R10
+	CMPQ    R9, R10
 	JGE     endif45
 	PCALIGN $0x40
 
 loop44:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
 	JNE         endif47
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
 	CMPQ        R13, $+0
-	JGT         endif48
-	VMOVUPS     (R12), Z6
-	VFMADD231PD Z3, Z6, Z0
-
-endif48:
-	CMPQ        R13, $+1
+	JLE         endif48
+	CMPQ        R12, $+0
 	JGT         endif49
-	VMOVUPS     (R12)(DI*1), Z6
-	VFMADD231PD Z3, Z6, Z1
-	VFMADD231PD Z4, Z6, Z0
+	VMOVUPS     (R11), Z4
+	VFMADD231PD Z1, Z4, Z0
 
 endif49:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
+endif48:
+	CMPQ        R13, $+1
 	JLE         endif50
-	CMPQ        R13, $+2
+	CMPQ        R12, $+1
 	JGT         endif51
-	VMOVUPS     (R12), Z6
-	VFMADD231PD Z3, Z6, Z2
-	VFMADD231PD Z4, Z6, Z1
-	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS     (R11)(DI*1), Z1
+	VFMADD231PD Z2, Z1, Z0
 
 endif51:
 endif50:
-	CMPQ        R14, $+3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif52
-	VMOVUPS     (R12)(DI*1), Z3
-	VFMADD231PD Z4, Z3, Z2
-	VFMADD231PD Z5, Z3, Z1
-
-endif52:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif53
-	VMOVUPS     (R12), Z3
-	VFMADD231PD Z5, Z3, Z2
+	CMPQ        R12, $+2
+	JGT         endif53
+	VMOVUPS     (R11), Z1
+	VFMADD231PD Z3, Z1, Z0
 
 endif53:
+endif52:
 	JMP endif46
 
 endif47:
-	CMPQ        R12, $+4
+	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z5
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z6
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z3
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
+	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R12), Z7
-	VFMADD231PD Z3, Z7, Z0
+	VMOVUPS     (R11), Z5
+	VFMADD231PD Z1, Z5, Z0
 
 endif56:
 	CMPQ        R13, $+1
-	JGT         endif57
-	VMOVUPS     (R12)(DI*1), Z7
-	VFMADD231PD Z3, Z7, Z1
-	VFMADD231PD Z4, Z7, Z0
-
-endif57:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	JLE         endif57
+	CMPQ        R12, $+1
 	JGT         endif58
-	VMOVUPS     (R12), Z7
-	VFMADD231PD Z3, Z7, Z2
-	VFMADD231PD Z4, Z7, Z1
-	VFMADD231PD Z5, Z7, Z0
+	VMOVUPS     (R11)(DI*1), Z1
+	VFMADD231PD Z2, Z1, Z0
 
 endif58:
-	CMPQ        R14, $+3
+endif57:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif59
-	VMOVUPS     (R12)(DI*1), Z3
-	VFMADD231PD Z4, Z3, Z2
-	VFMADD231PD Z5, Z3, Z1
-	VFMADD231PD Z6, Z3, Z0
-
-endif59:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif60
-	VMOVUPS     (R12), Z3
-	VFMADD231PD Z5, Z3, Z2
-	VFMADD231PD Z6, Z3, Z1
+	CMPQ        R12, $+2
+	JGT         endif60
+	VMOVUPS     (R11), Z1
+	VFMADD231PD Z3, Z1, Z0
 
 endif60:
-	CMPQ        R14, $+5
+endif59:
+	CMPQ        R13, $+3
 	JLE         endif61
-	VMOVUPS     (R12)(DI*1), Z3
-	VFMADD231PD Z6, Z3, Z2
+	VMOVUPS     (R11)(DI*1), Z1
+	VFMADD231PD Z4, Z1, Z0
 
 endif61:
 	JMP endif54
 
 endif55:
-	CMPQ        R12, $+2
+	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVUPS     (R12), Z1
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
 	CMPQ        R13, $+0
-	JGT         endif64
-	VMOVUPS     (R12), Z5
-	VFMADD231PD Z3, Z5, Z0
+	JLE         endif64
+	CMPQ        R12, $+0
+	JGT         endif65
+	VMOVUPS     (R11), Z3
+	VFMADD231PD Z1, Z3, Z0
 
-endif64:
-	CMPQ        R14, $+1
-	JLE         endif65
-	CMPQ        R13, $+1
-	JGT         endif66
-	VMOVUPS     (R12)(DI*1), Z5
-	VFMADD231PD Z3, Z5, Z1
-	VFMADD231PD Z4, Z5, Z0
-
-endif66:
 endif65:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif67
-	CMPQ        R13, $+2
-	JGT         endif68
-	VMOVUPS     (R12), Z5
-	VFMADD231PD Z3, Z5, Z2
-	VFMADD231PD Z4, Z5, Z1
+endif64:
+	CMPQ        R13, $+1
+	JLE         endif66
+	CMPQ        R12, $+1
+	JGT         endif67
+	VMOVUPS     (R11)(DI*1), Z1
+	VFMADD231PD Z2, Z1, Z0
 
-endif68:
 endif67:
-	CMPQ        R14, $+3
-	JLE         endif69
-	VMOVUPS     (R12)(DI*1), Z3
-	VFMADD231PD Z4, Z3, Z2
-
-endif69:
+endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVUPS     (R12), Z1
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif70
 	CMPQ        R13, $+0
-	JGT         endif71
-	VMOVUPS     (R12), Z4
-	VFMADD231PD Z3, Z4, Z0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VMOVUPS     (R11), Z2
+	VFMADD231PD Z1, Z2, Z0
 
-endif71:
-endif70:
-	CMPQ        R14, $+1
-	JLE         endif72
-	CMPQ        R13, $+1
-	JGT         endif73
-	VMOVUPS     (R12)(DI*1), Z4
-	VFMADD231PD Z3, Z4, Z1
-
-endif73:
-endif72:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif74
-	CMPQ        R13, $+2
-	JGT         endif75
-	VMOVUPS     (R12), Z4
-	VFMADD231PD Z3, Z4, Z2
-
-endif75:
-endif74:
+endif69:
+endif68:
 endif62:
 endif54:
 endif46:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop44
 
 endif45:
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif76
+	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
 	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    144(AX), SI
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z2, Z2
+	VMOVUPS (DX), Z1
+	VADDPD  Z1, Z0, Z0
 
-endif76:
+endif70:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif77
-	VPBROADCASTQ 168(AX), Z3
-	VPBROADCASTQ 176(AX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
+	JLE          endif71
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
 
-endif77:
+endif71:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
 	ADDQ    $+64, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
@@ -22554,692 +25829,30 @@ endif77:
 	JGE     loop42
 
 endif43:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop40
-
-endif41:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif79
-	PCALIGN $0x40
-
-loop78:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif81
-	PCALIGN $0x40
-
-loop80:
-	MOVQ    112(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
-	MOVQ    48(AX), SI
-	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
-	MOVQ    56(AX), R9
-	MOVQ    256(AX), R10
-	MOVQ    264(AX), R11
-	IMUL3Q  $+48, R11, R11
-	ADDQ    R10, R11
-	CMPQ    R10, R11
-	JGE     endif83
-	PCALIGN $0x40
-
-loop82:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
-	JNE         endif85
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif86
-	CMPQ        R13, $+0
-	JGT         endif87
-	VMOVUPS     (R12), Z4
-	VFMADD231PD Z1, Z4, Z0
-
-endif87:
-endif86:
-	CMPQ        R14, $+1
-	JLE         endif88
-	CMPQ        R13, $+1
-	JGT         endif89
-	VMOVUPS     (R12)(DI*1), Z1
-	VFMADD231PD Z2, Z1, Z0
-
-endif89:
-endif88:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif90
-	CMPQ        R13, $+2
-	JGT         endif91
-	VMOVUPS     (R12), Z1
-	VFMADD231PD Z3, Z1, Z0
-
-endif91:
-endif90:
-	JMP endif84
-
-endif85:
-	CMPQ        R12, $+4
-	JNE         endif93
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z2
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z3
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif94
-	VMOVUPS     (R12), Z5
-	VFMADD231PD Z1, Z5, Z0
-
-endif94:
-	CMPQ        R14, $+1
-	JLE         endif95
-	CMPQ        R13, $+1
-	JGT         endif96
-	VMOVUPS     (R12)(DI*1), Z1
-	VFMADD231PD Z2, Z1, Z0
-
-endif96:
-endif95:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif97
-	CMPQ        R13, $+2
-	JGT         endif98
-	VMOVUPS     (R12), Z1
-	VFMADD231PD Z3, Z1, Z0
-
-endif98:
-endif97:
-	CMPQ        R14, $+3
-	JLE         endif99
-	VMOVUPS     (R12)(DI*1), Z1
-	VFMADD231PD Z4, Z1, Z0
-
-endif99:
-	JMP endif92
-
-endif93:
-	CMPQ        R12, $+2
-	JNE         endif101
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	ADDQ        R9, R13
-	VMOVUPS     (R13), Z2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif102
-	CMPQ        R13, $+0
-	JGT         endif103
-	VMOVUPS     (R12), Z3
-	VFMADD231PD Z1, Z3, Z0
-
-endif103:
-endif102:
-	CMPQ        R14, $+1
-	JLE         endif104
-	CMPQ        R13, $+1
-	JGT         endif105
-	VMOVUPS     (R12)(DI*1), Z1
-	VFMADD231PD Z2, Z1, Z0
-
-endif105:
-endif104:
-	JMP endif100
-
-endif101:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R13), Z1
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif106
-	CMPQ        R13, $+0
-	JGT         endif107
-	VMOVUPS     (R12), Z2
-	VFMADD231PD Z1, Z2, Z0
-
-endif107:
-endif106:
-endif100:
-endif92:
-endif84:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop82
-
-endif83:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif108
-	MOVQ    144(AX), DX
-	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	VADDPD  Z1, Z0, Z0
-
-endif108:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif109
-	VPBROADCASTQ 168(AX), Z1
-	VPBROADCASTQ 176(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
-
-endif109:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop80
-
-endif81:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop78
+	JLE  loop40
 
-endif79:
+endif41:
 	MOVQ    8(AX), BX
 	ANDQ    $+7, BX
 	CMPQ    BX, $+0
-	JLE     endif110
+	JLE     endif72
 	MOVQ    $-1, CX
 	BZHIQ   BX, CX, BX
 	KMOVQ   BX, K1
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif112
-	PCALIGN $0x40
-
-loop111:
-	MOVQ        8(AX), CX
-	ANDQ        $-8, CX
-	SHLQ        $0x03, CX
-	MOVQ        112(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	VMOVAPS     Z0, Z3
-	VMOVAPS     Z0, Z4
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        272(AX), SI
-	ADDQ        SI, DX
-	MOVQ        48(AX), SI
-	ADDQ        CX, SI
-	MOVQ        280(AX), DI
-	MOVQ        BX, R8
-	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        56(AX), R9
-	MOVQ        256(AX), R10
-	MOVQ        264(AX), R11
-	IMUL3Q      $+48, R11, R11
-	ADDQ        R10, R11
-	CMPQ        R10, R11
-	JGE         endif114
-	PCALIGN     $0x40
-
-loop113:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
-	JNE         endif116
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z7
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z9
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif117
-	VMOVDQU64.Z (R12), K1, Z10
-	VFMADD231PD Z7, Z10, Z0
-
-endif117:
-	CMPQ        R13, $+1
-	JGT         endif118
-	VMOVDQU64.Z (R12)(DI*1), K1, Z10
-	VFMADD231PD Z7, Z10, Z1
-	VFMADD231PD Z8, Z10, Z0
-
-endif118:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif119
-	VMOVDQU64.Z (R12), K1, Z10
-	VFMADD231PD Z7, Z10, Z2
-	VFMADD231PD Z8, Z10, Z1
-	VFMADD231PD Z9, Z10, Z0
-
-endif119:
-	VMOVDQU64.Z (R12)(DI*1), K1, Z10
-	VFMADD231PD Z7, Z10, Z3
-	VFMADD231PD Z8, Z10, Z2
-	VFMADD231PD Z9, Z10, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU64.Z (R12), K1, Z10
-	VFMADD231PD Z7, Z10, Z4
-	VFMADD231PD Z8, Z10, Z3
-	VFMADD231PD Z9, Z10, Z2
-	VMOVDQU64.Z (R12)(DI*1), K1, Z10
-	VFMADD231PD Z7, Z10, Z5
-	VFMADD231PD Z8, Z10, Z4
-	VFMADD231PD Z9, Z10, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
-	JLE         endif120
-	VMOVDQU64.Z (R12), K1, Z10
-	VFMADD231PD Z7, Z10, Z6
-	VFMADD231PD Z8, Z10, Z5
-	VFMADD231PD Z9, Z10, Z4
-
-endif120:
-	CMPQ        R14, $+7
-	JLE         endif121
-	VMOVDQU64.Z (R12)(DI*1), K1, Z7
-	VFMADD231PD Z8, Z7, Z6
-	VFMADD231PD Z9, Z7, Z5
-
-endif121:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
-	JLE         endif122
-	VMOVDQU64.Z (R12), K1, Z7
-	VFMADD231PD Z9, Z7, Z6
-
-endif122:
-	JMP endif115
-
-endif116:
-	CMPQ        R12, $+4
-	JNE         endif124
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z7
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z8
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z9
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z10
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif125
-	VMOVDQU64.Z (R12), K1, Z11
-	VFMADD231PD Z7, Z11, Z0
-
-endif125:
-	CMPQ        R13, $+1
-	JGT         endif126
-	VMOVDQU64.Z (R12)(DI*1), K1, Z11
-	VFMADD231PD Z7, Z11, Z1
-	VFMADD231PD Z8, Z11, Z0
-
-endif126:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif127
-	VMOVDQU64.Z (R12), K1, Z11
-	VFMADD231PD Z7, Z11, Z2
-	VFMADD231PD Z8, Z11, Z1
-	VFMADD231PD Z9, Z11, Z0
-
-endif127:
-	VMOVDQU64.Z (R12)(DI*1), K1, Z11
-	VFMADD231PD Z7, Z11, Z3
-	VFMADD231PD Z8, Z11, Z2
-	VFMADD231PD Z9, Z11, Z1
-	VFMADD231PD Z10, Z11, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU64.Z (R12), K1, Z11
-	VFMADD231PD Z7, Z11, Z4
-	VFMADD231PD Z8, Z11, Z3
-	VFMADD231PD Z9, Z11, Z2
-	VFMADD231PD Z10, Z11, Z1
-	VMOVDQU64.Z (R12)(DI*1), K1, Z11
-	VFMADD231PD Z7, Z11, Z5
-	VFMADD231PD Z8, Z11, Z4
-	VFMADD231PD Z9, Z11, Z3
-	VFMADD231PD Z10, Z11, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU64.Z (R12), K1, Z11
-	VFMADD231PD Z7, Z11, Z6
-	VFMADD231PD Z8, Z11, Z5
-	VFMADD231PD Z9, Z11, Z4
-	VFMADD231PD Z10, Z11, Z3
-	CMPQ        R14, $+7
-	JLE         endif128
-	VMOVDQU64.Z (R12)(DI*1), K1, Z7
-	VFMADD231PD Z8, Z7, Z6
-	VFMADD231PD Z9, Z7, Z5
-	VFMADD231PD Z10, Z7, Z4
-
-endif128:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
-	JLE         endif129
-	VMOVDQU64.Z (R12), K1, Z7
-	VFMADD231PD Z9, Z7, Z6
-	VFMADD231PD Z10, Z7, Z5
-
-endif129:
-	CMPQ        R14, $+9
-	JLE         endif130
-	VMOVDQU64.Z (R12)(DI*1), K1, Z7
-	VFMADD231PD Z10, Z7, Z6
-
-endif130:
-	JMP endif123
-
-endif124:
-	CMPQ        R12, $+2
-	JNE         endif132
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z7
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z8
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif133
-	VMOVDQU64.Z (R12), K1, Z9
-	VFMADD231PD Z7, Z9, Z0
-
-endif133:
-	CMPQ        R13, $+1
-	JGT         endif134
-	VMOVDQU64.Z (R12)(DI*1), K1, Z9
-	VFMADD231PD Z7, Z9, Z1
-	VFMADD231PD Z8, Z9, Z0
-
-endif134:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif135
-	VMOVDQU64.Z (R12), K1, Z9
-	VFMADD231PD Z7, Z9, Z2
-	VFMADD231PD Z8, Z9, Z1
-
-endif135:
-	VMOVDQU64.Z (R12)(DI*1), K1, Z9
-	VFMADD231PD Z7, Z9, Z3
-	VFMADD231PD Z8, Z9, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVDQU64.Z (R12), K1, Z9
-	VFMADD231PD Z7, Z9, Z4
-	VFMADD231PD Z8, Z9, Z3
-	CMPQ        R14, $+5
-	JLE         endif136
-	VMOVDQU64.Z (R12)(DI*1), K1, Z9
-	VFMADD231PD Z7, Z9, Z5
-	VFMADD231PD Z8, Z9, Z4
-
-endif136:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
-	JLE         endif137
-	VMOVDQU64.Z (R12), K1, Z9
-	VFMADD231PD Z7, Z9, Z6
-	VFMADD231PD Z8, Z9, Z5
-
-endif137:
-	CMPQ        R14, $+7
-	JLE         endif138
-	VMOVDQU64.Z (R12)(DI*1), K1, Z7
-	VFMADD231PD Z8, Z7, Z6
-
-endif138:
-	JMP endif131
-
-endif132:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z7
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
-	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif139
-	VMOVDQU64.Z (R12), K1, Z8
-	VFMADD231PD Z7, Z8, Z0
-
-endif139:
-	CMPQ        R13, $+1
-	JGT         endif140
-	VMOVDQU64.Z (R12)(DI*1), K1, Z8
-	VFMADD231PD Z7, Z8, Z1
-
-endif140:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
-	JGT         endif141
-	VMOVDQU64.Z (R12), K1, Z8
-	VFMADD231PD Z7, Z8, Z2
-
-endif141:
-	VMOVDQU64.Z (R12)(DI*1), K1, Z8
-	VFMADD231PD Z7, Z8, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif142
-	VMOVDQU64.Z (R12), K1, Z8
-	VFMADD231PD Z7, Z8, Z4
-
-endif142:
-	CMPQ        R14, $+5
-	JLE         endif143
-	VMOVDQU64.Z (R12)(DI*1), K1, Z8
-	VFMADD231PD Z7, Z8, Z5
-
-endif143:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
-	JLE         endif144
-	VMOVDQU64.Z (R12), K1, Z8
-	VFMADD231PD Z7, Z8, Z6
-
-endif144:
-endif131:
-endif123:
-endif115:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop113
-
-endif114:
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif145
-	MOVQ        144(AX), DX
-	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        144(AX), SI
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z6, Z6
-
-endif145:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif146
-	VPBROADCASTQ 168(AX), Z7
-	VPBROADCASTQ 176(AX), Z8
-	VMAXPD       Z0, Z7, Z0
-	VMINPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z7, Z1
-	VMINPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z7, Z2
-	VMINPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z7, Z3
-	VMINPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z7, Z4
-	VMINPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z7, Z5
-	VMINPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z7, Z6
-	VMINPD       Z6, Z8, Z6
-
-endif146:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z6, K1, (DX)
-	ADDQ      $+7, BX
-	MOVQ      BX, CX
-	ADDQ      $+7, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop111
-
-endif112:
-	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif148
+	JGT     endif74
 	PCALIGN $0x40
 
-loop147:
+loop73:
 	MOVQ        8(AX), CX
 	ANDQ        $-8, CX
 	SHLQ        $0x03, CX
@@ -23259,181 +25872,183 @@ loop147:
 	MOVQ        BX, R8
 	ADDQ        DI, R8
 	MOVQ        32(AX), DI
-	MOVQ        56(AX), R9
-	MOVQ        256(AX), R10
-	MOVQ        264(AX), R11
-	IMUL3Q      $+48, R11, R11
-	ADDQ        R10, R11
-	CMPQ        R10, R11
-	JGE         endif150
+	MOVQ        256(AX), R9
+	MOVQ        264(AX), R10
+	IMUL3Q      $+48, R10, R10
+	ADDQ        R9, R10
+	CMPQ        R9, R10
+	JGE         endif76
 	PCALIGN     $0x40
 
-loop149:
-	MOVQ        16(R10), R12
-	CMPQ        R12, $+3
-	JNE         endif152
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z1
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z3
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+loop75:
+	MOVQ        16(R9), R11
+	CMPQ        R11, $+3
+	JNE         endif78
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU64.Z (R12), K1, Z1
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z3
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif153
 	CMPQ        R13, $+0
-	JGT         endif154
-	VMOVDQU64.Z (R12), K1, Z4
+	JLE         endif79
+	CMPQ        R12, $+0
+	JGT         endif80
+	VMOVDQU64.Z (R11), K1, Z4
 	VFMADD231PD Z1, Z4, Z0
 
-endif154:
-endif153:
-	CMPQ        R14, $+1
-	JLE         endif155
+endif80:
+endif79:
 	CMPQ        R13, $+1
-	JGT         endif156
-	VMOVDQU64.Z (R12)(DI*1), K1, Z1
+	JLE         endif81
+	CMPQ        R12, $+1
+	JGT         endif82
+	VMOVDQU64.Z (R11)(DI*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
 
-endif156:
-endif155:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif157
+endif82:
+endif81:
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
-	JGT         endif158
-	VMOVDQU64.Z (R12), K1, Z1
+	JLE         endif83
+	CMPQ        R12, $+2
+	JGT         endif84
+	VMOVDQU64.Z (R11), K1, Z1
 	VFMADD231PD Z3, Z1, Z0
 
-endif158:
-endif157:
-	JMP endif151
+endif84:
+endif83:
+	JMP endif77
 
-endif152:
-	CMPQ        R12, $+4
-	JNE         endif160
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z1
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z2
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z3
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z4
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+endif78:
+	CMPQ        R11, $+4
+	JNE         endif86
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU64.Z (R12), K1, Z1
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z2
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z3
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z4
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R13, $+0
-	JGT         endif161
-	VMOVDQU64.Z (R12), K1, Z5
+	CMPQ        R12, $+0
+	JGT         endif87
+	VMOVDQU64.Z (R11), K1, Z5
 	VFMADD231PD Z1, Z5, Z0
 
-endif161:
-	CMPQ        R14, $+1
-	JLE         endif162
+endif87:
 	CMPQ        R13, $+1
-	JGT         endif163
-	VMOVDQU64.Z (R12)(DI*1), K1, Z1
+	JLE         endif88
+	CMPQ        R12, $+1
+	JGT         endif89
+	VMOVDQU64.Z (R11)(DI*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
 
-endif163:
-endif162:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif164
+endif89:
+endif88:
+	LEAQ        (R11)(DI*2), R11
 	CMPQ        R13, $+2
-	JGT         endif165
-	VMOVDQU64.Z (R12), K1, Z1
+	JLE         endif90
+	CMPQ        R12, $+2
+	JGT         endif91
+	VMOVDQU64.Z (R11), K1, Z1
 	VFMADD231PD Z3, Z1, Z0
 
-endif165:
-endif164:
-	CMPQ        R14, $+3
-	JLE         endif166
-	VMOVDQU64.Z (R12)(DI*1), K1, Z1
+endif91:
+endif90:
+	CMPQ        R13, $+3
+	JLE         endif92
+	VMOVDQU64.Z (R11)(DI*1), K1, Z1
 	VFMADD231PD Z4, Z1, Z0
 
-endif166:
-	JMP endif159
+endif92:
+	JMP endif85
 
-endif160:
-	CMPQ        R12, $+2
-	JNE         endif168
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z1
-	ADDQ        R9, R13
-	VMOVDQU64.Z (R13), K1, Z2
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+endif86:
+	CMPQ        R11, $+2
+	JNE         endif94
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	MOVQ        56(AX), R11
+	VMOVDQU64.Z (R12), K1, Z1
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif169
 	CMPQ        R13, $+0
-	JGT         endif170
-	VMOVDQU64.Z (R12), K1, Z3
+	JLE         endif95
+	CMPQ        R12, $+0
+	JGT         endif96
+	VMOVDQU64.Z (R11), K1, Z3
 	VFMADD231PD Z1, Z3, Z0
 
-endif170:
-endif169:
-	CMPQ        R14, $+1
-	JLE         endif171
+endif96:
+endif95:
 	CMPQ        R13, $+1
-	JGT         endif172
-	VMOVDQU64.Z (R12)(DI*1), K1, Z1
+	JLE         endif97
+	CMPQ        R12, $+1
+	JGT         endif98
+	VMOVDQU64.Z (R11)(DI*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
 
-endif172:
-endif171:
-	JMP endif167
+endif98:
+endif97:
+	JMP endif93
 
-endif168:
-	MOVQ        8(R10), R12
-	MOVQ        SI, R13
-	ADDQ        R12, R13
-	VMOVDQU64.Z (R13), K1, Z1
-	MOVQ        (R10), R12
-	ADDQ        DX, R12
-	MOVQ        24(R10), R13
+endif94:
+	MOVQ        8(R9), R11
+	MOVQ        SI, R12
+	ADDQ        R11, R12
+	VMOVDQU64.Z (R12), K1, Z1
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        R8, R12
+	MOVQ        32(R9), R13
 	SUBQ        R8, R13
-	MOVQ        32(R10), R14
-	SUBQ        R8, R14
-	CMPQ        R14, $+0
-	JLE         endif173
 	CMPQ        R13, $+0
-	JGT         endif174
-	VMOVDQU64.Z (R12), K1, Z2
+	JLE         endif99
+	CMPQ        R12, $+0
+	JGT         endif100
+	VMOVDQU64.Z (R11), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-endif174:
-endif173:
-endif167:
-endif159:
-endif151:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop149
+endif100:
+endif99:
+endif93:
+endif85:
+endif77:
+	ADDQ $+48, R9
+	CMPQ R9, R10
+	JLT  loop75
 
-endif150:
+endif76:
 	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif175
+	JEQ         endif101
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
 	MOVQ        136(AX), SI
@@ -23442,16 +26057,16 @@ endif150:
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-endif175:
+endif101:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif176
+	JLE          endif102
 	VPBROADCASTQ 168(AX), Z1
 	VPBROADCASTQ 176(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif176:
+endif102:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -23463,16 +26078,16 @@ endif176:
 	ADDQ      $+1, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop147
+	JLE       loop73
 
-endif148:
-endif110:
+endif74:
+endif72:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
-	JLT  endif177
+	JLT  endif103
 	MOVQ 24(AX), BX
 	MOVQ 192(AX), CX
 	ADDQ CX, BX
@@ -23494,7 +26109,7 @@ endif110:
 	ADDQ CX, BX
 	MOVQ BX, 136(AX)
 
-endif177:
+endif103:
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -23546,102 +26161,102 @@ loop4:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif7
 	PCALIGN      $0x40
 
 loop6:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z7
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Z7
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif9
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z8
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z9
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z10
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Z8
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z9
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z10
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif10
-	VMOVUPS      (R12), Z11
+	VMOVUPS      (R11), Z11
 	VANDPS       Z11, Z7, Z11
 	VFMADD231PD  Z8, Z11, Z0
 
 endif10:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z1
 	VFMADD231PD Z9, Z11, Z0
 
 endif11:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z2
 	VFMADD231PD Z9, Z11, Z1
 	VFMADD231PD Z10, Z11, Z0
 
 endif12:
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z3
 	VFMADD231PD Z9, Z11, Z2
 	VFMADD231PD Z10, Z11, Z1
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z11
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z4
 	VFMADD231PD Z9, Z11, Z3
 	VFMADD231PD Z10, Z11, Z2
-	VMOVUPS     (R12)(DI*1), Z11
+	VMOVUPS     (R11)(DI*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z5
 	VFMADD231PD Z9, Z11, Z4
 	VFMADD231PD Z10, Z11, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif13
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z6
 	VFMADD231PD Z9, Z11, Z5
 	VFMADD231PD Z10, Z11, Z4
 
 endif13:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z9, Z8, Z6
 	VFMADD231PD Z10, Z8, Z5
 
 endif14:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif15
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z10, Z8, Z6
 
@@ -23649,96 +26264,97 @@ endif15:
 	JMP endif8
 
 endif9:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z8
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z9
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z10
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z11
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Z8
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z9
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z10
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z11
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif18
-	VMOVUPS      (R12), Z12
+	VMOVUPS      (R11), Z12
 	VANDPS       Z12, Z7, Z12
 	VFMADD231PD  Z8, Z12, Z0
 
 endif18:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z1
 	VFMADD231PD Z9, Z12, Z0
 
 endif19:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R12), Z12
+	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z2
 	VFMADD231PD Z9, Z12, Z1
 	VFMADD231PD Z10, Z12, Z0
 
 endif20:
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z3
 	VFMADD231PD Z9, Z12, Z2
 	VFMADD231PD Z10, Z12, Z1
 	VFMADD231PD Z11, Z12, Z0
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z4
 	VFMADD231PD Z9, Z12, Z3
 	VFMADD231PD Z10, Z12, Z2
 	VFMADD231PD Z11, Z12, Z1
-	VMOVUPS     (R12)(DI*1), Z12
+	VMOVUPS     (R11)(DI*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z5
 	VFMADD231PD Z9, Z12, Z4
 	VFMADD231PD Z10, Z12, Z3
 	VFMADD231PD Z11, Z12, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z12
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z6
 	VFMADD231PD Z9, Z12, Z5
 	VFMADD231PD Z10, Z12, Z4
 	VFMADD231PD Z11, Z12, Z3
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z9, Z8, Z6
 	VFMADD231PD Z10, Z8, Z5
 	VFMADD231PD Z11, Z8, Z4
 
 endif21:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+8
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+8
 	JLE         endif22
-	VMOVUPS     (R12), Z8
+	VMOVUPS     (R11), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z10, Z8, Z6
 	VFMADD231PD Z11, Z8, Z5
 
 endif22:
-	CMPQ        R14, $+9
+	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z11, Z8, Z6
 
@@ -23746,73 +26362,74 @@ endif23:
 	JMP endif16
 
 endif17:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z8
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z9
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Z8
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z9
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif26
-	VMOVUPS      (R12), Z10
+	VMOVUPS      (R11), Z10
 	VANDPS       Z10, Z7, Z10
 	VFMADD231PD  Z8, Z10, Z0
 
 endif26:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z0
 
 endif27:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif28
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z1
 
 endif28:
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z3
 	VFMADD231PD Z9, Z10, Z2
-	LEAQ        (R12)(DI*2), R12
-	VMOVUPS     (R12), Z10
+	LEAQ        (R11)(DI*2), R11
+	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z3
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R12)(DI*1), Z10
+	VMOVUPS     (R11)(DI*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z5
 	VFMADD231PD Z9, Z10, Z4
 
 endif29:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif30
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z5
 
 endif30:
-	CMPQ        R14, $+7
+	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R12)(DI*1), Z8
+	VMOVUPS     (R11)(DI*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z9, Z8, Z6
 
@@ -23820,60 +26437,60 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z8
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z8
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif32
-	VMOVUPS      (R12), Z9
+	VMOVUPS      (R11), Z9
 	VANDPS       Z9, Z7, Z9
 	VFMADD231PD  Z8, Z9, Z0
 
 endif32:
-	CMPQ        R13, $+1
+	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z1
 
 endif33:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z2
 
 endif34:
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z3
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+4
 	JLE         endif35
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z4
 
 endif35:
-	CMPQ        R14, $+5
+	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R12)(DI*1), Z9
+	VMOVUPS     (R11)(DI*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z5
 
 endif36:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+6
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+6
 	JLE         endif37
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R11), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z6
 
@@ -23881,8 +26498,8 @@ endif37:
 endif24:
 endif16:
 endif8:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop6
 
 endif7:
@@ -24064,7 +26681,7 @@ endif5:
 
 endif3:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif45
@@ -24083,8 +26700,6 @@ loop44:
 loop46:
 	MOVQ         112(AX), DX
 	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
@@ -24097,257 +26712,193 @@ loop46:
 	MOVQ         BX, R8
 	ADDQ         DI, R8
 	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
+	MOVQ         256(AX), R9
+	MOVQ         264(AX), R10
+	IMUL3Q       $+48, R10, R10
+	ADDQ         R9, R10
+	CMPQ         R9, R10
 	JGE          endif49
 	PCALIGN      $0x40
 
 loop48:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z3
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
+	MOVQ         288(AX), R11
+	MOVQ         40(R9), R12
+	ADDQ         R12, R11
+	MOVQ         296(AX), R12
+	ANDQ         CX, R12
+	VMOVUPS      (R11)(R12*1), Z1
+	MOVQ         16(R9), R11
+	CMPQ         R11, $+3
 	JNE          endif51
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z5
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z6
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Z2
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z3
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z4
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
 	CMPQ         R13, $+0
-	JGT          endif52
-	VMOVUPS      (R12), Z7
-	VANDPS       Z7, Z3, Z7
-	VFMADD231PD  Z4, Z7, Z0
-
-endif52:
-	CMPQ        R13, $+1
-	JGT         endif53
-	VMOVUPS     (R12)(DI*1), Z7
-	VANDPS      Z7, Z3, Z7
-	VFMADD231PD Z4, Z7, Z1
-	VFMADD231PD Z5, Z7, Z0
+	JLE          endif52
+	CMPQ         R12, $+0
+	JGT          endif53
+	VMOVUPS      (R11), Z5
+	VANDPS       Z5, Z1, Z5
+	VFMADD231PD  Z2, Z5, Z0
 
 endif53:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
+endif52:
+	CMPQ        R13, $+1
 	JLE         endif54
-	CMPQ        R13, $+2
+	CMPQ        R12, $+1
 	JGT         endif55
-	VMOVUPS     (R12), Z7
-	VANDPS      Z7, Z3, Z7
-	VFMADD231PD Z4, Z7, Z2
-	VFMADD231PD Z5, Z7, Z1
-	VFMADD231PD Z6, Z7, Z0
+	VMOVUPS     (R11)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z3, Z2, Z0
 
 endif55:
 endif54:
-	CMPQ        R14, $+3
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif56
-	VMOVUPS     (R12)(DI*1), Z4
-	VANDPS      Z4, Z3, Z4
-	VFMADD231PD Z5, Z4, Z2
-	VFMADD231PD Z6, Z4, Z1
-
-endif56:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif57
-	VMOVUPS     (R12), Z4
-	VANDPS      Z4, Z3, Z4
-	VFMADD231PD Z6, Z4, Z2
+	CMPQ        R12, $+2
+	JGT         endif57
+	VMOVUPS     (R11), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z4, Z2, Z0
 
 endif57:
+endif56:
 	JMP endif50
 
 endif51:
-	CMPQ         R12, $+4
+	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z5
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z6
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z7
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Z2
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z3
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z4
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z5
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
+	CMPQ         R12, $+0
 	JGT          endif60
-	VMOVUPS      (R12), Z8
-	VANDPS       Z8, Z3, Z8
-	VFMADD231PD  Z4, Z8, Z0
+	VMOVUPS      (R11), Z6
+	VANDPS       Z6, Z1, Z6
+	VFMADD231PD  Z2, Z6, Z0
 
 endif60:
 	CMPQ        R13, $+1
-	JGT         endif61
-	VMOVUPS     (R12)(DI*1), Z8
-	VANDPS      Z8, Z3, Z8
-	VFMADD231PD Z4, Z8, Z1
-	VFMADD231PD Z5, Z8, Z0
-
-endif61:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R13, $+2
+	JLE         endif61
+	CMPQ        R12, $+1
 	JGT         endif62
-	VMOVUPS     (R12), Z8
-	VANDPS      Z8, Z3, Z8
-	VFMADD231PD Z4, Z8, Z2
-	VFMADD231PD Z5, Z8, Z1
-	VFMADD231PD Z6, Z8, Z0
+	VMOVUPS     (R11)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z3, Z2, Z0
 
 endif62:
-	CMPQ        R14, $+3
+endif61:
+	LEAQ        (R11)(DI*2), R11
+	CMPQ        R13, $+2
 	JLE         endif63
-	VMOVUPS     (R12)(DI*1), Z4
-	VANDPS      Z4, Z3, Z4
-	VFMADD231PD Z5, Z4, Z2
-	VFMADD231PD Z6, Z4, Z1
-	VFMADD231PD Z7, Z4, Z0
-
-endif63:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+4
-	JLE         endif64
-	VMOVUPS     (R12), Z4
-	VANDPS      Z4, Z3, Z4
-	VFMADD231PD Z6, Z4, Z2
-	VFMADD231PD Z7, Z4, Z1
+	CMPQ        R12, $+2
+	JGT         endif64
+	VMOVUPS     (R11), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z4, Z2, Z0
 
 endif64:
-	CMPQ        R14, $+5
+endif63:
+	CMPQ        R13, $+3
 	JLE         endif65
-	VMOVUPS     (R12)(DI*1), Z4
-	VANDPS      Z4, Z3, Z4
-	VFMADD231PD Z7, Z4, Z2
+	VMOVUPS     (R11)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z5, Z2, Z0
 
 endif65:
 	JMP endif58
 
 endif59:
-	CMPQ         R12, $+2
+	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	MOVQ         56(AX), R11
+	VPBROADCASTQ (R12), Z2
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z3
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
 	CMPQ         R13, $+0
-	JGT          endif68
-	VMOVUPS      (R12), Z6
-	VANDPS       Z6, Z3, Z6
-	VFMADD231PD  Z4, Z6, Z0
+	JLE          endif68
+	CMPQ         R12, $+0
+	JGT          endif69
+	VMOVUPS      (R11), Z4
+	VANDPS       Z4, Z1, Z4
+	VFMADD231PD  Z2, Z4, Z0
 
-endif68:
-	CMPQ        R14, $+1
-	JLE         endif69
-	CMPQ        R13, $+1
-	JGT         endif70
-	VMOVUPS     (R12)(DI*1), Z6
-	VANDPS      Z6, Z3, Z6
-	VFMADD231PD Z4, Z6, Z1
-	VFMADD231PD Z5, Z6, Z0
-
-endif70:
 endif69:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif71
-	CMPQ        R13, $+2
-	JGT         endif72
-	VMOVUPS     (R12), Z6
-	VANDPS      Z6, Z3, Z6
-	VFMADD231PD Z4, Z6, Z2
-	VFMADD231PD Z5, Z6, Z1
+endif68:
+	CMPQ        R13, $+1
+	JLE         endif70
+	CMPQ        R12, $+1
+	JGT         endif71
+	VMOVUPS     (R11)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z3, Z2, Z0
 
-endif72:
 endif71:
-	CMPQ        R14, $+3
-	JLE         endif73
-	VMOVUPS     (R12)(DI*1), Z4
-	VANDPS      Z4, Z3, Z4
-	VFMADD231PD Z5, Z4, Z2
-
-endif73:
+endif70:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
+	MOVQ         8(R9), R11
+	MOVQ         SI, R12
+	ADDQ         R11, R12
+	VPBROADCASTQ (R12), Z2
+	MOVQ         (R9), R11
+	ADDQ         DX, R11
+	MOVQ         24(R9), R12
+	SUBQ         R8, R12
+	MOVQ         32(R9), R13
 	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif74
 	CMPQ         R13, $+0
-	JGT          endif75
-	VMOVUPS      (R12), Z5
-	VANDPS       Z5, Z3, Z5
-	VFMADD231PD  Z4, Z5, Z0
+	JLE          endif72
+	CMPQ         R12, $+0
+	JGT          endif73
+	VMOVUPS      (R11), Z3
+	VANDPS       Z3, Z1, Z3
+	VFMADD231PD  Z2, Z3, Z0
 
-endif75:
-endif74:
-	CMPQ        R14, $+1
-	JLE         endif76
-	CMPQ        R13, $+1
-	JGT         endif77
-	VMOVUPS     (R12)(DI*1), Z5
-	VANDPS      Z5, Z3, Z5
-	VFMADD231PD Z4, Z5, Z1
-
-endif77:
-endif76:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif78
-	CMPQ        R13, $+2
-	JGT         endif79
-	VMOVUPS     (R12), Z5
-	VANDPS      Z5, Z3, Z5
-	VFMADD231PD Z4, Z5, Z2
-
-endif79:
-endif78:
+endif73:
+endif72:
 endif66:
 endif58:
 endif50:
-	ADDQ $+48, R10
-	CMPQ R10, R11
+	ADDQ $+48, R9
+	CMPQ R9, R10
 	JLT  loop48
 
 endif49:
@@ -24356,53 +26907,37 @@ endif49:
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif81
+	JLT     endif75
 	MOVQ    136(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif82
+	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
 	MOVQ    136(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    144(AX), SI
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z2, Z2
+	VMOVUPS (DX), Z1
+	VADDPD  Z1, Z0, Z0
 
-endif82:
+endif76:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif83
-	VPBROADCASTQ 168(AX), Z3
-	VPBROADCASTQ 176(AX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
+	JLE          endif77
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
 
-endif83:
+endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
-	JMP     endif80
+	JMP     endif74
 
-endif81:
+endif75:
 	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x03, SI
@@ -24412,49 +26947,33 @@ endif81:
 	KMOVQ       DX, K1
 	MOVQ        136(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif84
+	JEQ         endif78
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
 	MOVQ        136(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        144(AX), SI
-	VMOVDQU64.Z (DX), K1, Z3
-	VADDPD      Z3, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z3
-	VADDPD      Z3, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z3
-	VADDPD      Z3, Z2, Z2
+	VMOVDQU64.Z (DX), K1, Z1
+	VADDPD      Z1, Z0, Z0
 
-endif84:
+endif78:
 	MOVQ         152(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif85
-	VPBROADCASTQ 168(AX), Z3
-	VPBROADCASTQ 176(AX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
+	JLE          endif79
+	VPBROADCASTQ 168(AX), Z1
+	VPBROADCASTQ 176(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
 
-endif85:
+endif79:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
-	MOVQ      72(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      SI, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      SI, DX
-	VMOVDQU64 Z2, K1, (DX)
 
-endif80:
+endif74:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -24464,329 +26983,20 @@ endif80:
 	JGE  loop46
 
 endif47:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop44
-
-endif45:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif87
-	PCALIGN $0x40
-
-loop86:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+1
-	JLT     endif89
-	PCALIGN $0x40
-
-loop88:
-	MOVQ         112(AX), DX
-	VPBROADCASTQ (DX), Z0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
-	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
-	MOVQ         56(AX), R9
-	MOVQ         256(AX), R10
-	MOVQ         264(AX), R11
-	IMUL3Q       $+48, R11, R11
-	ADDQ         R10, R11
-	CMPQ         R10, R11
-	JGE          endif91
-	PCALIGN      $0x40
-
-loop90:
-	MOVQ         288(AX), R12
-	MOVQ         40(R10), R13
-	ADDQ         R13, R12
-	MOVQ         296(AX), R13
-	ANDQ         CX, R13
-	VMOVUPS      (R12)(R13*1), Z1
-	MOVQ         16(R10), R12
-	CMPQ         R12, $+3
-	JNE          endif93
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z2
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z3
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z4
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif94
-	CMPQ         R13, $+0
-	JGT          endif95
-	VMOVUPS      (R12), Z5
-	VANDPS       Z5, Z1, Z5
-	VFMADD231PD  Z2, Z5, Z0
-
-endif95:
-endif94:
-	CMPQ        R14, $+1
-	JLE         endif96
-	CMPQ        R13, $+1
-	JGT         endif97
-	VMOVUPS     (R12)(DI*1), Z2
-	VANDPS      Z2, Z1, Z2
-	VFMADD231PD Z3, Z2, Z0
-
-endif97:
-endif96:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif98
-	CMPQ        R13, $+2
-	JGT         endif99
-	VMOVUPS     (R12), Z2
-	VANDPS      Z2, Z1, Z2
-	VFMADD231PD Z4, Z2, Z0
-
-endif99:
-endif98:
-	JMP endif92
-
-endif93:
-	CMPQ         R12, $+4
-	JNE          endif101
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z2
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z3
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z4
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z5
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R13, $+0
-	JGT          endif102
-	VMOVUPS      (R12), Z6
-	VANDPS       Z6, Z1, Z6
-	VFMADD231PD  Z2, Z6, Z0
-
-endif102:
-	CMPQ        R14, $+1
-	JLE         endif103
-	CMPQ        R13, $+1
-	JGT         endif104
-	VMOVUPS     (R12)(DI*1), Z2
-	VANDPS      Z2, Z1, Z2
-	VFMADD231PD Z3, Z2, Z0
-
-endif104:
-endif103:
-	LEAQ        (R12)(DI*2), R12
-	CMPQ        R14, $+2
-	JLE         endif105
-	CMPQ        R13, $+2
-	JGT         endif106
-	VMOVUPS     (R12), Z2
-	VANDPS      Z2, Z1, Z2
-	VFMADD231PD Z4, Z2, Z0
-
-endif106:
-endif105:
-	CMPQ        R14, $+3
-	JLE         endif107
-	VMOVUPS     (R12)(DI*1), Z2
-	VANDPS      Z2, Z1, Z2
-	VFMADD231PD Z5, Z2, Z0
-
-endif107:
-	JMP endif100
-
-endif101:
-	CMPQ         R12, $+2
-	JNE          endif109
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z2
-	ADDQ         R9, R13
-	VPBROADCASTQ (R13), Z3
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif110
-	CMPQ         R13, $+0
-	JGT          endif111
-	VMOVUPS      (R12), Z4
-	VANDPS       Z4, Z1, Z4
-	VFMADD231PD  Z2, Z4, Z0
-
-endif111:
-endif110:
-	CMPQ        R14, $+1
-	JLE         endif112
-	CMPQ        R13, $+1
-	JGT         endif113
-	VMOVUPS     (R12)(DI*1), Z2
-	VANDPS      Z2, Z1, Z2
-	VFMADD231PD Z3, Z2, Z0
-
-endif113:
-endif112:
-	JMP endif108
-
-endif109:
-	MOVQ         8(R10), R12
-	MOVQ         SI, R13
-	ADDQ         R12, R13
-	VPBROADCASTQ (R13), Z2
-	MOVQ         (R10), R12
-	ADDQ         DX, R12
-	MOVQ         24(R10), R13
-	SUBQ         R8, R13
-	MOVQ         32(R10), R14
-	SUBQ         R8, R14
-	CMPQ         R14, $+0
-	JLE          endif114
-	CMPQ         R13, $+0
-	JGT          endif115
-	VMOVUPS      (R12), Z3
-	VANDPS       Z3, Z1, Z3
-	VFMADD231PD  Z2, Z3, Z0
-
-endif115:
-endif114:
-endif108:
-endif100:
-endif92:
-	ADDQ $+48, R10
-	CMPQ R10, R11
-	JLT  loop90
-
-endif91:
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif117
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif118
-	MOVQ    144(AX), DX
-	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	VADDPD  Z1, Z0, Z0
-
-endif118:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif119
-	VPBROADCASTQ 168(AX), Z1
-	VPBROADCASTQ 176(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
-
-endif119:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS Z0, (DX)
-	JMP     endif116
-
-endif117:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x03, SI
-	SUBQ        SI, DX
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif120
-	MOVQ        144(AX), DX
-	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z1
-	VADDPD      Z1, Z0, Z0
-
-endif120:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif121
-	VPBROADCASTQ 168(AX), Z1
-	VPBROADCASTQ 176(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
-
-endif121:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	VMOVDQU64 Z0, K1, (DX)
-
-endif116:
-	ADDQ $+64, CX
-	MOVQ 8(AX), DX
-	MOVQ CX, SI
-	SARQ $0x03, SI
-	SUBQ SI, DX
-	CMPQ DX, $+1
-	JGE  loop88
-
-endif89:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop86
+	JLE  loop44
 
-endif87:
+endif45:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
-	JLT  endif122
+	JLT  endif80
 	MOVQ 24(AX), BX
 	MOVQ 192(AX), CX
 	ADDQ CX, BX
@@ -24808,7 +27018,7 @@ endif87:
 	ADDQ CX, BX
 	MOVQ BX, 136(AX)
 
-endif122:
+endif80:
 	MOVQ 184(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -25226,7 +27436,7 @@ endif20:
 	JMP          endif10
 
 endif11:
-	CMPQ R11, $+3
+	CMPQ R11, $+4
 	JNE  endif22
 
 loop23:
@@ -25338,7 +27548,10 @@ endif34:
 	JMP          endif21
 
 endif22:
-loop35:
+	CMPQ R11, $+1
+	JNE  endif36
+
+loop37:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -25348,36 +27561,36 @@ loop35:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely36
-
-endif37:
-	VXORPS  X6, X6, X6
-	TESTQ   $+1, R12
-	JEQ     endif38
-	VMOVUPS (R11), Z6
-
-endif38:
-	ADDQ    R9, R11
-	VXORPS  X7, X7, X7
-	TESTQ   $+2, R12
-	JEQ     endif39
-	VMOVUPS (R11), Z7
+	JLE     rarely38
 
 endif39:
-	ADDQ    R9, R11
-	VXORPS  X8, X8, X8
-	TESTQ   $+4, R12
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
 	JEQ     endif40
-	VMOVUPS (R11), Z8
+	VMOVUPS (R11), Z6
 
 endif40:
 	ADDQ    R9, R11
-	VXORPS  X9, X9, X9
-	TESTQ   $+8, R12
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
 	JEQ     endif41
-	VMOVUPS (R11), Z9
+	VMOVUPS (R11), Z7
 
 endif41:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif42
+	VMOVUPS (R11), Z8
+
+endif42:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif43
+	VMOVUPS (R11), Z9
+
+endif43:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
@@ -25394,8 +27607,75 @@ endif41:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop35
+	JGT          loop37
+	JMP          endif35
 
+endif36:
+loop44:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely45
+
+endif46:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif47
+	VMOVUPS (R11), Z6
+
+endif47:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif48
+	VMOVUPS (R11), Z7
+
+endif48:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif49
+	VMOVUPS (R11), Z8
+
+endif49:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif50
+	VMOVUPS (R11), Z9
+
+endif50:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+16, R12
+	JEQ     endif51
+	VMOVUPS (R11), Z10
+
+endif51:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z11
+	VFMADD231PD  Z3, Z6, Z11
+	VFNMADD231PD Z3, Z6, Z8
+	VFNMADD231PD Z0, Z6, Z10
+	VMOVUPS      Z11, (DI)
+	VMOVUPS      Z8, 576(DI)
+	VMOVUPS      Z10, 1152(DI)
+	VMOVUPS      Z7, 1728(DI)
+	VMOVUPS      Z9, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop44
+
+endif35:
 endif21:
 endif10:
 endif4:
@@ -25410,23 +27690,23 @@ endif4:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	CMPQ  R10, $+0
-	JNE   endif43
+	JNE   endif53
 
-loop44:
+loop54:
 	VMOVUPS (R8), Z6
 	VMOVUPS Z6, (DX)
 	ADDQ    DI, DX
 	ADDQ    $+576, R8
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop44
-	JMP     endif42
+	JGT     loop54
+	JMP     endif52
 
-endif43:
+endif53:
 	CMPQ R10, $+2
-	JNE  endif46
+	JNE  endif56
 
-loop47:
+loop57:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -25467,14 +27747,14 @@ loop47:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop47
-	JMP          endif45
+	JGT          loop57
+	JMP          endif55
 
-endif46:
-	CMPQ R10, $+3
-	JNE  endif49
+endif56:
+	CMPQ R10, $+4
+	JNE  endif59
 
-loop50:
+loop60:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -25521,11 +27801,14 @@ loop50:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop50
-	JMP          endif48
+	JGT          loop60
+	JMP          endif58
 
-endif49:
-loop51:
+endif59:
+	CMPQ R10, $+1
+	JNE  endif62
+
+loop63:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -25548,11 +27831,40 @@ loop51:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop51
+	JGT          loop63
+	JMP          endif61
 
-endif48:
-endif45:
-endif42:
+endif62:
+loop64:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVUPS      256(R8), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PD  Z3, Z6, Z11
+	VFNMADD231PD Z3, Z6, Z8
+	VFNMADD231PD Z0, Z6, Z10
+	MOVQ         DX, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop64
+
+endif61:
+endif58:
+endif55:
+endif52:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -25567,7 +27879,7 @@ endif3:
 	SARQ  $0x03, SI
 	SUBQ  SI, DX
 	CMPQ  DX, $+0
-	JLE   endif52
+	JLE   endif65
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
@@ -25588,9 +27900,9 @@ endif3:
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
 	CMPQ  R11, $+0
-	JNE   endif54
+	JNE   endif67
 
-loop55:
+loop68:
 	MOVQ    384(AX), R9
 	MOVQ    376(AX), R11
 	SUBQ    DX, R11
@@ -25599,15 +27911,15 @@ loop55:
 	CMPQ    R11, R12
 	CMOVQGT R12, R11
 	CMPQ    R11, $+0
-	JLE     rarely56
+	JLE     rarely69
 
-endif57:
+endif70:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R9
-	JEQ         endif58
+	JEQ         endif71
 	VMOVDQU64.Z (SI), K1, Z6
 
-endif58:
+endif71:
 	MOVQ    368(AX), R9
 	ADDQ    R9, DX
 	VMOVUPS Z6, (DI)
@@ -25615,14 +27927,14 @@ endif58:
 	ADDQ    $+64, DI
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop55
-	JMP     endif53
+	JGT     loop68
+	JMP     endif66
 
-endif54:
+endif67:
 	CMPQ R11, $+2
-	JNE  endif60
+	JNE  endif73
 
-loop61:
+loop74:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -25632,50 +27944,50 @@ loop61:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely62
+	JLE     rarely75
 
-endif63:
+endif76:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif64
+	JEQ         endif77
 	VMOVDQU64.Z (R11), K1, Z6
 
-endif64:
+endif77:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif65
+	JEQ         endif78
 	VMOVDQU64.Z (R11), K1, Z7
 
-endif65:
+endif78:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif66
+	JEQ         endif79
 	VMOVDQU64.Z (R11), K1, Z8
 
-endif66:
+endif79:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif67
+	JEQ         endif80
 	VMOVDQU64.Z (R11), K1, Z9
 
-endif67:
+endif80:
 	ADDQ        R9, R11
 	VXORPS      X10, X10, X10
 	TESTQ       $+16, R12
-	JEQ         endif68
+	JEQ         endif81
 	VMOVDQU64.Z (R11), K1, Z10
 
-endif68:
+endif81:
 	ADDQ        R9, R11
 	VXORPS      X11, X11, X11
 	TESTQ       $+32, R12
-	JEQ         endif69
+	JEQ         endif82
 	VMOVDQU64.Z (R11), K1, Z11
 
-endif69:
+endif82:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
@@ -25706,14 +28018,14 @@ endif69:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop61
-	JMP          endif59
+	JGT          loop74
+	JMP          endif72
 
-endif60:
-	CMPQ R11, $+3
-	JNE  endif71
+endif73:
+	CMPQ R11, $+4
+	JNE  endif84
 
-loop72:
+loop85:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -25723,71 +28035,71 @@ loop72:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely73
+	JLE     rarely86
 
-endif74:
+endif87:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif75
+	JEQ         endif88
 	VMOVDQU64.Z (R11), K1, Z6
 
-endif75:
+endif88:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif76
+	JEQ         endif89
 	VMOVDQU64.Z (R11), K1, Z7
 
-endif76:
+endif89:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif77
+	JEQ         endif90
 	VMOVDQU64.Z (R11), K1, Z8
 
-endif77:
+endif90:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif78
+	JEQ         endif91
 	VMOVDQU64.Z (R11), K1, Z9
 
-endif78:
+endif91:
 	ADDQ        R9, R11
 	VXORPS      X10, X10, X10
 	TESTQ       $+16, R12
-	JEQ         endif79
+	JEQ         endif92
 	VMOVDQU64.Z (R11), K1, Z10
 
-endif79:
+endif92:
 	ADDQ        R9, R11
 	VXORPS      X11, X11, X11
 	TESTQ       $+32, R12
-	JEQ         endif80
+	JEQ         endif93
 	VMOVDQU64.Z (R11), K1, Z11
 
-endif80:
+endif93:
 	ADDQ        R9, R11
 	VXORPS      X12, X12, X12
 	TESTQ       $+64, R12
-	JEQ         endif81
+	JEQ         endif94
 	VMOVDQU64.Z (R11), K1, Z12
 
-endif81:
+endif94:
 	ADDQ        R9, R11
 	VXORPS      X13, X13, X13
 	TESTQ       $+128, R12
-	JEQ         endif82
+	JEQ         endif95
 	VMOVDQU64.Z (R11), K1, Z13
 
-endif82:
+endif95:
 	ADDQ        R9, R11
 	VXORPS      X14, X14, X14
 	TESTQ       $+256, R12
-	JEQ         endif83
+	JEQ         endif96
 	VMOVDQU64.Z (R11), K1, Z14
 
-endif83:
+endif96:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
@@ -25818,11 +28130,14 @@ endif83:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop72
-	JMP          endif70
+	JGT          loop85
+	JMP          endif83
 
-endif71:
-loop84:
+endif84:
+	CMPQ R11, $+1
+	JNE  endif98
+
+loop99:
 	MOVQ    SI, R11
 	MOVQ    384(AX), R12
 	MOVQ    376(AX), R13
@@ -25832,36 +28147,36 @@ loop84:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely85
+	JLE     rarely100
 
-endif86:
+endif101:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif87
+	JEQ         endif102
 	VMOVDQU64.Z (R11), K1, Z6
 
-endif87:
+endif102:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif88
+	JEQ         endif103
 	VMOVDQU64.Z (R11), K1, Z7
 
-endif88:
+endif103:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif89
+	JEQ         endif104
 	VMOVDQU64.Z (R11), K1, Z8
 
-endif89:
+endif104:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif90
+	JEQ         endif105
 	VMOVDQU64.Z (R11), K1, Z9
 
-endif90:
+endif105:
 	MOVQ         368(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z8, Z10
@@ -25878,11 +28193,78 @@ endif90:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop84
+	JGT          loop99
+	JMP          endif97
 
-endif70:
-endif59:
-endif53:
+endif98:
+loop106:
+	MOVQ    SI, R11
+	MOVQ    384(AX), R12
+	MOVQ    376(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely107
+
+endif108:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif109
+	VMOVDQU64.Z (R11), K1, Z6
+
+endif109:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif110
+	VMOVDQU64.Z (R11), K1, Z7
+
+endif110:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif111
+	VMOVDQU64.Z (R11), K1, Z8
+
+endif111:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif112
+	VMOVDQU64.Z (R11), K1, Z9
+
+endif112:
+	ADDQ        R9, R11
+	VXORPS      X10, X10, X10
+	TESTQ       $+16, R12
+	JEQ         endif113
+	VMOVDQU64.Z (R11), K1, Z10
+
+endif113:
+	MOVQ         368(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z11
+	VFMADD231PD  Z3, Z6, Z11
+	VFNMADD231PD Z3, Z6, Z8
+	VFNMADD231PD Z0, Z6, Z10
+	VMOVUPS      Z11, (DI)
+	VMOVUPS      Z8, 576(DI)
+	VMOVUPS      Z10, 1152(DI)
+	VMOVUPS      Z7, 1728(DI)
+	VMOVUPS      Z9, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop106
+
+endif97:
+endif83:
+endif72:
+endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
 	MOVQ  64(AX), SI
@@ -25894,23 +28276,23 @@ endif53:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	CMPQ  R9, $+0
-	JNE   endif92
+	JNE   endif115
 
-loop93:
+loop116:
 	VMOVUPS (DI), Z6
 	VMOVUPS Z6, (DX)
 	ADDQ    SI, DX
 	ADDQ    $+576, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop93
-	JMP     endif91
+	JGT     loop116
+	JMP     endif114
 
-endif92:
+endif115:
 	CMPQ R9, $+2
-	JNE  endif95
+	JNE  endif118
 
-loop96:
+loop119:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -25951,14 +28333,14 @@ loop96:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop96
-	JMP          endif94
+	JGT          loop119
+	JMP          endif117
 
-endif95:
-	CMPQ R9, $+3
-	JNE  endif98
+endif118:
+	CMPQ R9, $+4
+	JNE  endif121
 
-loop99:
+loop122:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -26005,11 +28387,14 @@ loop99:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop99
-	JMP          endif97
+	JGT          loop122
+	JMP          endif120
 
-endif98:
-loop100:
+endif121:
+	CMPQ R9, $+1
+	JNE  endif124
+
+loop125:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -26032,12 +28417,41 @@ loop100:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop100
+	JGT          loop125
+	JMP          endif123
 
-endif97:
-endif94:
-endif91:
-endif52:
+endif124:
+loop126:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      256(DI), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PD  Z3, Z6, Z11
+	VFNMADD231PD Z3, Z6, Z8
+	VFNMADD231PD Z0, Z6, Z10
+	MOVQ         DX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z8, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z9, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop126
+
+endif123:
+endif120:
+endif117:
+endif114:
+endif65:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
 	CMPQ BX, CX
@@ -26057,25 +28471,33 @@ rarely24:
 	MOVQ $+0, R12
 	JMP  endif25
 
-rarely36:
+rarely38:
 	MOVQ $+0, R12
-	JMP  endif37
+	JMP  endif39
 
-rarely56:
+rarely45:
+	MOVQ $+0, R12
+	JMP  endif46
+
+rarely69:
 	MOVQ $+0, R9
-	JMP  endif57
+	JMP  endif70
 
-rarely62:
+rarely75:
 	MOVQ $+0, R12
-	JMP  endif63
+	JMP  endif76
 
-rarely73:
+rarely86:
 	MOVQ $+0, R12
-	JMP  endif74
+	JMP  endif87
 
-rarely85:
+rarely100:
 	MOVQ $+0, R12
-	JMP  endif86
+	JMP  endif101
+
+rarely107:
+	MOVQ $+0, R12
+	JMP  endif108
 
 // func transformOutputF64AVX512(a *TransformArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -26164,7 +28586,7 @@ loop7:
 	JMP         endif5
 
 endif6:
-	CMPQ R10, $+3
+	CMPQ R10, $+4
 	JNE  endif9
 
 loop10:
@@ -26207,7 +28629,10 @@ loop10:
 	JMP         endif8
 
 endif9:
-loop11:
+	CMPQ R10, $+1
+	JNE  endif12
+
+loop13:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
 	VMOVUPS      (R10)(R8*1), Z11
@@ -26225,8 +28650,33 @@ loop11:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop11
+	JGT          loop13
+	JMP          endif11
 
+endif12:
+loop14:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z12
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z14
+	VADDPD      Z11, Z10, Z15
+	VFMADD231PD Z7, Z15, Z13
+	VSUBPD      Z11, Z10, Z11
+	VADDPD      Z14, Z12, Z14
+	VFMADD231PD Z8, Z11, Z14
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     Z14, 576(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop14
+
+endif11:
 endif8:
 endif5:
 	MOVQ 264(AX), DX
@@ -26254,44 +28704,44 @@ endif4:
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
 	CMPQ    R11, $+0
-	JNE     endif13
+	JNE     endif16
 
-loop14:
+loop17:
 	VMOVUPS     (DX), Z11
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z11, Z11
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif15
+	JEQ         endif18
 	VMOVUPS     (R8), Z12
 	VADDPD      Z12, Z11, Z11
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif15:
+endif18:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif16
+	JLE          endif19
 	VPBROADCASTQ 168(AX), Z12
 	VPBROADCASTQ 176(AX), Z13
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-endif16:
+endif19:
 	VMOVUPS Z11, (DI)
 	MOVQ    328(AX), SI
 	ADDQ    SI, DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
-	JGT     loop14
-	JMP     endif12
+	JGT     loop17
+	JMP     endif15
 
-endif13:
+endif16:
 	CMPQ R11, $+2
-	JNE  endif18
+	JNE  endif21
 
-loop19:
+loop22:
 	MOVQ        DX, R11
 	VMOVUPS     (R11), Z11
 	VMOVUPS     (R11)(SI*1), Z12
@@ -26323,37 +28773,37 @@ loop19:
 	VADDPD      Z10, Z15, Z15
 	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
-	JEQ         endif20
+	JEQ         endif23
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif21
+	JLE         endif24
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        R9, $+2
-	JLE         endif22
+	JLE         endif25
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z17, Z17
 	CMPQ        R9, $+3
-	JLE         endif23
+	JLE         endif26
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z15, Z15
 
-endif23:
-endif22:
-endif21:
+endif26:
+endif25:
+endif24:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif20:
+endif23:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif24
+	JLE          endif27
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -26365,39 +28815,39 @@ endif20:
 	VMAXPD       Z15, Z11, Z15
 	VMINPD       Z15, Z12, Z15
 
-endif24:
+endif27:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
-	JLE     endif25
+	JLE     endif28
 	ADDQ    R12, R11
 	VMOVUPS Z13, (R11)
 	CMPQ    R9, $+2
-	JLE     endif26
+	JLE     endif29
 	ADDQ    R12, R11
 	VMOVUPS Z17, (R11)
 	CMPQ    R9, $+3
-	JLE     endif27
+	JLE     endif30
 	ADDQ    R12, R11
 	VMOVUPS Z15, (R11)
 
-endif27:
-endif26:
-endif25:
+endif30:
+endif29:
+endif28:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop19
-	JMP  endif17
+	JGT  loop22
+	JMP  endif20
 
-endif18:
-	CMPQ R11, $+3
-	JNE  endif29
+endif21:
+	CMPQ R11, $+4
+	JNE  endif32
 
-loop30:
+loop33:
 	MOVQ        DX, R11
 	VMOVUPS     (R11), Z11
 	VMOVUPS     (R11)(SI*1), Z12
@@ -26435,37 +28885,37 @@ loop30:
 	VADDPD      Z10, Z19, Z19
 	MOVQ        136(AX), R11
 	CMPQ        R11, $+0
-	JEQ         endif31
+	JEQ         endif34
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif32
+	JLE         endif35
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z17, Z17
 	CMPQ        R9, $+2
-	JLE         endif33
+	JLE         endif36
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z18, Z18
 	CMPQ        R9, $+3
-	JLE         endif34
+	JLE         endif37
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z19, Z19
 
-endif34:
-endif33:
-endif32:
+endif37:
+endif36:
+endif35:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif31:
+endif34:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif35
+	JLE          endif38
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -26477,36 +28927,39 @@ endif31:
 	VMAXPD       Z19, Z11, Z19
 	VMINPD       Z19, Z12, Z19
 
-endif35:
+endif38:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Z16, (R11)
 	CMPQ    R9, $+1
-	JLE     endif36
+	JLE     endif39
 	ADDQ    R12, R11
 	VMOVUPS Z17, (R11)
 	CMPQ    R9, $+2
-	JLE     endif37
+	JLE     endif40
 	ADDQ    R12, R11
 	VMOVUPS Z18, (R11)
 	CMPQ    R9, $+3
-	JLE     endif38
+	JLE     endif41
 	ADDQ    R12, R11
 	VMOVUPS Z19, (R11)
 
-endif38:
-endif37:
-endif36:
+endif41:
+endif40:
+endif39:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop30
-	JMP  endif28
+	JGT  loop33
+	JMP  endif31
 
-endif29:
-loop39:
+endif32:
+	CMPQ R11, $+1
+	JNE  endif43
+
+loop44:
 	MOVQ         DX, R11
 	VMOVUPS      (R11), Z11
 	VMOVUPS      (R11)(SI*1), Z12
@@ -26524,25 +28977,25 @@ loop39:
 	VADDPD       Z10, Z13, Z13
 	MOVQ         136(AX), R11
 	CMPQ         R11, $+0
-	JEQ          endif40
+	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
 	VMOVUPS      (R11), Z11
 	VADDPD       Z11, Z15, Z15
 	CMPQ         R9, $+1
-	JLE          endif41
+	JLE          endif46
 	ADDQ         R12, R11
 	VMOVUPS      (R11), Z11
 	VADDPD       Z11, Z13, Z13
 
-endif41:
+endif46:
 	MOVQ 344(AX), R11
 	ADDQ R11, R8
 
-endif40:
+endif45:
 	MOVQ         152(AX), R11
 	CMPQ         R11, $+0
-	JLE          endif42
+	JLE          endif47
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z15, Z11, Z15
@@ -26550,26 +29003,92 @@ endif40:
 	VMAXPD       Z13, Z11, Z13
 	VMINPD       Z13, Z12, Z13
 
-endif42:
+endif47:
 	MOVQ    DI, R11
 	MOVQ    320(AX), R12
 	VMOVUPS Z15, (R11)
 	CMPQ    R9, $+1
-	JLE     endif43
+	JLE     endif48
 	ADDQ    R12, R11
 	VMOVUPS Z13, (R11)
 
-endif43:
+endif48:
 	MOVQ 328(AX), R11
 	ADDQ R11, DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
-	JGT  loop39
+	JGT  loop44
+	JMP  endif42
 
-endif28:
-endif17:
-endif12:
+endif43:
+loop49:
+	MOVQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VMOVUPS     (R11)(SI*1), Z12
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     (R11)(SI*1), Z14
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z15
+	VADDPD      Z12, Z11, Z16
+	VFMADD231PD Z7, Z16, Z14
+	VSUBPD      Z12, Z11, Z12
+	VADDPD      Z15, Z13, Z15
+	VFMADD231PD Z8, Z12, Z15
+	VADDPD      Z15, Z14, Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z14, Z14
+	VADDPD      Z10, Z15, Z15
+	MOVQ        136(AX), R11
+	CMPQ        R11, $+0
+	JEQ         endif50
+	MOVQ        R8, R11
+	MOVQ        336(AX), R12
+	VMOVUPS     (R11), Z11
+	VADDPD      Z11, Z14, Z14
+	CMPQ        R9, $+1
+	JLE         endif51
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
+	VADDPD      Z11, Z15, Z15
+
+endif51:
+	MOVQ 344(AX), R11
+	ADDQ R11, R8
+
+endif50:
+	MOVQ         152(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif52
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
+	VMAXPD       Z14, Z11, Z14
+	VMINPD       Z14, Z12, Z14
+	VMAXPD       Z15, Z11, Z15
+	VMINPD       Z15, Z12, Z15
+
+endif52:
+	MOVQ    DI, R11
+	MOVQ    320(AX), R12
+	VMOVUPS Z14, (R11)
+	CMPQ    R9, $+1
+	JLE     endif53
+	ADDQ    R12, R11
+	VMOVUPS Z15, (R11)
+
+endif53:
+	MOVQ 328(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop49
+
+endif42:
+endif31:
+endif20:
+endif15:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -26584,7 +29103,7 @@ endif3:
 	SARQ  $0x03, SI
 	SUBQ  SI, DX
 	CMPQ  DX, $+0
-	JLE   endif44
+	JLE   endif54
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
@@ -26598,7 +29117,7 @@ endif3:
 	MOVQ  304(AX), SI
 	MOVQ  280(AX), DI
 	CMPQ  DI, $+0
-	JEQ   endif45
+	JEQ   endif55
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
 	MOVQ  24(AX), SI
@@ -26612,9 +29131,9 @@ endif3:
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif47
+	JNE   endif57
 
-loop48:
+loop58:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
 	VMOVUPS     (R10)(R8*1), Z11
@@ -26644,14 +29163,14 @@ loop48:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop48
-	JMP         endif46
+	JGT         loop58
+	JMP         endif56
 
-endif47:
-	CMPQ R10, $+3
-	JNE  endif50
+endif57:
+	CMPQ R10, $+4
+	JNE  endif60
 
-loop51:
+loop61:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
 	VMOVUPS     (R10)(R8*1), Z11
@@ -26687,11 +29206,14 @@ loop51:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop51
-	JMP         endif49
+	JGT         loop61
+	JMP         endif59
 
-endif50:
-loop52:
+endif60:
+	CMPQ R10, $+1
+	JNE  endif63
+
+loop64:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
 	VMOVUPS      (R10)(R8*1), Z11
@@ -26709,14 +29231,39 @@ loop52:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop52
+	JGT          loop64
+	JMP          endif62
 
-endif49:
-endif46:
+endif63:
+loop65:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z12
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Z14
+	VADDPD      Z11, Z10, Z15
+	VFMADD231PD Z7, Z15, Z13
+	VSUBPD      Z11, Z10, Z11
+	VADDPD      Z14, Z12, Z14
+	VFMADD231PD Z8, Z11, Z14
+	VMOVUPS     Z13, (SI)
+	VMOVUPS     Z14, 576(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop65
+
+endif62:
+endif59:
+endif56:
 	MOVQ 264(AX), DX
 	MOVQ $+64, SI
 
-endif45:
+endif55:
 	MOVQ        72(AX), DI
 	IMULQ       BX, DI
 	MOVQ        64(AX), R8
@@ -26738,44 +29285,44 @@ endif45:
 	MOVQ        296(AX), CX
 	MOVQ        272(AX), R10
 	CMPQ        R10, $+0
-	JNE         endif54
+	JNE         endif67
 
-loop55:
+loop68:
 	VMOVUPS     (DX), Z11
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z11, Z11
 	MOVQ        136(AX), SI
 	CMPQ        SI, $+0
-	JEQ         endif56
+	JEQ         endif69
 	VMOVDQU64.Z (R8), K1, Z12
 	VADDPD      Z12, Z11, Z11
 	MOVQ        344(AX), SI
 	ADDQ        SI, R8
 
-endif56:
+endif69:
 	MOVQ         152(AX), SI
 	CMPQ         SI, $+0
-	JLE          endif57
+	JLE          endif70
 	VPBROADCASTQ 168(AX), Z12
 	VPBROADCASTQ 176(AX), Z13
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-endif57:
+endif70:
 	VMOVDQU64 Z11, K1, (DI)
 	MOVQ      328(AX), SI
 	ADDQ      SI, DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
 	CMPQ      CX, $+0
-	JGT       loop55
-	JMP       endif53
+	JGT       loop68
+	JMP       endif66
 
-endif54:
+endif67:
 	CMPQ R10, $+2
-	JNE  endif59
+	JNE  endif72
 
-loop60:
+loop73:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
 	VMOVUPS     (R10)(SI*1), Z12
@@ -26807,37 +29354,37 @@ loop60:
 	VADDPD      Z10, Z15, Z15
 	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
-	JEQ         endif61
+	JEQ         endif74
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif62
+	JLE         endif75
 	ADDQ        R11, R10
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        R9, $+2
-	JLE         endif63
+	JLE         endif76
 	ADDQ        R11, R10
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z17, Z17
 	CMPQ        R9, $+3
-	JLE         endif64
+	JLE         endif77
 	ADDQ        R11, R10
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z15, Z15
 
-endif64:
-endif63:
-endif62:
+endif77:
+endif76:
+endif75:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif61:
+endif74:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif65
+	JLE          endif78
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -26849,39 +29396,39 @@ endif61:
 	VMAXPD       Z15, Z11, Z15
 	VMINPD       Z15, Z12, Z15
 
-endif65:
+endif78:
 	MOVQ      DI, R10
 	MOVQ      320(AX), R11
 	VMOVDQU64 Z16, K1, (R10)
 	CMPQ      R9, $+1
-	JLE       endif66
+	JLE       endif79
 	ADDQ      R11, R10
 	VMOVDQU64 Z13, K1, (R10)
 	CMPQ      R9, $+2
-	JLE       endif67
+	JLE       endif80
 	ADDQ      R11, R10
 	VMOVDQU64 Z17, K1, (R10)
 	CMPQ      R9, $+3
-	JLE       endif68
+	JLE       endif81
 	ADDQ      R11, R10
 	VMOVDQU64 Z15, K1, (R10)
 
-endif68:
-endif67:
-endif66:
+endif81:
+endif80:
+endif79:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop60
-	JMP  endif58
+	JGT  loop73
+	JMP  endif71
 
-endif59:
-	CMPQ R10, $+3
-	JNE  endif70
+endif72:
+	CMPQ R10, $+4
+	JNE  endif83
 
-loop71:
+loop84:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
 	VMOVUPS     (R10)(SI*1), Z12
@@ -26919,37 +29466,37 @@ loop71:
 	VADDPD      Z10, Z19, Z19
 	MOVQ        136(AX), R10
 	CMPQ        R10, $+0
-	JEQ         endif72
+	JEQ         endif85
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
 	CMPQ        R9, $+1
-	JLE         endif73
+	JLE         endif86
 	ADDQ        R11, R10
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z17, Z17
 	CMPQ        R9, $+2
-	JLE         endif74
+	JLE         endif87
 	ADDQ        R11, R10
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z18, Z18
 	CMPQ        R9, $+3
-	JLE         endif75
+	JLE         endif88
 	ADDQ        R11, R10
 	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z19, Z19
 
-endif75:
-endif74:
-endif73:
+endif88:
+endif87:
+endif86:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif72:
+endif85:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif76
+	JLE          endif89
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -26961,36 +29508,39 @@ endif72:
 	VMAXPD       Z19, Z11, Z19
 	VMINPD       Z19, Z12, Z19
 
-endif76:
+endif89:
 	MOVQ      DI, R10
 	MOVQ      320(AX), R11
 	VMOVDQU64 Z16, K1, (R10)
 	CMPQ      R9, $+1
-	JLE       endif77
+	JLE       endif90
 	ADDQ      R11, R10
 	VMOVDQU64 Z17, K1, (R10)
 	CMPQ      R9, $+2
-	JLE       endif78
+	JLE       endif91
 	ADDQ      R11, R10
 	VMOVDQU64 Z18, K1, (R10)
 	CMPQ      R9, $+3
-	JLE       endif79
+	JLE       endif92
 	ADDQ      R11, R10
 	VMOVDQU64 Z19, K1, (R10)
 
-endif79:
-endif78:
-endif77:
+endif92:
+endif91:
+endif90:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop71
-	JMP  endif69
+	JGT  loop84
+	JMP  endif82
 
-endif70:
-loop80:
+endif83:
+	CMPQ R10, $+1
+	JNE  endif94
+
+loop95:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z11
 	VMOVUPS      (R10)(SI*1), Z12
@@ -27008,25 +29558,25 @@ loop80:
 	VADDPD       Z10, Z13, Z13
 	MOVQ         136(AX), R10
 	CMPQ         R10, $+0
-	JEQ          endif81
+	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
 	VMOVDQU64.Z  (R10), K1, Z11
 	VADDPD       Z11, Z15, Z15
 	CMPQ         R9, $+1
-	JLE          endif82
+	JLE          endif97
 	ADDQ         R11, R10
 	VMOVDQU64.Z  (R10), K1, Z11
 	VADDPD       Z11, Z13, Z13
 
-endif82:
+endif97:
 	MOVQ 344(AX), R10
 	ADDQ R10, R8
 
-endif81:
+endif96:
 	MOVQ         152(AX), R10
 	CMPQ         R10, $+0
-	JLE          endif83
+	JLE          endif98
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
 	VMAXPD       Z15, Z11, Z15
@@ -27034,37 +29584,103 @@ endif81:
 	VMAXPD       Z13, Z11, Z13
 	VMINPD       Z13, Z12, Z13
 
-endif83:
+endif98:
 	MOVQ      DI, R10
 	MOVQ      320(AX), R11
 	VMOVDQU64 Z15, K1, (R10)
 	CMPQ      R9, $+1
-	JLE       endif84
+	JLE       endif99
 	ADDQ      R11, R10
 	VMOVDQU64 Z13, K1, (R10)
 
-endif84:
+endif99:
 	MOVQ 328(AX), R10
 	ADDQ R10, DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
-	JGT  loop80
+	JGT  loop95
+	JMP  endif93
 
-endif69:
-endif58:
-endif53:
-endif44:
+endif94:
+loop100:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	VMOVUPS     (R10)(SI*1), Z12
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     (R10)(SI*1), Z14
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z15
+	VADDPD      Z12, Z11, Z16
+	VFMADD231PD Z7, Z16, Z14
+	VSUBPD      Z12, Z11, Z12
+	VADDPD      Z15, Z13, Z15
+	VFMADD231PD Z8, Z12, Z15
+	VADDPD      Z15, Z14, Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z14, Z14
+	VADDPD      Z10, Z15, Z15
+	MOVQ        136(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif101
+	MOVQ        R8, R10
+	MOVQ        336(AX), R11
+	VMOVDQU64.Z (R10), K1, Z11
+	VADDPD      Z11, Z14, Z14
+	CMPQ        R9, $+1
+	JLE         endif102
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
+	VADDPD      Z11, Z15, Z15
+
+endif102:
+	MOVQ 344(AX), R10
+	ADDQ R10, R8
+
+endif101:
+	MOVQ         152(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif103
+	VPBROADCASTQ 168(AX), Z11
+	VPBROADCASTQ 176(AX), Z12
+	VMAXPD       Z14, Z11, Z14
+	VMINPD       Z14, Z12, Z14
+	VMAXPD       Z15, Z11, Z15
+	VMINPD       Z15, Z12, Z15
+
+endif103:
+	MOVQ      DI, R10
+	MOVQ      320(AX), R11
+	VMOVDQU64 Z14, K1, (R10)
+	CMPQ      R9, $+1
+	JLE       endif104
+	ADDQ      R11, R10
+	VMOVDQU64 Z15, K1, (R10)
+
+endif104:
+	MOVQ 328(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop100
+
+endif93:
+endif82:
+endif71:
+endif66:
+endif54:
 	ADDQ     $+1, BX
 	MOVQ     (AX), CX
 	CMPQ     BX, CX
 	JLT      loop1
 	VCMPPD   $0x04, Z9, Z9, K1
 	KORTESTB K1, K1
-	JEQ      endif85
+	JEQ      endif105
 	MOVQ     $+1, BX
 	MOVQ     BX, 392(AX)
 
-endif85:
+endif105:
 	VZEROUPPER
 	RET

@@ -7,11 +7,13 @@ package asm
 // Conv32 holds the convolutions' loops for float32.
 var Conv32 = [Backends]Convolutions{
 	NEON: {
-		Depthwise:        depthwiseF32NEON,
-		Planar:           planarF32NEON,
-		TransformWeights: transformWeightsF32NEON,
-		TransformInput:   transformInputF32NEON,
-		TransformOutput:  transformOutputF32NEON,
+		Depthwise:         depthwiseF32NEON,
+		Planar:            planarF32NEON,
+		DepthwiseFloat16:  depthwiseFloat16F32NEON,
+		DepthwiseBFloat16: depthwiseBFloat16F32NEON,
+		TransformWeights:  transformWeightsF32NEON,
+		TransformInput:    transformInputF32NEON,
+		TransformOutput:   transformOutputF32NEON,
 	},
 }
 
@@ -31,6 +33,12 @@ func depthwiseF32NEON(a *SlideArgs)
 
 //go:noescape
 func planarF32NEON(a *SlideArgs)
+
+//go:noescape
+func depthwiseFloat16F32NEON(a *SlideArgs)
+
+//go:noescape
+func depthwiseBFloat16F32NEON(a *SlideArgs)
 
 //go:noescape
 func transformWeightsF32NEON(a *TransformArgs)

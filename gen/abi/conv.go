@@ -6,12 +6,14 @@ import "unsafe"
 type Convolutions struct {
 	// Depthwise is the loop that SlideArgs describes.
 	Depthwise func(*SlideArgs)
+	// These may be nil. They are Depthwise for an A and a C of a narrow dtype, and whole vectors.
+	DepthwiseFloat16, DepthwiseBFloat16 func(*SlideArgs)
 	// Mixing, which may be nil, first shuffles each vector of A by the int32 indices at Keys + slide.Key.
 	Mixing func(*SlideArgs)
 	// Planar takes Start[0] and (B + slide.B)[k][0] for all the columns. It reads whole vectors of A, and keeps
 	// the bits of column c that are set at Keys + slide.Key: in element c if KeyBits is -1, or in the first vector if it is 0.
 	Planar func(*SlideArgs)
-	// These are the steps of Winograd's method. The weights take TwoOutputs as FourOutputs.
+	// These are the steps of Winograd's method. The weights take only the Larger schemes.
 	TransformWeights, TransformInput, TransformOutput func(*TransformArgs)
 }
 
@@ -56,11 +58,12 @@ const (
 // weights, each transformed into as many points, give a tile of outputs.
 type Scheme int
 
-// The first is for a kernel of size 1, and the rest for size 3. TwoOutputs uses the weights' points of FourOutputs.
+// The first is for a kernel of size 1, and the rest for size 3.
 const (
 	Untransformed Scheme = iota
 	TwoOutputs
 	FourOutputs
+	TwoAtStride2
 	FourAtStride2
 )
 
@@ -68,17 +71,21 @@ const (
 const MaxPoints = 9
 
 // Points returns how many a tile has, which is also how many inputs it reads.
-func (s Scheme) Points() int { return [...]int{1, 4, 6, MaxPoints}[s] }
-
-// Weights returns how many points the weights have, and Weight which of them goes with one of a tile's.
-func (s Scheme) Weights() int { return [...]int{1, 6, 6, 6}[s] }
-
-func (s Scheme) Weight(point int) int {
-	return min(point+max(s.Weights()-s.Points(), 0), s.Weights()-1)
-}
+func (s Scheme) Points() int { return [...]int{1, 4, 6, 5, MaxPoints}[s] }
 
 // Outputs returns how many a tile has.
-func (s Scheme) Outputs() int { return [...]int{1, 2, 4, 4}[s] }
+func (s Scheme) Outputs() int { return [...]int{1, 2, 4, 2, 4}[s] }
+
+// Smaller returns the scheme for two outputs, and Larger that for four. They share the weights' points.
+func (s Scheme) Smaller() Scheme { return [...]Scheme{s, s, TwoOutputs, s, TwoAtStride2}[s] }
+
+func (s Scheme) Larger() Scheme { return [...]Scheme{s, FourOutputs, s, FourAtStride2, s}[s] }
+
+// First returns which of the Larger scheme's points is the first of these. The rest follow it.
+func (s Scheme) First() int { return [...]int{0, 2, 0, 2, 0}[s] }
+
+// Weights returns how many points the weights have. Any further points of a tile share the last.
+func (s Scheme) Weights() int { return [...]int{1, 6, 6, 6, 6}[s] }
 
 // TransformArgs describes Rows tiles of Columns channels, from A + Shift on, whose transforms go to C. Each
 // pair is for a tile's columns and then its rows. Points are read and written as whole vectors.

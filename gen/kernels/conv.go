@@ -22,10 +22,14 @@ func convolutions(t vec.Type) func(*output.Backend) output.Literal {
 		add := func(name string, s sliding) {
 			all.Set(name, output.Loop[abi.SlideArgs](b, fmt.Sprint(name, t), s.describe))
 		}
-		add("Depthwise", sliding{t: t})
-		add("Planar", sliding{t: t, planar: true})
+		add("Depthwise", sliding{t: t, stored: t})
+		add("Planar", sliding{t: t, stored: t, planar: true})
+		if t == vec.F32 {
+			add("DepthwiseFloat16", sliding{t: t, stored: vec.F16})
+			add("DepthwiseBFloat16", sliding{t: t, stored: vec.BF16})
+		}
 		if t == vec.F32 && b.Bytes > vec.Block { // groups of 4 fill a narrower vector by themselves
-			add("Mixing", sliding{t: t, mixing: true})
+			add("Mixing", sliding{t: t, stored: t, mixing: true})
 		}
 		addTransform := func(name string, describe func(*vec.Func, vec.Type)) {
 			all.Set(name, output.Loop[abi.TransformArgs](b, fmt.Sprint(name, t), func(f *vec.Func) { describe(f, t) }))
@@ -39,19 +43,19 @@ func convolutions(t vec.Type) func(*output.Backend) output.Literal {
 
 // columns walks along the Columns of an abi.TileArgs, a vector at a time.
 type columns struct {
-	f      *vec.Func
-	t      vec.Type
-	offset vec.Int   // in bytes
-	tail   *vec.Part // nil for a whole vector
+	f         *vec.Func
+	t, stored vec.Type  // the second is what a matrix holds
+	offset    vec.Int   // in bytes of t
+	tail      *vec.Part // nil for a whole vector
 }
 
 func eachColumn(f *vec.Func, t vec.Type, body func(columns)) {
-	c := columns{f: f, t: t, offset: f.Int(0)}
+	c := columns{f, t, t, f.Int(0), nil}
 	f.While(vec.Anew(func() vec.Condition { return c.left().AtLeast(f.Lanes) }), func() {
 		body(c)
 		c.offset.Advance(f.Bytes)
 	})
-	loop.Tail(f, c.left(), func(s loop.Span) { body(columns{f, t, c.offset, s.Tail}) })
+	loop.Tail(f, c.left(), func(s loop.Span) { body(columns{f, t, t, c.offset, s.Tail}) })
 }
 
 // left returns how many columns there are from these on.
@@ -59,14 +63,18 @@ func (c columns) left() vec.Int { return c.f.Arg("Columns").Sub(c.offset.Shr(c.t
 
 // in returns the columns' address in a row of one of the argument's matrices.
 func (c columns) in(matrix string, row vec.Int) vec.Int {
-	return c.f.Arg(matrix + "Stride").Mul(row).Add(c.f.Arg(matrix)).Add(c.offset)
+	offset := c.offset
+	if c.stored != c.t {
+		offset = offset.Shr(c.t.Log() - c.stored.Log())
+	}
+	return c.f.Arg(matrix + "Stride").Mul(row).Add(c.f.Arg(matrix)).Add(offset)
 }
 
 func (c columns) load(from vec.Addr) vec.Value {
 	if c.tail != nil {
-		return c.tail.Load(c.t, from)
+		return c.tail.Load(c.stored, from)
 	}
-	return c.f.Load(c.t, from)
+	return c.f.Load(c.stored, from)
 }
 
 func (c columns) store(to vec.Addr, x vec.Value) {

@@ -12,7 +12,7 @@ import (
 // share each weight, and loads each input of a slide once for all the sums that it is in.
 type sliding struct {
 	f              *vec.Func
-	t              vec.Type
+	t, stored      vec.Type // of the sums, and of A and C
 	planar, mixing bool
 }
 
@@ -20,20 +20,21 @@ func (s sliding) describe(f *vec.Func) {
 	s.f = f
 	f.Fit(s.t)
 	tall, short := []int{abi.SlideRows, 7, 3, 1}, []int{7, 1} // images are often a multiple of 7 wide
-	if f.Vectors < 2*abi.SlideRows || s.t == vec.F64 {
+	if f.Vectors < 2*abi.SlideRows {
 		tall = tall[1:]
 	}
-	if f.Bytes == vec.Block { // its tails are rare, and their loads long
+	if s.stored != vec.F32 { // the rarer dtypes get less code
+		tall = short
+	}
+	if f.Bytes == vec.Block || s.stored != vec.F32 { // tails are rare in short vectors, and their loads long
 		short = short[1:]
 	}
 	f.DoWhile(vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
-		if s.planar {
-			s.eachTile(tall, func(row vec.Int, height int) { s.eachVector(row, height, 1) })
-		} else {
-			s.eachTile(tall, func(row vec.Int, height int) { s.eachVector(row, height, f.Lanes) })
+		s.eachTile(tall, s.eachVector)
+		if !s.planar && s.stored == s.t {
 			loop.Tail(f, f.Arg("Columns").And(f.Lanes-1), func(span loop.Span) {
 				s.eachTile(short, func(row vec.Int, height int) {
-					s.tile(columns{f, s.t, f.Arg("Columns").And(-f.Lanes).Shl(s.t.Log()), span.Tail}, row, height)
+					s.tile(columns{f, s.t, s.t, f.Arg("Columns").And(-f.Lanes).Shl(s.t.Log()), span.Tail}, row, height)
 				})
 			})
 		}
@@ -58,13 +59,23 @@ func (s sliding) eachTile(heights []int, body func(row vec.Int, height int)) {
 	}
 }
 
-// eachVector does a tile for each vector of the columns that has at least so many.
-func (s sliding) eachVector(row vec.Int, height, least int) {
-	c := columns{f: s.f, t: s.t, offset: s.f.Int(0)}
+// eachVector does a tile for each vector of the columns that it can read whole.
+func (s sliding) eachVector(row vec.Int, height int) {
+	least := s.f.Lanes
+	if s.planar {
+		least = 1
+	}
+	c := columns{s.f, s.t, s.t, s.f.Int(0), nil}
 	s.f.While(vec.Anew(func() vec.Condition { return c.left().AtLeast(least) }), func() {
 		s.tile(c, row, height)
 		c.offset.Advance(s.f.Bytes)
 	})
+}
+
+// image returns the columns as A and C hold them.
+func (s sliding) image(c columns) columns {
+	c.stored = s.stored
+	return c
 }
 
 // weights returns where the columns' numbers are in Start or in B, which differ between columns only if those are channels.
@@ -89,14 +100,14 @@ func (s sliding) tile(c columns, row vec.Int, height int) {
 		sums[r] = start.Var()
 	}
 	var is abi.Slide
-	first, weights, at := c.in("A", row).Add(f.Arg("Shift")), s.weights(c, "B"), row.Add(f.Arg("First"))
-	stride, bStride, next := f.Arg("AStride"), f.Arg("BStride"), f.Arg("Slides")
+	first, weights, at := s.image(c).in("A", row).Add(f.Arg("Shift")), s.weights(c, "B"), row.Add(f.Arg("First"))
+	stride, next := f.Arg("AStride"), f.Arg("Slides")
 	end := f.Arg("SlideCount").Mul(int(unsafe.Sizeof(is))).Add(next)
 	field := func(offset uintptr) vec.Int { return f.LoadInt(vec.I64, next.At(int(offset))) }
 	f.While(next.Below(end), func() {
 		prepare := s.preparer(c, func() vec.Int { return f.Arg("Keys").Add(field(unsafe.Offsetof(is.Key))) })
 		choose(f, field(unsafe.Offsetof(is.Depth)), []int{3, 4, 2, 1}, func(depth int) {
-			b, factors := weights.Add(field(unsafe.Offsetof(is.B))), make([]vec.Value, depth)
+			b, bStride, factors := weights.Add(field(unsafe.Offsetof(is.B))), f.Arg("BStride"), make([]vec.Value, depth)
 			for k := range factors {
 				if factors[k] = s.loadWeights(c, b); k < depth-1 {
 					b.Advance(bStride)
@@ -104,7 +115,7 @@ func (s sliding) tile(c columns, row vec.Int, height int) {
 			}
 			a := field(unsafe.Offsetof(is.A)).Add(first)
 			low, high := field(unsafe.Offsetof(is.Low)).Sub(at), field(unsafe.Offsetof(is.High)).Sub(at)
-			slide(f, sums, factors, a, stride, low, high, func(from vec.Addr) vec.Value { return prepare(c.load(from)) })
+			slide(f, sums, factors, a, stride, low, high, func(from vec.Addr) vec.Value { return prepare(s.image(c).load(from).To(s.t)) })
 		})
 		next.Advance(int(unsafe.Sizeof(is)))
 	})
@@ -114,7 +125,7 @@ func (s sliding) tile(c columns, row vec.Int, height int) {
 	}
 	f.IfElse(c.left().AtLeast(f.Lanes), func() { s.finish(c, row, sums) }, func() {
 		part := f.Part(c.left())
-		s.finish(columns{f, s.t, c.offset, &part}, row, sums)
+		s.finish(columns{f, s.t, s.t, c.offset, &part}, row, sums)
 	})
 }
 
@@ -166,7 +177,7 @@ func (s sliding) finish(c columns, row vec.Int, sums []vec.Value) {
 		eachStep(c.in("Residual", row), f.Arg("ResidualStride"), sums, func(at vec.Addr, sum vec.Value) { sum.Set(sum.Add(c.load(at))) })
 	})
 	clampSums(f, vec.Bundle(sums...))
-	eachStep(c.in("C", row), f.Arg("CStride"), sums, c.store)
+	eachStep(s.image(c).in("C", row), f.Arg("CStride"), sums, func(at vec.Addr, sum vec.Value) { c.store(at, sum.To(s.stored)) })
 }
 
 // choose runs body for the one of the cases that n is.

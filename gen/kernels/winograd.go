@@ -7,9 +7,9 @@ import (
 
 // Winograd's method does a kernel of size 3 as a product of polynomials that are evaluated at a few points.
 //
-// For four outputs those are ±far, ±near, infinity and 0, and for two outputs the last four of them.
-// At stride 2 the outer taps meet only the even inputs, as a kernel of size 2 that takes the first
-// five points, and the middle tap meets the four odd inputs directly.
+// For four outputs those are ±far, ±near, infinity and 0, and two outputs do without ±far. At stride 2
+// the outer taps meet only the even inputs, as a kernel of size 2 that does without 0, and the middle
+// tap meets the odd inputs directly.
 
 // These points are exact in binary, and lose far less to rounding than the usual 1 and 2.
 const near, far = 0.625, 1.5
@@ -18,6 +18,8 @@ func winogradInput(s abi.Scheme, d []vec.Value) []vec.Value {
 	switch s {
 	case abi.TwoOutputs:
 		return []vec.Value{d[1].MulAdd(near, d[2]), d[1].NegMulAdd(near, d[2]), d[1].NegMulAdd(near*near, d[3]), d[0].NegMulAdd(near*near, d[2])}
+	case abi.TwoAtStride2:
+		return []vec.Value{d[0].MulAdd(near, d[2]), d[0].NegMulAdd(near, d[2]), d[0].NegMulAdd(near*near, d[4]), d[1], d[3]}
 	case abi.FourOutputs:
 		return append(sharedPoints(d[1], d[2], d[3], d[4], d[5]), atInfinity(d[0], d[2], d[4]))
 	case abi.FourAtStride2:
@@ -64,11 +66,13 @@ func winogradWeight(s abi.Scheme, g []vec.Value) (points []vec.Value) {
 
 // winogradOutput sums the products, each weighed by a power of its point.
 func winogradOutput(s abi.Scheme, m []vec.Value) []vec.Value {
+	const gap = near*near - far*far // the smaller tiles undo what the weights were divided by for the points ±far
 	switch s {
 	case abi.Untransformed:
 		return m
-	case abi.TwoOutputs: // these factors undo what the weights were divided by for the points ±far
-		const gap = near*near - far*far
+	case abi.TwoAtStride2:
+		return []vec.Value{m[0].Add(m[1]).MulAdd(gap, m[3]), m[0].Sub(m[1]).MulAdd(near*gap, m[2].Add(m[4]))}
+	case abi.TwoOutputs:
 		return []vec.Value{m[3].NegMulAdd(far*far, m[0].Add(m[1]).Mul(gap)), m[0].Sub(m[1]).MulAdd(near*gap, m[2])}
 	}
 	farSum, farDiff, nearSum, nearDiff := m[0].Add(m[1]), m[0].Sub(m[1]), m[2].Add(m[3]), m[2].Sub(m[3])
@@ -100,7 +104,7 @@ type transform struct {
 	apply   func(abi.Scheme, []vec.Value) []vec.Value
 }
 
-var allSchemes = []abi.Scheme{abi.Untransformed, abi.FourOutputs, abi.FourAtStride2, abi.TwoOutputs}
+var allSchemes = []abi.Scheme{abi.Untransformed, abi.FourOutputs, abi.FourAtStride2, abi.TwoOutputs, abi.TwoAtStride2}
 
 func transformWeights(f *vec.Func, t vec.Type) {
 	x := transform{f, t, allSchemes[:3], func(s abi.Scheme) int { return min(s.Points(), 3) }, winogradWeight}
@@ -115,18 +119,7 @@ func transformWeights(f *vec.Func, t vec.Type) {
 func transformInput(f *vec.Func, t vec.Type) {
 	x := transform{f, t, allSchemes, abi.Scheme.Points, winogradInput}
 	x.eachTile(func(c columns, tile vec.Int) {
-		place := x.place(tile)
-		x.downColumns(c, tile, x.schemes, func(at, stride vec.Int, count int) []vec.Value {
-			bits, column := f.Arg("RowBits"), make([]vec.Value, count)
-			f.Rarely(vec.Anew(func() vec.Condition { return f.Arg("Limit").Sub(place).Min(place.Add(1)).AtMost(0) }), func() { bits.Set(f.Int(0)) })
-			for i := range column {
-				column[i] = f.Zero(t)
-				f.If(bits.HasBits(1<<i), func() { column[i].Set(c.load(at.At(0))) })
-				at.Advance(stride)
-			}
-			place.Advance(f.Arg("Dilation"))
-			return column
-		})
+		x.downColumns(c, tile, x.schemes, x.loadInside(c, x.place(tile)))
 		x.storePoints(c, tile)
 	})
 }
@@ -201,6 +194,22 @@ func (x transform) loadAll(at, stride vec.Int, count int) []vec.Value {
 		}
 	}
 	return vectors
+}
+
+// loadInside gives zeros for what lies in the padding. It moves place from column to column.
+func (x transform) loadInside(c columns, place vec.Int) columnLoader {
+	f := x.f
+	return func(at, stride vec.Int, count int) []vec.Value {
+		bits, column := f.Arg("RowBits"), make([]vec.Value, count)
+		f.Rarely(f.Arg("Limit").Sub(place).Min(place.Add(1)).AtMost(0), func() { bits.Set(f.Int(0)) })
+		for i := range column {
+			column[i] = f.Zero(x.t)
+			f.If(bits.HasBits(1<<i), func() { column[i].Set(c.load(at.At(0))) })
+			at.Advance(stride)
+		}
+		place.Advance(f.Arg("Dilation"))
+		return column
+	}
 }
 
 func (x transform) downColumns(c columns, tile vec.Int, schemes []abi.Scheme, load columnLoader) {

@@ -41,7 +41,7 @@ var (
 	toStartTap      = 0.2
 	toStartRow      = 48.0
 	toStartJob      = 800.0
-	toStartWinograd = 2000.0
+	toStartWinograd = 1000.0
 	toStartPart     = 800.0
 	toStartCall     = 4000.0
 	toPad           = 7.0
@@ -85,8 +85,8 @@ func (c *call) methods(all []method, packed *Packed) []method {
 	// Smaller tiles read fewer of the weights' points, and waste less at the edges.
 	for axis := range len(winograd{}) {
 		for _, m := range all {
-			if m.winograd[axis] == asm.FourOutputs {
-				m.winograd[axis] = asm.TwoOutputs
+			if s := m.winograd[axis]; s != s.Smaller() {
+				m.winograd[axis] = s.Smaller()
 				all = append(all, m)
 			}
 		}
@@ -318,8 +318,13 @@ func (c *call) planarCycles(packed *Packed) float64 {
 func (c *call) winogradCycles(w winograd, caches dispatch.Caches, packed *Packed) float64 {
 	size, groups, depth := c.extent(), float64(c.groups), float64(c.kernel[2]*c.inputs)
 	tiles, points, weights := float64(c.tilesIn(w, &size)), float64(w.allPoints()), groups*depth*c.vectors(c.outputs)
+	for axis, s := range w {
+		if n := size[column+axis]; endsSmall(s, n) {
+			points *= 1 - float64(s.Points()-s.Smaller().Points())/float64(s.Points()*ints.CeilDiv(n, s.Outputs()))
+		}
+	}
 	blocks := float64(size[slice]) // at least, as a block has only one slice
-	read := float64(min(w[0].Points(), w[0].Weights()) * min(w[1].Points(), w[1].Weights()))
+	read := float64((w[0].Weights() - w[0].First()) * (w[1].Weights() - w[1].First()))
 	products := max(groups*points*depth*c.tileCycles(tiles/blocks, c.outputs, toLoad), c.weightCycles(read*weights, caches)) * blocks
 	if packed == nil || packed.winograd != w.ofWeights() {
 		all := w[0].Weights() * w[1].Weights()
@@ -329,5 +334,5 @@ func (c *call) winogradCycles(w winograd, caches dispatch.Caches, packed *Packed
 		products += float64(all)*weights*toTransformWeight + c.packingCycles(packed)
 	}
 	transforms := tiles * points * (toTransformInput*float64(c.kernel[2])*c.vectors(c.inputs) + toTransformOutput*c.vectors(c.outputs))
-	return products + groups*(transforms+toStartWinograd) + c.imageCycles(c.groups, c.inputs, c.outputs)
+	return products + groups*transforms + (groups+4)*toStartWinograd + c.imageCycles(c.groups, c.inputs, c.outputs)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
+	"github.com/stridewise/stridewise/strided"
 )
 
 // The sliding loops serve convolutions whose filters each read one channel, or a few that share
@@ -36,6 +37,25 @@ func (c *call) slidesOverPlanes() bool {
 	dense := c.x.stride[row] == columns.In*c.Size && c.x.stride[channel] == rows.In*c.x.stride[row]
 	narrow := c.blocks[column] == 1 && columns.span(1) <= 2*c.Lanes && columns.overhang() <= c.Lanes
 	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.skips[1]
+}
+
+// chooseSlideLoop picks the loop, and one that takes narrow images as they are if there is nothing else to stage.
+func (c *call) chooseSlideLoop() {
+	switch c.slideLoop = c.loops.Depthwise; {
+	case c.planar:
+		c.slideLoop = c.loops.Planar
+	case c.mixes:
+		c.slideLoop = c.loops.Mixing
+	case c.x.dtype == c.out.dtype && c.x.stride[channel] == 2 && c.out.stride[channel] == 2 &&
+		c.outputs%c.Lanes == 0 && !c.Transposed && c.Activation.Op == nil && c.avoidsPadding(&box{size: c.extent()}):
+		narrow := c.loops.DepthwiseFloat16
+		if c.x.dtype == strided.BFloat16 {
+			narrow = c.loops.DepthwiseBFloat16
+		}
+		if c.x.dtype.Kind() == strided.KindFloat && c.x.dtype.Size() == 2 && narrow != nil {
+			c.slideLoop, c.slidesNarrow = narrow, true
+		}
+	}
 }
 
 // sumDepthwise does the job's sums, on the input in place as far as it can.
@@ -150,8 +170,8 @@ func (t *thread) slide(to *target, x *source, b *box) {
 	}
 }
 
-// slideFrom runs a loop from an index in a box, and again at the next few along a dim.
-func (t *thread) slideFrom(loop func(*asm.SlideArgs), to *target, x *source, b *box, index *coords, dim, count int) {
+// slideFrom runs the loop from an index in a box, and again at the next few along a dim.
+func (t *thread) slideFrom(to *target, x *source, b *box, index *coords, dim, count int) {
 	a, first := &t.slideArgs, b.from[channel]+index[channel]
 	along, _ := t.slideDims()
 	a.A, a.Shift, a.First = x.ptr, x.shift+x.offset(index), b.from[along]+index[along]
@@ -162,16 +182,13 @@ func (t *thread) slideFrom(loop func(*asm.SlideArgs), to *target, x *source, b *
 	if dim == channel {
 		a.BNext, a.StartNext = t.weights.stride[channel], t.Size
 	}
-	dispatch.Call(loop, a)
+	dispatch.Call(t.slideLoop, a)
 }
 
 // slideStrips goes down strips so narrow that the inputs which their lines share stay in the nearest cache.
 func (t *thread) slideStrips(to *target, x *source, b *box, n int, slides []asm.Slide) {
 	along, across := t.slideDims()
-	a, loop, lines, perTap := &t.slideArgs, t.loops.Depthwise, t.axis(across), len(slides)/t.summedTaps()[across]
-	if t.inputs > 1 {
-		loop = t.loops.Mixing
-	}
+	a, lines, perTap := &t.slideArgs, t.axis(across), len(slides)/t.summedTaps()[across]
 	perPixel := ((lines.Kernel+lines.Stride)*t.kernel[2]*t.axis(along).Stride + 2) * t.Size
 	room := t.worker.Caches.L1 * 3 / 4
 	channels := max(room/(perPixel*(asm.SlideRows+2)+t.taps()*t.inputs*t.Size), t.Lanes)
@@ -191,7 +208,7 @@ func (t *thread) slideStrips(to *target, x *source, b *box, n int, slides []asm.
 					low, high, count = low*perTap, high*perTap, 1
 				}
 				index[across], a.Slides, a.SlideCount = line, &slides[min(low, len(slides)-1)], high-low
-				t.slideFrom(loop, to, x, b, &index, across, count)
+				t.slideFrom(to, x, b, &index, across, count)
 			}
 		}
 	}
@@ -206,10 +223,10 @@ func (t *thread) slidePlanes(to *target, x *source, b *box, n int) {
 	} else if vectors := a.Columns / t.Lanes; a.Rows == 1 && t.summedTaps()[row] == 1 && vectors > 1 {
 		bytes := t.Lanes * t.Size
 		a.Rows, a.Columns, a.AStride, a.CStride, a.ResidualStride = vectors, t.Lanes, bytes, bytes, bytes
-		t.slideFrom(t.loops.Planar, to, x, b, &index, channel, b.size[channel])
+		t.slideFrom(to, x, b, &index, channel, b.size[channel])
 		a.Rows, a.Columns, index[column] = 1, b.size[column]%t.Lanes, vectors*t.Lanes
 	}
 	if a.Columns > 0 {
-		t.slideFrom(t.loops.Planar, to, x, b, &index, channel, b.size[channel])
+		t.slideFrom(to, x, b, &index, channel, b.size[channel])
 	}
 }

@@ -151,7 +151,7 @@ func (t *thread) moveBlock(m *mover, dst, src *view, size coords, activation *ge
 
 func (t *thread) loadResidual() view {
 	residual := t.residual.part(t.group, t.panel).at(t.box.from)
-	if residual.ptr == nil || t.isNative(&residual, t.laneDim()) {
+	if residual.ptr == nil || t.isNative(&t.residual, t.laneDim()) {
 		return residual
 	}
 	staged := t.blockScratch(&t.residuals)

@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 )
@@ -24,6 +25,9 @@ type plan struct {
 	blocking
 	patch patch
 
+	// slideLoop serves a depthwise bank, and slidesNarrow says that it takes the input and the output in their narrow dtype.
+	slideLoop    func(*asm.SlideArgs)
+	slidesNarrow bool
 	// joinsTaps says that a transposed convolution takes a stride's worth of taps along the columns for more filters.
 	joinsTaps                   bool
 	readsInPlace, writesInPlace bool
@@ -51,6 +55,9 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 	}
 	if depthwise && packed != nil && packed.finite && c.slidesOverPadding() {
 		c.skips = [2]bool{true, true}
+	}
+	if depthwise {
+		c.chooseSlideLoop()
 	}
 	c.joinsTaps = !c.planar && c.suitsJoiningTaps()
 	if c.joinsTaps {
@@ -95,7 +102,7 @@ func (c *call) isNative(v *view, dim int) bool {
 	if v == &c.x && dim == channel && !c.depthwise {
 		lanes = c.inputs
 	}
-	return v.dtype == c.DType && (v.stride[dim] == c.Size || lanes == 1)
+	return c.slidesNarrow && v != &c.residual || v.dtype == c.DType && (v.stride[dim] == c.Size || lanes == 1)
 }
 
 // chooseWeights finds their best form, and whether each thread must bring them into another.

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -46,6 +47,8 @@ type shortcut struct {
 	dtypes []dtype
 	// prepare returns the formula of the first input.
 	prepare func(out vec.Type, numbers ...vec.Value) formula
+	// unroll, if set, keeps the two loops from holding each other's unrolling down.
+	unroll int
 	// serves, if set, is false of numbers that need the op's general loop after all.
 	serves func(numbers ...vec.Value) vec.Mask
 }
@@ -196,7 +199,12 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 		}
 		return numbers
 	}
-	short := func() { op.write(f, d, types[:2], s.prepare(types[0], numbers()...)) }
+	short := func() {
+		was := f.Unroll
+		f.Unroll = cmp.Or(s.unroll, was)
+		op.write(f, d, types[:2], s.prepare(types[0], numbers()...))
+		f.Unroll = was
+	}
 	if body == nil {
 		short()
 		return

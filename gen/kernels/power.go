@@ -9,31 +9,27 @@ import (
 
 // pow returns x**y.
 func pow(x, y vec.Value) vec.Value {
+	plain := inGroup(y, 2, 3).Some().Or(inGroup(y, 0.5, -1).Some())
 	high, low := longProduct(x, y)
-	// As bits, a negative number and a NaN are large too.
-	awkward := bitsOf(withSignOf(x, high)).Greater(formatOf(x).bits(normalExpLimit(x)))
-	return awkward.Or(isPlainPower(y)).Either(func(in ...vec.Value) vec.Value {
+	// As bits, the NaN that a negative x gives is large too.
+	awkward := high.Abs().As(x.Type.Signed()).Greater(formatOf(x).bits(normalExpLimit(x)))
+	return awkward.Some().Or(plain).Either(func(in ...vec.Value) vec.Value {
 		x, y := in[0], in[1]
-		power := awkwardPow(x, y, in[2], in[3])
+		power := awkwardPow(x, y)
 		return isPlainPower(y).Select(plainPow(y)(x), power)
 	}, func() vec.Value {
 		p, excess := reduceLongExp(high, low)
 		return p.grown(excess)
-	}, x, y, high, low)
+	}, x, y)
 }
 
-// plainPowers are those that need no logarithm: 2 and 3, which models are full of, and ±1 and ±½.
-// The bits of each group differ only where its mask has a 1.
-func plainPowers(format floatFormat) (groups [2]struct{ bits, mask vec.Bits }) {
-	for i, ends := range [][2]float64{{2, 3}, {0.5, -1}} {
-		groups[i].bits, groups[i].mask = format.bits(ends[0]), format.bits(ends[0])^format.bits(ends[1])
-	}
-	return groups
-}
+// isPlainPower is true of the powers that need no logarithm: 2 and 3, which models are full of, and ±½ and ±1.
+func isPlainPower(y vec.Value) vec.Mask { return inGroup(y, 2, 3).Or(inGroup(y, 0.5, -1)) }
 
-func isPlainPower(y vec.Value) vec.Mask {
-	g := plainPowers(formatOf(y))
-	return bitsOf(y).AndNot(g[0].mask).Equal(g[0].bits).Or(bitsOf(y).AndNot(g[1].mask).Equal(g[1].bits))
+// inGroup is true where y differs from first only in bits in which last does.
+func inGroup(y vec.Value, first, last float64) vec.Mask {
+	format := formatOf(y)
+	return bitsOf(y).AndNot(format.bits(first) ^ format.bits(last)).Equal(format.bits(first))
 }
 
 // plainPow returns the function that raises to plain powers.
@@ -55,7 +51,7 @@ func plainPow(y vec.Value) func(x vec.Value) vec.Value {
 
 // onePlainPower is the shortcut for a call whose exponent is one plain power.
 var onePlainPower = shortcut{
-	dtypes: floats,
+	dtypes: floats, unroll: 2,
 	serves: func(y ...vec.Value) vec.Mask { return isPlainPower(y[0]) },
 	prepare: func(_ vec.Type, y ...vec.Value) formula {
 		raise := plainPow(y[0])
@@ -63,15 +59,16 @@ var onePlainPower = shortcut{
 	},
 }
 
-// longProduct returns y*log|x| as a sum of two, since the exponential magnifies its error.
+// longProduct returns y*log(x) as a sum of two, since the exponential magnifies its error.
 func longProduct(x, y vec.Value) (high, low vec.Value) {
-	logHigh, logLow := longLog(x.Abs())
+	logHigh, logLow := longLog(x)
 	high = y.Mul(logHigh)
 	return high, y.MulAdd(logLow, y.MulSub(logHigh, high))
 }
 
-// awkwardPow finishes pow for any x and y, with the special cases of IEEE 754.
-func awkwardPow(x, y, high, low vec.Value) vec.Value {
+// awkwardPow is pow for any x and y, with the special cases of IEEE 754.
+func awkwardPow(x, y vec.Value) vec.Value {
+	high, low := longProduct(x.Abs(), y)
 	unit := y.Equal(0).Or(x.Abs().Equal(1))
 	limited := expDomain(unit.Select(0, high))
 	p, excess := reduceLongExp(limited, limited.Equal(high).AndNot(unit).Select(low, 0))

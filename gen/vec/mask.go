@@ -71,13 +71,17 @@ func (m Mask) Select(yes, no any) Value {
 // Bool returns a byte for each lane: 1 where m is true, else 0.
 func (m Mask) Bool() Value { return m.Select(m.f.Const(m.of.Unsigned(), 1), 0).To(U8) }
 
+// Some joins a bundle of masks into one, which is true in each lane where one of them is. That frees their registers.
+func (m Mask) Some() Mask {
+	some := m.regs[0]
+	for _, r := range m.regs[1:] {
+		some = m.f.m.Combine(machine.Or, some, r)
+	}
+	m.regs = []*machine.Reg{some}
+	return m
+}
+
 // Any asks whether m is true in some lane of some vector of its bundle.
 func (m Mask) Any() Condition {
-	return func(want bool, to *machine.Label) {
-		some := m.regs[0]
-		for _, r := range m.regs[1:] {
-			some = m.f.m.Combine(machine.Or, some, r)
-		}
-		m.f.m.BranchAny(m.of, some, want, to)
-	}
+	return func(want bool, to *machine.Label) { m.f.m.BranchAny(m.of, m.Some().regs[0], want, to) }
 }

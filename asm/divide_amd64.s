@@ -453,7 +453,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -461,54 +461,31 @@ loop6:
 	VCVTDQ2PD   (CX), Y2
 	VCVTDQ2PD   (CX)(DX*1), Y3
 	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (CX), Y4
-	VCVTDQ2PD   (CX)(DX*1), Y5
-	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (SI), Y6
-	VCVTDQ2PD   (SI)(DI*1), Y7
+	VCVTDQ2PD   (SI), Y4
+	VCVTDQ2PD   (SI)(DI*1), Y5
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   (SI), Y8
-	VCVTDQ2PD   (SI)(DI*1), Y9
-	LEAQ        (SI)(DI*2), SI
-	VDIVPD      Y6, Y2, Y6
-	VDIVPD      Y7, Y3, Y7
-	VDIVPD      Y8, Y4, Y8
-	VDIVPD      Y9, Y5, Y9
-	VROUNDPD    $0x09, Y6, Y6
-	VROUNDPD    $0x09, Y7, Y7
-	VROUNDPD    $0x09, Y8, Y8
-	VROUNDPD    $0x09, Y9, Y9
-	VCMPPD      $0x00, Y0, Y6, Y2
-	VCMPPD      $0x00, Y0, Y7, Y3
-	VCMPPD      $0x00, Y0, Y8, Y4
-	VCMPPD      $0x00, Y0, Y9, Y5
-	VBLENDVPS   Y2, Y1, Y6, Y2
-	VBLENDVPS   Y3, Y1, Y7, Y3
-	VBLENDVPS   Y4, Y1, Y8, Y4
-	VBLENDVPS   Y5, Y1, Y9, Y5
+	VDIVPD      Y4, Y2, Y4
+	VDIVPD      Y5, Y3, Y5
+	VROUNDPD    $0x09, Y4, Y4
+	VROUNDPD    $0x09, Y5, Y5
+	VCMPPD      $0x00, Y0, Y4, Y2
+	VCMPPD      $0x00, Y0, Y5, Y3
+	VBLENDVPS   Y2, Y1, Y4, Y2
+	VBLENDVPS   Y3, Y1, Y5, Y3
 	VCVTTPD2DQY Y2, X2
 	VCVTTPD2DQY Y3, X3
-	VCVTTPD2DQY Y4, X4
-	VCVTTPD2DQY Y5, X5
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
-	JNE         rarely8
 	VMOVUPS     X2, (BX)
 	VMOVUPS     X3, 16(BX)
-	VMOVUPS     X4, 32(BX)
-	VMOVUPS     X5, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop6
+	ADDQ        $+32, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop6
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VCVTDQ2PD   (CX), Y2
 	ADDQ        DX, CX
 	VCVTDQ2PD   (SI), Y3
@@ -522,11 +499,11 @@ loop13:
 	ADDQ        $+16, BX
 	ADDQ        $-4, R9
 	CMPQ        R9, $+4
-	JGE         loop13
+	JGE         loop9
 
-endif12:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -542,7 +519,7 @@ endif12:
 	VCVTTPD2DQY  Y2, X2
 	VMASKMOVPS   X2, X3, (BX)
 
-endif14:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -577,24 +554,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X2, (BX)
-	VMOVNTPS X3, 16(BX)
-	VMOVNTPS X4, 32(BX)
-	VMOVNTPS X5, 48(BX)
-
-endif10:
-	JMP endif9
 
 DATA bits_41e0000000000000<>+0(SB)/8, $0x41e0000000000000
 GLOBL bits_41e0000000000000<>(SB), RODATA|NOPTR, $8
@@ -1045,7 +1004,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1053,47 +1012,29 @@ loop6:
 	VCVTDQ2PD   (CX), Z2
 	VCVTDQ2PD   (CX)(DX*1), Z3
 	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (CX), Z4
-	VCVTDQ2PD   (CX)(DX*1), Z5
-	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (SI), Z6
-	VCVTDQ2PD   (SI)(DI*1), Z7
+	VCVTDQ2PD   (SI), Z4
+	VCVTDQ2PD   (SI)(DI*1), Z5
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   (SI), Z8
-	VCVTDQ2PD   (SI)(DI*1), Z9
-	LEAQ        (SI)(DI*2), SI
-	VDIVPD      Z6, Z2, Z6
-	VDIVPD      Z7, Z3, Z7
-	VDIVPD      Z8, Z4, Z8
-	VDIVPD      Z9, Z5, Z9
-	VRNDSCALEPD $0x09, Z6, Z6
-	VRNDSCALEPD $0x09, Z7, Z7
-	VRNDSCALEPD $0x09, Z8, Z8
-	VRNDSCALEPD $0x09, Z9, Z9
-	VCMPPD      $0x00, Z0, Z6, K2
-	VCMPPD      $0x00, Z0, Z7, K3
-	VCMPPD      $0x00, Z0, Z8, K4
-	VCMPPD      $0x00, Z0, Z9, K5
-	VPBLENDMQ   Z1, Z6, K2, Z6
-	VPBLENDMQ   Z1, Z7, K3, Z7
-	VPBLENDMQ   Z1, Z8, K4, Z8
-	VPBLENDMQ   Z1, Z9, K5, Z9
-	VCVTTPD2DQ  Z6, Y6
-	VCVTTPD2DQ  Z7, Y7
-	VCVTTPD2DQ  Z8, Y8
-	VCVTTPD2DQ  Z9, Y9
+	VDIVPD      Z4, Z2, Z4
+	VDIVPD      Z5, Z3, Z5
+	VRNDSCALEPD $0x09, Z4, Z4
+	VRNDSCALEPD $0x09, Z5, Z5
+	VCMPPD      $0x00, Z0, Z4, K2
+	VCMPPD      $0x00, Z0, Z5, K3
+	VPBLENDMQ   Z1, Z4, K2, Z4
+	VPBLENDMQ   Z1, Z5, K3, Z5
+	VCVTTPD2DQ  Z4, Y4
+	VCVTTPD2DQ  Z5, Y5
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
 	JNE         rarely8
-	VMOVUPS     Y6, (BX)
-	VMOVUPS     Y7, 32(BX)
-	VMOVUPS     Y8, 64(BX)
-	VMOVUPS     Y9, 96(BX)
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     Y5, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -1169,17 +1110,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	VMOVNTPS Y8, 64(BX)
-	VMOVNTPS Y9, 96(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
 
 endif10:
 	JMP endif9
@@ -1219,7 +1156,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1227,46 +1164,27 @@ loop6:
 	VCVTPS2PD  (CX), Y0
 	VCVTPS2PD  (CX)(DX*1), Y1
 	LEAQ       (CX)(DX*2), CX
-	VCVTPS2PD  (CX), Y2
-	VCVTPS2PD  (CX)(DX*1), Y3
-	LEAQ       (CX)(DX*2), CX
-	VCVTPS2PD  (SI), Y4
-	VCVTPS2PD  (SI)(DI*1), Y5
+	VCVTPS2PD  (SI), Y2
+	VCVTPS2PD  (SI)(DI*1), Y3
 	LEAQ       (SI)(DI*2), SI
-	VCVTPS2PD  (SI), Y6
-	VCVTPS2PD  (SI)(DI*1), Y7
-	LEAQ       (SI)(DI*2), SI
-	VDIVPD     Y4, Y0, Y4
-	VDIVPD     Y5, Y1, Y5
-	VDIVPD     Y6, Y2, Y6
-	VDIVPD     Y7, Y3, Y7
-	VROUNDPD   $0x0b, Y4, Y4
-	VROUNDPD   $0x0b, Y5, Y5
-	VROUNDPD   $0x0b, Y6, Y6
-	VROUNDPD   $0x0b, Y7, Y7
-	VCVTPD2PSY Y4, X4
-	VCVTPD2PSY Y5, X5
-	VCVTPD2PSY Y6, X6
-	VCVTPD2PSY Y7, X7
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
-	JNE        rarely8
-	VMOVUPS    X4, (BX)
-	VMOVUPS    X5, 16(BX)
-	VMOVUPS    X6, 32(BX)
-	VMOVUPS    X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop6
+	VDIVPD     Y2, Y0, Y2
+	VDIVPD     Y3, Y1, Y3
+	VROUNDPD   $0x0b, Y2, Y2
+	VROUNDPD   $0x0b, Y3, Y3
+	VCVTPD2PSY Y2, X2
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X2, (BX)
+	VMOVUPS    X3, 16(BX)
+	ADDQ       $+32, BX
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop6
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VCVTPS2PD  (CX), Y0
 	ADDQ       DX, CX
 	VCVTPS2PD  (SI), Y1
@@ -1278,11 +1196,11 @@ loop13:
 	ADDQ       $+16, BX
 	ADDQ       $-4, R9
 	CMPQ       R9, $+4
-	JGE        loop13
+	JGE        loop9
 
-endif12:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif10
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1296,7 +1214,7 @@ endif12:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif14:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1331,24 +1249,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func truncDivideFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1385,7 +1285,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1393,35 +1293,23 @@ loop6:
 	VMOVUPS  (CX), Y0
 	VMOVUPS  (CX)(DX*1), Y1
 	LEAQ     (CX)(DX*2), CX
-	VMOVUPS  (CX), Y2
-	VMOVUPS  (CX)(DX*1), Y3
-	LEAQ     (CX)(DX*2), CX
-	VMOVUPS  (SI), Y4
-	VMOVUPS  (SI)(DI*1), Y5
+	VMOVUPS  (SI), Y2
+	VMOVUPS  (SI)(DI*1), Y3
 	LEAQ     (SI)(DI*2), SI
-	VMOVUPS  (SI), Y6
-	VMOVUPS  (SI)(DI*1), Y7
-	LEAQ     (SI)(DI*2), SI
-	VDIVPD   Y4, Y0, Y4
-	VDIVPD   Y5, Y1, Y5
-	VDIVPD   Y6, Y2, Y6
-	VDIVPD   Y7, Y3, Y7
-	VROUNDPD $0x0b, Y4, Y4
-	VROUNDPD $0x0b, Y5, Y5
-	VROUNDPD $0x0b, Y6, Y6
-	VROUNDPD $0x0b, Y7, Y7
+	VDIVPD   Y2, Y0, Y2
+	VDIVPD   Y3, Y1, Y3
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y3, Y3
 	MOVQ     112(AX), R13
 	CMPQ     R13, $+0
 	JNE      rarely8
-	VMOVUPS  Y4, (BX)
-	VMOVUPS  Y5, 32(BX)
-	VMOVUPS  Y6, 64(BX)
-	VMOVUPS  Y7, 96(BX)
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
 	JGE  loop6
 
 endif7:
@@ -1493,17 +1381,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -1545,7 +1429,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1553,54 +1437,31 @@ loop6:
 	VCVTDQ2PD   (CX), Y2
 	VCVTDQ2PD   (CX)(DX*1), Y3
 	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (CX), Y4
-	VCVTDQ2PD   (CX)(DX*1), Y5
-	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (SI), Y6
-	VCVTDQ2PD   (SI)(DI*1), Y7
+	VCVTDQ2PD   (SI), Y4
+	VCVTDQ2PD   (SI)(DI*1), Y5
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   (SI), Y8
-	VCVTDQ2PD   (SI)(DI*1), Y9
-	LEAQ        (SI)(DI*2), SI
-	VDIVPD      Y6, Y2, Y6
-	VDIVPD      Y7, Y3, Y7
-	VDIVPD      Y8, Y4, Y8
-	VDIVPD      Y9, Y5, Y9
-	VROUNDPD    $0x0b, Y6, Y6
-	VROUNDPD    $0x0b, Y7, Y7
-	VROUNDPD    $0x0b, Y8, Y8
-	VROUNDPD    $0x0b, Y9, Y9
-	VCMPPD      $0x00, Y0, Y6, Y2
-	VCMPPD      $0x00, Y0, Y7, Y3
-	VCMPPD      $0x00, Y0, Y8, Y4
-	VCMPPD      $0x00, Y0, Y9, Y5
-	VBLENDVPS   Y2, Y1, Y6, Y2
-	VBLENDVPS   Y3, Y1, Y7, Y3
-	VBLENDVPS   Y4, Y1, Y8, Y4
-	VBLENDVPS   Y5, Y1, Y9, Y5
+	VDIVPD      Y4, Y2, Y4
+	VDIVPD      Y5, Y3, Y5
+	VROUNDPD    $0x0b, Y4, Y4
+	VROUNDPD    $0x0b, Y5, Y5
+	VCMPPD      $0x00, Y0, Y4, Y2
+	VCMPPD      $0x00, Y0, Y5, Y3
+	VBLENDVPS   Y2, Y1, Y4, Y2
+	VBLENDVPS   Y3, Y1, Y5, Y3
 	VCVTTPD2DQY Y2, X2
 	VCVTTPD2DQY Y3, X3
-	VCVTTPD2DQY Y4, X4
-	VCVTTPD2DQY Y5, X5
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
-	JNE         rarely8
 	VMOVUPS     X2, (BX)
 	VMOVUPS     X3, 16(BX)
-	VMOVUPS     X4, 32(BX)
-	VMOVUPS     X5, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop6
+	ADDQ        $+32, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop6
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VCVTDQ2PD   (CX), Y2
 	ADDQ        DX, CX
 	VCVTDQ2PD   (SI), Y3
@@ -1614,11 +1475,11 @@ loop13:
 	ADDQ        $+16, BX
 	ADDQ        $-4, R9
 	CMPQ        R9, $+4
-	JGE         loop13
+	JGE         loop9
 
-endif12:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -1634,7 +1495,7 @@ endif12:
 	VCVTTPD2DQY  Y2, X2
 	VMASKMOVPS   X2, X3, (BX)
 
-endif14:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1669,24 +1530,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X2, (BX)
-	VMOVNTPS X3, 16(BX)
-	VMOVNTPS X4, 32(BX)
-	VMOVNTPS X5, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func truncDivideFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1728,7 +1571,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1736,39 +1579,25 @@ loop6:
 	VCVTPS2PD   (CX), Z0
 	VCVTPS2PD   (CX)(DX*1), Z1
 	LEAQ        (CX)(DX*2), CX
-	VCVTPS2PD   (CX), Z2
-	VCVTPS2PD   (CX)(DX*1), Z3
-	LEAQ        (CX)(DX*2), CX
-	VCVTPS2PD   (SI), Z4
-	VCVTPS2PD   (SI)(DI*1), Z5
+	VCVTPS2PD   (SI), Z2
+	VCVTPS2PD   (SI)(DI*1), Z3
 	LEAQ        (SI)(DI*2), SI
-	VCVTPS2PD   (SI), Z6
-	VCVTPS2PD   (SI)(DI*1), Z7
-	LEAQ        (SI)(DI*2), SI
-	VDIVPD      Z4, Z0, Z4
-	VDIVPD      Z5, Z1, Z5
-	VDIVPD      Z6, Z2, Z6
-	VDIVPD      Z7, Z3, Z7
-	VRNDSCALEPD $0x0b, Z4, Z4
-	VRNDSCALEPD $0x0b, Z5, Z5
-	VRNDSCALEPD $0x0b, Z6, Z6
-	VRNDSCALEPD $0x0b, Z7, Z7
-	VCVTPD2PS   Z4, Y4
-	VCVTPD2PS   Z5, Y5
-	VCVTPD2PS   Z6, Y6
-	VCVTPD2PS   Z7, Y7
+	VDIVPD      Z2, Z0, Z2
+	VDIVPD      Z3, Z1, Z3
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VCVTPD2PS   Z2, Y2
+	VCVTPD2PS   Z3, Y3
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
 	JNE         rarely8
-	VMOVUPS     Y4, (BX)
-	VMOVUPS     Y5, 32(BX)
-	VMOVUPS     Y6, 64(BX)
-	VMOVUPS     Y7, 96(BX)
+	VMOVUPS     Y2, (BX)
+	VMOVUPS     Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -1840,17 +1669,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -1895,7 +1720,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1903,35 +1728,23 @@ loop6:
 	VMOVUPS     (CX), Z0
 	VMOVUPS     (CX)(DX*1), Z1
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), Z2
-	VMOVUPS     (CX)(DX*1), Z3
-	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (SI)(DI*1), Z5
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (SI)(DI*1), Z3
 	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), Z6
-	VMOVUPS     (SI)(DI*1), Z7
-	LEAQ        (SI)(DI*2), SI
-	VDIVPD      Z4, Z0, Z4
-	VDIVPD      Z5, Z1, Z5
-	VDIVPD      Z6, Z2, Z6
-	VDIVPD      Z7, Z3, Z7
-	VRNDSCALEPD $0x0b, Z4, Z4
-	VRNDSCALEPD $0x0b, Z5, Z5
-	VRNDSCALEPD $0x0b, Z6, Z6
-	VRNDSCALEPD $0x0b, Z7, Z7
+	VDIVPD      Z2, Z0, Z2
+	VDIVPD      Z3, Z1, Z3
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VRNDSCALEPD $0x0b, Z3, Z3
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
 	JNE         rarely8
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
-	VMOVUPS     Z6, 128(BX)
-	VMOVUPS     Z7, 192(BX)
+	VMOVUPS     Z2, (BX)
+	VMOVUPS     Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -1999,17 +1812,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -2056,7 +1865,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2064,47 +1873,29 @@ loop6:
 	VCVTDQ2PD   (CX), Z2
 	VCVTDQ2PD   (CX)(DX*1), Z3
 	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (CX), Z4
-	VCVTDQ2PD   (CX)(DX*1), Z5
-	LEAQ        (CX)(DX*2), CX
-	VCVTDQ2PD   (SI), Z6
-	VCVTDQ2PD   (SI)(DI*1), Z7
+	VCVTDQ2PD   (SI), Z4
+	VCVTDQ2PD   (SI)(DI*1), Z5
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   (SI), Z8
-	VCVTDQ2PD   (SI)(DI*1), Z9
-	LEAQ        (SI)(DI*2), SI
-	VDIVPD      Z6, Z2, Z6
-	VDIVPD      Z7, Z3, Z7
-	VDIVPD      Z8, Z4, Z8
-	VDIVPD      Z9, Z5, Z9
-	VRNDSCALEPD $0x0b, Z6, Z6
-	VRNDSCALEPD $0x0b, Z7, Z7
-	VRNDSCALEPD $0x0b, Z8, Z8
-	VRNDSCALEPD $0x0b, Z9, Z9
-	VCMPPD      $0x00, Z0, Z6, K2
-	VCMPPD      $0x00, Z0, Z7, K3
-	VCMPPD      $0x00, Z0, Z8, K4
-	VCMPPD      $0x00, Z0, Z9, K5
-	VPBLENDMQ   Z1, Z6, K2, Z6
-	VPBLENDMQ   Z1, Z7, K3, Z7
-	VPBLENDMQ   Z1, Z8, K4, Z8
-	VPBLENDMQ   Z1, Z9, K5, Z9
-	VCVTTPD2DQ  Z6, Y6
-	VCVTTPD2DQ  Z7, Y7
-	VCVTTPD2DQ  Z8, Y8
-	VCVTTPD2DQ  Z9, Y9
+	VDIVPD      Z4, Z2, Z4
+	VDIVPD      Z5, Z3, Z5
+	VRNDSCALEPD $0x0b, Z4, Z4
+	VRNDSCALEPD $0x0b, Z5, Z5
+	VCMPPD      $0x00, Z0, Z4, K2
+	VCMPPD      $0x00, Z0, Z5, K3
+	VPBLENDMQ   Z1, Z4, K2, Z4
+	VPBLENDMQ   Z1, Z5, K3, Z5
+	VCVTTPD2DQ  Z4, Y4
+	VCVTTPD2DQ  Z5, Y5
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
 	JNE         rarely8
-	VMOVUPS     Y6, (BX)
-	VMOVUPS     Y7, 32(BX)
-	VMOVUPS     Y8, 64(BX)
-	VMOVUPS     Y9, 96(BX)
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     Y5, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -2180,17 +1971,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	VMOVNTPS Y8, 64(BX)
-	VMOVNTPS Y9, 96(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
 
 endif10:
 	JMP endif9
@@ -2945,7 +2732,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2953,50 +2740,29 @@ loop6:
 	VCVTDQ2PD    (CX), Y0
 	VCVTDQ2PD    (CX)(DX*1), Y1
 	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (CX), Y2
-	VCVTDQ2PD    (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (SI), Y4
-	VCVTDQ2PD    (SI)(DI*1), Y5
+	VCVTDQ2PD    (SI), Y2
+	VCVTDQ2PD    (SI)(DI*1), Y3
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    (SI), Y6
-	VCVTDQ2PD    (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
-	VDIVPD       Y4, Y0, Y8
-	VDIVPD       Y5, Y1, Y9
-	VDIVPD       Y6, Y2, Y10
-	VDIVPD       Y7, Y3, Y11
-	VROUNDPD     $0x09, Y8, Y8
-	VROUNDPD     $0x09, Y9, Y9
-	VROUNDPD     $0x09, Y10, Y10
-	VROUNDPD     $0x09, Y11, Y11
-	VFNMADD231PD Y4, Y8, Y0
-	VFNMADD231PD Y5, Y9, Y1
-	VFNMADD231PD Y6, Y10, Y2
-	VFNMADD231PD Y7, Y11, Y3
+	VDIVPD       Y2, Y0, Y4
+	VDIVPD       Y3, Y1, Y5
+	VROUNDPD     $0x09, Y4, Y4
+	VROUNDPD     $0x09, Y5, Y5
+	VFNMADD231PD Y2, Y4, Y0
+	VFNMADD231PD Y3, Y5, Y1
 	VCVTTPD2DQY  Y0, X0
 	VCVTTPD2DQY  Y1, X1
-	VCVTTPD2DQY  Y2, X2
-	VCVTTPD2DQY  Y3, X3
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
-	JNE          rarely8
 	VMOVUPS      X0, (BX)
 	VMOVUPS      X1, 16(BX)
-	VMOVUPS      X2, 32(BX)
-	VMOVUPS      X3, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop6
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VCVTDQ2PD    (CX), Y0
 	ADDQ         DX, CX
 	VCVTDQ2PD    (SI), Y1
@@ -3009,11 +2775,11 @@ loop13:
 	ADDQ         $+16, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop13
+	JGE          loop9
 
-endif12:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif10
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3028,7 +2794,7 @@ endif12:
 	VCVTTPD2DQY  Y0, X0
 	VMASKMOVPS   X0, X1, (BX)
 
-endif14:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3063,24 +2829,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X0, (BX)
-	VMOVNTPS X1, 16(BX)
-	VMOVNTPS X2, 32(BX)
-	VMOVNTPS X3, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func remainderFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3744,7 +3492,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3752,43 +3500,27 @@ loop6:
 	VCVTDQ2PD    (CX), Z0
 	VCVTDQ2PD    (CX)(DX*1), Z1
 	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (CX), Z2
-	VCVTDQ2PD    (CX)(DX*1), Z3
-	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (SI), Z4
-	VCVTDQ2PD    (SI)(DI*1), Z5
+	VCVTDQ2PD    (SI), Z2
+	VCVTDQ2PD    (SI)(DI*1), Z3
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    (SI), Z6
-	VCVTDQ2PD    (SI)(DI*1), Z7
-	LEAQ         (SI)(DI*2), SI
-	VDIVPD       Z4, Z0, Z8
-	VDIVPD       Z5, Z1, Z9
-	VDIVPD       Z6, Z2, Z10
-	VDIVPD       Z7, Z3, Z11
-	VRNDSCALEPD  $0x09, Z8, Z8
-	VRNDSCALEPD  $0x09, Z9, Z9
-	VRNDSCALEPD  $0x09, Z10, Z10
-	VRNDSCALEPD  $0x09, Z11, Z11
-	VFNMADD231PD Z4, Z8, Z0
-	VFNMADD231PD Z5, Z9, Z1
-	VFNMADD231PD Z6, Z10, Z2
-	VFNMADD231PD Z7, Z11, Z3
+	VDIVPD       Z2, Z0, Z4
+	VDIVPD       Z3, Z1, Z5
+	VRNDSCALEPD  $0x09, Z4, Z4
+	VRNDSCALEPD  $0x09, Z5, Z5
+	VFNMADD231PD Z2, Z4, Z0
+	VFNMADD231PD Z3, Z5, Z1
 	VCVTTPD2DQ   Z0, Y0
 	VCVTTPD2DQ   Z1, Y1
-	VCVTTPD2DQ   Z2, Y2
-	VCVTTPD2DQ   Z3, Y3
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
 	JNE          rarely8
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -3864,15 +3596,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -4530,7 +4258,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4538,50 +4266,29 @@ loop6:
 	VCVTDQ2PD    (CX), Y0
 	VCVTDQ2PD    (CX)(DX*1), Y1
 	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (CX), Y2
-	VCVTDQ2PD    (CX)(DX*1), Y3
-	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (SI), Y4
-	VCVTDQ2PD    (SI)(DI*1), Y5
+	VCVTDQ2PD    (SI), Y2
+	VCVTDQ2PD    (SI)(DI*1), Y3
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    (SI), Y6
-	VCVTDQ2PD    (SI)(DI*1), Y7
-	LEAQ         (SI)(DI*2), SI
-	VDIVPD       Y4, Y0, Y8
-	VDIVPD       Y5, Y1, Y9
-	VDIVPD       Y6, Y2, Y10
-	VDIVPD       Y7, Y3, Y11
-	VROUNDPD     $0x0b, Y8, Y8
-	VROUNDPD     $0x0b, Y9, Y9
-	VROUNDPD     $0x0b, Y10, Y10
-	VROUNDPD     $0x0b, Y11, Y11
-	VFNMADD231PD Y4, Y8, Y0
-	VFNMADD231PD Y5, Y9, Y1
-	VFNMADD231PD Y6, Y10, Y2
-	VFNMADD231PD Y7, Y11, Y3
+	VDIVPD       Y2, Y0, Y4
+	VDIVPD       Y3, Y1, Y5
+	VROUNDPD     $0x0b, Y4, Y4
+	VROUNDPD     $0x0b, Y5, Y5
+	VFNMADD231PD Y2, Y4, Y0
+	VFNMADD231PD Y3, Y5, Y1
 	VCVTTPD2DQY  Y0, X0
 	VCVTTPD2DQY  Y1, X1
-	VCVTTPD2DQY  Y2, X2
-	VCVTTPD2DQY  Y3, X3
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
-	JNE          rarely8
 	VMOVUPS      X0, (BX)
 	VMOVUPS      X1, 16(BX)
-	VMOVUPS      X2, 32(BX)
-	VMOVUPS      X3, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop6
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VCVTDQ2PD    (CX), Y0
 	ADDQ         DX, CX
 	VCVTDQ2PD    (SI), Y1
@@ -4594,11 +4301,11 @@ loop13:
 	ADDQ         $+16, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop13
+	JGE          loop9
 
-endif12:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif10
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4613,7 +4320,7 @@ endif12:
 	VCVTTPD2DQY  Y0, X0
 	VMASKMOVPS   X0, X1, (BX)
 
-endif14:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4648,24 +4355,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X0, (BX)
-	VMOVNTPS X1, 16(BX)
-	VMOVNTPS X2, 32(BX)
-	VMOVNTPS X3, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func fmodFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5293,7 +4982,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5301,43 +4990,27 @@ loop6:
 	VCVTDQ2PD    (CX), Z0
 	VCVTDQ2PD    (CX)(DX*1), Z1
 	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (CX), Z2
-	VCVTDQ2PD    (CX)(DX*1), Z3
-	LEAQ         (CX)(DX*2), CX
-	VCVTDQ2PD    (SI), Z4
-	VCVTDQ2PD    (SI)(DI*1), Z5
+	VCVTDQ2PD    (SI), Z2
+	VCVTDQ2PD    (SI)(DI*1), Z3
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    (SI), Z6
-	VCVTDQ2PD    (SI)(DI*1), Z7
-	LEAQ         (SI)(DI*2), SI
-	VDIVPD       Z4, Z0, Z8
-	VDIVPD       Z5, Z1, Z9
-	VDIVPD       Z6, Z2, Z10
-	VDIVPD       Z7, Z3, Z11
-	VRNDSCALEPD  $0x0b, Z8, Z8
-	VRNDSCALEPD  $0x0b, Z9, Z9
-	VRNDSCALEPD  $0x0b, Z10, Z10
-	VRNDSCALEPD  $0x0b, Z11, Z11
-	VFNMADD231PD Z4, Z8, Z0
-	VFNMADD231PD Z5, Z9, Z1
-	VFNMADD231PD Z6, Z10, Z2
-	VFNMADD231PD Z7, Z11, Z3
+	VDIVPD       Z2, Z0, Z4
+	VDIVPD       Z3, Z1, Z5
+	VRNDSCALEPD  $0x0b, Z4, Z4
+	VRNDSCALEPD  $0x0b, Z5, Z5
+	VFNMADD231PD Z2, Z4, Z0
+	VFNMADD231PD Z3, Z5, Z1
 	VCVTTPD2DQ   Z0, Y0
 	VCVTTPD2DQ   Z1, Y1
-	VCVTTPD2DQ   Z2, Y2
-	VCVTTPD2DQ   Z3, Y3
 	MOVQ         112(AX), R13
 	CMPQ         R13, $+0
 	JNE          rarely8
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -5413,15 +5086,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9

@@ -42,7 +42,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -51,105 +51,55 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F6
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F7
-	ADD R3, R2, R11
+	FMOVD 0(R4), F7
+	ADD R5, R4, R11
 	FMOVD 0(R11), F8
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F9
-	ADD R5, R4, R11
-	FMOVD 0(R11), F10
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F11
-	ADD R5, R4, R11
-	FMOVD 0(R11), F12
 	ADD R5<<1, R4, R4
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
 	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD $0x0e617929 // fcvtl v9.2d, v9.2s
-	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
-	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
-	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
-	WORD $0x6e69fcad // fdiv v13.2d, v5.2d, v9.2d
-	WORD $0x6e6afcce // fdiv v14.2d, v6.2d, v10.2d
-	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
-	WORD $0x6e6cfd10 // fdiv v16.2d, v8.2d, v12.2d
-	WORD $0x4e6199ad // frintm v13.2d, v13.2d
-	WORD $0x4e6199ce // frintm v14.2d, v14.2d
-	WORD $0x4e6199ef // frintm v15.2d, v15.2d
-	WORD $0x4e619a10 // frintm v16.2d, v16.2d
-	WORD $0x4e6de411 // fcmeq v17.2d, v0.2d, v13.2d
-	WORD $0x4e6ee412 // fcmeq v18.2d, v0.2d, v14.2d
-	WORD $0x4e6fe413 // fcmeq v19.2d, v0.2d, v15.2d
-	WORD $0x4e70e414 // fcmeq v20.2d, v0.2d, v16.2d
-	VMOV V5.B16, V21.B16
-	VFMLS V9.D2, V13.D2, V21.D2
-	VMOV V6.B16, V22.B16
-	VFMLS V10.D2, V14.D2, V22.D2
-	VMOV V7.B16, V23.B16
-	VFMLS V11.D2, V15.D2, V23.D2
-	VMOV V8.B16, V24.B16
-	VFMLS V12.D2, V16.D2, V24.D2
-	VBIT V17.B16, V5.B16, V21.B16
-	VBIT V18.B16, V6.B16, V22.B16
-	VBIT V19.B16, V7.B16, V23.B16
-	VBIT V20.B16, V8.B16, V24.B16
-	VAND V1.B16, V9.B16, V17.B16
-	VAND V1.B16, V10.B16, V18.B16
-	VAND V1.B16, V11.B16, V19.B16
-	VAND V1.B16, V12.B16, V20.B16
-	VEOR V17.B16, V21.B16, V21.B16
-	VEOR V18.B16, V22.B16, V22.B16
-	VEOR V19.B16, V23.B16, V23.B16
-	VEOR V20.B16, V24.B16, V24.B16
-	WORD $0x6ef5e415 // fcmgt v21.2d, v0.2d, v21.2d
-	WORD $0x6ef6e416 // fcmgt v22.2d, v0.2d, v22.2d
-	WORD $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
-	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
-	WORD $0x4ee2d5b1 // fsub v17.2d, v13.2d, v2.2d
-	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
-	WORD $0x4ee2d5f3 // fsub v19.2d, v15.2d, v2.2d
-	WORD $0x4ee2d614 // fsub v20.2d, v16.2d, v2.2d
-	VBIT V21.B16, V17.B16, V13.B16
-	VBIT V22.B16, V18.B16, V14.B16
-	VBIT V23.B16, V19.B16, V15.B16
-	VBIT V24.B16, V20.B16, V16.B16
+	WORD $0x6e67fca9 // fdiv v9.2d, v5.2d, v7.2d
+	WORD $0x6e68fcca // fdiv v10.2d, v6.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4e69e40b // fcmeq v11.2d, v0.2d, v9.2d
+	WORD $0x4e6ae40c // fcmeq v12.2d, v0.2d, v10.2d
+	VMOV V5.B16, V13.B16
+	VFMLS V7.D2, V9.D2, V13.D2
+	VMOV V6.B16, V14.B16
+	VFMLS V8.D2, V10.D2, V14.D2
+	VBIT V11.B16, V5.B16, V13.B16
+	VBIT V12.B16, V6.B16, V14.B16
+	VAND V1.B16, V7.B16, V11.B16
+	VAND V1.B16, V8.B16, V12.B16
+	VEOR V11.B16, V13.B16, V13.B16
+	VEOR V12.B16, V14.B16, V14.B16
+	WORD $0x6eede40d // fcmgt v13.2d, v0.2d, v13.2d
+	WORD $0x6eeee40e // fcmgt v14.2d, v0.2d, v14.2d
+	WORD $0x4ee2d52b // fsub v11.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54c // fsub v12.2d, v10.2d, v2.2d
+	VBIT V13.B16, V11.B16, V9.B16
+	VBIT V14.B16, V12.B16, V10.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
-	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
 	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
-	WORD $0x4e67e467 // fcmeq v7.2d, v3.2d, v7.2d
-	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
-	WORD $0x4e69e409 // fcmeq v9.2d, v0.2d, v9.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e6ae40a // fcmeq v10.2d, v0.2d, v10.2d
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4e6be40b // fcmeq v11.2d, v0.2d, v11.2d
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e6ce40c // fcmeq v12.2d, v0.2d, v12.2d
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	VAND V9.B16, V5.B16, V5.B16
-	VAND V10.B16, V6.B16, V6.B16
-	VAND V11.B16, V7.B16, V7.B16
-	VAND V12.B16, V8.B16, V8.B16
-	VBIT V5.B16, V4.B16, V13.B16
-	VBIT V6.B16, V4.B16, V14.B16
-	VBIT V7.B16, V4.B16, V15.B16
-	VBIT V8.B16, V4.B16, V16.B16
-	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
-	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
-	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
-	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
-	FMOVD F13, 0(R1)
-	FMOVD F14, 8(R1)
-	FMOVD F15, 16(R1)
-	FMOVD F16, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	WORD $0x4e67e407 // fcmeq v7.2d, v0.2d, v7.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e68e408 // fcmeq v8.2d, v0.2d, v8.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	VAND V7.B16, V5.B16, V5.B16
+	VAND V8.B16, V6.B16, V6.B16
+	VBIT V5.B16, V4.B16, V9.B16
+	VBIT V6.B16, V4.B16, V10.B16
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	FMOVD F9, 0(R1)
+	FMOVD F10, 8(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -292,7 +242,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -301,93 +251,49 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F8
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F10
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F12
-	ADD R5<<1, R4, R4
-	WORD $0x6e69fcad // fdiv v13.2d, v5.2d, v9.2d
-	WORD $0x6e6afcce // fdiv v14.2d, v6.2d, v10.2d
-	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
-	WORD $0x6e6cfd10 // fdiv v16.2d, v8.2d, v12.2d
-	WORD $0x4e6199ad // frintm v13.2d, v13.2d
-	WORD $0x4e6199ce // frintm v14.2d, v14.2d
-	WORD $0x4e6199ef // frintm v15.2d, v15.2d
-	WORD $0x4e619a10 // frintm v16.2d, v16.2d
-	WORD $0x4e6de411 // fcmeq v17.2d, v0.2d, v13.2d
-	WORD $0x4e6ee412 // fcmeq v18.2d, v0.2d, v14.2d
-	WORD $0x4e6fe413 // fcmeq v19.2d, v0.2d, v15.2d
-	WORD $0x4e70e414 // fcmeq v20.2d, v0.2d, v16.2d
-	VMOV V5.B16, V21.B16
-	VFMLS V9.D2, V13.D2, V21.D2
-	VMOV V6.B16, V22.B16
-	VFMLS V10.D2, V14.D2, V22.D2
-	VMOV V7.B16, V23.B16
-	VFMLS V11.D2, V15.D2, V23.D2
-	VMOV V8.B16, V24.B16
-	VFMLS V12.D2, V16.D2, V24.D2
-	VBIT V17.B16, V5.B16, V21.B16
-	VBIT V18.B16, V6.B16, V22.B16
-	VBIT V19.B16, V7.B16, V23.B16
-	VBIT V20.B16, V8.B16, V24.B16
-	VAND V1.B16, V9.B16, V17.B16
-	VAND V1.B16, V10.B16, V18.B16
-	VAND V1.B16, V11.B16, V19.B16
-	VAND V1.B16, V12.B16, V20.B16
-	VEOR V17.B16, V21.B16, V21.B16
-	VEOR V18.B16, V22.B16, V22.B16
-	VEOR V19.B16, V23.B16, V23.B16
-	VEOR V20.B16, V24.B16, V24.B16
-	WORD $0x6ef5e415 // fcmgt v21.2d, v0.2d, v21.2d
-	WORD $0x6ef6e416 // fcmgt v22.2d, v0.2d, v22.2d
-	WORD $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
-	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
-	WORD $0x4ee2d5b1 // fsub v17.2d, v13.2d, v2.2d
-	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
-	WORD $0x4ee2d5f3 // fsub v19.2d, v15.2d, v2.2d
-	WORD $0x4ee2d614 // fsub v20.2d, v16.2d, v2.2d
-	VBIT V21.B16, V17.B16, V13.B16
-	VBIT V22.B16, V18.B16, V14.B16
-	VBIT V23.B16, V19.B16, V15.B16
-	VBIT V24.B16, V20.B16, V16.B16
+	WORD $0x6e67fca9 // fdiv v9.2d, v5.2d, v7.2d
+	WORD $0x6e68fcca // fdiv v10.2d, v6.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4e69e40b // fcmeq v11.2d, v0.2d, v9.2d
+	WORD $0x4e6ae40c // fcmeq v12.2d, v0.2d, v10.2d
+	VMOV V5.B16, V13.B16
+	VFMLS V7.D2, V9.D2, V13.D2
+	VMOV V6.B16, V14.B16
+	VFMLS V8.D2, V10.D2, V14.D2
+	VBIT V11.B16, V5.B16, V13.B16
+	VBIT V12.B16, V6.B16, V14.B16
+	VAND V1.B16, V7.B16, V11.B16
+	VAND V1.B16, V8.B16, V12.B16
+	VEOR V11.B16, V13.B16, V13.B16
+	VEOR V12.B16, V14.B16, V14.B16
+	WORD $0x6eede40d // fcmgt v13.2d, v0.2d, v13.2d
+	WORD $0x6eeee40e // fcmgt v14.2d, v0.2d, v14.2d
+	WORD $0x4ee2d52b // fsub v11.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54c // fsub v12.2d, v10.2d, v2.2d
+	VBIT V13.B16, V11.B16, V9.B16
+	VBIT V14.B16, V12.B16, V10.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
-	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
 	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
-	WORD $0x4e67e467 // fcmeq v7.2d, v3.2d, v7.2d
-	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
-	WORD $0x4e69e409 // fcmeq v9.2d, v0.2d, v9.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e6ae40a // fcmeq v10.2d, v0.2d, v10.2d
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4e6be40b // fcmeq v11.2d, v0.2d, v11.2d
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e6ce40c // fcmeq v12.2d, v0.2d, v12.2d
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	VAND V9.B16, V5.B16, V5.B16
-	VAND V10.B16, V6.B16, V6.B16
-	VAND V11.B16, V7.B16, V7.B16
-	VAND V12.B16, V8.B16, V8.B16
-	VBIT V5.B16, V4.B16, V13.B16
-	VBIT V6.B16, V4.B16, V14.B16
-	VBIT V7.B16, V4.B16, V15.B16
-	VBIT V8.B16, V4.B16, V16.B16
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	WORD $0x4e67e407 // fcmeq v7.2d, v0.2d, v7.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e68e408 // fcmeq v8.2d, v0.2d, v8.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	VAND V7.B16, V5.B16, V5.B16
+	VAND V8.B16, V6.B16, V6.B16
+	VBIT V5.B16, V4.B16, V9.B16
+	VBIT V6.B16, V4.B16, V10.B16
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -524,7 +430,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -533,17 +439,9 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R11
+	FMOVD 0(R4), F4
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R11
-	FMOVD 0(R11), F9
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
@@ -553,45 +451,23 @@ loop6:
 	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
 	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
-	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
-	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
-	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
-	WORD $0x0f20a529 // sxtl v9.2d, v9.2s
-	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	WORD $0x6e68fc84 // fdiv v4.2d, v4.2d, v8.2d
-	WORD $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
+	WORD $0x6e64fc42 // fdiv v2.2d, v2.2d, v4.2d
+	WORD $0x6e65fc63 // fdiv v3.2d, v3.2d, v5.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
 	WORD $0x4e619863 // frintm v3.2d, v3.2d
-	WORD $0x4e619884 // frintm v4.2d, v4.2d
-	WORD $0x4e6198a5 // frintm v5.2d, v5.2d
-	WORD $0x4e62e406 // fcmeq v6.2d, v0.2d, v2.2d
-	WORD $0x4e63e407 // fcmeq v7.2d, v0.2d, v3.2d
-	WORD $0x4e64e408 // fcmeq v8.2d, v0.2d, v4.2d
-	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
-	VBIT V6.B16, V1.B16, V2.B16
-	VBIT V7.B16, V1.B16, V3.B16
-	VBIT V8.B16, V1.B16, V4.B16
-	VBIT V9.B16, V1.B16, V5.B16
+	WORD $0x4e62e404 // fcmeq v4.2d, v0.2d, v2.2d
+	WORD $0x4e63e405 // fcmeq v5.2d, v0.2d, v3.2d
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
 	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
-	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
-	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
-	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
 	FMOVD F2, 0(R1)
 	FMOVD F3, 8(R1)
-	FMOVD F4, 16(R1)
-	FMOVD F5, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -718,7 +594,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -727,45 +603,25 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
-	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
-	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
-	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x4ee19821 // frintz v1.2d, v1.2d
-	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	WORD $0x4ee19863 // frintz v3.2d, v3.2d
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -882,7 +738,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -891,33 +747,19 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x4ee19821 // frintz v1.2d, v1.2d
-	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	WORD $0x4ee19863 // frintz v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -1031,7 +873,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1040,17 +882,9 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R11
+	FMOVD 0(R4), F4
+	ADD R5, R4, R11
 	FMOVD 0(R11), F5
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R11
-	FMOVD 0(R11), F9
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
@@ -1060,45 +894,23 @@ loop6:
 	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
 	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
-	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
-	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
-	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
-	WORD $0x0f20a529 // sxtl v9.2d, v9.2s
-	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	WORD $0x6e68fc84 // fdiv v4.2d, v4.2d, v8.2d
-	WORD $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
+	WORD $0x6e64fc42 // fdiv v2.2d, v2.2d, v4.2d
+	WORD $0x6e65fc63 // fdiv v3.2d, v3.2d, v5.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	WORD $0x4ee19863 // frintz v3.2d, v3.2d
-	WORD $0x4ee19884 // frintz v4.2d, v4.2d
-	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
-	WORD $0x4e62e406 // fcmeq v6.2d, v0.2d, v2.2d
-	WORD $0x4e63e407 // fcmeq v7.2d, v0.2d, v3.2d
-	WORD $0x4e64e408 // fcmeq v8.2d, v0.2d, v4.2d
-	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
-	VBIT V6.B16, V1.B16, V2.B16
-	VBIT V7.B16, V1.B16, V3.B16
-	VBIT V8.B16, V1.B16, V4.B16
-	VBIT V9.B16, V1.B16, V5.B16
+	WORD $0x4e62e404 // fcmeq v4.2d, v0.2d, v2.2d
+	WORD $0x4e63e405 // fcmeq v5.2d, v0.2d, v3.2d
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
 	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
-	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
-	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
-	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
 	FMOVD F2, 0(R1)
 	FMOVD F3, 8(R1)
-	FMOVD F4, 16(R1)
-	FMOVD F5, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -1196,6 +1008,11 @@ rarely4:
 // func remainderFloat32NEON(a *Args)
 TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
+	FMOVQ 96(R26), F0
+	VMOVI $0, V1.B16
+	FMOVQ 112(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 144(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -1226,151 +1043,80 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R11
-	FMOVQ 0(R11), F1
+	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F7
 	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
+	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
-	WORD $0x4ea0f829 // fabs v9.4s, v1.4s
-	WORD $0x4ea0f84a // fabs v10.4s, v2.4s
-	WORD $0x4ea0f86b // fabs v11.4s, v3.4s
-	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
-	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
-	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	FMOVQ 96(R26), F16
-	WORD $0x6ea8e611 // fcmgt v17.4s, v16.4s, v8.4s
-	WORD $0x6ea9e612 // fcmgt v18.4s, v16.4s, v9.4s
-	WORD $0x6eaae613 // fcmgt v19.4s, v16.4s, v10.4s
-	WORD $0x6eabe610 // fcmgt v16.4s, v16.4s, v11.4s
-	VMOVI $0, V20.B16
-	WORD $0x6eb4e595 // fcmgt v21.4s, v12.4s, v20.4s
-	WORD $0x6eb4e5b6 // fcmgt v22.4s, v13.4s, v20.4s
-	WORD $0x6eb4e5d7 // fcmgt v23.4s, v14.4s, v20.4s
-	WORD $0x6eb4e5f4 // fcmgt v20.4s, v15.4s, v20.4s
-	VAND V21.B16, V17.B16, V17.B16
-	VAND V22.B16, V18.B16, V18.B16
-	VAND V23.B16, V19.B16, V19.B16
-	VAND V20.B16, V16.B16, V16.B16
-	FMOVQ 112(R26), F20
-	VBIF V17.B16, V20.B16, V8.B16
-	VBIF V18.B16, V20.B16, V9.B16
-	VBIF V19.B16, V20.B16, V10.B16
-	VBIT V16.B16, V11.B16, V20.B16
-	FMOVQ 128(R26), F11
-	WORD $0x6e2bdd90 // fmul v16.4s, v12.4s, v11.4s
-	WORD $0x6e2bddb1 // fmul v17.4s, v13.4s, v11.4s
-	WORD $0x6e2bddd2 // fmul v18.4s, v14.4s, v11.4s
-	WORD $0x6e2bddeb // fmul v11.4s, v15.4s, v11.4s
-	WORD $0x6e30e510 // fcmge v16.4s, v8.4s, v16.4s
-	WORD $0x6e31e531 // fcmge v17.4s, v9.4s, v17.4s
-	WORD $0x6e32e552 // fcmge v18.4s, v10.4s, v18.4s
-	WORD $0x6e2be68b // fcmge v11.4s, v20.4s, v11.4s
-	VORR V17.B16, V16.B16, V16.B16
-	VORR V18.B16, V16.B16, V16.B16
-	VORR V11.B16, V16.B16, V16.B16
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x6ea9e40d // fcmgt v13.4s, v0.4s, v9.4s
+	WORD $0x6eaae40e // fcmgt v14.4s, v0.4s, v10.4s
+	WORD $0x6ea1e56f // fcmgt v15.4s, v11.4s, v1.4s
+	WORD $0x6ea1e590 // fcmgt v16.4s, v12.4s, v1.4s
+	VAND V15.B16, V13.B16, V13.B16
+	VAND V16.B16, V14.B16, V14.B16
+	VBIF V13.B16, V2.B16, V9.B16
+	VBIF V14.B16, V2.B16, V10.B16
+	WORD $0x6e23dd6d // fmul v13.4s, v11.4s, v3.4s
+	WORD $0x6e23dd8e // fmul v14.4s, v12.4s, v3.4s
+	WORD $0x6e2de52d // fcmge v13.4s, v9.4s, v13.4s
+	WORD $0x6e2ee54e // fcmge v14.4s, v10.4s, v14.4s
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R11
 	CBNZ R11, rarely8
 
 endif9:
-	WORD $0x6e2cfd0b // fdiv v11.4s, v8.4s, v12.4s
-	WORD $0x6e2dfd30 // fdiv v16.4s, v9.4s, v13.4s
-	WORD $0x6e2efd51 // fdiv v17.4s, v10.4s, v14.4s
-	WORD $0x6e2ffe92 // fdiv v18.4s, v20.4s, v15.4s
-	WORD $0x4ea1996b // frintz v11.4s, v11.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	VMOV V8.B16, V19.B16
-	VFMLS V12.S4, V11.S4, V19.S4
-	VMOV V9.B16, V11.B16
-	VFMLS V13.S4, V16.S4, V11.S4
-	VMOV V10.B16, V16.B16
-	VFMLS V14.S4, V17.S4, V16.S4
-	VMOV V20.B16, V17.B16
-	VFMLS V15.S4, V18.S4, V17.S4
-	VMOVI $0, V18.B16
-	WORD $0x6eb3e655 // fcmgt v21.4s, v18.4s, v19.4s
-	WORD $0x6eabe656 // fcmgt v22.4s, v18.4s, v11.4s
-	WORD $0x6eb0e657 // fcmgt v23.4s, v18.4s, v16.4s
-	WORD $0x6eb1e652 // fcmgt v18.4s, v18.4s, v17.4s
-	WORD $0x4e2cd678 // fadd v24.4s, v19.4s, v12.4s
-	WORD $0x4e2dd579 // fadd v25.4s, v11.4s, v13.4s
-	WORD $0x4e2ed61a // fadd v26.4s, v16.4s, v14.4s
-	WORD $0x4e2fd63b // fadd v27.4s, v17.4s, v15.4s
-	VBIT V21.B16, V24.B16, V19.B16
-	VBIT V22.B16, V25.B16, V11.B16
-	VBIT V23.B16, V26.B16, V16.B16
-	VBIT V18.B16, V27.B16, V17.B16
-	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
-	WORD $0x6ea9e5ad // fcmgt v13.4s, v13.4s, v9.4s
-	WORD $0x6eaae5ce // fcmgt v14.4s, v14.4s, v10.4s
-	WORD $0x6eb4e5ef // fcmgt v15.4s, v15.4s, v20.4s
-	VBIT V12.B16, V8.B16, V19.B16
-	VBIT V13.B16, V9.B16, V11.B16
-	VBIT V14.B16, V10.B16, V16.B16
-	VBIT V15.B16, V20.B16, V17.B16
-	FMOVQ 144(R26), F8
-	VAND V8.B16, V0.B16, V0.B16
-	VAND V8.B16, V1.B16, V1.B16
-	VAND V8.B16, V2.B16, V2.B16
-	VAND V8.B16, V3.B16, V3.B16
-	VORR V0.B16, V19.B16, V19.B16
-	VORR V1.B16, V11.B16, V11.B16
-	VORR V2.B16, V16.B16, V16.B16
-	VORR V3.B16, V17.B16, V17.B16
-	FMOVQ 144(R26), F0
-	VAND V0.B16, V4.B16, V1.B16
-	VAND V0.B16, V5.B16, V2.B16
-	VAND V0.B16, V6.B16, V3.B16
-	VAND V0.B16, V7.B16, V0.B16
-	VEOR V1.B16, V19.B16, V1.B16
-	VEOR V2.B16, V11.B16, V2.B16
-	VEOR V3.B16, V16.B16, V3.B16
-	VEOR V0.B16, V17.B16, V0.B16
-	VMOVI $0, V8.B16
-	WORD $0x6ea1e501 // fcmgt v1.4s, v8.4s, v1.4s
-	WORD $0x6ea2e502 // fcmgt v2.4s, v8.4s, v2.4s
-	WORD $0x6ea3e503 // fcmgt v3.4s, v8.4s, v3.4s
-	WORD $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD $0x4e24d660 // fadd v0.4s, v19.4s, v4.4s
-	WORD $0x4e25d569 // fadd v9.4s, v11.4s, v5.4s
-	WORD $0x4e26d60a // fadd v10.4s, v16.4s, v6.4s
-	WORD $0x4e27d62c // fadd v12.4s, v17.4s, v7.4s
-	VBIT V1.B16, V0.B16, V19.B16
-	VBIT V2.B16, V9.B16, V11.B16
-	VBIT V3.B16, V10.B16, V16.B16
-	VBIT V8.B16, V12.B16, V17.B16
-	FMOVQ 144(R26), F0
-	VBIT V0.B16, V4.B16, V19.B16
-	VBIT V0.B16, V5.B16, V11.B16
-	VBIT V0.B16, V6.B16, V16.B16
-	VBIT V0.B16, V7.B16, V17.B16
-	FMOVQ F19, 0(R1)
-	FMOVQ F11, 16(R1)
-	FMOVQ F16, 32(R1)
-	FMOVQ F17, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	WORD $0x6e2bfd2d // fdiv v13.4s, v9.4s, v11.4s
+	WORD $0x6e2cfd4e // fdiv v14.4s, v10.4s, v12.4s
+	WORD $0x4ea199ad // frintz v13.4s, v13.4s
+	WORD $0x4ea199ce // frintz v14.4s, v14.4s
+	VMOV V9.B16, V15.B16
+	VFMLS V11.S4, V13.S4, V15.S4
+	VMOV V10.B16, V13.B16
+	VFMLS V12.S4, V14.S4, V13.S4
+	WORD $0x6eafe42e // fcmgt v14.4s, v1.4s, v15.4s
+	WORD $0x6eade430 // fcmgt v16.4s, v1.4s, v13.4s
+	WORD $0x4e2bd5f1 // fadd v17.4s, v15.4s, v11.4s
+	WORD $0x4e2cd5b2 // fadd v18.4s, v13.4s, v12.4s
+	VBIT V14.B16, V17.B16, V15.B16
+	VBIT V16.B16, V18.B16, V13.B16
+	WORD $0x6ea9e56b // fcmgt v11.4s, v11.4s, v9.4s
+	WORD $0x6eaae58c // fcmgt v12.4s, v12.4s, v10.4s
+	VBIT V11.B16, V9.B16, V15.B16
+	VBIT V12.B16, V10.B16, V13.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VAND V4.B16, V6.B16, V6.B16
+	VORR V5.B16, V15.B16, V15.B16
+	VORR V6.B16, V13.B16, V13.B16
+	VAND V4.B16, V7.B16, V5.B16
+	VAND V4.B16, V8.B16, V6.B16
+	VEOR V5.B16, V15.B16, V5.B16
+	VEOR V6.B16, V13.B16, V6.B16
+	WORD $0x6ea5e425 // fcmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
+	WORD $0x4e27d5e9 // fadd v9.4s, v15.4s, v7.4s
+	WORD $0x4e28d5aa // fadd v10.4s, v13.4s, v8.4s
+	VBIT V5.B16, V9.B16, V15.B16
+	VBIT V6.B16, V10.B16, V13.B16
+	VBIT V4.B16, V7.B16, V15.B16
+	VBIT V4.B16, V8.B16, V13.B16
+	FMOVQ F15, 0(R1)
+	FMOVQ F13, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -1380,96 +1126,87 @@ endif7:
 loop13:
 	CMP $4, R8
 	BLT endif15
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
 	B endif14
 
 endif15:
-	VMOVI $0, V0.B16
+	VMOVI $0, V5.B16
 	ADD R8<<2, R2, R11
 	TBZ $0, R8, piece16
 	SUB $4, R11, R11
-	VLD1 (R11), V0.S[0]
+	VLD1 (R11), V5.S[0]
 
 piece16:
 	TBZ $1, R8, piece17
 	SUB $8, R11, R11
-	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R11), V0.D[0]
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	VLD1 (R11), V5.D[0]
 
 piece17:
-	VMOVI $0, V1.B16
+	VMOVI $0, V6.B16
 	ADD R8<<2, R4, R11
 	TBZ $0, R8, piece18
 	SUB $4, R11, R11
-	VLD1 (R11), V1.S[0]
+	VLD1 (R11), V6.S[0]
 
 piece18:
 	TBZ $1, R8, piece19
 	SUB $8, R11, R11
-	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R11), V1.D[0]
+	VEXT $8, V6.B16, V6.B16, V6.B16
+	VLD1 (R11), V6.D[0]
 
 piece19:
 
 endif14:
-	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
-	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
-	FMOVQ 96(R26), F4
-	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
-	VMOVI $0, V5.B16
-	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	VAND V5.B16, V4.B16, V4.B16
-	FMOVQ 112(R26), F5
-	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 128(R26), F2
-	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
-	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R11
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x6ea7e409 // fcmgt v9.4s, v0.4s, v7.4s
+	WORD $0x6ea1e50a // fcmgt v10.4s, v8.4s, v1.4s
+	VAND V10.B16, V9.B16, V9.B16
+	VBIF V9.B16, V2.B16, V7.B16
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4e9 // fcmge v9.4s, v7.4s, v9.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R11
 	CBNZ R11, rarely20
 
 endif21:
-	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	VMOV V5.B16, V4.B16
-	VFMLS V3.S4, V2.S4, V4.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
-	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	VBIT V2.B16, V6.B16, V4.B16
-	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	VBIT V3.B16, V5.B16, V4.B16
-	FMOVQ 144(R26), F2
-	VAND V2.B16, V0.B16, V0.B16
-	VORR V0.B16, V4.B16, V4.B16
-	FMOVQ 144(R26), F0
-	VAND V0.B16, V1.B16, V0.B16
-	VEOR V0.B16, V4.B16, V0.B16
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
-	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
-	VBIT V2.B16, V0.B16, V4.B16
-	FMOVQ 144(R26), F0
-	VBIT V0.B16, V1.B16, V4.B16
+	WORD $0x6e28fce9 // fdiv v9.4s, v7.4s, v8.4s
+	WORD $0x4ea19929 // frintz v9.4s, v9.4s
+	VMOV V7.B16, V10.B16
+	VFMLS V8.S4, V9.S4, V10.S4
+	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
+	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
+	VBIT V9.B16, V11.B16, V10.B16
+	WORD $0x6ea7e508 // fcmgt v8.4s, v8.4s, v7.4s
+	VBIT V8.B16, V7.B16, V10.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VORR V5.B16, V10.B16, V10.B16
+	VAND V4.B16, V6.B16, V5.B16
+	VEOR V5.B16, V10.B16, V5.B16
+	WORD $0x6ea5e425 // fcmgt v5.4s, v1.4s, v5.4s
+	WORD $0x4e26d547 // fadd v7.4s, v10.4s, v6.4s
+	VBIT V5.B16, V7.B16, V10.B16
+	VBIT V4.B16, V6.B16, V10.B16
 	CMP $4, R8
 	BLT endif25
-	FMOVQ F4, 0(R1)
+	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	B endif24
 
 endif25:
 	MOVD R1, R11
 	TBZ $1, R8, piece26
-	FMOVD F4, 0(R11)
-	VEXT $8, V4.B16, V4.B16, V4.B16
+	FMOVD F10, 0(R11)
+	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R11, R11
 
 piece26:
 	TBZ $0, R8, piece27
-	FMOVS F4, 0(R11)
+	FMOVS F10, 0(R11)
 
 piece27:
 
@@ -1493,11 +1230,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
+	VLD1R (R11), [V5.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
+	FMOVQ F5, 0(R2)
 	B endif3
 
 rarely4:
@@ -1505,154 +1242,109 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
+	VLD1R (R11), [V5.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	FMOVQ F5, 0(R4)
 	B endif5
 
 rarely8:
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V17.B16
-	VMOV V15.B16, V18.B16
+	VMOV V11.B16, V13.B16
+	VMOV V12.B16, V14.B16
 
 loop10:
-	FMOVQ 128(R26), F19
-	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
-	WORD $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
-	WORD $0x6e35e515 // fcmge v21.4s, v8.4s, v21.4s
-	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
-	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
-	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
-	FMOVQ 128(R26), F24
-	WORD $0x6e38dd79 // fmul v25.4s, v11.4s, v24.4s
-	WORD $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
-	WORD $0x6e38de3b // fmul v27.4s, v17.4s, v24.4s
-	WORD $0x6e38de58 // fmul v24.4s, v18.4s, v24.4s
-	VBIT V21.B16, V25.B16, V11.B16
-	VBIT V22.B16, V26.B16, V16.B16
-	VBIT V23.B16, V27.B16, V17.B16
-	VBIT V19.B16, V24.B16, V18.B16
-	FMOVQ 128(R26), F19
-	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
-	WORD $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
-	WORD $0x6e35e515 // fcmge v21.4s, v8.4s, v21.4s
-	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
-	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
-	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
-	VORR V22.B16, V21.B16, V21.B16
-	VORR V23.B16, V21.B16, V21.B16
-	VORR V19.B16, V21.B16, V21.B16
-	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	VMOV V21.D[0], R11
+	WORD $0x6e23ddaf // fmul v15.4s, v13.4s, v3.4s
+	WORD $0x6e23ddd0 // fmul v16.4s, v14.4s, v3.4s
+	WORD $0x6e2fe52f // fcmge v15.4s, v9.4s, v15.4s
+	WORD $0x6e30e550 // fcmge v16.4s, v10.4s, v16.4s
+	WORD $0x6e23ddb1 // fmul v17.4s, v13.4s, v3.4s
+	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
+	VBIT V15.B16, V17.B16, V13.B16
+	VBIT V16.B16, V18.B16, V14.B16
+	WORD $0x6e23ddaf // fmul v15.4s, v13.4s, v3.4s
+	WORD $0x6e23ddd0 // fmul v16.4s, v14.4s, v3.4s
+	WORD $0x6e2fe52f // fcmge v15.4s, v9.4s, v15.4s
+	WORD $0x6e30e550 // fcmge v16.4s, v10.4s, v16.4s
+	VORR V16.B16, V15.B16, V15.B16
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
 	CBNZ R11, loop10
 
 loop11:
-	WORD $0x6e2bfd13 // fdiv v19.4s, v8.4s, v11.4s
-	WORD $0x6e30fd35 // fdiv v21.4s, v9.4s, v16.4s
-	WORD $0x6e31fd56 // fdiv v22.4s, v10.4s, v17.4s
-	WORD $0x6e32fe97 // fdiv v23.4s, v20.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
-	VMOV V8.B16, V24.B16
-	VFMLS V11.S4, V19.S4, V24.S4
-	VMOV V9.B16, V19.B16
-	VFMLS V16.S4, V21.S4, V19.S4
-	VMOV V10.B16, V21.B16
-	VFMLS V17.S4, V22.S4, V21.S4
-	VMOV V20.B16, V22.B16
-	VFMLS V18.S4, V23.S4, V22.S4
-	VMOVI $0, V23.B16
-	WORD $0x6eb8e6f9 // fcmgt v25.4s, v23.4s, v24.4s
-	WORD $0x6eb3e6fa // fcmgt v26.4s, v23.4s, v19.4s
-	WORD $0x6eb5e6fb // fcmgt v27.4s, v23.4s, v21.4s
-	WORD $0x6eb6e6f7 // fcmgt v23.4s, v23.4s, v22.4s
-	WORD $0x4e2bd71c // fadd v28.4s, v24.4s, v11.4s
-	WORD $0x4e30d67d // fadd v29.4s, v19.4s, v16.4s
-	WORD $0x4e31d6be // fadd v30.4s, v21.4s, v17.4s
-	WORD $0x4e32d6df // fadd v31.4s, v22.4s, v18.4s
-	VBIT V25.B16, V28.B16, V24.B16
-	VBIT V26.B16, V29.B16, V19.B16
-	VBIT V27.B16, V30.B16, V21.B16
-	VBIT V23.B16, V31.B16, V22.B16
-	WORD $0x6ea8e577 // fcmgt v23.4s, v11.4s, v8.4s
-	WORD $0x6ea9e619 // fcmgt v25.4s, v16.4s, v9.4s
-	WORD $0x6eaae63a // fcmgt v26.4s, v17.4s, v10.4s
-	WORD $0x6eb4e65b // fcmgt v27.4s, v18.4s, v20.4s
-	VBIF V23.B16, V24.B16, V8.B16
-	VBIF V25.B16, V19.B16, V9.B16
-	VBIF V26.B16, V21.B16, V10.B16
-	VBIF V27.B16, V22.B16, V20.B16
-	FMOVQ 160(R26), F19
-	WORD $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
-	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
-	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
-	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
-	WORD $0x4e31f5d1 // fmax v17.4s, v14.4s, v17.4s
-	WORD $0x4e32f5f2 // fmax v18.4s, v15.4s, v18.4s
-	WORD $0x6eace573 // fcmgt v19.4s, v11.4s, v12.4s
-	WORD $0x6eade615 // fcmgt v21.4s, v16.4s, v13.4s
-	WORD $0x6eaee636 // fcmgt v22.4s, v17.4s, v14.4s
-	WORD $0x6eafe657 // fcmgt v23.4s, v18.4s, v15.4s
-	VORR V21.B16, V19.B16, V19.B16
-	VORR V22.B16, V19.B16, V19.B16
-	VORR V23.B16, V19.B16, V19.B16
-	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
-	VMOV V19.D[0], R11
+	WORD $0x6e2dfd2f // fdiv v15.4s, v9.4s, v13.4s
+	WORD $0x6e2efd50 // fdiv v16.4s, v10.4s, v14.4s
+	WORD $0x4ea199ef // frintz v15.4s, v15.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	VMOV V9.B16, V17.B16
+	VFMLS V13.S4, V15.S4, V17.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V14.S4, V16.S4, V15.S4
+	WORD $0x6eb1e430 // fcmgt v16.4s, v1.4s, v17.4s
+	WORD $0x6eafe432 // fcmgt v18.4s, v1.4s, v15.4s
+	WORD $0x4e2dd633 // fadd v19.4s, v17.4s, v13.4s
+	WORD $0x4e2ed5f4 // fadd v20.4s, v15.4s, v14.4s
+	VBIT V16.B16, V19.B16, V17.B16
+	VBIT V18.B16, V20.B16, V15.B16
+	WORD $0x6ea9e5b0 // fcmgt v16.4s, v13.4s, v9.4s
+	WORD $0x6eaae5d2 // fcmgt v18.4s, v14.4s, v10.4s
+	VBIF V16.B16, V17.B16, V9.B16
+	VBIF V18.B16, V15.B16, V10.B16
+	FMOVQ 160(R26), F15
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x4e2df56d // fmax v13.4s, v11.4s, v13.4s
+	WORD $0x4e2ef58e // fmax v14.4s, v12.4s, v14.4s
+	WORD $0x6eabe5af // fcmgt v15.4s, v13.4s, v11.4s
+	WORD $0x6eace5d0 // fcmgt v16.4s, v14.4s, v12.4s
+	VORR V16.B16, V15.B16, V15.B16
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
 	CBNZ R11, loop11
 	B endif9
 
 rarely20:
-	VMOV V3.B16, V2.B16
+	VMOV V8.B16, V9.B16
 
 loop22:
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	FMOVQ 128(R26), F6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	VBIT V4.B16, V6.B16, V2.B16
-	FMOVQ 128(R26), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
+	WORD $0x6e23dd2a // fmul v10.4s, v9.4s, v3.4s
+	WORD $0x6e2ae4ea // fcmge v10.4s, v7.4s, v10.4s
+	WORD $0x6e23dd2b // fmul v11.4s, v9.4s, v3.4s
+	VBIT V10.B16, V11.B16, V9.B16
+	WORD $0x6e23dd2a // fmul v10.4s, v9.4s, v3.4s
+	WORD $0x6e2ae4ea // fcmge v10.4s, v7.4s, v10.4s
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R11
 	CBNZ R11, loop22
 
 loop23:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	VFMLS V2.S4, V4.S4, V6.S4
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	VBIT V4.B16, V7.B16, V6.B16
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	VBIF V4.B16, V6.B16, V5.B16
-	FMOVQ 160(R26), F4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
+	WORD $0x6e29fcea // fdiv v10.4s, v7.4s, v9.4s
+	WORD $0x4ea1994a // frintz v10.4s, v10.4s
+	VMOV V7.B16, V11.B16
+	VFMLS V9.S4, V10.S4, V11.S4
+	WORD $0x6eabe42a // fcmgt v10.4s, v1.4s, v11.4s
+	WORD $0x4e29d56c // fadd v12.4s, v11.4s, v9.4s
+	VBIT V10.B16, V12.B16, V11.B16
+	WORD $0x6ea7e52a // fcmgt v10.4s, v9.4s, v7.4s
+	VBIF V10.B16, V11.B16, V7.B16
+	FMOVQ 160(R26), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4e29f509 // fmax v9.4s, v8.4s, v9.4s
+	WORD $0x6ea8e52a // fcmgt v10.4s, v9.4s, v8.4s
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R11
 	CBNZ R11, loop23
 	B endif21
 
 // func remainderFloat64NEON(a *Args)
 TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	VMOVI $0, V1.B16
+	FMOVQ 48(R26), F2
+	FMOVQ 176(R26), F3
+	FMOVQ 0(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -1683,151 +1375,80 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R11
-	FMOVQ 0(R11), F1
+	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F7
 	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
+	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
-	WORD $0x4ee0f829 // fabs v9.2d, v1.2d
-	WORD $0x4ee0f84a // fabs v10.2d, v2.2d
-	WORD $0x4ee0f86b // fabs v11.2d, v3.2d
-	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
-	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
-	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
-	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
-	FMOVQ 32(R26), F16
-	WORD $0x6ee8e611 // fcmgt v17.2d, v16.2d, v8.2d
-	WORD $0x6ee9e612 // fcmgt v18.2d, v16.2d, v9.2d
-	WORD $0x6eeae613 // fcmgt v19.2d, v16.2d, v10.2d
-	WORD $0x6eebe610 // fcmgt v16.2d, v16.2d, v11.2d
-	VMOVI $0, V20.B16
-	WORD $0x6ef4e595 // fcmgt v21.2d, v12.2d, v20.2d
-	WORD $0x6ef4e5b6 // fcmgt v22.2d, v13.2d, v20.2d
-	WORD $0x6ef4e5d7 // fcmgt v23.2d, v14.2d, v20.2d
-	WORD $0x6ef4e5f4 // fcmgt v20.2d, v15.2d, v20.2d
-	VAND V21.B16, V17.B16, V17.B16
-	VAND V22.B16, V18.B16, V18.B16
-	VAND V23.B16, V19.B16, V19.B16
-	VAND V20.B16, V16.B16, V16.B16
-	FMOVQ 48(R26), F20
-	VBIF V17.B16, V20.B16, V8.B16
-	VBIF V18.B16, V20.B16, V9.B16
-	VBIF V19.B16, V20.B16, V10.B16
-	VBIT V16.B16, V11.B16, V20.B16
-	FMOVQ 176(R26), F11
-	WORD $0x6e6bdd90 // fmul v16.2d, v12.2d, v11.2d
-	WORD $0x6e6bddb1 // fmul v17.2d, v13.2d, v11.2d
-	WORD $0x6e6bddd2 // fmul v18.2d, v14.2d, v11.2d
-	WORD $0x6e6bddeb // fmul v11.2d, v15.2d, v11.2d
-	WORD $0x6e70e510 // fcmge v16.2d, v8.2d, v16.2d
-	WORD $0x6e71e531 // fcmge v17.2d, v9.2d, v17.2d
-	WORD $0x6e72e552 // fcmge v18.2d, v10.2d, v18.2d
-	WORD $0x6e6be68b // fcmge v11.2d, v20.2d, v11.2d
-	VORR V17.B16, V16.B16, V16.B16
-	VORR V18.B16, V16.B16, V16.B16
-	VORR V11.B16, V16.B16, V16.B16
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	WORD $0x6ee9e40d // fcmgt v13.2d, v0.2d, v9.2d
+	WORD $0x6eeae40e // fcmgt v14.2d, v0.2d, v10.2d
+	WORD $0x6ee1e56f // fcmgt v15.2d, v11.2d, v1.2d
+	WORD $0x6ee1e590 // fcmgt v16.2d, v12.2d, v1.2d
+	VAND V15.B16, V13.B16, V13.B16
+	VAND V16.B16, V14.B16, V14.B16
+	VBIF V13.B16, V2.B16, V9.B16
+	VBIF V14.B16, V2.B16, V10.B16
+	WORD $0x6e63dd6d // fmul v13.2d, v11.2d, v3.2d
+	WORD $0x6e63dd8e // fmul v14.2d, v12.2d, v3.2d
+	WORD $0x6e6de52d // fcmge v13.2d, v9.2d, v13.2d
+	WORD $0x6e6ee54e // fcmge v14.2d, v10.2d, v14.2d
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R11
 	CBNZ R11, rarely8
 
 endif9:
-	WORD $0x6e6cfd0b // fdiv v11.2d, v8.2d, v12.2d
-	WORD $0x6e6dfd30 // fdiv v16.2d, v9.2d, v13.2d
-	WORD $0x6e6efd51 // fdiv v17.2d, v10.2d, v14.2d
-	WORD $0x6e6ffe92 // fdiv v18.2d, v20.2d, v15.2d
-	WORD $0x4ee1996b // frintz v11.2d, v11.2d
-	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
-	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
-	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
-	VMOV V8.B16, V19.B16
-	VFMLS V12.D2, V11.D2, V19.D2
-	VMOV V9.B16, V11.B16
-	VFMLS V13.D2, V16.D2, V11.D2
-	VMOV V10.B16, V16.B16
-	VFMLS V14.D2, V17.D2, V16.D2
-	VMOV V20.B16, V17.B16
-	VFMLS V15.D2, V18.D2, V17.D2
-	VMOVI $0, V18.B16
-	WORD $0x6ef3e655 // fcmgt v21.2d, v18.2d, v19.2d
-	WORD $0x6eebe656 // fcmgt v22.2d, v18.2d, v11.2d
-	WORD $0x6ef0e657 // fcmgt v23.2d, v18.2d, v16.2d
-	WORD $0x6ef1e652 // fcmgt v18.2d, v18.2d, v17.2d
-	WORD $0x4e6cd678 // fadd v24.2d, v19.2d, v12.2d
-	WORD $0x4e6dd579 // fadd v25.2d, v11.2d, v13.2d
-	WORD $0x4e6ed61a // fadd v26.2d, v16.2d, v14.2d
-	WORD $0x4e6fd63b // fadd v27.2d, v17.2d, v15.2d
-	VBIT V21.B16, V24.B16, V19.B16
-	VBIT V22.B16, V25.B16, V11.B16
-	VBIT V23.B16, V26.B16, V16.B16
-	VBIT V18.B16, V27.B16, V17.B16
-	WORD $0x6ee8e58c // fcmgt v12.2d, v12.2d, v8.2d
-	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
-	WORD $0x6eeae5ce // fcmgt v14.2d, v14.2d, v10.2d
-	WORD $0x6ef4e5ef // fcmgt v15.2d, v15.2d, v20.2d
-	VBIT V12.B16, V8.B16, V19.B16
-	VBIT V13.B16, V9.B16, V11.B16
-	VBIT V14.B16, V10.B16, V16.B16
-	VBIT V15.B16, V20.B16, V17.B16
-	FMOVQ 0(R26), F8
-	VAND V8.B16, V0.B16, V0.B16
-	VAND V8.B16, V1.B16, V1.B16
-	VAND V8.B16, V2.B16, V2.B16
-	VAND V8.B16, V3.B16, V3.B16
-	VORR V0.B16, V19.B16, V19.B16
-	VORR V1.B16, V11.B16, V11.B16
-	VORR V2.B16, V16.B16, V16.B16
-	VORR V3.B16, V17.B16, V17.B16
-	FMOVQ 0(R26), F0
-	VAND V0.B16, V4.B16, V1.B16
-	VAND V0.B16, V5.B16, V2.B16
-	VAND V0.B16, V6.B16, V3.B16
-	VAND V0.B16, V7.B16, V0.B16
-	VEOR V1.B16, V19.B16, V1.B16
-	VEOR V2.B16, V11.B16, V2.B16
-	VEOR V3.B16, V16.B16, V3.B16
-	VEOR V0.B16, V17.B16, V0.B16
-	VMOVI $0, V8.B16
-	WORD $0x6ee1e501 // fcmgt v1.2d, v8.2d, v1.2d
-	WORD $0x6ee2e502 // fcmgt v2.2d, v8.2d, v2.2d
-	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
-	WORD $0x6ee0e508 // fcmgt v8.2d, v8.2d, v0.2d
-	WORD $0x4e64d660 // fadd v0.2d, v19.2d, v4.2d
-	WORD $0x4e65d569 // fadd v9.2d, v11.2d, v5.2d
-	WORD $0x4e66d60a // fadd v10.2d, v16.2d, v6.2d
-	WORD $0x4e67d62c // fadd v12.2d, v17.2d, v7.2d
-	VBIT V1.B16, V0.B16, V19.B16
-	VBIT V2.B16, V9.B16, V11.B16
-	VBIT V3.B16, V10.B16, V16.B16
-	VBIT V8.B16, V12.B16, V17.B16
-	FMOVQ 0(R26), F0
-	VBIT V0.B16, V4.B16, V19.B16
-	VBIT V0.B16, V5.B16, V11.B16
-	VBIT V0.B16, V6.B16, V16.B16
-	VBIT V0.B16, V7.B16, V17.B16
-	FMOVQ F19, 0(R1)
-	FMOVQ F11, 16(R1)
-	FMOVQ F16, 32(R1)
-	FMOVQ F17, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	WORD $0x6e6bfd2d // fdiv v13.2d, v9.2d, v11.2d
+	WORD $0x6e6cfd4e // fdiv v14.2d, v10.2d, v12.2d
+	WORD $0x4ee199ad // frintz v13.2d, v13.2d
+	WORD $0x4ee199ce // frintz v14.2d, v14.2d
+	VMOV V9.B16, V15.B16
+	VFMLS V11.D2, V13.D2, V15.D2
+	VMOV V10.B16, V13.B16
+	VFMLS V12.D2, V14.D2, V13.D2
+	WORD $0x6eefe42e // fcmgt v14.2d, v1.2d, v15.2d
+	WORD $0x6eede430 // fcmgt v16.2d, v1.2d, v13.2d
+	WORD $0x4e6bd5f1 // fadd v17.2d, v15.2d, v11.2d
+	WORD $0x4e6cd5b2 // fadd v18.2d, v13.2d, v12.2d
+	VBIT V14.B16, V17.B16, V15.B16
+	VBIT V16.B16, V18.B16, V13.B16
+	WORD $0x6ee9e56b // fcmgt v11.2d, v11.2d, v9.2d
+	WORD $0x6eeae58c // fcmgt v12.2d, v12.2d, v10.2d
+	VBIT V11.B16, V9.B16, V15.B16
+	VBIT V12.B16, V10.B16, V13.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VAND V4.B16, V6.B16, V6.B16
+	VORR V5.B16, V15.B16, V15.B16
+	VORR V6.B16, V13.B16, V13.B16
+	VAND V4.B16, V7.B16, V5.B16
+	VAND V4.B16, V8.B16, V6.B16
+	VEOR V5.B16, V15.B16, V5.B16
+	VEOR V6.B16, V13.B16, V6.B16
+	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
+	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
+	WORD $0x4e67d5e9 // fadd v9.2d, v15.2d, v7.2d
+	WORD $0x4e68d5aa // fadd v10.2d, v13.2d, v8.2d
+	VBIT V5.B16, V9.B16, V15.B16
+	VBIT V6.B16, V10.B16, V13.B16
+	VBIT V4.B16, V7.B16, V15.B16
+	VBIT V4.B16, V8.B16, V13.B16
+	FMOVQ F15, 0(R1)
+	FMOVQ F13, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -1837,77 +1458,68 @@ endif7:
 loop13:
 	CMP $2, R8
 	BLT endif15
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
 	B endif14
 
 endif15:
-	VMOVI $0, V0.B16
+	VMOVI $0, V5.B16
 	ADD R8<<3, R2, R11
 	TBZ $0, R8, piece16
 	SUB $8, R11, R11
-	VLD1 (R11), V0.D[0]
+	VLD1 (R11), V5.D[0]
 
 piece16:
-	VMOVI $0, V1.B16
+	VMOVI $0, V6.B16
 	ADD R8<<3, R4, R11
 	TBZ $0, R8, piece17
 	SUB $8, R11, R11
-	VLD1 (R11), V1.D[0]
+	VLD1 (R11), V6.D[0]
 
 piece17:
 
 endif14:
-	WORD $0x4ee0f802 // fabs v2.2d, v0.2d
-	WORD $0x4ee0f823 // fabs v3.2d, v1.2d
-	FMOVQ 32(R26), F4
-	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
-	VMOVI $0, V5.B16
-	WORD $0x6ee5e465 // fcmgt v5.2d, v3.2d, v5.2d
-	VAND V5.B16, V4.B16, V4.B16
-	FMOVQ 48(R26), F5
-	VBIT V4.B16, V2.B16, V5.B16
-	FMOVQ 176(R26), F2
-	WORD $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
-	WORD $0x6e62e4a2 // fcmge v2.2d, v5.2d, v2.2d
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R11
+	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x6ee7e409 // fcmgt v9.2d, v0.2d, v7.2d
+	WORD $0x6ee1e50a // fcmgt v10.2d, v8.2d, v1.2d
+	VAND V10.B16, V9.B16, V9.B16
+	VBIF V9.B16, V2.B16, V7.B16
+	WORD $0x6e63dd09 // fmul v9.2d, v8.2d, v3.2d
+	WORD $0x6e69e4e9 // fcmge v9.2d, v7.2d, v9.2d
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R11
 	CBNZ R11, rarely18
 
 endif19:
-	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
-	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	VMOV V5.B16, V4.B16
-	VFMLS V3.D2, V2.D2, V4.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
-	WORD $0x4e63d486 // fadd v6.2d, v4.2d, v3.2d
-	VBIT V2.B16, V6.B16, V4.B16
-	WORD $0x6ee5e463 // fcmgt v3.2d, v3.2d, v5.2d
-	VBIT V3.B16, V5.B16, V4.B16
-	FMOVQ 0(R26), F2
-	VAND V2.B16, V0.B16, V0.B16
-	VORR V0.B16, V4.B16, V4.B16
-	FMOVQ 0(R26), F0
-	VAND V0.B16, V1.B16, V0.B16
-	VEOR V0.B16, V4.B16, V0.B16
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
-	WORD $0x4e61d480 // fadd v0.2d, v4.2d, v1.2d
-	VBIT V2.B16, V0.B16, V4.B16
-	FMOVQ 0(R26), F0
-	VBIT V0.B16, V1.B16, V4.B16
+	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	VMOV V7.B16, V10.B16
+	VFMLS V8.D2, V9.D2, V10.D2
+	WORD $0x6eeae429 // fcmgt v9.2d, v1.2d, v10.2d
+	WORD $0x4e68d54b // fadd v11.2d, v10.2d, v8.2d
+	VBIT V9.B16, V11.B16, V10.B16
+	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
+	VBIT V8.B16, V7.B16, V10.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VORR V5.B16, V10.B16, V10.B16
+	VAND V4.B16, V6.B16, V5.B16
+	VEOR V5.B16, V10.B16, V5.B16
+	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
+	WORD $0x4e66d547 // fadd v7.2d, v10.2d, v6.2d
+	VBIT V5.B16, V7.B16, V10.B16
+	VBIT V4.B16, V6.B16, V10.B16
 	CMP $2, R8
 	BLT endif23
-	FMOVQ F4, 0(R1)
+	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	B endif22
 
 endif23:
 	TBZ $0, R8, piece24
-	FMOVD F4, 0(R1)
+	FMOVD F10, 0(R1)
 
 piece24:
 
@@ -1931,11 +1543,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
+	VLD1R (R11), [V5.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
+	FMOVQ F5, 0(R2)
 	B endif3
 
 rarely4:
@@ -1943,148 +1555,98 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
+	VLD1R (R11), [V5.D2]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	FMOVQ F5, 0(R4)
 	B endif5
 
 rarely8:
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V17.B16
-	VMOV V15.B16, V18.B16
+	VMOV V11.B16, V13.B16
+	VMOV V12.B16, V14.B16
 
 loop10:
-	FMOVQ 176(R26), F19
-	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
-	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
-	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
-	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
-	WORD $0x6e75e515 // fcmge v21.2d, v8.2d, v21.2d
-	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
-	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
-	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
-	FMOVQ 176(R26), F24
-	WORD $0x6e78dd79 // fmul v25.2d, v11.2d, v24.2d
-	WORD $0x6e78de1a // fmul v26.2d, v16.2d, v24.2d
-	WORD $0x6e78de3b // fmul v27.2d, v17.2d, v24.2d
-	WORD $0x6e78de58 // fmul v24.2d, v18.2d, v24.2d
-	VBIT V21.B16, V25.B16, V11.B16
-	VBIT V22.B16, V26.B16, V16.B16
-	VBIT V23.B16, V27.B16, V17.B16
-	VBIT V19.B16, V24.B16, V18.B16
-	FMOVQ 176(R26), F19
-	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
-	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
-	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
-	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
-	WORD $0x6e75e515 // fcmge v21.2d, v8.2d, v21.2d
-	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
-	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
-	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
-	VORR V22.B16, V21.B16, V21.B16
-	VORR V23.B16, V21.B16, V21.B16
-	VORR V19.B16, V21.B16, V21.B16
-	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	VMOV V21.D[0], R11
+	WORD $0x6e63ddaf // fmul v15.2d, v13.2d, v3.2d
+	WORD $0x6e63ddd0 // fmul v16.2d, v14.2d, v3.2d
+	WORD $0x6e6fe52f // fcmge v15.2d, v9.2d, v15.2d
+	WORD $0x6e70e550 // fcmge v16.2d, v10.2d, v16.2d
+	WORD $0x6e63ddb1 // fmul v17.2d, v13.2d, v3.2d
+	WORD $0x6e63ddd2 // fmul v18.2d, v14.2d, v3.2d
+	VBIT V15.B16, V17.B16, V13.B16
+	VBIT V16.B16, V18.B16, V14.B16
+	WORD $0x6e63ddaf // fmul v15.2d, v13.2d, v3.2d
+	WORD $0x6e63ddd0 // fmul v16.2d, v14.2d, v3.2d
+	WORD $0x6e6fe52f // fcmge v15.2d, v9.2d, v15.2d
+	WORD $0x6e70e550 // fcmge v16.2d, v10.2d, v16.2d
+	VORR V16.B16, V15.B16, V15.B16
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
 	CBNZ R11, loop10
 
 loop11:
-	WORD $0x6e6bfd13 // fdiv v19.2d, v8.2d, v11.2d
-	WORD $0x6e70fd35 // fdiv v21.2d, v9.2d, v16.2d
-	WORD $0x6e71fd56 // fdiv v22.2d, v10.2d, v17.2d
-	WORD $0x6e72fe97 // fdiv v23.2d, v20.2d, v18.2d
-	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
-	VMOV V8.B16, V24.B16
-	VFMLS V11.D2, V19.D2, V24.D2
-	VMOV V9.B16, V19.B16
-	VFMLS V16.D2, V21.D2, V19.D2
-	VMOV V10.B16, V21.B16
-	VFMLS V17.D2, V22.D2, V21.D2
-	VMOV V20.B16, V22.B16
-	VFMLS V18.D2, V23.D2, V22.D2
-	VMOVI $0, V23.B16
-	WORD $0x6ef8e6f9 // fcmgt v25.2d, v23.2d, v24.2d
-	WORD $0x6ef3e6fa // fcmgt v26.2d, v23.2d, v19.2d
-	WORD $0x6ef5e6fb // fcmgt v27.2d, v23.2d, v21.2d
-	WORD $0x6ef6e6f7 // fcmgt v23.2d, v23.2d, v22.2d
-	WORD $0x4e6bd71c // fadd v28.2d, v24.2d, v11.2d
-	WORD $0x4e70d67d // fadd v29.2d, v19.2d, v16.2d
-	WORD $0x4e71d6be // fadd v30.2d, v21.2d, v17.2d
-	WORD $0x4e72d6df // fadd v31.2d, v22.2d, v18.2d
-	VBIT V25.B16, V28.B16, V24.B16
-	VBIT V26.B16, V29.B16, V19.B16
-	VBIT V27.B16, V30.B16, V21.B16
-	VBIT V23.B16, V31.B16, V22.B16
-	WORD $0x6ee8e577 // fcmgt v23.2d, v11.2d, v8.2d
-	WORD $0x6ee9e619 // fcmgt v25.2d, v16.2d, v9.2d
-	WORD $0x6eeae63a // fcmgt v26.2d, v17.2d, v10.2d
-	WORD $0x6ef4e65b // fcmgt v27.2d, v18.2d, v20.2d
-	VBIF V23.B16, V24.B16, V8.B16
-	VBIF V25.B16, V19.B16, V9.B16
-	VBIF V26.B16, V21.B16, V10.B16
-	VBIF V27.B16, V22.B16, V20.B16
-	FMOVQ 192(R26), F19
-	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
-	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
-	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
-	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	WORD $0x4e6bf58b // fmax v11.2d, v12.2d, v11.2d
-	WORD $0x4e70f5b0 // fmax v16.2d, v13.2d, v16.2d
-	WORD $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
-	WORD $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
-	WORD $0x6eece573 // fcmgt v19.2d, v11.2d, v12.2d
-	WORD $0x6eede615 // fcmgt v21.2d, v16.2d, v13.2d
-	WORD $0x6eeee636 // fcmgt v22.2d, v17.2d, v14.2d
-	WORD $0x6eefe657 // fcmgt v23.2d, v18.2d, v15.2d
-	VORR V21.B16, V19.B16, V19.B16
-	VORR V22.B16, V19.B16, V19.B16
-	VORR V23.B16, V19.B16, V19.B16
-	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
-	VMOV V19.D[0], R11
+	WORD $0x6e6dfd2f // fdiv v15.2d, v9.2d, v13.2d
+	WORD $0x6e6efd50 // fdiv v16.2d, v10.2d, v14.2d
+	WORD $0x4ee199ef // frintz v15.2d, v15.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	VMOV V9.B16, V17.B16
+	VFMLS V13.D2, V15.D2, V17.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V14.D2, V16.D2, V15.D2
+	WORD $0x6ef1e430 // fcmgt v16.2d, v1.2d, v17.2d
+	WORD $0x6eefe432 // fcmgt v18.2d, v1.2d, v15.2d
+	WORD $0x4e6dd633 // fadd v19.2d, v17.2d, v13.2d
+	WORD $0x4e6ed5f4 // fadd v20.2d, v15.2d, v14.2d
+	VBIT V16.B16, V19.B16, V17.B16
+	VBIT V18.B16, V20.B16, V15.B16
+	WORD $0x6ee9e5b0 // fcmgt v16.2d, v13.2d, v9.2d
+	WORD $0x6eeae5d2 // fcmgt v18.2d, v14.2d, v10.2d
+	VBIF V16.B16, V17.B16, V9.B16
+	VBIF V18.B16, V15.B16, V10.B16
+	FMOVQ 192(R26), F15
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x4e6df56d // fmax v13.2d, v11.2d, v13.2d
+	WORD $0x4e6ef58e // fmax v14.2d, v12.2d, v14.2d
+	WORD $0x6eebe5af // fcmgt v15.2d, v13.2d, v11.2d
+	WORD $0x6eece5d0 // fcmgt v16.2d, v14.2d, v12.2d
+	VORR V16.B16, V15.B16, V15.B16
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
 	CBNZ R11, loop11
 	B endif9
 
 rarely18:
-	VMOV V3.B16, V2.B16
+	VMOV V8.B16, V9.B16
 
 loop20:
-	FMOVQ 176(R26), F4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	FMOVQ 176(R26), F6
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	VBIT V4.B16, V6.B16, V2.B16
-	FMOVQ 176(R26), F4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
+	WORD $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
+	WORD $0x6e6ae4ea // fcmge v10.2d, v7.2d, v10.2d
+	WORD $0x6e63dd2b // fmul v11.2d, v9.2d, v3.2d
+	VBIT V10.B16, V11.B16, V9.B16
+	WORD $0x6e63dd2a // fmul v10.2d, v9.2d, v3.2d
+	WORD $0x6e6ae4ea // fcmge v10.2d, v7.2d, v10.2d
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R11
 	CBNZ R11, loop20
 
 loop21:
-	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
-	WORD $0x4ee19884 // frintz v4.2d, v4.2d
-	VMOV V5.B16, V6.B16
-	VFMLS V2.D2, V4.D2, V6.D2
-	VMOVI $0, V4.B16
-	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
-	VBIT V4.B16, V7.B16, V6.B16
-	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
-	VBIF V4.B16, V6.B16, V5.B16
-	FMOVQ 192(R26), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
+	WORD $0x6e69fcea // fdiv v10.2d, v7.2d, v9.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	VMOV V7.B16, V11.B16
+	VFMLS V9.D2, V10.D2, V11.D2
+	WORD $0x6eebe42a // fcmgt v10.2d, v1.2d, v11.2d
+	WORD $0x4e69d56c // fadd v12.2d, v11.2d, v9.2d
+	VBIT V10.B16, V12.B16, V11.B16
+	WORD $0x6ee7e52a // fcmgt v10.2d, v9.2d, v7.2d
+	VBIF V10.B16, V11.B16, V7.B16
+	FMOVQ 192(R26), F10
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e69f509 // fmax v9.2d, v8.2d, v9.2d
+	WORD $0x6ee8e52a // fcmgt v10.2d, v9.2d, v8.2d
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R11
 	CBNZ R11, loop21
 	B endif19
 
@@ -2120,7 +1682,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2129,17 +1691,9 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
@@ -2149,41 +1703,21 @@ loop6:
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
 	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
-	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
-	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
-	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
-	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x6e64fc08 // fdiv v8.2d, v0.2d, v4.2d
-	WORD $0x6e65fc29 // fdiv v9.2d, v1.2d, v5.2d
-	WORD $0x6e66fc4a // fdiv v10.2d, v2.2d, v6.2d
-	WORD $0x6e67fc6b // fdiv v11.2d, v3.2d, v7.2d
-	WORD $0x4e619908 // frintm v8.2d, v8.2d
-	WORD $0x4e619929 // frintm v9.2d, v9.2d
-	WORD $0x4e61994a // frintm v10.2d, v10.2d
-	WORD $0x4e61996b // frintm v11.2d, v11.2d
-	VFMLS V4.D2, V8.D2, V0.D2
-	VFMLS V5.D2, V9.D2, V1.D2
-	VFMLS V6.D2, V10.D2, V2.D2
-	VFMLS V7.D2, V11.D2, V3.D2
+	WORD $0x6e62fc04 // fdiv v4.2d, v0.2d, v2.2d
+	WORD $0x6e63fc25 // fdiv v5.2d, v1.2d, v3.2d
+	WORD $0x4e619884 // frintm v4.2d, v4.2d
+	WORD $0x4e6198a5 // frintm v5.2d, v5.2d
+	VFMLS V2.D2, V4.D2, V0.D2
+	VFMLS V3.D2, V5.D2, V1.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
 	WORD $0x0ea14821 // sqxtn v1.2s, v1.2d
-	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
-	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -2283,6 +1817,7 @@ TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V1.B16
 	FMOVQ 112(R26), F2
 	FMOVQ 128(R26), F3
+	FMOVQ 144(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2313,119 +1848,68 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F4
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R11
-	FMOVQ 0(R11), F5
+	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F7
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R4), F7
 	ADD R5, R4, R11
-	FMOVQ 0(R11), F9
+	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F11
-	ADD R5<<1, R4, R4
-	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
-	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
-	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4ea0f8e7 // fabs v7.4s, v7.4s
 	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x6eace410 // fcmgt v16.4s, v0.4s, v12.4s
-	WORD $0x6eade411 // fcmgt v17.4s, v0.4s, v13.4s
-	WORD $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
-	WORD $0x6eafe413 // fcmgt v19.4s, v0.4s, v15.4s
-	WORD $0x6ea1e514 // fcmgt v20.4s, v8.4s, v1.4s
-	WORD $0x6ea1e535 // fcmgt v21.4s, v9.4s, v1.4s
-	WORD $0x6ea1e556 // fcmgt v22.4s, v10.4s, v1.4s
-	WORD $0x6ea1e577 // fcmgt v23.4s, v11.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	VAND V22.B16, V18.B16, V18.B16
-	VAND V23.B16, V19.B16, V19.B16
-	VBIF V16.B16, V2.B16, V12.B16
-	VBIF V17.B16, V2.B16, V13.B16
-	VBIF V18.B16, V2.B16, V14.B16
-	VBIF V19.B16, V2.B16, V15.B16
-	WORD $0x6e23dd10 // fmul v16.4s, v8.4s, v3.4s
-	WORD $0x6e23dd31 // fmul v17.4s, v9.4s, v3.4s
-	WORD $0x6e23dd52 // fmul v18.4s, v10.4s, v3.4s
-	WORD $0x6e23dd73 // fmul v19.4s, v11.4s, v3.4s
-	WORD $0x6e30e590 // fcmge v16.4s, v12.4s, v16.4s
-	WORD $0x6e31e5b1 // fcmge v17.4s, v13.4s, v17.4s
-	WORD $0x6e32e5d2 // fcmge v18.4s, v14.4s, v18.4s
-	WORD $0x6e33e5f3 // fcmge v19.4s, v15.4s, v19.4s
-	VORR V17.B16, V16.B16, V16.B16
-	VORR V18.B16, V16.B16, V16.B16
-	VORR V19.B16, V16.B16, V16.B16
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
+	WORD $0x6ea9e40b // fcmgt v11.4s, v0.4s, v9.4s
+	WORD $0x6eaae40c // fcmgt v12.4s, v0.4s, v10.4s
+	WORD $0x6ea1e4ed // fcmgt v13.4s, v7.4s, v1.4s
+	WORD $0x6ea1e50e // fcmgt v14.4s, v8.4s, v1.4s
+	VAND V13.B16, V11.B16, V11.B16
+	VAND V14.B16, V12.B16, V12.B16
+	VBIF V11.B16, V2.B16, V9.B16
+	VBIF V12.B16, V2.B16, V10.B16
+	WORD $0x6e23dceb // fmul v11.4s, v7.4s, v3.4s
+	WORD $0x6e23dd0c // fmul v12.4s, v8.4s, v3.4s
+	WORD $0x6e2be52b // fcmge v11.4s, v9.4s, v11.4s
+	WORD $0x6e2ce54c // fcmge v12.4s, v10.4s, v12.4s
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R11
 	CBNZ R11, rarely8
 
 endif9:
-	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
-	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
-	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
-	WORD $0x6e2bfdf3 // fdiv v19.4s, v15.4s, v11.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	VMOV V12.B16, V20.B16
-	VFMLS V8.S4, V16.S4, V20.S4
-	VMOV V13.B16, V16.B16
-	VFMLS V9.S4, V17.S4, V16.S4
-	VMOV V14.B16, V17.B16
-	VFMLS V10.S4, V18.S4, V17.S4
-	VMOV V15.B16, V18.B16
-	VFMLS V11.S4, V19.S4, V18.S4
-	WORD $0x6eb4e433 // fcmgt v19.4s, v1.4s, v20.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
-	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
-	WORD $0x4e28d698 // fadd v24.4s, v20.4s, v8.4s
-	WORD $0x4e29d619 // fadd v25.4s, v16.4s, v9.4s
-	WORD $0x4e2ad63a // fadd v26.4s, v17.4s, v10.4s
-	WORD $0x4e2bd65b // fadd v27.4s, v18.4s, v11.4s
-	VBIT V19.B16, V24.B16, V20.B16
-	VBIT V21.B16, V25.B16, V16.B16
-	VBIT V22.B16, V26.B16, V17.B16
-	VBIT V23.B16, V27.B16, V18.B16
-	WORD $0x6eace508 // fcmgt v8.4s, v8.4s, v12.4s
-	WORD $0x6eade529 // fcmgt v9.4s, v9.4s, v13.4s
-	WORD $0x6eaee54a // fcmgt v10.4s, v10.4s, v14.4s
-	WORD $0x6eafe56b // fcmgt v11.4s, v11.4s, v15.4s
-	VBIT V8.B16, V12.B16, V20.B16
-	VBIT V9.B16, V13.B16, V16.B16
-	VBIT V10.B16, V14.B16, V17.B16
-	VBIT V11.B16, V15.B16, V18.B16
-	FMOVQ 144(R26), F8
-	VAND V8.B16, V4.B16, V4.B16
-	VAND V8.B16, V5.B16, V5.B16
-	VAND V8.B16, V6.B16, V6.B16
-	VAND V8.B16, V7.B16, V7.B16
-	VORR V4.B16, V20.B16, V20.B16
-	VORR V5.B16, V16.B16, V16.B16
-	VORR V6.B16, V17.B16, V17.B16
-	VORR V7.B16, V18.B16, V18.B16
-	FMOVQ F20, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	WORD $0x6e27fd2b // fdiv v11.4s, v9.4s, v7.4s
+	WORD $0x6e28fd4c // fdiv v12.4s, v10.4s, v8.4s
+	WORD $0x4ea1996b // frintz v11.4s, v11.4s
+	WORD $0x4ea1998c // frintz v12.4s, v12.4s
+	VMOV V9.B16, V13.B16
+	VFMLS V7.S4, V11.S4, V13.S4
+	VMOV V10.B16, V11.B16
+	VFMLS V8.S4, V12.S4, V11.S4
+	WORD $0x6eade42c // fcmgt v12.4s, v1.4s, v13.4s
+	WORD $0x6eabe42e // fcmgt v14.4s, v1.4s, v11.4s
+	WORD $0x4e27d5af // fadd v15.4s, v13.4s, v7.4s
+	WORD $0x4e28d570 // fadd v16.4s, v11.4s, v8.4s
+	VBIT V12.B16, V15.B16, V13.B16
+	VBIT V14.B16, V16.B16, V11.B16
+	WORD $0x6ea9e4e7 // fcmgt v7.4s, v7.4s, v9.4s
+	WORD $0x6eaae508 // fcmgt v8.4s, v8.4s, v10.4s
+	VBIT V7.B16, V9.B16, V13.B16
+	VBIT V8.B16, V10.B16, V11.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VAND V4.B16, V6.B16, V6.B16
+	VORR V5.B16, V13.B16, V13.B16
+	VORR V6.B16, V11.B16, V11.B16
+	FMOVQ F13, 0(R1)
+	FMOVQ F11, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -2435,82 +1919,81 @@ endif7:
 loop13:
 	CMP $4, R8
 	BLT endif15
-	FMOVQ 0(R2), F4
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
 	B endif14
 
 endif15:
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	ADD R8<<2, R2, R11
 	TBZ $0, R8, piece16
 	SUB $4, R11, R11
-	VLD1 (R11), V4.S[0]
+	VLD1 (R11), V5.S[0]
 
 piece16:
 	TBZ $1, R8, piece17
 	SUB $8, R11, R11
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R11), V4.D[0]
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	VLD1 (R11), V5.D[0]
 
 piece17:
-	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	ADD R8<<2, R4, R11
 	TBZ $0, R8, piece18
 	SUB $4, R11, R11
-	VLD1 (R11), V5.S[0]
+	VLD1 (R11), V6.S[0]
 
 piece18:
 	TBZ $1, R8, piece19
 	SUB $8, R11, R11
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	VLD1 (R11), V5.D[0]
+	VEXT $8, V6.B16, V6.B16, V6.B16
+	VLD1 (R11), V6.D[0]
 
 piece19:
 
 endif14:
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	VAND V8.B16, V7.B16, V7.B16
-	VBIF V7.B16, V2.B16, V6.B16
-	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
+	WORD $0x6ea7e408 // fcmgt v8.4s, v0.4s, v7.4s
+	WORD $0x6ea1e4c9 // fcmgt v9.4s, v6.4s, v1.4s
+	VAND V9.B16, V8.B16, V8.B16
+	VBIF V8.B16, V2.B16, V7.B16
+	WORD $0x6e23dcc8 // fmul v8.4s, v6.4s, v3.4s
+	WORD $0x6e28e4e8 // fcmge v8.4s, v7.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
 	CBNZ R11, rarely20
 
 endif21:
-	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	VFMLS V5.S4, V7.S4, V8.S4
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	VBIT V7.B16, V9.B16, V8.B16
-	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	VBIT V5.B16, V6.B16, V8.B16
-	FMOVQ 144(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VORR V4.B16, V8.B16, V8.B16
+	WORD $0x6e26fce8 // fdiv v8.4s, v7.4s, v6.4s
+	WORD $0x4ea19908 // frintz v8.4s, v8.4s
+	VMOV V7.B16, V9.B16
+	VFMLS V6.S4, V8.S4, V9.S4
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x4e26d52a // fadd v10.4s, v9.4s, v6.4s
+	VBIT V8.B16, V10.B16, V9.B16
+	WORD $0x6ea7e4c6 // fcmgt v6.4s, v6.4s, v7.4s
+	VBIT V6.B16, V7.B16, V9.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VORR V5.B16, V9.B16, V9.B16
 	CMP $4, R8
 	BLT endif25
-	FMOVQ F8, 0(R1)
+	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
 	B endif24
 
 endif25:
 	MOVD R1, R11
 	TBZ $1, R8, piece26
-	FMOVD F8, 0(R11)
-	VEXT $8, V8.B16, V8.B16, V8.B16
+	FMOVD F9, 0(R11)
+	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R11, R11
 
 piece26:
 	TBZ $0, R8, piece27
-	FMOVS F8, 0(R11)
+	FMOVS F9, 0(R11)
 
 piece27:
 
@@ -2534,11 +2017,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V4.S4]
+	VLD1R (R11), [V5.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F4, 0(R2)
+	FMOVQ F5, 0(R2)
 	B endif3
 
 rarely4:
@@ -2546,140 +2029,98 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V4.S4]
+	VLD1R (R11), [V5.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	FMOVQ F5, 0(R4)
 	B endif5
 
 rarely8:
-	VMOV V8.B16, V16.B16
-	VMOV V9.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	VMOV V11.B16, V19.B16
+	VMOV V7.B16, V11.B16
+	VMOV V8.B16, V12.B16
 
 loop10:
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
-	WORD $0x6e23de77 // fmul v23.4s, v19.4s, v3.4s
-	WORD $0x6e34e594 // fcmge v20.4s, v12.4s, v20.4s
-	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
-	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
-	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
-	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
-	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
-	WORD $0x6e23de5a // fmul v26.4s, v18.4s, v3.4s
-	WORD $0x6e23de7b // fmul v27.4s, v19.4s, v3.4s
-	VBIT V20.B16, V24.B16, V16.B16
-	VBIT V21.B16, V25.B16, V17.B16
-	VBIT V22.B16, V26.B16, V18.B16
-	VBIT V23.B16, V27.B16, V19.B16
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
-	WORD $0x6e23de77 // fmul v23.4s, v19.4s, v3.4s
-	WORD $0x6e34e594 // fcmge v20.4s, v12.4s, v20.4s
-	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
-	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
-	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
-	VORR V21.B16, V20.B16, V20.B16
-	VORR V22.B16, V20.B16, V20.B16
-	VORR V23.B16, V20.B16, V20.B16
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R11
+	WORD $0x6e23dd6d // fmul v13.4s, v11.4s, v3.4s
+	WORD $0x6e23dd8e // fmul v14.4s, v12.4s, v3.4s
+	WORD $0x6e2de52d // fcmge v13.4s, v9.4s, v13.4s
+	WORD $0x6e2ee54e // fcmge v14.4s, v10.4s, v14.4s
+	WORD $0x6e23dd6f // fmul v15.4s, v11.4s, v3.4s
+	WORD $0x6e23dd90 // fmul v16.4s, v12.4s, v3.4s
+	VBIT V13.B16, V15.B16, V11.B16
+	VBIT V14.B16, V16.B16, V12.B16
+	WORD $0x6e23dd6d // fmul v13.4s, v11.4s, v3.4s
+	WORD $0x6e23dd8e // fmul v14.4s, v12.4s, v3.4s
+	WORD $0x6e2de52d // fcmge v13.4s, v9.4s, v13.4s
+	WORD $0x6e2ee54e // fcmge v14.4s, v10.4s, v14.4s
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R11
 	CBNZ R11, loop10
 
 loop11:
-	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
-	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
-	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
-	WORD $0x6e33fdf7 // fdiv v23.4s, v15.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
-	VMOV V12.B16, V24.B16
-	VFMLS V16.S4, V20.S4, V24.S4
-	VMOV V13.B16, V20.B16
-	VFMLS V17.S4, V21.S4, V20.S4
-	VMOV V14.B16, V21.B16
-	VFMLS V18.S4, V22.S4, V21.S4
-	VMOV V15.B16, V22.B16
-	VFMLS V19.S4, V23.S4, V22.S4
-	WORD $0x6eb8e437 // fcmgt v23.4s, v1.4s, v24.4s
-	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
-	WORD $0x6eb5e43a // fcmgt v26.4s, v1.4s, v21.4s
-	WORD $0x6eb6e43b // fcmgt v27.4s, v1.4s, v22.4s
-	WORD $0x4e30d71c // fadd v28.4s, v24.4s, v16.4s
-	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
-	WORD $0x4e32d6be // fadd v30.4s, v21.4s, v18.4s
-	WORD $0x4e33d6df // fadd v31.4s, v22.4s, v19.4s
-	VBIT V23.B16, V28.B16, V24.B16
-	VBIT V25.B16, V29.B16, V20.B16
-	VBIT V26.B16, V30.B16, V21.B16
-	VBIT V27.B16, V31.B16, V22.B16
-	WORD $0x6eace617 // fcmgt v23.4s, v16.4s, v12.4s
-	WORD $0x6eade639 // fcmgt v25.4s, v17.4s, v13.4s
-	WORD $0x6eaee65a // fcmgt v26.4s, v18.4s, v14.4s
-	WORD $0x6eafe67b // fcmgt v27.4s, v19.4s, v15.4s
-	VBIF V23.B16, V24.B16, V12.B16
-	VBIF V25.B16, V20.B16, V13.B16
-	VBIF V26.B16, V21.B16, V14.B16
-	VBIF V27.B16, V22.B16, V15.B16
-	FMOVQ 160(R26), F20
-	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
-	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	WORD $0x4e30f510 // fmax v16.4s, v8.4s, v16.4s
-	WORD $0x4e31f531 // fmax v17.4s, v9.4s, v17.4s
-	WORD $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
-	WORD $0x4e33f573 // fmax v19.4s, v11.4s, v19.4s
-	WORD $0x6ea8e614 // fcmgt v20.4s, v16.4s, v8.4s
-	WORD $0x6ea9e635 // fcmgt v21.4s, v17.4s, v9.4s
-	WORD $0x6eaae656 // fcmgt v22.4s, v18.4s, v10.4s
-	WORD $0x6eabe677 // fcmgt v23.4s, v19.4s, v11.4s
-	VORR V21.B16, V20.B16, V20.B16
-	VORR V22.B16, V20.B16, V20.B16
-	VORR V23.B16, V20.B16, V20.B16
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R11
+	WORD $0x6e2bfd2d // fdiv v13.4s, v9.4s, v11.4s
+	WORD $0x6e2cfd4e // fdiv v14.4s, v10.4s, v12.4s
+	WORD $0x4ea199ad // frintz v13.4s, v13.4s
+	WORD $0x4ea199ce // frintz v14.4s, v14.4s
+	VMOV V9.B16, V15.B16
+	VFMLS V11.S4, V13.S4, V15.S4
+	VMOV V10.B16, V13.B16
+	VFMLS V12.S4, V14.S4, V13.S4
+	WORD $0x6eafe42e // fcmgt v14.4s, v1.4s, v15.4s
+	WORD $0x6eade430 // fcmgt v16.4s, v1.4s, v13.4s
+	WORD $0x4e2bd5f1 // fadd v17.4s, v15.4s, v11.4s
+	WORD $0x4e2cd5b2 // fadd v18.4s, v13.4s, v12.4s
+	VBIT V14.B16, V17.B16, V15.B16
+	VBIT V16.B16, V18.B16, V13.B16
+	WORD $0x6ea9e56e // fcmgt v14.4s, v11.4s, v9.4s
+	WORD $0x6eaae590 // fcmgt v16.4s, v12.4s, v10.4s
+	VBIF V14.B16, V15.B16, V9.B16
+	VBIF V16.B16, V13.B16, V10.B16
+	FMOVQ 160(R26), F13
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x4e2bf4eb // fmax v11.4s, v7.4s, v11.4s
+	WORD $0x4e2cf50c // fmax v12.4s, v8.4s, v12.4s
+	WORD $0x6ea7e56d // fcmgt v13.4s, v11.4s, v7.4s
+	WORD $0x6ea8e58e // fcmgt v14.4s, v12.4s, v8.4s
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R11
 	CBNZ R11, loop11
 	B endif9
 
 rarely20:
-	VMOV V5.B16, V7.B16
+	VMOV V6.B16, V8.B16
 
 loop22:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	VBIT V8.B16, V9.B16, V7.B16
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4e9 // fcmge v9.4s, v7.4s, v9.4s
+	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
+	VBIT V9.B16, V10.B16, V8.B16
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4e9 // fcmge v9.4s, v7.4s, v9.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R11
 	CBNZ R11, loop22
 
 loop23:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	VFMLS V7.S4, V8.S4, V9.S4
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	VBIT V8.B16, V10.B16, V9.B16
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	VBIF V8.B16, V9.B16, V6.B16
-	FMOVQ 160(R26), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
+	WORD $0x6e28fce9 // fdiv v9.4s, v7.4s, v8.4s
+	WORD $0x4ea19929 // frintz v9.4s, v9.4s
+	VMOV V7.B16, V10.B16
+	VFMLS V8.S4, V9.S4, V10.S4
+	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
+	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
+	VBIT V9.B16, V11.B16, V10.B16
+	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
+	VBIF V9.B16, V10.B16, V7.B16
+	FMOVQ 160(R26), F9
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x4e28f4c8 // fmax v8.4s, v6.4s, v8.4s
+	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R11
 	CBNZ R11, loop23
 	B endif21
 
@@ -2690,6 +2131,7 @@ TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V1.B16
 	FMOVQ 48(R26), F2
 	FMOVQ 176(R26), F3
+	FMOVQ 0(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2720,119 +2162,68 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F4
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R11
-	FMOVQ 0(R11), F5
+	FMOVQ 0(R11), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F7
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R4), F7
 	ADD R5, R4, R11
-	FMOVQ 0(R11), F9
+	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F11
-	ADD R5<<1, R4, R4
-	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
-	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
-	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
-	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
-	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x6eece410 // fcmgt v16.2d, v0.2d, v12.2d
-	WORD $0x6eede411 // fcmgt v17.2d, v0.2d, v13.2d
-	WORD $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
-	WORD $0x6eefe413 // fcmgt v19.2d, v0.2d, v15.2d
-	WORD $0x6ee1e514 // fcmgt v20.2d, v8.2d, v1.2d
-	WORD $0x6ee1e535 // fcmgt v21.2d, v9.2d, v1.2d
-	WORD $0x6ee1e556 // fcmgt v22.2d, v10.2d, v1.2d
-	WORD $0x6ee1e577 // fcmgt v23.2d, v11.2d, v1.2d
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	VAND V22.B16, V18.B16, V18.B16
-	VAND V23.B16, V19.B16, V19.B16
-	VBIF V16.B16, V2.B16, V12.B16
-	VBIF V17.B16, V2.B16, V13.B16
-	VBIF V18.B16, V2.B16, V14.B16
-	VBIF V19.B16, V2.B16, V15.B16
-	WORD $0x6e63dd10 // fmul v16.2d, v8.2d, v3.2d
-	WORD $0x6e63dd31 // fmul v17.2d, v9.2d, v3.2d
-	WORD $0x6e63dd52 // fmul v18.2d, v10.2d, v3.2d
-	WORD $0x6e63dd73 // fmul v19.2d, v11.2d, v3.2d
-	WORD $0x6e70e590 // fcmge v16.2d, v12.2d, v16.2d
-	WORD $0x6e71e5b1 // fcmge v17.2d, v13.2d, v17.2d
-	WORD $0x6e72e5d2 // fcmge v18.2d, v14.2d, v18.2d
-	WORD $0x6e73e5f3 // fcmge v19.2d, v15.2d, v19.2d
-	VORR V17.B16, V16.B16, V16.B16
-	VORR V18.B16, V16.B16, V16.B16
-	VORR V19.B16, V16.B16, V16.B16
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
+	WORD $0x6ee9e40b // fcmgt v11.2d, v0.2d, v9.2d
+	WORD $0x6eeae40c // fcmgt v12.2d, v0.2d, v10.2d
+	WORD $0x6ee1e4ed // fcmgt v13.2d, v7.2d, v1.2d
+	WORD $0x6ee1e50e // fcmgt v14.2d, v8.2d, v1.2d
+	VAND V13.B16, V11.B16, V11.B16
+	VAND V14.B16, V12.B16, V12.B16
+	VBIF V11.B16, V2.B16, V9.B16
+	VBIF V12.B16, V2.B16, V10.B16
+	WORD $0x6e63dceb // fmul v11.2d, v7.2d, v3.2d
+	WORD $0x6e63dd0c // fmul v12.2d, v8.2d, v3.2d
+	WORD $0x6e6be52b // fcmge v11.2d, v9.2d, v11.2d
+	WORD $0x6e6ce54c // fcmge v12.2d, v10.2d, v12.2d
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R11
 	CBNZ R11, rarely8
 
 endif9:
-	WORD $0x6e68fd90 // fdiv v16.2d, v12.2d, v8.2d
-	WORD $0x6e69fdb1 // fdiv v17.2d, v13.2d, v9.2d
-	WORD $0x6e6afdd2 // fdiv v18.2d, v14.2d, v10.2d
-	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
-	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
-	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
-	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
-	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
-	VMOV V12.B16, V20.B16
-	VFMLS V8.D2, V16.D2, V20.D2
-	VMOV V13.B16, V16.B16
-	VFMLS V9.D2, V17.D2, V16.D2
-	VMOV V14.B16, V17.B16
-	VFMLS V10.D2, V18.D2, V17.D2
-	VMOV V15.B16, V18.B16
-	VFMLS V11.D2, V19.D2, V18.D2
-	WORD $0x6ef4e433 // fcmgt v19.2d, v1.2d, v20.2d
-	WORD $0x6ef0e435 // fcmgt v21.2d, v1.2d, v16.2d
-	WORD $0x6ef1e436 // fcmgt v22.2d, v1.2d, v17.2d
-	WORD $0x6ef2e437 // fcmgt v23.2d, v1.2d, v18.2d
-	WORD $0x4e68d698 // fadd v24.2d, v20.2d, v8.2d
-	WORD $0x4e69d619 // fadd v25.2d, v16.2d, v9.2d
-	WORD $0x4e6ad63a // fadd v26.2d, v17.2d, v10.2d
-	WORD $0x4e6bd65b // fadd v27.2d, v18.2d, v11.2d
-	VBIT V19.B16, V24.B16, V20.B16
-	VBIT V21.B16, V25.B16, V16.B16
-	VBIT V22.B16, V26.B16, V17.B16
-	VBIT V23.B16, V27.B16, V18.B16
-	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
-	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
-	WORD $0x6eeee54a // fcmgt v10.2d, v10.2d, v14.2d
-	WORD $0x6eefe56b // fcmgt v11.2d, v11.2d, v15.2d
-	VBIT V8.B16, V12.B16, V20.B16
-	VBIT V9.B16, V13.B16, V16.B16
-	VBIT V10.B16, V14.B16, V17.B16
-	VBIT V11.B16, V15.B16, V18.B16
-	FMOVQ 0(R26), F8
-	VAND V8.B16, V4.B16, V4.B16
-	VAND V8.B16, V5.B16, V5.B16
-	VAND V8.B16, V6.B16, V6.B16
-	VAND V8.B16, V7.B16, V7.B16
-	VORR V4.B16, V20.B16, V20.B16
-	VORR V5.B16, V16.B16, V16.B16
-	VORR V6.B16, V17.B16, V17.B16
-	VORR V7.B16, V18.B16, V18.B16
-	FMOVQ F20, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	WORD $0x6e67fd2b // fdiv v11.2d, v9.2d, v7.2d
+	WORD $0x6e68fd4c // fdiv v12.2d, v10.2d, v8.2d
+	WORD $0x4ee1996b // frintz v11.2d, v11.2d
+	WORD $0x4ee1998c // frintz v12.2d, v12.2d
+	VMOV V9.B16, V13.B16
+	VFMLS V7.D2, V11.D2, V13.D2
+	VMOV V10.B16, V11.B16
+	VFMLS V8.D2, V12.D2, V11.D2
+	WORD $0x6eede42c // fcmgt v12.2d, v1.2d, v13.2d
+	WORD $0x6eebe42e // fcmgt v14.2d, v1.2d, v11.2d
+	WORD $0x4e67d5af // fadd v15.2d, v13.2d, v7.2d
+	WORD $0x4e68d570 // fadd v16.2d, v11.2d, v8.2d
+	VBIT V12.B16, V15.B16, V13.B16
+	VBIT V14.B16, V16.B16, V11.B16
+	WORD $0x6ee9e4e7 // fcmgt v7.2d, v7.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	VBIT V7.B16, V9.B16, V13.B16
+	VBIT V8.B16, V10.B16, V11.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VAND V4.B16, V6.B16, V6.B16
+	VORR V5.B16, V13.B16, V13.B16
+	VORR V6.B16, V11.B16, V11.B16
+	FMOVQ F13, 0(R1)
+	FMOVQ F11, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -2842,63 +2233,62 @@ endif7:
 loop13:
 	CMP $2, R8
 	BLT endif15
-	FMOVQ 0(R2), F4
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
 	B endif14
 
 endif15:
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	ADD R8<<3, R2, R11
 	TBZ $0, R8, piece16
 	SUB $8, R11, R11
-	VLD1 (R11), V4.D[0]
+	VLD1 (R11), V5.D[0]
 
 piece16:
-	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	ADD R8<<3, R4, R11
 	TBZ $0, R8, piece17
 	SUB $8, R11, R11
-	VLD1 (R11), V5.D[0]
+	VLD1 (R11), V6.D[0]
 
 piece17:
 
 endif14:
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	VAND V8.B16, V7.B16, V7.B16
-	VBIF V7.B16, V2.B16, V6.B16
-	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
-	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
+	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x6ee7e408 // fcmgt v8.2d, v0.2d, v7.2d
+	WORD $0x6ee1e4c9 // fcmgt v9.2d, v6.2d, v1.2d
+	VAND V9.B16, V8.B16, V8.B16
+	VBIF V8.B16, V2.B16, V7.B16
+	WORD $0x6e63dcc8 // fmul v8.2d, v6.2d, v3.2d
+	WORD $0x6e68e4e8 // fcmge v8.2d, v7.2d, v8.2d
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
 	CBNZ R11, rarely18
 
 endif19:
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	VFMLS V5.D2, V7.D2, V8.D2
-	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
-	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	VBIT V7.B16, V9.B16, V8.B16
-	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	VBIT V5.B16, V6.B16, V8.B16
-	FMOVQ 0(R26), F5
-	VAND V5.B16, V4.B16, V4.B16
-	VORR V4.B16, V8.B16, V8.B16
+	WORD $0x6e66fce8 // fdiv v8.2d, v7.2d, v6.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	VMOV V7.B16, V9.B16
+	VFMLS V6.D2, V8.D2, V9.D2
+	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
+	WORD $0x4e66d52a // fadd v10.2d, v9.2d, v6.2d
+	VBIT V8.B16, V10.B16, V9.B16
+	WORD $0x6ee7e4c6 // fcmgt v6.2d, v6.2d, v7.2d
+	VBIT V6.B16, V7.B16, V9.B16
+	VAND V4.B16, V5.B16, V5.B16
+	VORR V5.B16, V9.B16, V9.B16
 	CMP $2, R8
 	BLT endif23
-	FMOVQ F8, 0(R1)
+	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
 	B endif22
 
 endif23:
 	TBZ $0, R8, piece24
-	FMOVD F8, 0(R1)
+	FMOVD F9, 0(R1)
 
 piece24:
 
@@ -2922,11 +2312,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V4.D2]
+	VLD1R (R11), [V5.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F4, 0(R2)
+	FMOVQ F5, 0(R2)
 	B endif3
 
 rarely4:
@@ -2934,140 +2324,98 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V4.D2]
+	VLD1R (R11), [V5.D2]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	FMOVQ F5, 0(R4)
 	B endif5
 
 rarely8:
-	VMOV V8.B16, V16.B16
-	VMOV V9.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	VMOV V11.B16, V19.B16
+	VMOV V7.B16, V11.B16
+	VMOV V8.B16, V12.B16
 
 loop10:
-	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
-	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
-	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
-	WORD $0x6e63de77 // fmul v23.2d, v19.2d, v3.2d
-	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
-	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
-	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
-	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
-	WORD $0x6e63de18 // fmul v24.2d, v16.2d, v3.2d
-	WORD $0x6e63de39 // fmul v25.2d, v17.2d, v3.2d
-	WORD $0x6e63de5a // fmul v26.2d, v18.2d, v3.2d
-	WORD $0x6e63de7b // fmul v27.2d, v19.2d, v3.2d
-	VBIT V20.B16, V24.B16, V16.B16
-	VBIT V21.B16, V25.B16, V17.B16
-	VBIT V22.B16, V26.B16, V18.B16
-	VBIT V23.B16, V27.B16, V19.B16
-	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
-	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
-	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
-	WORD $0x6e63de77 // fmul v23.2d, v19.2d, v3.2d
-	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
-	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
-	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
-	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
-	VORR V21.B16, V20.B16, V20.B16
-	VORR V22.B16, V20.B16, V20.B16
-	VORR V23.B16, V20.B16, V20.B16
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R11
+	WORD $0x6e63dd6d // fmul v13.2d, v11.2d, v3.2d
+	WORD $0x6e63dd8e // fmul v14.2d, v12.2d, v3.2d
+	WORD $0x6e6de52d // fcmge v13.2d, v9.2d, v13.2d
+	WORD $0x6e6ee54e // fcmge v14.2d, v10.2d, v14.2d
+	WORD $0x6e63dd6f // fmul v15.2d, v11.2d, v3.2d
+	WORD $0x6e63dd90 // fmul v16.2d, v12.2d, v3.2d
+	VBIT V13.B16, V15.B16, V11.B16
+	VBIT V14.B16, V16.B16, V12.B16
+	WORD $0x6e63dd6d // fmul v13.2d, v11.2d, v3.2d
+	WORD $0x6e63dd8e // fmul v14.2d, v12.2d, v3.2d
+	WORD $0x6e6de52d // fcmge v13.2d, v9.2d, v13.2d
+	WORD $0x6e6ee54e // fcmge v14.2d, v10.2d, v14.2d
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R11
 	CBNZ R11, loop10
 
 loop11:
-	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
-	WORD $0x6e71fdb5 // fdiv v21.2d, v13.2d, v17.2d
-	WORD $0x6e72fdd6 // fdiv v22.2d, v14.2d, v18.2d
-	WORD $0x6e73fdf7 // fdiv v23.2d, v15.2d, v19.2d
-	WORD $0x4ee19a94 // frintz v20.2d, v20.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
-	VMOV V12.B16, V24.B16
-	VFMLS V16.D2, V20.D2, V24.D2
-	VMOV V13.B16, V20.B16
-	VFMLS V17.D2, V21.D2, V20.D2
-	VMOV V14.B16, V21.B16
-	VFMLS V18.D2, V22.D2, V21.D2
-	VMOV V15.B16, V22.B16
-	VFMLS V19.D2, V23.D2, V22.D2
-	WORD $0x6ef8e437 // fcmgt v23.2d, v1.2d, v24.2d
-	WORD $0x6ef4e439 // fcmgt v25.2d, v1.2d, v20.2d
-	WORD $0x6ef5e43a // fcmgt v26.2d, v1.2d, v21.2d
-	WORD $0x6ef6e43b // fcmgt v27.2d, v1.2d, v22.2d
-	WORD $0x4e70d71c // fadd v28.2d, v24.2d, v16.2d
-	WORD $0x4e71d69d // fadd v29.2d, v20.2d, v17.2d
-	WORD $0x4e72d6be // fadd v30.2d, v21.2d, v18.2d
-	WORD $0x4e73d6df // fadd v31.2d, v22.2d, v19.2d
-	VBIT V23.B16, V28.B16, V24.B16
-	VBIT V25.B16, V29.B16, V20.B16
-	VBIT V26.B16, V30.B16, V21.B16
-	VBIT V27.B16, V31.B16, V22.B16
-	WORD $0x6eece617 // fcmgt v23.2d, v16.2d, v12.2d
-	WORD $0x6eede639 // fcmgt v25.2d, v17.2d, v13.2d
-	WORD $0x6eeee65a // fcmgt v26.2d, v18.2d, v14.2d
-	WORD $0x6eefe67b // fcmgt v27.2d, v19.2d, v15.2d
-	VBIF V23.B16, V24.B16, V12.B16
-	VBIF V25.B16, V20.B16, V13.B16
-	VBIF V26.B16, V21.B16, V14.B16
-	VBIF V27.B16, V22.B16, V15.B16
-	FMOVQ 192(R26), F20
-	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
-	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
-	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
-	WORD $0x4e70f510 // fmax v16.2d, v8.2d, v16.2d
-	WORD $0x4e71f531 // fmax v17.2d, v9.2d, v17.2d
-	WORD $0x4e72f552 // fmax v18.2d, v10.2d, v18.2d
-	WORD $0x4e73f573 // fmax v19.2d, v11.2d, v19.2d
-	WORD $0x6ee8e614 // fcmgt v20.2d, v16.2d, v8.2d
-	WORD $0x6ee9e635 // fcmgt v21.2d, v17.2d, v9.2d
-	WORD $0x6eeae656 // fcmgt v22.2d, v18.2d, v10.2d
-	WORD $0x6eebe677 // fcmgt v23.2d, v19.2d, v11.2d
-	VORR V21.B16, V20.B16, V20.B16
-	VORR V22.B16, V20.B16, V20.B16
-	VORR V23.B16, V20.B16, V20.B16
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R11
+	WORD $0x6e6bfd2d // fdiv v13.2d, v9.2d, v11.2d
+	WORD $0x6e6cfd4e // fdiv v14.2d, v10.2d, v12.2d
+	WORD $0x4ee199ad // frintz v13.2d, v13.2d
+	WORD $0x4ee199ce // frintz v14.2d, v14.2d
+	VMOV V9.B16, V15.B16
+	VFMLS V11.D2, V13.D2, V15.D2
+	VMOV V10.B16, V13.B16
+	VFMLS V12.D2, V14.D2, V13.D2
+	WORD $0x6eefe42e // fcmgt v14.2d, v1.2d, v15.2d
+	WORD $0x6eede430 // fcmgt v16.2d, v1.2d, v13.2d
+	WORD $0x4e6bd5f1 // fadd v17.2d, v15.2d, v11.2d
+	WORD $0x4e6cd5b2 // fadd v18.2d, v13.2d, v12.2d
+	VBIT V14.B16, V17.B16, V15.B16
+	VBIT V16.B16, V18.B16, V13.B16
+	WORD $0x6ee9e56e // fcmgt v14.2d, v11.2d, v9.2d
+	WORD $0x6eeae590 // fcmgt v16.2d, v12.2d, v10.2d
+	VBIF V14.B16, V15.B16, V9.B16
+	VBIF V16.B16, V13.B16, V10.B16
+	FMOVQ 192(R26), F13
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	WORD $0x4e6bf4eb // fmax v11.2d, v7.2d, v11.2d
+	WORD $0x4e6cf50c // fmax v12.2d, v8.2d, v12.2d
+	WORD $0x6ee7e56d // fcmgt v13.2d, v11.2d, v7.2d
+	WORD $0x6ee8e58e // fcmgt v14.2d, v12.2d, v8.2d
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R11
 	CBNZ R11, loop11
 	B endif9
 
 rarely18:
-	VMOV V5.B16, V7.B16
+	VMOV V6.B16, V8.B16
 
 loop20:
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
-	VBIT V8.B16, V9.B16, V7.B16
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
+	WORD $0x6e63dd09 // fmul v9.2d, v8.2d, v3.2d
+	WORD $0x6e69e4e9 // fcmge v9.2d, v7.2d, v9.2d
+	WORD $0x6e63dd0a // fmul v10.2d, v8.2d, v3.2d
+	VBIT V9.B16, V10.B16, V8.B16
+	WORD $0x6e63dd09 // fmul v9.2d, v8.2d, v3.2d
+	WORD $0x6e69e4e9 // fcmge v9.2d, v7.2d, v9.2d
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R11
 	CBNZ R11, loop20
 
 loop21:
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	VMOV V6.B16, V9.B16
-	VFMLS V7.D2, V8.D2, V9.D2
-	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
-	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	VBIT V8.B16, V10.B16, V9.B16
-	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
-	VBIF V8.B16, V9.B16, V6.B16
-	FMOVQ 192(R26), F8
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
-	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
+	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	VMOV V7.B16, V10.B16
+	VFMLS V8.D2, V9.D2, V10.D2
+	WORD $0x6eeae429 // fcmgt v9.2d, v1.2d, v10.2d
+	WORD $0x4e68d54b // fadd v11.2d, v10.2d, v8.2d
+	VBIT V9.B16, V11.B16, V10.B16
+	WORD $0x6ee7e509 // fcmgt v9.2d, v8.2d, v7.2d
+	VBIF V9.B16, V10.B16, V7.B16
+	FMOVQ 192(R26), F9
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x4e68f4c8 // fmax v8.2d, v6.2d, v8.2d
+	WORD $0x6ee6e509 // fcmgt v9.2d, v8.2d, v6.2d
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R11
 	CBNZ R11, loop21
 	B endif19
 
@@ -3103,7 +2451,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3112,17 +2460,9 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
@@ -3132,41 +2472,21 @@ loop6:
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
 	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
-	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
-	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
-	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
-	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x6e64fc08 // fdiv v8.2d, v0.2d, v4.2d
-	WORD $0x6e65fc29 // fdiv v9.2d, v1.2d, v5.2d
-	WORD $0x6e66fc4a // fdiv v10.2d, v2.2d, v6.2d
-	WORD $0x6e67fc6b // fdiv v11.2d, v3.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	WORD $0x4ee19929 // frintz v9.2d, v9.2d
-	WORD $0x4ee1994a // frintz v10.2d, v10.2d
-	WORD $0x4ee1996b // frintz v11.2d, v11.2d
-	VFMLS V4.D2, V8.D2, V0.D2
-	VFMLS V5.D2, V9.D2, V1.D2
-	VFMLS V6.D2, V10.D2, V2.D2
-	VFMLS V7.D2, V11.D2, V3.D2
+	WORD $0x6e62fc04 // fdiv v4.2d, v0.2d, v2.2d
+	WORD $0x6e63fc25 // fdiv v5.2d, v1.2d, v3.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	VFMLS V2.D2, V4.D2, V0.D2
+	VFMLS V3.D2, V5.D2, V1.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
 	WORD $0x0ea14821 // sqxtn v1.2s, v1.2d
-	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
-	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:

@@ -721,7 +721,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -730,89 +730,49 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F8
-	ADD R3, R2, R8
-	FMOVD 0(R8), F9
-	ADD R3<<1, R2, R2
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
-	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	WORD $0x6ea0e54a // fcmgt v10.4s, v10.4s, v0.4s
-	WORD $0x6ea0e56b // fcmgt v11.4s, v11.4s, v0.4s
-	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
-	WORD $0x6ea0e5ad // fcmgt v13.4s, v13.4s, v0.4s
-	VORR V11.B16, V10.B16, V10.B16
-	VORR V12.B16, V10.B16, V10.B16
-	VORR V13.B16, V10.B16, V10.B16
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	WORD $0x6ea0e508 // fcmgt v8.4s, v8.4s, v0.4s
+	WORD $0x6ea0e529 // fcmgt v9.4s, v9.4s, v0.4s
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
 	CBNZ R8, rarely6
-	FMOVQ 32(R26), F10
-	VFMLA V1.S4, V6.S4, V10.S4
-	FMOVQ 32(R26), F11
-	VFMLA V1.S4, V7.S4, V11.S4
-	FMOVQ 32(R26), F12
-	VFMLA V1.S4, V8.S4, V12.S4
-	FMOVQ 32(R26), F13
-	VFMLA V1.S4, V9.S4, V13.S4
-	WORD $0x4ea2d54e // fsub v14.4s, v10.4s, v2.4s
-	WORD $0x4ea2d56f // fsub v15.4s, v11.4s, v2.4s
-	WORD $0x4ea2d590 // fsub v16.4s, v12.4s, v2.4s
-	WORD $0x4ea2d5b1 // fsub v17.4s, v13.4s, v2.4s
-	VFMLS V3.S4, V14.S4, V6.S4
-	VFMLS V3.S4, V15.S4, V7.S4
-	VFMLS V3.S4, V16.S4, V8.S4
-	VFMLS V3.S4, V17.S4, V9.S4
-	FMOVQ 512(R26), F14
-	VFMLA V6.S4, V4.S4, V14.S4
-	FMOVQ 512(R26), F15
-	VFMLA V7.S4, V4.S4, V15.S4
-	FMOVQ 512(R26), F16
-	VFMLA V8.S4, V4.S4, V16.S4
-	FMOVQ 512(R26), F17
-	VFMLA V9.S4, V4.S4, V17.S4
-	FMOVQ 528(R26), F18
-	VFMLA V6.S4, V14.S4, V18.S4
-	FMOVQ 528(R26), F14
-	VFMLA V7.S4, V15.S4, V14.S4
-	FMOVQ 528(R26), F15
-	VFMLA V8.S4, V16.S4, V15.S4
-	FMOVQ 528(R26), F16
-	VFMLA V9.S4, V17.S4, V16.S4
-	WORD $0x6e32dcd2 // fmul v18.4s, v6.4s, v18.4s
-	WORD $0x6e2edcee // fmul v14.4s, v7.4s, v14.4s
-	WORD $0x6e2fdd0f // fmul v15.4s, v8.4s, v15.4s
-	WORD $0x6e30dd30 // fmul v16.4s, v9.4s, v16.4s
-	VSHL $23, V10.S4, V10.S4
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V12.S4, V12.S4
-	VSHL $23, V13.S4, V13.S4
-	VADD V5.S4, V10.S4, V6.S4
-	VADD V5.S4, V11.S4, V7.S4
-	VADD V5.S4, V12.S4, V8.S4
-	VADD V5.S4, V13.S4, V9.S4
-	VFMLA V6.S4, V18.S4, V6.S4
-	VFMLA V7.S4, V14.S4, V7.S4
-	VFMLA V8.S4, V15.S4, V8.S4
-	VFMLA V9.S4, V16.S4, V9.S4
+	FMOVQ 32(R26), F8
+	VFMLA V1.S4, V6.S4, V8.S4
+	FMOVQ 32(R26), F9
+	VFMLA V1.S4, V7.S4, V9.S4
+	WORD $0x4ea2d50a // fsub v10.4s, v8.4s, v2.4s
+	WORD $0x4ea2d52b // fsub v11.4s, v9.4s, v2.4s
+	VFMLS V3.S4, V10.S4, V6.S4
+	VFMLS V3.S4, V11.S4, V7.S4
+	FMOVQ 512(R26), F10
+	VFMLA V6.S4, V4.S4, V10.S4
+	FMOVQ 512(R26), F11
+	VFMLA V7.S4, V4.S4, V11.S4
+	FMOVQ 528(R26), F12
+	VFMLA V6.S4, V10.S4, V12.S4
+	FMOVQ 528(R26), F10
+	VFMLA V7.S4, V11.S4, V10.S4
+	WORD $0x6e2cdccc // fmul v12.4s, v6.4s, v12.4s
+	WORD $0x6e2adcea // fmul v10.4s, v7.4s, v10.4s
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V5.S4, V8.S4, V6.S4
+	VADD V5.S4, V9.S4, V7.S4
+	VFMLA V6.S4, V12.S4, V6.S4
+	VFMLA V7.S4, V10.S4, V7.S4
 
 endif7:
 	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
-	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
 	FMOVD F6, 0(R1)
 	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -909,34 +869,32 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
+	MOVD $2, R8
 
 loop8:
-	FMOVQ 176(R26), F10
-	WORD $0x4e26f54a // fmax v10.4s, v10.4s, v6.4s
+	FMOVQ 176(R26), F8
+	WORD $0x4e26f508 // fmax v8.4s, v8.4s, v6.4s
 	FMOVQ 192(R26), F6
-	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
-	FMOVQ 32(R26), F10
-	VFMLA V1.S4, V6.S4, V10.S4
-	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
-	VFMLS V3.S4, V11.S4, V6.S4
-	FMOVQ 512(R26), F11
-	VFMLA V6.S4, V4.S4, V11.S4
-	FMOVQ 528(R26), F12
-	VFMLA V6.S4, V11.S4, V12.S4
-	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
-	VUSHR $1, V10.S4, V11.S4
-	VSHL $23, V11.S4, V11.S4
-	VSHL $23, V10.S4, V10.S4
-	VADD V5.S4, V10.S4, V10.S4
-	VSUB V11.S4, V10.S4, V10.S4
-	VFMLA V10.S4, V6.S4, V10.S4
-	VADD V5.S4, V11.S4, V11.S4
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x4ea8f4c6 // fmin v6.4s, v6.4s, v8.4s
+	FMOVQ 32(R26), F8
+	VFMLA V1.S4, V6.S4, V8.S4
+	WORD $0x4ea2d509 // fsub v9.4s, v8.4s, v2.4s
+	VFMLS V3.S4, V9.S4, V6.S4
+	FMOVQ 512(R26), F9
+	VFMLA V6.S4, V4.S4, V9.S4
+	FMOVQ 528(R26), F10
+	VFMLA V6.S4, V9.S4, V10.S4
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	VUSHR $1, V8.S4, V9.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V8.S4, V8.S4
+	VADD V5.S4, V8.S4, V8.S4
+	VSUB V9.S4, V8.S4, V8.S4
+	VFMLA V8.S4, V6.S4, V8.S4
+	VADD V5.S4, V9.S4, V9.S4
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	VMOV V7.B16, V6.B16
 	VMOV V8.B16, V7.B16
-	VMOV V9.B16, V8.B16
-	VMOV V10.B16, V9.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop8
@@ -998,131 +956,13 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F9
-	ADD R3<<1, R2, R2
-	VSHL $16, V8.S4, V10.S4
-	VSHL $16, V9.S4, V11.S4
-	VAND V0.B16, V8.B16, V8.B16
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
-	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
-	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
-	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
-	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6ea1e5ad // fcmgt v13.4s, v13.4s, v1.4s
-	WORD $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
-	WORD $0x6ea1e5ef // fcmgt v15.4s, v15.4s, v1.4s
-	VORR V13.B16, V12.B16, V12.B16
-	VORR V14.B16, V12.B16, V12.B16
-	VORR V15.B16, V12.B16, V12.B16
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CBNZ R8, rarely6
-	FMOVQ 32(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	FMOVQ 32(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	FMOVQ 32(R26), F14
-	VFMLA V2.S4, V8.S4, V14.S4
-	FMOVQ 32(R26), F15
-	VFMLA V2.S4, V9.S4, V15.S4
-	WORD $0x4ea3d590 // fsub v16.4s, v12.4s, v3.4s
-	WORD $0x4ea3d5b1 // fsub v17.4s, v13.4s, v3.4s
-	WORD $0x4ea3d5d2 // fsub v18.4s, v14.4s, v3.4s
-	WORD $0x4ea3d5f3 // fsub v19.4s, v15.4s, v3.4s
-	VFMLS V4.S4, V16.S4, V10.S4
-	VFMLS V4.S4, V17.S4, V11.S4
-	VFMLS V4.S4, V18.S4, V8.S4
-	VFMLS V4.S4, V19.S4, V9.S4
-	FMOVQ 512(R26), F16
-	VFMLA V10.S4, V5.S4, V16.S4
-	FMOVQ 512(R26), F17
-	VFMLA V11.S4, V5.S4, V17.S4
-	FMOVQ 512(R26), F18
-	VFMLA V8.S4, V5.S4, V18.S4
-	FMOVQ 512(R26), F19
-	VFMLA V9.S4, V5.S4, V19.S4
-	FMOVQ 528(R26), F20
-	VFMLA V10.S4, V16.S4, V20.S4
-	FMOVQ 528(R26), F16
-	VFMLA V11.S4, V17.S4, V16.S4
-	FMOVQ 528(R26), F17
-	VFMLA V8.S4, V18.S4, V17.S4
-	FMOVQ 528(R26), F18
-	VFMLA V9.S4, V19.S4, V18.S4
-	WORD $0x6e34dd54 // fmul v20.4s, v10.4s, v20.4s
-	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
-	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
-	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
-	VSHL $23, V12.S4, V12.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V6.S4, V12.S4, V10.S4
-	VADD V6.S4, V13.S4, V11.S4
-	VADD V6.S4, V14.S4, V8.S4
-	VADD V6.S4, V15.S4, V9.S4
-	VFMLA V10.S4, V20.S4, V10.S4
-	VFMLA V11.S4, V16.S4, V11.S4
-	VFMLA V8.S4, V17.S4, V8.S4
-	VFMLA V9.S4, V18.S4, V9.S4
-
-endif7:
-	VADD V7.S4, V10.S4, V10.S4
-	VADD V7.S4, V11.S4, V11.S4
-	VUSHR $16, V10.S4, V10.S4
-	VUSHR $16, V11.S4, V11.S4
-	VADD V7.S4, V8.S4, V8.S4
-	VADD V7.S4, V9.S4, V9.S4
-	VBIT V0.B16, V8.B16, V10.B16
-	VBIT V0.B16, V9.B16, V11.B16
-	FMOVQ F10, 0(R1)
-	FMOVQ F11, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif9
-
-loop10:
-	CMP $8, R6
-	BLT endif12
-	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	B endif11
-
-endif12:
-	VMOVI $0, V8.B16
-	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece13
-	SUB $2, R8, R8
-	VLD1 (R8), V8.H[0]
-
-piece13:
-	TBZ $1, R6, piece14
-	SUB $4, R8, R8
-	VEXT $12, V8.B16, V8.B16, V8.B16
-	VLD1 (R8), V8.S[0]
-
-piece14:
-	TBZ $2, R6, piece15
-	SUB $8, R8, R8
-	VEXT $8, V8.B16, V8.B16, V8.B16
-	VLD1 (R8), V8.D[0]
-
-piece15:
-
-endif11:
 	VSHL $16, V8.S4, V9.S4
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -1132,7 +972,7 @@ endif11:
 	VORR V11.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
-	CBNZ R8, rarely16
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F10
 	VFMLA V2.S4, V9.S4, V10.S4
 	FMOVQ 32(R26), F11
@@ -1158,40 +998,96 @@ endif11:
 	VFMLA V9.S4, V14.S4, V9.S4
 	VFMLA V8.S4, V12.S4, V8.S4
 
-endif17:
+endif7:
 	VADD V7.S4, V9.S4, V9.S4
 	VUSHR $16, V9.S4, V9.S4
 	VADD V7.S4, V8.S4, V8.S4
 	VBIT V0.B16, V8.B16, V9.B16
-	CMP $8, R6
-	BLT endif20
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	B endif19
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif20:
+endif5:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V8.B16
+	ADD R6<<1, R2, R8
+	TBZ $0, R6, piece10
+	SUB $2, R8, R8
+	VLD1 (R8), V8.H[0]
+
+piece10:
+	TBZ $1, R6, piece11
+	SUB $4, R8, R8
+	VEXT $12, V8.B16, V8.B16, V8.B16
+	VLD1 (R8), V8.S[0]
+
+piece11:
+	TBZ $2, R6, piece12
+	SUB $8, R8, R8
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	VLD1 (R8), V8.D[0]
+
+piece12:
+	VSHL $16, V8.S4, V9.S4
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
+	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
+	WORD $0x6ea1e54a // fcmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6ea1e56b // fcmgt v11.4s, v11.4s, v1.4s
+	VORR V11.B16, V10.B16, V10.B16
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R8
+	CBNZ R8, rarely13
+	FMOVQ 32(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	FMOVQ 32(R26), F11
+	VFMLA V2.S4, V8.S4, V11.S4
+	WORD $0x4ea3d54c // fsub v12.4s, v10.4s, v3.4s
+	WORD $0x4ea3d56d // fsub v13.4s, v11.4s, v3.4s
+	VFMLS V4.S4, V12.S4, V9.S4
+	VFMLS V4.S4, V13.S4, V8.S4
+	FMOVQ 512(R26), F12
+	VFMLA V9.S4, V5.S4, V12.S4
+	FMOVQ 512(R26), F13
+	VFMLA V8.S4, V5.S4, V13.S4
+	FMOVQ 528(R26), F14
+	VFMLA V9.S4, V12.S4, V14.S4
+	FMOVQ 528(R26), F12
+	VFMLA V8.S4, V13.S4, V12.S4
+	WORD $0x6e2edd2e // fmul v14.4s, v9.4s, v14.4s
+	WORD $0x6e2cdd0c // fmul v12.4s, v8.4s, v12.4s
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VADD V6.S4, V10.S4, V9.S4
+	VADD V6.S4, V11.S4, V8.S4
+	VFMLA V9.S4, V14.S4, V9.S4
+	VFMLA V8.S4, V12.S4, V8.S4
+
+endif14:
+	VADD V7.S4, V9.S4, V9.S4
+	VUSHR $16, V9.S4, V9.S4
+	VADD V7.S4, V8.S4, V8.S4
+	VBIT V0.B16, V8.B16, V9.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece21
+	TBZ $2, R6, piece16
 	FMOVD F9, 0(R8)
 	VEXT $8, V9.B16, V9.B16, V9.B16
 	ADD $8, R8, R8
 
-piece21:
-	TBZ $1, R6, piece22
+piece16:
+	TBZ $1, R6, piece17
 	FMOVS F9, 0(R8)
 	VEXT $4, V9.B16, V9.B16, V9.B16
 	ADD $4, R8, R8
 
-piece22:
-	TBZ $0, R6, piece23
+piece17:
+	TBZ $0, R6, piece18
 	VST1 V9.H[0], (R8)
 
-piece23:
-
-endif19:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop10
+piece18:
 
 endif9:
 	ADD $1, R4, R4
@@ -1215,43 +1111,9 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
-
-loop8:
-	FMOVQ 176(R26), F12
-	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
-	FMOVQ 192(R26), F10
-	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
-	FMOVQ 32(R26), F12
-	VFMLA V2.S4, V10.S4, V12.S4
-	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
-	VFMLS V4.S4, V13.S4, V10.S4
-	FMOVQ 512(R26), F13
-	VFMLA V10.S4, V5.S4, V13.S4
-	FMOVQ 528(R26), F14
-	VFMLA V10.S4, V13.S4, V14.S4
-	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
-	VUSHR $1, V12.S4, V13.S4
-	VSHL $23, V13.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	VADD V6.S4, V12.S4, V12.S4
-	VSUB V13.S4, V12.S4, V12.S4
-	VFMLA V12.S4, V10.S4, V12.S4
-	VADD V6.S4, V13.S4, V13.S4
-	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	VMOV V11.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	VMOV V9.B16, V8.B16
-	VMOV V12.B16, V9.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
-	B endif7
-
-rarely16:
 	MOVD $2, R8
 
-loop18:
+loop8:
 	FMOVQ 176(R26), F10
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
 	FMOVQ 192(R26), F9
@@ -1277,8 +1139,40 @@ loop18:
 	VMOV V10.B16, V8.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop18
-	B endif17
+	BGT loop8
+	B endif7
+
+rarely13:
+	MOVD $2, R8
+
+loop15:
+	FMOVQ 176(R26), F10
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 192(R26), F9
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 32(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	FMOVQ 512(R26), F11
+	VFMLA V9.S4, V5.S4, V11.S4
+	FMOVQ 528(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
+	VUSHR $1, V10.S4, V11.S4
+	VSHL $23, V11.S4, V11.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V6.S4, V10.S4, V10.S4
+	VSUB V11.S4, V10.S4, V10.S4
+	VFMLA V10.S4, V9.S4, V10.S4
+	VADD V6.S4, V11.S4, V11.S4
+	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	VMOV V8.B16, V9.B16
+	VMOV V10.B16, V8.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop15
+	B endif14
 
 // func expm1Float32NEON(a *Args)
 TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
@@ -1855,7 +1749,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -1864,105 +1758,55 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F10
-	ADD R3, R2, R8
-	FMOVD 0(R8), F11
-	ADD R3<<1, R2, R2
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
-	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
-	WORD $0x6eace40c // fcmgt v12.4s, v0.4s, v12.4s
-	WORD $0x6eade40d // fcmgt v13.4s, v0.4s, v13.4s
-	WORD $0x6eaee40e // fcmgt v14.4s, v0.4s, v14.4s
-	WORD $0x6eafe40f // fcmgt v15.4s, v0.4s, v15.4s
-	WORD $0x4e28f430 // fmax v16.4s, v1.4s, v8.4s
-	WORD $0x4e29f431 // fmax v17.4s, v1.4s, v9.4s
-	WORD $0x4e2af432 // fmax v18.4s, v1.4s, v10.4s
-	WORD $0x4e2bf433 // fmax v19.4s, v1.4s, v11.4s
-	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
-	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
-	WORD $0x4eb2f452 // fmin v18.4s, v2.4s, v18.4s
-	WORD $0x4eb3f453 // fmin v19.4s, v2.4s, v19.4s
-	FMOVQ 32(R26), F20
-	VFMLA V3.S4, V16.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V3.S4, V17.S4, V21.S4
-	FMOVQ 32(R26), F22
-	VFMLA V3.S4, V18.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V3.S4, V19.S4, V23.S4
-	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
-	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	VFMLS V5.S4, V24.S4, V16.S4
-	VFMLS V5.S4, V25.S4, V17.S4
-	VFMLS V5.S4, V26.S4, V18.S4
-	VFMLS V5.S4, V27.S4, V19.S4
-	VSHL $23, V20.S4, V20.S4
-	VSHL $23, V21.S4, V21.S4
-	VSHL $23, V22.S4, V22.S4
-	VSHL $23, V23.S4, V23.S4
-	VADD V6.S4, V20.S4, V20.S4
-	VADD V6.S4, V21.S4, V21.S4
-	VADD V6.S4, V22.S4, V22.S4
-	VADD V6.S4, V23.S4, V23.S4
-	FMOVQ 928(R26), F24
-	VFMLA V16.S4, V7.S4, V24.S4
-	FMOVQ 928(R26), F25
-	VFMLA V17.S4, V7.S4, V25.S4
-	FMOVQ 928(R26), F26
-	VFMLA V18.S4, V7.S4, V26.S4
-	FMOVQ 928(R26), F27
-	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 944(R26), F28
-	VFMLA V16.S4, V24.S4, V28.S4
-	FMOVQ 944(R26), F24
-	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 944(R26), F25
-	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 944(R26), F26
-	VFMLA V19.S4, V27.S4, V26.S4
-	WORD $0x6e30de1b // fmul v27.4s, v16.4s, v16.4s
-	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
-	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
-	WORD $0x6e33de7f // fmul v31.4s, v19.4s, v19.4s
-	VFMLA V27.S4, V28.S4, V16.S4
-	VFMLA V29.S4, V24.S4, V17.S4
-	VFMLA V30.S4, V25.S4, V18.S4
-	VFMLA V31.S4, V26.S4, V19.S4
-	WORD $0x4ea6d698 // fsub v24.4s, v20.4s, v6.4s
-	WORD $0x4ea6d6b9 // fsub v25.4s, v21.4s, v6.4s
-	WORD $0x4ea6d6da // fsub v26.4s, v22.4s, v6.4s
-	WORD $0x4ea6d6fb // fsub v27.4s, v23.4s, v6.4s
-	VFMLA V20.S4, V16.S4, V24.S4
-	VFMLA V21.S4, V17.S4, V25.S4
-	VFMLA V22.S4, V18.S4, V26.S4
-	VFMLA V23.S4, V19.S4, V27.S4
-	WORD $0x4e38d718 // fadd v24.4s, v24.4s, v24.4s
-	WORD $0x4e39d739 // fadd v25.4s, v25.4s, v25.4s
-	WORD $0x4e3ad75a // fadd v26.4s, v26.4s, v26.4s
-	WORD $0x4e3bd77b // fadd v27.4s, v27.4s, v27.4s
-	VBIT V12.B16, V8.B16, V24.B16
-	VBIT V13.B16, V9.B16, V25.B16
-	VBIT V14.B16, V10.B16, V26.B16
-	VBIT V15.B16, V11.B16, V27.B16
-	WORD $0x0e216b18 // fcvtn v24.4h, v24.4s
-	WORD $0x0e216b39 // fcvtn v25.4h, v25.4s
-	WORD $0x0e216b5a // fcvtn v26.4h, v26.4s
-	WORD $0x0e216b7b // fcvtn v27.4h, v27.4s
-	FMOVD F24, 0(R1)
-	FMOVD F25, 8(R1)
-	FMOVD F26, 16(R1)
-	FMOVD F27, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f92b // fabs v11.4s, v9.4s
+	WORD $0x6eaae40a // fcmgt v10.4s, v0.4s, v10.4s
+	WORD $0x6eabe40b // fcmgt v11.4s, v0.4s, v11.4s
+	WORD $0x4e28f42c // fmax v12.4s, v1.4s, v8.4s
+	WORD $0x4e29f42d // fmax v13.4s, v1.4s, v9.4s
+	WORD $0x4eacf44c // fmin v12.4s, v2.4s, v12.4s
+	WORD $0x4eadf44d // fmin v13.4s, v2.4s, v13.4s
+	FMOVQ 32(R26), F14
+	VFMLA V3.S4, V12.S4, V14.S4
+	FMOVQ 32(R26), F15
+	VFMLA V3.S4, V13.S4, V15.S4
+	WORD $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
+	WORD $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
+	VFMLS V5.S4, V16.S4, V12.S4
+	VFMLS V5.S4, V17.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	VADD V6.S4, V14.S4, V14.S4
+	VADD V6.S4, V15.S4, V15.S4
+	FMOVQ 928(R26), F16
+	VFMLA V12.S4, V7.S4, V16.S4
+	FMOVQ 928(R26), F17
+	VFMLA V13.S4, V7.S4, V17.S4
+	FMOVQ 944(R26), F18
+	VFMLA V12.S4, V16.S4, V18.S4
+	FMOVQ 944(R26), F16
+	VFMLA V13.S4, V17.S4, V16.S4
+	WORD $0x6e2cdd91 // fmul v17.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb3 // fmul v19.4s, v13.4s, v13.4s
+	VFMLA V17.S4, V18.S4, V12.S4
+	VFMLA V19.S4, V16.S4, V13.S4
+	WORD $0x4ea6d5d0 // fsub v16.4s, v14.4s, v6.4s
+	WORD $0x4ea6d5f1 // fsub v17.4s, v15.4s, v6.4s
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLA V15.S4, V13.S4, V17.S4
+	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
+	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
+	VBIT V10.B16, V8.B16, V16.B16
+	VBIT V11.B16, V9.B16, V17.B16
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
+	FMOVD F16, 0(R1)
+	FMOVD F17, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -2070,6 +1914,8 @@ TEXT ·expm1BFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 32(R26), F5
 	FMOVQ 48(R26), F6
 	FMOVQ 608(R26), F7
+	FMOVQ 960(R26), F8
+	FMOVQ 560(R26), F9
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2091,216 +1937,142 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F9
-	ADD R3<<1, R2, R2
-	VSHL $16, V8.S4, V10.S4
-	VSHL $16, V9.S4, V11.S4
-	VAND V0.B16, V8.B16, V8.B16
-	VAND V0.B16, V9.B16, V9.B16
-	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
-	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
-	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
-	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	VSHL $16, V10.S4, V11.S4
+	VAND V0.B16, V10.B16, V10.B16
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x4ea0f94d // fabs v13.4s, v10.4s
 	WORD $0x6eace42c // fcmgt v12.4s, v1.4s, v12.4s
 	WORD $0x6eade42d // fcmgt v13.4s, v1.4s, v13.4s
-	WORD $0x6eaee42e // fcmgt v14.4s, v1.4s, v14.4s
-	WORD $0x6eafe42f // fcmgt v15.4s, v1.4s, v15.4s
-	WORD $0x4e2af450 // fmax v16.4s, v2.4s, v10.4s
-	WORD $0x4e2bf451 // fmax v17.4s, v2.4s, v11.4s
-	WORD $0x4e28f452 // fmax v18.4s, v2.4s, v8.4s
-	WORD $0x4e29f453 // fmax v19.4s, v2.4s, v9.4s
-	WORD $0x4eb0f470 // fmin v16.4s, v3.4s, v16.4s
-	WORD $0x4eb1f471 // fmin v17.4s, v3.4s, v17.4s
-	WORD $0x4eb2f472 // fmin v18.4s, v3.4s, v18.4s
-	WORD $0x4eb3f473 // fmin v19.4s, v3.4s, v19.4s
-	FMOVQ 32(R26), F20
-	VFMLA V4.S4, V16.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V4.S4, V17.S4, V21.S4
-	FMOVQ 32(R26), F22
-	VFMLA V4.S4, V18.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V4.S4, V19.S4, V23.S4
-	WORD $0x4ea5d698 // fsub v24.4s, v20.4s, v5.4s
-	WORD $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
-	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
-	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
-	VFMLS V6.S4, V24.S4, V16.S4
-	VFMLS V6.S4, V25.S4, V17.S4
-	VFMLS V6.S4, V26.S4, V18.S4
-	VFMLS V6.S4, V27.S4, V19.S4
-	VSHL $23, V20.S4, V20.S4
-	VSHL $23, V21.S4, V21.S4
-	VSHL $23, V22.S4, V22.S4
-	VSHL $23, V23.S4, V23.S4
-	VADD V7.S4, V20.S4, V20.S4
-	VADD V7.S4, V21.S4, V21.S4
-	VADD V7.S4, V22.S4, V22.S4
-	VADD V7.S4, V23.S4, V23.S4
-	FMOVQ 960(R26), F24
-	FMOVQ 976(R26), F25
-	VFMLA V16.S4, V24.S4, V25.S4
-	FMOVQ 976(R26), F26
-	VFMLA V17.S4, V24.S4, V26.S4
-	FMOVQ 976(R26), F27
-	VFMLA V18.S4, V24.S4, V27.S4
-	FMOVQ 976(R26), F28
-	VFMLA V19.S4, V24.S4, V28.S4
-	WORD $0x6e30de18 // fmul v24.4s, v16.4s, v16.4s
-	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
-	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
-	WORD $0x6e33de7f // fmul v31.4s, v19.4s, v19.4s
-	VFMLA V24.S4, V25.S4, V16.S4
-	VFMLA V29.S4, V26.S4, V17.S4
-	VFMLA V30.S4, V27.S4, V18.S4
-	VFMLA V31.S4, V28.S4, V19.S4
-	WORD $0x4ea7d698 // fsub v24.4s, v20.4s, v7.4s
-	WORD $0x4ea7d6b9 // fsub v25.4s, v21.4s, v7.4s
-	WORD $0x4ea7d6da // fsub v26.4s, v22.4s, v7.4s
-	WORD $0x4ea7d6fb // fsub v27.4s, v23.4s, v7.4s
-	VFMLA V20.S4, V16.S4, V24.S4
-	VFMLA V21.S4, V17.S4, V25.S4
-	VFMLA V22.S4, V18.S4, V26.S4
-	VFMLA V23.S4, V19.S4, V27.S4
-	WORD $0x4e38d718 // fadd v24.4s, v24.4s, v24.4s
-	WORD $0x4e39d739 // fadd v25.4s, v25.4s, v25.4s
-	WORD $0x4e3ad75a // fadd v26.4s, v26.4s, v26.4s
-	WORD $0x4e3bd77b // fadd v27.4s, v27.4s, v27.4s
-	VBIT V12.B16, V10.B16, V24.B16
-	VBIT V13.B16, V11.B16, V25.B16
-	VBIT V14.B16, V8.B16, V26.B16
-	VBIT V15.B16, V9.B16, V27.B16
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V24.S4, V24.S4
-	VADD V8.S4, V25.S4, V25.S4
-	VUSHR $16, V24.S4, V24.S4
-	VUSHR $16, V25.S4, V25.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V26.S4, V26.S4
-	VADD V8.S4, V27.S4, V27.S4
-	VBIT V0.B16, V26.B16, V24.B16
-	VBIT V0.B16, V27.B16, V25.B16
-	FMOVQ F24, 0(R1)
-	FMOVQ F25, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	WORD $0x4e2bf44e // fmax v14.4s, v2.4s, v11.4s
+	WORD $0x4e2af44f // fmax v15.4s, v2.4s, v10.4s
+	WORD $0x4eaef46e // fmin v14.4s, v3.4s, v14.4s
+	WORD $0x4eaff46f // fmin v15.4s, v3.4s, v15.4s
+	FMOVQ 32(R26), F16
+	VFMLA V4.S4, V14.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V4.S4, V15.S4, V17.S4
+	WORD $0x4ea5d612 // fsub v18.4s, v16.4s, v5.4s
+	WORD $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
+	VFMLS V6.S4, V18.S4, V14.S4
+	VFMLS V6.S4, V19.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VADD V7.S4, V16.S4, V16.S4
+	VADD V7.S4, V17.S4, V17.S4
+	FMOVQ 976(R26), F18
+	VFMLA V14.S4, V8.S4, V18.S4
+	FMOVQ 976(R26), F19
+	VFMLA V15.S4, V8.S4, V19.S4
+	WORD $0x6e2eddd4 // fmul v20.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf5 // fmul v21.4s, v15.4s, v15.4s
+	VFMLA V20.S4, V18.S4, V14.S4
+	VFMLA V21.S4, V19.S4, V15.S4
+	WORD $0x4ea7d612 // fsub v18.4s, v16.4s, v7.4s
+	WORD $0x4ea7d633 // fsub v19.4s, v17.4s, v7.4s
+	VFMLA V16.S4, V14.S4, V18.S4
+	VFMLA V17.S4, V15.S4, V19.S4
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	WORD $0x4e33d673 // fadd v19.4s, v19.4s, v19.4s
+	VBIT V12.B16, V11.B16, V18.B16
+	VBIT V13.B16, V10.B16, V19.B16
+	VADD V9.S4, V18.S4, V18.S4
+	VUSHR $16, V18.S4, V18.S4
+	VADD V9.S4, V19.S4, V19.S4
+	VBIT V0.B16, V19.B16, V18.B16
+	FMOVQ F18, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
 	CMP $0, R6
 	BLE endif6
-
-loop7:
-	CMP $8, R6
-	BLT endif9
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	B endif8
-
-endif9:
-	VMOVI $0, V8.B16
+	VMOVI $0, V10.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece10
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
-	VLD1 (R8), V8.H[0]
+	VLD1 (R8), V10.H[0]
+
+piece7:
+	TBZ $1, R6, piece8
+	SUB $4, R8, R8
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	VLD1 (R8), V10.S[0]
+
+piece8:
+	TBZ $2, R6, piece9
+	SUB $8, R8, R8
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	VLD1 (R8), V10.D[0]
+
+piece9:
+	VSHL $16, V10.S4, V11.S4
+	VAND V0.B16, V10.B16, V10.B16
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x4ea0f94d // fabs v13.4s, v10.4s
+	WORD $0x6eace42c // fcmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eade42d // fcmgt v13.4s, v1.4s, v13.4s
+	WORD $0x4e2bf44e // fmax v14.4s, v2.4s, v11.4s
+	WORD $0x4e2af44f // fmax v15.4s, v2.4s, v10.4s
+	WORD $0x4eaef46e // fmin v14.4s, v3.4s, v14.4s
+	WORD $0x4eaff46f // fmin v15.4s, v3.4s, v15.4s
+	FMOVQ 32(R26), F16
+	VFMLA V4.S4, V14.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V4.S4, V15.S4, V17.S4
+	WORD $0x4ea5d612 // fsub v18.4s, v16.4s, v5.4s
+	WORD $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
+	VFMLS V6.S4, V18.S4, V14.S4
+	VFMLS V6.S4, V19.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VADD V7.S4, V16.S4, V16.S4
+	VADD V7.S4, V17.S4, V17.S4
+	FMOVQ 976(R26), F18
+	VFMLA V14.S4, V8.S4, V18.S4
+	FMOVQ 976(R26), F19
+	VFMLA V15.S4, V8.S4, V19.S4
+	WORD $0x6e2eddd4 // fmul v20.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf5 // fmul v21.4s, v15.4s, v15.4s
+	VFMLA V20.S4, V18.S4, V14.S4
+	VFMLA V21.S4, V19.S4, V15.S4
+	WORD $0x4ea7d612 // fsub v18.4s, v16.4s, v7.4s
+	WORD $0x4ea7d633 // fsub v19.4s, v17.4s, v7.4s
+	VFMLA V16.S4, V14.S4, V18.S4
+	VFMLA V17.S4, V15.S4, V19.S4
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	WORD $0x4e33d673 // fadd v19.4s, v19.4s, v19.4s
+	VBIT V12.B16, V11.B16, V18.B16
+	VBIT V13.B16, V10.B16, V19.B16
+	VADD V9.S4, V18.S4, V18.S4
+	VUSHR $16, V18.S4, V18.S4
+	VADD V9.S4, V19.S4, V19.S4
+	VBIT V0.B16, V19.B16, V18.B16
+	MOVD R1, R8
+	TBZ $2, R6, piece10
+	FMOVD F18, 0(R8)
+	VEXT $8, V18.B16, V18.B16, V18.B16
+	ADD $8, R8, R8
 
 piece10:
 	TBZ $1, R6, piece11
-	SUB $4, R8, R8
-	VEXT $12, V8.B16, V8.B16, V8.B16
-	VLD1 (R8), V8.S[0]
-
-piece11:
-	TBZ $2, R6, piece12
-	SUB $8, R8, R8
-	VEXT $8, V8.B16, V8.B16, V8.B16
-	VLD1 (R8), V8.D[0]
-
-piece12:
-
-endif8:
-	VSHL $16, V8.S4, V9.S4
-	VAND V0.B16, V8.B16, V8.B16
-	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
-	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
-	WORD $0x6eaae42a // fcmgt v10.4s, v1.4s, v10.4s
-	WORD $0x6eabe42b // fcmgt v11.4s, v1.4s, v11.4s
-	WORD $0x4e29f44c // fmax v12.4s, v2.4s, v9.4s
-	WORD $0x4e28f44d // fmax v13.4s, v2.4s, v8.4s
-	WORD $0x4eacf46c // fmin v12.4s, v3.4s, v12.4s
-	WORD $0x4eadf46d // fmin v13.4s, v3.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V4.S4, V12.S4, V14.S4
-	FMOVQ 32(R26), F15
-	VFMLA V4.S4, V13.S4, V15.S4
-	WORD $0x4ea5d5d0 // fsub v16.4s, v14.4s, v5.4s
-	WORD $0x4ea5d5f1 // fsub v17.4s, v15.4s, v5.4s
-	VFMLS V6.S4, V16.S4, V12.S4
-	VFMLS V6.S4, V17.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V7.S4, V14.S4, V14.S4
-	VADD V7.S4, V15.S4, V15.S4
-	FMOVQ 960(R26), F16
-	FMOVQ 976(R26), F17
-	VFMLA V12.S4, V16.S4, V17.S4
-	FMOVQ 976(R26), F18
-	VFMLA V13.S4, V16.S4, V18.S4
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb3 // fmul v19.4s, v13.4s, v13.4s
-	VFMLA V16.S4, V17.S4, V12.S4
-	VFMLA V19.S4, V18.S4, V13.S4
-	WORD $0x4ea7d5d0 // fsub v16.4s, v14.4s, v7.4s
-	WORD $0x4ea7d5f1 // fsub v17.4s, v15.4s, v7.4s
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLA V15.S4, V13.S4, V17.S4
-	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
-	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
-	VBIT V10.B16, V9.B16, V16.B16
-	VBIT V11.B16, V8.B16, V17.B16
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V16.S4, V16.S4
-	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F8
-	VADD V8.S4, V17.S4, V17.S4
-	VBIT V0.B16, V17.B16, V16.B16
-	CMP $8, R6
-	BLT endif14
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	B endif13
-
-endif14:
-	MOVD R1, R8
-	TBZ $2, R6, piece15
-	FMOVD F16, 0(R8)
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	ADD $8, R8, R8
-
-piece15:
-	TBZ $1, R6, piece16
-	FMOVS F16, 0(R8)
-	VEXT $4, V16.B16, V16.B16, V16.B16
+	FMOVS F18, 0(R8)
+	VEXT $4, V18.B16, V18.B16, V18.B16
 	ADD $4, R8, R8
 
-piece16:
-	TBZ $0, R6, piece17
-	VST1 V16.H[0], (R8)
+piece11:
+	TBZ $0, R6, piece12
+	VST1 V18.H[0], (R8)
 
-piece17:
-
-endif13:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop7
+piece12:
 
 endif6:
 	ADD $1, R4, R4
@@ -2316,11 +2088,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
+	VLD1R (R8), [V10.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F8, 0(R2)
+	FMOVQ F10, 0(R2)
 	B endif3
 
 // func logFloat32NEON(a *Args)
@@ -2995,7 +2767,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -3004,93 +2776,51 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F8
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F9
-	ADD R3, R2, R8
-	FMOVD 0(R8), F10
-	ADD R3<<1, R2, R2
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	VADD V0.S4, V7.S4, V11.S4
-	VADD V0.S4, V8.S4, V12.S4
-	VADD V0.S4, V9.S4, V13.S4
-	VADD V0.S4, V10.S4, V14.S4
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
-	WORD $0x4ead342d // cmgt v13.4s, v1.4s, v13.4s
-	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
-	VORR V12.B16, V11.B16, V11.B16
-	VORR V13.B16, V11.B16, V11.B16
-	VORR V14.B16, V11.B16, V11.B16
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
+	VADD V0.S4, V7.S4, V9.S4
+	VADD V0.S4, V8.S4, V10.S4
+	WORD $0x4ea93429 // cmgt v9.4s, v1.4s, v9.4s
+	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
+	VORR V10.B16, V9.B16, V9.B16
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R8
 	CBNZ R8, rarely6
-	VSUB V2.S4, V7.S4, V11.S4
-	VSUB V2.S4, V8.S4, V12.S4
-	VSUB V2.S4, V9.S4, V13.S4
-	VSUB V2.S4, V10.S4, V14.S4
-	VAND V3.B16, V11.B16, V7.B16
-	VAND V3.B16, V12.B16, V8.B16
-	VAND V3.B16, V13.B16, V9.B16
-	VAND V3.B16, V14.B16, V10.B16
+	VSUB V2.S4, V7.S4, V9.S4
+	VSUB V2.S4, V8.S4, V10.S4
+	VAND V3.B16, V9.B16, V7.B16
+	VAND V3.B16, V10.B16, V8.B16
 	VADD V2.S4, V7.S4, V7.S4
 	VADD V2.S4, V8.S4, V8.S4
-	VADD V2.S4, V9.S4, V9.S4
-	VADD V2.S4, V10.S4, V10.S4
-	WORD $0x4f29056b // sshr v11.4s, v11.4s, #23
-	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
-	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
-	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
+	WORD $0x4f29054a // sshr v10.4s, v10.4s, #23
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 
 endif7:
-	WORD $0x4ea4d4ef // fsub v15.4s, v7.4s, v4.4s
-	WORD $0x4ea4d510 // fsub v16.4s, v8.4s, v4.4s
-	WORD $0x4ea4d531 // fsub v17.4s, v9.4s, v4.4s
-	WORD $0x4ea4d552 // fsub v18.4s, v10.4s, v4.4s
+	WORD $0x4ea4d4eb // fsub v11.4s, v7.4s, v4.4s
+	WORD $0x4ea4d50c // fsub v12.4s, v8.4s, v4.4s
 	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
-	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
-	WORD $0x6e27fde7 // fdiv v7.4s, v15.4s, v7.4s
-	WORD $0x6e28fe08 // fdiv v8.4s, v16.4s, v8.4s
-	WORD $0x6e29fe29 // fdiv v9.4s, v17.4s, v9.4s
-	WORD $0x6e2afe4a // fdiv v10.4s, v18.4s, v10.4s
-	WORD $0x6e27dcf3 // fmul v19.4s, v7.4s, v7.4s
-	WORD $0x6e28dd14 // fmul v20.4s, v8.4s, v8.4s
-	WORD $0x6e29dd35 // fmul v21.4s, v9.4s, v9.4s
-	WORD $0x6e2add56 // fmul v22.4s, v10.4s, v10.4s
-	VMOV V15.B16, V23.B16
-	VFMLS V19.S4, V5.S4, V23.S4
-	VMOV V16.B16, V19.B16
-	VFMLS V20.S4, V5.S4, V19.S4
-	VMOV V17.B16, V20.B16
-	VFMLS V21.S4, V5.S4, V20.S4
-	VMOV V18.B16, V21.B16
-	VFMLS V22.S4, V5.S4, V21.S4
-	VFMLS V23.S4, V7.S4, V15.S4
-	VFMLS V19.S4, V8.S4, V16.S4
-	VFMLS V20.S4, V9.S4, V17.S4
-	VFMLS V21.S4, V10.S4, V18.S4
-	VFMLA V6.S4, V11.S4, V15.S4
-	VFMLA V6.S4, V12.S4, V16.S4
-	VFMLA V6.S4, V13.S4, V17.S4
-	VFMLA V6.S4, V14.S4, V18.S4
-	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
-	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
-	FMOVD F15, 0(R1)
-	FMOVD F16, 8(R1)
-	FMOVD F17, 16(R1)
-	FMOVD F18, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	WORD $0x6e27fd67 // fdiv v7.4s, v11.4s, v7.4s
+	WORD $0x6e28fd88 // fdiv v8.4s, v12.4s, v8.4s
+	WORD $0x6e27dced // fmul v13.4s, v7.4s, v7.4s
+	WORD $0x6e28dd0e // fmul v14.4s, v8.4s, v8.4s
+	VMOV V11.B16, V15.B16
+	VFMLS V13.S4, V5.S4, V15.S4
+	VMOV V12.B16, V13.B16
+	VFMLS V14.S4, V5.S4, V13.S4
+	VFMLS V15.S4, V7.S4, V11.S4
+	VFMLS V13.S4, V8.S4, V12.S4
+	VFMLA V6.S4, V9.S4, V11.S4
+	VFMLA V6.S4, V10.S4, V12.S4
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	FMOVD F11, 0(R1)
+	FMOVD F12, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -3188,43 +2918,37 @@ rarely2:
 	B endif3
 
 rarely6:
-	VMOV V8.B16, V12.B16
-	VMOV V9.B16, V13.B16
-	VMOV V10.B16, V14.B16
-	MOVD $4, R8
+	VMOV V8.B16, V10.B16
+	MOVD $2, R8
 
 loop8:
-	WORD $0x4ea7340b // cmgt v11.4s, v0.4s, v7.4s
-	FMOVQ 1104(R26), F15
-	WORD $0x6e2fdcef // fmul v15.4s, v7.4s, v15.4s
-	VBIF V11.B16, V7.B16, V15.B16
-	VSUB V2.S4, V15.S4, V15.S4
-	VAND V3.B16, V15.B16, V16.B16
-	VADD V2.S4, V16.S4, V16.S4
-	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
-	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-	FMOVQ 1120(R26), F17
-	WORD $0x6ea7e631 // fcmgt v17.4s, v17.4s, v7.4s
-	FMOVQ 1136(R26), F18
-	VAND V18.B16, V11.B16, V11.B16
-	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
-	VBIF V17.B16, V7.B16, V15.B16
-	VMOVI $0, V11.B16
-	WORD $0x6ea7e56b // fcmgt v11.4s, v11.4s, v7.4s
-	VMOVI $0, V17.B16
-	WORD $0x4e27e631 // fcmeq v17.4s, v17.4s, v7.4s
+	WORD $0x4ea73409 // cmgt v9.4s, v0.4s, v7.4s
+	FMOVQ 1104(R26), F11
+	WORD $0x6e2bdceb // fmul v11.4s, v7.4s, v11.4s
+	VBIF V9.B16, V7.B16, V11.B16
+	VSUB V2.S4, V11.S4, V11.S4
+	VAND V3.B16, V11.B16, V12.B16
+	VADD V2.S4, V12.S4, V12.S4
+	WORD $0x4f29056b // sshr v11.4s, v11.4s, #23
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVQ 1120(R26), F13
+	WORD $0x6ea7e5ad // fcmgt v13.4s, v13.4s, v7.4s
+	FMOVQ 1136(R26), F14
+	VAND V14.B16, V9.B16, V9.B16
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	VBIF V13.B16, V7.B16, V11.B16
+	VMOVI $0, V9.B16
+	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
+	VMOVI $0, V13.B16
+	WORD $0x4e27e5ad // fcmeq v13.4s, v13.4s, v7.4s
 	FMOVQ 1152(R26), F7
-	VBIT V17.B16, V7.B16, V15.B16
+	VBIT V13.B16, V7.B16, V11.B16
 	FMOVQ 1168(R26), F7
-	VBIT V11.B16, V7.B16, V15.B16
+	VBIT V9.B16, V7.B16, V11.B16
 	VMOV V8.B16, V7.B16
-	VMOV V9.B16, V8.B16
+	VMOV V12.B16, V8.B16
 	VMOV V10.B16, V9.B16
-	VMOV V16.B16, V10.B16
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V12.B16
-	VMOV V14.B16, V13.B16
-	VMOV V15.B16, V14.B16
+	VMOV V11.B16, V10.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop8
@@ -3289,135 +3013,13 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F10
-	ADD R3<<1, R2, R2
-	VSHL $16, V9.S4, V11.S4
-	VSHL $16, V10.S4, V12.S4
-	VAND V0.B16, V9.B16, V9.B16
-	VAND V0.B16, V10.B16, V10.B16
-	VADD V1.S4, V11.S4, V13.S4
-	VADD V1.S4, V12.S4, V14.S4
-	VADD V1.S4, V9.S4, V15.S4
-	VADD V1.S4, V10.S4, V16.S4
-	WORD $0x4ead344d // cmgt v13.4s, v2.4s, v13.4s
-	WORD $0x4eae344e // cmgt v14.4s, v2.4s, v14.4s
-	WORD $0x4eaf344f // cmgt v15.4s, v2.4s, v15.4s
-	WORD $0x4eb03450 // cmgt v16.4s, v2.4s, v16.4s
-	VORR V14.B16, V13.B16, V13.B16
-	VORR V15.B16, V13.B16, V13.B16
-	VORR V16.B16, V13.B16, V13.B16
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CBNZ R8, rarely6
-	VSUB V3.S4, V11.S4, V13.S4
-	VSUB V3.S4, V12.S4, V14.S4
-	VSUB V3.S4, V9.S4, V15.S4
-	VSUB V3.S4, V10.S4, V16.S4
-	VAND V4.B16, V13.B16, V9.B16
-	VAND V4.B16, V14.B16, V10.B16
-	VAND V4.B16, V15.B16, V17.B16
-	VAND V4.B16, V16.B16, V18.B16
-	VADD V3.S4, V9.S4, V11.S4
-	VADD V3.S4, V10.S4, V12.S4
-	VADD V3.S4, V17.S4, V9.S4
-	VADD V3.S4, V18.S4, V10.S4
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
-	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
-	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
-	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
-
-endif7:
-	WORD $0x4ea5d571 // fsub v17.4s, v11.4s, v5.4s
-	WORD $0x4ea5d592 // fsub v18.4s, v12.4s, v5.4s
-	WORD $0x4ea5d533 // fsub v19.4s, v9.4s, v5.4s
-	WORD $0x4ea5d554 // fsub v20.4s, v10.4s, v5.4s
-	WORD $0x4e25d56b // fadd v11.4s, v11.4s, v5.4s
-	WORD $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
-	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
-	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
-	WORD $0x6e2bfe2b // fdiv v11.4s, v17.4s, v11.4s
-	WORD $0x6e2cfe4c // fdiv v12.4s, v18.4s, v12.4s
-	WORD $0x6e29fe69 // fdiv v9.4s, v19.4s, v9.4s
-	WORD $0x6e2afe8a // fdiv v10.4s, v20.4s, v10.4s
-	WORD $0x6e2bdd75 // fmul v21.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd96 // fmul v22.4s, v12.4s, v12.4s
-	WORD $0x6e29dd37 // fmul v23.4s, v9.4s, v9.4s
-	WORD $0x6e2add58 // fmul v24.4s, v10.4s, v10.4s
-	VMOV V17.B16, V25.B16
-	VFMLS V21.S4, V6.S4, V25.S4
-	VMOV V18.B16, V21.B16
-	VFMLS V22.S4, V6.S4, V21.S4
-	VMOV V19.B16, V22.B16
-	VFMLS V23.S4, V6.S4, V22.S4
-	VMOV V20.B16, V23.B16
-	VFMLS V24.S4, V6.S4, V23.S4
-	VFMLS V25.S4, V11.S4, V17.S4
-	VFMLS V21.S4, V12.S4, V18.S4
-	VFMLS V22.S4, V9.S4, V19.S4
-	VFMLS V23.S4, V10.S4, V20.S4
-	VFMLA V7.S4, V13.S4, V17.S4
-	VFMLA V7.S4, V14.S4, V18.S4
-	VFMLA V7.S4, V15.S4, V19.S4
-	VFMLA V7.S4, V16.S4, V20.S4
-	VADD V8.S4, V17.S4, V17.S4
-	VADD V8.S4, V18.S4, V18.S4
-	VUSHR $16, V17.S4, V17.S4
-	VUSHR $16, V18.S4, V18.S4
-	VADD V8.S4, V19.S4, V19.S4
-	VADD V8.S4, V20.S4, V20.S4
-	VBIT V0.B16, V19.B16, V17.B16
-	VBIT V0.B16, V20.B16, V18.B16
-	FMOVQ F17, 0(R1)
-	FMOVQ F18, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif9
-
-loop10:
-	CMP $8, R6
-	BLT endif12
-	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	B endif11
-
-endif12:
-	VMOVI $0, V9.B16
-	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece13
-	SUB $2, R8, R8
-	VLD1 (R8), V9.H[0]
-
-piece13:
-	TBZ $1, R6, piece14
-	SUB $4, R8, R8
-	VEXT $12, V9.B16, V9.B16, V9.B16
-	VLD1 (R8), V9.S[0]
-
-piece14:
-	TBZ $2, R6, piece15
-	SUB $8, R8, R8
-	VEXT $8, V9.B16, V9.B16, V9.B16
-	VLD1 (R8), V9.D[0]
-
-piece15:
-
-endif11:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	VADD V1.S4, V10.S4, V11.S4
@@ -3427,7 +3029,7 @@ endif11:
 	VORR V12.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CBNZ R8, rarely16
+	CBNZ R8, rarely6
 	VSUB V3.S4, V10.S4, V11.S4
 	VSUB V3.S4, V9.S4, V12.S4
 	VAND V4.B16, V11.B16, V9.B16
@@ -3439,7 +3041,7 @@ endif11:
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 
-endif17:
+endif7:
 	WORD $0x4ea5d54d // fsub v13.4s, v10.4s, v5.4s
 	WORD $0x4ea5d52e // fsub v14.4s, v9.4s, v5.4s
 	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
@@ -3460,35 +3062,93 @@ endif17:
 	VUSHR $16, V13.S4, V13.S4
 	VADD V8.S4, V14.S4, V14.S4
 	VBIT V0.B16, V14.B16, V13.B16
-	CMP $8, R6
-	BLT endif20
 	FMOVQ F13, 0(R1)
 	ADD $16, R1, R1
-	B endif19
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif20:
+endif5:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V9.B16
+	ADD R6<<1, R2, R8
+	TBZ $0, R6, piece10
+	SUB $2, R8, R8
+	VLD1 (R8), V9.H[0]
+
+piece10:
+	TBZ $1, R6, piece11
+	SUB $4, R8, R8
+	VEXT $12, V9.B16, V9.B16, V9.B16
+	VLD1 (R8), V9.S[0]
+
+piece11:
+	TBZ $2, R6, piece12
+	SUB $8, R8, R8
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	VLD1 (R8), V9.D[0]
+
+piece12:
+	VSHL $16, V9.S4, V10.S4
+	VAND V0.B16, V9.B16, V9.B16
+	VADD V1.S4, V10.S4, V11.S4
+	VADD V1.S4, V9.S4, V12.S4
+	WORD $0x4eab344b // cmgt v11.4s, v2.4s, v11.4s
+	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CBNZ R8, rarely13
+	VSUB V3.S4, V10.S4, V11.S4
+	VSUB V3.S4, V9.S4, V12.S4
+	VAND V4.B16, V11.B16, V9.B16
+	VAND V4.B16, V12.B16, V13.B16
+	VADD V3.S4, V9.S4, V10.S4
+	VADD V3.S4, V13.S4, V9.S4
+	WORD $0x4f29056b // sshr v11.4s, v11.4s, #23
+	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+
+endif14:
+	WORD $0x4ea5d54d // fsub v13.4s, v10.4s, v5.4s
+	WORD $0x4ea5d52e // fsub v14.4s, v9.4s, v5.4s
+	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+	WORD $0x6e2afdaa // fdiv v10.4s, v13.4s, v10.4s
+	WORD $0x6e29fdc9 // fdiv v9.4s, v14.4s, v9.4s
+	WORD $0x6e2add4f // fmul v15.4s, v10.4s, v10.4s
+	WORD $0x6e29dd30 // fmul v16.4s, v9.4s, v9.4s
+	VMOV V13.B16, V17.B16
+	VFMLS V15.S4, V6.S4, V17.S4
+	VMOV V14.B16, V15.B16
+	VFMLS V16.S4, V6.S4, V15.S4
+	VFMLS V17.S4, V10.S4, V13.S4
+	VFMLS V15.S4, V9.S4, V14.S4
+	VFMLA V7.S4, V11.S4, V13.S4
+	VFMLA V7.S4, V12.S4, V14.S4
+	VADD V8.S4, V13.S4, V13.S4
+	VUSHR $16, V13.S4, V13.S4
+	VADD V8.S4, V14.S4, V14.S4
+	VBIT V0.B16, V14.B16, V13.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece21
+	TBZ $2, R6, piece16
 	FMOVD F13, 0(R8)
 	VEXT $8, V13.B16, V13.B16, V13.B16
 	ADD $8, R8, R8
 
-piece21:
-	TBZ $1, R6, piece22
+piece16:
+	TBZ $1, R6, piece17
 	FMOVS F13, 0(R8)
 	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R8, R8
 
-piece22:
-	TBZ $0, R6, piece23
+piece17:
+	TBZ $0, R6, piece18
 	VST1 V13.H[0], (R8)
 
-piece23:
-
-endif19:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop10
+piece18:
 
 endif9:
 	ADD $1, R4, R4
@@ -3512,53 +3172,10 @@ rarely2:
 	B endif3
 
 rarely6:
-	VMOV V12.B16, V14.B16
-	VMOV V9.B16, V15.B16
-	VMOV V10.B16, V16.B16
-	MOVD $4, R8
-
-loop8:
-	WORD $0x4eab342d // cmgt v13.4s, v1.4s, v11.4s
-	FMOVQ 1104(R26), F17
-	WORD $0x6e31dd71 // fmul v17.4s, v11.4s, v17.4s
-	VBIF V13.B16, V11.B16, V17.B16
-	VSUB V3.S4, V17.S4, V17.S4
-	VAND V4.B16, V17.B16, V18.B16
-	VADD V3.S4, V18.S4, V18.S4
-	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
-	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 1120(R26), F19
-	WORD $0x6eabe673 // fcmgt v19.4s, v19.4s, v11.4s
-	FMOVQ 1136(R26), F20
-	VAND V20.B16, V13.B16, V13.B16
-	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
-	VBIF V19.B16, V11.B16, V17.B16
-	VMOVI $0, V13.B16
-	WORD $0x6eabe5ad // fcmgt v13.4s, v13.4s, v11.4s
-	VMOVI $0, V19.B16
-	WORD $0x4e2be673 // fcmeq v19.4s, v19.4s, v11.4s
-	FMOVQ 1152(R26), F11
-	VBIT V19.B16, V11.B16, V17.B16
-	FMOVQ 1168(R26), F11
-	VBIT V13.B16, V11.B16, V17.B16
-	VMOV V12.B16, V11.B16
-	VMOV V9.B16, V12.B16
-	VMOV V10.B16, V9.B16
-	VMOV V18.B16, V10.B16
-	VMOV V14.B16, V13.B16
-	VMOV V15.B16, V14.B16
-	VMOV V16.B16, V15.B16
-	VMOV V17.B16, V16.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
-	B endif7
-
-rarely16:
 	VMOV V9.B16, V12.B16
 	MOVD $2, R8
 
-loop18:
+loop8:
 	WORD $0x4eaa342b // cmgt v11.4s, v1.4s, v10.4s
 	FMOVQ 1104(R26), F13
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
@@ -3588,8 +3205,45 @@ loop18:
 	VMOV V13.B16, V12.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop18
-	B endif17
+	BGT loop8
+	B endif7
+
+rarely13:
+	VMOV V9.B16, V12.B16
+	MOVD $2, R8
+
+loop15:
+	WORD $0x4eaa342b // cmgt v11.4s, v1.4s, v10.4s
+	FMOVQ 1104(R26), F13
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VBIF V11.B16, V10.B16, V13.B16
+	VSUB V3.S4, V13.S4, V13.S4
+	VAND V4.B16, V13.B16, V14.B16
+	VADD V3.S4, V14.S4, V14.S4
+	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVQ 1120(R26), F15
+	WORD $0x6eaae5ef // fcmgt v15.4s, v15.4s, v10.4s
+	FMOVQ 1136(R26), F16
+	VAND V16.B16, V11.B16, V11.B16
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	VBIF V15.B16, V10.B16, V13.B16
+	VMOVI $0, V11.B16
+	WORD $0x6eaae56b // fcmgt v11.4s, v11.4s, v10.4s
+	VMOVI $0, V15.B16
+	WORD $0x4e2ae5ef // fcmeq v15.4s, v15.4s, v10.4s
+	FMOVQ 1152(R26), F10
+	VBIT V15.B16, V10.B16, V13.B16
+	FMOVQ 1168(R26), F10
+	VBIT V11.B16, V10.B16, V13.B16
+	VMOV V9.B16, V10.B16
+	VMOV V14.B16, V9.B16
+	VMOV V12.B16, V11.B16
+	VMOV V13.B16, V12.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop15
+	B endif14
 
 // func log1pFloat32NEON(a *Args)
 TEXT ·log1pFloat32NEON(SB), NOSPLIT, $32-8
@@ -4363,6 +4017,7 @@ TEXT ·log1pFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 1024(R26), F4
 	FMOVQ 1040(R26), F5
 	FMOVQ 1472(R26), F6
+	FMOVQ 48(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4384,119 +4039,68 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F7
+	FMOVD 0(R2), F8
 	ADD R3, R2, R8
-	FMOVD 0(R8), F8
+	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F9
-	ADD R3, R2, R8
-	FMOVD 0(R8), F10
-	ADD R3<<1, R2, R2
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e20d4eb // fadd v11.4s, v7.4s, v0.4s
-	WORD $0x4e20d50c // fadd v12.4s, v8.4s, v0.4s
-	WORD $0x4e20d52d // fadd v13.4s, v9.4s, v0.4s
-	WORD $0x4e20d54e // fadd v14.4s, v10.4s, v0.4s
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	WORD $0x4ea0f910 // fabs v16.4s, v8.4s
-	WORD $0x4ea0f931 // fabs v17.4s, v9.4s
-	WORD $0x4ea0f952 // fabs v18.4s, v10.4s
-	WORD $0x6eafe42f // fcmgt v15.4s, v1.4s, v15.4s
-	WORD $0x6eb0e430 // fcmgt v16.4s, v1.4s, v16.4s
-	WORD $0x6eb1e431 // fcmgt v17.4s, v1.4s, v17.4s
-	WORD $0x6eb2e432 // fcmgt v18.4s, v1.4s, v18.4s
-	VADD V2.S4, V11.S4, V19.S4
-	VADD V2.S4, V12.S4, V20.S4
-	VADD V2.S4, V13.S4, V21.S4
-	VADD V2.S4, V14.S4, V22.S4
-	WORD $0x4eb33473 // cmgt v19.4s, v3.4s, v19.4s
-	WORD $0x4eb43474 // cmgt v20.4s, v3.4s, v20.4s
-	WORD $0x4eb53475 // cmgt v21.4s, v3.4s, v21.4s
-	WORD $0x4eb63476 // cmgt v22.4s, v3.4s, v22.4s
-	VORR V20.B16, V19.B16, V19.B16
-	VORR V21.B16, V19.B16, V19.B16
-	VORR V22.B16, V19.B16, V19.B16
-	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
-	VMOV V19.D[0], R8
+	WORD $0x4e20d50a // fadd v10.4s, v8.4s, v0.4s
+	WORD $0x4e20d52b // fadd v11.4s, v9.4s, v0.4s
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
+	WORD $0x6eace42c // fcmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eade42d // fcmgt v13.4s, v1.4s, v13.4s
+	VADD V2.S4, V10.S4, V14.S4
+	VADD V2.S4, V11.S4, V15.S4
+	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	VORR V15.B16, V14.B16, V14.B16
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
 	CBNZ R8, rarely6
-	VSUB V4.S4, V11.S4, V19.S4
-	VSUB V4.S4, V12.S4, V20.S4
-	VSUB V4.S4, V13.S4, V21.S4
-	VSUB V4.S4, V14.S4, V22.S4
-	VAND V5.B16, V19.B16, V11.B16
-	VAND V5.B16, V20.B16, V12.B16
-	VAND V5.B16, V21.B16, V13.B16
-	VAND V5.B16, V22.B16, V14.B16
+	VSUB V4.S4, V10.S4, V14.S4
+	VSUB V4.S4, V11.S4, V15.S4
+	VAND V5.B16, V14.B16, V10.B16
+	VAND V5.B16, V15.B16, V11.B16
+	VADD V4.S4, V10.S4, V10.S4
 	VADD V4.S4, V11.S4, V11.S4
-	VADD V4.S4, V12.S4, V12.S4
-	VADD V4.S4, V13.S4, V13.S4
-	VADD V4.S4, V14.S4, V14.S4
-	WORD $0x4f290673 // sshr v19.4s, v19.4s, #23
-	WORD $0x4f290694 // sshr v20.4s, v20.4s, #23
-	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
-	WORD $0x4f2906d6 // sshr v22.4s, v22.4s, #23
-	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
-	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
+	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 
 endif7:
-	WORD $0x4ea0d577 // fsub v23.4s, v11.4s, v0.4s
-	WORD $0x4ea0d598 // fsub v24.4s, v12.4s, v0.4s
-	WORD $0x4ea0d5b9 // fsub v25.4s, v13.4s, v0.4s
-	WORD $0x4ea0d5da // fsub v26.4s, v14.4s, v0.4s
+	WORD $0x4ea0d550 // fsub v16.4s, v10.4s, v0.4s
+	WORD $0x4ea0d571 // fsub v17.4s, v11.4s, v0.4s
+	WORD $0x4e20d54a // fadd v10.4s, v10.4s, v0.4s
 	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
-	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
-	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
-	WORD $0x4e20d5ce // fadd v14.4s, v14.4s, v0.4s
-	WORD $0x6e2bfeeb // fdiv v11.4s, v23.4s, v11.4s
-	WORD $0x6e2cff0c // fdiv v12.4s, v24.4s, v12.4s
-	WORD $0x6e2dff2d // fdiv v13.4s, v25.4s, v13.4s
-	WORD $0x6e2eff4e // fdiv v14.4s, v26.4s, v14.4s
-	WORD $0x6e2bdd7b // fmul v27.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd9c // fmul v28.4s, v12.4s, v12.4s
-	WORD $0x6e2dddbd // fmul v29.4s, v13.4s, v13.4s
-	WORD $0x6e2eddde // fmul v30.4s, v14.4s, v14.4s
-	VMOV V23.B16, V31.B16
-	VFMLS V27.S4, V6.S4, V31.S4
-	VMOV V24.B16, V27.B16
-	VFMLS V28.S4, V6.S4, V27.S4
-	VMOV V25.B16, V28.B16
-	VFMLS V29.S4, V6.S4, V28.S4
-	VMOV V26.B16, V29.B16
-	VFMLS V30.S4, V6.S4, V29.S4
-	VFMLS V31.S4, V11.S4, V23.S4
-	VFMLS V27.S4, V12.S4, V24.S4
-	VFMLS V28.S4, V13.S4, V25.S4
-	VFMLS V29.S4, V14.S4, V26.S4
-	FMOVQ 48(R26), F11
-	VFMLA V11.S4, V19.S4, V23.S4
-	VFMLA V11.S4, V20.S4, V24.S4
-	VFMLA V11.S4, V21.S4, V25.S4
-	VFMLA V11.S4, V22.S4, V26.S4
-	VBIT V15.B16, V7.B16, V23.B16
-	VBIT V16.B16, V8.B16, V24.B16
-	VBIT V17.B16, V9.B16, V25.B16
-	VBIT V18.B16, V10.B16, V26.B16
-	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
-	WORD $0x0e216b18 // fcvtn v24.4h, v24.4s
-	WORD $0x0e216b39 // fcvtn v25.4h, v25.4s
-	WORD $0x0e216b5a // fcvtn v26.4h, v26.4s
-	FMOVD F23, 0(R1)
-	FMOVD F24, 8(R1)
-	FMOVD F25, 16(R1)
-	FMOVD F26, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	WORD $0x6e2afe0a // fdiv v10.4s, v16.4s, v10.4s
+	WORD $0x6e2bfe2b // fdiv v11.4s, v17.4s, v11.4s
+	WORD $0x6e2add52 // fmul v18.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd73 // fmul v19.4s, v11.4s, v11.4s
+	VMOV V16.B16, V20.B16
+	VFMLS V18.S4, V6.S4, V20.S4
+	VMOV V17.B16, V18.B16
+	VFMLS V19.S4, V6.S4, V18.S4
+	VFMLS V20.S4, V10.S4, V16.S4
+	VFMLS V18.S4, V11.S4, V17.S4
+	VFMLA V7.S4, V14.S4, V16.S4
+	VFMLA V7.S4, V15.S4, V17.S4
+	VBIT V12.B16, V8.B16, V16.B16
+	VBIT V13.B16, V9.B16, V17.B16
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
+	FMOVD F16, 0(R1)
+	FMOVD F17, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -4506,69 +4110,68 @@ endif5:
 loop10:
 	CMP $4, R6
 	BLT endif12
-	FMOVD 0(R2), F7
+	FMOVD 0(R2), F8
 	ADD R3, R2, R2
 	B endif11
 
 endif12:
-	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
 	ADD R6<<1, R2, R8
 	TBZ $0, R6, piece13
 	SUB $2, R8, R8
-	VLD1 (R8), V7.H[0]
+	VLD1 (R8), V8.H[0]
 
 piece13:
 	TBZ $1, R6, piece14
 	SUB $4, R8, R8
-	VEXT $12, V7.B16, V7.B16, V7.B16
-	VLD1 (R8), V7.S[0]
+	VEXT $12, V8.B16, V8.B16, V8.B16
+	VLD1 (R8), V8.S[0]
 
 piece14:
 
 endif11:
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e20d4e8 // fadd v8.4s, v7.4s, v0.4s
-	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
-	WORD $0x6ea9e429 // fcmgt v9.4s, v1.4s, v9.4s
-	VADD V2.S4, V8.S4, V10.S4
-	WORD $0x4eaa346a // cmgt v10.4s, v3.4s, v10.4s
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e20d509 // fadd v9.4s, v8.4s, v0.4s
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x6eaae42a // fcmgt v10.4s, v1.4s, v10.4s
+	VADD V2.S4, V9.S4, V11.S4
+	WORD $0x4eab346b // cmgt v11.4s, v3.4s, v11.4s
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
 	CBNZ R8, rarely15
-	VSUB V4.S4, V8.S4, V8.S4
-	VAND V5.B16, V8.B16, V10.B16
-	VADD V4.S4, V10.S4, V10.S4
-	WORD $0x4f290508 // sshr v8.4s, v8.4s, #23
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	VSUB V4.S4, V9.S4, V9.S4
+	VAND V5.B16, V9.B16, V11.B16
+	VADD V4.S4, V11.S4, V11.S4
+	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 
 endif16:
-	WORD $0x4ea0d54b // fsub v11.4s, v10.4s, v0.4s
-	WORD $0x4e20d54a // fadd v10.4s, v10.4s, v0.4s
-	WORD $0x6e2afd6a // fdiv v10.4s, v11.4s, v10.4s
-	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	VMOV V11.B16, V13.B16
-	VFMLS V12.S4, V6.S4, V13.S4
-	VFMLS V13.S4, V10.S4, V11.S4
-	FMOVQ 48(R26), F10
-	VFMLA V10.S4, V8.S4, V11.S4
-	VBIT V9.B16, V7.B16, V11.B16
-	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	WORD $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
+	WORD $0x6e2bfd8b // fdiv v11.4s, v12.4s, v11.4s
+	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
+	VMOV V12.B16, V14.B16
+	VFMLS V13.S4, V6.S4, V14.S4
+	VFMLS V14.S4, V11.S4, V12.S4
+	VFMLA V7.S4, V9.S4, V12.S4
+	VBIT V10.B16, V8.B16, V12.B16
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
 	CMP $4, R6
 	BLT endif18
-	FMOVD F11, 0(R1)
+	FMOVD F12, 0(R1)
 	ADD $8, R1, R1
 	B endif17
 
 endif18:
 	MOVD R1, R8
 	TBZ $1, R6, piece19
-	FMOVS F11, 0(R8)
-	VEXT $4, V11.B16, V11.B16, V11.B16
+	FMOVS F12, 0(R8)
+	VEXT $4, V12.B16, V12.B16, V12.B16
 	ADD $4, R8, R8
 
 piece19:
 	TBZ $0, R6, piece20
-	VST1 V11.H[0], (R8)
+	VST1 V12.H[0], (R8)
 
 piece20:
 
@@ -4591,80 +4194,74 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V7.H8]
+	VLD1R (R8), [V8.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F7, 0(R2)
+	FMOVQ F8, 0(R2)
 	B endif3
 
 rarely6:
-	VMOV V12.B16, V20.B16
-	VMOV V13.B16, V21.B16
-	VMOV V14.B16, V22.B16
-	MOVD $4, R8
+	VMOV V11.B16, V15.B16
+	MOVD $2, R8
 
 loop8:
-	WORD $0x4eab3453 // cmgt v19.4s, v2.4s, v11.4s
-	FMOVQ 1104(R26), F23
-	WORD $0x6e37dd77 // fmul v23.4s, v11.4s, v23.4s
-	VBIF V19.B16, V11.B16, V23.B16
-	VSUB V4.S4, V23.S4, V23.S4
-	VAND V5.B16, V23.B16, V24.B16
-	VADD V4.S4, V24.S4, V24.S4
-	WORD $0x4f2906f7 // sshr v23.4s, v23.4s, #23
-	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
-	FMOVQ 1120(R26), F25
-	WORD $0x6eabe739 // fcmgt v25.4s, v25.4s, v11.4s
-	FMOVQ 1136(R26), F26
-	VAND V26.B16, V19.B16, V19.B16
-	WORD $0x4eb3d6f7 // fsub v23.4s, v23.4s, v19.4s
-	VBIF V25.B16, V11.B16, V23.B16
-	VMOVI $0, V19.B16
-	WORD $0x6eabe673 // fcmgt v19.4s, v19.4s, v11.4s
-	VMOVI $0, V25.B16
-	WORD $0x4e2be739 // fcmeq v25.4s, v25.4s, v11.4s
-	FMOVQ 1152(R26), F11
-	VBIT V25.B16, V11.B16, V23.B16
-	FMOVQ 1168(R26), F11
-	VBIT V19.B16, V11.B16, V23.B16
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V12.B16
-	VMOV V14.B16, V13.B16
-	VMOV V24.B16, V14.B16
-	VMOV V20.B16, V19.B16
-	VMOV V21.B16, V20.B16
-	VMOV V22.B16, V21.B16
-	VMOV V23.B16, V22.B16
+	WORD $0x4eaa344e // cmgt v14.4s, v2.4s, v10.4s
+	FMOVQ 1104(R26), F16
+	WORD $0x6e30dd50 // fmul v16.4s, v10.4s, v16.4s
+	VBIF V14.B16, V10.B16, V16.B16
+	VSUB V4.S4, V16.S4, V16.S4
+	VAND V5.B16, V16.B16, V17.B16
+	VADD V4.S4, V17.S4, V17.S4
+	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	FMOVQ 1120(R26), F18
+	WORD $0x6eaae652 // fcmgt v18.4s, v18.4s, v10.4s
+	FMOVQ 1136(R26), F19
+	VAND V19.B16, V14.B16, V14.B16
+	WORD $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	VBIF V18.B16, V10.B16, V16.B16
+	VMOVI $0, V14.B16
+	WORD $0x6eaae5ce // fcmgt v14.4s, v14.4s, v10.4s
+	VMOVI $0, V18.B16
+	WORD $0x4e2ae652 // fcmeq v18.4s, v18.4s, v10.4s
+	FMOVQ 1152(R26), F10
+	VBIT V18.B16, V10.B16, V16.B16
+	FMOVQ 1168(R26), F10
+	VBIT V14.B16, V10.B16, V16.B16
+	VMOV V11.B16, V10.B16
+	VMOV V17.B16, V11.B16
+	VMOV V15.B16, V14.B16
+	VMOV V16.B16, V15.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop8
 	B endif7
 
 rarely15:
-	WORD $0x4ea8344b // cmgt v11.4s, v2.4s, v8.4s
-	FMOVQ 1104(R26), F10
-	WORD $0x6e2add0a // fmul v10.4s, v8.4s, v10.4s
-	VBIF V11.B16, V8.B16, V10.B16
-	VSUB V4.S4, V10.S4, V12.S4
-	VAND V5.B16, V12.B16, V10.B16
-	VADD V4.S4, V10.S4, V10.S4
-	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
-	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	FMOVQ 1120(R26), F13
-	WORD $0x6ea8e5ad // fcmgt v13.4s, v13.4s, v8.4s
-	FMOVQ 1136(R26), F14
-	VAND V14.B16, V11.B16, V11.B16
-	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
-	VBIF V13.B16, V8.B16, V12.B16
-	VMOVI $0, V11.B16
-	WORD $0x6ea8e56b // fcmgt v11.4s, v11.4s, v8.4s
-	VMOVI $0, V13.B16
-	WORD $0x4e28e5ad // fcmeq v13.4s, v13.4s, v8.4s
-	FMOVQ 1152(R26), F8
-	VBIT V13.B16, V8.B16, V12.B16
-	FMOVQ 1168(R26), F8
-	VBIF V11.B16, V12.B16, V8.B16
+	WORD $0x4ea9344c // cmgt v12.4s, v2.4s, v9.4s
+	FMOVQ 1104(R26), F11
+	WORD $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	VBIF V12.B16, V9.B16, V11.B16
+	VSUB V4.S4, V11.S4, V13.S4
+	VAND V5.B16, V13.B16, V11.B16
+	VADD V4.S4, V11.S4, V11.S4
+	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVQ 1120(R26), F14
+	WORD $0x6ea9e5ce // fcmgt v14.4s, v14.4s, v9.4s
+	FMOVQ 1136(R26), F15
+	VAND V15.B16, V12.B16, V12.B16
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	VBIF V14.B16, V9.B16, V13.B16
+	VMOVI $0, V12.B16
+	WORD $0x6ea9e58c // fcmgt v12.4s, v12.4s, v9.4s
+	VMOVI $0, V14.B16
+	WORD $0x4e29e5ce // fcmeq v14.4s, v14.4s, v9.4s
+	FMOVQ 1152(R26), F9
+	VBIT V14.B16, V9.B16, V13.B16
+	FMOVQ 1168(R26), F9
+	VBIF V12.B16, V13.B16, V9.B16
 	B endif16
 
 // func log1pBFloat16NEON(a *Args)
@@ -4676,6 +4273,10 @@ TEXT ·log1pBFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 992(R26), F3
 	FMOVQ 1008(R26), F4
 	FMOVQ 1024(R26), F5
+	FMOVQ 1040(R26), F6
+	FMOVQ 1472(R26), F7
+	FMOVQ 48(R26), F8
+	FMOVQ 560(R26), F9
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4697,240 +4298,158 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F7
-	ADD R3<<1, R2, R2
-	VSHL $16, V6.S4, V8.S4
-	VSHL $16, V7.S4, V9.S4
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	WORD $0x4e21d50a // fadd v10.4s, v8.4s, v1.4s
-	WORD $0x4e21d52b // fadd v11.4s, v9.4s, v1.4s
-	WORD $0x4e21d4cc // fadd v12.4s, v6.4s, v1.4s
-	WORD $0x4e21d4ed // fadd v13.4s, v7.4s, v1.4s
-	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
-	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
-	WORD $0x4ea0f8d0 // fabs v16.4s, v6.4s
-	WORD $0x4ea0f8f1 // fabs v17.4s, v7.4s
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	VSHL $16, V10.S4, V11.S4
+	VAND V0.B16, V10.B16, V10.B16
+	WORD $0x4e21d56c // fadd v12.4s, v11.4s, v1.4s
+	WORD $0x4e21d54d // fadd v13.4s, v10.4s, v1.4s
+	WORD $0x4ea0f96e // fabs v14.4s, v11.4s
+	WORD $0x4ea0f94f // fabs v15.4s, v10.4s
 	WORD $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
 	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
-	WORD $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
-	WORD $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
-	VADD V3.S4, V10.S4, V18.S4
-	VADD V3.S4, V11.S4, V19.S4
-	VADD V3.S4, V12.S4, V20.S4
-	VADD V3.S4, V13.S4, V21.S4
-	WORD $0x4eb23492 // cmgt v18.4s, v4.4s, v18.4s
-	WORD $0x4eb33493 // cmgt v19.4s, v4.4s, v19.4s
-	WORD $0x4eb43494 // cmgt v20.4s, v4.4s, v20.4s
-	WORD $0x4eb53495 // cmgt v21.4s, v4.4s, v21.4s
-	VORR V19.B16, V18.B16, V18.B16
-	VORR V20.B16, V18.B16, V18.B16
-	VORR V21.B16, V18.B16, V18.B16
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R8
+	VADD V3.S4, V12.S4, V16.S4
+	VADD V3.S4, V13.S4, V17.S4
+	WORD $0x4eb03490 // cmgt v16.4s, v4.4s, v16.4s
+	WORD $0x4eb13491 // cmgt v17.4s, v4.4s, v17.4s
+	VORR V17.B16, V16.B16, V16.B16
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
 	CBNZ R8, rarely6
-	VSUB V5.S4, V10.S4, V18.S4
-	VSUB V5.S4, V11.S4, V19.S4
-	VSUB V5.S4, V12.S4, V20.S4
-	VSUB V5.S4, V13.S4, V21.S4
-	FMOVQ 1040(R26), F10
-	VAND V10.B16, V18.B16, V11.B16
-	VAND V10.B16, V19.B16, V12.B16
-	VAND V10.B16, V20.B16, V13.B16
-	VAND V10.B16, V21.B16, V22.B16
-	VADD V5.S4, V11.S4, V10.S4
-	VADD V5.S4, V12.S4, V11.S4
-	VADD V5.S4, V13.S4, V12.S4
-	VADD V5.S4, V22.S4, V13.S4
-	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
-	WORD $0x4f290673 // sshr v19.4s, v19.4s, #23
-	WORD $0x4f290694 // sshr v20.4s, v20.4s, #23
-	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
-	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
-	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	VSUB V5.S4, V12.S4, V16.S4
+	VSUB V5.S4, V13.S4, V17.S4
+	VAND V6.B16, V16.B16, V12.B16
+	VAND V6.B16, V17.B16, V13.B16
+	VADD V5.S4, V12.S4, V12.S4
+	VADD V5.S4, V13.S4, V13.S4
+	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
+	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 
 endif7:
-	WORD $0x4ea1d556 // fsub v22.4s, v10.4s, v1.4s
-	WORD $0x4ea1d577 // fsub v23.4s, v11.4s, v1.4s
-	WORD $0x4ea1d598 // fsub v24.4s, v12.4s, v1.4s
-	WORD $0x4ea1d5b9 // fsub v25.4s, v13.4s, v1.4s
-	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+	WORD $0x4ea1d592 // fsub v18.4s, v12.4s, v1.4s
+	WORD $0x4ea1d5b3 // fsub v19.4s, v13.4s, v1.4s
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x6e2afeca // fdiv v10.4s, v22.4s, v10.4s
-	WORD $0x6e2bfeeb // fdiv v11.4s, v23.4s, v11.4s
-	WORD $0x6e2cff0c // fdiv v12.4s, v24.4s, v12.4s
-	WORD $0x6e2dff2d // fdiv v13.4s, v25.4s, v13.4s
-	WORD $0x6e2add5a // fmul v26.4s, v10.4s, v10.4s
-	WORD $0x6e2bdd7b // fmul v27.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd9c // fmul v28.4s, v12.4s, v12.4s
-	WORD $0x6e2dddbd // fmul v29.4s, v13.4s, v13.4s
-	FMOVQ 1472(R26), F30
-	VMOV V22.B16, V31.B16
-	VFMLS V26.S4, V30.S4, V31.S4
-	VMOV V23.B16, V26.B16
-	VFMLS V27.S4, V30.S4, V26.S4
-	VMOV V24.B16, V27.B16
-	VFMLS V28.S4, V30.S4, V27.S4
-	VMOV V25.B16, V28.B16
-	VFMLS V29.S4, V30.S4, V28.S4
-	VFMLS V31.S4, V10.S4, V22.S4
-	VFMLS V26.S4, V11.S4, V23.S4
-	VFMLS V27.S4, V12.S4, V24.S4
-	VFMLS V28.S4, V13.S4, V25.S4
-	FMOVQ 48(R26), F10
-	VFMLA V10.S4, V18.S4, V22.S4
-	VFMLA V10.S4, V19.S4, V23.S4
-	VFMLA V10.S4, V20.S4, V24.S4
-	VFMLA V10.S4, V21.S4, V25.S4
-	VBIT V14.B16, V8.B16, V22.B16
-	VBIT V15.B16, V9.B16, V23.B16
-	VBIT V16.B16, V6.B16, V24.B16
-	VBIT V17.B16, V7.B16, V25.B16
-	FMOVQ 560(R26), F6
-	VADD V6.S4, V22.S4, V22.S4
-	VADD V6.S4, V23.S4, V23.S4
-	VUSHR $16, V22.S4, V22.S4
-	VUSHR $16, V23.S4, V23.S4
-	FMOVQ 560(R26), F6
-	VADD V6.S4, V24.S4, V24.S4
-	VADD V6.S4, V25.S4, V25.S4
-	VBIT V0.B16, V24.B16, V22.B16
-	VBIT V0.B16, V25.B16, V23.B16
-	FMOVQ F22, 0(R1)
-	FMOVQ F23, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	WORD $0x6e2cfe4c // fdiv v12.4s, v18.4s, v12.4s
+	WORD $0x6e2dfe6d // fdiv v13.4s, v19.4s, v13.4s
+	WORD $0x6e2cdd94 // fmul v20.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb5 // fmul v21.4s, v13.4s, v13.4s
+	VMOV V18.B16, V22.B16
+	VFMLS V20.S4, V7.S4, V22.S4
+	VMOV V19.B16, V20.B16
+	VFMLS V21.S4, V7.S4, V20.S4
+	VFMLS V22.S4, V12.S4, V18.S4
+	VFMLS V20.S4, V13.S4, V19.S4
+	VFMLA V8.S4, V16.S4, V18.S4
+	VFMLA V8.S4, V17.S4, V19.S4
+	VBIT V14.B16, V11.B16, V18.B16
+	VBIT V15.B16, V10.B16, V19.B16
+	VADD V9.S4, V18.S4, V18.S4
+	VUSHR $16, V18.S4, V18.S4
+	VADD V9.S4, V19.S4, V19.S4
+	VBIT V0.B16, V19.B16, V18.B16
+	FMOVQ F18, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
 	CMP $0, R6
 	BLE endif9
-
-loop10:
-	CMP $8, R6
-	BLT endif12
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	B endif11
-
-endif12:
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece13
+	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	VLD1 (R8), V6.H[0]
+	VLD1 (R8), V10.H[0]
 
-piece13:
-	TBZ $1, R6, piece14
+piece10:
+	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	VEXT $12, V6.B16, V6.B16, V6.B16
-	VLD1 (R8), V6.S[0]
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	VLD1 (R8), V10.S[0]
 
-piece14:
-	TBZ $2, R6, piece15
+piece11:
+	TBZ $2, R6, piece12
 	SUB $8, R8, R8
-	VEXT $8, V6.B16, V6.B16, V6.B16
-	VLD1 (R8), V6.D[0]
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	VLD1 (R8), V10.D[0]
 
-piece15:
+piece12:
+	VSHL $16, V10.S4, V11.S4
+	VAND V0.B16, V10.B16, V10.B16
+	WORD $0x4e21d56c // fadd v12.4s, v11.4s, v1.4s
+	WORD $0x4e21d54d // fadd v13.4s, v10.4s, v1.4s
+	WORD $0x4ea0f96e // fabs v14.4s, v11.4s
+	WORD $0x4ea0f94f // fabs v15.4s, v10.4s
+	WORD $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
+	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
+	VADD V3.S4, V12.S4, V16.S4
+	VADD V3.S4, V13.S4, V17.S4
+	WORD $0x4eb03490 // cmgt v16.4s, v4.4s, v16.4s
+	WORD $0x4eb13491 // cmgt v17.4s, v4.4s, v17.4s
+	VORR V17.B16, V16.B16, V16.B16
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CBNZ R8, rarely13
+	VSUB V5.S4, V12.S4, V16.S4
+	VSUB V5.S4, V13.S4, V17.S4
+	VAND V6.B16, V16.B16, V12.B16
+	VAND V6.B16, V17.B16, V13.B16
+	VADD V5.S4, V12.S4, V12.S4
+	VADD V5.S4, V13.S4, V13.S4
+	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
+	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 
-endif11:
-	VSHL $16, V6.S4, V7.S4
-	VAND V0.B16, V6.B16, V6.B16
-	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
-	WORD $0x4e21d4c9 // fadd v9.4s, v6.4s, v1.4s
-	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
-	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
-	WORD $0x6eaae44a // fcmgt v10.4s, v2.4s, v10.4s
-	WORD $0x6eabe44b // fcmgt v11.4s, v2.4s, v11.4s
-	VADD V3.S4, V8.S4, V12.S4
-	VADD V3.S4, V9.S4, V13.S4
-	WORD $0x4eac348c // cmgt v12.4s, v4.4s, v12.4s
-	WORD $0x4ead348d // cmgt v13.4s, v4.4s, v13.4s
-	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CBNZ R8, rarely16
-	VSUB V5.S4, V8.S4, V12.S4
-	VSUB V5.S4, V9.S4, V13.S4
-	FMOVQ 1040(R26), F8
-	VAND V8.B16, V12.B16, V9.B16
-	VAND V8.B16, V13.B16, V14.B16
-	VADD V5.S4, V9.S4, V8.S4
-	VADD V5.S4, V14.S4, V9.S4
-	WORD $0x4f29058c // sshr v12.4s, v12.4s, #23
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
-	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-
-endif17:
-	WORD $0x4ea1d50e // fsub v14.4s, v8.4s, v1.4s
-	WORD $0x4ea1d52f // fsub v15.4s, v9.4s, v1.4s
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
-	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x6e28fdc8 // fdiv v8.4s, v14.4s, v8.4s
-	WORD $0x6e29fde9 // fdiv v9.4s, v15.4s, v9.4s
-	WORD $0x6e28dd10 // fmul v16.4s, v8.4s, v8.4s
-	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
-	FMOVQ 1472(R26), F18
-	VMOV V14.B16, V19.B16
-	VFMLS V16.S4, V18.S4, V19.S4
-	VMOV V15.B16, V16.B16
-	VFMLS V17.S4, V18.S4, V16.S4
-	VFMLS V19.S4, V8.S4, V14.S4
-	VFMLS V16.S4, V9.S4, V15.S4
-	FMOVQ 48(R26), F8
-	VFMLA V8.S4, V12.S4, V14.S4
-	VFMLA V8.S4, V13.S4, V15.S4
-	VBIT V10.B16, V7.B16, V14.B16
-	VBIT V11.B16, V6.B16, V15.B16
-	FMOVQ 560(R26), F6
-	VADD V6.S4, V14.S4, V14.S4
-	VUSHR $16, V14.S4, V14.S4
-	FMOVQ 560(R26), F6
-	VADD V6.S4, V15.S4, V15.S4
-	VBIT V0.B16, V15.B16, V14.B16
-	CMP $8, R6
-	BLT endif20
-	FMOVQ F14, 0(R1)
-	ADD $16, R1, R1
-	B endif19
-
-endif20:
+endif14:
+	WORD $0x4ea1d592 // fsub v18.4s, v12.4s, v1.4s
+	WORD $0x4ea1d5b3 // fsub v19.4s, v13.4s, v1.4s
+	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x6e2cfe4c // fdiv v12.4s, v18.4s, v12.4s
+	WORD $0x6e2dfe6d // fdiv v13.4s, v19.4s, v13.4s
+	WORD $0x6e2cdd94 // fmul v20.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb5 // fmul v21.4s, v13.4s, v13.4s
+	VMOV V18.B16, V22.B16
+	VFMLS V20.S4, V7.S4, V22.S4
+	VMOV V19.B16, V20.B16
+	VFMLS V21.S4, V7.S4, V20.S4
+	VFMLS V22.S4, V12.S4, V18.S4
+	VFMLS V20.S4, V13.S4, V19.S4
+	VFMLA V8.S4, V16.S4, V18.S4
+	VFMLA V8.S4, V17.S4, V19.S4
+	VBIT V14.B16, V11.B16, V18.B16
+	VBIT V15.B16, V10.B16, V19.B16
+	VADD V9.S4, V18.S4, V18.S4
+	VUSHR $16, V18.S4, V18.S4
+	VADD V9.S4, V19.S4, V19.S4
+	VBIT V0.B16, V19.B16, V18.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece21
-	FMOVD F14, 0(R8)
-	VEXT $8, V14.B16, V14.B16, V14.B16
+	TBZ $2, R6, piece16
+	FMOVD F18, 0(R8)
+	VEXT $8, V18.B16, V18.B16, V18.B16
 	ADD $8, R8, R8
 
-piece21:
-	TBZ $1, R6, piece22
-	FMOVS F14, 0(R8)
-	VEXT $4, V14.B16, V14.B16, V14.B16
+piece16:
+	TBZ $1, R6, piece17
+	FMOVS F18, 0(R8)
+	VEXT $4, V18.B16, V18.B16, V18.B16
 	ADD $4, R8, R8
 
-piece22:
-	TBZ $0, R6, piece23
-	VST1 V14.H[0], (R8)
+piece17:
+	TBZ $0, R6, piece18
+	VST1 V18.H[0], (R8)
 
-piece23:
-
-endif19:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop10
+piece18:
 
 endif9:
 	ADD $1, R4, R4
@@ -4946,94 +4465,86 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V6.H8]
+	VLD1R (R8), [V10.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F6, 0(R2)
+	FMOVQ F10, 0(R2)
 	B endif3
 
 rarely6:
-	VMOV V11.B16, V19.B16
-	VMOV V12.B16, V20.B16
-	VMOV V13.B16, V21.B16
-	MOVD $4, R8
+	VMOV V13.B16, V17.B16
+	MOVD $2, R8
 
 loop8:
-	WORD $0x4eaa3472 // cmgt v18.4s, v3.4s, v10.4s
-	FMOVQ 1104(R26), F22
-	WORD $0x6e36dd56 // fmul v22.4s, v10.4s, v22.4s
-	VBIF V18.B16, V10.B16, V22.B16
-	VSUB V5.S4, V22.S4, V22.S4
-	FMOVQ 1040(R26), F23
-	VAND V23.B16, V22.B16, V23.B16
-	VADD V5.S4, V23.S4, V23.S4
-	WORD $0x4f2906d6 // sshr v22.4s, v22.4s, #23
-	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
-	FMOVQ 1120(R26), F24
-	WORD $0x6eaae718 // fcmgt v24.4s, v24.4s, v10.4s
-	FMOVQ 1136(R26), F25
-	VAND V25.B16, V18.B16, V18.B16
-	WORD $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
-	VBIF V24.B16, V10.B16, V22.B16
-	VMOVI $0, V18.B16
-	WORD $0x6eaae652 // fcmgt v18.4s, v18.4s, v10.4s
-	VMOVI $0, V24.B16
-	WORD $0x4e2ae718 // fcmeq v24.4s, v24.4s, v10.4s
-	FMOVQ 1152(R26), F10
-	VBIT V24.B16, V10.B16, V22.B16
-	FMOVQ 1168(R26), F10
-	VBIT V18.B16, V10.B16, V22.B16
-	VMOV V11.B16, V10.B16
-	VMOV V12.B16, V11.B16
+	WORD $0x4eac3470 // cmgt v16.4s, v3.4s, v12.4s
+	FMOVQ 1104(R26), F18
+	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
+	VBIF V16.B16, V12.B16, V18.B16
+	VSUB V5.S4, V18.S4, V18.S4
+	VAND V6.B16, V18.B16, V19.B16
+	VADD V5.S4, V19.S4, V19.S4
+	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	FMOVQ 1120(R26), F20
+	WORD $0x6eace694 // fcmgt v20.4s, v20.4s, v12.4s
+	FMOVQ 1136(R26), F21
+	VAND V21.B16, V16.B16, V16.B16
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	VBIF V20.B16, V12.B16, V18.B16
+	VMOVI $0, V16.B16
+	WORD $0x6eace610 // fcmgt v16.4s, v16.4s, v12.4s
+	VMOVI $0, V20.B16
+	WORD $0x4e2ce694 // fcmeq v20.4s, v20.4s, v12.4s
+	FMOVQ 1152(R26), F12
+	VBIT V20.B16, V12.B16, V18.B16
+	FMOVQ 1168(R26), F12
+	VBIT V16.B16, V12.B16, V18.B16
 	VMOV V13.B16, V12.B16
-	VMOV V23.B16, V13.B16
-	VMOV V19.B16, V18.B16
-	VMOV V20.B16, V19.B16
-	VMOV V21.B16, V20.B16
-	VMOV V22.B16, V21.B16
+	VMOV V19.B16, V13.B16
+	VMOV V17.B16, V16.B16
+	VMOV V18.B16, V17.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop8
 	B endif7
 
-rarely16:
-	VMOV V9.B16, V13.B16
+rarely13:
+	VMOV V13.B16, V17.B16
 	MOVD $2, R8
 
-loop18:
-	WORD $0x4ea8346c // cmgt v12.4s, v3.4s, v8.4s
-	FMOVQ 1104(R26), F14
-	WORD $0x6e2edd0e // fmul v14.4s, v8.4s, v14.4s
-	VBIF V12.B16, V8.B16, V14.B16
-	VSUB V5.S4, V14.S4, V14.S4
-	FMOVQ 1040(R26), F15
-	VAND V15.B16, V14.B16, V15.B16
-	VADD V5.S4, V15.S4, V15.S4
-	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
-	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-	FMOVQ 1120(R26), F16
-	WORD $0x6ea8e610 // fcmgt v16.4s, v16.4s, v8.4s
-	FMOVQ 1136(R26), F17
-	VAND V17.B16, V12.B16, V12.B16
-	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
-	VBIF V16.B16, V8.B16, V14.B16
-	VMOVI $0, V12.B16
-	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
+loop15:
+	WORD $0x4eac3470 // cmgt v16.4s, v3.4s, v12.4s
+	FMOVQ 1104(R26), F18
+	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
+	VBIF V16.B16, V12.B16, V18.B16
+	VSUB V5.S4, V18.S4, V18.S4
+	VAND V6.B16, V18.B16, V19.B16
+	VADD V5.S4, V19.S4, V19.S4
+	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	FMOVQ 1120(R26), F20
+	WORD $0x6eace694 // fcmgt v20.4s, v20.4s, v12.4s
+	FMOVQ 1136(R26), F21
+	VAND V21.B16, V16.B16, V16.B16
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	VBIF V20.B16, V12.B16, V18.B16
 	VMOVI $0, V16.B16
-	WORD $0x4e28e610 // fcmeq v16.4s, v16.4s, v8.4s
-	FMOVQ 1152(R26), F8
-	VBIT V16.B16, V8.B16, V14.B16
-	FMOVQ 1168(R26), F8
-	VBIT V12.B16, V8.B16, V14.B16
-	VMOV V9.B16, V8.B16
-	VMOV V15.B16, V9.B16
+	WORD $0x6eace610 // fcmgt v16.4s, v16.4s, v12.4s
+	VMOVI $0, V20.B16
+	WORD $0x4e2ce694 // fcmeq v20.4s, v20.4s, v12.4s
+	FMOVQ 1152(R26), F12
+	VBIT V20.B16, V12.B16, V18.B16
+	FMOVQ 1168(R26), F12
+	VBIT V16.B16, V12.B16, V18.B16
 	VMOV V13.B16, V12.B16
-	VMOV V14.B16, V13.B16
+	VMOV V19.B16, V13.B16
+	VMOV V17.B16, V16.B16
+	VMOV V18.B16, V17.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop18
-	B endif17
+	BGT loop15
+	B endif14
 
 // func rsqrtFloat32NEON(a *Args)
 TEXT ·rsqrtFloat32NEON(SB), NOSPLIT, $32-8
@@ -5630,7 +5141,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -5639,77 +5150,43 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F5
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F6
-	ADD R3, R2, R8
-	FMOVD 0(R8), F7
-	ADD R3<<1, R2, R2
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	VADD V0.S4, V4.S4, V8.S4
-	VADD V0.S4, V5.S4, V9.S4
-	VADD V0.S4, V6.S4, V10.S4
-	VADD V0.S4, V7.S4, V11.S4
-	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
-	WORD $0x4ea93429 // cmgt v9.4s, v1.4s, v9.4s
-	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	VORR V9.B16, V8.B16, V8.B16
-	VORR V10.B16, V8.B16, V8.B16
-	VORR V11.B16, V8.B16, V8.B16
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
+	VADD V0.S4, V4.S4, V6.S4
+	VADD V0.S4, V5.S4, V7.S4
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
+	VORR V7.B16, V6.B16, V6.B16
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
 	CBNZ R8, rarely6
-	VUSHR $1, V4.S4, V8.S4
-	VUSHR $1, V5.S4, V9.S4
-	VUSHR $1, V6.S4, V10.S4
-	VUSHR $1, V7.S4, V11.S4
-	VSUB V8.S4, V2.S4, V8.S4
-	VSUB V9.S4, V2.S4, V9.S4
-	VSUB V10.S4, V2.S4, V10.S4
-	VSUB V11.S4, V2.S4, V11.S4
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
-	FMOVQ 1616(R26), F12
-	VFMLA V4.S4, V3.S4, V12.S4
-	FMOVQ 1616(R26), F13
-	VFMLA V5.S4, V3.S4, V13.S4
-	FMOVQ 1616(R26), F14
-	VFMLA V6.S4, V3.S4, V14.S4
-	FMOVQ 1616(R26), F15
-	VFMLA V7.S4, V3.S4, V15.S4
-	FMOVQ 1632(R26), F16
-	VFMLA V4.S4, V12.S4, V16.S4
-	FMOVQ 1632(R26), F12
-	VFMLA V5.S4, V13.S4, V12.S4
-	FMOVQ 1632(R26), F13
-	VFMLA V6.S4, V14.S4, V13.S4
-	FMOVQ 1632(R26), F14
-	VFMLA V7.S4, V15.S4, V14.S4
-	WORD $0x6e28de04 // fmul v4.4s, v16.4s, v8.4s
-	WORD $0x6e29dd85 // fmul v5.4s, v12.4s, v9.4s
-	WORD $0x6e2adda6 // fmul v6.4s, v13.4s, v10.4s
-	WORD $0x6e2bddc7 // fmul v7.4s, v14.4s, v11.4s
+	VUSHR $1, V4.S4, V6.S4
+	VUSHR $1, V5.S4, V7.S4
+	VSUB V6.S4, V2.S4, V6.S4
+	VSUB V7.S4, V2.S4, V7.S4
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	FMOVQ 1616(R26), F8
+	VFMLA V4.S4, V3.S4, V8.S4
+	FMOVQ 1616(R26), F9
+	VFMLA V5.S4, V3.S4, V9.S4
+	FMOVQ 1632(R26), F10
+	VFMLA V4.S4, V8.S4, V10.S4
+	FMOVQ 1632(R26), F8
+	VFMLA V5.S4, V9.S4, V8.S4
+	WORD $0x6e26dd44 // fmul v4.4s, v10.4s, v6.4s
+	WORD $0x6e27dd05 // fmul v5.4s, v8.4s, v7.4s
 
 endif7:
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
-	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
 	FMOVD F4, 0(R1)
 	FMOVD F5, 8(R1)
-	FMOVD F6, 16(R1)
-	FMOVD F7, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -5803,28 +5280,26 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
+	MOVD $2, R8
 
 loop8:
-	VADD V0.S4, V4.S4, V8.S4
-	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
-	WORD $0x6ea1f889 // fsqrt v9.4s, v4.4s
-	FMOVQ 96(R26), F10
-	WORD $0x6e29fd4a // fdiv v10.4s, v10.4s, v9.4s
-	VUSHR $1, V4.S4, V9.S4
-	VSUB V9.S4, V2.S4, V9.S4
-	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	FMOVQ 1616(R26), F11
-	VFMLA V4.S4, V3.S4, V11.S4
-	FMOVQ 1632(R26), F12
-	VFMLA V4.S4, V11.S4, V12.S4
-	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
-	VBIT V8.B16, V10.B16, V12.B16
+	VADD V0.S4, V4.S4, V6.S4
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea1f887 // fsqrt v7.4s, v4.4s
+	FMOVQ 96(R26), F8
+	WORD $0x6e27fd08 // fdiv v8.4s, v8.4s, v7.4s
+	VUSHR $1, V4.S4, V7.S4
+	VSUB V7.S4, V2.S4, V7.S4
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	FMOVQ 1616(R26), F9
+	VFMLA V4.S4, V3.S4, V9.S4
+	FMOVQ 1632(R26), F10
+	VFMLA V4.S4, V9.S4, V10.S4
+	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
+	VBIT V6.B16, V8.B16, V10.B16
 	VMOV V5.B16, V4.B16
-	VMOV V6.B16, V5.B16
-	VMOV V7.B16, V6.B16
-	VMOV V12.B16, V7.B16
+	VMOV V10.B16, V5.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop8
@@ -5878,119 +5353,13 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F7
-	ADD R3<<1, R2, R2
-	VSHL $16, V6.S4, V8.S4
-	VSHL $16, V7.S4, V9.S4
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VADD V1.S4, V8.S4, V10.S4
-	VADD V1.S4, V9.S4, V11.S4
-	VADD V1.S4, V6.S4, V12.S4
-	VADD V1.S4, V7.S4, V13.S4
-	WORD $0x4eaa344a // cmgt v10.4s, v2.4s, v10.4s
-	WORD $0x4eab344b // cmgt v11.4s, v2.4s, v11.4s
-	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
-	WORD $0x4ead344d // cmgt v13.4s, v2.4s, v13.4s
-	VORR V11.B16, V10.B16, V10.B16
-	VORR V12.B16, V10.B16, V10.B16
-	VORR V13.B16, V10.B16, V10.B16
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
-	CBNZ R8, rarely6
-	VUSHR $1, V8.S4, V10.S4
-	VUSHR $1, V9.S4, V11.S4
-	VUSHR $1, V6.S4, V12.S4
-	VUSHR $1, V7.S4, V13.S4
-	VSUB V10.S4, V3.S4, V10.S4
-	VSUB V11.S4, V3.S4, V11.S4
-	VSUB V12.S4, V3.S4, V12.S4
-	VSUB V13.S4, V3.S4, V13.S4
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
-	WORD $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
-	WORD $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
-	FMOVQ 1616(R26), F14
-	VFMLA V8.S4, V4.S4, V14.S4
-	FMOVQ 1616(R26), F15
-	VFMLA V9.S4, V4.S4, V15.S4
-	FMOVQ 1616(R26), F16
-	VFMLA V6.S4, V4.S4, V16.S4
-	FMOVQ 1616(R26), F17
-	VFMLA V7.S4, V4.S4, V17.S4
-	FMOVQ 1632(R26), F18
-	VFMLA V8.S4, V14.S4, V18.S4
-	FMOVQ 1632(R26), F14
-	VFMLA V9.S4, V15.S4, V14.S4
-	FMOVQ 1632(R26), F15
-	VFMLA V6.S4, V16.S4, V15.S4
-	FMOVQ 1632(R26), F16
-	VFMLA V7.S4, V17.S4, V16.S4
-	WORD $0x6e2ade48 // fmul v8.4s, v18.4s, v10.4s
-	WORD $0x6e2bddc9 // fmul v9.4s, v14.4s, v11.4s
-	WORD $0x6e2cdde6 // fmul v6.4s, v15.4s, v12.4s
-	WORD $0x6e2dde07 // fmul v7.4s, v16.4s, v13.4s
-
-endif7:
-	VADD V5.S4, V8.S4, V8.S4
-	VADD V5.S4, V9.S4, V9.S4
-	VUSHR $16, V8.S4, V8.S4
-	VUSHR $16, V9.S4, V9.S4
-	VADD V5.S4, V6.S4, V6.S4
-	VADD V5.S4, V7.S4, V7.S4
-	VBIT V0.B16, V6.B16, V8.B16
-	VBIT V0.B16, V7.B16, V9.B16
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif9
-
-loop10:
-	CMP $8, R6
-	BLT endif12
-	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
-	B endif11
-
-endif12:
-	VMOVI $0, V6.B16
-	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece13
-	SUB $2, R8, R8
-	VLD1 (R8), V6.H[0]
-
-piece13:
-	TBZ $1, R6, piece14
-	SUB $4, R8, R8
-	VEXT $12, V6.B16, V6.B16, V6.B16
-	VLD1 (R8), V6.S[0]
-
-piece14:
-	TBZ $2, R6, piece15
-	SUB $8, R8, R8
-	VEXT $8, V6.B16, V6.B16, V6.B16
-	VLD1 (R8), V6.D[0]
-
-piece15:
-
-endif11:
 	VSHL $16, V6.S4, V7.S4
 	VAND V0.B16, V6.B16, V6.B16
 	VADD V1.S4, V7.S4, V8.S4
@@ -6000,7 +5369,7 @@ endif11:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R8
-	CBNZ R8, rarely16
+	CBNZ R8, rarely6
 	VUSHR $1, V7.S4, V8.S4
 	VUSHR $1, V6.S4, V9.S4
 	VSUB V8.S4, V3.S4, V8.S4
@@ -6020,40 +5389,90 @@ endif11:
 	WORD $0x6e28dd87 // fmul v7.4s, v12.4s, v8.4s
 	WORD $0x6e29dd46 // fmul v6.4s, v10.4s, v9.4s
 
-endif17:
+endif7:
 	VADD V5.S4, V7.S4, V7.S4
 	VUSHR $16, V7.S4, V7.S4
 	VADD V5.S4, V6.S4, V6.S4
 	VBIT V0.B16, V6.B16, V7.B16
-	CMP $8, R6
-	BLT endif20
 	FMOVQ F7, 0(R1)
 	ADD $16, R1, R1
-	B endif19
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif20:
+endif5:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V6.B16
+	ADD R6<<1, R2, R8
+	TBZ $0, R6, piece10
+	SUB $2, R8, R8
+	VLD1 (R8), V6.H[0]
+
+piece10:
+	TBZ $1, R6, piece11
+	SUB $4, R8, R8
+	VEXT $12, V6.B16, V6.B16, V6.B16
+	VLD1 (R8), V6.S[0]
+
+piece11:
+	TBZ $2, R6, piece12
+	SUB $8, R8, R8
+	VEXT $8, V6.B16, V6.B16, V6.B16
+	VLD1 (R8), V6.D[0]
+
+piece12:
+	VSHL $16, V6.S4, V7.S4
+	VAND V0.B16, V6.B16, V6.B16
+	VADD V1.S4, V7.S4, V8.S4
+	VADD V1.S4, V6.S4, V9.S4
+	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
+	WORD $0x4ea93449 // cmgt v9.4s, v2.4s, v9.4s
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CBNZ R8, rarely13
+	VUSHR $1, V7.S4, V8.S4
+	VUSHR $1, V6.S4, V9.S4
+	VSUB V8.S4, V3.S4, V8.S4
+	VSUB V9.S4, V3.S4, V9.S4
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	FMOVQ 1616(R26), F10
+	VFMLA V7.S4, V4.S4, V10.S4
+	FMOVQ 1616(R26), F11
+	VFMLA V6.S4, V4.S4, V11.S4
+	FMOVQ 1632(R26), F12
+	VFMLA V7.S4, V10.S4, V12.S4
+	FMOVQ 1632(R26), F10
+	VFMLA V6.S4, V11.S4, V10.S4
+	WORD $0x6e28dd87 // fmul v7.4s, v12.4s, v8.4s
+	WORD $0x6e29dd46 // fmul v6.4s, v10.4s, v9.4s
+
+endif14:
+	VADD V5.S4, V7.S4, V7.S4
+	VUSHR $16, V7.S4, V7.S4
+	VADD V5.S4, V6.S4, V6.S4
+	VBIT V0.B16, V6.B16, V7.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece21
+	TBZ $2, R6, piece16
 	FMOVD F7, 0(R8)
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	ADD $8, R8, R8
 
-piece21:
-	TBZ $1, R6, piece22
+piece16:
+	TBZ $1, R6, piece17
 	FMOVS F7, 0(R8)
 	VEXT $4, V7.B16, V7.B16, V7.B16
 	ADD $4, R8, R8
 
-piece22:
-	TBZ $0, R6, piece23
+piece17:
+	TBZ $0, R6, piece18
 	VST1 V7.H[0], (R8)
 
-piece23:
-
-endif19:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop10
+piece18:
 
 endif9:
 	ADD $1, R4, R4
@@ -6077,37 +5496,9 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
-
-loop8:
-	VADD V1.S4, V8.S4, V10.S4
-	WORD $0x4eaa344a // cmgt v10.4s, v2.4s, v10.4s
-	WORD $0x6ea1f90b // fsqrt v11.4s, v8.4s
-	FMOVQ 96(R26), F12
-	WORD $0x6e2bfd8c // fdiv v12.4s, v12.4s, v11.4s
-	VUSHR $1, V8.S4, V11.S4
-	VSUB V11.S4, V3.S4, V11.S4
-	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	FMOVQ 1616(R26), F13
-	VFMLA V8.S4, V4.S4, V13.S4
-	FMOVQ 1632(R26), F14
-	VFMLA V8.S4, V13.S4, V14.S4
-	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
-	VBIT V10.B16, V12.B16, V14.B16
-	VMOV V9.B16, V8.B16
-	VMOV V6.B16, V9.B16
-	VMOV V7.B16, V6.B16
-	VMOV V14.B16, V7.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
-	B endif7
-
-rarely16:
 	MOVD $2, R8
 
-loop18:
+loop8:
 	VADD V1.S4, V7.S4, V8.S4
 	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
 	WORD $0x6ea1f8e9 // fsqrt v9.4s, v7.4s
@@ -6127,8 +5518,34 @@ loop18:
 	VMOV V12.B16, V6.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop18
-	B endif17
+	BGT loop8
+	B endif7
+
+rarely13:
+	MOVD $2, R8
+
+loop15:
+	VADD V1.S4, V7.S4, V8.S4
+	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
+	WORD $0x6ea1f8e9 // fsqrt v9.4s, v7.4s
+	FMOVQ 96(R26), F10
+	WORD $0x6e29fd4a // fdiv v10.4s, v10.4s, v9.4s
+	VUSHR $1, V7.S4, V9.S4
+	VSUB V9.S4, V3.S4, V9.S4
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	FMOVQ 1616(R26), F11
+	VFMLA V7.S4, V4.S4, V11.S4
+	FMOVQ 1632(R26), F12
+	VFMLA V7.S4, V11.S4, V12.S4
+	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
+	VBIT V8.B16, V10.B16, V12.B16
+	VMOV V6.B16, V7.B16
+	VMOV V12.B16, V6.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop15
+	B endif14
 
 // func powFloat32NEON(a *Args)
 TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
@@ -9424,7 +8841,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9433,93 +8850,49 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F8
-	ADD R3, R2, R8
-	FMOVD 0(R8), F9
-	ADD R3<<1, R2, R2
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
-	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	FMOVQ 32(R26), F14
-	VFMLA V0.S4, V10.S4, V14.S4
-	FMOVQ 32(R26), F15
-	VFMLA V0.S4, V11.S4, V15.S4
-	FMOVQ 32(R26), F16
-	VFMLA V0.S4, V12.S4, V16.S4
-	FMOVQ 32(R26), F17
-	VFMLA V0.S4, V13.S4, V17.S4
-	WORD $0x4ea1d5d2 // fsub v18.4s, v14.4s, v1.4s
-	WORD $0x4ea1d5f3 // fsub v19.4s, v15.4s, v1.4s
-	WORD $0x4ea1d614 // fsub v20.4s, v16.4s, v1.4s
-	WORD $0x4ea1d635 // fsub v21.4s, v17.4s, v1.4s
-	VFMLS V2.S4, V18.S4, V10.S4
-	VFMLS V2.S4, V19.S4, V11.S4
-	VFMLS V2.S4, V20.S4, V12.S4
-	VFMLS V2.S4, V21.S4, V13.S4
-	VFMLS V3.S4, V18.S4, V10.S4
-	VFMLS V3.S4, V19.S4, V11.S4
-	VFMLS V3.S4, V20.S4, V12.S4
-	VFMLS V3.S4, V21.S4, V13.S4
-	VSHL $31, V14.S4, V14.S4
-	VSHL $31, V15.S4, V15.S4
-	VSHL $31, V16.S4, V16.S4
-	VSHL $31, V17.S4, V17.S4
-	VEOR V14.B16, V10.B16, V10.B16
-	VEOR V15.B16, V11.B16, V11.B16
-	VEOR V16.B16, V12.B16, V12.B16
-	VEOR V17.B16, V13.B16, V13.B16
-	WORD $0x6e2add4e // fmul v14.4s, v10.4s, v10.4s
-	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
-	FMOVQ 3264(R26), F18
-	VFMLA V14.S4, V4.S4, V18.S4
-	FMOVQ 3264(R26), F19
-	VFMLA V15.S4, V4.S4, V19.S4
-	FMOVQ 3264(R26), F20
-	VFMLA V16.S4, V4.S4, V20.S4
-	FMOVQ 3264(R26), F21
-	VFMLA V17.S4, V4.S4, V21.S4
-	FMOVQ 3280(R26), F22
-	VFMLA V14.S4, V18.S4, V22.S4
-	FMOVQ 3280(R26), F18
-	VFMLA V15.S4, V19.S4, V18.S4
-	FMOVQ 3280(R26), F19
-	VFMLA V16.S4, V20.S4, V19.S4
-	FMOVQ 3280(R26), F20
-	VFMLA V17.S4, V21.S4, V20.S4
-	WORD $0x6e2eded6 // fmul v22.4s, v22.4s, v14.4s
-	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
-	WORD $0x6e30de73 // fmul v19.4s, v19.4s, v16.4s
-	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	VFMLA V10.S4, V22.S4, V10.S4
-	VFMLA V11.S4, V18.S4, V11.S4
-	VFMLA V12.S4, V19.S4, V12.S4
-	VFMLA V13.S4, V20.S4, V13.S4
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	FMOVQ 32(R26), F10
+	VFMLA V0.S4, V8.S4, V10.S4
+	FMOVQ 32(R26), F11
+	VFMLA V0.S4, V9.S4, V11.S4
+	WORD $0x4ea1d54c // fsub v12.4s, v10.4s, v1.4s
+	WORD $0x4ea1d56d // fsub v13.4s, v11.4s, v1.4s
+	VFMLS V2.S4, V12.S4, V8.S4
+	VFMLS V2.S4, V13.S4, V9.S4
+	VFMLS V3.S4, V12.S4, V8.S4
+	VFMLS V3.S4, V13.S4, V9.S4
+	VSHL $31, V10.S4, V10.S4
+	VSHL $31, V11.S4, V11.S4
+	VEOR V10.B16, V8.B16, V8.B16
+	VEOR V11.B16, V9.B16, V9.B16
+	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
+	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
+	FMOVQ 3264(R26), F12
+	VFMLA V10.S4, V4.S4, V12.S4
+	FMOVQ 3264(R26), F13
+	VFMLA V11.S4, V4.S4, V13.S4
+	FMOVQ 3280(R26), F14
+	VFMLA V10.S4, V12.S4, V14.S4
+	FMOVQ 3280(R26), F12
+	VFMLA V11.S4, V13.S4, V12.S4
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
+	VFMLA V8.S4, V14.S4, V8.S4
+	VFMLA V9.S4, V12.S4, V9.S4
 	VAND V5.B16, V6.B16, V6.B16
 	VAND V5.B16, V7.B16, V7.B16
-	VAND V5.B16, V8.B16, V8.B16
-	VAND V5.B16, V9.B16, V9.B16
-	VEOR V6.B16, V10.B16, V10.B16
-	VEOR V7.B16, V11.B16, V11.B16
-	VEOR V8.B16, V12.B16, V12.B16
-	VEOR V9.B16, V13.B16, V13.B16
-	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
-	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
-	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	FMOVD F10, 0(R1)
-	FMOVD F11, 8(R1)
-	FMOVD F12, 16(R1)
-	FMOVD F13, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	VEOR V6.B16, V8.B16, V8.B16
+	VEOR V7.B16, V9.B16, V9.B16
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	FMOVD F8, 0(R1)
+	FMOVD F9, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -9646,139 +9019,13 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F10
-	ADD R3<<1, R2, R2
-	VSHL $16, V9.S4, V11.S4
-	VSHL $16, V10.S4, V12.S4
-	VAND V0.B16, V9.B16, V9.B16
-	VAND V0.B16, V10.B16, V10.B16
-	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
-	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
-	WORD $0x4ea0f950 // fabs v16.4s, v10.4s
-	WORD $0x6ea1e5b1 // fcmgt v17.4s, v13.4s, v1.4s
-	WORD $0x6ea1e5d2 // fcmgt v18.4s, v14.4s, v1.4s
-	WORD $0x6ea1e5f3 // fcmgt v19.4s, v15.4s, v1.4s
-	WORD $0x6ea1e614 // fcmgt v20.4s, v16.4s, v1.4s
-	VORR V18.B16, V17.B16, V17.B16
-	VORR V19.B16, V17.B16, V17.B16
-	VORR V20.B16, V17.B16, V17.B16
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CBNZ R8, rarely6
-	FMOVQ 32(R26), F17
-	VFMLA V2.S4, V13.S4, V17.S4
-	FMOVQ 32(R26), F18
-	VFMLA V2.S4, V14.S4, V18.S4
-	FMOVQ 32(R26), F19
-	VFMLA V2.S4, V15.S4, V19.S4
-	FMOVQ 32(R26), F20
-	VFMLA V2.S4, V16.S4, V20.S4
-	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
-	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
-	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	VFMLS V4.S4, V21.S4, V13.S4
-	VFMLS V4.S4, V22.S4, V14.S4
-	VFMLS V4.S4, V23.S4, V15.S4
-	VFMLS V4.S4, V24.S4, V16.S4
-	VFMLS V5.S4, V21.S4, V13.S4
-	VFMLS V5.S4, V22.S4, V14.S4
-	VFMLS V5.S4, V23.S4, V15.S4
-	VFMLS V5.S4, V24.S4, V16.S4
-	VSHL $31, V17.S4, V17.S4
-	VSHL $31, V18.S4, V18.S4
-	VSHL $31, V19.S4, V19.S4
-	VSHL $31, V20.S4, V20.S4
-	VEOR V17.B16, V13.B16, V13.B16
-	VEOR V18.B16, V14.B16, V14.B16
-	VEOR V19.B16, V15.B16, V15.B16
-	VEOR V20.B16, V16.B16, V16.B16
-
-endif7:
-	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
-	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	FMOVQ 3312(R26), F21
-	VFMLA V17.S4, V6.S4, V21.S4
-	FMOVQ 3312(R26), F22
-	VFMLA V18.S4, V6.S4, V22.S4
-	FMOVQ 3312(R26), F23
-	VFMLA V19.S4, V6.S4, V23.S4
-	FMOVQ 3312(R26), F24
-	VFMLA V20.S4, V6.S4, V24.S4
-	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	WORD $0x6e32ded6 // fmul v22.4s, v22.4s, v18.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	VFMLA V13.S4, V21.S4, V13.S4
-	VFMLA V14.S4, V22.S4, V14.S4
-	VFMLA V15.S4, V23.S4, V15.S4
-	VFMLA V16.S4, V24.S4, V16.S4
-	VAND V7.B16, V11.B16, V11.B16
-	VAND V7.B16, V12.B16, V12.B16
-	VAND V7.B16, V9.B16, V9.B16
-	VAND V7.B16, V10.B16, V10.B16
-	VEOR V11.B16, V13.B16, V13.B16
-	VEOR V12.B16, V14.B16, V14.B16
-	VEOR V9.B16, V15.B16, V15.B16
-	VEOR V10.B16, V16.B16, V16.B16
-	VADD V8.S4, V13.S4, V13.S4
-	VADD V8.S4, V14.S4, V14.S4
-	VUSHR $16, V13.S4, V13.S4
-	VUSHR $16, V14.S4, V14.S4
-	VADD V8.S4, V15.S4, V15.S4
-	VADD V8.S4, V16.S4, V16.S4
-	VBIT V0.B16, V15.B16, V13.B16
-	VBIT V0.B16, V16.B16, V14.B16
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif10
-
-loop11:
-	CMP $8, R6
-	BLT endif13
-	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	B endif12
-
-endif13:
-	VMOVI $0, V9.B16
-	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece14
-	SUB $2, R8, R8
-	VLD1 (R8), V9.H[0]
-
-piece14:
-	TBZ $1, R6, piece15
-	SUB $4, R8, R8
-	VEXT $12, V9.B16, V9.B16, V9.B16
-	VLD1 (R8), V9.S[0]
-
-piece15:
-	TBZ $2, R6, piece16
-	SUB $8, R8, R8
-	VEXT $8, V9.B16, V9.B16, V9.B16
-	VLD1 (R8), V9.D[0]
-
-piece16:
-
-endif12:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
@@ -9788,7 +9035,7 @@ endif12:
 	VORR V14.B16, V13.B16, V13.B16
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R8
-	CBNZ R8, rarely17
+	CBNZ R8, rarely6
 	FMOVQ 32(R26), F13
 	VFMLA V2.S4, V11.S4, V13.S4
 	FMOVQ 32(R26), F14
@@ -9804,7 +9051,7 @@ endif12:
 	VEOR V13.B16, V11.B16, V11.B16
 	VEOR V14.B16, V12.B16, V12.B16
 
-endif18:
+endif7:
 	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
 	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
 	FMOVQ 3312(R26), F15
@@ -9823,35 +9070,95 @@ endif18:
 	VUSHR $16, V11.S4, V11.S4
 	VADD V8.S4, V12.S4, V12.S4
 	VBIT V0.B16, V12.B16, V11.B16
-	CMP $8, R6
-	BLT endif22
 	FMOVQ F11, 0(R1)
 	ADD $16, R1, R1
-	B endif21
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif22:
+endif5:
+	CMP $0, R6
+	BLE endif10
+	VMOVI $0, V9.B16
+	ADD R6<<1, R2, R8
+	TBZ $0, R6, piece11
+	SUB $2, R8, R8
+	VLD1 (R8), V9.H[0]
+
+piece11:
+	TBZ $1, R6, piece12
+	SUB $4, R8, R8
+	VEXT $12, V9.B16, V9.B16, V9.B16
+	VLD1 (R8), V9.S[0]
+
+piece12:
+	TBZ $2, R6, piece13
+	SUB $8, R8, R8
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	VLD1 (R8), V9.D[0]
+
+piece13:
+	VSHL $16, V9.S4, V10.S4
+	VAND V0.B16, V9.B16, V9.B16
+	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
+	WORD $0x4ea0f92c // fabs v12.4s, v9.4s
+	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
+	WORD $0x6ea1e58e // fcmgt v14.4s, v12.4s, v1.4s
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
+	CBNZ R8, rarely14
+	FMOVQ 32(R26), F13
+	VFMLA V2.S4, V11.S4, V13.S4
+	FMOVQ 32(R26), F14
+	VFMLA V2.S4, V12.S4, V14.S4
+	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
+	WORD $0x4ea3d5d0 // fsub v16.4s, v14.4s, v3.4s
+	VFMLS V4.S4, V15.S4, V11.S4
+	VFMLS V4.S4, V16.S4, V12.S4
+	VFMLS V5.S4, V15.S4, V11.S4
+	VFMLS V5.S4, V16.S4, V12.S4
+	VSHL $31, V13.S4, V13.S4
+	VSHL $31, V14.S4, V14.S4
+	VEOR V13.B16, V11.B16, V11.B16
+	VEOR V14.B16, V12.B16, V12.B16
+
+endif15:
+	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	FMOVQ 3312(R26), F15
+	VFMLA V13.S4, V6.S4, V15.S4
+	FMOVQ 3312(R26), F16
+	VFMLA V14.S4, V6.S4, V16.S4
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	VFMLA V11.S4, V15.S4, V11.S4
+	VFMLA V12.S4, V16.S4, V12.S4
+	VAND V7.B16, V10.B16, V10.B16
+	VAND V7.B16, V9.B16, V9.B16
+	VEOR V10.B16, V11.B16, V11.B16
+	VEOR V9.B16, V12.B16, V12.B16
+	VADD V8.S4, V11.S4, V11.S4
+	VUSHR $16, V11.S4, V11.S4
+	VADD V8.S4, V12.S4, V12.S4
+	VBIT V0.B16, V12.B16, V11.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece23
+	TBZ $2, R6, piece18
 	FMOVD F11, 0(R8)
 	VEXT $8, V11.B16, V11.B16, V11.B16
 	ADD $8, R8, R8
 
-piece23:
-	TBZ $1, R6, piece24
+piece18:
+	TBZ $1, R6, piece19
 	FMOVS F11, 0(R8)
 	VEXT $4, V11.B16, V11.B16, V11.B16
 	ADD $4, R8, R8
 
-piece24:
-	TBZ $0, R6, piece25
+piece19:
+	TBZ $0, R6, piece20
 	VST1 V11.H[0], (R8)
 
-piece25:
-
-endif21:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop11
+piece20:
 
 endif10:
 	ADD $1, R4, R4
@@ -9875,80 +9182,9 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
-
-loop8:
-	VEXT $8, V13.B16, V13.B16, V17.B16
-	WORD $0x0e6179b2 // fcvtl v18.2d, v13.2s
-	WORD $0x0e617a31 // fcvtl v17.2d, v17.2s
-	VMOVI $0, V19.B16
-	VMOV V19.B16, V20.B16
-	ADD $2720, R26, R9
-	MOVD $7, R10
-
-loop9:
-	VLD1R (R9), [V21.D2]
-	VFMLA V21.D2, V18.D2, V19.D2
-	VFMLA V21.D2, V17.D2, V20.D2
-	WORD $0x4e618a75 // frintn v21.2d, v19.2d
-	WORD $0x4e618a96 // frintn v22.2d, v20.2d
-	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
-	ADD $8, R9, R9
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop9
-	VMOVI $0, V17.B16
-	WORD $0x4e71d673 // fadd v19.2d, v19.2d, v17.2d
-	WORD $0x4e71d694 // fadd v20.2d, v20.2d, v17.2d
-	WORD $0x4e618a71 // frintn v17.2d, v19.2d
-	WORD $0x4e618a92 // frintn v18.2d, v20.2d
-	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
-	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
-	FMOVQ 1536(R26), F17
-	FMOVQ 736(R26), F18
-	WORD $0x4eb11e35 // mov v21.16b, v17.16b
-	VBSL V18.B16, V19.B16, V21.B16
-	VBIT V17.B16, V20.B16, V18.B16
-	WORD $0x4ef3d6b5 // fsub v21.2d, v21.2d, v19.2d
-	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
-	WORD $0x4ee0fa71 // fabs v17.2d, v19.2d
-	WORD $0x4ee0fa96 // fabs v22.2d, v20.2d
-	FMOVQ 2784(R26), F23
-	WORD $0x6ef7e631 // fcmgt v17.2d, v17.2d, v23.2d
-	WORD $0x6ef7e6d6 // fcmgt v22.2d, v22.2d, v23.2d
-	VBIT V17.B16, V21.B16, V19.B16
-	VBIT V22.B16, V18.B16, V20.B16
-	FMOVQ 2800(R26), F17
-	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	WORD $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
-	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
-	WORD $0x0e616a94 // fcvtn v20.2s, v20.2d
-	VEXT $8, V20.B16, V20.B16, V20.B16
-	FMOVQ 2816(R26), F17
-	VBIT V17.B16, V19.B16, V20.B16
-	WORD $0x6ea1e5b1 // fcmgt v17.4s, v13.4s, v1.4s
-	FMOVQ 32(R26), F18
-	VFMLA V2.S4, V13.S4, V18.S4
-	WORD $0x4ea3d653 // fsub v19.4s, v18.4s, v3.4s
-	VFMLS V4.S4, V19.S4, V13.S4
-	VFMLS V5.S4, V19.S4, V13.S4
-	VSHL $31, V18.S4, V18.S4
-	VEOR V18.B16, V13.B16, V13.B16
-	VBIF V17.B16, V13.B16, V20.B16
-	VMOV V14.B16, V13.B16
-	VMOV V15.B16, V14.B16
-	VMOV V16.B16, V15.B16
-	VMOV V20.B16, V16.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
-	B endif7
-
-rarely17:
 	MOVD $2, R8
 
-loop19:
+loop8:
 	VEXT $8, V11.B16, V11.B16, V13.B16
 	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
 	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
@@ -9957,7 +9193,7 @@ loop19:
 	ADD $2720, R26, R9
 	MOVD $7, R10
 
-loop20:
+loop9:
 	VLD1R (R9), [V17.D2]
 	VFMLA V17.D2, V14.D2, V15.D2
 	VFMLA V17.D2, V13.D2, V16.D2
@@ -9968,7 +9204,7 @@ loop20:
 	ADD $8, R9, R9
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop20
+	BGT loop9
 	VMOVI $0, V13.B16
 	WORD $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
 	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
@@ -10011,8 +9247,77 @@ loop20:
 	VMOV V16.B16, V12.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop19
-	B endif18
+	BGT loop8
+	B endif7
+
+rarely14:
+	MOVD $2, R8
+
+loop16:
+	VEXT $8, V11.B16, V11.B16, V13.B16
+	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	VMOVI $0, V15.B16
+	VMOV V15.B16, V16.B16
+	ADD $2720, R26, R9
+	MOVD $7, R10
+
+loop17:
+	VLD1R (R9), [V17.D2]
+	VFMLA V17.D2, V14.D2, V15.D2
+	VFMLA V17.D2, V13.D2, V16.D2
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	ADD $8, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop17
+	VMOVI $0, V13.B16
+	WORD $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4e6189ed // frintn v13.2d, v15.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ 1536(R26), F13
+	FMOVQ 736(R26), F14
+	WORD $0x4ead1db1 // mov v17.16b, v13.16b
+	VBSL V14.B16, V15.B16, V17.B16
+	VBIT V13.B16, V16.B16, V14.B16
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4ee0f9ed // fabs v13.2d, v15.2d
+	WORD $0x4ee0fa12 // fabs v18.2d, v16.2d
+	FMOVQ 2784(R26), F19
+	WORD $0x6ef3e5ad // fcmgt v13.2d, v13.2d, v19.2d
+	WORD $0x6ef3e652 // fcmgt v18.2d, v18.2d, v19.2d
+	VBIT V13.B16, V17.B16, V15.B16
+	VBIT V18.B16, V14.B16, V16.B16
+	FMOVQ 2800(R26), F13
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	VEXT $8, V16.B16, V16.B16, V16.B16
+	FMOVQ 2816(R26), F13
+	VBIT V13.B16, V15.B16, V16.B16
+	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
+	FMOVQ 32(R26), F14
+	VFMLA V2.S4, V11.S4, V14.S4
+	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
+	VFMLS V4.S4, V15.S4, V11.S4
+	VFMLS V5.S4, V15.S4, V11.S4
+	VSHL $31, V14.S4, V14.S4
+	VEOR V14.B16, V11.B16, V11.B16
+	VBIF V13.B16, V11.B16, V16.B16
+	VMOV V12.B16, V11.B16
+	VMOV V16.B16, V12.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	B endif15
 
 // func cosFloat32NEON(a *Args)
 TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
@@ -10837,7 +10142,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10846,93 +10151,49 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F7
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F8
-	ADD R3, R2, R8
-	FMOVD 0(R8), F9
-	ADD R3<<1, R2, R2
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
 	WORD $0x4ea0f8e7 // fabs v7.4s, v7.4s
-	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	FMOVQ 608(R26), F10
-	VFMLA V0.S4, V6.S4, V10.S4
-	FMOVQ 608(R26), F11
-	VFMLA V0.S4, V7.S4, V11.S4
-	FMOVQ 608(R26), F12
-	VFMLA V0.S4, V8.S4, V12.S4
-	FMOVQ 608(R26), F13
-	VFMLA V0.S4, V9.S4, V13.S4
-	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
-	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x4ea1d54e // fsub v14.4s, v10.4s, v1.4s
-	WORD $0x4ea1d56f // fsub v15.4s, v11.4s, v1.4s
-	WORD $0x4ea1d590 // fsub v16.4s, v12.4s, v1.4s
-	WORD $0x4ea1d5b1 // fsub v17.4s, v13.4s, v1.4s
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea2d5ef // fsub v15.4s, v15.4s, v2.4s
-	WORD $0x4ea2d610 // fsub v16.4s, v16.4s, v2.4s
-	WORD $0x4ea2d631 // fsub v17.4s, v17.4s, v2.4s
-	VFMLS V3.S4, V14.S4, V6.S4
-	VFMLS V3.S4, V15.S4, V7.S4
-	VFMLS V3.S4, V16.S4, V8.S4
-	VFMLS V3.S4, V17.S4, V9.S4
-	VFMLS V4.S4, V14.S4, V6.S4
-	VFMLS V4.S4, V15.S4, V7.S4
-	VFMLS V4.S4, V16.S4, V8.S4
-	VFMLS V4.S4, V17.S4, V9.S4
-	VSHL $31, V10.S4, V10.S4
-	VSHL $31, V11.S4, V11.S4
-	VSHL $31, V12.S4, V12.S4
-	VSHL $31, V13.S4, V13.S4
-	VEOR V10.B16, V6.B16, V6.B16
-	VEOR V11.B16, V7.B16, V7.B16
-	VEOR V12.B16, V8.B16, V8.B16
-	VEOR V13.B16, V9.B16, V9.B16
-	WORD $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
-	WORD $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
-	WORD $0x6e28dd0c // fmul v12.4s, v8.4s, v8.4s
-	WORD $0x6e29dd2d // fmul v13.4s, v9.4s, v9.4s
-	FMOVQ 3264(R26), F14
-	VFMLA V10.S4, V5.S4, V14.S4
-	FMOVQ 3264(R26), F15
-	VFMLA V11.S4, V5.S4, V15.S4
-	FMOVQ 3264(R26), F16
-	VFMLA V12.S4, V5.S4, V16.S4
-	FMOVQ 3264(R26), F17
-	VFMLA V13.S4, V5.S4, V17.S4
-	FMOVQ 3280(R26), F18
-	VFMLA V10.S4, V14.S4, V18.S4
-	FMOVQ 3280(R26), F14
-	VFMLA V11.S4, V15.S4, V14.S4
-	FMOVQ 3280(R26), F15
-	VFMLA V12.S4, V16.S4, V15.S4
-	FMOVQ 3280(R26), F16
-	VFMLA V13.S4, V17.S4, V16.S4
-	WORD $0x6e2ade52 // fmul v18.4s, v18.4s, v10.4s
-	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
-	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
-	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	VFMLA V6.S4, V18.S4, V6.S4
-	VFMLA V7.S4, V14.S4, V7.S4
-	VFMLA V8.S4, V15.S4, V8.S4
-	VFMLA V9.S4, V16.S4, V9.S4
+	FMOVQ 608(R26), F8
+	VFMLA V0.S4, V6.S4, V8.S4
+	FMOVQ 608(R26), F9
+	VFMLA V0.S4, V7.S4, V9.S4
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1d50a // fsub v10.4s, v8.4s, v1.4s
+	WORD $0x4ea1d52b // fsub v11.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	VFMLS V3.S4, V10.S4, V6.S4
+	VFMLS V3.S4, V11.S4, V7.S4
+	VFMLS V4.S4, V10.S4, V6.S4
+	VFMLS V4.S4, V11.S4, V7.S4
+	VSHL $31, V8.S4, V8.S4
+	VSHL $31, V9.S4, V9.S4
+	VEOR V8.B16, V6.B16, V6.B16
+	VEOR V9.B16, V7.B16, V7.B16
+	WORD $0x6e26dcc8 // fmul v8.4s, v6.4s, v6.4s
+	WORD $0x6e27dce9 // fmul v9.4s, v7.4s, v7.4s
+	FMOVQ 3264(R26), F10
+	VFMLA V8.S4, V5.S4, V10.S4
+	FMOVQ 3264(R26), F11
+	VFMLA V9.S4, V5.S4, V11.S4
+	FMOVQ 3280(R26), F12
+	VFMLA V8.S4, V10.S4, V12.S4
+	FMOVQ 3280(R26), F10
+	VFMLA V9.S4, V11.S4, V10.S4
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	VFMLA V6.S4, V12.S4, V6.S4
+	VFMLA V7.S4, V10.S4, V7.S4
 	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
-	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
 	FMOVD F6, 0(R1)
 	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -11059,139 +10320,13 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F9
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F10
-	ADD R3<<1, R2, R2
-	VSHL $16, V9.S4, V11.S4
-	VSHL $16, V10.S4, V12.S4
-	VAND V0.B16, V9.B16, V9.B16
-	VAND V0.B16, V10.B16, V10.B16
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
-	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
-	WORD $0x6ea1e58e // fcmgt v14.4s, v12.4s, v1.4s
-	WORD $0x6ea1e52f // fcmgt v15.4s, v9.4s, v1.4s
-	WORD $0x6ea1e550 // fcmgt v16.4s, v10.4s, v1.4s
-	VORR V14.B16, V13.B16, V13.B16
-	VORR V15.B16, V13.B16, V13.B16
-	VORR V16.B16, V13.B16, V13.B16
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CBNZ R8, rarely6
-	FMOVQ 608(R26), F13
-	VFMLA V2.S4, V11.S4, V13.S4
-	FMOVQ 608(R26), F14
-	VFMLA V2.S4, V12.S4, V14.S4
-	FMOVQ 608(R26), F15
-	VFMLA V2.S4, V9.S4, V15.S4
-	FMOVQ 608(R26), F16
-	VFMLA V2.S4, V10.S4, V16.S4
-	WORD $0x4e23d5ad // fadd v13.4s, v13.4s, v3.4s
-	WORD $0x4e23d5ce // fadd v14.4s, v14.4s, v3.4s
-	WORD $0x4e23d5ef // fadd v15.4s, v15.4s, v3.4s
-	WORD $0x4e23d610 // fadd v16.4s, v16.4s, v3.4s
-	WORD $0x4ea3d5b1 // fsub v17.4s, v13.4s, v3.4s
-	WORD $0x4ea3d5d2 // fsub v18.4s, v14.4s, v3.4s
-	WORD $0x4ea3d5f3 // fsub v19.4s, v15.4s, v3.4s
-	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
-	WORD $0x4ea4d631 // fsub v17.4s, v17.4s, v4.4s
-	WORD $0x4ea4d652 // fsub v18.4s, v18.4s, v4.4s
-	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
-	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
-	VFMLS V5.S4, V17.S4, V11.S4
-	VFMLS V5.S4, V18.S4, V12.S4
-	VFMLS V5.S4, V19.S4, V9.S4
-	VFMLS V5.S4, V20.S4, V10.S4
-	VFMLS V6.S4, V17.S4, V11.S4
-	VFMLS V6.S4, V18.S4, V12.S4
-	VFMLS V6.S4, V19.S4, V9.S4
-	VFMLS V6.S4, V20.S4, V10.S4
-	VSHL $31, V13.S4, V13.S4
-	VSHL $31, V14.S4, V14.S4
-	VSHL $31, V15.S4, V15.S4
-	VSHL $31, V16.S4, V16.S4
-	VEOR V13.B16, V11.B16, V11.B16
-	VEOR V14.B16, V12.B16, V12.B16
-	VEOR V15.B16, V9.B16, V9.B16
-	VEOR V16.B16, V10.B16, V10.B16
-
-endif7:
-	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
-	WORD $0x6e29dd2f // fmul v15.4s, v9.4s, v9.4s
-	WORD $0x6e2add50 // fmul v16.4s, v10.4s, v10.4s
-	FMOVQ 3312(R26), F17
-	VFMLA V13.S4, V7.S4, V17.S4
-	FMOVQ 3312(R26), F18
-	VFMLA V14.S4, V7.S4, V18.S4
-	FMOVQ 3312(R26), F19
-	VFMLA V15.S4, V7.S4, V19.S4
-	FMOVQ 3312(R26), F20
-	VFMLA V16.S4, V7.S4, V20.S4
-	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
-	WORD $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
-	WORD $0x6e2fde73 // fmul v19.4s, v19.4s, v15.4s
-	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
-	VFMLA V11.S4, V17.S4, V11.S4
-	VFMLA V12.S4, V18.S4, V12.S4
-	VFMLA V9.S4, V19.S4, V9.S4
-	VFMLA V10.S4, V20.S4, V10.S4
-	VADD V8.S4, V11.S4, V11.S4
-	VADD V8.S4, V12.S4, V12.S4
-	VUSHR $16, V11.S4, V11.S4
-	VUSHR $16, V12.S4, V12.S4
-	VADD V8.S4, V9.S4, V9.S4
-	VADD V8.S4, V10.S4, V10.S4
-	VBIT V0.B16, V9.B16, V11.B16
-	VBIT V0.B16, V10.B16, V12.B16
-	FMOVQ F11, 0(R1)
-	FMOVQ F12, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $0, R6
-	BLE endif10
-
-loop11:
-	CMP $8, R6
-	BLT endif13
-	FMOVQ 0(R2), F9
 	ADD R3, R2, R2
-	B endif12
-
-endif13:
-	VMOVI $0, V9.B16
-	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece14
-	SUB $2, R8, R8
-	VLD1 (R8), V9.H[0]
-
-piece14:
-	TBZ $1, R6, piece15
-	SUB $4, R8, R8
-	VEXT $12, V9.B16, V9.B16, V9.B16
-	VLD1 (R8), V9.S[0]
-
-piece15:
-	TBZ $2, R6, piece16
-	SUB $8, R8, R8
-	VEXT $8, V9.B16, V9.B16, V9.B16
-	VLD1 (R8), V9.D[0]
-
-piece16:
-
-endif12:
 	VSHL $16, V9.S4, V10.S4
 	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
@@ -11201,7 +10336,7 @@ endif12:
 	VORR V12.B16, V11.B16, V11.B16
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	VMOV V11.D[0], R8
-	CBNZ R8, rarely17
+	CBNZ R8, rarely6
 	FMOVQ 608(R26), F11
 	VFMLA V2.S4, V10.S4, V11.S4
 	FMOVQ 608(R26), F12
@@ -11221,7 +10356,7 @@ endif12:
 	VEOR V11.B16, V10.B16, V10.B16
 	VEOR V12.B16, V9.B16, V9.B16
 
-endif18:
+endif7:
 	WORD $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
 	WORD $0x6e29dd2c // fmul v12.4s, v9.4s, v9.4s
 	FMOVQ 3312(R26), F13
@@ -11236,35 +10371,95 @@ endif18:
 	VUSHR $16, V10.S4, V10.S4
 	VADD V8.S4, V9.S4, V9.S4
 	VBIT V0.B16, V9.B16, V10.B16
-	CMP $8, R6
-	BLT endif22
 	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
-	B endif21
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif22:
+endif5:
+	CMP $0, R6
+	BLE endif10
+	VMOVI $0, V9.B16
+	ADD R6<<1, R2, R8
+	TBZ $0, R6, piece11
+	SUB $2, R8, R8
+	VLD1 (R8), V9.H[0]
+
+piece11:
+	TBZ $1, R6, piece12
+	SUB $4, R8, R8
+	VEXT $12, V9.B16, V9.B16, V9.B16
+	VLD1 (R8), V9.S[0]
+
+piece12:
+	TBZ $2, R6, piece13
+	SUB $8, R8, R8
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	VLD1 (R8), V9.D[0]
+
+piece13:
+	VSHL $16, V9.S4, V10.S4
+	VAND V0.B16, V9.B16, V9.B16
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x6ea1e54b // fcmgt v11.4s, v10.4s, v1.4s
+	WORD $0x6ea1e52c // fcmgt v12.4s, v9.4s, v1.4s
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CBNZ R8, rarely14
+	FMOVQ 608(R26), F11
+	VFMLA V2.S4, V10.S4, V11.S4
+	FMOVQ 608(R26), F12
+	VFMLA V2.S4, V9.S4, V12.S4
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3d56d // fsub v13.4s, v11.4s, v3.4s
+	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
+	VFMLS V5.S4, V13.S4, V10.S4
+	VFMLS V5.S4, V14.S4, V9.S4
+	VFMLS V6.S4, V13.S4, V10.S4
+	VFMLS V6.S4, V14.S4, V9.S4
+	VSHL $31, V11.S4, V11.S4
+	VSHL $31, V12.S4, V12.S4
+	VEOR V11.B16, V10.B16, V10.B16
+	VEOR V12.B16, V9.B16, V9.B16
+
+endif15:
+	WORD $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	WORD $0x6e29dd2c // fmul v12.4s, v9.4s, v9.4s
+	FMOVQ 3312(R26), F13
+	VFMLA V11.S4, V7.S4, V13.S4
+	FMOVQ 3312(R26), F14
+	VFMLA V12.S4, V7.S4, V14.S4
+	WORD $0x6e2bddad // fmul v13.4s, v13.4s, v11.4s
+	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	VFMLA V10.S4, V13.S4, V10.S4
+	VFMLA V9.S4, V14.S4, V9.S4
+	VADD V8.S4, V10.S4, V10.S4
+	VUSHR $16, V10.S4, V10.S4
+	VADD V8.S4, V9.S4, V9.S4
+	VBIT V0.B16, V9.B16, V10.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece23
+	TBZ $2, R6, piece18
 	FMOVD F10, 0(R8)
 	VEXT $8, V10.B16, V10.B16, V10.B16
 	ADD $8, R8, R8
 
-piece23:
-	TBZ $1, R6, piece24
+piece18:
+	TBZ $1, R6, piece19
 	FMOVS F10, 0(R8)
 	VEXT $4, V10.B16, V10.B16, V10.B16
 	ADD $4, R8, R8
 
-piece24:
-	TBZ $0, R6, piece25
+piece19:
+	TBZ $0, R6, piece20
 	VST1 V10.H[0], (R8)
 
-piece25:
-
-endif21:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop11
+piece20:
 
 endif10:
 	ADD $1, R4, R4
@@ -11288,82 +10483,9 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
-
-loop8:
-	VEXT $8, V11.B16, V11.B16, V13.B16
-	WORD $0x0e61796e // fcvtl v14.2d, v11.2s
-	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
-	VMOVI $0, V15.B16
-	VMOV V15.B16, V16.B16
-	ADD $2720, R26, R9
-	MOVD $7, R10
-
-loop9:
-	VLD1R (R9), [V17.D2]
-	VFMLA V17.D2, V14.D2, V15.D2
-	VFMLA V17.D2, V13.D2, V16.D2
-	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
-	WORD $0x4e618a12 // frintn v18.2d, v16.2d
-	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
-	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
-	ADD $8, R9, R9
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop9
-	FMOVQ 2784(R26), F13
-	WORD $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
-	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
-	WORD $0x4e6189ed // frintn v13.2d, v15.2d
-	WORD $0x4e618a0e // frintn v14.2d, v16.2d
-	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
-	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
-	FMOVQ 1536(R26), F13
-	FMOVQ 736(R26), F14
-	WORD $0x4ead1db1 // mov v17.16b, v13.16b
-	VBSL V14.B16, V15.B16, V17.B16
-	VBIT V13.B16, V16.B16, V14.B16
-	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4ee0f9ed // fabs v13.2d, v15.2d
-	WORD $0x4ee0fa12 // fabs v18.2d, v16.2d
-	FMOVQ 2784(R26), F19
-	WORD $0x6ef3e5ad // fcmgt v13.2d, v13.2d, v19.2d
-	WORD $0x6ef3e652 // fcmgt v18.2d, v18.2d, v19.2d
-	VBIT V13.B16, V17.B16, V15.B16
-	VBIT V18.B16, V14.B16, V16.B16
-	FMOVQ 2800(R26), F13
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
-	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	FMOVQ 2816(R26), F13
-	VBIT V13.B16, V15.B16, V16.B16
-	WORD $0x6ea1e56d // fcmgt v13.4s, v11.4s, v1.4s
-	FMOVQ 608(R26), F14
-	VFMLA V2.S4, V11.S4, V14.S4
-	WORD $0x4e23d5ce // fadd v14.4s, v14.4s, v3.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4d5ef // fsub v15.4s, v15.4s, v4.4s
-	VFMLS V5.S4, V15.S4, V11.S4
-	VFMLS V6.S4, V15.S4, V11.S4
-	VSHL $31, V14.S4, V14.S4
-	VEOR V14.B16, V11.B16, V11.B16
-	VBIF V13.B16, V11.B16, V16.B16
-	VMOV V12.B16, V11.B16
-	VMOV V9.B16, V12.B16
-	VMOV V10.B16, V9.B16
-	VMOV V16.B16, V10.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
-	B endif7
-
-rarely17:
 	MOVD $2, R8
 
-loop19:
+loop8:
 	VEXT $8, V10.B16, V10.B16, V11.B16
 	WORD $0x0e61794c // fcvtl v12.2d, v10.2s
 	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
@@ -11372,7 +10494,7 @@ loop19:
 	ADD $2720, R26, R9
 	MOVD $7, R10
 
-loop20:
+loop9:
 	VLD1R (R9), [V15.D2]
 	VFMLA V15.D2, V12.D2, V13.D2
 	VFMLA V15.D2, V11.D2, V14.D2
@@ -11383,7 +10505,7 @@ loop20:
 	ADD $8, R9, R9
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop20
+	BGT loop9
 	FMOVQ 2784(R26), F11
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
@@ -11428,8 +10550,79 @@ loop20:
 	VMOV V14.B16, V9.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop19
-	B endif18
+	BGT loop8
+	B endif7
+
+rarely14:
+	MOVD $2, R8
+
+loop16:
+	VEXT $8, V10.B16, V10.B16, V11.B16
+	WORD $0x0e61794c // fcvtl v12.2d, v10.2s
+	WORD $0x0e61796b // fcvtl v11.2d, v11.2s
+	VMOVI $0, V13.B16
+	VMOV V13.B16, V14.B16
+	ADD $2720, R26, R9
+	MOVD $7, R10
+
+loop17:
+	VLD1R (R9), [V15.D2]
+	VFMLA V15.D2, V12.D2, V13.D2
+	VFMLA V15.D2, V11.D2, V14.D2
+	WORD $0x4e6189af // frintn v15.2d, v13.2d
+	WORD $0x4e6189d0 // frintn v16.2d, v14.2d
+	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	ADD $8, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop17
+	FMOVQ 2784(R26), F11
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
+	WORD $0x4e6189ab // frintn v11.2d, v13.2d
+	WORD $0x4e6189cc // frintn v12.2d, v14.2d
+	WORD $0x4eebd5ad // fsub v13.2d, v13.2d, v11.2d
+	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
+	FMOVQ 1536(R26), F11
+	FMOVQ 736(R26), F12
+	WORD $0x4eab1d6f // mov v15.16b, v11.16b
+	VBSL V12.B16, V13.B16, V15.B16
+	VBIT V11.B16, V14.B16, V12.B16
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4ee0f9ab // fabs v11.2d, v13.2d
+	WORD $0x4ee0f9d0 // fabs v16.2d, v14.2d
+	FMOVQ 2784(R26), F17
+	WORD $0x6ef1e56b // fcmgt v11.2d, v11.2d, v17.2d
+	WORD $0x6ef1e610 // fcmgt v16.2d, v16.2d, v17.2d
+	VBIT V11.B16, V15.B16, V13.B16
+	VBIT V16.B16, V12.B16, V14.B16
+	FMOVQ 2800(R26), F11
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
+	VEXT $8, V14.B16, V14.B16, V14.B16
+	FMOVQ 2816(R26), F11
+	VBIT V11.B16, V13.B16, V14.B16
+	WORD $0x6ea1e54b // fcmgt v11.4s, v10.4s, v1.4s
+	FMOVQ 608(R26), F12
+	VFMLA V2.S4, V10.S4, V12.S4
+	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	VFMLS V5.S4, V13.S4, V10.S4
+	VFMLS V6.S4, V13.S4, V10.S4
+	VSHL $31, V12.S4, V12.S4
+	VEOR V12.B16, V10.B16, V10.B16
+	VBIF V11.B16, V10.B16, V14.B16
+	VMOV V9.B16, V10.B16
+	VMOV V14.B16, V9.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	B endif15
 
 // func atan2Float32NEON(a *Args)
 TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
@@ -12730,6 +11923,8 @@ TEXT ·tanhFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 3824(R26), F9
 	FMOVQ 3840(R26), F10
 	FMOVQ 3856(R26), F11
+	FMOVQ 3872(R26), F12
+	FMOVQ 1504(R26), F13
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -12751,120 +11946,66 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F12
-	ADD R3, R2, R8
-	FMOVD 0(R8), F13
-	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F14
 	ADD R3, R2, R8
 	FMOVD 0(R8), F15
 	ADD R3<<1, R2, R2
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
-	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
-	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
-	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
+	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
 	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
-	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
-	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	FMOVQ 32(R26), F20
-	VFMLA V1.S4, V16.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V1.S4, V17.S4, V21.S4
-	FMOVQ 32(R26), F22
-	VFMLA V1.S4, V18.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V1.S4, V19.S4, V23.S4
-	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
-	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
-	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
-	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
-	VFMLS V3.S4, V24.S4, V16.S4
-	VFMLS V3.S4, V25.S4, V17.S4
-	VFMLS V3.S4, V26.S4, V18.S4
-	VFMLS V3.S4, V27.S4, V19.S4
-	VAND V4.B16, V20.B16, V20.B16
-	VAND V4.B16, V21.B16, V21.B16
-	VAND V4.B16, V22.B16, V22.B16
-	VAND V4.B16, V23.B16, V23.B16
-	WORD $0x4ea59e94 // mul v20.4s, v20.4s, v5.4s
-	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
-	WORD $0x4ea59ed6 // mul v22.4s, v22.4s, v5.4s
-	WORD $0x4ea59ef7 // mul v23.4s, v23.4s, v5.4s
-	VEOR V6.B16, V20.B16, V20.B16
-	VEOR V6.B16, V21.B16, V21.B16
-	VEOR V6.B16, V22.B16, V22.B16
-	VEOR V6.B16, V23.B16, V23.B16
-	VTBL V20.B16, [V7.B16], V24.B16
-	VTBL V21.B16, [V7.B16], V25.B16
-	VTBL V22.B16, [V7.B16], V26.B16
-	VTBL V23.B16, [V7.B16], V27.B16
-	VTBL V20.B16, [V8.B16], V28.B16
-	VTBL V21.B16, [V8.B16], V29.B16
-	VTBL V22.B16, [V8.B16], V30.B16
-	VTBL V23.B16, [V8.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	VTBL V20.B16, [V9.B16], V24.B16
-	VTBL V21.B16, [V9.B16], V25.B16
-	VTBL V22.B16, [V9.B16], V26.B16
-	VTBL V23.B16, [V9.B16], V27.B16
-	VFMLA V16.S4, V28.S4, V24.S4
-	VFMLA V17.S4, V29.S4, V25.S4
-	VFMLA V18.S4, V30.S4, V26.S4
-	VFMLA V19.S4, V31.S4, V27.S4
-	VTBL V20.B16, [V10.B16], V28.B16
-	VTBL V21.B16, [V10.B16], V29.B16
-	VTBL V22.B16, [V10.B16], V30.B16
-	VTBL V23.B16, [V10.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	VTBL V20.B16, [V11.B16], V24.B16
-	VTBL V21.B16, [V11.B16], V25.B16
-	VTBL V22.B16, [V11.B16], V26.B16
-	VTBL V23.B16, [V11.B16], V27.B16
-	VFMLA V16.S4, V28.S4, V24.S4
-	VFMLA V17.S4, V29.S4, V25.S4
-	VFMLA V18.S4, V30.S4, V26.S4
-	VFMLA V19.S4, V31.S4, V27.S4
-	FMOVQ 3872(R26), F28
-	VTBL V20.B16, [V28.B16], V20.B16
-	VTBL V21.B16, [V28.B16], V21.B16
-	VTBL V22.B16, [V28.B16], V22.B16
-	VTBL V23.B16, [V28.B16], V28.B16
-	VFMLA V16.S4, V24.S4, V20.S4
-	VFMLA V17.S4, V25.S4, V21.S4
-	VFMLA V18.S4, V26.S4, V22.S4
-	VFMLA V19.S4, V27.S4, V28.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V12.B16, V20.B16
-	VBIT V16.B16, V13.B16, V21.B16
-	VBIT V16.B16, V14.B16, V22.B16
-	VBIT V16.B16, V15.B16, V28.B16
-	WORD $0x0e216a94 // fcvtn v20.4h, v20.4s
-	WORD $0x0e216ab5 // fcvtn v21.4h, v21.4s
-	WORD $0x0e216ad6 // fcvtn v22.4h, v22.4s
-	WORD $0x0e216b9c // fcvtn v28.4h, v28.4s
-	FMOVD F20, 0(R1)
-	FMOVD F21, 8(R1)
-	FMOVD F22, 16(R1)
-	FMOVD F28, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ 32(R26), F18
+	VFMLA V1.S4, V16.S4, V18.S4
+	FMOVQ 32(R26), F19
+	VFMLA V1.S4, V17.S4, V19.S4
+	WORD $0x4ea2d654 // fsub v20.4s, v18.4s, v2.4s
+	WORD $0x4ea2d675 // fsub v21.4s, v19.4s, v2.4s
+	VFMLS V3.S4, V20.S4, V16.S4
+	VFMLS V3.S4, V21.S4, V17.S4
+	VAND V4.B16, V18.B16, V18.B16
+	VAND V4.B16, V19.B16, V19.B16
+	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
+	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
+	VEOR V6.B16, V18.B16, V18.B16
+	VEOR V6.B16, V19.B16, V19.B16
+	VTBL V18.B16, [V7.B16], V20.B16
+	VTBL V19.B16, [V7.B16], V21.B16
+	VTBL V18.B16, [V8.B16], V22.B16
+	VTBL V19.B16, [V8.B16], V23.B16
+	VFMLA V16.S4, V20.S4, V22.S4
+	VFMLA V17.S4, V21.S4, V23.S4
+	VTBL V18.B16, [V9.B16], V20.B16
+	VTBL V19.B16, [V9.B16], V21.B16
+	VFMLA V16.S4, V22.S4, V20.S4
+	VFMLA V17.S4, V23.S4, V21.S4
+	VTBL V18.B16, [V10.B16], V22.B16
+	VTBL V19.B16, [V10.B16], V23.B16
+	VFMLA V16.S4, V20.S4, V22.S4
+	VFMLA V17.S4, V21.S4, V23.S4
+	VTBL V18.B16, [V11.B16], V20.B16
+	VTBL V19.B16, [V11.B16], V21.B16
+	VFMLA V16.S4, V22.S4, V20.S4
+	VFMLA V17.S4, V23.S4, V21.S4
+	VTBL V18.B16, [V12.B16], V18.B16
+	VTBL V19.B16, [V12.B16], V19.B16
+	VFMLA V16.S4, V20.S4, V18.S4
+	VFMLA V17.S4, V21.S4, V19.S4
+	VBIT V13.B16, V14.B16, V18.B16
+	VBIT V13.B16, V15.B16, V19.B16
+	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
+	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
+	FMOVD F18, 0(R1)
+	FMOVD F19, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -12874,50 +12015,48 @@ endif5:
 loop7:
 	CMP $4, R6
 	BLT endif9
-	FMOVD 0(R2), F12
+	FMOVD 0(R2), F14
 	ADD R3, R2, R2
 	B endif8
 
 endif9:
-	VMOVI $0, V12.B16
+	VMOVI $0, V14.B16
 	ADD R6<<1, R2, R8
 	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	VLD1 (R8), V12.H[0]
+	VLD1 (R8), V14.H[0]
 
 piece10:
 	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	VEXT $12, V12.B16, V12.B16, V12.B16
-	VLD1 (R8), V12.S[0]
+	VEXT $12, V14.B16, V14.B16, V14.B16
+	VLD1 (R8), V14.S[0]
 
 piece11:
 
 endif8:
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	VTBL V14.B16, [V7.B16], V15.B16
-	VTBL V14.B16, [V8.B16], V16.B16
-	VFMLA V13.S4, V15.S4, V16.S4
-	VTBL V14.B16, [V9.B16], V15.B16
-	VFMLA V13.S4, V16.S4, V15.S4
-	VTBL V14.B16, [V10.B16], V16.B16
-	VFMLA V13.S4, V15.S4, V16.S4
-	VTBL V14.B16, [V11.B16], V15.B16
-	VFMLA V13.S4, V16.S4, V15.S4
-	FMOVQ 3872(R26), F16
-	VTBL V14.B16, [V16.B16], V16.B16
-	VFMLA V13.S4, V15.S4, V16.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V16.B16
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x4ea0f9cf // fabs v15.4s, v14.4s
+	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
+	FMOVQ 32(R26), F16
+	VFMLA V1.S4, V15.S4, V16.S4
+	WORD $0x4ea2d611 // fsub v17.4s, v16.4s, v2.4s
+	VFMLS V3.S4, V17.S4, V15.S4
+	VAND V4.B16, V16.B16, V16.B16
+	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
+	VEOR V6.B16, V16.B16, V16.B16
+	VTBL V16.B16, [V7.B16], V17.B16
+	VTBL V16.B16, [V8.B16], V18.B16
+	VFMLA V15.S4, V17.S4, V18.S4
+	VTBL V16.B16, [V9.B16], V17.B16
+	VFMLA V15.S4, V18.S4, V17.S4
+	VTBL V16.B16, [V10.B16], V18.B16
+	VFMLA V15.S4, V17.S4, V18.S4
+	VTBL V16.B16, [V11.B16], V17.B16
+	VFMLA V15.S4, V18.S4, V17.S4
+	VTBL V16.B16, [V12.B16], V16.B16
+	VFMLA V15.S4, V17.S4, V16.S4
+	VBIT V13.B16, V14.B16, V16.B16
 	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
 	CMP $4, R6
 	BLT endif13
@@ -12957,11 +12096,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V12.H8]
+	VLD1R (R8), [V14.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F12, 0(R2)
+	FMOVQ F14, 0(R2)
 	B endif3
 
 // func tanhBFloat16NEON(a *Args)
@@ -12979,6 +12118,9 @@ TEXT ·tanhBFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 3952(R26), F9
 	FMOVQ 3968(R26), F10
 	FMOVQ 3984(R26), F11
+	FMOVQ 4000(R26), F12
+	FMOVQ 1504(R26), F13
+	FMOVQ 560(R26), F14
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -13000,224 +12142,146 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F13
-	ADD R3<<1, R2, R2
-	VSHL $16, V12.S4, V14.S4
-	VSHL $16, V13.S4, V15.S4
-	VAND V0.B16, V12.B16, V12.B16
-	VAND V0.B16, V13.B16, V13.B16
-	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
-	WORD $0x4ea0f992 // fabs v18.4s, v12.4s
-	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
-	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	VSHL $16, V15.S4, V16.S4
+	VAND V0.B16, V15.B16, V15.B16
+	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
+	WORD $0x4ea0f9f2 // fabs v18.4s, v15.4s
 	WORD $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
 	WORD $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
-	WORD $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	FMOVQ 32(R26), F19
+	VFMLA V2.S4, V17.S4, V19.S4
 	FMOVQ 32(R26), F20
-	VFMLA V2.S4, V16.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V2.S4, V17.S4, V21.S4
-	FMOVQ 32(R26), F22
-	VFMLA V2.S4, V18.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V2.S4, V19.S4, V23.S4
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	VFMLS V4.S4, V24.S4, V16.S4
-	VFMLS V4.S4, V25.S4, V17.S4
-	VFMLS V4.S4, V26.S4, V18.S4
-	VFMLS V4.S4, V27.S4, V19.S4
+	VFMLA V2.S4, V18.S4, V20.S4
+	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
+	WORD $0x4ea3d696 // fsub v22.4s, v20.4s, v3.4s
+	VFMLS V4.S4, V21.S4, V17.S4
+	VFMLS V4.S4, V22.S4, V18.S4
+	VAND V5.B16, V19.B16, V19.B16
 	VAND V5.B16, V20.B16, V20.B16
-	VAND V5.B16, V21.B16, V21.B16
-	VAND V5.B16, V22.B16, V22.B16
-	VAND V5.B16, V23.B16, V23.B16
+	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
 	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
-	WORD $0x4ea69eb5 // mul v21.4s, v21.4s, v6.4s
-	WORD $0x4ea69ed6 // mul v22.4s, v22.4s, v6.4s
-	WORD $0x4ea69ef7 // mul v23.4s, v23.4s, v6.4s
+	VEOR V7.B16, V19.B16, V19.B16
 	VEOR V7.B16, V20.B16, V20.B16
-	VEOR V7.B16, V21.B16, V21.B16
-	VEOR V7.B16, V22.B16, V22.B16
-	VEOR V7.B16, V23.B16, V23.B16
-	VTBL V20.B16, [V8.B16], V24.B16
-	VTBL V21.B16, [V8.B16], V25.B16
-	VTBL V22.B16, [V8.B16], V26.B16
-	VTBL V23.B16, [V8.B16], V27.B16
-	VTBL V20.B16, [V9.B16], V28.B16
-	VTBL V21.B16, [V9.B16], V29.B16
-	VTBL V22.B16, [V9.B16], V30.B16
-	VTBL V23.B16, [V9.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	VTBL V20.B16, [V10.B16], V24.B16
-	VTBL V21.B16, [V10.B16], V25.B16
-	VTBL V22.B16, [V10.B16], V26.B16
-	VTBL V23.B16, [V10.B16], V27.B16
-	VFMLA V16.S4, V28.S4, V24.S4
-	VFMLA V17.S4, V29.S4, V25.S4
-	VFMLA V18.S4, V30.S4, V26.S4
-	VFMLA V19.S4, V31.S4, V27.S4
-	VTBL V20.B16, [V11.B16], V28.B16
-	VTBL V21.B16, [V11.B16], V29.B16
-	VTBL V22.B16, [V11.B16], V30.B16
-	VTBL V23.B16, [V11.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 4000(R26), F24
-	VTBL V20.B16, [V24.B16], V20.B16
-	VTBL V21.B16, [V24.B16], V21.B16
-	VTBL V22.B16, [V24.B16], V22.B16
-	VTBL V23.B16, [V24.B16], V24.B16
-	VFMLA V16.S4, V28.S4, V20.S4
-	VFMLA V17.S4, V29.S4, V21.S4
-	VFMLA V18.S4, V30.S4, V22.S4
-	VFMLA V19.S4, V31.S4, V24.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V14.B16, V20.B16
-	VBIT V16.B16, V15.B16, V21.B16
-	VBIT V16.B16, V12.B16, V22.B16
-	VBIT V16.B16, V13.B16, V24.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V20.S4, V20.S4
-	VADD V12.S4, V21.S4, V21.S4
-	VUSHR $16, V20.S4, V20.S4
-	VUSHR $16, V21.S4, V21.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V22.S4, V22.S4
-	VADD V12.S4, V24.S4, V24.S4
-	VBIT V0.B16, V22.B16, V20.B16
-	VBIT V0.B16, V24.B16, V21.B16
-	FMOVQ F20, 0(R1)
-	FMOVQ F21, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	VTBL V19.B16, [V8.B16], V21.B16
+	VTBL V20.B16, [V8.B16], V22.B16
+	VTBL V19.B16, [V9.B16], V23.B16
+	VTBL V20.B16, [V9.B16], V24.B16
+	VFMLA V17.S4, V21.S4, V23.S4
+	VFMLA V18.S4, V22.S4, V24.S4
+	VTBL V19.B16, [V10.B16], V21.B16
+	VTBL V20.B16, [V10.B16], V22.B16
+	VFMLA V17.S4, V23.S4, V21.S4
+	VFMLA V18.S4, V24.S4, V22.S4
+	VTBL V19.B16, [V11.B16], V23.B16
+	VTBL V20.B16, [V11.B16], V24.B16
+	VFMLA V17.S4, V21.S4, V23.S4
+	VFMLA V18.S4, V22.S4, V24.S4
+	VTBL V19.B16, [V12.B16], V19.B16
+	VTBL V20.B16, [V12.B16], V20.B16
+	VFMLA V17.S4, V23.S4, V19.S4
+	VFMLA V18.S4, V24.S4, V20.S4
+	VBIT V13.B16, V16.B16, V19.B16
+	VBIT V13.B16, V15.B16, V20.B16
+	VADD V14.S4, V19.S4, V19.S4
+	VUSHR $16, V19.S4, V19.S4
+	VADD V14.S4, V20.S4, V20.S4
+	VBIT V0.B16, V20.B16, V19.B16
+	FMOVQ F19, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
 	CMP $0, R6
 	BLE endif6
-
-loop7:
-	CMP $8, R6
-	BLT endif9
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	B endif8
-
-endif9:
-	VMOVI $0, V12.B16
+	VMOVI $0, V15.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece10
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
-	VLD1 (R8), V12.H[0]
+	VLD1 (R8), V15.H[0]
+
+piece7:
+	TBZ $1, R6, piece8
+	SUB $4, R8, R8
+	VEXT $12, V15.B16, V15.B16, V15.B16
+	VLD1 (R8), V15.S[0]
+
+piece8:
+	TBZ $2, R6, piece9
+	SUB $8, R8, R8
+	VEXT $8, V15.B16, V15.B16, V15.B16
+	VLD1 (R8), V15.D[0]
+
+piece9:
+	VSHL $16, V15.S4, V16.S4
+	VAND V0.B16, V15.B16, V15.B16
+	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
+	WORD $0x4ea0f9f2 // fabs v18.4s, v15.4s
+	WORD $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	WORD $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	FMOVQ 32(R26), F19
+	VFMLA V2.S4, V17.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V2.S4, V18.S4, V20.S4
+	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
+	WORD $0x4ea3d696 // fsub v22.4s, v20.4s, v3.4s
+	VFMLS V4.S4, V21.S4, V17.S4
+	VFMLS V4.S4, V22.S4, V18.S4
+	VAND V5.B16, V19.B16, V19.B16
+	VAND V5.B16, V20.B16, V20.B16
+	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
+	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
+	VEOR V7.B16, V19.B16, V19.B16
+	VEOR V7.B16, V20.B16, V20.B16
+	VTBL V19.B16, [V8.B16], V21.B16
+	VTBL V20.B16, [V8.B16], V22.B16
+	VTBL V19.B16, [V9.B16], V23.B16
+	VTBL V20.B16, [V9.B16], V24.B16
+	VFMLA V17.S4, V21.S4, V23.S4
+	VFMLA V18.S4, V22.S4, V24.S4
+	VTBL V19.B16, [V10.B16], V21.B16
+	VTBL V20.B16, [V10.B16], V22.B16
+	VFMLA V17.S4, V23.S4, V21.S4
+	VFMLA V18.S4, V24.S4, V22.S4
+	VTBL V19.B16, [V11.B16], V23.B16
+	VTBL V20.B16, [V11.B16], V24.B16
+	VFMLA V17.S4, V21.S4, V23.S4
+	VFMLA V18.S4, V22.S4, V24.S4
+	VTBL V19.B16, [V12.B16], V19.B16
+	VTBL V20.B16, [V12.B16], V20.B16
+	VFMLA V17.S4, V23.S4, V19.S4
+	VFMLA V18.S4, V24.S4, V20.S4
+	VBIT V13.B16, V16.B16, V19.B16
+	VBIT V13.B16, V15.B16, V20.B16
+	VADD V14.S4, V19.S4, V19.S4
+	VUSHR $16, V19.S4, V19.S4
+	VADD V14.S4, V20.S4, V20.S4
+	VBIT V0.B16, V20.B16, V19.B16
+	MOVD R1, R8
+	TBZ $2, R6, piece10
+	FMOVD F19, 0(R8)
+	VEXT $8, V19.B16, V19.B16, V19.B16
+	ADD $8, R8, R8
 
 piece10:
 	TBZ $1, R6, piece11
-	SUB $4, R8, R8
-	VEXT $12, V12.B16, V12.B16, V12.B16
-	VLD1 (R8), V12.S[0]
-
-piece11:
-	TBZ $2, R6, piece12
-	SUB $8, R8, R8
-	VEXT $8, V12.B16, V12.B16, V12.B16
-	VLD1 (R8), V12.D[0]
-
-piece12:
-
-endif8:
-	VSHL $16, V12.S4, V13.S4
-	VAND V0.B16, V12.B16, V12.B16
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	FMOVQ 32(R26), F16
-	VFMLA V2.S4, V14.S4, V16.S4
-	FMOVQ 32(R26), F17
-	VFMLA V2.S4, V15.S4, V17.S4
-	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
-	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
-	VFMLS V4.S4, V18.S4, V14.S4
-	VFMLS V4.S4, V19.S4, V15.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	VTBL V16.B16, [V8.B16], V18.B16
-	VTBL V17.B16, [V8.B16], V19.B16
-	VTBL V16.B16, [V9.B16], V20.B16
-	VTBL V17.B16, [V9.B16], V21.B16
-	VFMLA V14.S4, V18.S4, V20.S4
-	VFMLA V15.S4, V19.S4, V21.S4
-	VTBL V16.B16, [V10.B16], V18.B16
-	VTBL V17.B16, [V10.B16], V19.B16
-	VFMLA V14.S4, V20.S4, V18.S4
-	VFMLA V15.S4, V21.S4, V19.S4
-	VTBL V16.B16, [V11.B16], V20.B16
-	VTBL V17.B16, [V11.B16], V21.B16
-	VFMLA V14.S4, V18.S4, V20.S4
-	VFMLA V15.S4, V19.S4, V21.S4
-	FMOVQ 4000(R26), F18
-	VTBL V16.B16, [V18.B16], V16.B16
-	VTBL V17.B16, [V18.B16], V18.B16
-	VFMLA V14.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V21.S4, V18.S4
-	FMOVQ 1504(R26), F14
-	VBIT V14.B16, V13.B16, V16.B16
-	VBIT V14.B16, V12.B16, V18.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V16.S4, V16.S4
-	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V18.S4, V18.S4
-	VBIT V0.B16, V18.B16, V16.B16
-	CMP $8, R6
-	BLT endif14
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	B endif13
-
-endif14:
-	MOVD R1, R8
-	TBZ $2, R6, piece15
-	FMOVD F16, 0(R8)
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	ADD $8, R8, R8
-
-piece15:
-	TBZ $1, R6, piece16
-	FMOVS F16, 0(R8)
-	VEXT $4, V16.B16, V16.B16, V16.B16
+	FMOVS F19, 0(R8)
+	VEXT $4, V19.B16, V19.B16, V19.B16
 	ADD $4, R8, R8
 
-piece16:
-	TBZ $0, R6, piece17
-	VST1 V16.H[0], (R8)
+piece11:
+	TBZ $0, R6, piece12
+	VST1 V19.H[0], (R8)
 
-piece17:
-
-endif13:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop7
+piece12:
 
 endif6:
 	ADD $1, R4, R4
@@ -13233,11 +12297,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V12.H8]
+	VLD1R (R8), [V15.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F12, 0(R2)
+	FMOVQ F15, 0(R2)
 	B endif3
 
 // func erfFloat32NEON(a *Args)
@@ -14101,6 +13165,7 @@ TEXT ·erfFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 4704(R26), F9
 	FMOVQ 4720(R26), F10
 	FMOVQ 4736(R26), F11
+	FMOVQ 1504(R26), F12
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14122,111 +13187,62 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F12
+	FMOVD 0(R2), F13
 	ADD R3, R2, R8
-	FMOVD 0(R8), F13
+	FMOVD 0(R8), F14
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F14
-	ADD R3, R2, R8
-	FMOVD 0(R8), F15
-	ADD R3<<1, R2, R2
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
-	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
-	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
-	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
+	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
+	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
-	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
-	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
-	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	FMOVQ 32(R26), F20
-	VFMLA V1.S4, V16.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V1.S4, V17.S4, V21.S4
-	FMOVQ 32(R26), F22
-	VFMLA V1.S4, V18.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V1.S4, V19.S4, V23.S4
-	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
-	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
-	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
-	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
-	VFMLS V3.S4, V24.S4, V16.S4
-	VFMLS V3.S4, V25.S4, V17.S4
-	VFMLS V3.S4, V26.S4, V18.S4
-	VFMLS V3.S4, V27.S4, V19.S4
-	VAND V4.B16, V20.B16, V20.B16
-	VAND V4.B16, V21.B16, V21.B16
-	VAND V4.B16, V22.B16, V22.B16
-	VAND V4.B16, V23.B16, V23.B16
-	WORD $0x4ea59e94 // mul v20.4s, v20.4s, v5.4s
-	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
-	WORD $0x4ea59ed6 // mul v22.4s, v22.4s, v5.4s
-	WORD $0x4ea59ef7 // mul v23.4s, v23.4s, v5.4s
-	VEOR V6.B16, V20.B16, V20.B16
-	VEOR V6.B16, V21.B16, V21.B16
-	VEOR V6.B16, V22.B16, V22.B16
-	VEOR V6.B16, V23.B16, V23.B16
-	VTBL V20.B16, [V7.B16], V24.B16
-	VTBL V21.B16, [V7.B16], V25.B16
-	VTBL V22.B16, [V7.B16], V26.B16
-	VTBL V23.B16, [V7.B16], V27.B16
-	VTBL V20.B16, [V8.B16], V28.B16
-	VTBL V21.B16, [V8.B16], V29.B16
-	VTBL V22.B16, [V8.B16], V30.B16
-	VTBL V23.B16, [V8.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	VTBL V20.B16, [V9.B16], V24.B16
-	VTBL V21.B16, [V9.B16], V25.B16
-	VTBL V22.B16, [V9.B16], V26.B16
-	VTBL V23.B16, [V9.B16], V27.B16
-	VFMLA V16.S4, V28.S4, V24.S4
-	VFMLA V17.S4, V29.S4, V25.S4
-	VFMLA V18.S4, V30.S4, V26.S4
-	VFMLA V19.S4, V31.S4, V27.S4
-	VTBL V20.B16, [V10.B16], V28.B16
-	VTBL V21.B16, [V10.B16], V29.B16
-	VTBL V22.B16, [V10.B16], V30.B16
-	VTBL V23.B16, [V10.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	VTBL V20.B16, [V11.B16], V20.B16
-	VTBL V21.B16, [V11.B16], V21.B16
-	VTBL V22.B16, [V11.B16], V22.B16
-	VTBL V23.B16, [V11.B16], V23.B16
-	VFMLA V16.S4, V28.S4, V20.S4
-	VFMLA V17.S4, V29.S4, V21.S4
-	VFMLA V18.S4, V30.S4, V22.S4
-	VFMLA V19.S4, V31.S4, V23.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V12.B16, V20.B16
-	VBIT V16.B16, V13.B16, V21.B16
-	VBIT V16.B16, V14.B16, V22.B16
-	VBIT V16.B16, V15.B16, V23.B16
-	WORD $0x0e216a94 // fcvtn v20.4h, v20.4s
-	WORD $0x0e216ab5 // fcvtn v21.4h, v21.4s
-	WORD $0x0e216ad6 // fcvtn v22.4h, v22.4s
-	WORD $0x0e216af7 // fcvtn v23.4h, v23.4s
-	FMOVD F20, 0(R1)
-	FMOVD F21, 8(R1)
-	FMOVD F22, 16(R1)
-	FMOVD F23, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ 32(R26), F17
+	VFMLA V1.S4, V15.S4, V17.S4
+	FMOVQ 32(R26), F18
+	VFMLA V1.S4, V16.S4, V18.S4
+	WORD $0x4ea2d633 // fsub v19.4s, v17.4s, v2.4s
+	WORD $0x4ea2d654 // fsub v20.4s, v18.4s, v2.4s
+	VFMLS V3.S4, V19.S4, V15.S4
+	VFMLS V3.S4, V20.S4, V16.S4
+	VAND V4.B16, V17.B16, V17.B16
+	VAND V4.B16, V18.B16, V18.B16
+	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
+	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
+	VEOR V6.B16, V17.B16, V17.B16
+	VEOR V6.B16, V18.B16, V18.B16
+	VTBL V17.B16, [V7.B16], V19.B16
+	VTBL V18.B16, [V7.B16], V20.B16
+	VTBL V17.B16, [V8.B16], V21.B16
+	VTBL V18.B16, [V8.B16], V22.B16
+	VFMLA V15.S4, V19.S4, V21.S4
+	VFMLA V16.S4, V20.S4, V22.S4
+	VTBL V17.B16, [V9.B16], V19.B16
+	VTBL V18.B16, [V9.B16], V20.B16
+	VFMLA V15.S4, V21.S4, V19.S4
+	VFMLA V16.S4, V22.S4, V20.S4
+	VTBL V17.B16, [V10.B16], V21.B16
+	VTBL V18.B16, [V10.B16], V22.B16
+	VFMLA V15.S4, V19.S4, V21.S4
+	VFMLA V16.S4, V20.S4, V22.S4
+	VTBL V17.B16, [V11.B16], V17.B16
+	VTBL V18.B16, [V11.B16], V18.B16
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V16.S4, V22.S4, V18.S4
+	VBIT V12.B16, V13.B16, V17.B16
+	VBIT V12.B16, V14.B16, V18.B16
+	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
+	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
+	FMOVD F17, 0(R1)
+	FMOVD F18, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -14236,64 +13252,63 @@ endif5:
 loop7:
 	CMP $4, R6
 	BLT endif9
-	FMOVD 0(R2), F12
+	FMOVD 0(R2), F13
 	ADD R3, R2, R2
 	B endif8
 
 endif9:
-	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
 	ADD R6<<1, R2, R8
 	TBZ $0, R6, piece10
 	SUB $2, R8, R8
-	VLD1 (R8), V12.H[0]
+	VLD1 (R8), V13.H[0]
 
 piece10:
 	TBZ $1, R6, piece11
 	SUB $4, R8, R8
-	VEXT $12, V12.B16, V12.B16, V12.B16
-	VLD1 (R8), V12.S[0]
+	VEXT $12, V13.B16, V13.B16, V13.B16
+	VLD1 (R8), V13.S[0]
 
 piece11:
 
 endif8:
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
-	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	FMOVQ 32(R26), F14
-	VFMLA V1.S4, V13.S4, V14.S4
-	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
-	VFMLS V3.S4, V15.S4, V13.S4
-	VAND V4.B16, V14.B16, V14.B16
-	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
-	VEOR V6.B16, V14.B16, V14.B16
-	VTBL V14.B16, [V7.B16], V15.B16
-	VTBL V14.B16, [V8.B16], V16.B16
-	VFMLA V13.S4, V15.S4, V16.S4
-	VTBL V14.B16, [V9.B16], V15.B16
-	VFMLA V13.S4, V16.S4, V15.S4
-	VTBL V14.B16, [V10.B16], V16.B16
-	VFMLA V13.S4, V15.S4, V16.S4
-	VTBL V14.B16, [V11.B16], V14.B16
-	VFMLA V13.S4, V16.S4, V14.S4
-	FMOVQ 1504(R26), F13
-	VBIT V13.B16, V12.B16, V14.B16
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
+	FMOVQ 32(R26), F15
+	VFMLA V1.S4, V14.S4, V15.S4
+	WORD $0x4ea2d5f0 // fsub v16.4s, v15.4s, v2.4s
+	VFMLS V3.S4, V16.S4, V14.S4
+	VAND V4.B16, V15.B16, V15.B16
+	WORD $0x4ea59def // mul v15.4s, v15.4s, v5.4s
+	VEOR V6.B16, V15.B16, V15.B16
+	VTBL V15.B16, [V7.B16], V16.B16
+	VTBL V15.B16, [V8.B16], V17.B16
+	VFMLA V14.S4, V16.S4, V17.S4
+	VTBL V15.B16, [V9.B16], V16.B16
+	VFMLA V14.S4, V17.S4, V16.S4
+	VTBL V15.B16, [V10.B16], V17.B16
+	VFMLA V14.S4, V16.S4, V17.S4
+	VTBL V15.B16, [V11.B16], V15.B16
+	VFMLA V14.S4, V17.S4, V15.S4
+	VBIT V12.B16, V13.B16, V15.B16
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
 	CMP $4, R6
 	BLT endif13
-	FMOVD F14, 0(R1)
+	FMOVD F15, 0(R1)
 	ADD $8, R1, R1
 	B endif12
 
 endif13:
 	MOVD R1, R8
 	TBZ $1, R6, piece14
-	FMOVS F14, 0(R8)
-	VEXT $4, V14.B16, V14.B16, V14.B16
+	FMOVS F15, 0(R8)
+	VEXT $4, V15.B16, V15.B16, V15.B16
 	ADD $4, R8, R8
 
 piece14:
 	TBZ $0, R6, piece15
-	VST1 V14.H[0], (R8)
+	VST1 V15.H[0], (R8)
 
 piece15:
 
@@ -14316,11 +13331,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V12.H8]
+	VLD1R (R8), [V13.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F12, 0(R2)
+	FMOVQ F13, 0(R2)
 	B endif3
 
 // func erfBFloat16NEON(a *Args)
@@ -14338,6 +13353,8 @@ TEXT ·erfBFloat16NEON(SB), NOSPLIT, $32-8
 	FMOVQ 4816(R26), F9
 	FMOVQ 4832(R26), F10
 	FMOVQ 4848(R26), F11
+	FMOVQ 1504(R26), F12
+	FMOVQ 560(R26), F13
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14359,210 +13376,138 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F13
-	ADD R3<<1, R2, R2
-	VSHL $16, V12.S4, V14.S4
-	VSHL $16, V13.S4, V15.S4
-	VAND V0.B16, V12.B16, V12.B16
-	VAND V0.B16, V13.B16, V13.B16
-	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
-	WORD $0x4ea0f992 // fabs v18.4s, v12.4s
-	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	VSHL $16, V14.S4, V15.S4
+	VAND V0.B16, V14.B16, V14.B16
+	WORD $0x4ea0f9f0 // fabs v16.4s, v15.4s
+	WORD $0x4ea0f9d1 // fabs v17.4s, v14.4s
 	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
 	WORD $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	WORD $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
-	WORD $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
-	FMOVQ 32(R26), F20
-	VFMLA V2.S4, V16.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V2.S4, V17.S4, V21.S4
-	FMOVQ 32(R26), F22
-	VFMLA V2.S4, V18.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V2.S4, V19.S4, V23.S4
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	VFMLS V4.S4, V24.S4, V16.S4
-	VFMLS V4.S4, V25.S4, V17.S4
-	VFMLS V4.S4, V26.S4, V18.S4
-	VFMLS V4.S4, V27.S4, V19.S4
-	VAND V5.B16, V20.B16, V20.B16
-	VAND V5.B16, V21.B16, V21.B16
-	VAND V5.B16, V22.B16, V22.B16
-	VAND V5.B16, V23.B16, V23.B16
-	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
-	WORD $0x4ea69eb5 // mul v21.4s, v21.4s, v6.4s
-	WORD $0x4ea69ed6 // mul v22.4s, v22.4s, v6.4s
-	WORD $0x4ea69ef7 // mul v23.4s, v23.4s, v6.4s
-	VEOR V7.B16, V20.B16, V20.B16
-	VEOR V7.B16, V21.B16, V21.B16
-	VEOR V7.B16, V22.B16, V22.B16
-	VEOR V7.B16, V23.B16, V23.B16
-	VTBL V20.B16, [V8.B16], V24.B16
-	VTBL V21.B16, [V8.B16], V25.B16
-	VTBL V22.B16, [V8.B16], V26.B16
-	VTBL V23.B16, [V8.B16], V27.B16
-	VTBL V20.B16, [V9.B16], V28.B16
-	VTBL V21.B16, [V9.B16], V29.B16
-	VTBL V22.B16, [V9.B16], V30.B16
-	VTBL V23.B16, [V9.B16], V31.B16
-	VFMLA V16.S4, V24.S4, V28.S4
-	VFMLA V17.S4, V25.S4, V29.S4
-	VFMLA V18.S4, V26.S4, V30.S4
-	VFMLA V19.S4, V27.S4, V31.S4
-	VTBL V20.B16, [V10.B16], V24.B16
-	VTBL V21.B16, [V10.B16], V25.B16
-	VTBL V22.B16, [V10.B16], V26.B16
-	VTBL V23.B16, [V10.B16], V27.B16
-	VFMLA V16.S4, V28.S4, V24.S4
-	VFMLA V17.S4, V29.S4, V25.S4
-	VFMLA V18.S4, V30.S4, V26.S4
-	VFMLA V19.S4, V31.S4, V27.S4
-	VTBL V20.B16, [V11.B16], V20.B16
-	VTBL V21.B16, [V11.B16], V21.B16
-	VTBL V22.B16, [V11.B16], V22.B16
-	VTBL V23.B16, [V11.B16], V23.B16
-	VFMLA V16.S4, V24.S4, V20.S4
-	VFMLA V17.S4, V25.S4, V21.S4
-	VFMLA V18.S4, V26.S4, V22.S4
-	VFMLA V19.S4, V27.S4, V23.S4
-	FMOVQ 1504(R26), F16
-	VBIT V16.B16, V14.B16, V20.B16
-	VBIT V16.B16, V15.B16, V21.B16
-	VBIT V16.B16, V12.B16, V22.B16
-	VBIT V16.B16, V13.B16, V23.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V20.S4, V20.S4
-	VADD V12.S4, V21.S4, V21.S4
-	VUSHR $16, V20.S4, V20.S4
-	VUSHR $16, V21.S4, V21.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V22.S4, V22.S4
-	VADD V12.S4, V23.S4, V23.S4
-	VBIT V0.B16, V22.B16, V20.B16
-	VBIT V0.B16, V23.B16, V21.B16
-	FMOVQ F20, 0(R1)
-	FMOVQ F21, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ 32(R26), F18
+	VFMLA V2.S4, V16.S4, V18.S4
+	FMOVQ 32(R26), F19
+	VFMLA V2.S4, V17.S4, V19.S4
+	WORD $0x4ea3d654 // fsub v20.4s, v18.4s, v3.4s
+	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
+	VFMLS V4.S4, V20.S4, V16.S4
+	VFMLS V4.S4, V21.S4, V17.S4
+	VAND V5.B16, V18.B16, V18.B16
+	VAND V5.B16, V19.B16, V19.B16
+	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
+	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
+	VEOR V7.B16, V18.B16, V18.B16
+	VEOR V7.B16, V19.B16, V19.B16
+	VTBL V18.B16, [V8.B16], V20.B16
+	VTBL V19.B16, [V8.B16], V21.B16
+	VTBL V18.B16, [V9.B16], V22.B16
+	VTBL V19.B16, [V9.B16], V23.B16
+	VFMLA V16.S4, V20.S4, V22.S4
+	VFMLA V17.S4, V21.S4, V23.S4
+	VTBL V18.B16, [V10.B16], V20.B16
+	VTBL V19.B16, [V10.B16], V21.B16
+	VFMLA V16.S4, V22.S4, V20.S4
+	VFMLA V17.S4, V23.S4, V21.S4
+	VTBL V18.B16, [V11.B16], V18.B16
+	VTBL V19.B16, [V11.B16], V19.B16
+	VFMLA V16.S4, V20.S4, V18.S4
+	VFMLA V17.S4, V21.S4, V19.S4
+	VBIT V12.B16, V15.B16, V18.B16
+	VBIT V12.B16, V14.B16, V19.B16
+	VADD V13.S4, V18.S4, V18.S4
+	VUSHR $16, V18.S4, V18.S4
+	VADD V13.S4, V19.S4, V19.S4
+	VBIT V0.B16, V19.B16, V18.B16
+	FMOVQ F18, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
 	CMP $0, R6
 	BLE endif6
-
-loop7:
-	CMP $8, R6
-	BLT endif9
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	B endif8
-
-endif9:
-	VMOVI $0, V12.B16
+	VMOVI $0, V14.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece10
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
-	VLD1 (R8), V12.H[0]
+	VLD1 (R8), V14.H[0]
+
+piece7:
+	TBZ $1, R6, piece8
+	SUB $4, R8, R8
+	VEXT $12, V14.B16, V14.B16, V14.B16
+	VLD1 (R8), V14.S[0]
+
+piece8:
+	TBZ $2, R6, piece9
+	SUB $8, R8, R8
+	VEXT $8, V14.B16, V14.B16, V14.B16
+	VLD1 (R8), V14.D[0]
+
+piece9:
+	VSHL $16, V14.S4, V15.S4
+	VAND V0.B16, V14.B16, V14.B16
+	WORD $0x4ea0f9f0 // fabs v16.4s, v15.4s
+	WORD $0x4ea0f9d1 // fabs v17.4s, v14.4s
+	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	WORD $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	FMOVQ 32(R26), F18
+	VFMLA V2.S4, V16.S4, V18.S4
+	FMOVQ 32(R26), F19
+	VFMLA V2.S4, V17.S4, V19.S4
+	WORD $0x4ea3d654 // fsub v20.4s, v18.4s, v3.4s
+	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
+	VFMLS V4.S4, V20.S4, V16.S4
+	VFMLS V4.S4, V21.S4, V17.S4
+	VAND V5.B16, V18.B16, V18.B16
+	VAND V5.B16, V19.B16, V19.B16
+	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
+	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
+	VEOR V7.B16, V18.B16, V18.B16
+	VEOR V7.B16, V19.B16, V19.B16
+	VTBL V18.B16, [V8.B16], V20.B16
+	VTBL V19.B16, [V8.B16], V21.B16
+	VTBL V18.B16, [V9.B16], V22.B16
+	VTBL V19.B16, [V9.B16], V23.B16
+	VFMLA V16.S4, V20.S4, V22.S4
+	VFMLA V17.S4, V21.S4, V23.S4
+	VTBL V18.B16, [V10.B16], V20.B16
+	VTBL V19.B16, [V10.B16], V21.B16
+	VFMLA V16.S4, V22.S4, V20.S4
+	VFMLA V17.S4, V23.S4, V21.S4
+	VTBL V18.B16, [V11.B16], V18.B16
+	VTBL V19.B16, [V11.B16], V19.B16
+	VFMLA V16.S4, V20.S4, V18.S4
+	VFMLA V17.S4, V21.S4, V19.S4
+	VBIT V12.B16, V15.B16, V18.B16
+	VBIT V12.B16, V14.B16, V19.B16
+	VADD V13.S4, V18.S4, V18.S4
+	VUSHR $16, V18.S4, V18.S4
+	VADD V13.S4, V19.S4, V19.S4
+	VBIT V0.B16, V19.B16, V18.B16
+	MOVD R1, R8
+	TBZ $2, R6, piece10
+	FMOVD F18, 0(R8)
+	VEXT $8, V18.B16, V18.B16, V18.B16
+	ADD $8, R8, R8
 
 piece10:
 	TBZ $1, R6, piece11
-	SUB $4, R8, R8
-	VEXT $12, V12.B16, V12.B16, V12.B16
-	VLD1 (R8), V12.S[0]
-
-piece11:
-	TBZ $2, R6, piece12
-	SUB $8, R8, R8
-	VEXT $8, V12.B16, V12.B16, V12.B16
-	VLD1 (R8), V12.D[0]
-
-piece12:
-
-endif8:
-	VSHL $16, V12.S4, V13.S4
-	VAND V0.B16, V12.B16, V12.B16
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	FMOVQ 32(R26), F16
-	VFMLA V2.S4, V14.S4, V16.S4
-	FMOVQ 32(R26), F17
-	VFMLA V2.S4, V15.S4, V17.S4
-	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
-	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
-	VFMLS V4.S4, V18.S4, V14.S4
-	VFMLS V4.S4, V19.S4, V15.S4
-	VAND V5.B16, V16.B16, V16.B16
-	VAND V5.B16, V17.B16, V17.B16
-	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
-	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
-	VEOR V7.B16, V16.B16, V16.B16
-	VEOR V7.B16, V17.B16, V17.B16
-	VTBL V16.B16, [V8.B16], V18.B16
-	VTBL V17.B16, [V8.B16], V19.B16
-	VTBL V16.B16, [V9.B16], V20.B16
-	VTBL V17.B16, [V9.B16], V21.B16
-	VFMLA V14.S4, V18.S4, V20.S4
-	VFMLA V15.S4, V19.S4, V21.S4
-	VTBL V16.B16, [V10.B16], V18.B16
-	VTBL V17.B16, [V10.B16], V19.B16
-	VFMLA V14.S4, V20.S4, V18.S4
-	VFMLA V15.S4, V21.S4, V19.S4
-	VTBL V16.B16, [V11.B16], V16.B16
-	VTBL V17.B16, [V11.B16], V17.B16
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FMOVQ 1504(R26), F14
-	VBIT V14.B16, V13.B16, V16.B16
-	VBIT V14.B16, V12.B16, V17.B16
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V16.S4, V16.S4
-	VUSHR $16, V16.S4, V16.S4
-	FMOVQ 560(R26), F12
-	VADD V12.S4, V17.S4, V17.S4
-	VBIT V0.B16, V17.B16, V16.B16
-	CMP $8, R6
-	BLT endif14
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	B endif13
-
-endif14:
-	MOVD R1, R8
-	TBZ $2, R6, piece15
-	FMOVD F16, 0(R8)
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	ADD $8, R8, R8
-
-piece15:
-	TBZ $1, R6, piece16
-	FMOVS F16, 0(R8)
-	VEXT $4, V16.B16, V16.B16, V16.B16
+	FMOVS F18, 0(R8)
+	VEXT $4, V18.B16, V18.B16, V18.B16
 	ADD $4, R8, R8
 
-piece16:
-	TBZ $0, R6, piece17
-	VST1 V16.H[0], (R8)
+piece11:
+	TBZ $0, R6, piece12
+	VST1 V18.H[0], (R8)
 
-piece17:
-
-endif13:
-	ADD $-8, R6, R6
-	CMP $0, R6
-	BGT loop7
+piece12:
 
 endif6:
 	ADD $1, R4, R4
@@ -14578,11 +13523,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V12.H8]
+	VLD1R (R8), [V14.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F12, 0(R2)
+	FMOVQ F14, 0(R2)
 	B endif3
 
 DATA constants<>+0(SB)/8, $0x42ad496b42ad496b

@@ -19,7 +19,7 @@ type loop struct {
 
 var kernelSymbol = regexp.MustCompile(`/asm\.(\w+)NEON\.abi0$`)
 
-// readLoops returns the largest inner loop, or all of them, of the named kernels in an arm64 program.
+// readLoops returns the busiest inner loop, or all of them, of the named kernels in an arm64 program.
 func readLoops(path string, names *regexp.Regexp, all bool) (loops []loop, err error) {
 	program, err := elf.Open(path)
 	if err != nil {
@@ -45,7 +45,7 @@ func readLoops(path string, names *regexp.Regexp, all bool) (loops []loop, err e
 			return nil, err
 		}
 		if len(found) > 1 && !all {
-			found = []loop{slices.MaxFunc(found, func(a, b loop) int { return cmp.Compare(len(a.code), len(b.code)) })}
+			found = []loop{slices.MaxFunc(found, func(a, b loop) int { return cmp.Compare(a.work(), b.work()) })}
 		}
 		loops = append(loops, found...)
 	}
@@ -89,6 +89,11 @@ func (l loop) count(prefixes ...string) (n int) {
 		}
 	}
 	return n
+}
+
+// work returns the instructions but for branches, pointer steps and the moves of a tail's pieces.
+func (l loop) work() int {
+	return len(l.code) - l.count("ext ", "ld1 ", "st1 ", "tbz ", "add x", "sub x", "mov x", "b")
 }
 
 // vectors returns how many a turn stores or, failing that, loads. It is at least 1.

@@ -2,7 +2,7 @@
 //
 //	go run -C gen ./cycles [-mca llvm-mca-19] [-all] [-list] [pattern]
 //
-// It gives llvm-mca the largest inner loop of each kernel whose name matches the pattern. For each
+// It gives llvm-mca the busiest inner loop of each kernel whose name matches the pattern. For each
 // core it prints the estimated cycles and, after a slash, the fewest that the core's ports allow for
 // the same instructions. Both are for one vector: one that the loop stores or, if it stores none,
 // loads. The model takes every load to hit L1, and every slow path not to be taken.

@@ -26,6 +26,7 @@ func (op elementwise) inFloat64() elementwise {
 
 // onInt32 adds a loop for int32s. No hardware divides vectors of them, but float64 does so exactly.
 func (op elementwise) onInt32(body formula) elementwise {
+	op.divides = true
 	op.wide = append(slices.Clone(op.wide), i32)
 	return op.besides(body, i32)
 }

@@ -32,7 +32,8 @@ type elementwise struct {
 	// exact is for an op whose narrow result is the float32 one, rounded to nearest even. Others may be rough, and round ties away.
 	exact bool
 	// heavy is for an op whose arithmetic takes far longer than its loads and stores.
-	heavy bool
+	// divides is for a heavy one that waits on the divider.
+	heavy, divides bool
 	// realResult is for an op whose result on complex numbers has the dtype of their parts.
 	realResult bool
 	// shortcut, if set, serves the calls in which each input but the first is one number.
@@ -230,6 +231,9 @@ func hasOneOfEach(f *vec.Func, operands int) vec.Condition {
 // write writes the loop of a body, given the types of the output and of its inputs.
 func (op elementwise) write(f *vec.Func, d dtype, types []vec.Type, body formula) {
 	f.Fit(types...)
+	if op.divides || op.heavy && d.isNarrow() && f.Bytes == vec.Block { // more would gain nothing
+		f.Unroll = min(f.Unroll, 2)
+	}
 	if !op.exact {
 		f.Digits = map[dtype]int{f16: float16Digits, bf16: bfloat16Digits}[d]
 	}

@@ -200,3 +200,31 @@ func TestShortRowsInPlace(t *testing.T) {
 		}
 	}
 }
+
+// Powers of two, and sizes beside them, change a transpose's tiles and its way through them. Long runs have a loop of their own.
+func TestLargeCopies(t *testing.T) {
+	shapes := [][2]int{{70, 1024}, {1024, 70}, {512, 512}, {70, 1023}, {256, 512}}
+	if testing.Short() {
+		shapes = shapes[:2]
+	}
+	for _, dtype := range []strided.DType{strided.Uint8, strided.Float16, strided.Float32, strided.Float64} {
+		for _, shape := range shapes {
+			rows, n, size := shape[0], shape[1], dtype.Size()
+			source := make([]byte, (rows*n+1)*size)
+			_, _ = rand.NewChaCha8([32]byte{}).Read(source) // it never fails
+			for _, c := range []struct{ stride, step, offset int }{{1, rows, 0}, {n, 1, 0}, {n, 1, 1}} {
+				var want []byte
+				for i := range rows * n {
+					want = append(want, source[(c.offset+i/n*c.stride+i%n*c.step)*size:][:size]...)
+				}
+				x := strided.FromBytes(dtype, source, shape[:], []int{c.stride, c.step}, c.offset)
+				for _, e := range executors(t, nil) {
+					got := make([]byte, len(want))
+					if e.Copy("Copy", strided.FromBytes(dtype, got, shape[:], nil, 0), x); !bytes.Equal(got, want) {
+						t.Errorf("%v: wrong copy of %v %v with strides %v", e.ISA, dtype, shape, x.Strides())
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,9 @@
 package gemm
 
 import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -8,59 +11,99 @@ import (
 // briefSteps is the most multiply-adds in a product that needs neither blocks nor threads.
 const briefSteps = 1 << 18
 
-// multiplyBriefly is Multiply for one small product whose operands the loops can take as
-// they lie. Planning would take longer than the product. It reports whether this is one.
-func multiplyBriefly(e *dispatch.Executor, call *Call, c, a, b, biases *strided.Tensor) bool {
-	compute := call.Compute
-	if a.DType() != compute || b.DType() != compute || c.DType() != compute || compute.Kind() == strided.KindComplex ||
-		a.Rank() > 2 && !a.IsContiguous() || b.Rank() > 2 || !c.IsContiguous() || call.Activation.Op != nil {
-		return false
+// A brief is one small product whose operands the loops can take as they lie. Planning it would take longer than doing it.
+type brief struct {
+	rows, columns, depth int
+	a, b, c              Matrix
+}
+
+// multiplyBriefly is Multiply for a brief, and reports whether this is one.
+func multiplyBriefly(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *strided.Tensor) bool {
+	var p brief
+	var activate asm.Loop
+	dtype, how := call.Compute, byDots
+	if op := call.Activation.Op; op != nil {
+		if activate = op.Vector[e.ISA][dtype]; activate == nil || call.Activation.Count > 0 {
+			return false
+		}
 	}
-	size, rows, columns, depth := compute.Size(), 1, 1, a.Dim(-1)
-	for d := range a.Rank() - 1 {
-		rows *= a.Dim(d)
-	}
-	x, y := Matrix{a.UnsafePointer(), a.Stride(-2) * size, a.Stride(-1) * size}, Matrix{b.UnsafePointer(), b.Stride(0) * size, size}
-	if a.Rank() > 2 {
-		x.Stride = depth * size
-	}
-	switch {
-	case call.Transposed:
-		columns, y.Step, y.Stride = b.Dim(0), y.Stride, b.Stride(1)*size
-	case b.Rank() == 2:
-		columns, y.Step = b.Dim(1), b.Stride(1)*size
-	}
-	// A product that is thin in some dim takes as long as a thicker one.
-	if x.Ptr == nil || y.Ptr == nil || float64(max(rows, 4))*float64(max(columns, 2))*float64(max(depth, 16)) > briefSteps {
+	if !p.gather(call, c, a, b) || !isRun(biases, dtype, p.columns) || !isRun(residuals, dtype, c.Len()) {
 		return false
 	}
 
-	result, how := Matrix{c.UnsafePointer(), columns * size, size}, byDots
-	runs := x.Step == size && y.Stride == size && biases == nil && !call.Activation.Clamp.On
+	size := p.c.Step
+	runs := p.a.Step == size && p.b.Stride == size && biases == nil && residuals == nil && !call.Activation.Clamp.On
 	switch packed := packedFor(e.ISA, call, b); {
-	case runs && columns == 1:
-		Dots(e.ISA, compute, result, y.T(), x.T(), 1, rows, depth)
-	case runs && rows == 1:
-		Dots(e.ISA, compute, result, x, y, 1, columns, depth)
-	case columns == 1 || biases != nil && (biases.DType() != compute || biases.Len() == 1 || biases.Stride(0) != 1):
-		return false
+	case runs && p.columns == 1:
+		Dots(e.ISA, dtype, p.c, p.b.T(), p.a.T(), 1, p.rows, p.depth)
+	case packed != nil && packed.depth == p.depth && p.columns > 1:
+		how = byWeights
+		p.runTiles(e.ISA, call, packed, biases, residuals)
+	case runs && p.rows == 1:
+		Dots(e.ISA, dtype, p.c, p.a, p.b, 1, p.columns, p.depth)
+	case p.b.Step == size && p.columns > 1:
+		how = inPlace
+		p.runTiles(e.ISA, call, nil, biases, residuals)
 	default:
-		var tiles Tiles
-		tiles.Reset(e.ISA, compute)
-		p := Product{Rows: rows, Columns: columns, Depth: depth, A: x, C: result, Clamp: call.Activation.Clamp}
-		if p.B, how = tiles.InPlace(y), inPlace; packed != nil && packed.depth == depth {
-			p.B, how = packed.panels, byWeights
-		} else if y.Step != size {
-			return false
-		}
-		p.Start = Matrix{Ptr: biases.UnsafePointer(), Step: size}
-		tiles.Run(&p)
+		return false
+	}
+	if activate != nil {
+		dispatch.CallLocal(activate, &asm.Args{
+			N: c.Len(), Rows: 1, Ptr: [asm.MaxOperands]unsafe.Pointer{p.c.Ptr, p.c.Ptr}, Step: [asm.MaxOperands]int{size, size},
+		})
 	}
 	if e.Trace != nil {
 		e.Trace(dispatch.Plan{
-			Op: call.Name, ISA: isaFor(e.ISA, compute), DType: compute, Method: how.String(), Threads: 1,
-			Shape: []int{1, rows, depth, columns}, Operands: make([]dispatch.Access, 3+min(biases.Len(), 1)),
+			Op: call.Name, ISA: e.ISA, DType: dtype, Method: how.String(), Threads: 1, Shape: []int{1, p.rows, p.depth, p.columns},
+			Operands: make([]dispatch.Access, 3+min(biases.Len(), 1)+min(residuals.Len(), 1)),
 		})
 	}
 	return true
+}
+
+// isRun reports whether an addend is left out, or is one run of elements that do not repeat.
+func isRun(t *strided.Tensor, dtype strided.DType, count int) bool {
+	return t == nil || t.DType() == dtype && t.Len() == count && t.IsContiguous() && t.UnsafePointer() != nil
+}
+
+// gather takes the matrices out of the tensors, and reports whether they are a brief's.
+func (p *brief) gather(call *Call, c, a, b *strided.Tensor) bool {
+	dtype := call.Compute
+	if a.DType() != dtype || b.DType() != dtype || c.DType() != dtype || dtype.Kind() == strided.KindComplex ||
+		a.Rank() > 2 && !a.IsContiguous() || b.Rank() > 2 || !c.IsContiguous() {
+		return false
+	}
+	size := dtype.Size()
+	p.rows, p.columns, p.depth = 1, 1, a.Dim(-1)
+	for d := range a.Rank() - 1 {
+		p.rows *= a.Dim(d)
+	}
+	p.a.Ptr, p.a.Stride, p.a.Step = a.UnsafePointer(), a.Stride(-2)*size, a.Stride(-1)*size
+	if a.Rank() > 2 {
+		p.a.Stride, p.a.Step = p.depth*size, size
+	}
+	p.b.Ptr, p.b.Stride = b.UnsafePointer(), b.Stride(0)*size
+	switch {
+	case call.Transposed:
+		p.columns, p.b.Step, p.b.Stride = b.Dim(0), p.b.Stride, b.Stride(1)*size
+	case b.Rank() == 2:
+		p.columns, p.b.Step = b.Dim(1), b.Stride(1)*size
+	}
+	p.c.Ptr, p.c.Stride, p.c.Step = c.UnsafePointer(), p.columns*size, size
+	// A product that is thin in some dim takes as long as a thicker one.
+	return p.a.Ptr != nil && p.b.Ptr != nil && float64(max(p.rows, 4))*float64(max(p.columns, 2))*float64(max(p.depth, 16)) <= briefSteps
+}
+
+// runTiles reads b in place unless it is packed.
+func (p *brief) runTiles(isa dispatch.ISA, call *Call, packed *Weights, biases, residuals *strided.Tensor) {
+	var tiles Tiles
+	var q Product
+	tiles.Reset(isa, call.Compute)
+	q.Rows, q.Columns, q.Depth, q.A, q.C, q.Clamp = p.rows, p.columns, p.depth, p.a, p.c, call.Activation.Clamp
+	if q.B = tiles.InPlace(p.b); packed != nil {
+		q.B = packed.panels
+	}
+	q.Start.Ptr, q.Start.Step = biases.UnsafePointer(), p.c.Step
+	q.Residual.Ptr, q.Residual.Stride = residuals.UnsafePointer(), p.c.Stride
+	tiles.Run(&q)
 }

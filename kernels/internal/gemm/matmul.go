@@ -1,7 +1,6 @@
 package gemm
 
 import (
-	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -61,7 +60,7 @@ var jobs dispatch.Pool[job]
 // The shapes must agree, and an a of rank 1 is a row and such a b a column. Only
 // the residuals may overlap c, and then exactly.
 func Multiply(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *strided.Tensor) {
-	if c.Len() > 0 && (residuals != nil || !multiplyBriefly(e, call, c, a, b, biases)) {
+	if c.Len() > 0 && !multiplyBriefly(e, call, c, a, b, biases, residuals) {
 		multiply(e, call, c, a, b, biases, residuals)
 	}
 }
@@ -155,7 +154,7 @@ func Offset(s *dispatch.Space, operand, index int) (bytes int) {
 
 func (j *job) report(e *dispatch.Executor) dispatch.Plan {
 	p := dispatch.Plan{
-		Op: j.Name, ISA: isaFor(e.ISA, j.Compute), DType: j.Compute, Method: j.method.String(), Threads: e.ThreadsFor(j.parts, j.nanos),
+		Op: j.Name, ISA: e.ISA, DType: j.Compute, Method: j.method.String(), Threads: e.ThreadsFor(j.parts, j.nanos),
 		Shape: []int{j.batch.Len(), j.rows, j.depth, j.columns},
 		Tile:  []int{j.group, j.blockRows, j.blockDepth, j.blockColumns},
 	}
@@ -169,14 +168,6 @@ func (j *job) report(e *dispatch.Executor) dispatch.Plan {
 		}
 	}
 	return p
-}
-
-// isaFor returns the back end whose loops compute on a dtype, for a plan.
-func isaFor(isa dispatch.ISA, compute strided.DType) dispatch.ISA {
-	if asm.Tile[isa][compute.Part()].Part == nil {
-		return dispatch.Scalar
-	}
-	return isa
 }
 
 // AccessOf describes how an operand was reached, for a plan.

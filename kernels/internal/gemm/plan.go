@@ -65,7 +65,7 @@ const (
 func (j *job) choose(e *dispatch.Executor) {
 	j.plan = plan{shape: ShapeFor(e.ISA, j.Compute), isa: e.ISA, caches: e.Caches}
 	cycles := j.consider()
-	if j.rows > 1 && j.packed == nil || j.columns < j.shape.Lanes {
+	if j.rows > 1 && (j.packed == nil || j.staged[out]) || j.columns < j.shape.Lanes {
 		packed := j.packed
 		j.packed = nil
 		j.turn()

@@ -51,7 +51,6 @@ type job struct {
 	stretch                 int // of a block's values, that are summed at a time
 	blocks                  int // of queries, in a head
 
-	own thread // the caller's
 }
 
 var jobs dispatch.Pool[job]
@@ -71,14 +70,13 @@ func Attend(e *dispatch.Executor, call *Call, o, q, k, v, m *strided.Tensor) {
 	steps := float64(heads) * float64(j.queries+4) * float64(j.keys) * float64(j.depth+j.outputs+32)
 	parts, nanos := heads*j.blocks, int(min(steps/float64(6*j.lanes), 1e9))
 	w := e.Acquire()
-	j.own.worker = w
 	w.Share(j, parts, nanos)
 	w.Release()
 	if e.Trace != nil {
 		e.Trace(j.report(e.ThreadsFor(parts, nanos)))
 	}
 	j.batch.Forget()
-	j.operand, j.own.worker = [operands]gemm.Operand{}, nil
+	j.operand = [operands]gemm.Operand{}
 	jobs.Put(j)
 }
 

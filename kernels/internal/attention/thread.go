@@ -11,7 +11,6 @@ import (
 // A thread does blocks of queries for one job.
 type thread struct {
 	job     *job
-	worker  *dispatch.Worker
 	tiles   gemm.Tiles
 	softmax softmax
 	masker  masker
@@ -34,16 +33,13 @@ var threads dispatch.Pool[thread]
 
 // Work implements dispatch.Task.
 func (j *job) Work(w *dispatch.Worker) {
-	t := &j.own
-	if w != t.worker {
-		t = threads.Get()
-		defer threads.Put(t)
-	}
+	t := threads.Get()
 	t.prepare(j, w)
 	for part := range w.Parts {
 		t.do(part)
 	}
 	t.forget()
+	threads.Put(t)
 }
 
 func (t *thread) prepare(j *job, w *dispatch.Worker) {

@@ -23,7 +23,7 @@ func multiplyBriefly(e *dispatch.Executor, call *Call, c, a, b, biases, residual
 	var activate asm.Loop
 	dtype, how := call.Compute, byDots
 	if op := call.Activation.Op; op != nil {
-		if activate = op.Vector[e.ISA][dtype]; activate == nil || call.Activation.Count > 0 {
+		if activate = op.VectorLoop(e.ISA, dtype); activate == nil || call.Activation.Count > 0 {
 			return false
 		}
 	}

@@ -51,7 +51,6 @@ type job struct {
 
 	batch dispatch.Space
 	slot  [operands]int // which of the batch's operands moves each of the job's
-	own   thread        // the caller's
 }
 
 var jobs dispatch.Pool[job]
@@ -84,14 +83,13 @@ func multiply(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *stri
 	j.choose(e)
 
 	w := e.Acquire()
-	j.own.worker = w
 	w.Share(j, j.parts, j.nanos)
 	w.Release()
 	if e.Trace != nil {
 		e.Trace(j.report(e))
 	}
 	j.batch.Forget()
-	j.operand, j.packed, j.own.worker = [operands]Operand{}, nil, nil
+	j.operand, j.packed = [operands]Operand{}, nil
 	jobs.Put(j)
 }
 

@@ -10,7 +10,6 @@ import (
 // A thread does parts of one job.
 type thread struct {
 	job      *job
-	worker   *dispatch.Worker
 	tiles    Tiles
 	sums     Matrix // of the dot products, or of the imaginary parts
 	sumsNext int
@@ -28,16 +27,13 @@ var threads dispatch.Pool[thread]
 
 // Work implements dispatch.Task.
 func (j *job) Work(w *dispatch.Worker) {
-	t := &j.own
-	if w != t.worker {
-		t = threads.Get()
-		defer threads.Put(t)
-	}
+	t := threads.Get()
 	t.prepare(j, w)
 	for part := range w.Parts {
 		t.do(part)
 	}
 	t.forget()
+	threads.Put(t)
 }
 
 func (t *thread) prepare(j *job, w *dispatch.Worker) {

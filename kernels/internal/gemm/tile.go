@@ -180,20 +180,25 @@ func (t *Tiles) describe(p *Product) {
 		t.repeats = max(rows/(p.Rows+2*t.Height), 1) // few rows are bound by reading B
 	}
 
-	switch {
-	case ints.Abs(p.B.Stride) <= 256: // the panel is nearly one run
-		a.Lead = 2048
-	case p.Columns*t.stored >= page: // the next panels come next
-		a.Lead = 512
-	default:
-		a.Lead = streams * p.B.Stride
-	}
+	a.Lead = t.lead(p)
 	// Fetching is spread over the whole product.
 	if a.AheadStep, t.fetched = 0, 0; p.AheadBytes > 0 {
 		const line = 64
 		tiles := ints.CeilDiv(p.Rows, t.Height) * ints.CeilDiv(p.Columns, t.Width) * max(p.Count, 1)
 		a.AheadStep = min(ints.CeilDiv(ints.CeilDiv(p.AheadBytes, tiles), steps), line)
 	}
+}
+
+// lead returns how far ahead a short tile should ask for B.
+func (t *Tiles) lead(p *Product) int {
+	const widest = 256 // bytes in a row of any panel
+	switch {
+	case ints.Abs(p.B.Stride) <= widest: // this is one stream, which needs many lines on their way
+		return 3 * page / 2
+	case p.Columns*t.stored >= page: // each row is a stream, which goes on into the next panels
+		return 2 * widest
+	}
+	return streams * p.B.Stride
 }
 
 // isScalar reports whether the loops are plain Go. Those do not repeat.

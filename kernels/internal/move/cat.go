@@ -1,8 +1,8 @@
 package move
 
 import (
-"github.com/stridewise/stridewise/dispatch"
-"github.com/stridewise/stridewise/strided"
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/strided"
 )
 
 // A Cat copies inputs to an output, one after another along a dim.
@@ -52,4 +52,3 @@ func IsInPlace(out, x *strided.Tensor, dim, start int) bool {
 	return uintptr(x.UnsafePointer())-uintptr(out.UnsafePointer()) == uintptr(start*out.Stride(dim)*out.DType().Size()) &&
 		strided.Overlap(x, out.Slice(dim, start, start+x.Dim(dim))) == strided.Identical
 }
-

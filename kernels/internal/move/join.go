@@ -30,12 +30,12 @@ type join struct {
 	cell
 	segments   []segment
 	bands      []band
-	banded bool // whether the bands lie along a dim, rather than one holding a single cell
-	bandStride int // in the output
-	filler     int // the operand that holds a vector or more of one element, or 0
+	banded     bool // whether the bands lie along a dim, rather than one holding a single cell
+	bandStride int  // in the output
+	filler     int  // the operand that holds a vector or more of one element, or 0
 	weave      weave
-	repeats    []byte // the filler's memory
-	picks [mostSegments]int64 // room for a Select's index
+	repeats    []byte              // the filler's memory
+	picks      [mostSegments]int64 // room for a Select's index
 }
 
 // A band is a number of cells, from an offset in the output. Its segments end where those of the next begin.

@@ -10,7 +10,7 @@ import (
 
 const (
 	widestVector = 64 // bytes
-	leastWoven = 32 // the cells that repay working out a weave
+	leastWoven   = 32 // the cells that repay working out a weave
 )
 
 // A weave makes several short cells of a join at once, from one vector of each operand: a strand.

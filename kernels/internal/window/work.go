@@ -126,16 +126,16 @@ func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
 
 // passAlong has lanes along the dim, at each turn of the other loops. Each place along it holds run elements.
 func (t *slider) passAlong(dim, run int, outer []asm.Window, rest *nest, dst, src *shape) {
-		a, table := &t.along, t.tables[dim]
-		table.spread(t.slide, dim, run, a)
-		a.Outer, a.LastOuter = &outer[0], &outer[len(outer)-1]
-		a.DstRow, a.SrcRow, a.DstSpan = dst[column], src[column], len(outer)*dst[column]
-		var planes int
-		planes, a.DstPlane, a.SrcPlane = rest.take()
-		for a.Dst, a.Src = range rest.all {
-			a.Planes, a.Passed = planes, 0
-			dispatch.Call(t.loops.Along.Loops[table.sources-1], a)
-		}
+	a, table := &t.along, t.tables[dim]
+	table.spread(t.slide, dim, run, a)
+	a.Outer, a.LastOuter = &outer[0], &outer[len(outer)-1]
+	a.DstRow, a.SrcRow, a.DstSpan = dst[column], src[column], len(outer)*dst[column]
+	var planes int
+	planes, a.DstPlane, a.SrcPlane = rest.take()
+	for a.Dst, a.Src = range rest.all {
+		a.Planes, a.Passed = planes, 0
+		dispatch.Call(t.loops.Along.Loops[table.sources-1], a)
+	}
 }
 
 // passAcross has lanes across each run.

@@ -121,7 +121,6 @@ var Tile = [Backends][DTypes]Tiles{
 			Rows:    4,
 			Whole: [4]func(*TileArgs){
 				0: tileInt32By1AVX512,
-				1: tileInt32By2AVX512,
 				3: tileInt32By4AVX512,
 			},
 			Part: tileInt32PartAVX512,
@@ -132,7 +131,6 @@ var Tile = [Backends][DTypes]Tiles{
 			Rows:    4,
 			Whole: [4]func(*TileArgs){
 				0: tileInt64By1AVX512,
-				1: tileInt64By2AVX512,
 				3: tileInt64By4AVX512,
 			},
 			Part: tileInt64PartAVX512,
@@ -318,9 +316,6 @@ func tileBFloat16PartAVX512(a *TileArgs)
 func tileInt32By1AVX512(a *TileArgs)
 
 //go:noescape
-func tileInt32By2AVX512(a *TileArgs)
-
-//go:noescape
 func tileInt32By4AVX512(a *TileArgs)
 
 //go:noescape
@@ -328,9 +323,6 @@ func tileInt32PartAVX512(a *TileArgs)
 
 //go:noescape
 func tileInt64By1AVX512(a *TileArgs)
-
-//go:noescape
-func tileInt64By2AVX512(a *TileArgs)
 
 //go:noescape
 func tileInt64By4AVX512(a *TileArgs)

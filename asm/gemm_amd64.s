@@ -16262,288 +16262,6 @@ endif18:
 	VZEROUPPER
 	RET
 
-// func tileInt32By2AVX512(a *TileArgs)
-// Requires: AVX, AVX512F
-TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-
-loop1:
-	MOVQ $+0, BX
-
-loop2:
-	MOVQ (AX), CX
-	SUBQ BX, CX
-	CMPQ CX, $+4
-	JGE  endif4
-	MOVQ $+1, CX
-	MOVQ CX, 96(AX)
-	JMP  endif3
-
-endif4:
-	MOVQ $+4, CX
-	MOVQ CX, 96(AX)
-
-endif3:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif7
-	MOVQ         120(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
-	MOVQ         96(AX), SI
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	CMPQ         SI, $+1
-	JLE          endif8
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	VMOVAPS      Z6, Z7
-
-endif8:
-	JMP endif6
-
-endif7:
-	MOVQ    120(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	MOVQ    96(AX), DI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*4), Z1
-	CMPQ    DI, $+1
-	JLE     endif9
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*4), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(SI*4), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS (DX)(SI*4), Z7
-
-endif9:
-endif6:
-endif5:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+16, SI
-	IMUL3Q $+3, CX, DI
-
-loop10:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 104(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
-	JGE     endif12
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop13:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*4), Z9
-	VBROADCASTSS (R8), Z10
-	VPMULLD      Z10, Z8, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z1, Z1
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop13
-	JMP          endif11
-
-endif12:
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop14:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*4), Z9
-	VBROADCASTSS (R8), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z1, Z1
-	VBROADCASTSS (R8)(CX*1), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z3, Z3
-	VBROADCASTSS (R8)(CX*2), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z4, Z4
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z5, Z5
-	VBROADCASTSS (R8)(DI*1), Z10
-	VPMULLD      Z10, Z8, Z8
-	VPADDD       Z8, Z6, Z6
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z7, Z7
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop14
-
-endif11:
-	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
-	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif15
-	MOVQ    144(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	MOVQ    96(AX), DI
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VPADDD  Z8, Z0, Z0
-	VPADDD  Z9, Z1, Z1
-	CMPQ    DI, $+1
-	JLE     endif16
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VPADDD  Z8, Z2, Z2
-	VPADDD  Z9, Z3, Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VPADDD  Z8, Z4, Z4
-	VPADDD  Z9, Z5, Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*4), Z9
-	VPADDD  Z8, Z6, Z6
-	VPADDD  Z9, Z7, Z7
-
-endif16:
-endif15:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	MOVQ    96(AX), DI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*4)
-	CMPQ    DI, $+1
-	JLE     endif17
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*4)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*4)
-
-endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
-	JLT  loop2
-	MOVQ 184(AX), BX
-	SUBQ $+1, BX
-	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
-	JLT  endif18
-	MOVQ 24(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 24(AX)
-
-endif19:
-	MOVQ 48(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 48(AX)
-
-endif20:
-	MOVQ 64(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-
-endif21:
-	MOVQ 112(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 112(AX)
-
-endif22:
-	MOVQ 136(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 136(AX)
-
-endif23:
-endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
-	JGE  loop1
-	VZEROUPPER
-	RET
-
 // func tileInt32By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
@@ -17330,288 +17048,6 @@ endif15:
 	VMOVUPS Z2, (DX)
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
-
-endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
-	JLT  loop2
-	MOVQ 184(AX), BX
-	SUBQ $+1, BX
-	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
-	JLT  endif18
-	MOVQ 24(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 24(AX)
-
-endif19:
-	MOVQ 48(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 48(AX)
-
-endif20:
-	MOVQ 64(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 64(AX)
-
-endif21:
-	MOVQ 112(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 112(AX)
-
-endif22:
-	MOVQ 136(AX), BX
-	CMPQ BX, $+0
-	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
-	MOVQ BX, 136(AX)
-
-endif23:
-endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
-	JGE  loop1
-	VZEROUPPER
-	RET
-
-// func tileInt64By2AVX512(a *TileArgs)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tileInt64By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-
-loop1:
-	MOVQ $+0, BX
-
-loop2:
-	MOVQ (AX), CX
-	SUBQ BX, CX
-	CMPQ CX, $+4
-	JGE  endif4
-	MOVQ $+1, CX
-	MOVQ CX, 96(AX)
-	JMP  endif3
-
-endif4:
-	MOVQ $+4, CX
-	MOVQ CX, 96(AX)
-
-endif3:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif7
-	MOVQ         120(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	CMPQ         SI, $+1
-	JLE          endif8
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Z6
-	VMOVAPS      Z6, Z7
-
-endif8:
-	JMP endif6
-
-endif7:
-	MOVQ    120(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	MOVQ    96(AX), DI
-	VMOVUPS (DX), Z0
-	VMOVUPS (DX)(SI*8), Z1
-	CMPQ    DI, $+1
-	JLE     endif9
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(SI*8), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(SI*8), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS (DX)(SI*8), Z7
-
-endif9:
-endif6:
-endif5:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   8(AX), SI
-	SUBQ   $+8, SI
-	IMUL3Q $+3, CX, DI
-
-loop10:
-	MOVQ    DX, R8
-	ADDQ    $+1, R8
-	MOVQ    R8, 104(AX)
-	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
-	MOVQ    40(AX), DX
-	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
-	JGE     endif12
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop13:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*8), Z9
-	VPBROADCASTQ (R8), Z10
-	VPMULLQ      Z10, Z8, Z8
-	VPADDQ       Z8, Z0, Z0
-	VPMULLQ      Z10, Z9, Z10
-	VPADDQ       Z10, Z1, Z1
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop13
-	JMP          endif11
-
-endif12:
-	MOVQ    16(AX), R11
-	PCALIGN $0x40
-
-loop14:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(SI*8), Z9
-	VPBROADCASTQ (R8), Z10
-	VPMULLQ      Z10, Z8, Z11
-	VPADDQ       Z11, Z0, Z0
-	VPMULLQ      Z10, Z9, Z10
-	VPADDQ       Z10, Z1, Z1
-	VPBROADCASTQ (R8)(CX*1), Z10
-	VPMULLQ      Z10, Z8, Z11
-	VPADDQ       Z11, Z2, Z2
-	VPMULLQ      Z10, Z9, Z10
-	VPADDQ       Z10, Z3, Z3
-	VPBROADCASTQ (R8)(CX*2), Z10
-	VPMULLQ      Z10, Z8, Z11
-	VPADDQ       Z11, Z4, Z4
-	VPMULLQ      Z10, Z9, Z10
-	VPADDQ       Z10, Z5, Z5
-	VPBROADCASTQ (R8)(DI*1), Z10
-	VPMULLQ      Z10, Z8, Z8
-	VPADDQ       Z8, Z6, Z6
-	VPMULLQ      Z10, Z9, Z10
-	VPADDQ       Z10, Z7, Z7
-	ADDQ         DX, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop14
-
-endif11:
-	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
-	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
-	JEQ     endif15
-	MOVQ    144(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	MOVQ    96(AX), DI
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*8), Z9
-	VPADDQ  Z8, Z0, Z0
-	VPADDQ  Z9, Z1, Z1
-	CMPQ    DI, $+1
-	JLE     endif16
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*8), Z9
-	VPADDQ  Z8, Z2, Z2
-	VPADDQ  Z9, Z3, Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*8), Z9
-	VPADDQ  Z8, Z4, Z4
-	VPADDQ  Z9, Z5, Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(SI*8), Z9
-	VPADDQ  Z8, Z6, Z6
-	VPADDQ  Z9, Z7, Z7
-
-endif16:
-endif15:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	MOVQ    96(AX), DI
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, (DX)(SI*8)
-	CMPQ    DI, $+1
-	JLE     endif17
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, (DX)(SI*8)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, (DX)(SI*8)
 
 endif17:
 	MOVQ 96(AX), CX
@@ -20689,7 +20125,7 @@ TEXT ·dotInt32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+2, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
@@ -20704,259 +20140,6 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	MOVQ    8(AX), R9
-	SARQ    $0x02, R9
-	IMULQ   R9, R8
-	IMUL3Q  $+3, R8, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS (DX), Y8
-	VMOVUPS (DX)(DI*1), Y9
-	VMOVUPS (SI), Y10
-	VPMULLD Y10, Y8, Y11
-	VPADDD  Y11, Y0, Y0
-	VPMULLD Y10, Y9, Y10
-	VPADDD  Y10, Y4, Y4
-	VMOVUPS (SI)(R8*1), Y10
-	VPMULLD Y10, Y8, Y11
-	VPADDD  Y11, Y1, Y1
-	VPMULLD Y10, Y9, Y10
-	VPADDD  Y10, Y5, Y5
-	VMOVUPS (SI)(R8*2), Y10
-	VPMULLD Y10, Y8, Y11
-	VPADDD  Y11, Y2, Y2
-	VPMULLD Y10, Y9, Y10
-	VPADDD  Y10, Y6, Y6
-	VMOVUPS (SI)(R9*1), Y10
-	VPMULLD Y10, Y8, Y8
-	VPADDD  Y8, Y3, Y3
-	VPMULLD Y10, Y9, Y10
-	VPADDD  Y10, Y7, Y7
-	ADDQ    $+32, DX
-	ADDQ    $+32, SI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop6
-
-endif7:
-	CMPQ         R10, $+0
-	JLE          endif8
-	VMOVQ        R10, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y8
-	VMASKMOVPS   (DX)(DI*1), Y9, Y10
-	VMASKMOVPS   (SI), Y9, Y11
-	VPMULLD      Y11, Y8, Y12
-	VPADDD       Y12, Y0, Y0
-	VPMULLD      Y11, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VMASKMOVPS   (SI)(R8*1), Y9, Y11
-	VPMULLD      Y11, Y8, Y12
-	VPADDD       Y12, Y1, Y1
-	VPMULLD      Y11, Y10, Y11
-	VPADDD       Y11, Y5, Y5
-	VMASKMOVPS   (SI)(R8*2), Y9, Y11
-	VPMULLD      Y11, Y8, Y12
-	VPADDD       Y12, Y2, Y2
-	VPMULLD      Y11, Y10, Y11
-	VPADDD       Y11, Y6, Y6
-	VMASKMOVPS   (SI)(R9*1), Y9, Y9
-	VPMULLD      Y9, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMULLD      Y9, Y10, Y9
-	VPADDD       Y9, Y7, Y7
-
-endif8:
-	MOVQ       64(AX), DX
-	MOVQ       DX, SI
-	IMULQ      BX, SI
-	MOVQ       CX, DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
-	MOVQ       8(AX), DI
-	SARQ       $0x02, DI
-	SHLQ       $0x02, DI
-	IMUL3Q     $+3, DI, R8
-	VPUNPCKLDQ Y2, Y0, Y8
-	VPUNPCKHDQ Y2, Y0, Y2
-	VPADDD     Y2, Y8, Y2
-	VPUNPCKLDQ Y3, Y1, Y0
-	VPUNPCKHDQ Y3, Y1, Y3
-	VPADDD     Y3, Y0, Y3
-	VPUNPCKLDQ Y3, Y2, Y0
-	VPUNPCKHDQ Y3, Y2, Y3
-	VPADDD     Y3, Y0, Y3
-	VPERMPD    $0x4e, Y3, Y0
-	VPADDD     Y0, Y3, Y0
-	VSHUFPS    $0xb1, Y0, Y0, Y1
-	VSHUFPS    $0x4e, Y0, Y0, Y2
-	VSHUFPS    $0x4e, Y1, Y1, Y3
-	VMOVD      X0, (SI)
-	VMOVD      X1, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Y6, Y4, Y0
-	VPUNPCKHDQ Y6, Y4, Y6
-	VPADDD     Y6, Y0, Y6
-	VPUNPCKLDQ Y7, Y5, Y0
-	VPUNPCKHDQ Y7, Y5, Y7
-	VPADDD     Y7, Y0, Y7
-	VPUNPCKLDQ Y7, Y6, Y0
-	VPUNPCKHDQ Y7, Y6, Y7
-	VPADDD     Y7, Y0, Y7
-	VPERMPD    $0x4e, Y7, Y0
-	VPADDD     Y0, Y7, Y0
-	VSHUFPS    $0xb1, Y0, Y0, Y1
-	VSHUFPS    $0x4e, Y0, Y0, Y2
-	VSHUFPS    $0x4e, Y1, Y1, Y3
-	VMOVD      X0, (SI)
-	VMOVD      X1, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	SARQ       $0x02, DX
-	CMPQ       CX, DX
-	JLT        loop4
-
-endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
-	JGE     endif10
-	PCALIGN $0x40
-
-loop9:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    16(AX), R8
-	CMPQ    R8, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VMOVUPS (DX), Y2
-	VMOVUPS (DX)(DI*1), Y3
-	VMOVUPS (SI), Y4
-	VPMULLD Y4, Y2, Y2
-	VPADDD  Y2, Y0, Y0
-	VPMULLD Y4, Y3, Y4
-	VPADDD  Y4, Y1, Y1
-	ADDQ    $+32, DX
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop11
-
-endif12:
-	CMPQ         R8, $+0
-	JLE          endif13
-	VMOVQ        R8, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (DX), Y3, Y2
-	VMASKMOVPS   (DX)(DI*1), Y3, Y4
-	VMASKMOVPS   (SI), Y3, Y3
-	VPMULLD      Y3, Y2, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMULLD      Y3, Y4, Y3
-	VPADDD       Y3, Y1, Y1
-
-endif13:
-	MOVQ       64(AX), DX
-	MOVQ       DX, SI
-	IMULQ      BX, SI
-	MOVQ       CX, DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
-	VPUNPCKLDQ Y0, Y0, Y2
-	VPUNPCKHDQ Y0, Y0, Y0
-	VPADDD     Y0, Y2, Y0
-	VPUNPCKLDQ Y0, Y0, Y2
-	VPUNPCKHDQ Y0, Y0, Y0
-	VPADDD     Y0, Y2, Y0
-	VPERMPD    $0x4e, Y0, Y2
-	VPADDD     Y2, Y0, Y2
-	VMOVD      X2, (SI)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Y1, Y1, Y0
-	VPUNPCKHDQ Y1, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VPUNPCKLDQ Y1, Y1, Y0
-	VPUNPCKHDQ Y1, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VPERMPD    $0x4e, Y1, Y0
-	VPADDD     Y0, Y1, Y0
-	VMOVD      X0, (SI)
-	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
-	JLT        loop9
-
-endif10:
-	ADDQ $+2, BX
-	MOVQ BX, CX
-	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop2
-
-endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif15
-	PCALIGN $0x40
-
-loop14:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SARQ    $0x02, DX
-	CMPQ    CX, DX
-	JGE     endif17
-	PCALIGN $0x40
-
-loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -20976,10 +20159,10 @@ loop16:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif19
+	JLT     endif7
 	PCALIGN $0x40
 
-loop18:
+loop6:
 	VMOVUPS (DX), Y4
 	VMOVUPS (SI), Y5
 	VPMULLD Y5, Y4, Y5
@@ -20997,11 +20180,11 @@ loop18:
 	ADDQ    $+32, SI
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop18
+	JGE     loop6
 
-endif19:
+endif7:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif8
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -21020,7 +20203,7 @@ endif19:
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y3, Y3
 
-endif20:
+endif8:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -21054,16 +20237,16 @@ endif20:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop16
+	JLT        loop4
 
-endif17:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif22
+	JGE     endif10
 	PCALIGN $0x40
 
-loop21:
+loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -21078,10 +20261,10 @@ loop21:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif24
+	JLT     endif12
 	PCALIGN $0x40
 
-loop23:
+loop11:
 	VMOVUPS (DX), Y4
 	VMOVUPS (SI), Y5
 	VPMULLD Y5, Y4, Y5
@@ -21102,17 +20285,17 @@ loop23:
 	ADDQ    $+128, SI
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop23
+	JGE     loop11
 
-endif24:
+endif12:
 	VPADDD  Y1, Y0, Y1
 	VPADDD  Y3, Y2, Y3
 	VPADDD  Y3, Y1, Y3
 	CMPQ    DI, $+8
-	JLT     endif26
+	JLT     endif14
 	PCALIGN $0x40
 
-loop25:
+loop13:
 	VMOVUPS (DX), Y0
 	VMOVUPS (SI), Y1
 	VPMULLD Y1, Y0, Y1
@@ -21121,11 +20304,11 @@ loop25:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop25
+	JGE     loop13
 
-endif26:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif27
+	JLE          endif15
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -21135,7 +20318,7 @@ endif26:
 	VPMULLD      Y1, Y0, Y1
 	VPADDD       Y1, Y3, Y3
 
-endif27:
+endif15:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -21155,48 +20338,48 @@ endif27:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop21
+	JLT        loop9
 
-endif22:
+endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop14
+	JLE  loop2
 
-endif15:
+endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
-	JLT  endif28
+	JLT  endif16
 	MOVQ 24(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif29
+	JEQ  endif17
 	MOVQ 80(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 
-endif29:
+endif17:
 	MOVQ 32(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif30
+	JEQ  endif18
 	MOVQ 88(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 32(AX)
 
-endif30:
+endif18:
 	MOVQ 40(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif31
+	JEQ  endif19
 	MOVQ 96(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 40(AX)
 
-endif31:
-endif28:
+endif19:
+endif16:
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -21211,7 +20394,7 @@ TEXT ·dotInt64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+2, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
@@ -21226,369 +20409,6 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	MOVQ    8(AX), R9
-	SARQ    $0x02, R9
-	IMULQ   R9, R8
-	IMUL3Q  $+3, R8, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+4
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS  (DX), Y8
-	VMOVUPS  (DX)(DI*1), Y9
-	VMOVUPS  (SI), Y10
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y8, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y8, Y12
-	VPADDQ   Y12, Y11, Y12
-	VPADDQ   Y12, Y0, Y0
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y9, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y9, Y10
-	VPADDQ   Y10, Y11, Y10
-	VPADDQ   Y10, Y4, Y4
-	VMOVUPS  (SI)(R8*1), Y10
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y8, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y8, Y12
-	VPADDQ   Y12, Y11, Y12
-	VPADDQ   Y12, Y1, Y1
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y9, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y9, Y10
-	VPADDQ   Y10, Y11, Y10
-	VPADDQ   Y10, Y5, Y5
-	VMOVUPS  (SI)(R8*2), Y10
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y8, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y8, Y12
-	VPADDQ   Y12, Y11, Y12
-	VPADDQ   Y12, Y2, Y2
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y9, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y9, Y10
-	VPADDQ   Y10, Y11, Y10
-	VPADDQ   Y10, Y6, Y6
-	VMOVUPS  (SI)(R9*1), Y10
-	VSHUFPS  $0xb1, Y10, Y10, Y11
-	VPMULLD  Y11, Y8, Y11
-	VPSRLQ   $0x20, Y11, Y12
-	VPADDQ   Y11, Y12, Y11
-	VPSLLQ   $0x20, Y11, Y11
-	VPMULUDQ Y10, Y8, Y8
-	VPADDQ   Y8, Y11, Y8
-	VPADDQ   Y8, Y3, Y3
-	VSHUFPS  $0xb1, Y10, Y10, Y8
-	VPMULLD  Y8, Y9, Y8
-	VPSRLQ   $0x20, Y8, Y11
-	VPADDQ   Y8, Y11, Y8
-	VPSLLQ   $0x20, Y8, Y8
-	VPMULUDQ Y10, Y9, Y10
-	VPADDQ   Y10, Y8, Y10
-	VPADDQ   Y10, Y7, Y7
-	ADDQ     $+32, DX
-	ADDQ     $+32, SI
-	ADDQ     $-4, R10
-	CMPQ     R10, $+4
-	JGE      loop6
-
-endif7:
-	CMPQ         R10, $+0
-	JLE          endif8
-	VMOVQ        R10, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y8
-	VMASKMOVPS   (DX)(DI*1), Y9, Y10
-	VMASKMOVPS   (SI), Y9, Y11
-	VSHUFPS      $0xb1, Y11, Y11, Y12
-	VPMULLD      Y12, Y8, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VPADDQ       Y12, Y13, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPMULUDQ     Y11, Y8, Y13
-	VPADDQ       Y13, Y12, Y13
-	VPADDQ       Y13, Y0, Y0
-	VSHUFPS      $0xb1, Y11, Y11, Y12
-	VPMULLD      Y12, Y10, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VPADDQ       Y12, Y13, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPMULUDQ     Y11, Y10, Y11
-	VPADDQ       Y11, Y12, Y11
-	VPADDQ       Y11, Y4, Y4
-	VMASKMOVPS   (SI)(R8*1), Y9, Y11
-	VSHUFPS      $0xb1, Y11, Y11, Y12
-	VPMULLD      Y12, Y8, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VPADDQ       Y12, Y13, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPMULUDQ     Y11, Y8, Y13
-	VPADDQ       Y13, Y12, Y13
-	VPADDQ       Y13, Y1, Y1
-	VSHUFPS      $0xb1, Y11, Y11, Y12
-	VPMULLD      Y12, Y10, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VPADDQ       Y12, Y13, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPMULUDQ     Y11, Y10, Y11
-	VPADDQ       Y11, Y12, Y11
-	VPADDQ       Y11, Y5, Y5
-	VMASKMOVPS   (SI)(R8*2), Y9, Y11
-	VSHUFPS      $0xb1, Y11, Y11, Y12
-	VPMULLD      Y12, Y8, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VPADDQ       Y12, Y13, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPMULUDQ     Y11, Y8, Y13
-	VPADDQ       Y13, Y12, Y13
-	VPADDQ       Y13, Y2, Y2
-	VSHUFPS      $0xb1, Y11, Y11, Y12
-	VPMULLD      Y12, Y10, Y12
-	VPSRLQ       $0x20, Y12, Y13
-	VPADDQ       Y12, Y13, Y12
-	VPSLLQ       $0x20, Y12, Y12
-	VPMULUDQ     Y11, Y10, Y11
-	VPADDQ       Y11, Y12, Y11
-	VPADDQ       Y11, Y6, Y6
-	VMASKMOVPS   (SI)(R9*1), Y9, Y9
-	VSHUFPS      $0xb1, Y9, Y9, Y11
-	VPMULLD      Y11, Y8, Y11
-	VPSRLQ       $0x20, Y11, Y12
-	VPADDQ       Y11, Y12, Y11
-	VPSLLQ       $0x20, Y11, Y11
-	VPMULUDQ     Y9, Y8, Y8
-	VPADDQ       Y8, Y11, Y8
-	VPADDQ       Y8, Y3, Y3
-	VSHUFPS      $0xb1, Y9, Y9, Y8
-	VPMULLD      Y8, Y10, Y8
-	VPSRLQ       $0x20, Y8, Y11
-	VPADDQ       Y8, Y11, Y8
-	VPSLLQ       $0x20, Y8, Y8
-	VPMULUDQ     Y9, Y10, Y9
-	VPADDQ       Y9, Y8, Y9
-	VPADDQ       Y9, Y7, Y7
-
-endif8:
-	MOVQ        64(AX), DX
-	MOVQ        DX, SI
-	IMULQ       BX, SI
-	MOVQ        CX, DI
-	SHLQ        $0x03, DI
-	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
-	MOVQ        8(AX), DI
-	SARQ        $0x02, DI
-	SHLQ        $0x03, DI
-	IMUL3Q      $+3, DI, R8
-	VPUNPCKLQDQ Y1, Y0, Y8
-	VPUNPCKHQDQ Y1, Y0, Y1
-	VPADDQ      Y1, Y8, Y1
-	VPERMPD     $0x4e, Y1, Y0
-	VPADDQ      Y0, Y1, Y0
-	VSHUFPS     $0x4e, Y0, Y0, Y1
-	VPUNPCKLQDQ Y3, Y2, Y8
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VPADDQ      Y3, Y8, Y3
-	VPERMPD     $0x4e, Y3, Y2
-	VPADDQ      Y2, Y3, Y2
-	VSHUFPS     $0x4e, Y2, Y2, Y3
-	VMOVQ       X0, (SI)
-	VMOVQ       X1, (SI)(DI*1)
-	VMOVQ       X2, (SI)(DI*2)
-	VMOVQ       X3, (SI)(R8*1)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Y5, Y4, Y0
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VPADDQ      Y5, Y0, Y5
-	VPERMPD     $0x4e, Y5, Y0
-	VPADDQ      Y0, Y5, Y0
-	VSHUFPS     $0x4e, Y0, Y0, Y1
-	VPUNPCKLQDQ Y7, Y6, Y2
-	VPUNPCKHQDQ Y7, Y6, Y7
-	VPADDQ      Y7, Y2, Y7
-	VPERMPD     $0x4e, Y7, Y2
-	VPADDQ      Y2, Y7, Y2
-	VSHUFPS     $0x4e, Y2, Y2, Y3
-	VMOVQ       X0, (SI)
-	VMOVQ       X1, (SI)(DI*1)
-	VMOVQ       X2, (SI)(DI*2)
-	VMOVQ       X3, (SI)(R8*1)
-	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	SARQ        $0x02, DX
-	CMPQ        CX, DX
-	JLT         loop4
-
-endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
-	JGE     endif10
-	PCALIGN $0x40
-
-loop9:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    16(AX), R8
-	CMPQ    R8, $+4
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VMOVUPS  (DX), Y2
-	VMOVUPS  (DX)(DI*1), Y3
-	VMOVUPS  (SI), Y4
-	VSHUFPS  $0xb1, Y4, Y4, Y5
-	VPMULLD  Y5, Y2, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y2
-	VPADDQ   Y2, Y5, Y2
-	VPADDQ   Y2, Y0, Y0
-	VSHUFPS  $0xb1, Y4, Y4, Y2
-	VPMULLD  Y2, Y3, Y2
-	VPSRLQ   $0x20, Y2, Y5
-	VPADDQ   Y2, Y5, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ Y4, Y3, Y4
-	VPADDQ   Y4, Y2, Y4
-	VPADDQ   Y4, Y1, Y1
-	ADDQ     $+32, DX
-	ADDQ     $+32, SI
-	ADDQ     $-4, R8
-	CMPQ     R8, $+4
-	JGE      loop11
-
-endif12:
-	CMPQ         R8, $+0
-	JLE          endif13
-	VMOVQ        R8, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (DX), Y3, Y2
-	VMASKMOVPS   (DX)(DI*1), Y3, Y4
-	VMASKMOVPS   (SI), Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y5
-	VPMULLD      Y5, Y2, Y5
-	VPSRLQ       $0x20, Y5, Y6
-	VPADDQ       Y5, Y6, Y5
-	VPSLLQ       $0x20, Y5, Y5
-	VPMULUDQ     Y3, Y2, Y2
-	VPADDQ       Y2, Y5, Y2
-	VPADDQ       Y2, Y0, Y0
-	VSHUFPS      $0xb1, Y3, Y3, Y2
-	VPMULLD      Y2, Y4, Y2
-	VPSRLQ       $0x20, Y2, Y5
-	VPADDQ       Y2, Y5, Y2
-	VPSLLQ       $0x20, Y2, Y2
-	VPMULUDQ     Y3, Y4, Y3
-	VPADDQ       Y3, Y2, Y3
-	VPADDQ       Y3, Y1, Y1
-
-endif13:
-	MOVQ        64(AX), DX
-	MOVQ        DX, SI
-	IMULQ       BX, SI
-	MOVQ        CX, DI
-	SHLQ        $0x03, DI
-	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
-	VPUNPCKLQDQ Y0, Y0, Y2
-	VPUNPCKHQDQ Y0, Y0, Y0
-	VPADDQ      Y0, Y2, Y0
-	VPERMPD     $0x4e, Y0, Y2
-	VPADDQ      Y2, Y0, Y2
-	VMOVQ       X2, (SI)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Y1, Y1, Y0
-	VPUNPCKHQDQ Y1, Y1, Y1
-	VPADDQ      Y1, Y0, Y1
-	VPERMPD     $0x4e, Y1, Y0
-	VPADDQ      Y0, Y1, Y0
-	VMOVQ       X0, (SI)
-	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
-	JLT         loop9
-
-endif10:
-	ADDQ $+2, BX
-	MOVQ BX, CX
-	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop2
-
-endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif15
-	PCALIGN $0x40
-
-loop14:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SARQ    $0x02, DX
-	CMPQ    CX, DX
-	JGE     endif17
-	PCALIGN $0x40
-
-loop16:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -21608,10 +20428,10 @@ loop16:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+4
-	JLT     endif19
+	JLT     endif7
 	PCALIGN $0x40
 
-loop18:
+loop6:
 	VMOVUPS  (DX), Y4
 	VMOVUPS  (SI), Y5
 	VSHUFPS  $0xb1, Y5, Y5, Y6
@@ -21653,11 +20473,11 @@ loop18:
 	ADDQ     $+32, SI
 	ADDQ     $-4, R9
 	CMPQ     R9, $+4
-	JGE      loop18
+	JGE      loop6
 
-endif19:
+endif7:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif8
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -21700,7 +20520,7 @@ endif19:
 	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y5, Y3, Y3
 
-endif20:
+endif8:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -21732,16 +20552,16 @@ endif20:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop16
+	JLT         loop4
 
-endif17:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif22
+	JGE     endif10
 	PCALIGN $0x40
 
-loop21:
+loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -21756,10 +20576,10 @@ loop21:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+16
-	JLT     endif24
+	JLT     endif12
 	PCALIGN $0x40
 
-loop23:
+loop11:
 	VMOVUPS  (DX), Y4
 	VMOVUPS  (SI), Y5
 	VSHUFPS  $0xb1, Y5, Y5, Y6
@@ -21804,17 +20624,17 @@ loop23:
 	ADDQ     $+128, SI
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop23
+	JGE      loop11
 
-endif24:
+endif12:
 	VPADDQ  Y1, Y0, Y1
 	VPADDQ  Y3, Y2, Y3
 	VPADDQ  Y3, Y1, Y3
 	CMPQ    DI, $+4
-	JLT     endif26
+	JLT     endif14
 	PCALIGN $0x40
 
-loop25:
+loop13:
 	VMOVUPS  (DX), Y0
 	VMOVUPS  (SI), Y1
 	VSHUFPS  $0xb1, Y1, Y1, Y2
@@ -21829,11 +20649,11 @@ loop25:
 	ADDQ     $+32, SI
 	ADDQ     $-4, DI
 	CMPQ     DI, $+4
-	JGE      loop25
+	JGE      loop13
 
-endif26:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif27
+	JLE          endif15
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -21849,7 +20669,7 @@ endif26:
 	VPADDQ       Y1, Y2, Y1
 	VPADDQ       Y1, Y3, Y3
 
-endif27:
+endif15:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -21866,48 +20686,48 @@ endif27:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop21
+	JLT         loop9
 
-endif22:
+endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop14
+	JLE  loop2
 
-endif15:
+endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
-	JLT  endif28
+	JLT  endif16
 	MOVQ 24(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif29
+	JEQ  endif17
 	MOVQ 80(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 
-endif29:
+endif17:
 	MOVQ 32(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif30
+	JEQ  endif18
 	MOVQ 88(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 32(AX)
 
-endif30:
+endif18:
 	MOVQ 40(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif31
+	JEQ  endif19
 	MOVQ 96(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 40(AX)
 
-endif31:
-endif28:
+endif19:
+endif16:
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -25329,7 +24149,7 @@ TEXT ·dotInt32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+4, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
@@ -25344,650 +24164,6 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	VXORPS  X11, X11, X11
-	VXORPS  X12, X12, X12
-	VXORPS  X13, X13, X13
-	VXORPS  X14, X14, X14
-	VXORPS  X15, X15, X15
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	IMUL3Q  $+3, DI, R8
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	SARQ    $0x02, R10
-	IMULQ   R10, R9
-	IMUL3Q  $+3, R9, R10
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+16
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS (DX), Z16
-	VMOVUPS (DX)(DI*1), Z17
-	VMOVUPS (DX)(DI*2), Z18
-	VMOVUPS (DX)(R8*1), Z19
-	VMOVUPS (SI), Z20
-	VPMULLD Z20, Z16, Z21
-	VPADDD  Z21, Z0, Z0
-	VPMULLD Z20, Z17, Z21
-	VPADDD  Z21, Z4, Z4
-	VPMULLD Z20, Z18, Z21
-	VPADDD  Z21, Z8, Z8
-	VPMULLD Z20, Z19, Z20
-	VPADDD  Z20, Z12, Z12
-	VMOVUPS (SI)(R9*1), Z20
-	VPMULLD Z20, Z16, Z21
-	VPADDD  Z21, Z1, Z1
-	VPMULLD Z20, Z17, Z21
-	VPADDD  Z21, Z5, Z5
-	VPMULLD Z20, Z18, Z21
-	VPADDD  Z21, Z9, Z9
-	VPMULLD Z20, Z19, Z20
-	VPADDD  Z20, Z13, Z13
-	VMOVUPS (SI)(R9*2), Z20
-	VPMULLD Z20, Z16, Z21
-	VPADDD  Z21, Z2, Z2
-	VPMULLD Z20, Z17, Z21
-	VPADDD  Z21, Z6, Z6
-	VPMULLD Z20, Z18, Z21
-	VPADDD  Z21, Z10, Z10
-	VPMULLD Z20, Z19, Z20
-	VPADDD  Z20, Z14, Z14
-	VMOVUPS (SI)(R10*1), Z20
-	VPMULLD Z20, Z16, Z16
-	VPADDD  Z16, Z3, Z3
-	VPMULLD Z20, Z17, Z17
-	VPADDD  Z17, Z7, Z7
-	VPMULLD Z20, Z18, Z18
-	VPADDD  Z18, Z11, Z11
-	VPMULLD Z20, Z19, Z20
-	VPADDD  Z20, Z15, Z15
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-16, R11
-	CMPQ    R11, $+16
-	JGE     loop6
-
-endif7:
-	CMPQ        R11, $+0
-	JLE         endif8
-	MOVQ        $-1, R12
-	BZHIQ       R11, R12, R11
-	KMOVQ       R11, K1
-	VMOVDQU32.Z (DX), K1, Z16
-	VMOVDQU32.Z (DX)(DI*1), K1, Z17
-	VMOVDQU32.Z (DX)(DI*2), K1, Z18
-	VMOVDQU32.Z (DX)(R8*1), K1, Z19
-	VMOVDQU32.Z (SI), K1, Z20
-	VPMULLD     Z20, Z16, Z21
-	VPADDD      Z21, Z0, Z0
-	VPMULLD     Z20, Z17, Z21
-	VPADDD      Z21, Z4, Z4
-	VPMULLD     Z20, Z18, Z21
-	VPADDD      Z21, Z8, Z8
-	VPMULLD     Z20, Z19, Z20
-	VPADDD      Z20, Z12, Z12
-	VMOVDQU32.Z (SI)(R9*1), K1, Z20
-	VPMULLD     Z20, Z16, Z21
-	VPADDD      Z21, Z1, Z1
-	VPMULLD     Z20, Z17, Z21
-	VPADDD      Z21, Z5, Z5
-	VPMULLD     Z20, Z18, Z21
-	VPADDD      Z21, Z9, Z9
-	VPMULLD     Z20, Z19, Z20
-	VPADDD      Z20, Z13, Z13
-	VMOVDQU32.Z (SI)(R9*2), K1, Z20
-	VPMULLD     Z20, Z16, Z21
-	VPADDD      Z21, Z2, Z2
-	VPMULLD     Z20, Z17, Z21
-	VPADDD      Z21, Z6, Z6
-	VPMULLD     Z20, Z18, Z21
-	VPADDD      Z21, Z10, Z10
-	VPMULLD     Z20, Z19, Z20
-	VPADDD      Z20, Z14, Z14
-	VMOVDQU32.Z (SI)(R10*1), K1, Z20
-	VPMULLD     Z20, Z16, Z16
-	VPADDD      Z16, Z3, Z3
-	VPMULLD     Z20, Z17, Z17
-	VPADDD      Z17, Z7, Z7
-	VPMULLD     Z20, Z18, Z18
-	VPADDD      Z18, Z11, Z11
-	VPMULLD     Z20, Z19, Z20
-	VPADDD      Z20, Z15, Z15
-
-endif8:
-	MOVQ       64(AX), DX
-	MOVQ       DX, SI
-	IMULQ      BX, SI
-	MOVQ       CX, DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
-	MOVQ       8(AX), DI
-	SARQ       $0x02, DI
-	SHLQ       $0x02, DI
-	IMUL3Q     $+3, DI, R8
-	VPUNPCKLDQ Z2, Z0, Z16
-	VPUNPCKHDQ Z2, Z0, Z2
-	VPADDD     Z2, Z16, Z2
-	VPUNPCKLDQ Z3, Z1, Z0
-	VPUNPCKHDQ Z3, Z1, Z3
-	VPADDD     Z3, Z0, Z3
-	VPUNPCKLDQ Z3, Z2, Z0
-	VPUNPCKHDQ Z3, Z2, Z3
-	VPADDD     Z3, Z0, Z3
-	VSHUFF64X2 $0x4e, Z3, Z3, Z0
-	VPADDD     Z0, Z3, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z0
-	VSHUFPS    $0x4e, Z1, Z1, Z2
-	VSHUFPS    $0x4e, Z0, Z0, Z3
-	VMOVD      X1, (SI)
-	VMOVD      X0, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z6, Z4, Z0
-	VPUNPCKHDQ Z6, Z4, Z6
-	VPADDD     Z6, Z0, Z6
-	VPUNPCKLDQ Z7, Z5, Z0
-	VPUNPCKHDQ Z7, Z5, Z7
-	VPADDD     Z7, Z0, Z7
-	VPUNPCKLDQ Z7, Z6, Z0
-	VPUNPCKHDQ Z7, Z6, Z7
-	VPADDD     Z7, Z0, Z7
-	VSHUFF64X2 $0x4e, Z7, Z7, Z0
-	VPADDD     Z0, Z7, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z0
-	VSHUFPS    $0x4e, Z1, Z1, Z2
-	VSHUFPS    $0x4e, Z0, Z0, Z3
-	VMOVD      X1, (SI)
-	VMOVD      X0, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z10, Z8, Z0
-	VPUNPCKHDQ Z10, Z8, Z10
-	VPADDD     Z10, Z0, Z10
-	VPUNPCKLDQ Z11, Z9, Z0
-	VPUNPCKHDQ Z11, Z9, Z11
-	VPADDD     Z11, Z0, Z11
-	VPUNPCKLDQ Z11, Z10, Z0
-	VPUNPCKHDQ Z11, Z10, Z11
-	VPADDD     Z11, Z0, Z11
-	VSHUFF64X2 $0x4e, Z11, Z11, Z0
-	VPADDD     Z0, Z11, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z0
-	VSHUFPS    $0x4e, Z1, Z1, Z2
-	VSHUFPS    $0x4e, Z0, Z0, Z3
-	VMOVD      X1, (SI)
-	VMOVD      X0, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z14, Z12, Z0
-	VPUNPCKHDQ Z14, Z12, Z14
-	VPADDD     Z14, Z0, Z14
-	VPUNPCKLDQ Z15, Z13, Z0
-	VPUNPCKHDQ Z15, Z13, Z15
-	VPADDD     Z15, Z0, Z15
-	VPUNPCKLDQ Z15, Z14, Z0
-	VPUNPCKHDQ Z15, Z14, Z15
-	VPADDD     Z15, Z0, Z15
-	VSHUFF64X2 $0x4e, Z15, Z15, Z0
-	VPADDD     Z0, Z15, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z0
-	VSHUFPS    $0x4e, Z1, Z1, Z2
-	VSHUFPS    $0x4e, Z0, Z0, Z3
-	VMOVD      X1, (SI)
-	VMOVD      X0, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	SARQ       $0x02, DX
-	CMPQ       CX, DX
-	JLT        loop4
-
-endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
-	JGE     endif10
-	PCALIGN $0x40
-
-loop9:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	IMUL3Q  $+3, DI, R8
-	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(DI*1), Z5
-	VMOVUPS (DX)(DI*2), Z6
-	VMOVUPS (DX)(R8*1), Z7
-	VMOVUPS (SI), Z8
-	VPMULLD Z8, Z4, Z4
-	VPADDD  Z4, Z0, Z0
-	VPMULLD Z8, Z5, Z5
-	VPADDD  Z5, Z1, Z1
-	VPMULLD Z8, Z6, Z6
-	VPADDD  Z6, Z2, Z2
-	VPMULLD Z8, Z7, Z8
-	VPADDD  Z8, Z3, Z3
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop11
-
-endif12:
-	CMPQ        R9, $+0
-	JLE         endif13
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (DX), K1, Z4
-	VMOVDQU32.Z (DX)(DI*1), K1, Z5
-	VMOVDQU32.Z (DX)(DI*2), K1, Z6
-	VMOVDQU32.Z (DX)(R8*1), K1, Z7
-	VMOVDQU32.Z (SI), K1, Z8
-	VPMULLD     Z8, Z4, Z4
-	VPADDD      Z4, Z0, Z0
-	VPMULLD     Z8, Z5, Z5
-	VPADDD      Z5, Z1, Z1
-	VPMULLD     Z8, Z6, Z6
-	VPADDD      Z6, Z2, Z2
-	VPMULLD     Z8, Z7, Z8
-	VPADDD      Z8, Z3, Z3
-
-endif13:
-	MOVQ       64(AX), DX
-	MOVQ       DX, SI
-	IMULQ      BX, SI
-	MOVQ       CX, DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
-	VPUNPCKLDQ Z0, Z0, Z4
-	VPUNPCKHDQ Z0, Z0, Z0
-	VPADDD     Z0, Z4, Z0
-	VPUNPCKLDQ Z0, Z0, Z4
-	VPUNPCKHDQ Z0, Z0, Z0
-	VPADDD     Z0, Z4, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z4
-	VPADDD     Z4, Z0, Z4
-	VSHUFF64X2 $0xb1, Z4, Z4, Z0
-	VPADDD     Z0, Z4, Z0
-	VMOVD      X0, (SI)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z1, Z1, Z0
-	VPUNPCKHDQ Z1, Z1, Z1
-	VPADDD     Z1, Z0, Z1
-	VPUNPCKLDQ Z1, Z1, Z0
-	VPUNPCKHDQ Z1, Z1, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFF64X2 $0x4e, Z1, Z1, Z0
-	VPADDD     Z0, Z1, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VMOVD      X1, (SI)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z2, Z2, Z0
-	VPUNPCKHDQ Z2, Z2, Z2
-	VPADDD     Z2, Z0, Z2
-	VPUNPCKLDQ Z2, Z2, Z0
-	VPUNPCKHDQ Z2, Z2, Z2
-	VPADDD     Z2, Z0, Z2
-	VSHUFF64X2 $0x4e, Z2, Z2, Z0
-	VPADDD     Z0, Z2, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VMOVD      X1, (SI)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z3, Z3, Z0
-	VPUNPCKHDQ Z3, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VPUNPCKLDQ Z3, Z3, Z0
-	VPUNPCKHDQ Z3, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VSHUFF64X2 $0x4e, Z3, Z3, Z0
-	VPADDD     Z0, Z3, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VMOVD      X1, (SI)
-	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
-	JLT        loop9
-
-endif10:
-	ADDQ $+4, BX
-	MOVQ BX, CX
-	ADDQ $+4, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop2
-
-endif3:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif15
-	PCALIGN $0x40
-
-loop14:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SARQ    $0x02, DX
-	CMPQ    CX, DX
-	JGE     endif17
-	PCALIGN $0x40
-
-loop16:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	MOVQ    8(AX), R9
-	SARQ    $0x02, R9
-	IMULQ   R9, R8
-	IMUL3Q  $+3, R8, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
-	JLT     endif19
-	PCALIGN $0x40
-
-loop18:
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(DI*1), Z9
-	VMOVUPS (SI), Z10
-	VPMULLD Z10, Z8, Z11
-	VPADDD  Z11, Z0, Z0
-	VPMULLD Z10, Z9, Z10
-	VPADDD  Z10, Z4, Z4
-	VMOVUPS (SI)(R8*1), Z10
-	VPMULLD Z10, Z8, Z11
-	VPADDD  Z11, Z1, Z1
-	VPMULLD Z10, Z9, Z10
-	VPADDD  Z10, Z5, Z5
-	VMOVUPS (SI)(R8*2), Z10
-	VPMULLD Z10, Z8, Z11
-	VPADDD  Z11, Z2, Z2
-	VPMULLD Z10, Z9, Z10
-	VPADDD  Z10, Z6, Z6
-	VMOVUPS (SI)(R9*1), Z10
-	VPMULLD Z10, Z8, Z8
-	VPADDD  Z8, Z3, Z3
-	VPMULLD Z10, Z9, Z10
-	VPADDD  Z10, Z7, Z7
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop18
-
-endif19:
-	CMPQ        R10, $+0
-	JLE         endif20
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (DX), K1, Z8
-	VMOVDQU32.Z (DX)(DI*1), K1, Z9
-	VMOVDQU32.Z (SI), K1, Z10
-	VPMULLD     Z10, Z8, Z11
-	VPADDD      Z11, Z0, Z0
-	VPMULLD     Z10, Z9, Z10
-	VPADDD      Z10, Z4, Z4
-	VMOVDQU32.Z (SI)(R8*1), K1, Z10
-	VPMULLD     Z10, Z8, Z11
-	VPADDD      Z11, Z1, Z1
-	VPMULLD     Z10, Z9, Z10
-	VPADDD      Z10, Z5, Z5
-	VMOVDQU32.Z (SI)(R8*2), K1, Z10
-	VPMULLD     Z10, Z8, Z11
-	VPADDD      Z11, Z2, Z2
-	VPMULLD     Z10, Z9, Z10
-	VPADDD      Z10, Z6, Z6
-	VMOVDQU32.Z (SI)(R9*1), K1, Z10
-	VPMULLD     Z10, Z8, Z8
-	VPADDD      Z8, Z3, Z3
-	VPMULLD     Z10, Z9, Z10
-	VPADDD      Z10, Z7, Z7
-
-endif20:
-	MOVQ       64(AX), DX
-	MOVQ       DX, SI
-	IMULQ      BX, SI
-	MOVQ       CX, DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
-	MOVQ       8(AX), DI
-	SARQ       $0x02, DI
-	SHLQ       $0x02, DI
-	IMUL3Q     $+3, DI, R8
-	VPUNPCKLDQ Z2, Z0, Z8
-	VPUNPCKHDQ Z2, Z0, Z2
-	VPADDD     Z2, Z8, Z2
-	VPUNPCKLDQ Z3, Z1, Z0
-	VPUNPCKHDQ Z3, Z1, Z3
-	VPADDD     Z3, Z0, Z3
-	VPUNPCKLDQ Z3, Z2, Z0
-	VPUNPCKHDQ Z3, Z2, Z3
-	VPADDD     Z3, Z0, Z3
-	VSHUFF64X2 $0x4e, Z3, Z3, Z0
-	VPADDD     Z0, Z3, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z0
-	VSHUFPS    $0x4e, Z1, Z1, Z2
-	VSHUFPS    $0x4e, Z0, Z0, Z3
-	VMOVD      X1, (SI)
-	VMOVD      X0, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z6, Z4, Z0
-	VPUNPCKHDQ Z6, Z4, Z6
-	VPADDD     Z6, Z0, Z6
-	VPUNPCKLDQ Z7, Z5, Z0
-	VPUNPCKHDQ Z7, Z5, Z7
-	VPADDD     Z7, Z0, Z7
-	VPUNPCKLDQ Z7, Z6, Z0
-	VPUNPCKHDQ Z7, Z6, Z7
-	VPADDD     Z7, Z0, Z7
-	VSHUFF64X2 $0x4e, Z7, Z7, Z0
-	VPADDD     Z0, Z7, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z0
-	VSHUFPS    $0x4e, Z1, Z1, Z2
-	VSHUFPS    $0x4e, Z0, Z0, Z3
-	VMOVD      X1, (SI)
-	VMOVD      X0, (SI)(DI*1)
-	VMOVD      X2, (SI)(DI*2)
-	VMOVD      X3, (SI)(R8*1)
-	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	SARQ       $0x02, DX
-	CMPQ       CX, DX
-	JLT        loop16
-
-endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
-	JGE     endif22
-	PCALIGN $0x40
-
-loop21:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    16(AX), R8
-	CMPQ    R8, $+16
-	JLT     endif24
-	PCALIGN $0x40
-
-loop23:
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(DI*1), Z3
-	VMOVUPS (SI), Z4
-	VPMULLD Z4, Z2, Z2
-	VPADDD  Z2, Z0, Z0
-	VPMULLD Z4, Z3, Z4
-	VPADDD  Z4, Z1, Z1
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop23
-
-endif24:
-	CMPQ        R8, $+0
-	JLE         endif25
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DX), K1, Z2
-	VMOVDQU32.Z (DX)(DI*1), K1, Z3
-	VMOVDQU32.Z (SI), K1, Z4
-	VPMULLD     Z4, Z2, Z2
-	VPADDD      Z2, Z0, Z0
-	VPMULLD     Z4, Z3, Z4
-	VPADDD      Z4, Z1, Z1
-
-endif25:
-	MOVQ       64(AX), DX
-	MOVQ       DX, SI
-	IMULQ      BX, SI
-	MOVQ       CX, DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
-	VPUNPCKLDQ Z0, Z0, Z2
-	VPUNPCKHDQ Z0, Z0, Z0
-	VPADDD     Z0, Z2, Z0
-	VPUNPCKLDQ Z0, Z0, Z2
-	VPUNPCKHDQ Z0, Z0, Z0
-	VPADDD     Z0, Z2, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z2
-	VPADDD     Z2, Z0, Z2
-	VSHUFF64X2 $0xb1, Z2, Z2, Z0
-	VPADDD     Z0, Z2, Z0
-	VMOVD      X0, (SI)
-	ADDQ       DX, SI
-	VPUNPCKLDQ Z1, Z1, Z0
-	VPUNPCKHDQ Z1, Z1, Z1
-	VPADDD     Z1, Z0, Z1
-	VPUNPCKLDQ Z1, Z1, Z0
-	VPUNPCKHDQ Z1, Z1, Z1
-	VPADDD     Z1, Z0, Z1
-	VSHUFF64X2 $0x4e, Z1, Z1, Z0
-	VPADDD     Z0, Z1, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VPADDD     Z1, Z0, Z1
-	VMOVD      X1, (SI)
-	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
-	JLT        loop21
-
-endif22:
-	ADDQ $+2, BX
-	MOVQ BX, CX
-	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop14
-
-endif15:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif27
-	PCALIGN $0x40
-
-loop26:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SARQ    $0x02, DX
-	CMPQ    CX, DX
-	JGE     endif29
-	PCALIGN $0x40
-
-loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -26007,10 +24183,10 @@ loop28:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
-	JLT     endif31
+	JLT     endif7
 	PCALIGN $0x40
 
-loop30:
+loop6:
 	VMOVUPS (DX), Z4
 	VMOVUPS (SI), Z5
 	VPMULLD Z5, Z4, Z5
@@ -26028,11 +24204,11 @@ loop30:
 	ADDQ    $+64, SI
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop30
+	JGE     loop6
 
-endif31:
+endif7:
 	CMPQ        R9, $+0
-	JLE         endif32
+	JLE         endif8
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -26050,7 +24226,7 @@ endif31:
 	VPMULLD     Z5, Z4, Z5
 	VPADDD      Z5, Z3, Z3
 
-endif32:
+endif8:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -26086,16 +24262,16 @@ endif32:
 	MOVQ       8(AX), DX
 	SARQ       $0x02, DX
 	CMPQ       CX, DX
-	JLT        loop28
+	JLT        loop4
 
-endif29:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif34
+	JGE     endif10
 	PCALIGN $0x40
 
-loop33:
+loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -26110,10 +24286,10 @@ loop33:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+64
-	JLT     endif36
+	JLT     endif12
 	PCALIGN $0x40
 
-loop35:
+loop11:
 	VMOVUPS (DX), Z4
 	VMOVUPS (SI), Z5
 	VPMULLD Z5, Z4, Z5
@@ -26134,17 +24310,17 @@ loop35:
 	ADDQ    $+256, SI
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop35
+	JGE     loop11
 
-endif36:
+endif12:
 	VPADDD  Z1, Z0, Z1
 	VPADDD  Z3, Z2, Z3
 	VPADDD  Z3, Z1, Z3
 	CMPQ    DI, $+16
-	JLT     endif38
+	JLT     endif14
 	PCALIGN $0x40
 
-loop37:
+loop13:
 	VMOVUPS (DX), Z0
 	VMOVUPS (SI), Z1
 	VPMULLD Z1, Z0, Z1
@@ -26153,11 +24329,11 @@ loop37:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop37
+	JGE     loop13
 
-endif38:
+endif14:
 	CMPQ        DI, $+0
-	JLE         endif39
+	JLE         endif15
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -26166,7 +24342,7 @@ endif38:
 	VPMULLD     Z1, Z0, Z1
 	VPADDD      Z1, Z3, Z3
 
-endif39:
+endif15:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -26188,48 +24364,48 @@ endif39:
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
-	JLT        loop33
+	JLT        loop9
 
-endif34:
+endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop26
+	JLE  loop2
 
-endif27:
+endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
-	JLT  endif40
+	JLT  endif16
 	MOVQ 24(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif41
+	JEQ  endif17
 	MOVQ 80(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 
-endif41:
+endif17:
 	MOVQ 32(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif42
+	JEQ  endif18
 	MOVQ 88(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 32(AX)
 
-endif42:
+endif18:
 	MOVQ 40(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif43
+	JEQ  endif19
 	MOVQ 96(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 40(AX)
 
-endif43:
-endif40:
+endif19:
+endif16:
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1
@@ -26244,7 +24420,7 @@ TEXT ·dotInt64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+4, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
@@ -26259,632 +24435,6 @@ loop2:
 	PCALIGN $0x40
 
 loop4:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	VXORPS  X11, X11, X11
-	VXORPS  X12, X12, X12
-	VXORPS  X13, X13, X13
-	VXORPS  X14, X14, X14
-	VXORPS  X15, X15, X15
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	IMUL3Q  $+3, DI, R8
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	SARQ    $0x02, R10
-	IMULQ   R10, R9
-	IMUL3Q  $+3, R9, R10
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+8
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS (DX), Z16
-	VMOVUPS (DX)(DI*1), Z17
-	VMOVUPS (DX)(DI*2), Z18
-	VMOVUPS (DX)(R8*1), Z19
-	VMOVUPS (SI), Z20
-	VPMULLQ Z20, Z16, Z21
-	VPADDQ  Z21, Z0, Z0
-	VPMULLQ Z20, Z17, Z21
-	VPADDQ  Z21, Z4, Z4
-	VPMULLQ Z20, Z18, Z21
-	VPADDQ  Z21, Z8, Z8
-	VPMULLQ Z20, Z19, Z20
-	VPADDQ  Z20, Z12, Z12
-	VMOVUPS (SI)(R9*1), Z20
-	VPMULLQ Z20, Z16, Z21
-	VPADDQ  Z21, Z1, Z1
-	VPMULLQ Z20, Z17, Z21
-	VPADDQ  Z21, Z5, Z5
-	VPMULLQ Z20, Z18, Z21
-	VPADDQ  Z21, Z9, Z9
-	VPMULLQ Z20, Z19, Z20
-	VPADDQ  Z20, Z13, Z13
-	VMOVUPS (SI)(R9*2), Z20
-	VPMULLQ Z20, Z16, Z21
-	VPADDQ  Z21, Z2, Z2
-	VPMULLQ Z20, Z17, Z21
-	VPADDQ  Z21, Z6, Z6
-	VPMULLQ Z20, Z18, Z21
-	VPADDQ  Z21, Z10, Z10
-	VPMULLQ Z20, Z19, Z20
-	VPADDQ  Z20, Z14, Z14
-	VMOVUPS (SI)(R10*1), Z20
-	VPMULLQ Z20, Z16, Z16
-	VPADDQ  Z16, Z3, Z3
-	VPMULLQ Z20, Z17, Z17
-	VPADDQ  Z17, Z7, Z7
-	VPMULLQ Z20, Z18, Z18
-	VPADDQ  Z18, Z11, Z11
-	VPMULLQ Z20, Z19, Z20
-	VPADDQ  Z20, Z15, Z15
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-8, R11
-	CMPQ    R11, $+8
-	JGE     loop6
-
-endif7:
-	CMPQ        R11, $+0
-	JLE         endif8
-	MOVQ        $-1, R12
-	BZHIQ       R11, R12, R11
-	KMOVQ       R11, K1
-	VMOVDQU64.Z (DX), K1, Z16
-	VMOVDQU64.Z (DX)(DI*1), K1, Z17
-	VMOVDQU64.Z (DX)(DI*2), K1, Z18
-	VMOVDQU64.Z (DX)(R8*1), K1, Z19
-	VMOVDQU64.Z (SI), K1, Z20
-	VPMULLQ     Z20, Z16, Z21
-	VPADDQ      Z21, Z0, Z0
-	VPMULLQ     Z20, Z17, Z21
-	VPADDQ      Z21, Z4, Z4
-	VPMULLQ     Z20, Z18, Z21
-	VPADDQ      Z21, Z8, Z8
-	VPMULLQ     Z20, Z19, Z20
-	VPADDQ      Z20, Z12, Z12
-	VMOVDQU64.Z (SI)(R9*1), K1, Z20
-	VPMULLQ     Z20, Z16, Z21
-	VPADDQ      Z21, Z1, Z1
-	VPMULLQ     Z20, Z17, Z21
-	VPADDQ      Z21, Z5, Z5
-	VPMULLQ     Z20, Z18, Z21
-	VPADDQ      Z21, Z9, Z9
-	VPMULLQ     Z20, Z19, Z20
-	VPADDQ      Z20, Z13, Z13
-	VMOVDQU64.Z (SI)(R9*2), K1, Z20
-	VPMULLQ     Z20, Z16, Z21
-	VPADDQ      Z21, Z2, Z2
-	VPMULLQ     Z20, Z17, Z21
-	VPADDQ      Z21, Z6, Z6
-	VPMULLQ     Z20, Z18, Z21
-	VPADDQ      Z21, Z10, Z10
-	VPMULLQ     Z20, Z19, Z20
-	VPADDQ      Z20, Z14, Z14
-	VMOVDQU64.Z (SI)(R10*1), K1, Z20
-	VPMULLQ     Z20, Z16, Z16
-	VPADDQ      Z16, Z3, Z3
-	VPMULLQ     Z20, Z17, Z17
-	VPADDQ      Z17, Z7, Z7
-	VPMULLQ     Z20, Z18, Z18
-	VPADDQ      Z18, Z11, Z11
-	VPMULLQ     Z20, Z19, Z20
-	VPADDQ      Z20, Z15, Z15
-
-endif8:
-	MOVQ        64(AX), DX
-	MOVQ        DX, SI
-	IMULQ       BX, SI
-	MOVQ        CX, DI
-	SHLQ        $0x03, DI
-	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
-	MOVQ        8(AX), DI
-	SARQ        $0x02, DI
-	SHLQ        $0x03, DI
-	IMUL3Q      $+3, DI, R8
-	VPUNPCKLQDQ Z1, Z0, Z16
-	VPUNPCKHQDQ Z1, Z0, Z1
-	VPADDQ      Z1, Z16, Z1
-	VSHUFF64X2  $0x4e, Z1, Z1, Z0
-	VPADDQ      Z0, Z1, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFPS     $0x4e, Z1, Z1, Z0
-	VPUNPCKLQDQ Z3, Z2, Z16
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPADDQ      Z3, Z16, Z3
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VPADDQ      Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VSHUFPS     $0x4e, Z3, Z3, Z2
-	VMOVQ       X1, (SI)
-	VMOVQ       X0, (SI)(DI*1)
-	VMOVQ       X3, (SI)(DI*2)
-	VMOVQ       X2, (SI)(R8*1)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z5, Z4, Z0
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPADDQ      Z5, Z0, Z5
-	VSHUFF64X2  $0x4e, Z5, Z5, Z0
-	VPADDQ      Z0, Z5, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFPS     $0x4e, Z1, Z1, Z0
-	VPUNPCKLQDQ Z7, Z6, Z2
-	VPUNPCKHQDQ Z7, Z6, Z7
-	VPADDQ      Z7, Z2, Z7
-	VSHUFF64X2  $0x4e, Z7, Z7, Z2
-	VPADDQ      Z2, Z7, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VSHUFPS     $0x4e, Z3, Z3, Z2
-	VMOVQ       X1, (SI)
-	VMOVQ       X0, (SI)(DI*1)
-	VMOVQ       X3, (SI)(DI*2)
-	VMOVQ       X2, (SI)(R8*1)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z9, Z8, Z0
-	VPUNPCKHQDQ Z9, Z8, Z9
-	VPADDQ      Z9, Z0, Z9
-	VSHUFF64X2  $0x4e, Z9, Z9, Z0
-	VPADDQ      Z0, Z9, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFPS     $0x4e, Z1, Z1, Z0
-	VPUNPCKLQDQ Z11, Z10, Z2
-	VPUNPCKHQDQ Z11, Z10, Z11
-	VPADDQ      Z11, Z2, Z11
-	VSHUFF64X2  $0x4e, Z11, Z11, Z2
-	VPADDQ      Z2, Z11, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VSHUFPS     $0x4e, Z3, Z3, Z2
-	VMOVQ       X1, (SI)
-	VMOVQ       X0, (SI)(DI*1)
-	VMOVQ       X3, (SI)(DI*2)
-	VMOVQ       X2, (SI)(R8*1)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z13, Z12, Z0
-	VPUNPCKHQDQ Z13, Z12, Z13
-	VPADDQ      Z13, Z0, Z13
-	VSHUFF64X2  $0x4e, Z13, Z13, Z0
-	VPADDQ      Z0, Z13, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFPS     $0x4e, Z1, Z1, Z0
-	VPUNPCKLQDQ Z15, Z14, Z2
-	VPUNPCKHQDQ Z15, Z14, Z15
-	VPADDQ      Z15, Z2, Z15
-	VSHUFF64X2  $0x4e, Z15, Z15, Z2
-	VPADDQ      Z2, Z15, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VSHUFPS     $0x4e, Z3, Z3, Z2
-	VMOVQ       X1, (SI)
-	VMOVQ       X0, (SI)(DI*1)
-	VMOVQ       X3, (SI)(DI*2)
-	VMOVQ       X2, (SI)(R8*1)
-	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	SARQ        $0x02, DX
-	CMPQ        CX, DX
-	JLT         loop4
-
-endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
-	JGE     endif10
-	PCALIGN $0x40
-
-loop9:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	IMUL3Q  $+3, DI, R8
-	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
-	JLT     endif12
-	PCALIGN $0x40
-
-loop11:
-	VMOVUPS (DX), Z4
-	VMOVUPS (DX)(DI*1), Z5
-	VMOVUPS (DX)(DI*2), Z6
-	VMOVUPS (DX)(R8*1), Z7
-	VMOVUPS (SI), Z8
-	VPMULLQ Z8, Z4, Z4
-	VPADDQ  Z4, Z0, Z0
-	VPMULLQ Z8, Z5, Z5
-	VPADDQ  Z5, Z1, Z1
-	VPMULLQ Z8, Z6, Z6
-	VPADDQ  Z6, Z2, Z2
-	VPMULLQ Z8, Z7, Z8
-	VPADDQ  Z8, Z3, Z3
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop11
-
-endif12:
-	CMPQ        R9, $+0
-	JLE         endif13
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (DX), K1, Z4
-	VMOVDQU64.Z (DX)(DI*1), K1, Z5
-	VMOVDQU64.Z (DX)(DI*2), K1, Z6
-	VMOVDQU64.Z (DX)(R8*1), K1, Z7
-	VMOVDQU64.Z (SI), K1, Z8
-	VPMULLQ     Z8, Z4, Z4
-	VPADDQ      Z4, Z0, Z0
-	VPMULLQ     Z8, Z5, Z5
-	VPADDQ      Z5, Z1, Z1
-	VPMULLQ     Z8, Z6, Z6
-	VPADDQ      Z6, Z2, Z2
-	VPMULLQ     Z8, Z7, Z8
-	VPADDQ      Z8, Z3, Z3
-
-endif13:
-	MOVQ        64(AX), DX
-	MOVQ        DX, SI
-	IMULQ       BX, SI
-	MOVQ        CX, DI
-	SHLQ        $0x03, DI
-	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
-	VPUNPCKLQDQ Z0, Z0, Z4
-	VPUNPCKHQDQ Z0, Z0, Z0
-	VPADDQ      Z0, Z4, Z0
-	VSHUFF64X2  $0x4e, Z0, Z0, Z4
-	VPADDQ      Z4, Z0, Z4
-	VSHUFF64X2  $0xb1, Z4, Z4, Z0
-	VPADDQ      Z0, Z4, Z0
-	VMOVQ       X0, (SI)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z1, Z1, Z0
-	VPUNPCKHQDQ Z1, Z1, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFF64X2  $0x4e, Z1, Z1, Z0
-	VPADDQ      Z0, Z1, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VMOVQ       X1, (SI)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z2, Z2, Z0
-	VPUNPCKHQDQ Z2, Z2, Z2
-	VPADDQ      Z2, Z0, Z2
-	VSHUFF64X2  $0x4e, Z2, Z2, Z0
-	VPADDQ      Z0, Z2, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VMOVQ       X1, (SI)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z3, Z3, Z0
-	VPUNPCKHQDQ Z3, Z3, Z3
-	VPADDQ      Z3, Z0, Z3
-	VSHUFF64X2  $0x4e, Z3, Z3, Z0
-	VPADDQ      Z0, Z3, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VMOVQ       X1, (SI)
-	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
-	JLT         loop9
-
-endif10:
-	ADDQ $+4, BX
-	MOVQ BX, CX
-	ADDQ $+4, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop2
-
-endif3:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif15
-	PCALIGN $0x40
-
-loop14:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SARQ    $0x02, DX
-	CMPQ    CX, DX
-	JGE     endif17
-	PCALIGN $0x40
-
-loop16:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    56(AX), R8
-	MOVQ    8(AX), R9
-	SARQ    $0x02, R9
-	IMULQ   R9, R8
-	IMUL3Q  $+3, R8, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
-	JLT     endif19
-	PCALIGN $0x40
-
-loop18:
-	VMOVUPS (DX), Z8
-	VMOVUPS (DX)(DI*1), Z9
-	VMOVUPS (SI), Z10
-	VPMULLQ Z10, Z8, Z11
-	VPADDQ  Z11, Z0, Z0
-	VPMULLQ Z10, Z9, Z10
-	VPADDQ  Z10, Z4, Z4
-	VMOVUPS (SI)(R8*1), Z10
-	VPMULLQ Z10, Z8, Z11
-	VPADDQ  Z11, Z1, Z1
-	VPMULLQ Z10, Z9, Z10
-	VPADDQ  Z10, Z5, Z5
-	VMOVUPS (SI)(R8*2), Z10
-	VPMULLQ Z10, Z8, Z11
-	VPADDQ  Z11, Z2, Z2
-	VPMULLQ Z10, Z9, Z10
-	VPADDQ  Z10, Z6, Z6
-	VMOVUPS (SI)(R9*1), Z10
-	VPMULLQ Z10, Z8, Z8
-	VPADDQ  Z8, Z3, Z3
-	VPMULLQ Z10, Z9, Z10
-	VPADDQ  Z10, Z7, Z7
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop18
-
-endif19:
-	CMPQ        R10, $+0
-	JLE         endif20
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (DX), K1, Z8
-	VMOVDQU64.Z (DX)(DI*1), K1, Z9
-	VMOVDQU64.Z (SI), K1, Z10
-	VPMULLQ     Z10, Z8, Z11
-	VPADDQ      Z11, Z0, Z0
-	VPMULLQ     Z10, Z9, Z10
-	VPADDQ      Z10, Z4, Z4
-	VMOVDQU64.Z (SI)(R8*1), K1, Z10
-	VPMULLQ     Z10, Z8, Z11
-	VPADDQ      Z11, Z1, Z1
-	VPMULLQ     Z10, Z9, Z10
-	VPADDQ      Z10, Z5, Z5
-	VMOVDQU64.Z (SI)(R8*2), K1, Z10
-	VPMULLQ     Z10, Z8, Z11
-	VPADDQ      Z11, Z2, Z2
-	VPMULLQ     Z10, Z9, Z10
-	VPADDQ      Z10, Z6, Z6
-	VMOVDQU64.Z (SI)(R9*1), K1, Z10
-	VPMULLQ     Z10, Z8, Z8
-	VPADDQ      Z8, Z3, Z3
-	VPMULLQ     Z10, Z9, Z10
-	VPADDQ      Z10, Z7, Z7
-
-endif20:
-	MOVQ        64(AX), DX
-	MOVQ        DX, SI
-	IMULQ       BX, SI
-	MOVQ        CX, DI
-	SHLQ        $0x03, DI
-	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
-	MOVQ        8(AX), DI
-	SARQ        $0x02, DI
-	SHLQ        $0x03, DI
-	IMUL3Q      $+3, DI, R8
-	VPUNPCKLQDQ Z1, Z0, Z8
-	VPUNPCKHQDQ Z1, Z0, Z1
-	VPADDQ      Z1, Z8, Z1
-	VSHUFF64X2  $0x4e, Z1, Z1, Z0
-	VPADDQ      Z0, Z1, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFPS     $0x4e, Z1, Z1, Z0
-	VPUNPCKLQDQ Z3, Z2, Z8
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPADDQ      Z3, Z8, Z3
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VPADDQ      Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VSHUFPS     $0x4e, Z3, Z3, Z2
-	VMOVQ       X1, (SI)
-	VMOVQ       X0, (SI)(DI*1)
-	VMOVQ       X3, (SI)(DI*2)
-	VMOVQ       X2, (SI)(R8*1)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z5, Z4, Z0
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPADDQ      Z5, Z0, Z5
-	VSHUFF64X2  $0x4e, Z5, Z5, Z0
-	VPADDQ      Z0, Z5, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFPS     $0x4e, Z1, Z1, Z0
-	VPUNPCKLQDQ Z7, Z6, Z2
-	VPUNPCKHQDQ Z7, Z6, Z7
-	VPADDQ      Z7, Z2, Z7
-	VSHUFF64X2  $0x4e, Z7, Z7, Z2
-	VPADDQ      Z2, Z7, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VSHUFPS     $0x4e, Z3, Z3, Z2
-	VMOVQ       X1, (SI)
-	VMOVQ       X0, (SI)(DI*1)
-	VMOVQ       X3, (SI)(DI*2)
-	VMOVQ       X2, (SI)(R8*1)
-	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	SARQ        $0x02, DX
-	CMPQ        CX, DX
-	JLT         loop16
-
-endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
-	JGE     endif22
-	PCALIGN $0x40
-
-loop21:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    48(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	MOVQ    56(AX), SI
-	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
-	MOVQ    48(AX), DI
-	MOVQ    16(AX), R8
-	CMPQ    R8, $+8
-	JLT     endif24
-	PCALIGN $0x40
-
-loop23:
-	VMOVUPS (DX), Z2
-	VMOVUPS (DX)(DI*1), Z3
-	VMOVUPS (SI), Z4
-	VPMULLQ Z4, Z2, Z2
-	VPADDQ  Z2, Z0, Z0
-	VPMULLQ Z4, Z3, Z4
-	VPADDQ  Z4, Z1, Z1
-	ADDQ    $+64, DX
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop23
-
-endif24:
-	CMPQ        R8, $+0
-	JLE         endif25
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DX), K1, Z2
-	VMOVDQU64.Z (DX)(DI*1), K1, Z3
-	VMOVDQU64.Z (SI), K1, Z4
-	VPMULLQ     Z4, Z2, Z2
-	VPADDQ      Z2, Z0, Z0
-	VPMULLQ     Z4, Z3, Z4
-	VPADDQ      Z4, Z1, Z1
-
-endif25:
-	MOVQ        64(AX), DX
-	MOVQ        DX, SI
-	IMULQ       BX, SI
-	MOVQ        CX, DI
-	SHLQ        $0x03, DI
-	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
-	VPUNPCKLQDQ Z0, Z0, Z2
-	VPUNPCKHQDQ Z0, Z0, Z0
-	VPADDQ      Z0, Z2, Z0
-	VSHUFF64X2  $0x4e, Z0, Z0, Z2
-	VPADDQ      Z2, Z0, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z0
-	VPADDQ      Z0, Z2, Z0
-	VMOVQ       X0, (SI)
-	ADDQ        DX, SI
-	VPUNPCKLQDQ Z1, Z1, Z0
-	VPUNPCKHQDQ Z1, Z1, Z1
-	VPADDQ      Z1, Z0, Z1
-	VSHUFF64X2  $0x4e, Z1, Z1, Z0
-	VPADDQ      Z0, Z1, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VPADDQ      Z1, Z0, Z1
-	VMOVQ       X1, (SI)
-	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
-	JLT         loop21
-
-endif22:
-	ADDQ $+2, BX
-	MOVQ BX, CX
-	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop14
-
-endif15:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif27
-	PCALIGN $0x40
-
-loop26:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SARQ    $0x02, DX
-	CMPQ    CX, DX
-	JGE     endif29
-	PCALIGN $0x40
-
-loop28:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -26904,10 +24454,10 @@ loop28:
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
-	JLT     endif31
+	JLT     endif7
 	PCALIGN $0x40
 
-loop30:
+loop6:
 	VMOVUPS (DX), Z4
 	VMOVUPS (SI), Z5
 	VPMULLQ Z5, Z4, Z5
@@ -26925,11 +24475,11 @@ loop30:
 	ADDQ    $+64, SI
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop30
+	JGE     loop6
 
-endif31:
+endif7:
 	CMPQ        R9, $+0
-	JLE         endif32
+	JLE         endif8
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
@@ -26947,7 +24497,7 @@ endif31:
 	VPMULLQ     Z5, Z4, Z5
 	VPADDQ      Z5, Z3, Z3
 
-endif32:
+endif8:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -26983,16 +24533,16 @@ endif32:
 	MOVQ        8(AX), DX
 	SARQ        $0x02, DX
 	CMPQ        CX, DX
-	JLT         loop28
+	JLT         loop4
 
-endif29:
+endif5:
 	IMUL3Q  $+4, CX, CX
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
-	JGE     endif34
+	JGE     endif10
 	PCALIGN $0x40
 
-loop33:
+loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -27007,10 +24557,10 @@ loop33:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	CMPQ    DI, $+32
-	JLT     endif36
+	JLT     endif12
 	PCALIGN $0x40
 
-loop35:
+loop11:
 	VMOVUPS (DX), Z4
 	VMOVUPS (SI), Z5
 	VPMULLQ Z5, Z4, Z5
@@ -27031,17 +24581,17 @@ loop35:
 	ADDQ    $+256, SI
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop35
+	JGE     loop11
 
-endif36:
+endif12:
 	VPADDQ  Z1, Z0, Z1
 	VPADDQ  Z3, Z2, Z3
 	VPADDQ  Z3, Z1, Z3
 	CMPQ    DI, $+8
-	JLT     endif38
+	JLT     endif14
 	PCALIGN $0x40
 
-loop37:
+loop13:
 	VMOVUPS (DX), Z0
 	VMOVUPS (SI), Z1
 	VPMULLQ Z1, Z0, Z1
@@ -27050,11 +24600,11 @@ loop37:
 	ADDQ    $+64, SI
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop37
+	JGE     loop13
 
-endif38:
+endif14:
 	CMPQ        DI, $+0
-	JLE         endif39
+	JLE         endif15
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -27063,7 +24613,7 @@ endif38:
 	VPMULLQ     Z1, Z0, Z1
 	VPADDQ      Z1, Z3, Z3
 
-endif39:
+endif15:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -27082,48 +24632,48 @@ endif39:
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
-	JLT         loop33
+	JLT         loop9
 
-endif34:
+endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop26
+	JLE  loop2
 
-endif27:
+endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
-	JLT  endif40
+	JLT  endif16
 	MOVQ 24(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif41
+	JEQ  endif17
 	MOVQ 80(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 24(AX)
 
-endif41:
+endif17:
 	MOVQ 32(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif42
+	JEQ  endif18
 	MOVQ 88(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 32(AX)
 
-endif42:
+endif18:
 	MOVQ 40(AX), BX
 	CMPQ BX, $+0
-	JEQ  endif43
+	JEQ  endif19
 	MOVQ 96(AX), CX
 	ADDQ CX, BX
 	MOVQ BX, 40(AX)
 
-endif43:
-endif40:
+endif19:
+endif16:
 	MOVQ 72(AX), BX
 	CMPQ BX, $+0
 	JGE  loop1

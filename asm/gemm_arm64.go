@@ -59,7 +59,6 @@ var Tile = [Backends][DTypes]Tiles{
 			Rows:    4,
 			Whole: [4]func(*TileArgs){
 				0: tileInt32By1NEON,
-				1: tileInt32By2NEON,
 				3: tileInt32By4NEON,
 			},
 			Part: tileInt32PartNEON,
@@ -70,7 +69,6 @@ var Tile = [Backends][DTypes]Tiles{
 			Rows:    4,
 			Whole: [4]func(*TileArgs){
 				0: tileInt64By1NEON,
-				1: tileInt64By2NEON,
 				3: tileInt64By4NEON,
 			},
 			Part: tileInt64PartNEON,
@@ -161,9 +159,6 @@ func tileBFloat16PartNEON(a *TileArgs)
 func tileInt32By1NEON(a *TileArgs)
 
 //go:noescape
-func tileInt32By2NEON(a *TileArgs)
-
-//go:noescape
 func tileInt32By4NEON(a *TileArgs)
 
 //go:noescape
@@ -171,9 +166,6 @@ func tileInt32PartNEON(a *TileArgs)
 
 //go:noescape
 func tileInt64By1NEON(a *TileArgs)
-
-//go:noescape
-func tileInt64By2NEON(a *TileArgs)
 
 //go:noescape
 func tileInt64By4NEON(a *TileArgs)

@@ -10733,296 +10733,6 @@ endif18:
 	BGE loop1
 	RET
 
-// func tileInt32By2NEON(a *TileArgs)
-TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-
-loop1:
-	MOVD $0, R1
-
-loop2:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE endif4
-	MOVD $1, R2
-	MOVD R2, 96(R0)
-	B endif3
-
-endif4:
-	MOVD $4, R2
-	MOVD R2, 96(R0)
-
-endif3:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 112(R0), R2
-	CBZ R2, endif5
-	MOVD 128(R0), R2
-	CBNZ R2, endif7
-	MOVD 120(R0), R2
-	MUL R1, R2, R3
-	MOVD 112(R0), R4
-	ADD R4, R3, R4
-	MOVD 96(R0), R3
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	CMP $1, R3
-	BLE endif8
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.S4]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V6.B16, V7.B16
-
-endif8:
-	B endif6
-
-endif7:
-	MOVD 120(R0), R2
-	MUL R1, R2, R3
-	MOVD 112(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	MOVD 96(R0), R5
-	FMOVQ 0(R4), F0
-	ADD R3<<2, R4, R6
-	FMOVQ 0(R6), F1
-	CMP $1, R5
-	BLE endif9
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-
-endif9:
-
-endif6:
-
-endif5:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-
-loop10:
-	ADD $1, R3, R6
-	MOVD R6, 104(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 96(R0), R9
-	CMP $4, R9
-	BGE endif12
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop13:
-	FMOVQ 0(R6), F8
-	ADD R4<<2, R6, R10
-	FMOVQ 0(R10), F9
-	VLD1R (R3), [V10.S4]
-	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
-	VADD V8.S4, V0.S4, V0.S4
-	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
-	VADD V9.S4, V1.S4, V1.S4
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop13
-	B endif11
-
-endif12:
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop14:
-	FMOVQ 0(R6), F8
-	ADD R4<<2, R6, R10
-	FMOVQ 0(R10), F9
-	VLD1R (R3), [V10.S4]
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V0.S4, V0.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V1.S4, V1.S4
-	ADD R2, R3, R10
-	VLD1R (R10), [V10.S4]
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V2.S4, V2.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V3.S4, V3.S4
-	ADD R2<<1, R3, R10
-	VLD1R (R10), [V10.S4]
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V4.S4, V4.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V5.S4, V5.S4
-	ADD R5, R3, R10
-	VLD1R (R10), [V10.S4]
-	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
-	VADD V8.S4, V6.S4, V6.S4
-	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
-	VADD V9.S4, V7.S4, V7.S4
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop14
-
-endif11:
-	MOVD 104(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop10
-	MOVD 136(R0), R2
-	CBZ R2, endif15
-	MOVD 144(R0), R2
-	MUL R1, R2, R3
-	MOVD 136(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	MOVD 96(R0), R5
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R6
-	FMOVQ 0(R6), F9
-	VADD V8.S4, V0.S4, V0.S4
-	VADD V9.S4, V1.S4, V1.S4
-	CMP $1, R5
-	BLE endif16
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
-	VADD V8.S4, V2.S4, V2.S4
-	VADD V9.S4, V3.S4, V3.S4
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R5
-	FMOVQ 0(R5), F9
-	VADD V8.S4, V4.S4, V4.S4
-	VADD V9.S4, V5.S4, V5.S4
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<2, R4, R3
-	FMOVQ 0(R3), F9
-	VADD V8.S4, V6.S4, V6.S4
-	VADD V9.S4, V7.S4, V7.S4
-
-endif16:
-
-endif15:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $4, R3, R3
-	MOVD 96(R0), R5
-	FMOVQ F0, 0(R4)
-	ADD R3<<2, R4, R6
-	FMOVQ F1, 0(R6)
-	CMP $1, R5
-	BLE endif17
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F3, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3<<2, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R3<<2, R4, R3
-	FMOVQ F7, 0(R3)
-
-endif17:
-	MOVD 96(R0), R2
-	ADD R2, R1, R1
-	MOVD 0(R0), R2
-	CMP R2, R1
-	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R1
-	MOVD R1, 184(R0)
-	MOVD 184(R0), R1
-	CMP $0, R1
-	BLT endif18
-	MOVD 24(R0), R1
-	CBZ R1, endif19
-	MOVD 192(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 24(R0)
-
-endif19:
-	MOVD 48(R0), R1
-	CBZ R1, endif20
-	MOVD 200(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 48(R0)
-
-endif20:
-	MOVD 64(R0), R1
-	CBZ R1, endif21
-	MOVD 208(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 64(R0)
-
-endif21:
-	MOVD 112(R0), R1
-	CBZ R1, endif22
-	MOVD 216(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 112(R0)
-
-endif22:
-	MOVD 136(R0), R1
-	CBZ R1, endif23
-	MOVD 224(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 136(R0)
-
-endif23:
-
-endif18:
-	MOVD 184(R0), R1
-	CMP $0, R1
-	BGE loop1
-	RET
-
 // func tileInt32By4NEON(a *TileArgs)
 TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
@@ -12001,376 +11711,6 @@ endif15:
 	FMOVQ F2, 0(R4)
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
-
-endif17:
-	MOVD 96(R0), R2
-	ADD R2, R1, R1
-	MOVD 0(R0), R2
-	CMP R2, R1
-	BLT loop2
-	MOVD 184(R0), R1
-	SUB $1, R1, R1
-	MOVD R1, 184(R0)
-	MOVD 184(R0), R1
-	CMP $0, R1
-	BLT endif18
-	MOVD 24(R0), R1
-	CBZ R1, endif19
-	MOVD 192(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 24(R0)
-
-endif19:
-	MOVD 48(R0), R1
-	CBZ R1, endif20
-	MOVD 200(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 48(R0)
-
-endif20:
-	MOVD 64(R0), R1
-	CBZ R1, endif21
-	MOVD 208(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 64(R0)
-
-endif21:
-	MOVD 112(R0), R1
-	CBZ R1, endif22
-	MOVD 216(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 112(R0)
-
-endif22:
-	MOVD 136(R0), R1
-	CBZ R1, endif23
-	MOVD 224(R0), R2
-	ADD R2, R1, R2
-	MOVD R2, 136(R0)
-
-endif23:
-
-endif18:
-	MOVD 184(R0), R1
-	CMP $0, R1
-	BGE loop1
-	RET
-
-// func tileInt64By2NEON(a *TileArgs)
-TEXT ·tileInt64By2NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-
-loop1:
-	MOVD $0, R1
-
-loop2:
-	MOVD 0(R0), R2
-	SUB R1, R2, R2
-	CMP $4, R2
-	BGE endif4
-	MOVD $1, R2
-	MOVD R2, 96(R0)
-	B endif3
-
-endif4:
-	MOVD $4, R2
-	MOVD R2, 96(R0)
-
-endif3:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 112(R0), R2
-	CBZ R2, endif5
-	MOVD 128(R0), R2
-	CBNZ R2, endif7
-	MOVD 120(R0), R2
-	MUL R1, R2, R3
-	MOVD 112(R0), R4
-	ADD R4, R3, R4
-	MOVD 96(R0), R3
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	CMP $1, R3
-	BLE endif8
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.D2]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.D2]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.D2]
-	VMOV V6.B16, V7.B16
-
-endif8:
-	B endif6
-
-endif7:
-	MOVD 120(R0), R2
-	MUL R1, R2, R3
-	MOVD 112(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	MOVD 96(R0), R5
-	FMOVQ 0(R4), F0
-	ADD R3<<3, R4, R6
-	FMOVQ 0(R6), F1
-	CMP $1, R5
-	BLE endif9
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F7
-
-endif9:
-
-endif6:
-
-endif5:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	MOVD $3, R5
-	MUL R5, R2, R5
-
-loop10:
-	ADD $1, R3, R6
-	MOVD R6, 104(R0)
-	LSL $4, R3, R3
-	MOVD 80(R0), R6
-	ADD R6, R3, R6
-	MUL R1, R2, R3
-	MOVD 24(R0), R7
-	ADD R7, R3, R7
-	MOVD 0(R6), R3
-	ADD R3, R7, R3
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 96(R0), R9
-	CMP $4, R9
-	BGE endif12
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop13:
-	FMOVQ 0(R6), F8
-	ADD R4<<3, R6, R10
-	FMOVQ 0(R10), F9
-	VLD1R (R3), [V10.D2]
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea1294b // xtn v11.2s, v10.2d
-	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
-	VADD V8.D2, V12.D2, V12.D2
-	VADD V12.D2, V0.D2, V0.D2
-	VREV64 V10.S4, V8.S4
-	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
-	VUSHR $32, V8.D2, V11.D2
-	VADD V8.D2, V11.D2, V11.D2
-	VSHL $32, V11.D2, V11.D2
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
-	VADD V9.D2, V11.D2, V11.D2
-	VADD V11.D2, V1.D2, V1.D2
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop13
-	B endif11
-
-endif12:
-	MOVD 16(R0), R9
-	PCALIGN $16
-
-loop14:
-	FMOVQ 0(R6), F8
-	ADD R4<<3, R6, R10
-	FMOVQ 0(R10), F9
-	VLD1R (R3), [V10.D2]
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V0.D2, V0.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V1.D2, V1.D2
-	ADD R2, R3, R10
-	VLD1R (R10), [V10.D2]
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V2.D2, V2.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V3.D2, V3.D2
-	ADD R2<<1, R3, R10
-	VLD1R (R10), [V10.D2]
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V4.D2, V4.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V5.D2, V5.D2
-	ADD R5, R3, R10
-	VLD1R (R10), [V10.D2]
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea1294b // xtn v11.2s, v10.2d
-	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
-	VADD V8.D2, V12.D2, V12.D2
-	VADD V12.D2, V6.D2, V6.D2
-	VREV64 V10.S4, V8.S4
-	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
-	VUSHR $32, V8.D2, V11.D2
-	VADD V8.D2, V11.D2, V11.D2
-	VSHL $32, V11.D2, V11.D2
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
-	VADD V9.D2, V11.D2, V11.D2
-	VADD V11.D2, V7.D2, V7.D2
-	ADD R7, R3, R3
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop14
-
-endif11:
-	MOVD 104(R0), R3
-	MOVD 88(R0), R6
-	CMP R6, R3
-	BLT loop10
-	MOVD 136(R0), R2
-	CBZ R2, endif15
-	MOVD 144(R0), R2
-	MUL R1, R2, R3
-	MOVD 136(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	MOVD 96(R0), R5
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R6
-	FMOVQ 0(R6), F9
-	VADD V8.D2, V0.D2, V0.D2
-	VADD V9.D2, V1.D2, V1.D2
-	CMP $1, R5
-	BLE endif16
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
-	VADD V8.D2, V2.D2, V2.D2
-	VADD V9.D2, V3.D2, V3.D2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R5
-	FMOVQ 0(R5), F9
-	VADD V8.D2, V4.D2, V4.D2
-	VADD V9.D2, V5.D2, V5.D2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R3<<3, R4, R3
-	FMOVQ 0(R3), F9
-	VADD V8.D2, V6.D2, V6.D2
-	VADD V9.D2, V7.D2, V7.D2
-
-endif16:
-
-endif15:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	MOVD 8(R0), R3
-	SUB $2, R3, R3
-	MOVD 96(R0), R5
-	FMOVQ F0, 0(R4)
-	ADD R3<<3, R4, R6
-	FMOVQ F1, 0(R6)
-	CMP $1, R5
-	BLE endif17
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F3, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3<<3, R4, R5
-	FMOVQ F5, 0(R5)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R3<<3, R4, R3
-	FMOVQ F7, 0(R3)
 
 endif17:
 	MOVD 96(R0), R2
@@ -17880,7 +17220,7 @@ TEXT ·dotInt32NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R1
-	ADD $4, R1, R2
+	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif3
@@ -17895,910 +17235,6 @@ loop2:
 	PCALIGN $16
 
 loop4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD $3, R6
-	MUL R6, R3, R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
-	ASR $2, R8, R8
-	MUL R8, R7, R8
-	MOVD $3, R7
-	MUL R7, R8, R7
-	MOVD 16(R0), R9
-	CMP $4, R9
-	BLT endif7
-	PCALIGN $16
-
-loop6:
-	FMOVQ 0(R4), F16
-	ADD R3, R4, R10
-	FMOVQ 0(R10), F17
-	ADD R3<<1, R4, R10
-	FMOVQ 0(R10), F18
-	ADD R6, R4, R10
-	FMOVQ 0(R10), F19
-	FMOVQ 0(R5), F20
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	VADD V21.S4, V0.S4, V0.S4
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	VADD V21.S4, V4.S4, V4.S4
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	VADD V21.S4, V8.S4, V8.S4
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	VADD V20.S4, V12.S4, V12.S4
-	ADD R8, R5, R10
-	FMOVQ 0(R10), F20
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	VADD V21.S4, V1.S4, V1.S4
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	VADD V21.S4, V5.S4, V5.S4
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	VADD V21.S4, V9.S4, V9.S4
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	VADD V20.S4, V13.S4, V13.S4
-	ADD R8<<1, R5, R10
-	FMOVQ 0(R10), F20
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	VADD V21.S4, V2.S4, V2.S4
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	VADD V21.S4, V6.S4, V6.S4
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	VADD V21.S4, V10.S4, V10.S4
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	VADD V20.S4, V14.S4, V14.S4
-	ADD R7, R5, R10
-	FMOVQ 0(R10), F20
-	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
-	VADD V16.S4, V3.S4, V3.S4
-	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
-	VADD V17.S4, V7.S4, V7.S4
-	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
-	VADD V18.S4, V11.S4, V11.S4
-	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
-	VADD V19.S4, V15.S4, V15.S4
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-4, R9, R9
-	CMP $4, R9
-	BGE loop6
-
-endif7:
-	CMP $0, R9
-	BLE endif8
-	VMOVI $0, V16.B16
-	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece9
-	SUB $4, R10, R10
-	VLD1 (R10), V16.S[0]
-
-piece9:
-	TBZ $1, R9, piece10
-	SUB $8, R10, R10
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	VLD1 (R10), V16.D[0]
-
-piece10:
-	VMOVI $0, V17.B16
-	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece11
-	SUB $4, R10, R10
-	ADD R3, R10, R11
-	VLD1 (R11), V17.S[0]
-
-piece11:
-	TBZ $1, R9, piece12
-	SUB $8, R10, R10
-	VEXT $8, V17.B16, V17.B16, V17.B16
-	ADD R3, R10, R10
-	VLD1 (R10), V17.D[0]
-
-piece12:
-	VMOVI $0, V18.B16
-	ADD R9<<2, R4, R10
-	TBZ $0, R9, piece13
-	SUB $4, R10, R10
-	ADD R3<<1, R10, R11
-	VLD1 (R11), V18.S[0]
-
-piece13:
-	TBZ $1, R9, piece14
-	SUB $8, R10, R10
-	VEXT $8, V18.B16, V18.B16, V18.B16
-	ADD R3<<1, R10, R3
-	VLD1 (R3), V18.D[0]
-
-piece14:
-	VMOVI $0, V19.B16
-	ADD R9<<2, R4, R4
-	TBZ $0, R9, piece15
-	SUB $4, R4, R4
-	ADD R6, R4, R3
-	VLD1 (R3), V19.S[0]
-
-piece15:
-	TBZ $1, R9, piece16
-	SUB $8, R4, R4
-	VEXT $8, V19.B16, V19.B16, V19.B16
-	ADD R6, R4, R6
-	VLD1 (R6), V19.D[0]
-
-piece16:
-	VMOVI $0, V20.B16
-	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece17
-	SUB $4, R3, R3
-	VLD1 (R3), V20.S[0]
-
-piece17:
-	TBZ $1, R9, piece18
-	SUB $8, R3, R3
-	VEXT $8, V20.B16, V20.B16, V20.B16
-	VLD1 (R3), V20.D[0]
-
-piece18:
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	VADD V21.S4, V0.S4, V0.S4
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	VADD V21.S4, V4.S4, V4.S4
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	VADD V21.S4, V8.S4, V8.S4
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	VADD V20.S4, V12.S4, V12.S4
-	VMOVI $0, V20.B16
-	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece19
-	SUB $4, R3, R3
-	ADD R8, R3, R4
-	VLD1 (R4), V20.S[0]
-
-piece19:
-	TBZ $1, R9, piece20
-	SUB $8, R3, R3
-	VEXT $8, V20.B16, V20.B16, V20.B16
-	ADD R8, R3, R3
-	VLD1 (R3), V20.D[0]
-
-piece20:
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	VADD V21.S4, V1.S4, V1.S4
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	VADD V21.S4, V5.S4, V5.S4
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	VADD V21.S4, V9.S4, V9.S4
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	VADD V20.S4, V13.S4, V13.S4
-	VMOVI $0, V20.B16
-	ADD R9<<2, R5, R3
-	TBZ $0, R9, piece21
-	SUB $4, R3, R3
-	ADD R8<<1, R3, R4
-	VLD1 (R4), V20.S[0]
-
-piece21:
-	TBZ $1, R9, piece22
-	SUB $8, R3, R3
-	VEXT $8, V20.B16, V20.B16, V20.B16
-	ADD R8<<1, R3, R8
-	VLD1 (R8), V20.D[0]
-
-piece22:
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	VADD V21.S4, V2.S4, V2.S4
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	VADD V21.S4, V6.S4, V6.S4
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	VADD V21.S4, V10.S4, V10.S4
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	VADD V20.S4, V14.S4, V14.S4
-	VMOVI $0, V20.B16
-	ADD R9<<2, R5, R5
-	TBZ $0, R9, piece23
-	SUB $4, R5, R5
-	ADD R7, R5, R3
-	VLD1 (R3), V20.S[0]
-
-piece23:
-	TBZ $1, R9, piece24
-	SUB $8, R5, R5
-	VEXT $8, V20.B16, V20.B16, V20.B16
-	ADD R7, R5, R7
-	VLD1 (R7), V20.D[0]
-
-piece24:
-	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
-	VADD V16.S4, V3.S4, V3.S4
-	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
-	VADD V17.S4, V7.S4, V7.S4
-	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
-	VADD V18.S4, V11.S4, V11.S4
-	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
-	VADD V19.S4, V15.S4, V15.S4
-
-endif8:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $2, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	MOVD 8(R0), R5
-	ASR $2, R5, R5
-	LSL $2, R5, R5
-	MOVD $3, R6
-	MUL R6, R5, R6
-	VZIP1 V2.S4, V0.S4, V16.S4
-	VZIP2 V2.S4, V0.S4, V0.S4
-	VADD V0.S4, V16.S4, V16.S4
-	VZIP1 V3.S4, V1.S4, V0.S4
-	VZIP2 V3.S4, V1.S4, V1.S4
-	VADD V1.S4, V0.S4, V0.S4
-	VZIP1 V0.S4, V16.S4, V1.S4
-	VZIP2 V0.S4, V16.S4, V16.S4
-	VADD V16.S4, V1.S4, V1.S4
-	VREV64 V1.S4, V0.S4
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	VEXT $8, V0.B16, V0.B16, V3.B16
-	FMOVS F1, 0(R4)
-	ADD R5, R4, R7
-	FMOVS F0, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVS F2, 0(R7)
-	ADD R6, R4, R7
-	FMOVS F3, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V6.S4, V4.S4, V0.S4
-	VZIP2 V6.S4, V4.S4, V4.S4
-	VADD V4.S4, V0.S4, V0.S4
-	VZIP1 V7.S4, V5.S4, V1.S4
-	VZIP2 V7.S4, V5.S4, V5.S4
-	VADD V5.S4, V1.S4, V1.S4
-	VZIP1 V1.S4, V0.S4, V2.S4
-	VZIP2 V1.S4, V0.S4, V0.S4
-	VADD V0.S4, V2.S4, V2.S4
-	VREV64 V2.S4, V0.S4
-	VEXT $8, V2.B16, V2.B16, V1.B16
-	VEXT $8, V0.B16, V0.B16, V3.B16
-	FMOVS F2, 0(R4)
-	ADD R5, R4, R7
-	FMOVS F0, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVS F1, 0(R7)
-	ADD R6, R4, R7
-	FMOVS F3, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V10.S4, V8.S4, V0.S4
-	VZIP2 V10.S4, V8.S4, V8.S4
-	VADD V8.S4, V0.S4, V0.S4
-	VZIP1 V11.S4, V9.S4, V1.S4
-	VZIP2 V11.S4, V9.S4, V9.S4
-	VADD V9.S4, V1.S4, V1.S4
-	VZIP1 V1.S4, V0.S4, V2.S4
-	VZIP2 V1.S4, V0.S4, V0.S4
-	VADD V0.S4, V2.S4, V2.S4
-	VREV64 V2.S4, V0.S4
-	VEXT $8, V2.B16, V2.B16, V1.B16
-	VEXT $8, V0.B16, V0.B16, V3.B16
-	FMOVS F2, 0(R4)
-	ADD R5, R4, R7
-	FMOVS F0, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVS F1, 0(R7)
-	ADD R6, R4, R7
-	FMOVS F3, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V14.S4, V12.S4, V0.S4
-	VZIP2 V14.S4, V12.S4, V12.S4
-	VADD V12.S4, V0.S4, V0.S4
-	VZIP1 V15.S4, V13.S4, V1.S4
-	VZIP2 V15.S4, V13.S4, V13.S4
-	VADD V13.S4, V1.S4, V1.S4
-	VZIP1 V1.S4, V0.S4, V2.S4
-	VZIP2 V1.S4, V0.S4, V0.S4
-	VADD V0.S4, V2.S4, V2.S4
-	VREV64 V2.S4, V0.S4
-	VEXT $8, V2.B16, V2.B16, V1.B16
-	VEXT $8, V0.B16, V0.B16, V3.B16
-	FMOVS F2, 0(R4)
-	ADD R5, R4, R3
-	FMOVS F0, 0(R3)
-	ADD R5<<1, R4, R5
-	FMOVS F1, 0(R5)
-	ADD R6, R4, R6
-	FMOVS F3, 0(R6)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BLT loop4
-
-endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BGE endif26
-	PCALIGN $16
-
-loop25:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD $3, R6
-	MUL R6, R3, R6
-	MOVD 16(R0), R7
-	CMP $4, R7
-	BLT endif28
-	PCALIGN $16
-
-loop27:
-	FMOVQ 0(R4), F4
-	ADD R3, R4, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R4, R8
-	FMOVQ 0(R8), F6
-	ADD R6, R4, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 0(R5), F8
-	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	VADD V4.S4, V0.S4, V0.S4
-	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	VADD V5.S4, V1.S4, V1.S4
-	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
-	VADD V6.S4, V2.S4, V2.S4
-	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	VADD V7.S4, V3.S4, V3.S4
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop27
-
-endif28:
-	CMP $0, R7
-	BLE endif29
-	VMOVI $0, V4.B16
-	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece30
-	SUB $4, R8, R8
-	VLD1 (R8), V4.S[0]
-
-piece30:
-	TBZ $1, R7, piece31
-	SUB $8, R8, R8
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R8), V4.D[0]
-
-piece31:
-	VMOVI $0, V5.B16
-	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece32
-	SUB $4, R8, R8
-	ADD R3, R8, R9
-	VLD1 (R9), V5.S[0]
-
-piece32:
-	TBZ $1, R7, piece33
-	SUB $8, R8, R8
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	ADD R3, R8, R8
-	VLD1 (R8), V5.D[0]
-
-piece33:
-	VMOVI $0, V6.B16
-	ADD R7<<2, R4, R8
-	TBZ $0, R7, piece34
-	SUB $4, R8, R8
-	ADD R3<<1, R8, R9
-	VLD1 (R9), V6.S[0]
-
-piece34:
-	TBZ $1, R7, piece35
-	SUB $8, R8, R8
-	VEXT $8, V6.B16, V6.B16, V6.B16
-	ADD R3<<1, R8, R3
-	VLD1 (R3), V6.D[0]
-
-piece35:
-	VMOVI $0, V7.B16
-	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece36
-	SUB $4, R4, R4
-	ADD R6, R4, R3
-	VLD1 (R3), V7.S[0]
-
-piece36:
-	TBZ $1, R7, piece37
-	SUB $8, R4, R4
-	VEXT $8, V7.B16, V7.B16, V7.B16
-	ADD R6, R4, R6
-	VLD1 (R6), V7.D[0]
-
-piece37:
-	VMOVI $0, V8.B16
-	ADD R7<<2, R5, R5
-	TBZ $0, R7, piece38
-	SUB $4, R5, R5
-	VLD1 (R5), V8.S[0]
-
-piece38:
-	TBZ $1, R7, piece39
-	SUB $8, R5, R5
-	VEXT $8, V8.B16, V8.B16, V8.B16
-	VLD1 (R5), V8.D[0]
-
-piece39:
-	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	VADD V4.S4, V0.S4, V0.S4
-	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	VADD V5.S4, V1.S4, V1.S4
-	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
-	VADD V6.S4, V2.S4, V2.S4
-	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	VADD V7.S4, V3.S4, V3.S4
-
-endif29:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $2, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	VZIP1 V0.S4, V0.S4, V4.S4
-	VZIP2 V0.S4, V0.S4, V0.S4
-	VADD V0.S4, V4.S4, V4.S4
-	VZIP1 V4.S4, V4.S4, V0.S4
-	VZIP2 V4.S4, V4.S4, V4.S4
-	VADD V4.S4, V0.S4, V0.S4
-	FMOVS F0, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V1.S4, V1.S4, V0.S4
-	VZIP2 V1.S4, V1.S4, V1.S4
-	VADD V1.S4, V0.S4, V0.S4
-	VZIP1 V0.S4, V0.S4, V1.S4
-	VZIP2 V0.S4, V0.S4, V0.S4
-	VADD V0.S4, V1.S4, V1.S4
-	FMOVS F1, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V2.S4, V2.S4, V0.S4
-	VZIP2 V2.S4, V2.S4, V2.S4
-	VADD V2.S4, V0.S4, V0.S4
-	VZIP1 V0.S4, V0.S4, V1.S4
-	VZIP2 V0.S4, V0.S4, V0.S4
-	VADD V0.S4, V1.S4, V1.S4
-	FMOVS F1, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V3.S4, V3.S4, V0.S4
-	VZIP2 V3.S4, V3.S4, V3.S4
-	VADD V3.S4, V0.S4, V0.S4
-	VZIP1 V0.S4, V0.S4, V1.S4
-	VZIP2 V0.S4, V0.S4, V0.S4
-	VADD V0.S4, V1.S4, V1.S4
-	FMOVS F1, 0(R4)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BLT loop25
-
-endif26:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
-
-endif3:
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif41
-	PCALIGN $16
-
-loop40:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BGE endif43
-	PCALIGN $16
-
-loop42:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD 56(R0), R6
-	MOVD 8(R0), R7
-	ASR $2, R7, R7
-	MUL R7, R6, R7
-	MOVD $3, R6
-	MUL R6, R7, R6
-	MOVD 16(R0), R8
-	CMP $4, R8
-	BLT endif45
-	PCALIGN $16
-
-loop44:
-	FMOVQ 0(R4), F8
-	ADD R3, R4, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R5), F10
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V0.S4, V0.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V4.S4, V4.S4
-	ADD R7, R5, R9
-	FMOVQ 0(R9), F10
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V1.S4, V1.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V5.S4, V5.S4
-	ADD R7<<1, R5, R9
-	FMOVQ 0(R9), F10
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V2.S4, V2.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V6.S4, V6.S4
-	ADD R6, R5, R9
-	FMOVQ 0(R9), F10
-	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
-	VADD V8.S4, V3.S4, V3.S4
-	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
-	VADD V9.S4, V7.S4, V7.S4
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop44
-
-endif45:
-	CMP $0, R8
-	BLE endif46
-	VMOVI $0, V8.B16
-	ADD R8<<2, R4, R9
-	TBZ $0, R8, piece47
-	SUB $4, R9, R9
-	VLD1 (R9), V8.S[0]
-
-piece47:
-	TBZ $1, R8, piece48
-	SUB $8, R9, R9
-	VEXT $8, V8.B16, V8.B16, V8.B16
-	VLD1 (R9), V8.D[0]
-
-piece48:
-	VMOVI $0, V9.B16
-	ADD R8<<2, R4, R4
-	TBZ $0, R8, piece49
-	SUB $4, R4, R4
-	ADD R3, R4, R9
-	VLD1 (R9), V9.S[0]
-
-piece49:
-	TBZ $1, R8, piece50
-	SUB $8, R4, R4
-	VEXT $8, V9.B16, V9.B16, V9.B16
-	ADD R3, R4, R3
-	VLD1 (R3), V9.D[0]
-
-piece50:
-	VMOVI $0, V10.B16
-	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece51
-	SUB $4, R3, R3
-	VLD1 (R3), V10.S[0]
-
-piece51:
-	TBZ $1, R8, piece52
-	SUB $8, R3, R3
-	VEXT $8, V10.B16, V10.B16, V10.B16
-	VLD1 (R3), V10.D[0]
-
-piece52:
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V0.S4, V0.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V4.S4, V4.S4
-	VMOVI $0, V10.B16
-	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece53
-	SUB $4, R3, R3
-	ADD R7, R3, R4
-	VLD1 (R4), V10.S[0]
-
-piece53:
-	TBZ $1, R8, piece54
-	SUB $8, R3, R3
-	VEXT $8, V10.B16, V10.B16, V10.B16
-	ADD R7, R3, R3
-	VLD1 (R3), V10.D[0]
-
-piece54:
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V1.S4, V1.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V5.S4, V5.S4
-	VMOVI $0, V10.B16
-	ADD R8<<2, R5, R3
-	TBZ $0, R8, piece55
-	SUB $4, R3, R3
-	ADD R7<<1, R3, R4
-	VLD1 (R4), V10.S[0]
-
-piece55:
-	TBZ $1, R8, piece56
-	SUB $8, R3, R3
-	VEXT $8, V10.B16, V10.B16, V10.B16
-	ADD R7<<1, R3, R7
-	VLD1 (R7), V10.D[0]
-
-piece56:
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	VADD V11.S4, V2.S4, V2.S4
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	VADD V10.S4, V6.S4, V6.S4
-	VMOVI $0, V10.B16
-	ADD R8<<2, R5, R5
-	TBZ $0, R8, piece57
-	SUB $4, R5, R5
-	ADD R6, R5, R3
-	VLD1 (R3), V10.S[0]
-
-piece57:
-	TBZ $1, R8, piece58
-	SUB $8, R5, R5
-	VEXT $8, V10.B16, V10.B16, V10.B16
-	ADD R6, R5, R6
-	VLD1 (R6), V10.D[0]
-
-piece58:
-	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
-	VADD V8.S4, V3.S4, V3.S4
-	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
-	VADD V9.S4, V7.S4, V7.S4
-
-endif46:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $2, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	MOVD 8(R0), R5
-	ASR $2, R5, R5
-	LSL $2, R5, R5
-	MOVD $3, R6
-	MUL R6, R5, R6
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP2 V2.S4, V0.S4, V0.S4
-	VADD V0.S4, V8.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V0.S4
-	VZIP2 V3.S4, V1.S4, V1.S4
-	VADD V1.S4, V0.S4, V0.S4
-	VZIP1 V0.S4, V8.S4, V1.S4
-	VZIP2 V0.S4, V8.S4, V8.S4
-	VADD V8.S4, V1.S4, V1.S4
-	VREV64 V1.S4, V0.S4
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	VEXT $8, V0.B16, V0.B16, V3.B16
-	FMOVS F1, 0(R4)
-	ADD R5, R4, R7
-	FMOVS F0, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVS F2, 0(R7)
-	ADD R6, R4, R7
-	FMOVS F3, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V6.S4, V4.S4, V0.S4
-	VZIP2 V6.S4, V4.S4, V4.S4
-	VADD V4.S4, V0.S4, V0.S4
-	VZIP1 V7.S4, V5.S4, V1.S4
-	VZIP2 V7.S4, V5.S4, V5.S4
-	VADD V5.S4, V1.S4, V1.S4
-	VZIP1 V1.S4, V0.S4, V2.S4
-	VZIP2 V1.S4, V0.S4, V0.S4
-	VADD V0.S4, V2.S4, V2.S4
-	VREV64 V2.S4, V0.S4
-	VEXT $8, V2.B16, V2.B16, V1.B16
-	VEXT $8, V0.B16, V0.B16, V3.B16
-	FMOVS F2, 0(R4)
-	ADD R5, R4, R3
-	FMOVS F0, 0(R3)
-	ADD R5<<1, R4, R5
-	FMOVS F1, 0(R5)
-	ADD R6, R4, R6
-	FMOVS F3, 0(R6)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BLT loop42
-
-endif43:
-	MOVD $4, R3
-	MUL R3, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BGE endif60
-	PCALIGN $16
-
-loop59:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD 16(R0), R6
-	CMP $4, R6
-	BLT endif62
-	PCALIGN $16
-
-loop61:
-	FMOVQ 0(R4), F2
-	ADD R3, R4, R7
-	FMOVQ 0(R7), F3
-	FMOVQ 0(R5), F4
-	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	VADD V2.S4, V0.S4, V0.S4
-	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
-	VADD V3.S4, V1.S4, V1.S4
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop61
-
-endif62:
-	CMP $0, R6
-	BLE endif63
-	VMOVI $0, V2.B16
-	ADD R6<<2, R4, R7
-	TBZ $0, R6, piece64
-	SUB $4, R7, R7
-	VLD1 (R7), V2.S[0]
-
-piece64:
-	TBZ $1, R6, piece65
-	SUB $8, R7, R7
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R7), V2.D[0]
-
-piece65:
-	VMOVI $0, V3.B16
-	ADD R6<<2, R4, R4
-	TBZ $0, R6, piece66
-	SUB $4, R4, R4
-	ADD R3, R4, R7
-	VLD1 (R7), V3.S[0]
-
-piece66:
-	TBZ $1, R6, piece67
-	SUB $8, R4, R4
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	ADD R3, R4, R3
-	VLD1 (R3), V3.D[0]
-
-piece67:
-	VMOVI $0, V4.B16
-	ADD R6<<2, R5, R5
-	TBZ $0, R6, piece68
-	SUB $4, R5, R5
-	VLD1 (R5), V4.S[0]
-
-piece68:
-	TBZ $1, R6, piece69
-	SUB $8, R5, R5
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R5), V4.D[0]
-
-piece69:
-	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	VADD V2.S4, V0.S4, V0.S4
-	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
-	VADD V3.S4, V1.S4, V1.S4
-
-endif63:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $2, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	VZIP1 V0.S4, V0.S4, V2.S4
-	VZIP2 V0.S4, V0.S4, V0.S4
-	VADD V0.S4, V2.S4, V2.S4
-	VZIP1 V2.S4, V2.S4, V0.S4
-	VZIP2 V2.S4, V2.S4, V2.S4
-	VADD V2.S4, V0.S4, V0.S4
-	FMOVS F0, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V1.S4, V1.S4, V0.S4
-	VZIP2 V1.S4, V1.S4, V1.S4
-	VADD V1.S4, V0.S4, V0.S4
-	VZIP1 V0.S4, V0.S4, V1.S4
-	VZIP2 V0.S4, V0.S4, V0.S4
-	VADD V0.S4, V1.S4, V1.S4
-	FMOVS F1, 0(R4)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BLT loop59
-
-endif60:
-	ADD $2, R1, R1
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop40
-
-endif41:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif71
-	PCALIGN $16
-
-loop70:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BGE endif73
-	PCALIGN $16
-
-loop72:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -18819,10 +17255,10 @@ loop72:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $4, R7
-	BLT endif75
+	BLT endif7
 	PCALIGN $16
 
-loop74:
+loop6:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
@@ -18843,92 +17279,92 @@ loop74:
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop74
+	BGE loop6
 
-endif75:
+endif7:
 	CMP $0, R7
-	BLE endif76
+	BLE endif8
 	VMOVI $0, V4.B16
 	ADD R7<<2, R4, R4
-	TBZ $0, R7, piece77
+	TBZ $0, R7, piece9
 	SUB $4, R4, R4
 	VLD1 (R4), V4.S[0]
 
-piece77:
-	TBZ $1, R7, piece78
+piece9:
+	TBZ $1, R7, piece10
 	SUB $8, R4, R4
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	VLD1 (R4), V4.D[0]
 
-piece78:
+piece10:
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece79
+	TBZ $0, R7, piece11
 	SUB $4, R4, R4
 	VLD1 (R4), V5.S[0]
 
-piece79:
-	TBZ $1, R7, piece80
+piece11:
+	TBZ $1, R7, piece12
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	VLD1 (R4), V5.D[0]
 
-piece80:
+piece12:
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece81
+	TBZ $0, R7, piece13
 	SUB $4, R4, R4
 	ADD R6, R4, R8
 	VLD1 (R8), V5.S[0]
 
-piece81:
-	TBZ $1, R7, piece82
+piece13:
+	TBZ $1, R7, piece14
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
-piece82:
+piece14:
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R4
-	TBZ $0, R7, piece83
+	TBZ $0, R7, piece15
 	SUB $4, R4, R4
 	ADD R6<<1, R4, R8
 	VLD1 (R8), V5.S[0]
 
-piece83:
-	TBZ $1, R7, piece84
+piece15:
+	TBZ $1, R7, piece16
 	SUB $8, R4, R4
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
-piece84:
+piece16:
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
 	VMOVI $0, V5.B16
 	ADD R7<<2, R5, R5
-	TBZ $0, R7, piece85
+	TBZ $0, R7, piece17
 	SUB $4, R5, R5
 	ADD R3, R5, R4
 	VLD1 (R4), V5.S[0]
 
-piece85:
-	TBZ $1, R7, piece86
+piece17:
+	TBZ $1, R7, piece18
 	SUB $8, R5, R5
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
-piece86:
+piece18:
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
 
-endif76:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -18963,17 +17399,17 @@ endif76:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop72
+	BLT loop4
 
-endif73:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif88
+	BGE endif20
 	PCALIGN $16
 
-loop87:
+loop19:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -18988,10 +17424,10 @@ loop87:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $16, R3
-	BLT endif90
+	BLT endif22
 	PCALIGN $16
 
-loop89:
+loop21:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
@@ -19012,17 +17448,17 @@ loop89:
 	ADD $64, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop89
+	BGE loop21
 
-endif90:
+endif22:
 	VADD V1.S4, V0.S4, V0.S4
 	VADD V3.S4, V2.S4, V2.S4
 	VADD V2.S4, V0.S4, V0.S4
 	CMP $4, R3
-	BLT endif92
+	BLT endif24
 	PCALIGN $16
 
-loop91:
+loop23:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
@@ -19031,41 +17467,41 @@ loop91:
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop91
+	BGE loop23
 
-endif92:
+endif24:
 	CMP $0, R3
-	BLE endif93
+	BLE endif25
 	VMOVI $0, V1.B16
 	ADD R3<<2, R4, R4
-	TBZ $0, R3, piece94
+	TBZ $0, R3, piece26
 	SUB $4, R4, R4
 	VLD1 (R4), V1.S[0]
 
-piece94:
-	TBZ $1, R3, piece95
+piece26:
+	TBZ $1, R3, piece27
 	SUB $8, R4, R4
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R4), V1.D[0]
 
-piece95:
+piece27:
 	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
-	TBZ $0, R3, piece96
+	TBZ $0, R3, piece28
 	SUB $4, R5, R5
 	VLD1 (R5), V2.S[0]
 
-piece96:
-	TBZ $1, R3, piece97
+piece28:
+	TBZ $1, R3, piece29
 	SUB $8, R5, R5
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R5), V2.D[0]
 
-piece97:
+piece29:
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
 	VADD V1.S4, V0.S4, V0.S4
 
-endif93:
+endif25:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -19082,45 +17518,45 @@ endif93:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop87
+	BLT loop19
 
-endif88:
+endif20:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop70
+	BLE loop2
 
-endif71:
+endif3:
 	MOVD 72(R0), R1
 	SUB $1, R1, R1
 	MOVD R1, 72(R0)
 	MOVD 72(R0), R1
 	CMP $0, R1
-	BLT endif98
+	BLT endif30
 	MOVD 24(R0), R1
-	CBZ R1, endif99
+	CBZ R1, endif31
 	MOVD 80(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 24(R0)
 
-endif99:
+endif31:
 	MOVD 32(R0), R1
-	CBZ R1, endif100
+	CBZ R1, endif32
 	MOVD 88(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 32(R0)
 
-endif100:
+endif32:
 	MOVD 40(R0), R1
-	CBZ R1, endif101
+	CBZ R1, endif33
 	MOVD 96(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 40(R0)
 
-endif101:
+endif33:
 
-endif98:
+endif30:
 	MOVD 72(R0), R1
 	CMP $0, R1
 	BGE loop1
@@ -19132,7 +17568,7 @@ TEXT ·dotInt64NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R1
-	ADD $4, R1, R2
+	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif3
@@ -19147,1202 +17583,6 @@ loop2:
 	PCALIGN $16
 
 loop4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD $3, R6
-	MUL R6, R3, R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
-	ASR $2, R8, R8
-	MUL R8, R7, R8
-	MOVD $3, R7
-	MUL R7, R8, R7
-	MOVD 16(R0), R9
-	CMP $2, R9
-	BLT endif7
-	PCALIGN $16
-
-loop6:
-	FMOVQ 0(R4), F16
-	ADD R3, R4, R10
-	FMOVQ 0(R10), F17
-	ADD R3<<1, R4, R10
-	FMOVQ 0(R10), F18
-	ADD R6, R4, R10
-	FMOVQ 0(R10), F19
-	FMOVQ 0(R5), F20
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V0.D2, V0.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V4.D2, V4.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V8.D2, V8.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V12.D2, V12.D2
-	ADD R8, R5, R10
-	FMOVQ 0(R10), F20
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V1.D2, V1.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V5.D2, V5.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V9.D2, V9.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V13.D2, V13.D2
-	ADD R8<<1, R5, R10
-	FMOVQ 0(R10), F20
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V2.D2, V2.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V6.D2, V6.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V10.D2, V10.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V14.D2, V14.D2
-	ADD R7, R5, R10
-	FMOVQ 0(R10), F20
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
-	WORD $0x0ea12a95 // xtn v21.2s, v20.2d
-	WORD $0x2eb5c210 // umull v16.2d, v16.2s, v21.2s
-	VADD V16.D2, V22.D2, V22.D2
-	VADD V22.D2, V3.D2, V3.D2
-	VREV64 V20.S4, V16.S4
-	WORD $0x4eb09e30 // mul v16.4s, v17.4s, v16.4s
-	VUSHR $32, V16.D2, V21.D2
-	VADD V16.D2, V21.D2, V21.D2
-	VSHL $32, V21.D2, V21.D2
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
-	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
-	VADD V17.D2, V21.D2, V21.D2
-	VADD V21.D2, V7.D2, V7.D2
-	VREV64 V20.S4, V16.S4
-	WORD $0x4eb09e50 // mul v16.4s, v18.4s, v16.4s
-	VUSHR $32, V16.D2, V17.D2
-	VADD V16.D2, V17.D2, V17.D2
-	VSHL $32, V17.D2, V17.D2
-	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
-	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
-	WORD $0x2eb0c252 // umull v18.2d, v18.2s, v16.2s
-	VADD V18.D2, V17.D2, V17.D2
-	VADD V17.D2, V11.D2, V11.D2
-	VREV64 V20.S4, V16.S4
-	WORD $0x4eb09e70 // mul v16.4s, v19.4s, v16.4s
-	VUSHR $32, V16.D2, V17.D2
-	VADD V16.D2, V17.D2, V17.D2
-	VSHL $32, V17.D2, V17.D2
-	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c273 // umull v19.2d, v19.2s, v20.2s
-	VADD V19.D2, V17.D2, V17.D2
-	VADD V17.D2, V15.D2, V15.D2
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-2, R9, R9
-	CMP $2, R9
-	BGE loop6
-
-endif7:
-	CMP $0, R9
-	BLE endif8
-	VMOVI $0, V16.B16
-	ADD R9<<3, R4, R10
-	TBZ $0, R9, piece9
-	SUB $8, R10, R10
-	VLD1 (R10), V16.D[0]
-
-piece9:
-	VMOVI $0, V17.B16
-	ADD R9<<3, R4, R10
-	TBZ $0, R9, piece10
-	SUB $8, R10, R10
-	ADD R3, R10, R10
-	VLD1 (R10), V17.D[0]
-
-piece10:
-	VMOVI $0, V18.B16
-	ADD R9<<3, R4, R10
-	TBZ $0, R9, piece11
-	SUB $8, R10, R10
-	ADD R3<<1, R10, R3
-	VLD1 (R3), V18.D[0]
-
-piece11:
-	VMOVI $0, V19.B16
-	ADD R9<<3, R4, R4
-	TBZ $0, R9, piece12
-	SUB $8, R4, R4
-	ADD R6, R4, R6
-	VLD1 (R6), V19.D[0]
-
-piece12:
-	VMOVI $0, V20.B16
-	ADD R9<<3, R5, R3
-	TBZ $0, R9, piece13
-	SUB $8, R3, R3
-	VLD1 (R3), V20.D[0]
-
-piece13:
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V0.D2, V0.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V4.D2, V4.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V8.D2, V8.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V12.D2, V12.D2
-	VMOVI $0, V20.B16
-	ADD R9<<3, R5, R3
-	TBZ $0, R9, piece14
-	SUB $8, R3, R3
-	ADD R8, R3, R3
-	VLD1 (R3), V20.D[0]
-
-piece14:
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V1.D2, V1.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V5.D2, V5.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V9.D2, V9.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V13.D2, V13.D2
-	VMOVI $0, V20.B16
-	ADD R9<<3, R5, R3
-	TBZ $0, R9, piece15
-	SUB $8, R3, R3
-	ADD R8<<1, R3, R8
-	VLD1 (R8), V20.D[0]
-
-piece15:
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a15 // xtn v21.2s, v16.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V2.D2, V2.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e35 // mul v21.4s, v17.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a35 // xtn v21.2s, v17.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V6.D2, V6.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e55 // mul v21.4s, v18.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
-	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
-	WORD $0x2eb7c2b5 // umull v21.2d, v21.2s, v23.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V10.D2, V10.D2
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e75 // mul v21.4s, v19.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a75 // xtn v21.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c2b5 // umull v21.2d, v21.2s, v20.2s
-	VADD V21.D2, V22.D2, V22.D2
-	VADD V22.D2, V14.D2, V14.D2
-	VMOVI $0, V20.B16
-	ADD R9<<3, R5, R5
-	TBZ $0, R9, piece16
-	SUB $8, R5, R5
-	ADD R7, R5, R7
-	VLD1 (R7), V20.D[0]
-
-piece16:
-	VREV64 V20.S4, V21.S4
-	WORD $0x4eb59e15 // mul v21.4s, v16.4s, v21.4s
-	VUSHR $32, V21.D2, V22.D2
-	VADD V21.D2, V22.D2, V22.D2
-	VSHL $32, V22.D2, V22.D2
-	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
-	WORD $0x0ea12a95 // xtn v21.2s, v20.2d
-	WORD $0x2eb5c210 // umull v16.2d, v16.2s, v21.2s
-	VADD V16.D2, V22.D2, V22.D2
-	VADD V22.D2, V3.D2, V3.D2
-	VREV64 V20.S4, V16.S4
-	WORD $0x4eb09e30 // mul v16.4s, v17.4s, v16.4s
-	VUSHR $32, V16.D2, V21.D2
-	VADD V16.D2, V21.D2, V21.D2
-	VSHL $32, V21.D2, V21.D2
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
-	WORD $0x2eb0c231 // umull v17.2d, v17.2s, v16.2s
-	VADD V17.D2, V21.D2, V21.D2
-	VADD V21.D2, V7.D2, V7.D2
-	VREV64 V20.S4, V16.S4
-	WORD $0x4eb09e50 // mul v16.4s, v18.4s, v16.4s
-	VUSHR $32, V16.D2, V17.D2
-	VADD V16.D2, V17.D2, V17.D2
-	VSHL $32, V17.D2, V17.D2
-	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
-	WORD $0x0ea12a90 // xtn v16.2s, v20.2d
-	WORD $0x2eb0c252 // umull v18.2d, v18.2s, v16.2s
-	VADD V18.D2, V17.D2, V17.D2
-	VADD V17.D2, V11.D2, V11.D2
-	VREV64 V20.S4, V16.S4
-	WORD $0x4eb09e70 // mul v16.4s, v19.4s, v16.4s
-	VUSHR $32, V16.D2, V17.D2
-	VADD V16.D2, V17.D2, V17.D2
-	VSHL $32, V17.D2, V17.D2
-	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
-	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
-	WORD $0x2eb4c273 // umull v19.2d, v19.2s, v20.2s
-	VADD V19.D2, V17.D2, V17.D2
-	VADD V17.D2, V15.D2, V15.D2
-
-endif8:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $3, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	MOVD 8(R0), R5
-	ASR $2, R5, R5
-	LSL $3, R5, R5
-	MOVD $3, R6
-	MUL R6, R5, R6
-	VZIP1 V1.D2, V0.D2, V16.D2
-	VZIP2 V1.D2, V0.D2, V0.D2
-	VADD V0.D2, V16.D2, V16.D2
-	VEXT $8, V16.B16, V16.B16, V0.B16
-	VZIP1 V3.D2, V2.D2, V1.D2
-	VZIP2 V3.D2, V2.D2, V2.D2
-	VADD V2.D2, V1.D2, V1.D2
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	FMOVD F16, 0(R4)
-	ADD R5, R4, R7
-	FMOVD F0, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVD F1, 0(R7)
-	ADD R6, R4, R7
-	FMOVD F2, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V5.D2, V4.D2, V0.D2
-	VZIP2 V5.D2, V4.D2, V4.D2
-	VADD V4.D2, V0.D2, V0.D2
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	VZIP1 V7.D2, V6.D2, V2.D2
-	VZIP2 V7.D2, V6.D2, V6.D2
-	VADD V6.D2, V2.D2, V2.D2
-	VEXT $8, V2.B16, V2.B16, V3.B16
-	FMOVD F0, 0(R4)
-	ADD R5, R4, R7
-	FMOVD F1, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVD F2, 0(R7)
-	ADD R6, R4, R7
-	FMOVD F3, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V9.D2, V8.D2, V0.D2
-	VZIP2 V9.D2, V8.D2, V8.D2
-	VADD V8.D2, V0.D2, V0.D2
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	VZIP1 V11.D2, V10.D2, V2.D2
-	VZIP2 V11.D2, V10.D2, V10.D2
-	VADD V10.D2, V2.D2, V2.D2
-	VEXT $8, V2.B16, V2.B16, V3.B16
-	FMOVD F0, 0(R4)
-	ADD R5, R4, R7
-	FMOVD F1, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVD F2, 0(R7)
-	ADD R6, R4, R7
-	FMOVD F3, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V13.D2, V12.D2, V0.D2
-	VZIP2 V13.D2, V12.D2, V12.D2
-	VADD V12.D2, V0.D2, V0.D2
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	VZIP1 V15.D2, V14.D2, V2.D2
-	VZIP2 V15.D2, V14.D2, V14.D2
-	VADD V14.D2, V2.D2, V2.D2
-	VEXT $8, V2.B16, V2.B16, V3.B16
-	FMOVD F0, 0(R4)
-	ADD R5, R4, R3
-	FMOVD F1, 0(R3)
-	ADD R5<<1, R4, R5
-	FMOVD F2, 0(R5)
-	ADD R6, R4, R6
-	FMOVD F3, 0(R6)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BLT loop4
-
-endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BGE endif18
-	PCALIGN $16
-
-loop17:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD $3, R6
-	MUL R6, R3, R6
-	MOVD 16(R0), R7
-	CMP $2, R7
-	BLT endif20
-	PCALIGN $16
-
-loop19:
-	FMOVQ 0(R4), F4
-	ADD R3, R4, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R4, R8
-	FMOVQ 0(R8), F6
-	ADD R6, R4, R8
-	FMOVQ 0(R8), F7
-	FMOVQ 0(R5), F8
-	VREV64 V8.S4, V9.S4
-	WORD $0x4ea99c89 // mul v9.4s, v4.4s, v9.4s
-	VUSHR $32, V9.D2, V10.D2
-	VADD V9.D2, V10.D2, V10.D2
-	VSHL $32, V10.D2, V10.D2
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea12909 // xtn v9.2s, v8.2d
-	WORD $0x2ea9c084 // umull v4.2d, v4.2s, v9.2s
-	VADD V4.D2, V10.D2, V10.D2
-	VADD V10.D2, V0.D2, V0.D2
-	VREV64 V8.S4, V4.S4
-	WORD $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
-	VUSHR $32, V4.D2, V9.D2
-	VADD V4.D2, V9.D2, V9.D2
-	VSHL $32, V9.D2, V9.D2
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0ea12904 // xtn v4.2s, v8.2d
-	WORD $0x2ea4c0a5 // umull v5.2d, v5.2s, v4.2s
-	VADD V5.D2, V9.D2, V9.D2
-	VADD V9.D2, V1.D2, V1.D2
-	VREV64 V8.S4, V4.S4
-	WORD $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
-	VUSHR $32, V4.D2, V5.D2
-	VADD V4.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea12904 // xtn v4.2s, v8.2d
-	WORD $0x2ea4c0c6 // umull v6.2d, v6.2s, v4.2s
-	VADD V6.D2, V5.D2, V5.D2
-	VADD V5.D2, V2.D2, V2.D2
-	VREV64 V8.S4, V4.S4
-	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
-	VUSHR $32, V4.D2, V5.D2
-	VADD V4.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x2ea8c0e7 // umull v7.2d, v7.2s, v8.2s
-	VADD V7.D2, V5.D2, V5.D2
-	VADD V5.D2, V3.D2, V3.D2
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop19
-
-endif20:
-	CMP $0, R7
-	BLE endif21
-	VMOVI $0, V4.B16
-	ADD R7<<3, R4, R8
-	TBZ $0, R7, piece22
-	SUB $8, R8, R8
-	VLD1 (R8), V4.D[0]
-
-piece22:
-	VMOVI $0, V5.B16
-	ADD R7<<3, R4, R8
-	TBZ $0, R7, piece23
-	SUB $8, R8, R8
-	ADD R3, R8, R8
-	VLD1 (R8), V5.D[0]
-
-piece23:
-	VMOVI $0, V6.B16
-	ADD R7<<3, R4, R8
-	TBZ $0, R7, piece24
-	SUB $8, R8, R8
-	ADD R3<<1, R8, R3
-	VLD1 (R3), V6.D[0]
-
-piece24:
-	VMOVI $0, V7.B16
-	ADD R7<<3, R4, R4
-	TBZ $0, R7, piece25
-	SUB $8, R4, R4
-	ADD R6, R4, R6
-	VLD1 (R6), V7.D[0]
-
-piece25:
-	VMOVI $0, V8.B16
-	ADD R7<<3, R5, R5
-	TBZ $0, R7, piece26
-	SUB $8, R5, R5
-	VLD1 (R5), V8.D[0]
-
-piece26:
-	VREV64 V8.S4, V9.S4
-	WORD $0x4ea99c89 // mul v9.4s, v4.4s, v9.4s
-	VUSHR $32, V9.D2, V10.D2
-	VADD V9.D2, V10.D2, V10.D2
-	VSHL $32, V10.D2, V10.D2
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea12909 // xtn v9.2s, v8.2d
-	WORD $0x2ea9c084 // umull v4.2d, v4.2s, v9.2s
-	VADD V4.D2, V10.D2, V10.D2
-	VADD V10.D2, V0.D2, V0.D2
-	VREV64 V8.S4, V4.S4
-	WORD $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
-	VUSHR $32, V4.D2, V9.D2
-	VADD V4.D2, V9.D2, V9.D2
-	VSHL $32, V9.D2, V9.D2
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0ea12904 // xtn v4.2s, v8.2d
-	WORD $0x2ea4c0a5 // umull v5.2d, v5.2s, v4.2s
-	VADD V5.D2, V9.D2, V9.D2
-	VADD V9.D2, V1.D2, V1.D2
-	VREV64 V8.S4, V4.S4
-	WORD $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
-	VUSHR $32, V4.D2, V5.D2
-	VADD V4.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea12904 // xtn v4.2s, v8.2d
-	WORD $0x2ea4c0c6 // umull v6.2d, v6.2s, v4.2s
-	VADD V6.D2, V5.D2, V5.D2
-	VADD V5.D2, V2.D2, V2.D2
-	VREV64 V8.S4, V4.S4
-	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
-	VUSHR $32, V4.D2, V5.D2
-	VADD V4.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x2ea8c0e7 // umull v7.2d, v7.2s, v8.2s
-	VADD V7.D2, V5.D2, V5.D2
-	VADD V5.D2, V3.D2, V3.D2
-
-endif21:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $3, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	VZIP1 V0.D2, V0.D2, V4.D2
-	VZIP2 V0.D2, V0.D2, V0.D2
-	VADD V0.D2, V4.D2, V4.D2
-	FMOVD F4, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V1.D2, V1.D2, V0.D2
-	VZIP2 V1.D2, V1.D2, V1.D2
-	VADD V1.D2, V0.D2, V0.D2
-	FMOVD F0, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V2.D2, V2.D2, V0.D2
-	VZIP2 V2.D2, V2.D2, V2.D2
-	VADD V2.D2, V0.D2, V0.D2
-	FMOVD F0, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V3.D2, V3.D2, V0.D2
-	VZIP2 V3.D2, V3.D2, V3.D2
-	VADD V3.D2, V0.D2, V0.D2
-	FMOVD F0, 0(R4)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BLT loop17
-
-endif18:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
-
-endif3:
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif28
-	PCALIGN $16
-
-loop27:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BGE endif30
-	PCALIGN $16
-
-loop29:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD 56(R0), R6
-	MOVD 8(R0), R7
-	ASR $2, R7, R7
-	MUL R7, R6, R7
-	MOVD $3, R6
-	MUL R6, R7, R6
-	MOVD 16(R0), R8
-	CMP $2, R8
-	BLT endif32
-	PCALIGN $16
-
-loop31:
-	FMOVQ 0(R4), F8
-	ADD R3, R4, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 0(R5), F10
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V0.D2, V0.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V4.D2, V4.D2
-	ADD R7, R5, R9
-	FMOVQ 0(R9), F10
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V1.D2, V1.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V5.D2, V5.D2
-	ADD R7<<1, R5, R9
-	FMOVQ 0(R9), F10
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V2.D2, V2.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V6.D2, V6.D2
-	ADD R6, R5, R9
-	FMOVQ 0(R9), F10
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea1294b // xtn v11.2s, v10.2d
-	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
-	VADD V8.D2, V12.D2, V12.D2
-	VADD V12.D2, V3.D2, V3.D2
-	VREV64 V10.S4, V8.S4
-	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
-	VUSHR $32, V8.D2, V11.D2
-	VADD V8.D2, V11.D2, V11.D2
-	VSHL $32, V11.D2, V11.D2
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
-	VADD V9.D2, V11.D2, V11.D2
-	VADD V11.D2, V7.D2, V7.D2
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop31
-
-endif32:
-	CMP $0, R8
-	BLE endif33
-	VMOVI $0, V8.B16
-	ADD R8<<3, R4, R9
-	TBZ $0, R8, piece34
-	SUB $8, R9, R9
-	VLD1 (R9), V8.D[0]
-
-piece34:
-	VMOVI $0, V9.B16
-	ADD R8<<3, R4, R4
-	TBZ $0, R8, piece35
-	SUB $8, R4, R4
-	ADD R3, R4, R3
-	VLD1 (R3), V9.D[0]
-
-piece35:
-	VMOVI $0, V10.B16
-	ADD R8<<3, R5, R3
-	TBZ $0, R8, piece36
-	SUB $8, R3, R3
-	VLD1 (R3), V10.D[0]
-
-piece36:
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V0.D2, V0.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V4.D2, V4.D2
-	VMOVI $0, V10.B16
-	ADD R8<<3, R5, R3
-	TBZ $0, R8, piece37
-	SUB $8, R3, R3
-	ADD R7, R3, R3
-	VLD1 (R3), V10.D[0]
-
-piece37:
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V1.D2, V1.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V5.D2, V5.D2
-	VMOVI $0, V10.B16
-	ADD R8<<3, R5, R3
-	TBZ $0, R8, piece38
-	SUB $8, R3, R3
-	ADD R7<<1, R3, R7
-	VLD1 (R7), V10.D[0]
-
-piece38:
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2eadc16b // umull v11.2d, v11.2s, v13.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V2.D2, V2.D2
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac16b // umull v11.2d, v11.2s, v10.2s
-	VADD V11.D2, V12.D2, V12.D2
-	VADD V12.D2, V6.D2, V6.D2
-	VMOVI $0, V10.B16
-	ADD R8<<3, R5, R5
-	TBZ $0, R8, piece39
-	SUB $8, R5, R5
-	ADD R6, R5, R6
-	VLD1 (R6), V10.D[0]
-
-piece39:
-	VREV64 V10.S4, V11.S4
-	WORD $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
-	VUSHR $32, V11.D2, V12.D2
-	VADD V11.D2, V12.D2, V12.D2
-	VSHL $32, V12.D2, V12.D2
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea1294b // xtn v11.2s, v10.2d
-	WORD $0x2eabc108 // umull v8.2d, v8.2s, v11.2s
-	VADD V8.D2, V12.D2, V12.D2
-	VADD V12.D2, V3.D2, V3.D2
-	VREV64 V10.S4, V8.S4
-	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
-	VUSHR $32, V8.D2, V11.D2
-	VADD V8.D2, V11.D2, V11.D2
-	VSHL $32, V11.D2, V11.D2
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x2eaac129 // umull v9.2d, v9.2s, v10.2s
-	VADD V9.D2, V11.D2, V11.D2
-	VADD V11.D2, V7.D2, V7.D2
-
-endif33:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $3, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	MOVD 8(R0), R5
-	ASR $2, R5, R5
-	LSL $3, R5, R5
-	MOVD $3, R6
-	MUL R6, R5, R6
-	VZIP1 V1.D2, V0.D2, V8.D2
-	VZIP2 V1.D2, V0.D2, V0.D2
-	VADD V0.D2, V8.D2, V8.D2
-	VEXT $8, V8.B16, V8.B16, V0.B16
-	VZIP1 V3.D2, V2.D2, V1.D2
-	VZIP2 V3.D2, V2.D2, V2.D2
-	VADD V2.D2, V1.D2, V1.D2
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	FMOVD F8, 0(R4)
-	ADD R5, R4, R7
-	FMOVD F0, 0(R7)
-	ADD R5<<1, R4, R7
-	FMOVD F1, 0(R7)
-	ADD R6, R4, R7
-	FMOVD F2, 0(R7)
-	ADD R3, R4, R4
-	VZIP1 V5.D2, V4.D2, V0.D2
-	VZIP2 V5.D2, V4.D2, V4.D2
-	VADD V4.D2, V0.D2, V0.D2
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	VZIP1 V7.D2, V6.D2, V2.D2
-	VZIP2 V7.D2, V6.D2, V6.D2
-	VADD V6.D2, V2.D2, V2.D2
-	VEXT $8, V2.B16, V2.B16, V3.B16
-	FMOVD F0, 0(R4)
-	ADD R5, R4, R3
-	FMOVD F1, 0(R3)
-	ADD R5<<1, R4, R5
-	FMOVD F2, 0(R5)
-	ADD R6, R4, R6
-	FMOVD F3, 0(R6)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BLT loop29
-
-endif30:
-	MOVD $4, R3
-	MUL R3, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BGE endif41
-	PCALIGN $16
-
-loop40:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 48(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD 56(R0), R3
-	MUL R2, R3, R3
-	MOVD 32(R0), R5
-	ADD R5, R3, R5
-	MOVD 48(R0), R3
-	MOVD 16(R0), R6
-	CMP $2, R6
-	BLT endif43
-	PCALIGN $16
-
-loop42:
-	FMOVQ 0(R4), F2
-	ADD R3, R4, R7
-	FMOVQ 0(R7), F3
-	FMOVQ 0(R5), F4
-	VREV64 V4.S4, V5.S4
-	WORD $0x4ea59c45 // mul v5.4s, v2.4s, v5.4s
-	VUSHR $32, V5.D2, V6.D2
-	VADD V5.D2, V6.D2, V6.D2
-	VSHL $32, V6.D2, V6.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea12885 // xtn v5.2s, v4.2d
-	WORD $0x2ea5c042 // umull v2.2d, v2.2s, v5.2s
-	VADD V2.D2, V6.D2, V6.D2
-	VADD V6.D2, V0.D2, V0.D2
-	VREV64 V4.S4, V2.S4
-	WORD $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
-	VUSHR $32, V2.D2, V5.D2
-	VADD V2.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x2ea4c063 // umull v3.2d, v3.2s, v4.2s
-	VADD V3.D2, V5.D2, V5.D2
-	VADD V5.D2, V1.D2, V1.D2
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop42
-
-endif43:
-	CMP $0, R6
-	BLE endif44
-	VMOVI $0, V2.B16
-	ADD R6<<3, R4, R7
-	TBZ $0, R6, piece45
-	SUB $8, R7, R7
-	VLD1 (R7), V2.D[0]
-
-piece45:
-	VMOVI $0, V3.B16
-	ADD R6<<3, R4, R4
-	TBZ $0, R6, piece46
-	SUB $8, R4, R4
-	ADD R3, R4, R3
-	VLD1 (R3), V3.D[0]
-
-piece46:
-	VMOVI $0, V4.B16
-	ADD R6<<3, R5, R5
-	TBZ $0, R6, piece47
-	SUB $8, R5, R5
-	VLD1 (R5), V4.D[0]
-
-piece47:
-	VREV64 V4.S4, V5.S4
-	WORD $0x4ea59c45 // mul v5.4s, v2.4s, v5.4s
-	VUSHR $32, V5.D2, V6.D2
-	VADD V5.D2, V6.D2, V6.D2
-	VSHL $32, V6.D2, V6.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea12885 // xtn v5.2s, v4.2d
-	WORD $0x2ea5c042 // umull v2.2d, v2.2s, v5.2s
-	VADD V2.D2, V6.D2, V6.D2
-	VADD V6.D2, V0.D2, V0.D2
-	VREV64 V4.S4, V2.S4
-	WORD $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
-	VUSHR $32, V2.D2, V5.D2
-	VADD V2.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x2ea4c063 // umull v3.2d, v3.2s, v4.2s
-	VADD V3.D2, V5.D2, V5.D2
-	VADD V5.D2, V1.D2, V1.D2
-
-endif44:
-	MOVD 64(R0), R3
-	MUL R1, R3, R4
-	LSL $3, R2, R5
-	ADD R5, R4, R5
-	MOVD 40(R0), R4
-	ADD R4, R5, R4
-	VZIP1 V0.D2, V0.D2, V2.D2
-	VZIP2 V0.D2, V0.D2, V0.D2
-	VADD V0.D2, V2.D2, V2.D2
-	FMOVD F2, 0(R4)
-	ADD R3, R4, R4
-	VZIP1 V1.D2, V1.D2, V0.D2
-	VZIP2 V1.D2, V1.D2, V1.D2
-	VADD V1.D2, V0.D2, V0.D2
-	FMOVD F0, 0(R4)
-	ADD $1, R2, R2
-	MOVD 8(R0), R3
-	CMP R3, R2
-	BLT loop40
-
-endif41:
-	ADD $2, R1, R1
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop27
-
-endif28:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif49
-	PCALIGN $16
-
-loop48:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	ASR $2, R3, R3
-	CMP R3, R2
-	BGE endif51
-	PCALIGN $16
-
-loop50:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -20363,10 +17603,10 @@ loop50:
 	MUL R3, R6, R3
 	MOVD 16(R0), R7
 	CMP $2, R7
-	BLT endif53
+	BLT endif7
 	PCALIGN $16
 
-loop52:
+loop6:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VREV64 V5.S4, V6.S4
@@ -20419,25 +17659,25 @@ loop52:
 	ADD $16, R5, R5
 	ADD $-2, R7, R7
 	CMP $2, R7
-	BGE loop52
+	BGE loop6
 
-endif53:
+endif7:
 	CMP $0, R7
-	BLE endif54
+	BLE endif8
 	VMOVI $0, V4.B16
 	ADD R7<<3, R4, R4
-	TBZ $0, R7, piece55
+	TBZ $0, R7, piece9
 	SUB $8, R4, R4
 	VLD1 (R4), V4.D[0]
 
-piece55:
+piece9:
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
-	TBZ $0, R7, piece56
+	TBZ $0, R7, piece10
 	SUB $8, R4, R4
 	VLD1 (R4), V5.D[0]
 
-piece56:
+piece10:
 	VREV64 V5.S4, V6.S4
 	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
 	VUSHR $32, V6.D2, V7.D2
@@ -20450,12 +17690,12 @@ piece56:
 	VADD V7.D2, V0.D2, V0.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
-	TBZ $0, R7, piece57
+	TBZ $0, R7, piece11
 	SUB $8, R4, R4
 	ADD R6, R4, R4
 	VLD1 (R4), V5.D[0]
 
-piece57:
+piece11:
 	VREV64 V5.S4, V6.S4
 	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
 	VUSHR $32, V6.D2, V7.D2
@@ -20468,12 +17708,12 @@ piece57:
 	VADD V7.D2, V1.D2, V1.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R4
-	TBZ $0, R7, piece58
+	TBZ $0, R7, piece12
 	SUB $8, R4, R4
 	ADD R6<<1, R4, R6
 	VLD1 (R6), V5.D[0]
 
-piece58:
+piece12:
 	VREV64 V5.S4, V6.S4
 	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
 	VUSHR $32, V6.D2, V7.D2
@@ -20486,12 +17726,12 @@ piece58:
 	VADD V7.D2, V2.D2, V2.D2
 	VMOVI $0, V5.B16
 	ADD R7<<3, R5, R5
-	TBZ $0, R7, piece59
+	TBZ $0, R7, piece13
 	SUB $8, R5, R5
 	ADD R3, R5, R3
 	VLD1 (R3), V5.D[0]
 
-piece59:
+piece13:
 	VREV64 V5.S4, V6.S4
 	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
 	VUSHR $32, V6.D2, V7.D2
@@ -20503,7 +17743,7 @@ piece59:
 	VADD V4.D2, V7.D2, V7.D2
 	VADD V7.D2, V3.D2, V3.D2
 
-endif54:
+endif8:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $3, R2, R4
@@ -20534,17 +17774,17 @@ endif54:
 	MOVD 8(R0), R3
 	ASR $2, R3, R3
 	CMP R3, R2
-	BLT loop50
+	BLT loop4
 
-endif51:
+endif5:
 	MOVD $4, R3
 	MUL R3, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BGE endif61
+	BGE endif15
 	PCALIGN $16
 
-loop60:
+loop14:
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -20559,10 +17799,10 @@ loop60:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP $8, R3
-	BLT endif63
+	BLT endif17
 	PCALIGN $16
 
-loop62:
+loop16:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
 	VREV64 V5.S4, V6.S4
@@ -20615,17 +17855,17 @@ loop62:
 	ADD $64, R5, R5
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop62
+	BGE loop16
 
-endif63:
+endif17:
 	VADD V1.D2, V0.D2, V0.D2
 	VADD V3.D2, V2.D2, V2.D2
 	VADD V2.D2, V0.D2, V0.D2
 	CMP $2, R3
-	BLT endif65
+	BLT endif19
 	PCALIGN $16
 
-loop64:
+loop18:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	VREV64 V2.S4, V3.S4
@@ -20642,25 +17882,25 @@ loop64:
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop64
+	BGE loop18
 
-endif65:
+endif19:
 	CMP $0, R3
-	BLE endif66
+	BLE endif20
 	VMOVI $0, V1.B16
 	ADD R3<<3, R4, R4
-	TBZ $0, R3, piece67
+	TBZ $0, R3, piece21
 	SUB $8, R4, R4
 	VLD1 (R4), V1.D[0]
 
-piece67:
+piece21:
 	VMOVI $0, V2.B16
 	ADD R3<<3, R5, R5
-	TBZ $0, R3, piece68
+	TBZ $0, R3, piece22
 	SUB $8, R5, R5
 	VLD1 (R5), V2.D[0]
 
-piece68:
+piece22:
 	VREV64 V2.S4, V3.S4
 	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
 	VUSHR $32, V3.D2, V4.D2
@@ -20672,7 +17912,7 @@ piece68:
 	VADD V1.D2, V4.D2, V4.D2
 	VADD V4.D2, V0.D2, V0.D2
 
-endif66:
+endif20:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $3, R2, R4
@@ -20686,45 +17926,45 @@ endif66:
 	ADD $1, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
-	BLT loop60
+	BLT loop14
 
-endif61:
+endif15:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop48
+	BLE loop2
 
-endif49:
+endif3:
 	MOVD 72(R0), R1
 	SUB $1, R1, R1
 	MOVD R1, 72(R0)
 	MOVD 72(R0), R1
 	CMP $0, R1
-	BLT endif69
+	BLT endif23
 	MOVD 24(R0), R1
-	CBZ R1, endif70
+	CBZ R1, endif24
 	MOVD 80(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 24(R0)
 
-endif70:
+endif24:
 	MOVD 32(R0), R1
-	CBZ R1, endif71
+	CBZ R1, endif25
 	MOVD 88(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 32(R0)
 
-endif71:
+endif25:
 	MOVD 40(R0), R1
-	CBZ R1, endif72
+	CBZ R1, endif26
 	MOVD 96(R0), R2
 	ADD R2, R1, R2
 	MOVD R2, 40(R0)
 
-endif72:
+endif26:
 
-endif69:
+endif23:
 	MOVD 72(R0), R1
 	CMP $0, R1
 	BGE loop1

@@ -270,3 +270,20 @@ func TestAttentionInBlocks(t *testing.T) {
 		}
 	}
 }
+
+// The last block of queries leaves some lanes spare, which the block before it had filled.
+func TestAttentionBlocksAreIndependent(t *testing.T) {
+	r := newProductRig(t)
+	q, key, value := r.tensor(strided.Float32, 116, 8), r.tensor(strided.Float32, 116, 8), r.tensor(strided.Float32, 116, 8)
+	for _, k := range r.engines {
+		var results [2][]float64
+		for i, x := range []float64{1, math.NaN()} {
+			out := strided.Auto(strided.Float32)
+			r.must(k.Fill(q.Select(0, 60), strided.Scalar(x)), k.Attention(out, q, key, value, nil, kernels.AttentionOptions{Causal: true}))
+			results[i] = r.values(out.Slice(0, 64, 116))
+		}
+		if !slices.Equal(results[0], results[1]) {
+			t.Errorf("%v on %d threads: a NaN in one query changed the bits of another block", k.ISA(), k.Threads())
+		}
+	}
+}

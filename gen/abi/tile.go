@@ -61,7 +61,7 @@ type Tiles struct {
 	Lanes int
 	// Vectors and Rows are the size of the widest tile.
 	Vectors, Rows int
-	// Whole holds the loops for strips of 1 to Vectors vectors; that for 3 may be nil. The
+	// Whole holds the loops for strips of 1 to Vectors vectors; those for 2 and 3 may be nil. The
 	// columns need not fill the last vector of several, which then overlaps the one before.
 	Whole [4]func(*TileArgs)
 	// Part is the loop for fewer columns than Lanes.

@@ -43,7 +43,7 @@ func tileFamilies(b *output.Backend) (families output.Literal) {
 		families.Set(d.name, tileFamily(b, d.name, strip{t: vec.F32, stored: d.lane, step: addProducts}, leanHeights))
 	}
 	for _, d := range summedIntegers { // only the add is in a sum's chain, so few sums hide its latency
-		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane, step: addProducts}, heights{{4, 1}, {4, 1}, nil, {4, 1}}))
+		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane, step: addProducts}, heights{{4, 1}, nil, nil, {4, 1}}))
 	}
 	return families
 }

@@ -33,7 +33,11 @@ const dotStreams = 4
 func dots(f *vec.Func, stored dtype) {
 	d := dotBlock{f: f, t: summedIn(stored), stored: stored.lane, row: f.Int(0)}
 	f.Fit(d.t)
-	for height := f.Vectors / 8; height > 0; height /= 2 {
+	tallest := f.Vectors / 8
+	if !d.t.IsFloat() { // a slow multiply leaves time to load B again for each row
+		tallest = 1
+	}
+	for height := tallest; height > 0; height /= 2 {
 		f.While(vec.Anew(func() vec.Condition { return d.row.Add(height).AtMost(f.Arg("Rows")) }), func() {
 			d.column = f.Int(0)
 			cover := func(width int, end func() vec.Int) {

@@ -50,7 +50,6 @@ type job struct {
 	stagedKeys              int // a block, or all of a head if that fits a cache and other queries will want it
 	stretch                 int // of a block's values, that are summed at a time
 	blocks                  int // of queries, in a head
-
 }
 
 var jobs dispatch.Pool[job]
@@ -65,10 +64,7 @@ func Attend(e *dispatch.Executor, call *Call, o, q, k, v, m *strided.Tensor) {
 	j.isa, j.shape = e.ISA, gemm.ShapeFor(e.ISA, j.Compute)
 	j.gather(o, q, k, v, m)
 	j.choose(e)
-
-	heads := j.batch.Len()
-	steps := float64(heads) * float64(j.queries+4) * float64(j.keys) * float64(j.depth+j.outputs+32)
-	parts, nanos := heads*j.blocks, int(min(steps/float64(6*j.lanes), 1e9))
+	parts, nanos := j.share(e)
 	w := e.Acquire()
 	w.Share(j, parts, nanos)
 	w.Release()
@@ -134,51 +130,6 @@ func (j *job) joinHeads() {
 		}
 	}
 	j.queries, s.Size[along] = j.queries*s.Size[along], 1
-}
-
-// seenBy returns how many keys a query sees, but for the mask. It may be below zero.
-func (j *job) seenBy(query int) int {
-	if !j.Causal {
-		return j.keys
-	}
-	return j.keys - j.period + query%j.period + 1
-}
-
-func (j *job) choose(e *dispatch.Executor) {
-	size, k, v := j.shape.Size, &j.operand[key], &j.operand[value]
-	j.lanes = max(e.VectorBytes()/size, 1)
-	j.few = j.queries <= max(j.lanes/2, 2)
-	j.staged = [operands]bool{out: true, query: true, key: k.DType != j.Compute, value: v.DType != j.Compute}
-	j.blockQueries = min(j.queries, j.shape.Width)
-	if j.staged[key] || j.staged[value] { // each block of queries widens them all
-		j.blockQueries = min(j.queries, max(j.shape.Width, 64))
-	}
-	keys := e.Caches.L1 * 3 / 4 / (max(j.blockQueries, 16) * size)
-	if j.few {
-		j.staged[key] = !gemm.Reads(e.ISA, j.Compute, k.DType) || k.Step != k.DType.Size() && j.depth > 1
-		j.staged[value] = !gemm.Reads(e.ISA, j.Compute, v.DType) || v.Step != v.DType.Size() && j.outputs > 1
-		keys = 1024 // the dot products read a block as a few streams, which should be long
-	}
-	keys = max(min(keys, e.Caches.L2/4/(max(j.depth, j.outputs)*size)), 16)
-	if j.blockKeys = max(j.keys, 1); j.keys > keys+keys/4 {
-		j.blockKeys = gemm.Even(j.keys, keys, j.keyUnit())
-	}
-	if j.stretch = j.blockKeys; j.few && j.outputs > j.shape.Width {
-		// Each panel of features reads a part of every value, so a stretch of them should stay in the nearest cache.
-		j.stretch = max(e.Caches.L1/2/(j.outputs*size), 16)
-	}
-	j.blocks, j.stagedKeys = (j.queries-1)/j.blockQueries+1, j.blockKeys
-	if j.blocks > 1 && j.keys <= e.Caches.L2/2/((j.depth+j.outputs)*size) {
-		j.stagedKeys = max(j.keys, 1)
-	}
-}
-
-// keyUnit returns the number of keys that a block is best a multiple of.
-func (j *job) keyUnit() int {
-	if j.few {
-		return j.lanes
-	}
-	return j.shape.Height
 }
 
 func (j *job) report(threads int) dispatch.Plan {

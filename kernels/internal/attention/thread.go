@@ -103,6 +103,9 @@ func (t *thread) do(part int) {
 		t.at[i] = j.operand[i].Plus(gemm.Offset(&j.batch, i, part/j.blocks))
 	}
 	queries := gemm.Piece(part%j.blocks*j.blockQueries, j.blockQueries, j.queries)
+	if q := t.room[query]; queries.Count < j.blockQueries && queries.Count%j.lanes != 0 {
+		clear(unsafe.Slice((*byte)(q.Ptr), j.depth*q.Step)) // lest an earlier block's NaN, in the spare lanes, count as this one's
+	}
 	if finite := t.attend(queries, false); finite || !j.Causal && t.at[mask].Ptr == nil {
 		return
 	}
@@ -122,33 +125,14 @@ func (t *thread) attend(queries gemm.Span, skips bool) bool {
 	t.movers[query].Move(t.room[query].Ptr, t.at[query].At(queries.First, 0).Ptr, queries.Count, j.depth)
 	t.softmax.start(queries.Count)
 	started := false
-	for _, part := range j.partsOf(queries) {
-		for first := part.keys.First; first < part.keys.End(); first += j.blockKeys {
-			started = t.add(queries, part.blind, gemm.Piece(first, j.blockKeys, part.keys.End()), started, skips) || started
+	for _, r := range j.reachesOf(queries) {
+		for first := r.keys.First; first < r.keys.End(); first += j.blockKeys {
+			started = t.add(queries, r.blind, gemm.Piece(first, j.blockKeys, r.keys.End()), started, skips) || started
 		}
 	}
 	finite := t.softmax.finish(started)
 	t.movers[out].Move(t.at[out].At(queries.First, 0).Ptr, t.room[out].Ptr, queries.Count, j.outputs)
 	return finite
-}
-
-// A part is some keys that a block of queries sees, but for the first few, which are blind to them.
-type part struct {
-	keys  gemm.Span
-	blind int
-}
-
-// partsOf returns the keys that a block of queries needs. Under a causal mask, its first half needs fewer.
-func (j *job) partsOf(queries gemm.Span) [2]part {
-	if j.period < j.queries {
-		return [2]part{{keys: gemm.Span{Count: j.keys}}}
-	}
-	end, blind := j.seenBy(queries.End()-1), j.vectors(queries.Count)/4*2*j.lanes
-	if blind == 0 || j.few || j.seenBy(queries.First+blind-1) <= 0 {
-		return [2]part{{keys: gemm.Span{Count: end}}}
-	}
-	shared := j.seenBy(queries.First + blind - 1)
-	return [2]part{{keys: gemm.Span{Count: shared}}, {gemm.Span{First: shared, Count: end - shared}, blind}}
 }
 
 // add takes a block of keys into the sums, and reports whether that started them.

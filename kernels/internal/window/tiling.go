@@ -50,7 +50,7 @@ func (s *slide) cut() bool {
 	s.limitTables()
 	// Neighbouring tiles repeat some work, and short runs are slow, so a tile outgrows L1 before it gets thin.
 	l1, l2 := s.caches.L1/s.dtype.Size(), s.caches.L2/s.dtype.Size()
-	fits := s.shrink(l1/2, l2/8, s.thickness) || s.shrink(l2/8, l2/2, s.thinness)
+	fits := s.shrink(l1, l2/8, s.thickness) || s.shrink(l2/8, l2/2, s.thinness)
 	if s.tile[row] < s.axes[row].Out {
 		cycle := s.axes[row].cycle()
 		if s.cyclic = cycle <= s.tile[row]; s.cyclic {

@@ -209,12 +209,14 @@ func (t taps) across(outer int) {
 		})
 	}
 	looped := func() { each(reload, func(combine combination) { t.coverRun(dst, bytes, load, combine) }) }
-	if outer == 0 {
+	whole := func() { t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped) }
+	switch outer {
+	case 0:
 		t.IfElse(bytes.Below(t.Bytes), partly, looped)
-	} else if outer == 1 {
-		t.IfElse(bytes.Below(t.Bytes), partly, func() { t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped) })
-	} else {
-		t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped)
+	case 1:
+		t.IfElse(bytes.Below(t.Bytes), partly, whole)
+	default:
+		whole()
 	}
 }
 

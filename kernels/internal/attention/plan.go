@@ -85,4 +85,3 @@ func (j *job) reachesOf(queries gemm.Span) [2]reach {
 	shared := j.seenBy(queries.First + blind - 1)
 	return [2]reach{{keys: gemm.Span{Count: shared}}, {gemm.Span{First: shared, Count: end - shared}, blind}}
 }
-

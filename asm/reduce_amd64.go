@@ -149,12 +149,14 @@ var FoldExtreme = LineOp{
 			Columns: foldExtremeColumnsInt64AVX2,
 		},
 		Float16: {
-			Rows:    foldExtremeRowsFloat16AVX2,
-			Columns: foldExtremeColumnsFloat16AVX2,
+			Rows:      foldExtremeRowsFloat16AVX2,
+			Columns:   foldExtremeColumnsFloat16AVX2,
+			ShortRows: foldExtremeShortRowsFloat16AVX2,
 		},
 		BFloat16: {
-			Rows:    foldExtremeRowsBFloat16AVX2,
-			Columns: foldExtremeColumnsBFloat16AVX2,
+			Rows:      foldExtremeRowsBFloat16AVX2,
+			Columns:   foldExtremeColumnsBFloat16AVX2,
+			ShortRows: foldExtremeShortRowsBFloat16AVX2,
 		},
 		Int8: {
 			Rows:    foldExtremeRowsInt8AVX2,
@@ -195,12 +197,14 @@ var FoldExtreme = LineOp{
 			Columns: foldExtremeColumnsInt64AVX512,
 		},
 		Float16: {
-			Rows:    foldExtremeRowsFloat16AVX512,
-			Columns: foldExtremeColumnsFloat16AVX512,
+			Rows:      foldExtremeRowsFloat16AVX512,
+			Columns:   foldExtremeColumnsFloat16AVX512,
+			ShortRows: foldExtremeShortRowsFloat16AVX512,
 		},
 		BFloat16: {
-			Rows:    foldExtremeRowsBFloat16AVX512,
-			Columns: foldExtremeColumnsBFloat16AVX512,
+			Rows:      foldExtremeRowsBFloat16AVX512,
+			Columns:   foldExtremeColumnsBFloat16AVX512,
+			ShortRows: foldExtremeShortRowsBFloat16AVX512,
 		},
 		Int8: {
 			Rows:    foldExtremeRowsInt8AVX512,
@@ -998,10 +1002,16 @@ func foldExtremeRowsFloat16AVX2(a *ReduceArgs)
 func foldExtremeColumnsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
+func foldExtremeShortRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
 func foldExtremeRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeColumnsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExtremeShortRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeRowsInt8AVX2(a *ReduceArgs)
@@ -1052,10 +1062,16 @@ func foldExtremeRowsFloat16AVX512(a *ReduceArgs)
 func foldExtremeColumnsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
+func foldExtremeShortRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
 func foldExtremeRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeColumnsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldExtremeShortRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeRowsInt8AVX512(a *ReduceArgs)

@@ -130,7 +130,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -144,8 +143,9 @@ loop4:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -184,14 +184,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y2
 	VADDPS  Y2, Y1, Y1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -223,14 +223,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -572,7 +572,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -586,8 +585,9 @@ loop4:
 	VADDPD     Y7, Y3, Y3
 	VADDPD     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -626,14 +626,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y2
 	VADDPD  Y2, Y1, Y1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -665,14 +665,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y2, Y3
 	VADDPD     Y3, Y1, Y1
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -916,7 +916,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -930,8 +929,9 @@ loop4:
 	VPADDQ     Y7, Y3, Y3
 	VPADDQ     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -970,14 +970,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y2
 	VPADDQ  Y2, Y1, Y1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -1009,14 +1009,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y2, Y3
 	VPADDQ     Y3, Y1, Y1
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -1175,7 +1175,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -1188,8 +1187,9 @@ loop4:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -1228,14 +1228,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS (R8), Y2
 	VADDPS    Y2, Y1, Y1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -1267,7 +1267,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -1295,8 +1294,9 @@ piece14:
 	VCVTPH2PS  X3, Y3
 	VADDPS     Y3, Y1, Y1
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop11
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif15
 	MOVQ       48(AX), SI
@@ -1660,7 +1660,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -1677,8 +1676,9 @@ loop4:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -1717,15 +1717,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD (R8), Y2
 	VPSLLD    $0x10, Y2, Y2
 	VADDPS    Y2, Y1, Y1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -1757,7 +1757,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -1786,8 +1785,9 @@ piece14:
 	VPSLLD     $0x10, Y3, Y3
 	VADDPS     Y3, Y1, Y1
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop11
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif15
 	MOVQ       48(AX), SI
@@ -2147,7 +2147,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -2168,8 +2167,9 @@ loop4:
 	VPADDQ     Y8, Y4, Y4
 	VPADDQ     Y9, Y5, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -2208,7 +2208,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVD     (R8), X3
@@ -2216,8 +2215,9 @@ loop8:
 	VPMOVZXBQ X3, Y3
 	VPADDQ    Y3, Y2, Y2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -2249,7 +2249,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*1), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X4, X4, X4
@@ -2271,8 +2270,9 @@ piece13:
 	VPMOVZXBQ  X4, Y4
 	VPADDQ     Y4, Y2, Y2
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop11
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif14
 	MOVQ       48(AX), SI
@@ -2411,7 +2411,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -2424,8 +2423,9 @@ loop4:
 	VPADDQ     Y7, Y3, Y3
 	VPADDQ     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -2464,14 +2464,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXBQ (R8), Y2
 	VPADDQ    Y2, Y1, Y1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -2503,7 +2503,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*1), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -2524,8 +2523,9 @@ piece13:
 	VPMOVZXBQ  X3, Y3
 	VPADDQ     Y3, Y1, Y1
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop11
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif14
 	MOVQ       48(AX), SI
@@ -2654,7 +2654,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -2667,8 +2666,9 @@ loop4:
 	VPADDQ     Y7, Y3, Y3
 	VPADDQ     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -2707,14 +2707,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVSXDQ (R8), Y2
 	VPADDQ    Y2, Y1, Y1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -2748,15 +2748,15 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), X2, X4
 	VPMOVSXDQ  X4, Y4
 	VPADDQ     Y4, Y1, Y1
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -2898,7 +2898,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -2914,8 +2913,9 @@ loop4:
 	VADDPS     Z7, Z3, Z3
 	VADDPS     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -2954,14 +2954,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z2
 	VADDPS  Z2, Z1, Z1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -2992,14 +2992,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z2
 	VADDPS      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -3353,7 +3353,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -3369,8 +3368,9 @@ loop4:
 	VADDPD     Z7, Z3, Z3
 	VADDPD     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -3409,14 +3409,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z2
 	VADDPD  Z2, Z1, Z1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -3447,14 +3447,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z2
 	VADDPD      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -3706,7 +3706,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -3722,8 +3721,9 @@ loop4:
 	VPADDQ     Z7, Z3, Z3
 	VPADDQ     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -3762,14 +3762,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z2
 	VPADDQ  Z2, Z1, Z1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -3800,14 +3800,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z2
 	VPADDQ      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -3950,7 +3950,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -3964,8 +3963,9 @@ loop4:
 	VADDPS     Z7, Z3, Z3
 	VADDPS     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -4004,14 +4004,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS (R8), Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -4042,15 +4042,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y2
 	VCVTPH2PS   Y2, Z2
 	VADDPS      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -4318,7 +4318,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -4336,8 +4335,9 @@ loop4:
 	VADDPS     Z7, Z3, Z3
 	VADDPS     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -4376,15 +4376,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD (R8), Z2
 	VPSLLD    $0x10, Z2, Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -4415,7 +4415,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y2
@@ -4423,8 +4422,9 @@ loop11:
 	VPSLLD      $0x10, Z2, Z2
 	VADDPS      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -4695,7 +4695,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -4716,8 +4715,9 @@ loop4:
 	VPADDQ     Z8, Z4, Z4
 	VPADDQ     Z9, Z5, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -4756,7 +4756,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVQ     (R8), X3
@@ -4764,8 +4763,9 @@ loop8:
 	VPMOVZXBQ X3, Z3
 	VPADDQ    Z3, Z2, Z2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -4796,7 +4796,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*1), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU8.Z  (DI), K1, X3
@@ -4804,8 +4803,9 @@ loop11:
 	VPMOVZXBQ   X3, Z3
 	VPADDQ      Z3, Z2, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -4935,7 +4935,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -4948,8 +4947,9 @@ loop4:
 	VPADDQ     Z7, Z3, Z3
 	VPADDQ     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -4988,14 +4988,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXBQ (R8), Z2
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -5026,15 +5026,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*1), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU8.Z  (DI), K1, X2
 	VPMOVZXBQ   X2, Z2
 	VPADDQ      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -5164,7 +5164,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -5178,8 +5177,9 @@ loop4:
 	VPADDQ     Z7, Z3, Z3
 	VPADDQ     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -5218,14 +5218,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVSXDQ (R8), Z2
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -5256,15 +5256,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Y2
 	VPMOVSXDQ   Y2, Z2
 	VPADDQ      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -5413,7 +5413,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -5427,8 +5426,9 @@ loop4:
 	VMULPS     Y7, Y3, Y3
 	VMULPS     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -5467,14 +5467,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y2
 	VMULPS  Y2, Y1, Y1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -5506,14 +5506,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y2, Y3
 	VMULPS     Y3, Y1, Y1
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -5789,7 +5789,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -5803,8 +5802,9 @@ loop4:
 	VMULPD     Y7, Y3, Y3
 	VMULPD     Y8, Y4, Y4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -5843,14 +5843,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y2
 	VMULPD  Y2, Y1, Y1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -5882,14 +5882,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y2, Y3
 	VMULPD     Y3, Y1, Y1
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -6058,7 +6058,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -6096,8 +6095,9 @@ loop4:
 	VPADDQ     Y6, Y10, Y2
 	VPADDQ     Y7, Y11, Y3
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -6160,7 +6160,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS  (R8), Y1
@@ -6172,8 +6171,9 @@ loop8:
 	VPMULUDQ Y1, Y0, Y1
 	VPADDQ   Y1, Y2, Y0
 	ADDQ     DI, R8
-	DECQ     R9
-	JNE      loop8
+	ADDQ     $-1, R9
+	CMPQ     R9, $+0
+	JGT      loop8
 	CMPQ     BX, $+0
 	JLE      endif9
 	MOVQ     48(AX), DI
@@ -6211,7 +6211,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y1, Y2
@@ -6223,8 +6222,9 @@ loop11:
 	VPMULUDQ   Y2, Y0, Y2
 	VPADDQ     Y2, Y3, Y0
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -6387,7 +6387,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -6403,8 +6402,9 @@ loop4:
 	VMULPS     Z7, Z3, Z3
 	VMULPS     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -6443,14 +6443,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z2
 	VMULPS  Z2, Z1, Z1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -6481,14 +6481,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z2
 	VMULPS      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -6771,7 +6771,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -6787,8 +6786,9 @@ loop4:
 	VMULPD     Z7, Z3, Z3
 	VMULPD     Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -6827,14 +6827,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z2
 	VMULPD  Z2, Z1, Z1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -6865,14 +6865,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z2
 	VMULPD      Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -7006,7 +7006,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -7022,8 +7021,9 @@ loop4:
 	VPMULLQ    Z7, Z3, Z3
 	VPMULLQ    Z8, Z4, Z4
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -7062,14 +7062,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z2
 	VPMULLQ Z2, Z1, Z1
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -7100,14 +7100,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z2
 	VPMULLQ     Z2, Z1, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -7278,7 +7278,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -7304,8 +7303,9 @@ loop4:
 	VORPS      Y12, Y8, Y4
 	VORPS      Y13, Y9, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -7360,7 +7360,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y3
@@ -7369,8 +7368,9 @@ loop8:
 	VMINPS  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -7406,7 +7406,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y3, Y4
@@ -7415,8 +7414,9 @@ loop11:
 	VMINPS     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -7829,7 +7829,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -7855,8 +7854,9 @@ loop4:
 	VORPS      Y12, Y8, Y4
 	VORPS      Y13, Y9, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -7911,7 +7911,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y3
@@ -7920,8 +7919,9 @@ loop8:
 	VMINPD  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -7957,7 +7957,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y3, Y4
@@ -7966,8 +7965,9 @@ loop11:
 	VMINPD     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -8277,7 +8277,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -8295,8 +8294,9 @@ loop4:
 	VPMINSD    Y4, Y8, Y4
 	VPMINSD    Y5, Y9, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -8343,15 +8343,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y3
 	VXORPS  Y3, Y1, Y3
 	VPMINSD Y2, Y3, Y2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -8385,15 +8385,15 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y3, Y4
 	VXORPS     Y4, Y1, Y4
 	VPMINSD    Y2, Y4, Y2
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -8684,7 +8684,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -8706,8 +8705,9 @@ loop4:
 	VBLENDVPS  Y12, Y8, Y4, Y4
 	VBLENDVPS  Y13, Y9, Y5, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -8758,7 +8758,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (R8), Y3
@@ -8766,8 +8765,9 @@ loop8:
 	VPCMPGTQ  Y3, Y2, Y4
 	VBLENDVPS Y4, Y3, Y2, Y2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -8802,7 +8802,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y3, Y4
@@ -8810,8 +8809,9 @@ loop11:
 	VPCMPGTQ   Y4, Y2, Y5
 	VBLENDVPS  Y5, Y4, Y2, Y2
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -9000,7 +9000,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -9025,8 +9024,9 @@ loop4:
 	VORPS      Y12, Y8, Y4
 	VORPS      Y13, Y9, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -9081,7 +9081,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS (R8), Y3
@@ -9090,8 +9089,9 @@ loop8:
 	VMINPS    Y3, Y2, Y3
 	VORPS     Y4, Y3, Y2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -9127,7 +9127,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X4, X4, X4
@@ -9158,8 +9157,9 @@ piece14:
 	VMINPS     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop11
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif15
 	MOVQ       48(AX), SI
@@ -9183,6 +9183,245 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func foldExtremeShortRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, MMX+
+TEXT ·foldExtremeShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
+	VBROADCASTSS bits_7f800000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	VBROADCASTSS 120(AX), Y2
+	MOVQ         (AX), BX
+	ANDQ         $+7, BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y0, Y3, Y0
+	MOVQ         $+0, CX
+	MOVQ         16(AX), DX
+	MOVQ         $-1, SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ CX, R8
+	ADDQ $+4, R8
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JGT  rarely2
+
+endif3:
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	MOVQ    DX, R8
+	MOVQ    DX, R9
+	ADDQ    $+4096, R9
+	MOVQ    (AX), R10
+	CMPQ    R10, $+8
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	MOVQ       R8, R11
+	VCVTPH2PS  (R8), Y7
+	ADDQ       $+16, R8
+	ADDQ       DI, R11
+	VCVTPH2PS  (R11), Y8
+	ADDQ       DI, R11
+	VCVTPH2PS  (R11), Y9
+	ADDQ       DI, R11
+	VCVTPH2PS  (R11), Y10
+	VXORPS     Y7, Y2, Y7
+	VXORPS     Y8, Y2, Y8
+	VXORPS     Y9, Y2, Y9
+	VXORPS     Y10, Y2, Y10
+	VMINPS     Y3, Y7, Y11
+	VMINPS     Y4, Y8, Y12
+	VMINPS     Y5, Y9, Y13
+	VMINPS     Y6, Y10, Y14
+	VMINPS     Y7, Y3, Y7
+	VMINPS     Y8, Y4, Y8
+	VMINPS     Y9, Y5, Y9
+	VMINPS     Y10, Y6, Y10
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	VORPS      Y14, Y10, Y6
+	ADDQ       $-8, R10
+	CMPQ       R10, $+8
+	JGE        loop4
+
+endif5:
+	CMPQ       R10, $+0
+	JLE        endif6
+	PREFETCHT0 (R9)
+	VXORPS     X7, X7, X7
+	LEAQ       (R8)(BX*2), R9
+	TESTQ      $+1, BX
+	JEQ        piece7
+	SUBQ       $+2, R9
+	VPINSRW    $0x00, (R9), X7, X7
+
+piece7:
+	TESTQ   $+2, BX
+	JEQ     piece8
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (R9), X7, X7
+
+piece8:
+	TESTQ   $+4, BX
+	JEQ     piece9
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (R9), X7, X7
+
+piece9:
+	VCVTPH2PS X7, Y7
+	ADDQ      DI, R8
+	VXORPS    X8, X8, X8
+	LEAQ      (R8)(BX*2), R9
+	TESTQ     $+1, BX
+	JEQ       piece10
+	SUBQ      $+2, R9
+	VPINSRW   $0x00, (R9), X8, X8
+
+piece10:
+	TESTQ   $+2, BX
+	JEQ     piece11
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (R9), X8, X8
+
+piece11:
+	TESTQ   $+4, BX
+	JEQ     piece12
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (R9), X8, X8
+
+piece12:
+	VCVTPH2PS X8, Y8
+	ADDQ      DI, R8
+	VXORPS    X9, X9, X9
+	LEAQ      (R8)(BX*2), R9
+	TESTQ     $+1, BX
+	JEQ       piece13
+	SUBQ      $+2, R9
+	VPINSRW   $0x00, (R9), X9, X9
+
+piece13:
+	TESTQ   $+2, BX
+	JEQ     piece14
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X9, X9
+	VPINSRD $0x00, (R9), X9, X9
+
+piece14:
+	TESTQ   $+4, BX
+	JEQ     piece15
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X9, X9
+	VPINSRQ $0x00, (R9), X9, X9
+
+piece15:
+	VCVTPH2PS X9, Y9
+	ADDQ      DI, R8
+	VXORPS    X10, X10, X10
+	LEAQ      (R8)(BX*2), R8
+	TESTQ     $+1, BX
+	JEQ       piece16
+	SUBQ      $+2, R8
+	VPINSRW   $0x00, (R8), X10, X10
+
+piece16:
+	TESTQ   $+2, BX
+	JEQ     piece17
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (R8), X10, X10
+
+piece17:
+	TESTQ   $+4, BX
+	JEQ     piece18
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (R8), X10, X10
+
+piece18:
+	VCVTPH2PS X10, Y10
+	VXORPS    Y7, Y2, Y7
+	VXORPS    Y8, Y2, Y8
+	VXORPS    Y9, Y2, Y9
+	VXORPS    Y10, Y2, Y10
+	VBLENDVPS Y0, Y7, Y1, Y7
+	VBLENDVPS Y0, Y8, Y1, Y8
+	VBLENDVPS Y0, Y9, Y1, Y9
+	VBLENDVPS Y0, Y10, Y1, Y10
+	VMINPS    Y3, Y7, Y11
+	VMINPS    Y4, Y8, Y12
+	VMINPS    Y5, Y9, Y13
+	VMINPS    Y6, Y10, Y14
+	VMINPS    Y7, Y3, Y7
+	VMINPS    Y8, Y4, Y8
+	VMINPS    Y9, Y5, Y9
+	VMINPS    Y10, Y6, Y10
+	VORPS     Y11, Y7, Y3
+	VORPS     Y12, Y8, Y4
+	VORPS     Y13, Y9, Y5
+	VORPS     Y14, Y10, Y6
+
+endif6:
+	VPUNPCKLDQ  Y4, Y3, Y7
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VMINPS      Y7, Y4, Y3
+	VMINPS      Y4, Y7, Y4
+	VORPS       Y3, Y4, Y3
+	VPUNPCKLDQ  Y6, Y5, Y4
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VMINPS      Y4, Y6, Y5
+	VMINPS      Y6, Y4, Y6
+	VORPS       Y5, Y6, Y5
+	VPUNPCKLQDQ Y5, Y3, Y4
+	VPUNPCKHQDQ Y5, Y3, Y5
+	VMINPS      Y4, Y5, Y3
+	VMINPS      Y5, Y4, Y5
+	VORPS       Y3, Y5, Y3
+	VPERMPD     $0x4e, Y3, Y4
+	VMINPS      Y3, Y4, Y5
+	VMINPS      Y4, Y3, Y4
+	VORPS       Y5, Y4, Y5
+	VXORPS      Y5, Y2, Y5
+	CMPQ        SI, $+0
+	JEQ         rarely19
+	MOVQ        48(AX), R8
+	VMOVUPS     X5, (R8)(CX*4)
+
+endif20:
+	MOVQ  SI, R8
+	ANDQ  $+3, R8
+	ADDQ  $+1, R8
+	ADDQ  R8, CX
+	MOVQ  32(AX), R9
+	IMULQ R9, R8
+	ADDQ  R8, DX
+	MOVQ  8(AX), R8
+	CMPQ  CX, R8
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ $+0, SI
+	MOVQ SI, DI
+	JMP  endif3
+
+rarely19:
+	MOVQ  48(AX), R8
+	VMOVD X5, (R8)(CX*4)
+	JMP   endif20
 
 // func foldExtremeRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
@@ -9354,7 +9593,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -9383,8 +9621,9 @@ loop4:
 	VORPS      Y12, Y8, Y4
 	VORPS      Y13, Y9, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -9439,7 +9678,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD (R8), Y3
@@ -9449,8 +9687,9 @@ loop8:
 	VMINPS    Y3, Y2, Y3
 	VORPS     Y4, Y3, Y2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -9486,7 +9725,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X4, X4, X4
@@ -9518,8 +9756,9 @@ piece14:
 	VMINPS     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop11
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif15
 	MOVQ       48(AX), SI
@@ -9543,6 +9782,253 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func foldExtremeShortRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldExtremeShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
+	VBROADCASTSS bits_7f800000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	VBROADCASTSS 120(AX), Y2
+	MOVQ         (AX), BX
+	ANDQ         $+7, BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y0, Y3, Y0
+	MOVQ         $+0, CX
+	MOVQ         16(AX), DX
+	MOVQ         $-1, SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ CX, R8
+	ADDQ $+4, R8
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JGT  rarely2
+
+endif3:
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	MOVQ    DX, R8
+	MOVQ    DX, R9
+	ADDQ    $+4096, R9
+	MOVQ    (AX), R10
+	CMPQ    R10, $+8
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	PREFETCHT0 (R9)
+	ADDQ       $+64, R9
+	MOVQ       R8, R11
+	VPMOVZXWD  (R8), Y7
+	ADDQ       $+16, R8
+	VPSLLD     $0x10, Y7, Y7
+	ADDQ       DI, R11
+	VPMOVZXWD  (R11), Y8
+	VPSLLD     $0x10, Y8, Y8
+	ADDQ       DI, R11
+	VPMOVZXWD  (R11), Y9
+	VPSLLD     $0x10, Y9, Y9
+	ADDQ       DI, R11
+	VPMOVZXWD  (R11), Y10
+	VPSLLD     $0x10, Y10, Y10
+	VXORPS     Y7, Y2, Y7
+	VXORPS     Y8, Y2, Y8
+	VXORPS     Y9, Y2, Y9
+	VXORPS     Y10, Y2, Y10
+	VMINPS     Y3, Y7, Y11
+	VMINPS     Y4, Y8, Y12
+	VMINPS     Y5, Y9, Y13
+	VMINPS     Y6, Y10, Y14
+	VMINPS     Y7, Y3, Y7
+	VMINPS     Y8, Y4, Y8
+	VMINPS     Y9, Y5, Y9
+	VMINPS     Y10, Y6, Y10
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	VORPS      Y14, Y10, Y6
+	ADDQ       $-8, R10
+	CMPQ       R10, $+8
+	JGE        loop4
+
+endif5:
+	CMPQ       R10, $+0
+	JLE        endif6
+	PREFETCHT0 (R9)
+	VXORPS     X7, X7, X7
+	LEAQ       (R8)(BX*2), R9
+	TESTQ      $+1, BX
+	JEQ        piece7
+	SUBQ       $+2, R9
+	VPINSRW    $0x00, (R9), X7, X7
+
+piece7:
+	TESTQ   $+2, BX
+	JEQ     piece8
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (R9), X7, X7
+
+piece8:
+	TESTQ   $+4, BX
+	JEQ     piece9
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (R9), X7, X7
+
+piece9:
+	VPMOVZXWD X7, Y7
+	VPSLLD    $0x10, Y7, Y7
+	ADDQ      DI, R8
+	VXORPS    X8, X8, X8
+	LEAQ      (R8)(BX*2), R9
+	TESTQ     $+1, BX
+	JEQ       piece10
+	SUBQ      $+2, R9
+	VPINSRW   $0x00, (R9), X8, X8
+
+piece10:
+	TESTQ   $+2, BX
+	JEQ     piece11
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (R9), X8, X8
+
+piece11:
+	TESTQ   $+4, BX
+	JEQ     piece12
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (R9), X8, X8
+
+piece12:
+	VPMOVZXWD X8, Y8
+	VPSLLD    $0x10, Y8, Y8
+	ADDQ      DI, R8
+	VXORPS    X9, X9, X9
+	LEAQ      (R8)(BX*2), R9
+	TESTQ     $+1, BX
+	JEQ       piece13
+	SUBQ      $+2, R9
+	VPINSRW   $0x00, (R9), X9, X9
+
+piece13:
+	TESTQ   $+2, BX
+	JEQ     piece14
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X9, X9
+	VPINSRD $0x00, (R9), X9, X9
+
+piece14:
+	TESTQ   $+4, BX
+	JEQ     piece15
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X9, X9
+	VPINSRQ $0x00, (R9), X9, X9
+
+piece15:
+	VPMOVZXWD X9, Y9
+	VPSLLD    $0x10, Y9, Y9
+	ADDQ      DI, R8
+	VXORPS    X10, X10, X10
+	LEAQ      (R8)(BX*2), R8
+	TESTQ     $+1, BX
+	JEQ       piece16
+	SUBQ      $+2, R8
+	VPINSRW   $0x00, (R8), X10, X10
+
+piece16:
+	TESTQ   $+2, BX
+	JEQ     piece17
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (R8), X10, X10
+
+piece17:
+	TESTQ   $+4, BX
+	JEQ     piece18
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (R8), X10, X10
+
+piece18:
+	VPMOVZXWD X10, Y10
+	VPSLLD    $0x10, Y10, Y10
+	VXORPS    Y7, Y2, Y7
+	VXORPS    Y8, Y2, Y8
+	VXORPS    Y9, Y2, Y9
+	VXORPS    Y10, Y2, Y10
+	VBLENDVPS Y0, Y7, Y1, Y7
+	VBLENDVPS Y0, Y8, Y1, Y8
+	VBLENDVPS Y0, Y9, Y1, Y9
+	VBLENDVPS Y0, Y10, Y1, Y10
+	VMINPS    Y3, Y7, Y11
+	VMINPS    Y4, Y8, Y12
+	VMINPS    Y5, Y9, Y13
+	VMINPS    Y6, Y10, Y14
+	VMINPS    Y7, Y3, Y7
+	VMINPS    Y8, Y4, Y8
+	VMINPS    Y9, Y5, Y9
+	VMINPS    Y10, Y6, Y10
+	VORPS     Y11, Y7, Y3
+	VORPS     Y12, Y8, Y4
+	VORPS     Y13, Y9, Y5
+	VORPS     Y14, Y10, Y6
+
+endif6:
+	VPUNPCKLDQ  Y4, Y3, Y7
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VMINPS      Y7, Y4, Y3
+	VMINPS      Y4, Y7, Y4
+	VORPS       Y3, Y4, Y3
+	VPUNPCKLDQ  Y6, Y5, Y4
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VMINPS      Y4, Y6, Y5
+	VMINPS      Y6, Y4, Y6
+	VORPS       Y5, Y6, Y5
+	VPUNPCKLQDQ Y5, Y3, Y4
+	VPUNPCKHQDQ Y5, Y3, Y5
+	VMINPS      Y4, Y5, Y3
+	VMINPS      Y5, Y4, Y5
+	VORPS       Y3, Y5, Y3
+	VPERMPD     $0x4e, Y3, Y4
+	VMINPS      Y3, Y4, Y5
+	VMINPS      Y4, Y3, Y4
+	VORPS       Y5, Y4, Y5
+	VXORPS      Y5, Y2, Y5
+	CMPQ        SI, $+0
+	JEQ         rarely19
+	MOVQ        48(AX), R8
+	VMOVUPS     X5, (R8)(CX*4)
+
+endif20:
+	MOVQ  SI, R8
+	ANDQ  $+3, R8
+	ADDQ  $+1, R8
+	ADDQ  R8, CX
+	MOVQ  32(AX), R9
+	IMULQ R9, R8
+	ADDQ  R8, DX
+	MOVQ  8(AX), R8
+	CMPQ  CX, R8
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ $+0, SI
+	MOVQ SI, DI
+	JMP  endif3
+
+rarely19:
+	MOVQ  48(AX), R8
+	VMOVD X5, (R8)(CX*4)
+	JMP   endif20
 
 // func foldExtremeRowsInt8AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
@@ -9721,7 +10207,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -9739,8 +10224,9 @@ loop4:
 	VPMINSB    Y4, Y8, Y4
 	VPMINSB    Y5, Y9, Y5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -9787,15 +10273,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y3
 	VXORPS  Y3, Y1, Y3
 	VPMINSB Y2, Y3, Y2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -9838,14 +10324,13 @@ piece14:
 	JEQ   piece15
 
 piece15:
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*1), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  DI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*1), R8
+	MOVQ  DX, R9
 
 loop16:
 	VXORPS  X3, X3, X3
@@ -9887,8 +10372,9 @@ piece21:
 	VXORPS  Y3, Y1, Y3
 	VPMINSB Y2, Y3, Y2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop16
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop16
 	CMPQ    BX, $+0
 	JLE     endif22
 	MOVQ    48(AX), DI
@@ -10127,7 +10613,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -10155,8 +10640,9 @@ loop4:
 	VORPS      Z12, Z8, Z4
 	VORPS      Z13, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -10211,7 +10697,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z3
@@ -10220,8 +10705,9 @@ loop8:
 	VMINPS  Z3, Z2, Z3
 	VORPS   Z4, Z3, Z2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -10256,7 +10742,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z3
@@ -10265,8 +10750,9 @@ loop11:
 	VMINPS      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -10686,7 +11172,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -10714,8 +11199,9 @@ loop4:
 	VORPS      Z12, Z8, Z4
 	VORPS      Z13, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -10770,7 +11256,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z3
@@ -10779,8 +11264,9 @@ loop8:
 	VMINPD  Z3, Z2, Z3
 	VORPS   Z4, Z3, Z2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -10815,7 +11301,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z3
@@ -10824,8 +11309,9 @@ loop11:
 	VMINPD      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -11144,7 +11630,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -11164,8 +11649,9 @@ loop4:
 	VPMINSD    Z4, Z8, Z4
 	VPMINSD    Z5, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -11212,15 +11698,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z3
 	VXORPS  Z3, Z1, Z3
 	VPMINSD Z2, Z3, Z2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -11253,15 +11739,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z3
 	VXORPS      Z3, Z1, Z3
 	VPMINSD     Z2, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -11544,7 +12030,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -11564,8 +12049,9 @@ loop4:
 	VPMINSQ    Z4, Z8, Z4
 	VPMINSQ    Z5, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -11612,15 +12098,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z3
 	VXORPS  Z3, Z1, Z3
 	VPMINSQ Z2, Z3, Z2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -11653,15 +12139,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z3
 	VXORPS      Z3, Z1, Z3
 	VPMINSQ     Z2, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -11835,7 +12321,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -11861,8 +12346,9 @@ loop4:
 	VORPS      Z12, Z8, Z4
 	VORPS      Z13, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -11917,7 +12403,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS (R8), Z3
@@ -11926,8 +12411,9 @@ loop8:
 	VMINPS    Z3, Z2, Z3
 	VORPS     Z4, Z3, Z2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -11962,7 +12448,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y3
@@ -11972,8 +12457,9 @@ loop11:
 	VMINPS      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -11997,6 +12483,170 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func foldExtremeShortRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldExtremeShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
+	VBROADCASTSS bits_7f800000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VBROADCASTSS 120(AX), Z2
+	MOVQ         (AX), BX
+	ANDQ         $+15, BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, CX
+	KMOVQ        CX, K1
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Z3
+	VPCMPD       $0x01, Z3, Z0, K2
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	MOVQ         $-1, DX
+	MOVQ         32(AX), SI
+
+loop1:
+	MOVQ BX, DI
+	ADDQ $+4, DI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
+	JGT  rarely2
+
+endif3:
+	VMOVAPS Z1, Z0
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    CX, DI
+	MOVQ    CX, R8
+	ADDQ    $+4096, R8
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       $+128, R8
+	MOVQ       DI, R10
+	VCVTPH2PS  (DI), Z6
+	ADDQ       $+32, DI
+	ADDQ       SI, R10
+	VCVTPH2PS  (R10), Z7
+	ADDQ       SI, R10
+	VCVTPH2PS  (R10), Z8
+	ADDQ       SI, R10
+	VCVTPH2PS  (R10), Z9
+	VXORPS     Z6, Z2, Z6
+	VXORPS     Z7, Z2, Z7
+	VXORPS     Z8, Z2, Z8
+	VXORPS     Z9, Z2, Z9
+	VMINPS     Z0, Z6, Z10
+	VMINPS     Z3, Z7, Z11
+	VMINPS     Z4, Z8, Z12
+	VMINPS     Z5, Z9, Z13
+	VMINPS     Z6, Z0, Z6
+	VMINPS     Z7, Z3, Z7
+	VMINPS     Z8, Z4, Z8
+	VMINPS     Z9, Z5, Z9
+	VORPS      Z10, Z6, Z0
+	VORPS      Z11, Z7, Z3
+	VORPS      Z12, Z8, Z4
+	VORPS      Z13, Z9, Z5
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop4
+
+endif5:
+	CMPQ        R9, $+0
+	JLE         endif6
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	VMOVDQU16.Z (DI), K1, Y6
+	VCVTPH2PS   Y6, Z6
+	ADDQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y7
+	VCVTPH2PS   Y7, Z7
+	ADDQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y8
+	VCVTPH2PS   Y8, Z8
+	ADDQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VXORPS      Z6, Z2, Z6
+	VXORPS      Z7, Z2, Z7
+	VXORPS      Z8, Z2, Z8
+	VXORPS      Z9, Z2, Z9
+	VPBLENDMD   Z6, Z1, K2, Z6
+	VPBLENDMD   Z7, Z1, K2, Z7
+	VPBLENDMD   Z8, Z1, K2, Z8
+	VPBLENDMD   Z9, Z1, K2, Z9
+	VMINPS      Z0, Z6, Z10
+	VMINPS      Z3, Z7, Z11
+	VMINPS      Z4, Z8, Z12
+	VMINPS      Z5, Z9, Z13
+	VMINPS      Z6, Z0, Z6
+	VMINPS      Z7, Z3, Z7
+	VMINPS      Z8, Z4, Z8
+	VMINPS      Z9, Z5, Z9
+	VORPS       Z10, Z6, Z0
+	VORPS       Z11, Z7, Z3
+	VORPS       Z12, Z8, Z4
+	VORPS       Z13, Z9, Z5
+
+endif6:
+	VPUNPCKLDQ  Z3, Z0, Z6
+	VPUNPCKHDQ  Z3, Z0, Z3
+	VMINPS      Z6, Z3, Z0
+	VMINPS      Z3, Z6, Z3
+	VORPS       Z0, Z3, Z0
+	VPUNPCKLDQ  Z5, Z4, Z3
+	VPUNPCKHDQ  Z5, Z4, Z5
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z5
+	VORPS       Z4, Z5, Z4
+	VPUNPCKLQDQ Z4, Z0, Z3
+	VPUNPCKHQDQ Z4, Z0, Z4
+	VMINPS      Z3, Z4, Z0
+	VMINPS      Z4, Z3, Z4
+	VORPS       Z0, Z4, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z3
+	VMINPS      Z0, Z3, Z4
+	VMINPS      Z3, Z0, Z3
+	VORPS       Z4, Z3, Z4
+	VSHUFF64X2  $0xb1, Z4, Z4, Z0
+	VMINPS      Z4, Z0, Z3
+	VMINPS      Z0, Z4, Z0
+	VORPS       Z3, Z0, Z3
+	VXORPS      Z3, Z2, Z3
+	CMPQ        DX, $+0
+	JEQ         rarely7
+	MOVQ        48(AX), DI
+	VMOVUPS     X3, (DI)(BX*4)
+
+endif8:
+	MOVQ  DX, DI
+	ANDQ  $+3, DI
+	ADDQ  $+1, DI
+	ADDQ  DI, BX
+	MOVQ  32(AX), R8
+	IMULQ R8, DI
+	ADDQ  DI, CX
+	MOVQ  8(AX), DI
+	CMPQ  BX, DI
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ $+0, DX
+	MOVQ DX, SI
+	JMP  endif3
+
+rarely7:
+	MOVQ  48(AX), DI
+	VMOVD X3, (DI)(BX*4)
+	JMP   endif8
 
 // func foldExtremeRowsBFloat16AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -12154,7 +12804,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -12184,8 +12833,9 @@ loop4:
 	VORPS      Z12, Z8, Z4
 	VORPS      Z13, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -12240,7 +12890,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD (R8), Z3
@@ -12250,8 +12899,9 @@ loop8:
 	VMINPS    Z3, Z2, Z3
 	VORPS     Z4, Z3, Z2
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -12286,7 +12936,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y3
@@ -12297,8 +12946,9 @@ loop11:
 	VMINPS      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -12322,6 +12972,178 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func foldExtremeShortRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldExtremeShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
+	VBROADCASTSS bits_7f800000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VBROADCASTSS 120(AX), Z2
+	MOVQ         (AX), BX
+	ANDQ         $+15, BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, CX
+	KMOVQ        CX, K1
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Z3
+	VPCMPD       $0x01, Z3, Z0, K2
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	MOVQ         $-1, DX
+	MOVQ         32(AX), SI
+
+loop1:
+	MOVQ BX, DI
+	ADDQ $+4, DI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
+	JGT  rarely2
+
+endif3:
+	VMOVAPS Z1, Z0
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    CX, DI
+	MOVQ    CX, R8
+	ADDQ    $+4096, R8
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	ADDQ       $+128, R8
+	MOVQ       DI, R10
+	VPMOVZXWD  (DI), Z6
+	ADDQ       $+32, DI
+	VPSLLD     $0x10, Z6, Z6
+	ADDQ       SI, R10
+	VPMOVZXWD  (R10), Z7
+	VPSLLD     $0x10, Z7, Z7
+	ADDQ       SI, R10
+	VPMOVZXWD  (R10), Z8
+	VPSLLD     $0x10, Z8, Z8
+	ADDQ       SI, R10
+	VPMOVZXWD  (R10), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VXORPS     Z6, Z2, Z6
+	VXORPS     Z7, Z2, Z7
+	VXORPS     Z8, Z2, Z8
+	VXORPS     Z9, Z2, Z9
+	VMINPS     Z0, Z6, Z10
+	VMINPS     Z3, Z7, Z11
+	VMINPS     Z4, Z8, Z12
+	VMINPS     Z5, Z9, Z13
+	VMINPS     Z6, Z0, Z6
+	VMINPS     Z7, Z3, Z7
+	VMINPS     Z8, Z4, Z8
+	VMINPS     Z9, Z5, Z9
+	VORPS      Z10, Z6, Z0
+	VORPS      Z11, Z7, Z3
+	VORPS      Z12, Z8, Z4
+	VORPS      Z13, Z9, Z5
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop4
+
+endif5:
+	CMPQ        R9, $+0
+	JLE         endif6
+	PREFETCHT0  (R8)
+	PREFETCHT0  64(R8)
+	VMOVDQU16.Z (DI), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	ADDQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	ADDQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y8
+	VPMOVZXWD   Y8, Z8
+	VPSLLD      $0x10, Z8, Z8
+	ADDQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VXORPS      Z6, Z2, Z6
+	VXORPS      Z7, Z2, Z7
+	VXORPS      Z8, Z2, Z8
+	VXORPS      Z9, Z2, Z9
+	VPBLENDMD   Z6, Z1, K2, Z6
+	VPBLENDMD   Z7, Z1, K2, Z7
+	VPBLENDMD   Z8, Z1, K2, Z8
+	VPBLENDMD   Z9, Z1, K2, Z9
+	VMINPS      Z0, Z6, Z10
+	VMINPS      Z3, Z7, Z11
+	VMINPS      Z4, Z8, Z12
+	VMINPS      Z5, Z9, Z13
+	VMINPS      Z6, Z0, Z6
+	VMINPS      Z7, Z3, Z7
+	VMINPS      Z8, Z4, Z8
+	VMINPS      Z9, Z5, Z9
+	VORPS       Z10, Z6, Z0
+	VORPS       Z11, Z7, Z3
+	VORPS       Z12, Z8, Z4
+	VORPS       Z13, Z9, Z5
+
+endif6:
+	VPUNPCKLDQ  Z3, Z0, Z6
+	VPUNPCKHDQ  Z3, Z0, Z3
+	VMINPS      Z6, Z3, Z0
+	VMINPS      Z3, Z6, Z3
+	VORPS       Z0, Z3, Z0
+	VPUNPCKLDQ  Z5, Z4, Z3
+	VPUNPCKHDQ  Z5, Z4, Z5
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z5
+	VORPS       Z4, Z5, Z4
+	VPUNPCKLQDQ Z4, Z0, Z3
+	VPUNPCKHQDQ Z4, Z0, Z4
+	VMINPS      Z3, Z4, Z0
+	VMINPS      Z4, Z3, Z4
+	VORPS       Z0, Z4, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z3
+	VMINPS      Z0, Z3, Z4
+	VMINPS      Z3, Z0, Z3
+	VORPS       Z4, Z3, Z4
+	VSHUFF64X2  $0xb1, Z4, Z4, Z0
+	VMINPS      Z4, Z0, Z3
+	VMINPS      Z0, Z4, Z0
+	VORPS       Z3, Z0, Z3
+	VXORPS      Z3, Z2, Z3
+	CMPQ        DX, $+0
+	JEQ         rarely7
+	MOVQ        48(AX), DI
+	VMOVUPS     X3, (DI)(BX*4)
+
+endif8:
+	MOVQ  DX, DI
+	ANDQ  $+3, DI
+	ADDQ  $+1, DI
+	ADDQ  DI, BX
+	MOVQ  32(AX), R8
+	IMULQ R8, DI
+	ADDQ  DI, CX
+	MOVQ  8(AX), DI
+	CMPQ  BX, DI
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ $+0, DX
+	MOVQ DX, SI
+	JMP  endif3
+
+rarely7:
+	MOVQ  48(AX), DI
+	VMOVD X3, (DI)(BX*4)
+	JMP   endif8
 
 // func foldExtremeRowsInt8AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -12463,7 +13285,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -12483,8 +13304,9 @@ loop4:
 	VPMINSB    Z4, Z8, Z4
 	VPMINSB    Z5, Z9, Z5
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -12531,15 +13353,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z3
 	VXORPS  Z3, Z1, Z3
 	VPMINSB Z2, Z3, Z2
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -12572,15 +13394,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*1), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU8.Z (DI), K1, Z3
 	VXORPS     Z3, Z1, Z3
 	VPMINSB    Z2, Z3, Z2
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -12742,7 +13564,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -12760,8 +13581,9 @@ loop4:
 	VMAXPS     Y5, Y9, Y5
 	VMAXPS     Y6, Y10, Y6
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -12808,15 +13630,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Y4
 	VADDPS  Y4, Y2, Y2
 	VMAXPS  Y3, Y4, Y3
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -12850,15 +13672,15 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS (DI), Y4, Y5
 	VADDPS     Y5, Y2, Y2
 	VMAXPS     Y3, Y5, Y3
 	ADDQ       SI, DI
-	DECQ       R8
-	JNE        loop11
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop11
 	CMPQ       BX, $+0
 	JLE        endif12
 	MOVQ       48(AX), SI
@@ -13251,7 +14073,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -13271,8 +14092,9 @@ loop4:
 	VMAXPS     Z7, Z11, Z7
 	VMAXPS     Z8, Z12, Z8
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -13323,15 +14145,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (R8), Z6
 	VADDPS  Z6, Z4, Z4
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    DI, R8
-	DECQ    R9
-	JNE     loop8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), DI
@@ -13365,15 +14187,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z6
 	VADDPS      Z6, Z4, Z4
 	VMAXPS      Z5, Z6, Z5
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -13637,7 +14459,7 @@ endif2:
 	RET
 
 // func foldPlaceRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPlaceRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
@@ -13670,6 +14492,7 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	ADDQ         $+64, DX
@@ -13729,37 +14552,25 @@ endif6:
 	VMINPS       Y8, Y9, Y8
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VPERMPD      $0x4e, Y8, Y7
-	VPERMPD      $0x4e, Y11, Y9
-	VCMPPS       $0x11, Y8, Y7, Y10
-	VCMPPS       $0x00, Y8, Y7, Y12
-	VPCMPGTD     Y9, Y11, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y10, Y12, Y10
-	VMINPS       Y8, Y7, Y8
-	VBLENDVPS    Y10, Y9, Y11, Y10
-	VSHUFPS      $0x4e, Y8, Y8, Y7
-	VSHUFPS      $0x4e, Y10, Y10, Y9
-	VCMPPS       $0x11, Y8, Y7, Y11
-	VCMPPS       $0x00, Y8, Y7, Y12
-	VPCMPGTD     Y9, Y10, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y11, Y12, Y11
-	VMINPS       Y8, Y7, Y8
-	VBLENDVPS    Y11, Y9, Y10, Y11
-	VSHUFPS      $0xb1, Y8, Y8, Y7
-	VSHUFPS      $0xb1, Y11, Y11, Y9
-	VCMPPS       $0x11, Y8, Y7, Y10
-	VCMPPS       $0x00, Y8, Y7, Y12
-	VPCMPGTD     Y9, Y11, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y10, Y12, Y10
-	VMINPS       Y8, Y7, Y8
-	VBLENDVPS    Y10, Y9, Y11, Y10
-	VXORPS       Y8, Y3, Y8
+	VMINPS       Y8, Y7, Y7
+	VSHUFPS      $0x4e, Y7, Y7, Y9
+	VMINPS       Y7, Y9, Y7
+	VSHUFPS      $0xb1, Y7, Y7, Y9
+	VMINPS       Y7, Y9, Y7
+	VCMPPS       $0x00, Y7, Y8, Y8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y9
+	VBLENDVPS    Y8, Y11, Y9, Y8
+	VPERMPD      $0x4e, Y8, Y9
+	VPMINSD      Y8, Y9, Y8
+	VSHUFPS      $0x4e, Y8, Y8, Y9
+	VPMINSD      Y8, Y9, Y8
+	VSHUFPS      $0xb1, Y8, Y8, Y9
+	VPMINSD      Y8, Y9, Y8
+	VXORPS       Y7, Y3, Y7
 	MOVQ         48(AX), DX
-	VMOVD        X8, (DX)(BX*4)
+	VMOVD        X7, (DX)(BX*4)
 	MOVQ         56(AX), DX
-	VMOVD        X10, (DX)(BX*4)
+	VMOVD        X8, (DX)(BX*4)
 	ADDQ         $+1, BX
 	MOVQ         32(AX), DX
 	ADDQ         DX, CX
@@ -13816,7 +14627,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0   512(R8)
@@ -13835,8 +14645,9 @@ loop4:
 	VBROADCASTSS bits_00000001<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop4
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
 	CMPQ         BX, $+0
 	JLE          endif5
 	MOVQ         48(AX), DI
@@ -13896,7 +14707,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS      (R8), Y5
@@ -13908,8 +14718,9 @@ loop8:
 	VBROADCASTSS bits_00000001<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop8
 	CMPQ         BX, $+0
 	JLE          endif9
 	MOVQ         48(AX), DI
@@ -13958,7 +14769,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS   (DI), Y3, Y6
@@ -13970,8 +14780,9 @@ loop11:
 	VBROADCASTSS bits_00000001<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
 	ADDQ         SI, DI
-	DECQ         R8
-	JNE          loop11
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop11
 	CMPQ         BX, $+0
 	JLE          endif12
 	MOVQ         48(AX), SI
@@ -14105,42 +14916,37 @@ endif5:
 	VMINPS     Y8, Y13, Y8
 
 endif6:
-	VPUNPCKLDQ Y8, Y7, Y11
-	VPUNPCKHDQ Y8, Y7, Y8
-	VPUNPCKLDQ Y10, Y9, Y7
-	VPUNPCKHDQ Y10, Y9, Y10
-	VCMPPS     $0x11, Y11, Y8, Y9
-	VCMPPS     $0x00, Y11, Y8, Y12
-	VPCMPGTD   Y10, Y7, Y13
-	VANDPS     Y12, Y13, Y12
-	VORPS      Y9, Y12, Y9
-	VMINPS     Y11, Y8, Y11
-	VBLENDVPS  Y9, Y10, Y7, Y9
-	VPERMPD    $0x4e, Y11, Y7
-	VPERMPD    $0x4e, Y9, Y8
-	VCMPPS     $0x11, Y11, Y7, Y10
-	VCMPPS     $0x00, Y11, Y7, Y12
-	VPCMPGTD   Y8, Y9, Y13
-	VANDPS     Y12, Y13, Y12
-	VORPS      Y10, Y12, Y10
-	VMINPS     Y11, Y7, Y11
-	VBLENDVPS  Y10, Y8, Y9, Y10
-	VSHUFPS    $0x4e, Y11, Y11, Y7
-	VSHUFPS    $0x4e, Y10, Y10, Y8
-	VCMPPS     $0x11, Y11, Y7, Y9
-	VCMPPS     $0x00, Y11, Y7, Y12
-	VPCMPGTD   Y8, Y10, Y13
-	VANDPS     Y12, Y13, Y12
-	VORPS      Y9, Y12, Y9
-	VMINPS     Y11, Y7, Y11
-	VBLENDVPS  Y9, Y8, Y10, Y9
-	VXORPS     Y11, Y3, Y11
-	CMPQ       DX, $+0
-	JEQ        rarely7
-	MOVQ       48(AX), DI
-	VMOVQ      X11, (DI)(BX*4)
-	MOVQ       56(AX), DI
-	VMOVQ      X9, (DI)(BX*4)
+	VPUNPCKLDQ   Y8, Y7, Y11
+	VPUNPCKHDQ   Y8, Y7, Y12
+	VMINPS       Y11, Y12, Y11
+	VPERMPD      $0x4e, Y11, Y12
+	VMINPS       Y11, Y12, Y11
+	VSHUFPS      $0x4e, Y11, Y11, Y12
+	VMINPS       Y11, Y12, Y11
+	VXORPS       X12, X12, X12
+	VPERMD       Y11, Y12, Y12
+	VCMPPS       $0x00, Y12, Y7, Y12
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y7
+	VBLENDVPS    Y12, Y9, Y7, Y12
+	VMOVUPS      table_1645dafaadd8<>+0(SB), Y7
+	VPERMD       Y11, Y7, Y7
+	VCMPPS       $0x00, Y7, Y8, Y7
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y8
+	VBLENDVPS    Y7, Y10, Y8, Y7
+	VPUNPCKLDQ   Y7, Y12, Y8
+	VPUNPCKHDQ   Y7, Y12, Y7
+	VPMINSD      Y8, Y7, Y8
+	VPERMPD      $0x4e, Y8, Y7
+	VPMINSD      Y8, Y7, Y8
+	VSHUFPS      $0x4e, Y8, Y8, Y7
+	VPMINSD      Y8, Y7, Y8
+	VXORPS       Y11, Y3, Y11
+	CMPQ         DX, $+0
+	JEQ          rarely7
+	MOVQ         48(AX), DI
+	VMOVQ        X11, (DI)(BX*4)
+	MOVQ         56(AX), DI
+	VMOVQ        X8, (DI)(BX*4)
 
 endif8:
 	MOVQ   DX, DI
@@ -14172,11 +14978,17 @@ rarely7:
 	MOVQ  48(AX), DI
 	VMOVD X11, (DI)(BX*4)
 	MOVQ  56(AX), DI
-	VMOVD X9, (DI)(BX*4)
+	VMOVD X8, (DI)(BX*4)
 	JMP   endif8
 
+DATA table_1645dafaadd8<>+0(SB)/8, $0x0000000100000001
+DATA table_1645dafaadd8<>+8(SB)/8, $0x0000000100000001
+DATA table_1645dafaadd8<>+16(SB)/8, $0x0000000100000001
+DATA table_1645dafaadd8<>+24(SB)/8, $0x0000000100000001
+GLOBL table_1645dafaadd8<>(SB), RODATA|NOPTR, $32
+
 // func foldPlaceRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPlaceRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
@@ -14209,6 +15021,7 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	ADDQ         $+64, DX
@@ -14268,28 +15081,23 @@ endif6:
 	VMINPD       Y8, Y9, Y8
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VPERMPD      $0x4e, Y8, Y7
-	VPERMPD      $0x4e, Y11, Y9
-	VCMPPD       $0x11, Y8, Y7, Y10
-	VCMPPD       $0x00, Y8, Y7, Y12
-	VPCMPGTQ     Y9, Y11, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y10, Y12, Y10
-	VMINPD       Y8, Y7, Y8
-	VBLENDVPS    Y10, Y9, Y11, Y10
-	VSHUFPS      $0x4e, Y8, Y8, Y7
-	VSHUFPS      $0x4e, Y10, Y10, Y9
-	VCMPPD       $0x11, Y8, Y7, Y11
-	VCMPPD       $0x00, Y8, Y7, Y12
-	VPCMPGTQ     Y9, Y10, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y11, Y12, Y11
-	VMINPD       Y8, Y7, Y8
-	VBLENDVPS    Y11, Y9, Y10, Y11
-	VXORPS       Y8, Y3, Y8
+	VMINPD       Y8, Y7, Y7
+	VSHUFPS      $0x4e, Y7, Y7, Y9
+	VMINPD       Y7, Y9, Y7
+	VCMPPD       $0x00, Y7, Y8, Y8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y9
+	VBLENDVPS    Y8, Y11, Y9, Y8
+	VPERMPD      $0x4e, Y8, Y9
+	VPCMPGTQ     Y9, Y8, Y10
+	VBLENDVPS    Y10, Y9, Y8, Y10
+	VSHUFPS      $0x4e, Y10, Y10, Y8
+	VPCMPGTQ     Y8, Y10, Y9
+	VBLENDVPS    Y9, Y8, Y10, Y9
+	VXORPS       Y7, Y3, Y7
 	MOVQ         48(AX), DX
-	VMOVQ        X8, (DX)(BX*8)
+	VMOVQ        X7, (DX)(BX*8)
 	MOVQ         56(AX), DX
-	VMOVQ        X11, (DX)(BX*8)
+	VMOVQ        X9, (DX)(BX*8)
 	ADDQ         $+1, BX
 	MOVQ         32(AX), DX
 	ADDQ         DX, CX
@@ -14346,7 +15154,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0   512(R8)
@@ -14365,8 +15172,9 @@ loop4:
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y7
 	VPADDQ       Y7, Y6, Y6
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop4
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
 	CMPQ         BX, $+0
 	JLE          endif5
 	MOVQ         48(AX), DI
@@ -14426,7 +15234,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS      (R8), Y5
@@ -14438,8 +15245,9 @@ loop8:
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y4
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop8
 	CMPQ         BX, $+0
 	JLE          endif9
 	MOVQ         48(AX), DI
@@ -14488,7 +15296,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS   (DI), Y3, Y6
@@ -14500,8 +15307,9 @@ loop11:
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	ADDQ         SI, DI
-	DECQ         R8
-	JNE          loop11
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop11
 	CMPQ         BX, $+0
 	JLE          endif12
 	MOVQ         48(AX), SI
@@ -14544,7 +15352,7 @@ endif13:
 	RET
 
 // func foldPlaceRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPlaceRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y1
@@ -14577,21 +15385,22 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Y12
-	VMOVUPS   32(DX), Y13
-	ADDQ      $+64, DX
-	VXORPS    Y12, Y4, Y12
-	VXORPS    Y13, Y4, Y13
-	VPCMPGTD  Y12, Y8, Y14
-	VPCMPGTD  Y13, Y9, Y15
-	VBLENDVPS Y14, Y7, Y10, Y10
-	VBLENDVPS Y15, Y7, Y11, Y11
-	VPMINSD   Y8, Y12, Y8
-	VPMINSD   Y9, Y13, Y9
-	VPADDD    Y3, Y7, Y7
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y12
+	VMOVUPS    32(DX), Y13
+	ADDQ       $+64, DX
+	VXORPS     Y12, Y4, Y12
+	VXORPS     Y13, Y4, Y13
+	VPCMPGTD   Y12, Y8, Y14
+	VPCMPGTD   Y13, Y9, Y15
+	VBLENDVPS  Y14, Y7, Y10, Y10
+	VBLENDVPS  Y15, Y7, Y11, Y11
+	VPMINSD    Y8, Y12, Y8
+	VPMINSD    Y9, Y13, Y9
+	VPADDD     Y3, Y7, Y7
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
@@ -14631,37 +15440,24 @@ endif6:
 	VPMINSD      Y8, Y9, Y8
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VPERMPD      $0x4e, Y8, Y7
-	VPERMPD      $0x4e, Y11, Y9
-	VPCMPGTD     Y7, Y8, Y10
-	VPCMPEQD     Y8, Y7, Y12
-	VPCMPGTD     Y9, Y11, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y10, Y12, Y10
-	VPMINSD      Y8, Y7, Y8
-	VBLENDVPS    Y10, Y9, Y11, Y10
-	VSHUFPS      $0x4e, Y8, Y8, Y7
-	VSHUFPS      $0x4e, Y10, Y10, Y9
-	VPCMPGTD     Y7, Y8, Y11
-	VPCMPEQD     Y8, Y7, Y12
-	VPCMPGTD     Y9, Y10, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y11, Y12, Y11
-	VPMINSD      Y8, Y7, Y8
-	VBLENDVPS    Y11, Y9, Y10, Y11
-	VSHUFPS      $0xb1, Y8, Y8, Y7
-	VSHUFPS      $0xb1, Y11, Y11, Y9
-	VPCMPGTD     Y7, Y8, Y10
-	VPCMPEQD     Y8, Y7, Y12
-	VPCMPGTD     Y9, Y11, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y10, Y12, Y10
-	VPMINSD      Y8, Y7, Y8
-	VBLENDVPS    Y10, Y9, Y11, Y10
-	VXORPS       Y8, Y4, Y8
+	VPMINSD      Y8, Y7, Y7
+	VSHUFPS      $0x4e, Y7, Y7, Y9
+	VPMINSD      Y7, Y9, Y7
+	VSHUFPS      $0xb1, Y7, Y7, Y9
+	VPMINSD      Y7, Y9, Y7
+	VPCMPEQD     Y7, Y8, Y8
+	VBLENDVPS    Y8, Y11, Y1, Y8
+	VPERMPD      $0x4e, Y8, Y9
+	VPMINSD      Y8, Y9, Y8
+	VSHUFPS      $0x4e, Y8, Y8, Y9
+	VPMINSD      Y8, Y9, Y8
+	VSHUFPS      $0xb1, Y8, Y8, Y9
+	VPMINSD      Y8, Y9, Y8
+	VXORPS       Y7, Y4, Y7
 	MOVQ         48(AX), DX
-	VMOVD        X8, (DX)(BX*4)
+	VMOVD        X7, (DX)(BX*4)
 	MOVQ         56(AX), DX
-	VMOVD        X10, (DX)(BX*4)
+	VMOVD        X8, (DX)(BX*4)
 	ADDQ         $+1, BX
 	MOVQ         32(AX), DX
 	ADDQ         DX, CX
@@ -14705,7 +15501,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0   512(R8)
@@ -14722,8 +15517,9 @@ loop4:
 	VBROADCASTSS bits_00000001<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop4
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
 	CMPQ         BX, $+0
 	JLE          endif5
 	MOVQ         48(AX), DI
@@ -14783,7 +15579,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS      (R8), Y5
@@ -14794,8 +15589,9 @@ loop8:
 	VBROADCASTSS bits_00000001<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop8
 	CMPQ         BX, $+0
 	JLE          endif9
 	MOVQ         48(AX), DI
@@ -14844,7 +15640,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS   (DI), Y3, Y6
@@ -14855,8 +15650,9 @@ loop11:
 	VBROADCASTSS bits_00000001<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
 	ADDQ         SI, DI
-	DECQ         R8
-	JNE          loop11
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop11
 	CMPQ         BX, $+0
 	JLE          endif12
 	MOVQ         48(AX), SI
@@ -14892,7 +15688,7 @@ endif10:
 	RET
 
 // func foldPlaceRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPlaceRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y1
@@ -14925,23 +15721,24 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Y12
-	VMOVUPS   32(DX), Y13
-	ADDQ      $+64, DX
-	VXORPS    Y12, Y4, Y12
-	VXORPS    Y13, Y4, Y13
-	VPCMPGTQ  Y12, Y8, Y14
-	VPCMPGTQ  Y13, Y9, Y15
-	VBLENDVPS Y14, Y7, Y10, Y10
-	VBLENDVPS Y15, Y7, Y11, Y11
-	VPCMPGTQ  Y12, Y8, Y14
-	VPCMPGTQ  Y13, Y9, Y15
-	VBLENDVPS Y14, Y12, Y8, Y8
-	VBLENDVPS Y15, Y13, Y9, Y9
-	VPADDQ    Y3, Y7, Y7
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y12
+	VMOVUPS    32(DX), Y13
+	ADDQ       $+64, DX
+	VXORPS     Y12, Y4, Y12
+	VXORPS     Y13, Y4, Y13
+	VPCMPGTQ   Y12, Y8, Y14
+	VPCMPGTQ   Y13, Y9, Y15
+	VBLENDVPS  Y14, Y7, Y10, Y10
+	VBLENDVPS  Y15, Y7, Y11, Y11
+	VPCMPGTQ   Y12, Y8, Y14
+	VPCMPGTQ   Y13, Y9, Y15
+	VBLENDVPS  Y14, Y12, Y8, Y8
+	VBLENDVPS  Y15, Y13, Y9, Y9
+	VPADDQ     Y3, Y7, Y7
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
@@ -14984,30 +15781,24 @@ endif6:
 	VBLENDVPS    Y12, Y9, Y8, Y12
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VPERMPD      $0x4e, Y12, Y7
-	VPERMPD      $0x4e, Y11, Y8
-	VPCMPGTQ     Y7, Y12, Y9
-	VPCMPEQQ     Y12, Y7, Y10
-	VPCMPGTQ     Y8, Y11, Y13
-	VANDPS       Y10, Y13, Y10
-	VORPS        Y9, Y10, Y9
-	VPCMPGTQ     Y7, Y12, Y10
-	VBLENDVPS    Y10, Y7, Y12, Y10
-	VBLENDVPS    Y9, Y8, Y11, Y9
-	VSHUFPS      $0x4e, Y10, Y10, Y7
-	VSHUFPS      $0x4e, Y9, Y9, Y8
-	VPCMPGTQ     Y7, Y10, Y11
-	VPCMPEQQ     Y10, Y7, Y12
-	VPCMPGTQ     Y8, Y9, Y13
-	VANDPS       Y12, Y13, Y12
-	VORPS        Y11, Y12, Y11
-	VPCMPGTQ     Y7, Y10, Y12
-	VBLENDVPS    Y12, Y7, Y10, Y12
-	VBLENDVPS    Y11, Y8, Y9, Y11
-	VXORPS       Y12, Y4, Y12
+	VPCMPGTQ     Y7, Y12, Y8
+	VBLENDVPS    Y8, Y7, Y12, Y8
+	VSHUFPS      $0x4e, Y8, Y8, Y7
+	VPCMPGTQ     Y7, Y8, Y9
+	VBLENDVPS    Y9, Y7, Y8, Y9
+	VPCMPEQQ     Y9, Y12, Y12
+	VBLENDVPS    Y12, Y11, Y1, Y12
+	VPERMPD      $0x4e, Y12, Y7
+	VPCMPGTQ     Y7, Y12, Y8
+	VBLENDVPS    Y8, Y7, Y12, Y8
+	VSHUFPS      $0x4e, Y8, Y8, Y7
+	VPCMPGTQ     Y7, Y8, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y10
+	VXORPS       Y9, Y4, Y9
 	MOVQ         48(AX), DX
-	VMOVQ        X12, (DX)(BX*8)
+	VMOVQ        X9, (DX)(BX*8)
 	MOVQ         56(AX), DX
-	VMOVQ        X11, (DX)(BX*8)
+	VMOVQ        X10, (DX)(BX*8)
 	ADDQ         $+1, BX
 	MOVQ         32(AX), DX
 	ADDQ         DX, CX
@@ -15051,7 +15842,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0   512(R8)
@@ -15070,8 +15860,9 @@ loop4:
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y7
 	VPADDQ       Y7, Y6, Y6
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop4
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
 	CMPQ         BX, $+0
 	JLE          endif5
 	MOVQ         48(AX), DI
@@ -15133,7 +15924,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS      (R8), Y5
@@ -15145,8 +15935,9 @@ loop8:
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y5
 	VPADDQ       Y5, Y4, Y4
 	ADDQ         DI, R8
-	DECQ         R9
-	JNE          loop8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop8
 	CMPQ         BX, $+0
 	JLE          endif9
 	MOVQ         48(AX), DI
@@ -15196,7 +15987,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS   (DI), Y3, Y6
@@ -15208,8 +15998,9 @@ loop11:
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y6
 	VPADDQ       Y6, Y5, Y5
 	ADDQ         SI, DI
-	DECQ         R8
-	JNE          loop11
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop11
 	CMPQ         BX, $+0
 	JLE          endif12
 	MOVQ         48(AX), SI
@@ -15246,7 +16037,7 @@ endif10:
 	RET
 
 // func foldPlaceRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldPlaceRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
@@ -15255,80 +16046,85 @@ TEXT ·foldPlaceRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00000010<>+0(SB), Z4
 	VBROADCASTSS bits_00000020<>+0(SB), Z5
 	VBROADCASTSS bits_00000030<>+0(SB), Z6
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z7
-	VXORPS       X8, X8, X8
+	VBROADCASTSS 120(AX), Z8
+	VXORPS       X9, X9, X9
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
 	BZHIQ        BX, CX, CX
 	KMOVQ        CX, K1
-	VMOVQ        BX, X9
-	VPBROADCASTD X9, Z9
-	VPCMPD       $0x01, Z9, Z0, K2
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Z10
+	VPCMPD       $0x01, Z10, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         16(AX), CX
 
 loop1:
 	MOVQ    CX, DX
-	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
 	MOVQ    (AX), SI
-	VMOVAPS Z1, Z10
 	VMOVAPS Z1, Z11
 	VMOVAPS Z1, Z12
 	VMOVAPS Z1, Z13
-	VMOVAPS Z2, Z14
+	VMOVAPS Z1, Z14
 	VMOVAPS Z2, Z15
 	VMOVAPS Z2, Z16
 	VMOVAPS Z2, Z17
+	VMOVAPS Z2, Z18
 	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Z18
-	VMOVUPS   64(DX), Z19
-	VMOVUPS   128(DX), Z20
-	VMOVUPS   192(DX), Z21
-	ADDQ      $+256, DX
-	VADDPS    Z19, Z18, Z22
-	VADDPS    Z21, Z20, Z23
-	VADDPS    Z23, Z22, Z23
-	VADDPS    Z23, Z8, Z8
-	VXORPS    Z18, Z7, Z18
-	VXORPS    Z19, Z7, Z19
-	VXORPS    Z20, Z7, Z20
-	VXORPS    Z21, Z7, Z21
-	VCMPPS    $0x11, Z10, Z18, K3
-	VCMPPS    $0x11, Z11, Z19, K4
-	VCMPPS    $0x11, Z12, Z20, K5
-	VCMPPS    $0x11, Z13, Z21, K6
-	VPBLENDMD Z9, Z14, K3, Z14
-	VPBLENDMD Z9, Z15, K4, Z15
-	VPBLENDMD Z9, Z16, K5, Z16
-	VPBLENDMD Z9, Z17, K6, Z17
-	VMINPS    Z10, Z18, Z10
-	VMINPS    Z11, Z19, Z11
-	VMINPS    Z12, Z20, Z12
-	VMINPS    Z13, Z21, Z13
-	VPADDD    Z3, Z9, Z9
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z19
+	VMOVUPS    64(DX), Z20
+	VMOVUPS    128(DX), Z21
+	VMOVUPS    192(DX), Z22
+	ADDQ       $+256, DX
+	VADDPS     Z20, Z19, Z23
+	VADDPS     Z22, Z21, Z24
+	VADDPS     Z24, Z23, Z24
+	VADDPS     Z24, Z9, Z9
+	VXORPS     Z19, Z8, Z19
+	VXORPS     Z20, Z8, Z20
+	VXORPS     Z21, Z8, Z21
+	VXORPS     Z22, Z8, Z22
+	VCMPPS     $0x11, Z11, Z19, K3
+	VCMPPS     $0x11, Z12, Z20, K4
+	VCMPPS     $0x11, Z13, Z21, K5
+	VCMPPS     $0x11, Z14, Z22, K6
+	VPBLENDMD  Z10, Z15, K3, Z15
+	VPBLENDMD  Z10, Z16, K4, Z16
+	VPBLENDMD  Z10, Z17, K5, Z17
+	VPBLENDMD  Z10, Z18, K6, Z18
+	VMINPS     Z11, Z19, Z11
+	VMINPS     Z12, Z20, Z12
+	VMINPS     Z13, Z21, Z13
+	VMINPS     Z14, Z22, Z14
+	VPADDD     Z3, Z10, Z10
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Z18
+	VMOVUPS   (DX), Z19
 	ADDQ      $+64, DX
-	VADDPS    Z18, Z8, Z8
-	VXORPS    Z18, Z7, Z18
-	VCMPPS    $0x11, Z10, Z18, K3
-	VPBLENDMD Z9, Z14, K3, Z14
-	VMINPS    Z10, Z18, Z10
-	VPADDD    Z4, Z9, Z9
+	VADDPS    Z19, Z9, Z9
+	VXORPS    Z19, Z8, Z19
+	VCMPPS    $0x11, Z11, Z19, K3
+	VPBLENDMD Z10, Z15, K3, Z15
+	VMINPS    Z11, Z19, Z11
+	VPADDD    Z4, Z10, Z10
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
 	JGE       loop5
@@ -15336,87 +16132,69 @@ loop5:
 endif4:
 	CMPQ        SI, $+0
 	JLE         endif6
-	VMOVDQU32.Z (DX), K1, Z18
-	VADDPS      Z18, Z8, Z8
-	VXORPS      Z18, Z7, Z18
-	VPBLENDMD   Z18, Z1, K2, Z18
-	VCMPPS      $0x11, Z10, Z18, K3
-	VPBLENDMD   Z9, Z14, K3, Z14
-	VMINPS      Z10, Z18, Z10
+	VMOVDQU32.Z (DX), K1, Z19
+	VADDPS      Z19, Z9, Z9
+	VXORPS      Z19, Z8, Z19
+	VPBLENDMD   Z19, Z1, K2, Z19
+	VCMPPS      $0x11, Z11, Z19, K3
+	VPBLENDMD   Z10, Z15, K3, Z15
+	VMINPS      Z11, Z19, Z11
 
 endif6:
-	VPADDD     Z4, Z15, Z15
-	VPADDD     Z5, Z16, Z16
-	VPADDD     Z6, Z17, Z17
-	VCMPPS     $0x11, Z10, Z11, K3
-	VCMPPS     $0x00, Z10, Z11, K4
-	VPCMPD     $0x01, Z14, Z15, K5
+	VPADDD     Z4, Z16, Z16
+	VPADDD     Z5, Z17, Z17
+	VPADDD     Z6, Z18, Z18
+	VCMPPS     $0x11, Z11, Z12, K3
+	VCMPPS     $0x00, Z11, Z12, K4
+	VPCMPD     $0x01, Z15, Z16, K5
 	KANDQ      K4, K5, K4
 	KORQ       K3, K4, K3
-	VMINPS     Z10, Z11, Z10
-	VPBLENDMD  Z15, Z14, K3, Z15
-	VCMPPS     $0x11, Z12, Z13, K3
-	VCMPPS     $0x00, Z12, Z13, K4
-	VPCMPD     $0x01, Z16, Z17, K5
+	VMINPS     Z11, Z12, Z11
+	VPBLENDMD  Z16, Z15, K3, Z16
+	VCMPPS     $0x11, Z13, Z14, K3
+	VCMPPS     $0x00, Z13, Z14, K4
+	VPCMPD     $0x01, Z17, Z18, K5
 	KANDQ      K4, K5, K4
 	KORQ       K3, K4, K3
-	VMINPS     Z12, Z13, Z12
-	VPBLENDMD  Z17, Z16, K3, Z17
-	VCMPPS     $0x11, Z10, Z12, K3
-	VCMPPS     $0x00, Z10, Z12, K4
-	VPCMPD     $0x01, Z15, Z17, K5
+	VMINPS     Z13, Z14, Z13
+	VPBLENDMD  Z18, Z17, K3, Z18
+	VCMPPS     $0x11, Z11, Z13, K3
+	VCMPPS     $0x00, Z11, Z13, K4
+	VPCMPD     $0x01, Z16, Z18, K5
 	KANDQ      K4, K5, K4
 	KORQ       K3, K4, K3
+	VMINPS     Z11, Z13, Z11
+	VPBLENDMD  Z18, Z16, K3, Z18
+	VSHUFF64X2 $0x4e, Z11, Z11, Z10
+	VMINPS     Z11, Z10, Z10
+	VSHUFF64X2 $0xb1, Z10, Z10, Z12
 	VMINPS     Z10, Z12, Z10
-	VPBLENDMD  Z17, Z15, K3, Z17
-	VSHUFF64X2 $0x4e, Z10, Z10, Z9
-	VSHUFF64X2 $0x4e, Z17, Z17, Z11
-	VCMPPS     $0x11, Z10, Z9, K3
-	VCMPPS     $0x00, Z10, Z9, K4
-	VPCMPD     $0x01, Z17, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPS     Z10, Z9, Z10
-	VPBLENDMD  Z11, Z17, K3, Z11
-	VSHUFF64X2 $0xb1, Z10, Z10, Z9
-	VSHUFF64X2 $0xb1, Z11, Z11, Z12
-	VCMPPS     $0x11, Z10, Z9, K3
-	VCMPPS     $0x00, Z10, Z9, K4
-	VPCMPD     $0x01, Z11, Z12, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPS     Z10, Z9, Z10
-	VPBLENDMD  Z12, Z11, K3, Z12
-	VSHUFPS    $0x4e, Z10, Z10, Z9
-	VSHUFPS    $0x4e, Z12, Z12, Z11
-	VCMPPS     $0x11, Z10, Z9, K3
-	VCMPPS     $0x00, Z10, Z9, K4
-	VPCMPD     $0x01, Z12, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPS     Z10, Z9, Z10
-	VPBLENDMD  Z11, Z12, K3, Z11
-	VSHUFPS    $0xb1, Z10, Z10, Z9
-	VSHUFPS    $0xb1, Z11, Z11, Z12
-	VCMPPS     $0x11, Z10, Z9, K3
-	VCMPPS     $0x00, Z10, Z9, K4
-	VPCMPD     $0x01, Z11, Z12, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPS     Z10, Z9, Z10
-	VPBLENDMD  Z12, Z11, K3, Z12
-	VXORPS     Z10, Z7, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z12
+	VMINPS     Z10, Z12, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z12
+	VMINPS     Z10, Z12, Z10
+	VCMPPS     $0x00, Z10, Z11, K3
+	VPBLENDMD  Z18, Z7, K3, Z18
+	VSHUFF64X2 $0x4e, Z18, Z18, Z11
+	VPMINSD    Z18, Z11, Z18
+	VSHUFF64X2 $0xb1, Z18, Z18, Z11
+	VPMINSD    Z18, Z11, Z18
+	VSHUFPS    $0x4e, Z18, Z18, Z11
+	VPMINSD    Z18, Z11, Z18
+	VSHUFPS    $0xb1, Z18, Z18, Z11
+	VPMINSD    Z18, Z11, Z18
+	VXORPS     Z10, Z8, Z10
 	MOVQ       48(AX), DX
 	VMOVD      X10, (DX)(BX*4)
 	MOVQ       56(AX), DX
-	VMOVD      X12, (DX)(BX*4)
+	VMOVD      X18, (DX)(BX*4)
 	ADDQ       $+1, BX
 	MOVQ       32(AX), DX
 	ADDQ       DX, CX
 	MOVQ       8(AX), DX
 	CMPQ       BX, DX
 	JLT        loop1
-	VCMPPS     $0x04, Z8, Z8, K1
+	VCMPPS     $0x04, Z9, Z9, K1
 	KORTESTW   K1, K1
 	JEQ        endif7
 	MOVQ       $+1, BX
@@ -15472,7 +16250,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -15491,8 +16268,9 @@ loop4:
 	VMINPS     Z6, Z11, Z6
 	VPADDD     Z2, Z9, Z9
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -15552,7 +16330,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS   (R8), Z8
@@ -15563,8 +16340,9 @@ loop8:
 	VMINPS    Z5, Z8, Z5
 	VPADDD    Z2, Z7, Z7
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -15612,7 +16390,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z8
@@ -15623,8 +16400,9 @@ loop11:
 	VMINPS      Z5, Z8, Z5
 	VPADDD      Z2, Z7, Z7
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -15673,17 +16451,22 @@ TEXT ·foldPlaceShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	VXORPS       X2, X2, X2
 	VBROADCASTSS bits_00000010<>+0(SB), Z3
+	VXORPS       X4, X4, X4
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z5
+	VMOVUPS      table_98f790ee3951<>+0(SB), Z6
+	VMOVUPS      table_9d825f229b53<>+0(SB), Z7
+	VMOVUPS      table_b13d20fe7553<>+0(SB), Z8
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z4
-	VXORPS       X5, X5, X5
+	VBROADCASTSS 120(AX), Z9
+	VXORPS       X10, X10, X10
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
 	BZHIQ        BX, CX, CX
 	KMOVQ        CX, K1
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Z6
-	VPCMPD       $0x01, Z6, Z0, K2
+	VMOVQ        BX, X11
+	VPBROADCASTD X11, Z11
+	VPCMPD       $0x01, Z11, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         16(AX), CX
 	MOVQ         $-1, DX
@@ -15697,15 +16480,15 @@ loop1:
 	JGT  rarely2
 
 endif3:
-	VMOVAPS Z1, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z2, Z10
-	VMOVAPS Z2, Z11
-	VMOVAPS Z2, Z12
-	VMOVAPS Z2, Z13
-	VMOVAPS Z0, Z14
+	VMOVAPS Z1, Z11
+	VMOVAPS Z1, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z1, Z14
+	VMOVAPS Z2, Z15
+	VMOVAPS Z2, Z16
+	VMOVAPS Z2, Z17
+	VMOVAPS Z2, Z18
+	VMOVAPS Z0, Z19
 	MOVQ    CX, DI
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
@@ -15721,35 +16504,35 @@ loop4:
 	PREFETCHT0 192(R8)
 	ADDQ       $+256, R8
 	MOVQ       DI, R10
-	VMOVUPS    (DI), Z15
+	VMOVUPS    (DI), Z20
 	ADDQ       $+64, DI
 	ADDQ       SI, R10
-	VMOVUPS    (R10), Z16
+	VMOVUPS    (R10), Z21
 	ADDQ       SI, R10
-	VMOVUPS    (R10), Z17
+	VMOVUPS    (R10), Z22
 	ADDQ       SI, R10
-	VMOVUPS    (R10), Z18
-	VADDPS     Z16, Z15, Z19
-	VADDPS     Z18, Z17, Z20
-	VADDPS     Z20, Z19, Z20
-	VADDPS     Z20, Z5, Z5
-	VXORPS     Z15, Z4, Z15
-	VXORPS     Z16, Z4, Z16
-	VXORPS     Z17, Z4, Z17
-	VXORPS     Z18, Z4, Z18
-	VCMPPS     $0x11, Z6, Z15, K3
-	VCMPPS     $0x11, Z7, Z16, K4
-	VCMPPS     $0x11, Z8, Z17, K5
-	VCMPPS     $0x11, Z9, Z18, K6
-	VPBLENDMD  Z14, Z10, K3, Z10
-	VPBLENDMD  Z14, Z11, K4, Z11
-	VPBLENDMD  Z14, Z12, K5, Z12
-	VPBLENDMD  Z14, Z13, K6, Z13
-	VMINPS     Z6, Z15, Z6
-	VMINPS     Z7, Z16, Z7
-	VMINPS     Z8, Z17, Z8
-	VMINPS     Z9, Z18, Z9
-	VPADDD     Z3, Z14, Z14
+	VMOVUPS    (R10), Z23
+	VADDPS     Z21, Z20, Z24
+	VADDPS     Z23, Z22, Z25
+	VADDPS     Z25, Z24, Z25
+	VADDPS     Z25, Z10, Z10
+	VXORPS     Z20, Z9, Z20
+	VXORPS     Z21, Z9, Z21
+	VXORPS     Z22, Z9, Z22
+	VXORPS     Z23, Z9, Z23
+	VCMPPS     $0x11, Z11, Z20, K3
+	VCMPPS     $0x11, Z12, Z21, K4
+	VCMPPS     $0x11, Z13, Z22, K5
+	VCMPPS     $0x11, Z14, Z23, K6
+	VPBLENDMD  Z19, Z15, K3, Z15
+	VPBLENDMD  Z19, Z16, K4, Z16
+	VPBLENDMD  Z19, Z17, K5, Z17
+	VPBLENDMD  Z19, Z18, K6, Z18
+	VMINPS     Z11, Z20, Z11
+	VMINPS     Z12, Z21, Z12
+	VMINPS     Z13, Z22, Z13
+	VMINPS     Z14, Z23, Z14
+	VPADDD     Z3, Z19, Z19
 	ADDQ       $-16, R9
 	CMPQ       R9, $+16
 	JGE        loop4
@@ -15761,97 +16544,84 @@ endif5:
 	PREFETCHT0  64(R8)
 	PREFETCHT0  128(R8)
 	PREFETCHT0  192(R8)
-	VMOVDQU32.Z (DI), K1, Z15
+	VMOVDQU32.Z (DI), K1, Z20
 	ADDQ        SI, DI
-	VMOVDQU32.Z (DI), K1, Z16
+	VMOVDQU32.Z (DI), K1, Z21
 	ADDQ        SI, DI
-	VMOVDQU32.Z (DI), K1, Z17
+	VMOVDQU32.Z (DI), K1, Z22
 	ADDQ        SI, DI
-	VMOVDQU32.Z (DI), K1, Z18
-	VADDPS      Z16, Z15, Z19
-	VADDPS      Z18, Z17, Z20
-	VADDPS      Z20, Z19, Z20
-	VADDPS      Z20, Z5, Z5
-	VXORPS      Z15, Z4, Z15
-	VXORPS      Z16, Z4, Z16
-	VXORPS      Z17, Z4, Z17
-	VXORPS      Z18, Z4, Z18
-	VPBLENDMD   Z15, Z1, K2, Z15
-	VPBLENDMD   Z16, Z1, K2, Z16
-	VPBLENDMD   Z17, Z1, K2, Z17
-	VPBLENDMD   Z18, Z1, K2, Z18
-	VCMPPS      $0x11, Z6, Z15, K3
-	VCMPPS      $0x11, Z7, Z16, K4
-	VCMPPS      $0x11, Z8, Z17, K5
-	VCMPPS      $0x11, Z9, Z18, K6
-	VPBLENDMD   Z14, Z10, K3, Z10
-	VPBLENDMD   Z14, Z11, K4, Z11
-	VPBLENDMD   Z14, Z12, K5, Z12
-	VPBLENDMD   Z14, Z13, K6, Z13
-	VMINPS      Z6, Z15, Z6
-	VMINPS      Z7, Z16, Z7
-	VMINPS      Z8, Z17, Z8
-	VMINPS      Z9, Z18, Z9
+	VMOVDQU32.Z (DI), K1, Z23
+	VADDPS      Z21, Z20, Z24
+	VADDPS      Z23, Z22, Z25
+	VADDPS      Z25, Z24, Z25
+	VADDPS      Z25, Z10, Z10
+	VXORPS      Z20, Z9, Z20
+	VXORPS      Z21, Z9, Z21
+	VXORPS      Z22, Z9, Z22
+	VXORPS      Z23, Z9, Z23
+	VPBLENDMD   Z20, Z1, K2, Z20
+	VPBLENDMD   Z21, Z1, K2, Z21
+	VPBLENDMD   Z22, Z1, K2, Z22
+	VPBLENDMD   Z23, Z1, K2, Z23
+	VCMPPS      $0x11, Z11, Z20, K3
+	VCMPPS      $0x11, Z12, Z21, K4
+	VCMPPS      $0x11, Z13, Z22, K5
+	VCMPPS      $0x11, Z14, Z23, K6
+	VPBLENDMD   Z19, Z15, K3, Z15
+	VPBLENDMD   Z19, Z16, K4, Z16
+	VPBLENDMD   Z19, Z17, K5, Z17
+	VPBLENDMD   Z19, Z18, K6, Z18
+	VMINPS      Z11, Z20, Z11
+	VMINPS      Z12, Z21, Z12
+	VMINPS      Z13, Z22, Z13
+	VMINPS      Z14, Z23, Z14
 
 endif6:
-	VPUNPCKLDQ  Z7, Z6, Z14
-	VPUNPCKHDQ  Z7, Z6, Z7
-	VPUNPCKLDQ  Z11, Z10, Z6
-	VPUNPCKHDQ  Z11, Z10, Z11
-	VCMPPS      $0x11, Z14, Z7, K3
-	VCMPPS      $0x00, Z14, Z7, K4
-	VPCMPD      $0x01, Z6, Z11, K5
-	KANDQ       K4, K5, K4
-	KORQ        K3, K4, K3
-	VMINPS      Z14, Z7, Z14
-	VPBLENDMD   Z11, Z6, K3, Z11
-	VPUNPCKLDQ  Z9, Z8, Z6
-	VPUNPCKHDQ  Z9, Z8, Z9
-	VPUNPCKLDQ  Z13, Z12, Z7
-	VPUNPCKHDQ  Z13, Z12, Z13
-	VCMPPS      $0x11, Z6, Z9, K3
-	VCMPPS      $0x00, Z6, Z9, K4
-	VPCMPD      $0x01, Z7, Z13, K5
-	KANDQ       K4, K5, K4
-	KORQ        K3, K4, K3
-	VMINPS      Z6, Z9, Z6
-	VPBLENDMD   Z13, Z7, K3, Z13
-	VPUNPCKLQDQ Z6, Z14, Z7
-	VPUNPCKHQDQ Z6, Z14, Z6
-	VPUNPCKLQDQ Z13, Z11, Z8
-	VPUNPCKHQDQ Z13, Z11, Z13
-	VCMPPS      $0x11, Z7, Z6, K3
-	VCMPPS      $0x00, Z7, Z6, K4
-	VPCMPD      $0x01, Z8, Z13, K5
-	KANDQ       K4, K5, K4
-	KORQ        K3, K4, K3
-	VMINPS      Z7, Z6, Z7
-	VPBLENDMD   Z13, Z8, K3, Z13
-	VSHUFF64X2  $0x4e, Z7, Z7, Z6
-	VSHUFF64X2  $0x4e, Z13, Z13, Z8
-	VCMPPS      $0x11, Z7, Z6, K3
-	VCMPPS      $0x00, Z7, Z6, K4
-	VPCMPD      $0x01, Z13, Z8, K5
-	KANDQ       K4, K5, K4
-	KORQ        K3, K4, K3
-	VMINPS      Z7, Z6, Z7
-	VPBLENDMD   Z8, Z13, K3, Z8
-	VSHUFF64X2  $0xb1, Z7, Z7, Z6
-	VSHUFF64X2  $0xb1, Z8, Z8, Z9
-	VCMPPS      $0x11, Z7, Z6, K3
-	VCMPPS      $0x00, Z7, Z6, K4
-	VPCMPD      $0x01, Z8, Z9, K5
-	KANDQ       K4, K5, K4
-	KORQ        K3, K4, K3
-	VMINPS      Z7, Z6, Z7
-	VPBLENDMD   Z9, Z8, K3, Z9
-	VXORPS      Z7, Z4, Z7
+	VPUNPCKLDQ  Z12, Z11, Z19
+	VPUNPCKHDQ  Z12, Z11, Z20
+	VMINPS      Z19, Z20, Z19
+	VPUNPCKLDQ  Z14, Z13, Z20
+	VPUNPCKHDQ  Z14, Z13, Z21
+	VMINPS      Z20, Z21, Z20
+	VPUNPCKLQDQ Z20, Z19, Z21
+	VPUNPCKHQDQ Z20, Z19, Z20
+	VMINPS      Z21, Z20, Z21
+	VSHUFF64X2  $0x4e, Z21, Z21, Z19
+	VMINPS      Z21, Z19, Z21
+	VSHUFF64X2  $0xb1, Z21, Z21, Z19
+	VMINPS      Z21, Z19, Z21
+	VPERMD      Z21, Z4, Z19
+	VCMPPS      $0x00, Z19, Z11, K3
+	VPBLENDMD   Z15, Z5, K3, Z15
+	VPERMD      Z21, Z6, Z11
+	VCMPPS      $0x00, Z11, Z12, K3
+	VPBLENDMD   Z16, Z5, K3, Z16
+	VPERMD      Z21, Z7, Z11
+	VCMPPS      $0x00, Z11, Z13, K3
+	VPBLENDMD   Z17, Z5, K3, Z17
+	VPERMD      Z21, Z8, Z11
+	VCMPPS      $0x00, Z11, Z14, K3
+	VPBLENDMD   Z18, Z5, K3, Z18
+	VPUNPCKLDQ  Z16, Z15, Z11
+	VPUNPCKHDQ  Z16, Z15, Z16
+	VPMINSD     Z11, Z16, Z11
+	VPUNPCKLDQ  Z18, Z17, Z12
+	VPUNPCKHDQ  Z18, Z17, Z18
+	VPMINSD     Z12, Z18, Z12
+	VPUNPCKLQDQ Z12, Z11, Z13
+	VPUNPCKHQDQ Z12, Z11, Z12
+	VPMINSD     Z13, Z12, Z13
+	VSHUFF64X2  $0x4e, Z13, Z13, Z11
+	VPMINSD     Z13, Z11, Z13
+	VSHUFF64X2  $0xb1, Z13, Z13, Z11
+	VPMINSD     Z13, Z11, Z13
+	VXORPS      Z21, Z9, Z21
 	CMPQ        DX, $+0
 	JEQ         rarely7
 	MOVQ        48(AX), DI
-	VMOVUPS     X7, (DI)(BX*4)
+	VMOVUPS     X21, (DI)(BX*4)
 	MOVQ        56(AX), DI
-	VMOVUPS     X9, (DI)(BX*4)
+	VMOVUPS     X13, (DI)(BX*4)
 
 endif8:
 	MOVQ     DX, DI
@@ -15864,7 +16634,7 @@ endif8:
 	MOVQ     8(AX), DI
 	CMPQ     BX, DI
 	JLT      loop1
-	VCMPPS   $0x04, Z5, Z5, K1
+	VCMPPS   $0x04, Z10, Z10, K1
 	KORTESTW K1, K1
 	JEQ      endif9
 	MOVQ     $+1, BX
@@ -15881,13 +16651,43 @@ rarely2:
 
 rarely7:
 	MOVQ  48(AX), DI
-	VMOVD X7, (DI)(BX*4)
+	VMOVD X21, (DI)(BX*4)
 	MOVQ  56(AX), DI
-	VMOVD X9, (DI)(BX*4)
+	VMOVD X13, (DI)(BX*4)
 	JMP   endif8
 
+DATA table_98f790ee3951<>+0(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+8(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+16(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+24(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+32(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+40(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+48(SB)/8, $0x0000000100000001
+DATA table_98f790ee3951<>+56(SB)/8, $0x0000000100000001
+GLOBL table_98f790ee3951<>(SB), RODATA|NOPTR, $64
+
+DATA table_9d825f229b53<>+0(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+8(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+16(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+24(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+32(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+40(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+48(SB)/8, $0x0000000200000002
+DATA table_9d825f229b53<>+56(SB)/8, $0x0000000200000002
+GLOBL table_9d825f229b53<>(SB), RODATA|NOPTR, $64
+
+DATA table_b13d20fe7553<>+0(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+8(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+16(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+24(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+32(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+40(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+48(SB)/8, $0x0000000300000003
+DATA table_b13d20fe7553<>+56(SB)/8, $0x0000000300000003
+GLOBL table_b13d20fe7553<>(SB), RODATA|NOPTR, $64
+
 // func foldPlaceRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldPlaceRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z1
@@ -15896,80 +16696,85 @@ TEXT ·foldPlaceRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z4
 	VPBROADCASTQ bits_0000000000000010<>+0(SB), Z5
 	VPBROADCASTQ bits_0000000000000018<>+0(SB), Z6
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z7
-	VXORPS       X8, X8, X8
+	VPBROADCASTQ 120(AX), Z8
+	VXORPS       X9, X9, X9
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	MOVQ         $-1, CX
 	BZHIQ        BX, CX, CX
 	KMOVQ        CX, K1
-	VMOVQ        BX, X9
-	VPBROADCASTQ X9, Z9
-	VPCMPQ       $0x01, Z9, Z0, K2
+	VMOVQ        BX, X10
+	VPBROADCASTQ X10, Z10
+	VPCMPQ       $0x01, Z10, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         16(AX), CX
 
 loop1:
 	MOVQ    CX, DX
-	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
 	MOVQ    (AX), SI
-	VMOVAPS Z1, Z10
 	VMOVAPS Z1, Z11
 	VMOVAPS Z1, Z12
 	VMOVAPS Z1, Z13
-	VMOVAPS Z2, Z14
+	VMOVAPS Z1, Z14
 	VMOVAPS Z2, Z15
 	VMOVAPS Z2, Z16
 	VMOVAPS Z2, Z17
+	VMOVAPS Z2, Z18
 	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Z18
-	VMOVUPS   64(DX), Z19
-	VMOVUPS   128(DX), Z20
-	VMOVUPS   192(DX), Z21
-	ADDQ      $+256, DX
-	VADDPD    Z19, Z18, Z22
-	VADDPD    Z21, Z20, Z23
-	VADDPD    Z23, Z22, Z23
-	VADDPD    Z23, Z8, Z8
-	VXORPS    Z18, Z7, Z18
-	VXORPS    Z19, Z7, Z19
-	VXORPS    Z20, Z7, Z20
-	VXORPS    Z21, Z7, Z21
-	VCMPPD    $0x11, Z10, Z18, K3
-	VCMPPD    $0x11, Z11, Z19, K4
-	VCMPPD    $0x11, Z12, Z20, K5
-	VCMPPD    $0x11, Z13, Z21, K6
-	VPBLENDMQ Z9, Z14, K3, Z14
-	VPBLENDMQ Z9, Z15, K4, Z15
-	VPBLENDMQ Z9, Z16, K5, Z16
-	VPBLENDMQ Z9, Z17, K6, Z17
-	VMINPD    Z10, Z18, Z10
-	VMINPD    Z11, Z19, Z11
-	VMINPD    Z12, Z20, Z12
-	VMINPD    Z13, Z21, Z13
-	VPADDQ    Z3, Z9, Z9
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z19
+	VMOVUPS    64(DX), Z20
+	VMOVUPS    128(DX), Z21
+	VMOVUPS    192(DX), Z22
+	ADDQ       $+256, DX
+	VADDPD     Z20, Z19, Z23
+	VADDPD     Z22, Z21, Z24
+	VADDPD     Z24, Z23, Z24
+	VADDPD     Z24, Z9, Z9
+	VXORPS     Z19, Z8, Z19
+	VXORPS     Z20, Z8, Z20
+	VXORPS     Z21, Z8, Z21
+	VXORPS     Z22, Z8, Z22
+	VCMPPD     $0x11, Z11, Z19, K3
+	VCMPPD     $0x11, Z12, Z20, K4
+	VCMPPD     $0x11, Z13, Z21, K5
+	VCMPPD     $0x11, Z14, Z22, K6
+	VPBLENDMQ  Z10, Z15, K3, Z15
+	VPBLENDMQ  Z10, Z16, K4, Z16
+	VPBLENDMQ  Z10, Z17, K5, Z17
+	VPBLENDMQ  Z10, Z18, K6, Z18
+	VMINPD     Z11, Z19, Z11
+	VMINPD     Z12, Z20, Z12
+	VMINPD     Z13, Z21, Z13
+	VMINPD     Z14, Z22, Z14
+	VPADDQ     Z3, Z10, Z10
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Z18
+	VMOVUPS   (DX), Z19
 	ADDQ      $+64, DX
-	VADDPD    Z18, Z8, Z8
-	VXORPS    Z18, Z7, Z18
-	VCMPPD    $0x11, Z10, Z18, K3
-	VPBLENDMQ Z9, Z14, K3, Z14
-	VMINPD    Z10, Z18, Z10
-	VPADDQ    Z4, Z9, Z9
+	VADDPD    Z19, Z9, Z9
+	VXORPS    Z19, Z8, Z19
+	VCMPPD    $0x11, Z11, Z19, K3
+	VPBLENDMQ Z10, Z15, K3, Z15
+	VMINPD    Z11, Z19, Z11
+	VPADDQ    Z4, Z10, Z10
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
 	JGE       loop5
@@ -15977,78 +16782,65 @@ loop5:
 endif4:
 	CMPQ        SI, $+0
 	JLE         endif6
-	VMOVDQU64.Z (DX), K1, Z18
-	VADDPD      Z18, Z8, Z8
-	VXORPS      Z18, Z7, Z18
-	VPBLENDMQ   Z18, Z1, K2, Z18
-	VCMPPD      $0x11, Z10, Z18, K3
-	VPBLENDMQ   Z9, Z14, K3, Z14
-	VMINPD      Z10, Z18, Z10
+	VMOVDQU64.Z (DX), K1, Z19
+	VADDPD      Z19, Z9, Z9
+	VXORPS      Z19, Z8, Z19
+	VPBLENDMQ   Z19, Z1, K2, Z19
+	VCMPPD      $0x11, Z11, Z19, K3
+	VPBLENDMQ   Z10, Z15, K3, Z15
+	VMINPD      Z11, Z19, Z11
 
 endif6:
-	VPADDQ     Z4, Z15, Z15
-	VPADDQ     Z5, Z16, Z16
-	VPADDQ     Z6, Z17, Z17
-	VCMPPD     $0x11, Z10, Z11, K3
-	VCMPPD     $0x00, Z10, Z11, K4
-	VPCMPQ     $0x01, Z14, Z15, K5
+	VPADDQ     Z4, Z16, Z16
+	VPADDQ     Z5, Z17, Z17
+	VPADDQ     Z6, Z18, Z18
+	VCMPPD     $0x11, Z11, Z12, K3
+	VCMPPD     $0x00, Z11, Z12, K4
+	VPCMPQ     $0x01, Z15, Z16, K5
 	KANDQ      K4, K5, K4
 	KORQ       K3, K4, K3
-	VMINPD     Z10, Z11, Z10
-	VPBLENDMQ  Z15, Z14, K3, Z15
-	VCMPPD     $0x11, Z12, Z13, K3
-	VCMPPD     $0x00, Z12, Z13, K4
-	VPCMPQ     $0x01, Z16, Z17, K5
+	VMINPD     Z11, Z12, Z11
+	VPBLENDMQ  Z16, Z15, K3, Z16
+	VCMPPD     $0x11, Z13, Z14, K3
+	VCMPPD     $0x00, Z13, Z14, K4
+	VPCMPQ     $0x01, Z17, Z18, K5
 	KANDQ      K4, K5, K4
 	KORQ       K3, K4, K3
-	VMINPD     Z12, Z13, Z12
-	VPBLENDMQ  Z17, Z16, K3, Z17
-	VCMPPD     $0x11, Z10, Z12, K3
-	VCMPPD     $0x00, Z10, Z12, K4
-	VPCMPQ     $0x01, Z15, Z17, K5
+	VMINPD     Z13, Z14, Z13
+	VPBLENDMQ  Z18, Z17, K3, Z18
+	VCMPPD     $0x11, Z11, Z13, K3
+	VCMPPD     $0x00, Z11, Z13, K4
+	VPCMPQ     $0x01, Z16, Z18, K5
 	KANDQ      K4, K5, K4
 	KORQ       K3, K4, K3
+	VMINPD     Z11, Z13, Z11
+	VPBLENDMQ  Z18, Z16, K3, Z18
+	VSHUFF64X2 $0x4e, Z11, Z11, Z10
+	VMINPD     Z11, Z10, Z10
+	VSHUFF64X2 $0xb1, Z10, Z10, Z12
 	VMINPD     Z10, Z12, Z10
-	VPBLENDMQ  Z17, Z15, K3, Z17
-	VSHUFF64X2 $0x4e, Z10, Z10, Z9
-	VSHUFF64X2 $0x4e, Z17, Z17, Z11
-	VCMPPD     $0x11, Z10, Z9, K3
-	VCMPPD     $0x00, Z10, Z9, K4
-	VPCMPQ     $0x01, Z17, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPD     Z10, Z9, Z10
-	VPBLENDMQ  Z11, Z17, K3, Z11
-	VSHUFF64X2 $0xb1, Z10, Z10, Z9
-	VSHUFF64X2 $0xb1, Z11, Z11, Z12
-	VCMPPD     $0x11, Z10, Z9, K3
-	VCMPPD     $0x00, Z10, Z9, K4
-	VPCMPQ     $0x01, Z11, Z12, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPD     Z10, Z9, Z10
-	VPBLENDMQ  Z12, Z11, K3, Z12
-	VSHUFPS    $0x4e, Z10, Z10, Z9
-	VSHUFPS    $0x4e, Z12, Z12, Z11
-	VCMPPD     $0x11, Z10, Z9, K3
-	VCMPPD     $0x00, Z10, Z9, K4
-	VPCMPQ     $0x01, Z12, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VMINPD     Z10, Z9, Z10
-	VPBLENDMQ  Z11, Z12, K3, Z11
-	VXORPS     Z10, Z7, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z12
+	VMINPD     Z10, Z12, Z10
+	VCMPPD     $0x00, Z10, Z11, K3
+	VPBLENDMQ  Z18, Z7, K3, Z18
+	VSHUFF64X2 $0x4e, Z18, Z18, Z11
+	VPMINSQ    Z18, Z11, Z18
+	VSHUFF64X2 $0xb1, Z18, Z18, Z11
+	VPMINSQ    Z18, Z11, Z18
+	VSHUFPS    $0x4e, Z18, Z18, Z11
+	VPMINSQ    Z18, Z11, Z18
+	VXORPS     Z10, Z8, Z10
 	MOVQ       48(AX), DX
 	VMOVQ      X10, (DX)(BX*8)
 	MOVQ       56(AX), DX
-	VMOVQ      X11, (DX)(BX*8)
+	VMOVQ      X18, (DX)(BX*8)
 	ADDQ       $+1, BX
 	MOVQ       32(AX), DX
 	ADDQ       DX, CX
 	MOVQ       8(AX), DX
 	CMPQ       BX, DX
 	JLT        loop1
-	VCMPPD     $0x04, Z8, Z8, K1
+	VCMPPD     $0x04, Z9, Z9, K1
 	KORTESTB   K1, K1
 	JEQ        endif7
 	MOVQ       $+1, BX
@@ -16104,7 +16896,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -16123,8 +16914,9 @@ loop4:
 	VMINPD     Z6, Z11, Z6
 	VPADDQ     Z2, Z9, Z9
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -16184,7 +16976,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS   (R8), Z8
@@ -16195,8 +16986,9 @@ loop8:
 	VMINPD    Z5, Z8, Z5
 	VPADDQ    Z2, Z7, Z7
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -16244,7 +17036,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z8
@@ -16255,8 +17046,9 @@ loop11:
 	VMINPD      Z5, Z8, Z5
 	VPADDQ      Z2, Z7, Z7
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -16299,7 +17091,7 @@ endif13:
 	RET
 
 // func foldPlaceRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldPlaceRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z1
@@ -16338,31 +17130,35 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Z17
-	VMOVUPS   64(DX), Z18
-	VMOVUPS   128(DX), Z19
-	VMOVUPS   192(DX), Z20
-	ADDQ      $+256, DX
-	VXORPS    Z17, Z7, Z17
-	VXORPS    Z18, Z7, Z18
-	VXORPS    Z19, Z7, Z19
-	VXORPS    Z20, Z7, Z20
-	VPCMPD    $0x01, Z9, Z17, K3
-	VPCMPD    $0x01, Z10, Z18, K4
-	VPCMPD    $0x01, Z11, Z19, K5
-	VPCMPD    $0x01, Z12, Z20, K6
-	VPBLENDMD Z8, Z13, K3, Z13
-	VPBLENDMD Z8, Z14, K4, Z14
-	VPBLENDMD Z8, Z15, K5, Z15
-	VPBLENDMD Z8, Z16, K6, Z16
-	VPMINSD   Z9, Z17, Z9
-	VPMINSD   Z10, Z18, Z10
-	VPMINSD   Z11, Z19, Z11
-	VPMINSD   Z12, Z20, Z12
-	VPADDD    Z3, Z8, Z8
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z17
+	VMOVUPS    64(DX), Z18
+	VMOVUPS    128(DX), Z19
+	VMOVUPS    192(DX), Z20
+	ADDQ       $+256, DX
+	VXORPS     Z17, Z7, Z17
+	VXORPS     Z18, Z7, Z18
+	VXORPS     Z19, Z7, Z19
+	VXORPS     Z20, Z7, Z20
+	VPCMPD     $0x01, Z9, Z17, K3
+	VPCMPD     $0x01, Z10, Z18, K4
+	VPCMPD     $0x01, Z11, Z19, K5
+	VPCMPD     $0x01, Z12, Z20, K6
+	VPBLENDMD  Z8, Z13, K3, Z13
+	VPBLENDMD  Z8, Z14, K4, Z14
+	VPBLENDMD  Z8, Z15, K5, Z15
+	VPBLENDMD  Z8, Z16, K6, Z16
+	VPMINSD    Z9, Z17, Z9
+	VPMINSD    Z10, Z18, Z10
+	VPMINSD    Z11, Z19, Z11
+	VPMINSD    Z12, Z20, Z12
+	VPADDD     Z3, Z8, Z8
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
@@ -16416,46 +17212,28 @@ endif6:
 	VPMINSD    Z9, Z11, Z9
 	VPBLENDMD  Z16, Z14, K3, Z16
 	VSHUFF64X2 $0x4e, Z9, Z9, Z8
-	VSHUFF64X2 $0x4e, Z16, Z16, Z10
-	VPCMPD     $0x01, Z9, Z8, K3
-	VPCMPD     $0x00, Z9, Z8, K4
-	VPCMPD     $0x01, Z16, Z10, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSD    Z9, Z8, Z9
-	VPBLENDMD  Z10, Z16, K3, Z10
-	VSHUFF64X2 $0xb1, Z9, Z9, Z8
-	VSHUFF64X2 $0xb1, Z10, Z10, Z11
-	VPCMPD     $0x01, Z9, Z8, K3
-	VPCMPD     $0x00, Z9, Z8, K4
-	VPCMPD     $0x01, Z10, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSD    Z9, Z8, Z9
-	VPBLENDMD  Z11, Z10, K3, Z11
-	VSHUFPS    $0x4e, Z9, Z9, Z8
-	VSHUFPS    $0x4e, Z11, Z11, Z10
-	VPCMPD     $0x01, Z9, Z8, K3
-	VPCMPD     $0x00, Z9, Z8, K4
-	VPCMPD     $0x01, Z11, Z10, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSD    Z9, Z8, Z9
-	VPBLENDMD  Z10, Z11, K3, Z10
-	VSHUFPS    $0xb1, Z9, Z9, Z8
-	VSHUFPS    $0xb1, Z10, Z10, Z11
-	VPCMPD     $0x01, Z9, Z8, K3
-	VPCMPD     $0x00, Z9, Z8, K4
-	VPCMPD     $0x01, Z10, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSD    Z9, Z8, Z9
-	VPBLENDMD  Z11, Z10, K3, Z11
-	VXORPS     Z9, Z7, Z9
+	VPMINSD    Z9, Z8, Z8
+	VSHUFF64X2 $0xb1, Z8, Z8, Z10
+	VPMINSD    Z8, Z10, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z10
+	VPMINSD    Z8, Z10, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z10
+	VPMINSD    Z8, Z10, Z8
+	VPCMPD     $0x00, Z8, Z9, K3
+	VPBLENDMD  Z16, Z1, K3, Z16
+	VSHUFF64X2 $0x4e, Z16, Z16, Z9
+	VPMINSD    Z16, Z9, Z16
+	VSHUFF64X2 $0xb1, Z16, Z16, Z9
+	VPMINSD    Z16, Z9, Z16
+	VSHUFPS    $0x4e, Z16, Z16, Z9
+	VPMINSD    Z16, Z9, Z16
+	VSHUFPS    $0xb1, Z16, Z16, Z9
+	VPMINSD    Z16, Z9, Z16
+	VXORPS     Z8, Z7, Z8
 	MOVQ       48(AX), DX
-	VMOVD      X9, (DX)(BX*4)
+	VMOVD      X8, (DX)(BX*4)
 	MOVQ       56(AX), DX
-	VMOVD      X11, (DX)(BX*4)
+	VMOVD      X16, (DX)(BX*4)
 	ADDQ       $+1, BX
 	MOVQ       32(AX), DX
 	ADDQ       DX, CX
@@ -16501,7 +17279,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -16518,8 +17295,9 @@ loop4:
 	VPMINSD    Z5, Z10, Z5
 	VPADDD     Z2, Z8, Z8
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -16579,7 +17357,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS   (R8), Z7
@@ -16589,8 +17366,9 @@ loop8:
 	VPMINSD   Z4, Z7, Z4
 	VPADDD    Z2, Z6, Z6
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -16638,7 +17416,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z7
@@ -16648,8 +17425,9 @@ loop11:
 	VPMINSD     Z4, Z7, Z4
 	VPADDD      Z2, Z6, Z6
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -16685,7 +17463,7 @@ endif10:
 	RET
 
 // func foldPlaceRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldPlaceRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z1
@@ -16724,31 +17502,35 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Z17
-	VMOVUPS   64(DX), Z18
-	VMOVUPS   128(DX), Z19
-	VMOVUPS   192(DX), Z20
-	ADDQ      $+256, DX
-	VXORPS    Z17, Z7, Z17
-	VXORPS    Z18, Z7, Z18
-	VXORPS    Z19, Z7, Z19
-	VXORPS    Z20, Z7, Z20
-	VPCMPQ    $0x01, Z9, Z17, K3
-	VPCMPQ    $0x01, Z10, Z18, K4
-	VPCMPQ    $0x01, Z11, Z19, K5
-	VPCMPQ    $0x01, Z12, Z20, K6
-	VPBLENDMQ Z8, Z13, K3, Z13
-	VPBLENDMQ Z8, Z14, K4, Z14
-	VPBLENDMQ Z8, Z15, K5, Z15
-	VPBLENDMQ Z8, Z16, K6, Z16
-	VPMINSQ   Z9, Z17, Z9
-	VPMINSQ   Z10, Z18, Z10
-	VPMINSQ   Z11, Z19, Z11
-	VPMINSQ   Z12, Z20, Z12
-	VPADDQ    Z3, Z8, Z8
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z17
+	VMOVUPS    64(DX), Z18
+	VMOVUPS    128(DX), Z19
+	VMOVUPS    192(DX), Z20
+	ADDQ       $+256, DX
+	VXORPS     Z17, Z7, Z17
+	VXORPS     Z18, Z7, Z18
+	VXORPS     Z19, Z7, Z19
+	VXORPS     Z20, Z7, Z20
+	VPCMPQ     $0x01, Z9, Z17, K3
+	VPCMPQ     $0x01, Z10, Z18, K4
+	VPCMPQ     $0x01, Z11, Z19, K5
+	VPCMPQ     $0x01, Z12, Z20, K6
+	VPBLENDMQ  Z8, Z13, K3, Z13
+	VPBLENDMQ  Z8, Z14, K4, Z14
+	VPBLENDMQ  Z8, Z15, K5, Z15
+	VPBLENDMQ  Z8, Z16, K6, Z16
+	VPMINSQ    Z9, Z17, Z9
+	VPMINSQ    Z10, Z18, Z10
+	VPMINSQ    Z11, Z19, Z11
+	VPMINSQ    Z12, Z20, Z12
+	VPADDQ     Z3, Z8, Z8
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
@@ -16802,37 +17584,24 @@ endif6:
 	VPMINSQ    Z9, Z11, Z9
 	VPBLENDMQ  Z16, Z14, K3, Z16
 	VSHUFF64X2 $0x4e, Z9, Z9, Z8
-	VSHUFF64X2 $0x4e, Z16, Z16, Z10
-	VPCMPQ     $0x01, Z9, Z8, K3
-	VPCMPQ     $0x00, Z9, Z8, K4
-	VPCMPQ     $0x01, Z16, Z10, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSQ    Z9, Z8, Z9
-	VPBLENDMQ  Z10, Z16, K3, Z10
-	VSHUFF64X2 $0xb1, Z9, Z9, Z8
-	VSHUFF64X2 $0xb1, Z10, Z10, Z11
-	VPCMPQ     $0x01, Z9, Z8, K3
-	VPCMPQ     $0x00, Z9, Z8, K4
-	VPCMPQ     $0x01, Z10, Z11, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSQ    Z9, Z8, Z9
-	VPBLENDMQ  Z11, Z10, K3, Z11
-	VSHUFPS    $0x4e, Z9, Z9, Z8
-	VSHUFPS    $0x4e, Z11, Z11, Z10
-	VPCMPQ     $0x01, Z9, Z8, K3
-	VPCMPQ     $0x00, Z9, Z8, K4
-	VPCMPQ     $0x01, Z11, Z10, K5
-	KANDQ      K4, K5, K4
-	KORQ       K3, K4, K3
-	VPMINSQ    Z9, Z8, Z9
-	VPBLENDMQ  Z10, Z11, K3, Z10
-	VXORPS     Z9, Z7, Z9
+	VPMINSQ    Z9, Z8, Z8
+	VSHUFF64X2 $0xb1, Z8, Z8, Z10
+	VPMINSQ    Z8, Z10, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z10
+	VPMINSQ    Z8, Z10, Z8
+	VPCMPQ     $0x00, Z8, Z9, K3
+	VPBLENDMQ  Z16, Z1, K3, Z16
+	VSHUFF64X2 $0x4e, Z16, Z16, Z9
+	VPMINSQ    Z16, Z9, Z16
+	VSHUFF64X2 $0xb1, Z16, Z16, Z9
+	VPMINSQ    Z16, Z9, Z16
+	VSHUFPS    $0x4e, Z16, Z16, Z9
+	VPMINSQ    Z16, Z9, Z16
+	VXORPS     Z8, Z7, Z8
 	MOVQ       48(AX), DX
-	VMOVQ      X9, (DX)(BX*8)
+	VMOVQ      X8, (DX)(BX*8)
 	MOVQ       56(AX), DX
-	VMOVQ      X10, (DX)(BX*8)
+	VMOVQ      X16, (DX)(BX*8)
 	ADDQ       $+1, BX
 	MOVQ       32(AX), DX
 	ADDQ       DX, CX
@@ -16878,7 +17647,6 @@ loop2:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop4:
 	PREFETCHT0 512(R8)
@@ -16895,8 +17663,9 @@ loop4:
 	VPMINSQ    Z5, Z10, Z5
 	VPADDQ     Z2, Z8, Z8
 	ADDQ       DI, R8
-	DECQ       R9
-	JNE        loop4
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop4
 	CMPQ       BX, $+0
 	JLE        endif5
 	MOVQ       48(AX), DI
@@ -16956,7 +17725,6 @@ loop7:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop8:
 	VMOVUPS   (R8), Z7
@@ -16966,8 +17734,9 @@ loop8:
 	VPMINSQ   Z4, Z7, Z4
 	VPADDQ    Z2, Z6, Z6
 	ADDQ      DI, R8
-	DECQ      R9
-	JNE       loop8
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
+	JGT       loop8
 	CMPQ      BX, $+0
 	JLE       endif9
 	MOVQ      48(AX), DI
@@ -17015,7 +17784,6 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z7
@@ -17025,8 +17793,9 @@ loop11:
 	VPMINSQ     Z4, Z7, Z4
 	VPADDQ      Z2, Z6, Z6
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -17181,7 +17950,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -17195,8 +17963,9 @@ loop4:
 	VFMADD231PS Y7, Y7, Y3
 	VFMADD231PS Y8, Y8, Y4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -17235,14 +18004,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (R8), Y2
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -17274,14 +18043,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS  (DI), Y2, Y3
 	VFMADD231PS Y3, Y3, Y1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -17599,7 +18368,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -17613,8 +18381,9 @@ loop4:
 	VFMADD231PD Y7, Y7, Y3
 	VFMADD231PD Y8, Y8, Y4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -17653,14 +18422,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (R8), Y2
 	VFMADD231PD Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -17692,14 +18461,14 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS  (DI), Y2, Y3
 	VFMADD231PD Y3, Y3, Y1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -17858,7 +18627,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -17871,8 +18639,9 @@ loop4:
 	VFMADD231PS Y7, Y7, Y3
 	VFMADD231PS Y8, Y8, Y4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -17911,14 +18680,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS   (R8), Y2
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -17950,7 +18719,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -17978,8 +18746,9 @@ piece14:
 	VCVTPH2PS   X3, Y3
 	VFMADD231PS Y3, Y3, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop11
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif15
 	MOVQ        48(AX), SI
@@ -18341,7 +19110,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -18358,8 +19126,9 @@ loop4:
 	VFMADD231PS Y7, Y7, Y3
 	VFMADD231PS Y8, Y8, Y4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -18398,15 +19167,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD   (R8), Y2
 	VPSLLD      $0x10, Y2, Y2
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -18438,7 +19207,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -18467,8 +19235,9 @@ piece14:
 	VPSLLD      $0x10, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop11
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif15
 	MOVQ        48(AX), SI
@@ -18815,7 +19584,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -18831,8 +19599,9 @@ loop4:
 	VFMADD231PS Z7, Z7, Z3
 	VFMADD231PS Z8, Z8, Z4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -18871,14 +19640,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (R8), Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -18909,14 +19678,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -19240,7 +20009,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -19256,8 +20024,9 @@ loop4:
 	VFMADD231PD Z7, Z7, Z3
 	VFMADD231PD Z8, Z8, Z4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -19296,14 +20065,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (R8), Z2
 	VFMADD231PD Z2, Z2, Z1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -19334,14 +20103,14 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z2
 	VFMADD231PD Z2, Z2, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -19484,7 +20253,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -19498,8 +20266,9 @@ loop4:
 	VFMADD231PS Z7, Z7, Z3
 	VFMADD231PS Z8, Z8, Z4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -19538,14 +20307,14 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS   (R8), Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -19576,15 +20345,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y2
 	VCVTPH2PS   Y2, Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -19853,7 +20622,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -19871,8 +20639,9 @@ loop4:
 	VFMADD231PS Z7, Z7, Z3
 	VFMADD231PS Z8, Z8, Z4
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -19911,15 +20680,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD   (R8), Z2
 	VPSLLD      $0x10, Z2, Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -19950,7 +20719,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y2
@@ -19958,8 +20726,9 @@ loop11:
 	VPSLLD      $0x10, Z2, Z2
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -20109,7 +20878,7 @@ rarely7:
 	JMP   endif8
 
 // func foldMomentsRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·foldMomentsRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -20147,6 +20916,8 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
 	VMOVUPS     (DX), Y12
 	VMOVUPS     32(DX), Y13
 	VMOVUPS     64(DX), Y14
@@ -20239,22 +21010,21 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*4), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*4), R8
+	MOVQ   DX, R9
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -20272,8 +21042,9 @@ loop4:
 	VFMADD231PS Y10, Y10, Y6
 	VFMADD231PS Y11, Y11, Y7
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -20320,24 +21091,24 @@ endif3:
 	JLT  endif6
 
 loop7:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*4), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*4), R8
+	MOVQ   DX, R9
 
 loop8:
 	VMOVUPS     (R8), Y2
 	VADDPS      Y2, Y0, Y0
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -20377,15 +21148,15 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS  (DI), Y1, Y3
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -20556,7 +21327,7 @@ rarely7:
 	JMP   endif8
 
 // func foldMomentsRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·foldMomentsRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -20594,6 +21365,8 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
 	VMOVUPS     (DX), Y12
 	VMOVUPS     32(DX), Y13
 	VMOVUPS     64(DX), Y14
@@ -20682,22 +21455,21 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*8), R8
+	MOVQ   DX, R9
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -20715,8 +21487,9 @@ loop4:
 	VFMADD231PD Y10, Y10, Y6
 	VFMADD231PD Y11, Y11, Y7
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -20763,24 +21536,24 @@ endif3:
 	JLT  endif6
 
 loop7:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*8), R8
+	MOVQ   DX, R9
 
 loop8:
 	VMOVUPS     (R8), Y2
 	VADDPD      Y2, Y0, Y0
 	VFMADD231PD Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -20820,15 +21593,15 @@ endif6:
 	ADDQ         R8, DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
-	PCALIGN      $0x40
 
 loop11:
 	VMASKMOVPS  (DI), Y1, Y3
 	VADDPD      Y3, Y0, Y0
 	VFMADD231PD Y3, Y3, Y2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -20857,7 +21630,7 @@ endif10:
 	RET
 
 // func foldMomentsRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, F16C, FMA3
+// Requires: AVX, AVX2, CMOV, F16C, FMA3, MMX+
 TEXT ·foldMomentsRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -20891,6 +21664,7 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(SI)
 	VCVTPH2PS   (SI), Y11
 	VCVTPH2PS   16(SI), Y12
 	VCVTPH2PS   32(SI), Y13
@@ -21005,22 +21779,21 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*2), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*2), R8
+	MOVQ   DX, R9
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -21037,8 +21810,9 @@ loop4:
 	VFMADD231PS Y10, Y10, Y6
 	VFMADD231PS Y11, Y11, Y7
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -21085,24 +21859,24 @@ endif3:
 	JLT  endif6
 
 loop7:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*2), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*2), R8
+	MOVQ   DX, R9
 
 loop8:
 	VCVTPH2PS   (R8), Y2
 	VADDPS      Y2, Y0, Y0
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -21142,7 +21916,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -21171,8 +21944,9 @@ piece14:
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y2
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop11
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif15
 	MOVQ        48(AX), SI
@@ -21425,7 +22199,7 @@ rarely19:
 	JMP   endif20
 
 // func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·foldMomentsRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -21459,6 +22233,7 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(SI)
 	VPMOVZXWD   (SI), Y11
 	VPMOVZXWD   16(SI), Y12
 	VPMOVZXWD   32(SI), Y13
@@ -21579,22 +22354,21 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*2), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*2), R8
+	MOVQ   DX, R9
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -21615,8 +22389,9 @@ loop4:
 	VFMADD231PS Y10, Y10, Y6
 	VFMADD231PS Y11, Y11, Y7
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -21663,16 +22438,15 @@ endif3:
 	JLT  endif6
 
 loop7:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*2), R8
-	MOVQ    DX, R9
-	PCALIGN $0x40
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   32(AX), DI
+	MOVQ   DI, R8
+	IMULQ  BX, R8
+	MOVQ   16(AX), R9
+	ADDQ   R9, R8
+	LEAQ   (R8)(CX*2), R8
+	MOVQ   DX, R9
 
 loop8:
 	VPMOVZXWD   (R8), Y2
@@ -21680,8 +22454,9 @@ loop8:
 	VADDPS      Y2, Y0, Y0
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -21721,7 +22496,6 @@ endif6:
 	ADDQ         R9, R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
-	PCALIGN      $0x40
 
 loop11:
 	VXORPS  X3, X3, X3
@@ -21751,8 +22525,9 @@ piece14:
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y2
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop11
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif15
 	MOVQ        48(AX), SI
@@ -22013,7 +22788,7 @@ rarely19:
 	JMP   endif20
 
 // func foldMomentsRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldMomentsRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -22050,6 +22825,10 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z11
 	VMOVUPS     64(DX), Z12
 	VMOVUPS     128(DX), Z13
@@ -22162,7 +22941,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -22182,8 +22960,9 @@ loop4:
 	VFMADD231PS Z11, Z11, Z7
 	VFMADD231PS Z12, Z12, Z8
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -22239,15 +23018,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (R8), Z3
 	VADDPS      Z3, Z1, Z1
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -22286,15 +23065,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU32.Z (DI), K1, Z3
 	VADDPS      Z3, Z1, Z1
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -22472,7 +23251,7 @@ rarely7:
 	JMP   endif8
 
 // func foldMomentsRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldMomentsRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -22509,6 +23288,10 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z11
 	VMOVUPS     64(DX), Z12
 	VMOVUPS     128(DX), Z13
@@ -22617,7 +23400,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -22637,8 +23419,9 @@ loop4:
 	VFMADD231PD Z11, Z11, Z7
 	VFMADD231PD Z12, Z12, Z8
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -22694,15 +23477,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (R8), Z3
 	VADDPD      Z3, Z1, Z1
 	VFMADD231PD Z3, Z3, Z2
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -22741,15 +23524,15 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU64.Z (DI), K1, Z3
 	VADDPD      Z3, Z1, Z1
 	VFMADD231PD Z3, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -22778,7 +23561,7 @@ endif10:
 	RET
 
 // func foldMomentsRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·foldMomentsRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -22815,6 +23598,8 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
 	VCVTPH2PS   (DX), Z11
 	VCVTPH2PS   32(DX), Z12
 	VCVTPH2PS   64(DX), Z13
@@ -22928,7 +23713,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -22946,8 +23730,9 @@ loop4:
 	VFMADD231PS Z11, Z11, Z7
 	VFMADD231PS Z12, Z12, Z8
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -23003,15 +23788,15 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS   (R8), Z3
 	VADDPS      Z3, Z1, Z1
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -23050,7 +23835,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y3
@@ -23058,8 +23842,9 @@ loop11:
 	VADDPS      Z3, Z1, Z1
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -23237,7 +24022,7 @@ rarely7:
 	JMP   endif8
 
 // func foldMomentsRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV, MMX+
 TEXT ·foldMomentsRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -23274,6 +24059,8 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
 	VPMOVZXWD   (DX), Z11
 	VPMOVZXWD   32(DX), Z12
 	VPMOVZXWD   64(DX), Z13
@@ -23393,7 +24180,6 @@ loop2:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0  512(R8)
@@ -23415,8 +24201,9 @@ loop4:
 	VFMADD231PS Z11, Z11, Z7
 	VFMADD231PS Z12, Z12, Z8
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop4
 	CMPQ        BX, $+0
 	JLE         endif5
 	MOVQ        48(AX), DI
@@ -23472,7 +24259,6 @@ loop7:
 	ADDQ    R9, R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
-	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD   (R8), Z3
@@ -23480,8 +24266,9 @@ loop8:
 	VADDPS      Z3, Z1, Z1
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        DI, R8
-	DECQ        R9
-	JNE         loop8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop8
 	CMPQ        BX, $+0
 	JLE         endif9
 	MOVQ        48(AX), DI
@@ -23520,7 +24307,6 @@ endif6:
 	ADDQ    R8, DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
-	PCALIGN $0x40
 
 loop11:
 	VMOVDQU16.Z (DI), K1, Y3
@@ -23529,8 +24315,9 @@ loop11:
 	VADDPS      Z3, Z1, Z1
 	VFMADD231PS Z3, Z3, Z2
 	ADDQ        SI, DI
-	DECQ        R8
-	JNE         loop11
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop11
 	CMPQ        BX, $+0
 	JLE         endif12
 	MOVQ        48(AX), SI
@@ -23976,7 +24763,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0   512(R9)
@@ -24027,8 +24813,9 @@ endif5:
 	VADDPS  Y9, Y6, Y6
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	CMPQ    BX, $+0
 	JLE     endif6
 	MOVQ    48(AX), DI
@@ -24070,7 +24857,6 @@ loop8:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop9:
 	MOVQ         112(AX), R12
@@ -24103,8 +24889,9 @@ endif10:
 	VADDPS  Y7, Y5, Y5
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	CMPQ    BX, $+0
 	JLE     endif11
 	MOVQ    48(AX), DI
@@ -24145,7 +24932,6 @@ endif7:
 	ADDQ         R10, R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         DX, R10
-	PCALIGN      $0x40
 
 loop13:
 	VMASKMOVPS   (R8), Y6, Y8
@@ -24176,8 +24962,9 @@ endif14:
 	VADDPS     Y8, Y5, Y5
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       R10
-	JNE        loop13
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        loop13
 	CMPQ       BX, $+0
 	JLE        endif15
 	MOVQ       48(AX), SI
@@ -24732,7 +25519,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0   512(R9)
@@ -24804,8 +25590,9 @@ endif5:
 	VADDPD  Y15, Y4, Y4
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	CMPQ    BX, $+0
 	JLE     endif6
 	MOVQ    48(AX), DI
@@ -24847,7 +25634,6 @@ loop8:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop9:
 	MOVQ         112(AX), R12
@@ -24894,8 +25680,9 @@ endif10:
 	VADDPD  Y9, Y3, Y3
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	CMPQ    BX, $+0
 	JLE     endif11
 	MOVQ    48(AX), DI
@@ -24936,7 +25723,6 @@ endif7:
 	ADDQ         R10, R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         DX, R10
-	PCALIGN      $0x40
 
 loop13:
 	VMASKMOVPS   (R8), Y4, Y6
@@ -24981,8 +25767,9 @@ endif14:
 	VADDPD     Y10, Y3, Y3
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       R10
-	JNE        loop13
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        loop13
 	CMPQ       BX, $+0
 	JLE        endif15
 	MOVQ       48(AX), SI
@@ -25301,7 +26088,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0   512(R9)
@@ -25385,8 +26171,9 @@ endif5:
 	VADDPS  Z27, Z11, Z11
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	CMPQ    BX, $+0
 	JLE     endif6
 	MOVQ    48(AX), DI
@@ -25434,7 +26221,6 @@ loop8:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop9:
 	MOVQ         112(AX), R12
@@ -25463,8 +26249,9 @@ endif10:
 	VADDPS  Z12, Z8, Z8
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	CMPQ    BX, $+0
 	JLE     endif11
 	MOVQ    48(AX), DI
@@ -25504,7 +26291,6 @@ endif7:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        DX, R10
-	PCALIGN     $0x40
 
 loop13:
 	VMOVDQU32.Z  (R8), K1, Z10
@@ -25531,8 +26317,9 @@ endif14:
 	VADDPS      Z12, Z8, Z8
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        R10
-	JNE         loop13
+	ADDQ        $-1, R10
+	CMPQ        R10, $+0
+	JGT         loop13
 	CMPQ        BX, $+0
 	JLE         endif15
 	MOVQ        48(AX), SI
@@ -26187,7 +26974,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	PREFETCHT0   512(R9)
@@ -26292,8 +27078,9 @@ endif5:
 	VADDPD  Z26, Z10, Z10
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	CMPQ    BX, $+0
 	JLE     endif6
 	MOVQ    48(AX), DI
@@ -26341,7 +27128,6 @@ loop8:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop9:
 	MOVQ         112(AX), R12
@@ -26379,8 +27165,9 @@ endif10:
 	VADDPD  Z11, Z7, Z7
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	CMPQ    BX, $+0
 	JLE     endif11
 	MOVQ    48(AX), DI
@@ -26420,7 +27207,6 @@ endif7:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        DX, R10
-	PCALIGN     $0x40
 
 loop13:
 	VMOVDQU64.Z  (R8), K1, Z9
@@ -26456,8 +27242,9 @@ endif14:
 	VADDPD      Z11, Z7, Z7
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        R10
-	JNE         loop13
+	ADDQ        $-1, R10
+	CMPQ        R10, $+0
+	JGT         loop13
 	CMPQ        BX, $+0
 	JLE         endif15
 	MOVQ        48(AX), SI
@@ -26688,20 +27475,19 @@ loop2:
 	VMOVUPS 96(DI), Y8
 
 endif4:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*4), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*4), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*4), R10
+	MOVQ  DX, R11
 
 loop5:
 	VMOVUPS (R9), Y9
@@ -26722,8 +27508,9 @@ loop5:
 	VMOVUPS Y12, 96(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	VMOVUPS Y5, (DI)
@@ -26751,20 +27538,19 @@ loop7:
 	VMOVUPS (DI), Y2
 
 endif8:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*4), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*4), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*4), R10
+	MOVQ  DX, R11
 
 loop9:
 	VMOVUPS (R9), Y3
@@ -26773,8 +27559,9 @@ loop9:
 	VMOVUPS Y3, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	VMOVUPS Y2, (DI)
@@ -26801,20 +27588,19 @@ endif6:
 	VMASKMOVPS   (SI), Y2, Y3
 
 endif11:
-	MOVQ    32(AX), SI
-	MOVQ    40(AX), DI
-	MOVQ    SI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*4), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    DX, R10
-	PCALIGN $0x40
+	MOVQ  32(AX), SI
+	MOVQ  40(AX), DI
+	MOVQ  SI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*4), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  24(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*4), R9
+	MOVQ  DX, R10
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y4
@@ -26823,8 +27609,9 @@ loop12:
 	VMASKMOVPS Y4, Y2, (R9)
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       R10
-	JNE        loop12
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        loop12
 	MOVQ       48(AX), SI
 	LEAQ       (SI)(CX*4), SI
 	VMASKMOVPS Y3, Y2, (SI)
@@ -27009,20 +27796,19 @@ loop2:
 	VMOVUPS 96(DI), Y8
 
 endif4:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop5:
 	VMOVUPS (R9), Y9
@@ -27043,8 +27829,9 @@ loop5:
 	VMOVUPS Y12, 96(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Y5, (DI)
@@ -27072,20 +27859,19 @@ loop7:
 	VMOVUPS (DI), Y2
 
 endif8:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop9:
 	VMOVUPS (R9), Y3
@@ -27094,8 +27880,9 @@ loop9:
 	VMOVUPS Y3, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Y2, (DI)
@@ -27122,20 +27909,19 @@ endif6:
 	VMASKMOVPS   (SI), Y2, Y3
 
 endif11:
-	MOVQ    32(AX), SI
-	MOVQ    40(AX), DI
-	MOVQ    SI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    DX, R10
-	PCALIGN $0x40
+	MOVQ  32(AX), SI
+	MOVQ  40(AX), DI
+	MOVQ  SI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  24(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  DX, R10
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y4
@@ -27144,8 +27930,9 @@ loop12:
 	VMASKMOVPS Y4, Y2, (R9)
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       R10
-	JNE        loop12
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        loop12
 	MOVQ       48(AX), SI
 	LEAQ       (SI)(CX*8), SI
 	VMASKMOVPS Y3, Y2, (SI)
@@ -27312,20 +28099,19 @@ loop2:
 	VMOVUPS 96(DI), Y8
 
 endif4:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop5:
 	VMOVUPS (R9), Y9
@@ -27346,8 +28132,9 @@ loop5:
 	VMOVUPS Y12, 96(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Y5, (DI)
@@ -27375,20 +28162,19 @@ loop7:
 	VMOVUPS (DI), Y2
 
 endif8:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop9:
 	VMOVUPS (R9), Y3
@@ -27397,8 +28183,9 @@ loop9:
 	VMOVUPS Y3, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Y2, (DI)
@@ -27425,20 +28212,19 @@ endif6:
 	VMASKMOVPS   (SI), Y2, Y3
 
 endif11:
-	MOVQ    32(AX), SI
-	MOVQ    40(AX), DI
-	MOVQ    SI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    DX, R10
-	PCALIGN $0x40
+	MOVQ  32(AX), SI
+	MOVQ  40(AX), DI
+	MOVQ  SI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  24(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  DX, R10
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y4
@@ -27447,8 +28233,9 @@ loop12:
 	VMASKMOVPS Y4, Y2, (R9)
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       R10
-	JNE        loop12
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JGT        loop12
 	MOVQ       48(AX), SI
 	LEAQ       (SI)(CX*8), SI
 	VMASKMOVPS Y3, Y2, (SI)
@@ -27732,20 +28519,19 @@ loop2:
 	VMOVUPS 192(DI), Z8
 
 endif4:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*4), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*4), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*4), R10
+	MOVQ  DX, R11
 
 loop5:
 	VMOVUPS (R9), Z9
@@ -27766,8 +28552,9 @@ loop5:
 	VMOVUPS Z12, 192(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	VMOVUPS Z5, (DI)
@@ -27795,20 +28582,19 @@ loop7:
 	VMOVUPS (DI), Z2
 
 endif8:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*4), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*4), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*4), R10
+	MOVQ  DX, R11
 
 loop9:
 	VMOVUPS (R9), Z3
@@ -27817,8 +28603,9 @@ loop9:
 	VMOVUPS Z3, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	VMOVUPS Z2, (DI)
@@ -27844,20 +28631,19 @@ endif6:
 	VMOVDQU32.Z (SI), K1, Z2
 
 endif11:
-	MOVQ    32(AX), SI
-	MOVQ    40(AX), DI
-	MOVQ    SI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*4), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*4), R9
-	MOVQ    DX, R10
-	PCALIGN $0x40
+	MOVQ  32(AX), SI
+	MOVQ  40(AX), DI
+	MOVQ  SI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*4), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  24(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*4), R9
+	MOVQ  DX, R10
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z3
@@ -27866,8 +28652,9 @@ loop12:
 	VMOVDQU32   Z3, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        R10
-	JNE         loop12
+	ADDQ        $-1, R10
+	CMPQ        R10, $+0
+	JGT         loop12
 	MOVQ        48(AX), SI
 	LEAQ        (SI)(CX*4), SI
 	VMOVDQU32   Z2, K1, (SI)
@@ -28087,20 +28874,19 @@ loop2:
 	VMOVUPS 192(DI), Z8
 
 endif4:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop5:
 	VMOVUPS (R9), Z9
@@ -28121,8 +28907,9 @@ loop5:
 	VMOVUPS Z12, 192(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Z5, (DI)
@@ -28150,20 +28937,19 @@ loop7:
 	VMOVUPS (DI), Z2
 
 endif8:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop9:
 	VMOVUPS (R9), Z3
@@ -28172,8 +28958,9 @@ loop9:
 	VMOVUPS Z3, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Z2, (DI)
@@ -28199,20 +28986,19 @@ endif6:
 	VMOVDQU64.Z (SI), K1, Z2
 
 endif11:
-	MOVQ    32(AX), SI
-	MOVQ    40(AX), DI
-	MOVQ    SI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    DX, R10
-	PCALIGN $0x40
+	MOVQ  32(AX), SI
+	MOVQ  40(AX), DI
+	MOVQ  SI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  24(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  DX, R10
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z3
@@ -28221,8 +29007,9 @@ loop12:
 	VMOVDQU64   Z3, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        R10
-	JNE         loop12
+	ADDQ        $-1, R10
+	CMPQ        R10, $+0
+	JGT         loop12
 	MOVQ        48(AX), SI
 	LEAQ        (SI)(CX*8), SI
 	VMOVDQU64   Z2, K1, (SI)
@@ -28402,20 +29189,19 @@ loop2:
 	VMOVUPS 192(DI), Z8
 
 endif4:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop5:
 	VMOVUPS (R9), Z9
@@ -28436,8 +29222,9 @@ loop5:
 	VMOVUPS Z12, 192(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Z5, (DI)
@@ -28465,20 +29252,19 @@ loop7:
 	VMOVUPS (DI), Z2
 
 endif8:
-	MOVQ    32(AX), DI
-	MOVQ    40(AX), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	LEAQ    (R10)(CX*8), R10
-	MOVQ    DX, R11
-	PCALIGN $0x40
+	MOVQ  32(AX), DI
+	MOVQ  40(AX), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  16(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  R8, R10
+	IMULQ BX, R10
+	MOVQ  24(AX), R11
+	ADDQ  R11, R10
+	LEAQ  (R10)(CX*8), R10
+	MOVQ  DX, R11
 
 loop9:
 	VMOVUPS (R9), Z3
@@ -28487,8 +29273,9 @@ loop9:
 	VMOVUPS Z3, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop9
 	MOVQ    48(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	VMOVUPS Z2, (DI)
@@ -28514,20 +29301,19 @@ endif6:
 	VMOVDQU64.Z (SI), K1, Z2
 
 endif11:
-	MOVQ    32(AX), SI
-	MOVQ    40(AX), DI
-	MOVQ    SI, R8
-	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DI, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	LEAQ    (R9)(CX*8), R9
-	MOVQ    DX, R10
-	PCALIGN $0x40
+	MOVQ  32(AX), SI
+	MOVQ  40(AX), DI
+	MOVQ  SI, R8
+	IMULQ BX, R8
+	MOVQ  16(AX), R9
+	ADDQ  R9, R8
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  DI, R9
+	IMULQ BX, R9
+	MOVQ  24(AX), R10
+	ADDQ  R10, R9
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  DX, R10
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z3
@@ -28536,8 +29322,9 @@ loop12:
 	VMOVDQU64   Z3, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        R10
-	JNE         loop12
+	ADDQ        $-1, R10
+	CMPQ        R10, $+0
+	JGT         loop12
 	MOVQ        48(AX), SI
 	LEAQ        (SI)(CX*8), SI
 	VMOVDQU64   Z2, K1, (SI)
@@ -28664,7 +29451,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (R9), Y4
@@ -28681,8 +29467,9 @@ loop4:
 	VMOVUPS Y7, 96(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	ADDQ    $+32, CX
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
@@ -28709,7 +29496,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS (R9), Y1
@@ -28717,8 +29503,9 @@ loop7:
 	VMOVUPS Y1, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop7
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop7
 	ADDQ    $+8, CX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
@@ -28747,7 +29534,6 @@ endif5:
 	ADDQ         R10, R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS (R8), Y1, Y2
@@ -28755,8 +29541,9 @@ loop9:
 	VMASKMOVPS Y2, Y1, (R9)
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       CX
-	JNE        loop9
+	ADDQ       $-1, CX
+	CMPQ       CX, $+0
+	JGT        loop9
 
 endif8:
 	ADDQ DX, BX
@@ -28880,7 +29667,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (R9), Y4
@@ -28897,8 +29683,9 @@ loop4:
 	VMOVUPS Y7, 96(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	ADDQ    $+16, CX
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
@@ -28925,7 +29712,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS (R9), Y1
@@ -28933,8 +29719,9 @@ loop7:
 	VMOVUPS Y1, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop7
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop7
 	ADDQ    $+4, CX
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
@@ -28963,7 +29750,6 @@ endif5:
 	ADDQ         R10, R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS (R8), Y1, Y2
@@ -28971,8 +29757,9 @@ loop9:
 	VMASKMOVPS Y2, Y1, (R9)
 	ADDQ       SI, R8
 	ADDQ       DI, R9
-	DECQ       CX
-	JNE        loop9
+	ADDQ       $-1, CX
+	CMPQ       CX, $+0
+	JGT        loop9
 
 endif8:
 	ADDQ DX, BX
@@ -29095,7 +29882,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (R9), Z4
@@ -29112,8 +29898,9 @@ loop4:
 	VMOVUPS Z7, 192(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	ADDQ    $+64, CX
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
@@ -29140,7 +29927,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS (R9), Z1
@@ -29148,8 +29934,9 @@ loop7:
 	VMOVUPS Z1, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop7
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop7
 	ADDQ    $+16, CX
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
@@ -29177,7 +29964,6 @@ endif5:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU32.Z (R8), K1, Z1
@@ -29185,8 +29971,9 @@ loop9:
 	VMOVDQU32   Z1, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -29309,7 +30096,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (R9), Z4
@@ -29326,8 +30112,9 @@ loop4:
 	VMOVUPS Z7, 192(R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop4
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop4
 	ADDQ    $+32, CX
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
@@ -29354,7 +30141,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS (R9), Z1
@@ -29362,8 +30148,9 @@ loop7:
 	VMOVUPS Z1, (R10)
 	ADDQ    DI, R9
 	ADDQ    R8, R10
-	DECQ    R11
-	JNE     loop7
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop7
 	ADDQ    $+8, CX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
@@ -29391,7 +30178,6 @@ endif5:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU64.Z (R8), K1, Z1
@@ -29399,8 +30185,9 @@ loop9:
 	VMOVDQU64   Z1, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -29546,7 +30333,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (R9), Y12
@@ -29567,8 +30353,9 @@ loop4:
 	VMOVUPS     Y15, 96(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+32, CX
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
@@ -29601,7 +30388,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS     (R9), Y3
@@ -29610,8 +30396,9 @@ loop7:
 	VMOVUPS     Y3, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+8, CX
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
@@ -29646,7 +30433,6 @@ endif5:
 	ADDQ         R10, R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS  (R8), Y1, Y4
@@ -29655,8 +30441,9 @@ loop9:
 	VMASKMOVPS  Y4, Y1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -29802,7 +30589,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (R9), Y12
@@ -29823,8 +30609,9 @@ loop4:
 	VMOVUPS     Y15, 96(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+16, CX
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
@@ -29857,7 +30644,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS     (R9), Y3
@@ -29866,8 +30652,9 @@ loop7:
 	VMOVUPS     Y3, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+4, CX
 	ADDQ        $-4, SI
 	CMPQ        SI, $+4
@@ -29902,7 +30689,6 @@ endif5:
 	ADDQ         R10, R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS  (R8), Y1, Y4
@@ -29911,8 +30697,9 @@ loop9:
 	VMASKMOVPS  Y4, Y1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -30099,7 +30886,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VCVTPH2PS   (R9), Y12
@@ -30124,8 +30910,9 @@ loop4:
 	VMOVUPS     X15, 48(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+32, CX
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
@@ -30158,7 +30945,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VCVTPH2PS   (R9), Y3
@@ -30168,8 +30954,9 @@ loop7:
 	VMOVUPS     X3, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+8, CX
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
@@ -30204,7 +30991,6 @@ endif5:
 	ADDQ         R11, R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VXORPS  X3, X3, X3
@@ -30255,8 +31041,9 @@ piece14:
 piece15:
 	ADDQ DI, R9
 	ADDQ R8, R10
-	DECQ CX
-	JNE  loop9
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop9
 
 endif8:
 	ADDQ DX, BX
@@ -30511,7 +31298,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VPMOVZXWD    (R9), Y10
@@ -30544,8 +31330,9 @@ loop4:
 	VMOVUPS      X11, 16(R10)
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         R11
-	JNE          loop4
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop4
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -30578,7 +31365,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VPMOVZXWD    (R9), Y7
@@ -30597,8 +31383,9 @@ loop7:
 	VMOVUPS      X7, (R10)
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         R11
-	JNE          loop7
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -30633,7 +31420,6 @@ endif5:
 	ADDQ         R11, R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VXORPS  X7, X7, X7
@@ -30693,8 +31479,9 @@ piece14:
 piece15:
 	ADDQ DI, R9
 	ADDQ R8, R10
-	DECQ CX
-	JNE  loop9
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop9
 
 endif8:
 	ADDQ DX, BX
@@ -30839,7 +31626,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (R9), Z12
@@ -30860,8 +31646,9 @@ loop4:
 	VMOVUPS     Z15, 192(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+64, CX
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
@@ -30894,7 +31681,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS     (R9), Z3
@@ -30903,8 +31689,9 @@ loop7:
 	VMOVUPS     Z3, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+16, CX
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
@@ -30938,7 +31725,6 @@ endif5:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU32.Z (R8), K1, Z3
@@ -30947,8 +31733,9 @@ loop9:
 	VMOVDQU32   Z3, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -31093,7 +31880,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (R9), Z12
@@ -31114,8 +31900,9 @@ loop4:
 	VMOVUPS     Z15, 192(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+32, CX
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
@@ -31148,7 +31935,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS     (R9), Z3
@@ -31157,8 +31943,9 @@ loop7:
 	VMOVUPS     Z3, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+8, CX
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
@@ -31192,7 +31979,6 @@ endif5:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU64.Z (R8), K1, Z3
@@ -31201,8 +31987,9 @@ loop9:
 	VMOVDQU64   Z3, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -31354,7 +32141,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VCVTPH2PS   (R9), Z12
@@ -31379,8 +32165,9 @@ loop4:
 	VMOVUPS     Y15, 96(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+64, CX
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
@@ -31413,7 +32200,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VCVTPH2PS   (R9), Z3
@@ -31423,8 +32209,9 @@ loop7:
 	VMOVUPS     Y3, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+16, CX
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
@@ -31458,7 +32245,6 @@ endif5:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU16.Z (R8), K1, Y3
@@ -31469,8 +32255,9 @@ loop9:
 	VMOVDQU16   Y3, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -31678,7 +32465,6 @@ loop2:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop4:
 	VPMOVZXWD   (R9), Z16
@@ -31731,8 +32517,9 @@ loop4:
 	VMOVUPS     Y19, 96(R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
 	ADDQ        $+64, CX
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
@@ -31765,7 +32552,6 @@ loop6:
 	ADDQ    R11, R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
-	PCALIGN $0x40
 
 loop7:
 	VPMOVZXWD   (R9), Z7
@@ -31782,8 +32568,9 @@ loop7:
 	VMOVUPS     Y7, (R10)
 	ADDQ        DI, R9
 	ADDQ        R8, R10
-	DECQ        R11
-	JNE         loop7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop7
 	ADDQ        $+16, CX
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
@@ -31817,7 +32604,6 @@ endif5:
 	ADDQ        R10, R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU16.Z (R8), K1, Y7
@@ -31835,8 +32621,9 @@ loop9:
 	VMOVDQU16   Y7, K1, (R9)
 	ADDQ        SI, R8
 	ADDQ        DI, R9
-	DECQ        CX
-	JNE         loop9
+	ADDQ        $-1, CX
+	CMPQ        CX, $+0
+	JGT         loop9
 
 endif8:
 	ADDQ DX, BX
@@ -31976,7 +32763,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Y4
@@ -32000,8 +32786,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -32029,7 +32816,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Y1
@@ -32041,8 +32827,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -32072,7 +32859,6 @@ endif5:
 	ADDQ         R11, R10
 	LEAQ         (R10)(CX*4), R10
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS   (R9), Y1, Y2
@@ -32084,8 +32870,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -32225,7 +33012,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Y4
@@ -32249,8 +33035,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -32278,7 +33065,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Y1
@@ -32290,8 +33076,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+4, CX
 	ADDQ         $-4, SI
 	CMPQ         SI, $+4
@@ -32321,7 +33108,6 @@ endif5:
 	ADDQ         R11, R10
 	LEAQ         (R10)(CX*8), R10
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS   (R9), Y1, Y2
@@ -32333,8 +33119,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -32519,7 +33306,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VCVTPH2PS    (R10), Y4
@@ -32547,8 +33333,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -32576,7 +33363,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VCVTPH2PS    (R10), Y1
@@ -32589,8 +33375,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -32620,7 +33407,6 @@ endif5:
 	ADDQ         R12, R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VXORPS  X0, X0, X0
@@ -32674,8 +33460,9 @@ piece15:
 	ADDQ $+1, DI
 	ADDQ R8, R10
 	ADDQ R9, R11
-	DECQ CX
-	JNE  loop9
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop9
 
 endif8:
 	ADDQ DX, BX
@@ -32922,7 +33709,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VPMOVZXWD    (R10), Y8
@@ -32986,8 +33772,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -33015,7 +33802,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VPMOVZXWD    (R10), Y5
@@ -33037,8 +33823,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -33068,7 +33855,6 @@ endif5:
 	ADDQ         R12, R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VXORPS  X4, X4, X4
@@ -33131,8 +33917,9 @@ piece15:
 	ADDQ $+1, DI
 	ADDQ R8, R10
 	ADDQ R9, R11
-	DECQ CX
-	JNE  loop9
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop9
 
 endif8:
 	ADDQ DX, BX
@@ -33271,7 +34058,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Z4
@@ -33295,8 +34081,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+64, CX
 	ADDQ         $-64, SI
 	CMPQ         SI, $+64
@@ -33324,7 +34111,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Z1
@@ -33336,8 +34122,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -33366,7 +34153,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*4), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU32.Z  (R9), K1, Z1
@@ -33378,8 +34164,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -33518,7 +34305,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Z4
@@ -33542,8 +34328,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -33571,7 +34358,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Z1
@@ -33583,8 +34369,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -33613,7 +34400,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*8), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU64.Z  (R9), K1, Z1
@@ -33625,8 +34411,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -33772,7 +34559,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VCVTPH2PS    (R10), Z4
@@ -33800,8 +34586,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+64, CX
 	ADDQ         $-64, SI
 	CMPQ         SI, $+64
@@ -33829,7 +34616,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VCVTPH2PS    (R10), Z1
@@ -33842,8 +34628,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -33872,7 +34659,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU16.Z  (R9), K1, Y1
@@ -33886,8 +34672,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -34083,7 +34870,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VPMOVZXWD    (R10), Z8
@@ -34139,8 +34925,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+64, CX
 	ADDQ         $-64, SI
 	CMPQ         SI, $+64
@@ -34168,7 +34955,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VPMOVZXWD    (R10), Z5
@@ -34188,8 +34974,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -34218,7 +35005,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU16.Z  (R9), K1, Y5
@@ -34239,8 +35025,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -34403,7 +35190,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Y8
@@ -34433,8 +35219,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -34465,7 +35252,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Y2
@@ -34480,8 +35266,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -34514,7 +35301,6 @@ endif5:
 	ADDQ         R11, R10
 	LEAQ         (R10)(CX*4), R10
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS   (R9), Y1, Y3
@@ -34529,8 +35315,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -34693,7 +35480,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Y8
@@ -34723,8 +35509,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -34755,7 +35542,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Y2
@@ -34770,8 +35556,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+4, CX
 	ADDQ         $-4, SI
 	CMPQ         SI, $+4
@@ -34804,7 +35591,6 @@ endif5:
 	ADDQ         R11, R10
 	LEAQ         (R10)(CX*8), R10
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VMASKMOVPS   (R9), Y1, Y3
@@ -34819,8 +35605,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -35028,7 +35815,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VCVTPH2PS    (R10), Y8
@@ -35062,8 +35848,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -35094,7 +35881,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VCVTPH2PS    (R10), Y2
@@ -35110,8 +35896,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -35144,7 +35931,6 @@ endif5:
 	ADDQ         R12, R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VXORPS  X2, X2, X2
@@ -35201,8 +35987,9 @@ piece15:
 	ADDQ $+1, DI
 	ADDQ R8, R10
 	ADDQ R9, R11
-	DECQ CX
-	JNE  loop9
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop9
 
 endif8:
 	ADDQ DX, BX
@@ -35477,7 +36264,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VPMOVZXWD    (R10), Y8
@@ -35517,8 +36303,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -35549,7 +36336,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VPMOVZXWD    (R10), Y6
@@ -35574,8 +36360,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -35608,7 +36395,6 @@ endif5:
 	ADDQ         R12, R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
-	PCALIGN      $0x40
 
 loop9:
 	VXORPS  X6, X6, X6
@@ -35674,8 +36460,9 @@ piece15:
 	ADDQ $+1, DI
 	ADDQ R8, R10
 	ADDQ R9, R11
-	DECQ CX
-	JNE  loop9
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop9
 
 endif8:
 	ADDQ DX, BX
@@ -35837,7 +36624,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Z8
@@ -35867,8 +36653,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+64, CX
 	ADDQ         $-64, SI
 	CMPQ         SI, $+64
@@ -35899,7 +36686,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Z2
@@ -35914,8 +36700,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -35947,7 +36734,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*4), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU32.Z  (R9), K1, Z2
@@ -35962,8 +36748,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -36125,7 +36912,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (R10), Z8
@@ -36155,8 +36941,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+32, CX
 	ADDQ         $-32, SI
 	CMPQ         SI, $+32
@@ -36187,7 +36974,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VMOVUPS      (R10), Z2
@@ -36202,8 +36988,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+8, CX
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
@@ -36235,7 +37022,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*8), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU64.Z  (R9), K1, Z2
@@ -36250,8 +37036,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -36420,7 +37207,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VCVTPH2PS    (R10), Z8
@@ -36454,8 +37240,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+64, CX
 	ADDQ         $-64, SI
 	CMPQ         SI, $+64
@@ -36486,7 +37273,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VCVTPH2PS    (R10), Z2
@@ -36502,8 +37288,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -36535,7 +37322,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU16.Z  (R9), K1, Y2
@@ -36552,8 +37338,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX
@@ -36772,7 +37559,6 @@ loop2:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop4:
 	VPMOVZXWD    (R10), Z12
@@ -36834,8 +37620,9 @@ loop4:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop4
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop4
 	ADDQ         $+64, CX
 	ADDQ         $-64, SI
 	CMPQ         SI, $+64
@@ -36866,7 +37653,6 @@ loop6:
 	ADDQ    R12, R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
-	PCALIGN $0x40
 
 loop7:
 	VPMOVZXWD    (R10), Z6
@@ -36889,8 +37675,9 @@ loop7:
 	ADDQ         $+1, DI
 	ADDQ         R8, R10
 	ADDQ         R9, R11
-	DECQ         R12
-	JNE          loop7
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop7
 	ADDQ         $+16, CX
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
@@ -36922,7 +37709,6 @@ endif5:
 	ADDQ        R11, R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
-	PCALIGN     $0x40
 
 loop9:
 	VMOVDQU16.Z  (R9), K1, Y6
@@ -36946,8 +37732,9 @@ loop9:
 	ADDQ         $+1, SI
 	ADDQ         DI, R9
 	ADDQ         R8, R10
-	DECQ         CX
-	JNE          loop9
+	ADDQ         $-1, CX
+	CMPQ         CX, $+0
+	JGT          loop9
 
 endif8:
 	ADDQ DX, BX

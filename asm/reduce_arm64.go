@@ -95,12 +95,14 @@ var FoldExtreme = LineOp{
 			Columns: foldExtremeColumnsInt64NEON,
 		},
 		Float16: {
-			Rows:    foldExtremeRowsFloat16NEON,
-			Columns: foldExtremeColumnsFloat16NEON,
+			Rows:      foldExtremeRowsFloat16NEON,
+			Columns:   foldExtremeColumnsFloat16NEON,
+			ShortRows: foldExtremeShortRowsFloat16NEON,
 		},
 		BFloat16: {
-			Rows:    foldExtremeRowsBFloat16NEON,
-			Columns: foldExtremeColumnsBFloat16NEON,
+			Rows:      foldExtremeRowsBFloat16NEON,
+			Columns:   foldExtremeColumnsBFloat16NEON,
+			ShortRows: foldExtremeShortRowsBFloat16NEON,
 		},
 		Int8: {
 			Rows:    foldExtremeRowsInt8NEON,
@@ -570,10 +572,16 @@ func foldExtremeRowsFloat16NEON(a *ReduceArgs)
 func foldExtremeColumnsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
+func foldExtremeShortRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
 func foldExtremeRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeColumnsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldExtremeShortRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeRowsInt8NEON(a *ReduceArgs)

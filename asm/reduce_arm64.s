@@ -126,7 +126,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -180,7 +179,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -221,7 +219,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -599,7 +596,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -653,7 +649,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -691,7 +686,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -965,7 +959,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -1019,7 +1012,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -1057,7 +1049,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -1228,7 +1219,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -1286,7 +1276,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F2
@@ -1328,7 +1317,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -1679,7 +1667,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -1741,7 +1728,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F2
@@ -1784,7 +1770,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -2147,7 +2132,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -2220,7 +2204,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	VLD1R (R7), [V3.H8]
@@ -2262,7 +2245,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V3.B16
@@ -2434,7 +2416,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -2503,7 +2484,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	VLD1R (R7), [V2.H8]
@@ -2544,7 +2524,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -2700,7 +2679,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -2758,7 +2736,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F2
@@ -2797,7 +2774,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -2969,7 +2945,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -3023,7 +2998,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -3064,7 +3038,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -3404,7 +3377,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -3458,7 +3430,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -3496,7 +3467,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -3729,7 +3699,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -3847,7 +3816,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -3901,7 +3869,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -4089,7 +4056,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -4155,7 +4121,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -4199,7 +4164,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -4614,7 +4578,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -4680,7 +4643,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -4721,7 +4683,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V3.B16
@@ -5043,7 +5004,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -5109,7 +5069,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -5153,7 +5112,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -5518,7 +5476,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -5592,7 +5549,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -5635,7 +5591,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V3.B16
@@ -5818,7 +5773,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -5888,7 +5842,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F3
@@ -5933,7 +5886,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -5997,6 +5949,184 @@ endif10:
 	CMP R2, R1
 	BLT loop1
 	RET
+
+// func foldExtremeShortRowsFloat16NEON(a *ReduceArgs)
+TEXT ·foldExtremeShortRowsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 96(R26), F1
+	MOVD a+0(FP), R0
+	ADD $120, R0, R1
+	VLD1R (R1), [V2.S4]
+	MOVD 0(R0), R1
+	AND $3, R1, R1
+	VDUP R1, V3.S4
+	WORD $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	MOVD $-1, R4
+	MOVD 32(R0), R5
+
+loop1:
+	ADD $4, R2, R6
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BGT rarely2
+
+endif3:
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	MOVD R3, R6
+	ADD $4096, R3, R7
+	MOVD 0(R0), R8
+	CMP $4, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	PRFM (R7), PLDL1KEEP
+	ADD $32, R7, R7
+	MOVD R6, R9
+	FMOVD 0(R6), F7
+	ADD $8, R6, R6
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD R5, R9, R9
+	FMOVD 0(R9), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	ADD R5, R9, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	ADD R5, R9, R9
+	FMOVD 0(R9), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	VEOR V2.B16, V7.B16, V7.B16
+	VEOR V2.B16, V8.B16, V8.B16
+	VEOR V2.B16, V9.B16, V9.B16
+	VEOR V2.B16, V10.B16, V10.B16
+	WORD $0x4ea7f400 // fmin v0.4s, v0.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop4
+
+endif5:
+	CMP $0, R8
+	BLE endif6
+	PRFM (R7), PLDL1KEEP
+	VMOVI $0, V7.B16
+	ADD R1<<1, R6, R7
+	TBZ $0, R1, piece7
+	SUB $2, R7, R7
+	VLD1 (R7), V7.H[0]
+
+piece7:
+	TBZ $1, R1, piece8
+	SUB $4, R7, R7
+	VEXT $12, V7.B16, V7.B16, V7.B16
+	VLD1 (R7), V7.S[0]
+
+piece8:
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD R5, R6, R6
+	VMOVI $0, V8.B16
+	ADD R1<<1, R6, R7
+	TBZ $0, R1, piece9
+	SUB $2, R7, R7
+	VLD1 (R7), V8.H[0]
+
+piece9:
+	TBZ $1, R1, piece10
+	SUB $4, R7, R7
+	VEXT $12, V8.B16, V8.B16, V8.B16
+	VLD1 (R7), V8.S[0]
+
+piece10:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	ADD R5, R6, R6
+	VMOVI $0, V9.B16
+	ADD R1<<1, R6, R7
+	TBZ $0, R1, piece11
+	SUB $2, R7, R7
+	VLD1 (R7), V9.H[0]
+
+piece11:
+	TBZ $1, R1, piece12
+	SUB $4, R7, R7
+	VEXT $12, V9.B16, V9.B16, V9.B16
+	VLD1 (R7), V9.S[0]
+
+piece12:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	ADD R5, R6, R6
+	VMOVI $0, V10.B16
+	ADD R1<<1, R6, R6
+	TBZ $0, R1, piece13
+	SUB $2, R6, R6
+	VLD1 (R6), V10.H[0]
+
+piece13:
+	TBZ $1, R1, piece14
+	SUB $4, R6, R6
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	VLD1 (R6), V10.S[0]
+
+piece14:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	VEOR V2.B16, V7.B16, V7.B16
+	VEOR V2.B16, V8.B16, V8.B16
+	VEOR V2.B16, V9.B16, V9.B16
+	VEOR V2.B16, V10.B16, V10.B16
+	VBIF V3.B16, V1.B16, V7.B16
+	VBIF V3.B16, V1.B16, V8.B16
+	VBIF V3.B16, V1.B16, V9.B16
+	VBIF V3.B16, V1.B16, V10.B16
+	WORD $0x4ea7f400 // fmin v0.4s, v0.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
+
+endif6:
+	VZIP1 V4.S4, V0.S4, V7.S4
+	VZIP2 V4.S4, V0.S4, V0.S4
+	WORD $0x4ea0f4e7 // fmin v7.4s, v7.4s, v0.4s
+	VZIP1 V6.S4, V5.S4, V0.S4
+	VZIP2 V6.S4, V5.S4, V5.S4
+	WORD $0x4ea5f400 // fmin v0.4s, v0.4s, v5.4s
+	VZIP1 V0.D2, V7.D2, V4.D2
+	VZIP2 V0.D2, V7.D2, V7.D2
+	WORD $0x4ea7f484 // fmin v4.4s, v4.4s, v7.4s
+	VEOR V2.B16, V4.B16, V4.B16
+	CBZ R4, rarely15
+	MOVD 48(R0), R6
+	ADD R2<<2, R6, R6
+	FMOVQ F4, 0(R6)
+
+endif16:
+	AND $3, R4, R6
+	ADD $1, R6, R6
+	ADD R6, R2, R2
+	MOVD 32(R0), R7
+	MUL R7, R6, R7
+	ADD R7, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R2
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD $0, R4
+	MOVD R4, R5
+	B endif3
+
+rarely15:
+	MOVD 48(R0), R6
+	ADD R2<<2, R6, R6
+	FMOVS F4, 0(R6)
+	B endif16
 
 // func foldExtremeRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldExtremeRowsBFloat16NEON(SB), NOSPLIT, $0-8
@@ -6134,7 +6264,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -6208,7 +6337,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F3
@@ -6254,7 +6382,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -6319,6 +6446,192 @@ endif10:
 	CMP R2, R1
 	BLT loop1
 	RET
+
+// func foldExtremeShortRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldExtremeShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 96(R26), F1
+	MOVD a+0(FP), R0
+	ADD $120, R0, R1
+	VLD1R (R1), [V2.S4]
+	MOVD 0(R0), R1
+	AND $3, R1, R1
+	VDUP R1, V3.S4
+	WORD $0x4ea03463 // cmgt v3.4s, v3.4s, v0.4s
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	MOVD $-1, R4
+	MOVD 32(R0), R5
+
+loop1:
+	ADD $4, R2, R6
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BGT rarely2
+
+endif3:
+	VMOV V1.B16, V0.B16
+	VMOV V1.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	MOVD R3, R6
+	ADD $4096, R3, R7
+	MOVD 0(R0), R8
+	CMP $4, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	PRFM (R7), PLDL1KEEP
+	ADD $32, R7, R7
+	MOVD R6, R9
+	FMOVD 0(R6), F7
+	ADD $8, R6, R6
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	ADD R5, R9, R9
+	FMOVD 0(R9), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	ADD R5, R9, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	ADD R5, R9, R9
+	FMOVD 0(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	VEOR V2.B16, V7.B16, V7.B16
+	VEOR V2.B16, V8.B16, V8.B16
+	VEOR V2.B16, V9.B16, V9.B16
+	VEOR V2.B16, V10.B16, V10.B16
+	WORD $0x4ea7f400 // fmin v0.4s, v0.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop4
+
+endif5:
+	CMP $0, R8
+	BLE endif6
+	PRFM (R7), PLDL1KEEP
+	VMOVI $0, V7.B16
+	ADD R1<<1, R6, R7
+	TBZ $0, R1, piece7
+	SUB $2, R7, R7
+	VLD1 (R7), V7.H[0]
+
+piece7:
+	TBZ $1, R1, piece8
+	SUB $4, R7, R7
+	VEXT $12, V7.B16, V7.B16, V7.B16
+	VLD1 (R7), V7.S[0]
+
+piece8:
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	ADD R5, R6, R6
+	VMOVI $0, V8.B16
+	ADD R1<<1, R6, R7
+	TBZ $0, R1, piece9
+	SUB $2, R7, R7
+	VLD1 (R7), V8.H[0]
+
+piece9:
+	TBZ $1, R1, piece10
+	SUB $4, R7, R7
+	VEXT $12, V8.B16, V8.B16, V8.B16
+	VLD1 (R7), V8.S[0]
+
+piece10:
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	ADD R5, R6, R6
+	VMOVI $0, V9.B16
+	ADD R1<<1, R6, R7
+	TBZ $0, R1, piece11
+	SUB $2, R7, R7
+	VLD1 (R7), V9.H[0]
+
+piece11:
+	TBZ $1, R1, piece12
+	SUB $4, R7, R7
+	VEXT $12, V9.B16, V9.B16, V9.B16
+	VLD1 (R7), V9.S[0]
+
+piece12:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	ADD R5, R6, R6
+	VMOVI $0, V10.B16
+	ADD R1<<1, R6, R6
+	TBZ $0, R1, piece13
+	SUB $2, R6, R6
+	VLD1 (R6), V10.H[0]
+
+piece13:
+	TBZ $1, R1, piece14
+	SUB $4, R6, R6
+	VEXT $12, V10.B16, V10.B16, V10.B16
+	VLD1 (R6), V10.S[0]
+
+piece14:
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	VEOR V2.B16, V7.B16, V7.B16
+	VEOR V2.B16, V8.B16, V8.B16
+	VEOR V2.B16, V9.B16, V9.B16
+	VEOR V2.B16, V10.B16, V10.B16
+	VBIF V3.B16, V1.B16, V7.B16
+	VBIF V3.B16, V1.B16, V8.B16
+	VBIF V3.B16, V1.B16, V9.B16
+	VBIF V3.B16, V1.B16, V10.B16
+	WORD $0x4ea7f400 // fmin v0.4s, v0.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
+
+endif6:
+	VZIP1 V4.S4, V0.S4, V7.S4
+	VZIP2 V4.S4, V0.S4, V0.S4
+	WORD $0x4ea0f4e7 // fmin v7.4s, v7.4s, v0.4s
+	VZIP1 V6.S4, V5.S4, V0.S4
+	VZIP2 V6.S4, V5.S4, V5.S4
+	WORD $0x4ea5f400 // fmin v0.4s, v0.4s, v5.4s
+	VZIP1 V0.D2, V7.D2, V4.D2
+	VZIP2 V0.D2, V7.D2, V7.D2
+	WORD $0x4ea7f484 // fmin v4.4s, v4.4s, v7.4s
+	VEOR V2.B16, V4.B16, V4.B16
+	CBZ R4, rarely15
+	MOVD 48(R0), R6
+	ADD R2<<2, R6, R6
+	FMOVQ F4, 0(R6)
+
+endif16:
+	AND $3, R4, R6
+	ADD $1, R6, R6
+	ADD R6, R2, R2
+	MOVD 32(R0), R7
+	MUL R7, R6, R7
+	ADD R7, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R2
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD $0, R4
+	MOVD R4, R5
+	B endif3
+
+rarely15:
+	MOVD 48(R0), R6
+	ADD R2<<2, R6, R6
+	FMOVS F4, 0(R6)
+	B endif16
 
 // func foldExtremeRowsInt8NEON(a *ReduceArgs)
 TEXT ·foldExtremeRowsInt8NEON(SB), NOSPLIT, $0-8
@@ -6464,7 +6777,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -6530,7 +6842,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -6580,7 +6891,6 @@ piece14:
 	ADD R7, R6, R7
 	ADD R2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V3.B16
@@ -6798,7 +7108,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -6852,7 +7161,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -6893,7 +7201,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -7175,60 +7482,63 @@ TEXT ·foldPlaceRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 208(R26), F4
 	FMOVQ 224(R26), F5
 	FMOVQ 240(R26), F6
+	FMOVQ 128(R26), F7
 	MOVD a+0(FP), R0
 	ADD $120, R0, R1
-	VLD1R (R1), [V7.S4]
-	VMOVI $0, V8.B16
+	VLD1R (R1), [V8.S4]
+	VMOVI $0, V9.B16
 	MOVD 0(R0), R1
 	AND $3, R1, R1
-	VDUP R1, V9.S4
-	WORD $0x4ea03529 // cmgt v9.4s, v9.4s, v0.4s
+	VDUP R1, V10.S4
+	WORD $0x4ea0354a // cmgt v10.4s, v10.4s, v0.4s
 	MOVD $0, R2
 	MOVD 16(R0), R3
 
 loop1:
 	MOVD R3, R4
-	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD 0(R0), R5
-	VMOV V1.B16, V11.B16
 	VMOV V1.B16, V12.B16
 	VMOV V1.B16, V13.B16
 	VMOV V1.B16, V14.B16
-	VMOV V2.B16, V15.B16
+	VMOV V1.B16, V15.B16
 	VMOV V2.B16, V16.B16
 	VMOV V2.B16, V17.B16
 	VMOV V2.B16, V18.B16
+	VMOV V2.B16, V19.B16
 	CMP $16, R5
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F20
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
 	ADD $64, R4, R4
-	WORD $0x4e34d677 // fadd v23.4s, v19.4s, v20.4s
-	WORD $0x4e36d6b8 // fadd v24.4s, v21.4s, v22.4s
-	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD $0x4e37d508 // fadd v8.4s, v8.4s, v23.4s
-	VEOR V7.B16, V19.B16, V19.B16
-	VEOR V7.B16, V20.B16, V20.B16
-	VEOR V7.B16, V21.B16, V21.B16
-	VEOR V7.B16, V22.B16, V22.B16
-	WORD $0x6eb3e577 // fcmgt v23.4s, v11.4s, v19.4s
+	WORD $0x4e35d698 // fadd v24.4s, v20.4s, v21.4s
+	WORD $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	VEOR V8.B16, V20.B16, V20.B16
+	VEOR V8.B16, V21.B16, V21.B16
+	VEOR V8.B16, V22.B16, V22.B16
+	VEOR V8.B16, V23.B16, V23.B16
 	WORD $0x6eb4e598 // fcmgt v24.4s, v12.4s, v20.4s
 	WORD $0x6eb5e5b9 // fcmgt v25.4s, v13.4s, v21.4s
 	WORD $0x6eb6e5da // fcmgt v26.4s, v14.4s, v22.4s
-	VBIT V23.B16, V10.B16, V15.B16
-	VBIT V24.B16, V10.B16, V16.B16
-	VBIT V25.B16, V10.B16, V17.B16
-	VBIT V26.B16, V10.B16, V18.B16
-	WORD $0x4eabf66b // fmin v11.4s, v19.4s, v11.4s
+	WORD $0x6eb7e5fb // fcmgt v27.4s, v15.4s, v23.4s
+	VBIT V24.B16, V11.B16, V16.B16
+	VBIT V25.B16, V11.B16, V17.B16
+	VBIT V26.B16, V11.B16, V18.B16
+	VBIT V27.B16, V11.B16, V19.B16
 	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
 	WORD $0x4eadf6ad // fmin v13.4s, v21.4s, v13.4s
 	WORD $0x4eaef6ce // fmin v14.4s, v22.4s, v14.4s
-	VADD V3.S4, V10.S4, V10.S4
+	WORD $0x4eaff6ef // fmin v15.4s, v23.4s, v15.4s
+	VADD V3.S4, V11.S4, V11.S4
 	ADD $-16, R5, R5
 	CMP $16, R5
 	BGE loop2
@@ -7238,14 +7548,14 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F19
+	FMOVQ 0(R4), F20
 	ADD $16, R4, R4
-	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
-	VEOR V7.B16, V19.B16, V19.B16
-	WORD $0x6eb3e574 // fcmgt v20.4s, v11.4s, v19.4s
-	VBIT V20.B16, V10.B16, V15.B16
-	WORD $0x4eabf66b // fmin v11.4s, v19.4s, v11.4s
-	VADD V4.S4, V10.S4, V10.S4
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	VEOR V8.B16, V20.B16, V20.B16
+	WORD $0x6eb4e595 // fcmgt v21.4s, v12.4s, v20.4s
+	VBIT V21.B16, V11.B16, V16.B16
+	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
+	VADD V4.S4, V11.S4, V11.S4
 	ADD $-4, R5, R5
 	CMP $4, R5
 	BGE loop5
@@ -7253,86 +7563,78 @@ loop5:
 endif4:
 	CMP $0, R5
 	BLE endif6
-	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
 	ADD R1<<2, R4, R4
 	TBZ $0, R1, piece7
 	SUB $4, R4, R4
-	VLD1 (R4), V19.S[0]
+	VLD1 (R4), V20.S[0]
 
 piece7:
 	TBZ $1, R1, piece8
 	SUB $8, R4, R4
-	VEXT $8, V19.B16, V19.B16, V19.B16
-	VLD1 (R4), V19.D[0]
+	VEXT $8, V20.B16, V20.B16, V20.B16
+	VLD1 (R4), V20.D[0]
 
 piece8:
-	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
-	VEOR V7.B16, V19.B16, V19.B16
-	VBIF V9.B16, V1.B16, V19.B16
-	WORD $0x6eb3e574 // fcmgt v20.4s, v11.4s, v19.4s
-	VBIT V20.B16, V10.B16, V15.B16
-	WORD $0x4eabf66b // fmin v11.4s, v19.4s, v11.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	VEOR V8.B16, V20.B16, V20.B16
+	VBIF V10.B16, V1.B16, V20.B16
+	WORD $0x6eb4e595 // fcmgt v21.4s, v12.4s, v20.4s
+	VBIT V21.B16, V11.B16, V16.B16
+	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
 
 endif6:
-	VADD V4.S4, V16.S4, V16.S4
-	VADD V5.S4, V17.S4, V17.S4
-	VADD V6.S4, V18.S4, V18.S4
-	WORD $0x6eace56a // fcmgt v10.4s, v11.4s, v12.4s
-	WORD $0x4e2ce573 // fcmeq v19.4s, v11.4s, v12.4s
-	WORD $0x4eb035f4 // cmgt v20.4s, v15.4s, v16.4s
-	VAND V20.B16, V19.B16, V19.B16
-	VORR V19.B16, V10.B16, V10.B16
-	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
-	VBIT V10.B16, V16.B16, V15.B16
-	WORD $0x6eaee5aa // fcmgt v10.4s, v13.4s, v14.4s
-	WORD $0x4e2ee5ab // fcmeq v11.4s, v13.4s, v14.4s
-	WORD $0x4eb23630 // cmgt v16.4s, v17.4s, v18.4s
-	VAND V16.B16, V11.B16, V11.B16
-	VORR V11.B16, V10.B16, V10.B16
-	WORD $0x4eadf5ce // fmin v14.4s, v14.4s, v13.4s
-	VBIT V10.B16, V18.B16, V17.B16
-	WORD $0x6eaee58a // fcmgt v10.4s, v12.4s, v14.4s
-	WORD $0x4e2ee58b // fcmeq v11.4s, v12.4s, v14.4s
-	WORD $0x4eb135ed // cmgt v13.4s, v15.4s, v17.4s
-	VAND V13.B16, V11.B16, V11.B16
-	VORR V11.B16, V10.B16, V10.B16
-	WORD $0x4eacf5ce // fmin v14.4s, v14.4s, v12.4s
-	VBIT V10.B16, V17.B16, V15.B16
-	VEXT $8, V14.B16, V14.B16, V10.B16
+	VADD V4.S4, V17.S4, V17.S4
+	VADD V5.S4, V18.S4, V18.S4
+	VADD V6.S4, V19.S4, V19.S4
+	WORD $0x6eade58b // fcmgt v11.4s, v12.4s, v13.4s
+	WORD $0x4e2de594 // fcmeq v20.4s, v12.4s, v13.4s
+	WORD $0x4eb13615 // cmgt v21.4s, v16.4s, v17.4s
+	VAND V21.B16, V20.B16, V20.B16
+	VORR V20.B16, V11.B16, V11.B16
+	WORD $0x4eacf5ad // fmin v13.4s, v13.4s, v12.4s
+	VBIT V11.B16, V17.B16, V16.B16
+	WORD $0x6eafe5cb // fcmgt v11.4s, v14.4s, v15.4s
+	WORD $0x4e2fe5cc // fcmeq v12.4s, v14.4s, v15.4s
+	WORD $0x4eb33651 // cmgt v17.4s, v18.4s, v19.4s
+	VAND V17.B16, V12.B16, V12.B16
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x4eaef5ef // fmin v15.4s, v15.4s, v14.4s
+	VBIT V11.B16, V19.B16, V18.B16
+	WORD $0x6eafe5ab // fcmgt v11.4s, v13.4s, v15.4s
+	WORD $0x4e2fe5ac // fcmeq v12.4s, v13.4s, v15.4s
+	WORD $0x4eb2360e // cmgt v14.4s, v16.4s, v18.4s
+	VAND V14.B16, V12.B16, V12.B16
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x4eadf5ef // fmin v15.4s, v15.4s, v13.4s
+	VBIT V11.B16, V18.B16, V16.B16
 	VEXT $8, V15.B16, V15.B16, V11.B16
-	WORD $0x6eaae5cc // fcmgt v12.4s, v14.4s, v10.4s
-	WORD $0x4e2ae5cd // fcmeq v13.4s, v14.4s, v10.4s
-	WORD $0x4eab35f0 // cmgt v16.4s, v15.4s, v11.4s
-	VAND V16.B16, V13.B16, V13.B16
-	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
-	VBIT V12.B16, V11.B16, V15.B16
-	VREV64 V10.S4, V11.S4
-	VREV64 V15.S4, V12.S4
-	WORD $0x6eabe54d // fcmgt v13.4s, v10.4s, v11.4s
-	WORD $0x4e2be54e // fcmeq v14.4s, v10.4s, v11.4s
-	WORD $0x4eac35f0 // cmgt v16.4s, v15.4s, v12.4s
-	VAND V16.B16, V14.B16, V14.B16
-	VORR V14.B16, V13.B16, V13.B16
-	WORD $0x4eaaf56b // fmin v11.4s, v11.4s, v10.4s
-	VBIT V13.B16, V12.B16, V15.B16
-	VEOR V7.B16, V11.B16, V11.B16
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	VREV64 V11.S4, V12.S4
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	WORD $0x4e2fe58f // fcmeq v15.4s, v12.4s, v15.4s
+	VBIF V15.B16, V7.B16, V16.B16
+	VEXT $8, V16.B16, V16.B16, V11.B16
+	WORD $0x4eb06d6b // smin v11.4s, v11.4s, v16.4s
+	VREV64 V11.S4, V13.S4
+	WORD $0x4eab6dad // smin v13.4s, v13.4s, v11.4s
+	VEOR V8.B16, V12.B16, V12.B16
 	MOVD 48(R0), R4
 	ADD R2<<2, R4, R4
-	FMOVS F11, 0(R4)
+	FMOVS F12, 0(R4)
 	MOVD 56(R0), R4
 	ADD R2<<2, R4, R4
-	FMOVS F15, 0(R4)
+	FMOVS F13, 0(R4)
 	ADD $1, R2, R2
 	MOVD 32(R0), R4
 	ADD R4, R3, R3
 	MOVD 8(R0), R4
 	CMP R4, R2
 	BLT loop1
-	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R1
+	WORD $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R1
 	CBZ R1, endif9
 	MOVD $1, R1
 	MOVD R1, 160(R0)
@@ -7379,7 +7681,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -7497,7 +7798,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F7
@@ -7560,7 +7860,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V7.B16
@@ -7678,14 +7977,19 @@ TEXT ·foldPlaceShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 96(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 208(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 128(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 304(R26), F7
+	FMOVQ 320(R26), F8
 	MOVD a+0(FP), R0
 	ADD $120, R0, R1
-	VLD1R (R1), [V4.S4]
-	VMOVI $0, V5.B16
+	VLD1R (R1), [V9.S4]
+	VMOVI $0, V10.B16
 	MOVD 0(R0), R1
 	AND $3, R1, R1
-	VDUP R1, V6.S4
-	WORD $0x4ea034c6 // cmgt v6.4s, v6.4s, v0.4s
+	VDUP R1, V11.S4
+	WORD $0x4ea0356b // cmgt v11.4s, v11.4s, v0.4s
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	MOVD $-1, R4
@@ -7698,15 +8002,15 @@ loop1:
 	BGT rarely2
 
 endif3:
-	VMOV V1.B16, V7.B16
-	VMOV V1.B16, V8.B16
-	VMOV V1.B16, V9.B16
-	VMOV V1.B16, V10.B16
-	VMOV V2.B16, V11.B16
-	VMOV V2.B16, V12.B16
-	VMOV V2.B16, V13.B16
-	VMOV V2.B16, V14.B16
-	VMOV V0.B16, V15.B16
+	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	VMOV V2.B16, V16.B16
+	VMOV V2.B16, V17.B16
+	VMOV V2.B16, V18.B16
+	VMOV V2.B16, V19.B16
+	VMOV V0.B16, V20.B16
 	MOVD R3, R6
 	ADD $4096, R3, R7
 	MOVD 0(R0), R8
@@ -7718,35 +8022,35 @@ loop4:
 	PRFM (R7), PLDL1KEEP
 	ADD $64, R7, R7
 	MOVD R6, R9
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R6), F21
 	ADD $16, R6, R6
 	ADD R5, R9, R9
-	FMOVQ 0(R9), F17
+	FMOVQ 0(R9), F22
 	ADD R5, R9, R9
-	FMOVQ 0(R9), F18
+	FMOVQ 0(R9), F23
 	ADD R5, R9, R9
-	FMOVQ 0(R9), F19
-	WORD $0x4e31d614 // fadd v20.4s, v16.4s, v17.4s
-	WORD $0x4e33d655 // fadd v21.4s, v18.4s, v19.4s
-	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
-	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
-	VEOR V4.B16, V16.B16, V16.B16
-	VEOR V4.B16, V17.B16, V17.B16
-	VEOR V4.B16, V18.B16, V18.B16
-	VEOR V4.B16, V19.B16, V19.B16
-	WORD $0x6eb0e4f4 // fcmgt v20.4s, v7.4s, v16.4s
-	WORD $0x6eb1e515 // fcmgt v21.4s, v8.4s, v17.4s
-	WORD $0x6eb2e536 // fcmgt v22.4s, v9.4s, v18.4s
-	WORD $0x6eb3e557 // fcmgt v23.4s, v10.4s, v19.4s
-	VBIT V20.B16, V15.B16, V11.B16
-	VBIT V21.B16, V15.B16, V12.B16
-	VBIT V22.B16, V15.B16, V13.B16
-	VBIT V23.B16, V15.B16, V14.B16
-	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
-	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
-	WORD $0x4ea9f649 // fmin v9.4s, v18.4s, v9.4s
-	WORD $0x4eaaf66a // fmin v10.4s, v19.4s, v10.4s
-	VADD V3.S4, V15.S4, V15.S4
+	FMOVQ 0(R9), F24
+	WORD $0x4e36d6b9 // fadd v25.4s, v21.4s, v22.4s
+	WORD $0x4e38d6fa // fadd v26.4s, v23.4s, v24.4s
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	VEOR V9.B16, V21.B16, V21.B16
+	VEOR V9.B16, V22.B16, V22.B16
+	VEOR V9.B16, V23.B16, V23.B16
+	VEOR V9.B16, V24.B16, V24.B16
+	WORD $0x6eb5e599 // fcmgt v25.4s, v12.4s, v21.4s
+	WORD $0x6eb6e5ba // fcmgt v26.4s, v13.4s, v22.4s
+	WORD $0x6eb7e5db // fcmgt v27.4s, v14.4s, v23.4s
+	WORD $0x6eb8e5fc // fcmgt v28.4s, v15.4s, v24.4s
+	VBIT V25.B16, V20.B16, V16.B16
+	VBIT V26.B16, V20.B16, V17.B16
+	VBIT V27.B16, V20.B16, V18.B16
+	VBIT V28.B16, V20.B16, V19.B16
+	WORD $0x4eacf6ac // fmin v12.4s, v21.4s, v12.4s
+	WORD $0x4eadf6cd // fmin v13.4s, v22.4s, v13.4s
+	WORD $0x4eaef6ee // fmin v14.4s, v23.4s, v14.4s
+	WORD $0x4eaff70f // fmin v15.4s, v24.4s, v15.4s
+	VADD V3.S4, V20.S4, V20.S4
 	ADD $-4, R8, R8
 	CMP $4, R8
 	BGE loop4
@@ -7755,128 +8059,125 @@ endif5:
 	CMP $0, R8
 	BLE endif6
 	PRFM (R7), PLDL1KEEP
-	VMOVI $0, V16.B16
+	VMOVI $0, V21.B16
 	ADD R1<<2, R6, R7
 	TBZ $0, R1, piece7
 	SUB $4, R7, R7
-	VLD1 (R7), V16.S[0]
+	VLD1 (R7), V21.S[0]
 
 piece7:
 	TBZ $1, R1, piece8
 	SUB $8, R7, R7
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	VLD1 (R7), V16.D[0]
+	VEXT $8, V21.B16, V21.B16, V21.B16
+	VLD1 (R7), V21.D[0]
 
 piece8:
 	ADD R5, R6, R6
-	VMOVI $0, V17.B16
+	VMOVI $0, V22.B16
 	ADD R1<<2, R6, R7
 	TBZ $0, R1, piece9
 	SUB $4, R7, R7
-	VLD1 (R7), V17.S[0]
+	VLD1 (R7), V22.S[0]
 
 piece9:
 	TBZ $1, R1, piece10
 	SUB $8, R7, R7
-	VEXT $8, V17.B16, V17.B16, V17.B16
-	VLD1 (R7), V17.D[0]
+	VEXT $8, V22.B16, V22.B16, V22.B16
+	VLD1 (R7), V22.D[0]
 
 piece10:
 	ADD R5, R6, R6
-	VMOVI $0, V18.B16
+	VMOVI $0, V23.B16
 	ADD R1<<2, R6, R7
 	TBZ $0, R1, piece11
 	SUB $4, R7, R7
-	VLD1 (R7), V18.S[0]
+	VLD1 (R7), V23.S[0]
 
 piece11:
 	TBZ $1, R1, piece12
 	SUB $8, R7, R7
-	VEXT $8, V18.B16, V18.B16, V18.B16
-	VLD1 (R7), V18.D[0]
+	VEXT $8, V23.B16, V23.B16, V23.B16
+	VLD1 (R7), V23.D[0]
 
 piece12:
 	ADD R5, R6, R6
-	VMOVI $0, V19.B16
+	VMOVI $0, V24.B16
 	ADD R1<<2, R6, R6
 	TBZ $0, R1, piece13
 	SUB $4, R6, R6
-	VLD1 (R6), V19.S[0]
+	VLD1 (R6), V24.S[0]
 
 piece13:
 	TBZ $1, R1, piece14
 	SUB $8, R6, R6
-	VEXT $8, V19.B16, V19.B16, V19.B16
-	VLD1 (R6), V19.D[0]
+	VEXT $8, V24.B16, V24.B16, V24.B16
+	VLD1 (R6), V24.D[0]
 
 piece14:
-	WORD $0x4e31d614 // fadd v20.4s, v16.4s, v17.4s
-	WORD $0x4e33d655 // fadd v21.4s, v18.4s, v19.4s
-	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
-	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
-	VEOR V4.B16, V16.B16, V16.B16
-	VEOR V4.B16, V17.B16, V17.B16
-	VEOR V4.B16, V18.B16, V18.B16
-	VEOR V4.B16, V19.B16, V19.B16
-	VBIF V6.B16, V1.B16, V16.B16
-	VBIF V6.B16, V1.B16, V17.B16
-	VBIF V6.B16, V1.B16, V18.B16
-	VBIF V6.B16, V1.B16, V19.B16
-	WORD $0x6eb0e4f4 // fcmgt v20.4s, v7.4s, v16.4s
-	WORD $0x6eb1e515 // fcmgt v21.4s, v8.4s, v17.4s
-	WORD $0x6eb2e536 // fcmgt v22.4s, v9.4s, v18.4s
-	WORD $0x6eb3e557 // fcmgt v23.4s, v10.4s, v19.4s
-	VBIT V20.B16, V15.B16, V11.B16
-	VBIT V21.B16, V15.B16, V12.B16
-	VBIT V22.B16, V15.B16, V13.B16
-	VBIT V23.B16, V15.B16, V14.B16
-	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
-	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
-	WORD $0x4ea9f649 // fmin v9.4s, v18.4s, v9.4s
-	WORD $0x4eaaf66a // fmin v10.4s, v19.4s, v10.4s
+	WORD $0x4e36d6b9 // fadd v25.4s, v21.4s, v22.4s
+	WORD $0x4e38d6fa // fadd v26.4s, v23.4s, v24.4s
+	WORD $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	VEOR V9.B16, V21.B16, V21.B16
+	VEOR V9.B16, V22.B16, V22.B16
+	VEOR V9.B16, V23.B16, V23.B16
+	VEOR V9.B16, V24.B16, V24.B16
+	VBIF V11.B16, V1.B16, V21.B16
+	VBIF V11.B16, V1.B16, V22.B16
+	VBIF V11.B16, V1.B16, V23.B16
+	VBIF V11.B16, V1.B16, V24.B16
+	WORD $0x6eb5e599 // fcmgt v25.4s, v12.4s, v21.4s
+	WORD $0x6eb6e5ba // fcmgt v26.4s, v13.4s, v22.4s
+	WORD $0x6eb7e5db // fcmgt v27.4s, v14.4s, v23.4s
+	WORD $0x6eb8e5fc // fcmgt v28.4s, v15.4s, v24.4s
+	VBIT V25.B16, V20.B16, V16.B16
+	VBIT V26.B16, V20.B16, V17.B16
+	VBIT V27.B16, V20.B16, V18.B16
+	VBIT V28.B16, V20.B16, V19.B16
+	WORD $0x4eacf6ac // fmin v12.4s, v21.4s, v12.4s
+	WORD $0x4eadf6cd // fmin v13.4s, v22.4s, v13.4s
+	WORD $0x4eaef6ee // fmin v14.4s, v23.4s, v14.4s
+	WORD $0x4eaff70f // fmin v15.4s, v24.4s, v15.4s
 
 endif6:
-	VZIP1 V8.S4, V7.S4, V15.S4
-	VZIP2 V8.S4, V7.S4, V7.S4
-	VZIP1 V12.S4, V11.S4, V8.S4
-	VZIP2 V12.S4, V11.S4, V11.S4
-	WORD $0x6ea7e5ec // fcmgt v12.4s, v15.4s, v7.4s
-	WORD $0x4e27e5f0 // fcmeq v16.4s, v15.4s, v7.4s
-	WORD $0x4eab3511 // cmgt v17.4s, v8.4s, v11.4s
-	VAND V17.B16, V16.B16, V16.B16
-	VORR V16.B16, V12.B16, V12.B16
-	WORD $0x4eaff4e7 // fmin v7.4s, v7.4s, v15.4s
-	VBIT V12.B16, V11.B16, V8.B16
-	VZIP1 V10.S4, V9.S4, V11.S4
-	VZIP2 V10.S4, V9.S4, V9.S4
-	VZIP1 V14.S4, V13.S4, V10.S4
-	VZIP2 V14.S4, V13.S4, V13.S4
-	WORD $0x6ea9e56c // fcmgt v12.4s, v11.4s, v9.4s
-	WORD $0x4e29e56e // fcmeq v14.4s, v11.4s, v9.4s
-	WORD $0x4ead354f // cmgt v15.4s, v10.4s, v13.4s
-	VAND V15.B16, V14.B16, V14.B16
-	VORR V14.B16, V12.B16, V12.B16
-	WORD $0x4eabf529 // fmin v9.4s, v9.4s, v11.4s
-	VBIT V12.B16, V13.B16, V10.B16
-	VZIP1 V9.D2, V7.D2, V11.D2
-	VZIP2 V9.D2, V7.D2, V7.D2
-	VZIP1 V10.D2, V8.D2, V9.D2
-	VZIP2 V10.D2, V8.D2, V8.D2
-	WORD $0x6ea7e56a // fcmgt v10.4s, v11.4s, v7.4s
-	WORD $0x4e27e56c // fcmeq v12.4s, v11.4s, v7.4s
-	WORD $0x4ea8352d // cmgt v13.4s, v9.4s, v8.4s
-	VAND V13.B16, V12.B16, V12.B16
-	VORR V12.B16, V10.B16, V10.B16
-	WORD $0x4eabf4e7 // fmin v7.4s, v7.4s, v11.4s
-	VBIT V10.B16, V8.B16, V9.B16
-	VEOR V4.B16, V7.B16, V7.B16
+	VZIP1 V13.S4, V12.S4, V20.S4
+	VZIP2 V13.S4, V12.S4, V21.S4
+	WORD $0x4eb4f6b5 // fmin v21.4s, v21.4s, v20.4s
+	VZIP1 V15.S4, V14.S4, V20.S4
+	VZIP2 V15.S4, V14.S4, V22.S4
+	WORD $0x4eb4f6d6 // fmin v22.4s, v22.4s, v20.4s
+	VZIP1 V22.D2, V21.D2, V20.D2
+	VZIP2 V22.D2, V21.D2, V21.D2
+	WORD $0x4eb4f6b5 // fmin v21.4s, v21.4s, v20.4s
+	VTBL V4.B16, [V21.B16], V20.B16
+	WORD $0x4e2ce694 // fcmeq v20.4s, v20.4s, v12.4s
+	VBIF V20.B16, V5.B16, V16.B16
+	VTBL V6.B16, [V21.B16], V12.B16
+	WORD $0x4e2de58c // fcmeq v12.4s, v12.4s, v13.4s
+	VBIF V12.B16, V5.B16, V17.B16
+	VTBL V7.B16, [V21.B16], V12.B16
+	WORD $0x4e2ee58c // fcmeq v12.4s, v12.4s, v14.4s
+	VBIF V12.B16, V5.B16, V18.B16
+	VTBL V8.B16, [V21.B16], V12.B16
+	WORD $0x4e2fe58c // fcmeq v12.4s, v12.4s, v15.4s
+	VBIF V12.B16, V5.B16, V19.B16
+	VZIP1 V17.S4, V16.S4, V12.S4
+	VZIP2 V17.S4, V16.S4, V16.S4
+	WORD $0x4eac6e10 // smin v16.4s, v16.4s, v12.4s
+	VZIP1 V19.S4, V18.S4, V12.S4
+	VZIP2 V19.S4, V18.S4, V18.S4
+	WORD $0x4eac6e52 // smin v18.4s, v18.4s, v12.4s
+	VZIP1 V18.D2, V16.D2, V12.D2
+	VZIP2 V18.D2, V16.D2, V16.D2
+	WORD $0x4eac6e10 // smin v16.4s, v16.4s, v12.4s
+	VEOR V9.B16, V21.B16, V21.B16
 	CBZ R4, rarely15
 	MOVD 48(R0), R6
 	ADD R2<<2, R6, R6
-	FMOVQ F7, 0(R6)
+	FMOVQ F21, 0(R6)
 	MOVD 56(R0), R6
 	ADD R2<<2, R6, R6
-	FMOVQ F9, 0(R6)
+	FMOVQ F16, 0(R6)
 
 endif16:
 	AND $3, R4, R6
@@ -7888,10 +8189,10 @@ endif16:
 	MOVD 8(R0), R6
 	CMP R6, R2
 	BLT loop1
-	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	VMOV V5.D[0], R1
+	WORD $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R1
 	CBZ R1, endif17
 	MOVD $1, R1
 	MOVD R1, 160(R0)
@@ -7907,10 +8208,10 @@ rarely2:
 rarely15:
 	MOVD 48(R0), R6
 	ADD R2<<2, R6, R6
-	FMOVS F7, 0(R6)
+	FMOVS F21, 0(R6)
 	MOVD 56(R0), R6
 	ADD R2<<2, R6, R6
-	FMOVS F9, 0(R6)
+	FMOVS F16, 0(R6)
 	B endif16
 
 // func foldPlaceRowsFloat64NEON(a *ReduceArgs)
@@ -7919,64 +8220,67 @@ TEXT ·foldPlaceRowsFloat64NEON(SB), NOSPLIT, $0-8
 	FMOVQ 48(R26), F0
 	FMOVQ 112(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 272(R26), F3
-	FMOVQ 288(R26), F4
-	FMOVQ 304(R26), F5
-	FMOVQ 320(R26), F6
+	FMOVQ 336(R26), F3
+	FMOVQ 352(R26), F4
+	FMOVQ 368(R26), F5
+	FMOVQ 384(R26), F6
+	FMOVQ 144(R26), F7
 	MOVD a+0(FP), R0
 	ADD $120, R0, R1
-	VLD1R (R1), [V7.D2]
-	VMOVI $0, V8.B16
+	VLD1R (R1), [V8.D2]
+	VMOVI $0, V9.B16
 	MOVD 0(R0), R1
 	AND $1, R1, R1
-	VDUP R1, V9.D2
-	WORD $0x4ee03529 // cmgt v9.2d, v9.2d, v0.2d
+	VDUP R1, V10.D2
+	WORD $0x4ee0354a // cmgt v10.2d, v10.2d, v0.2d
 	MOVD $0, R2
 	MOVD 16(R0), R3
 
 loop1:
 	MOVD R3, R4
-	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD 0(R0), R5
-	VMOV V1.B16, V11.B16
 	VMOV V1.B16, V12.B16
 	VMOV V1.B16, V13.B16
 	VMOV V1.B16, V14.B16
-	VMOV V2.B16, V15.B16
+	VMOV V1.B16, V15.B16
 	VMOV V2.B16, V16.B16
 	VMOV V2.B16, V17.B16
 	VMOV V2.B16, V18.B16
+	VMOV V2.B16, V19.B16
 	CMP $8, R5
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F20
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
 	ADD $64, R4, R4
-	WORD $0x4e74d677 // fadd v23.2d, v19.2d, v20.2d
-	WORD $0x4e76d6b8 // fadd v24.2d, v21.2d, v22.2d
-	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
-	WORD $0x4e77d508 // fadd v8.2d, v8.2d, v23.2d
-	VEOR V7.B16, V19.B16, V19.B16
-	VEOR V7.B16, V20.B16, V20.B16
-	VEOR V7.B16, V21.B16, V21.B16
-	VEOR V7.B16, V22.B16, V22.B16
-	WORD $0x6ef3e577 // fcmgt v23.2d, v11.2d, v19.2d
+	WORD $0x4e75d698 // fadd v24.2d, v20.2d, v21.2d
+	WORD $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	WORD $0x4e78d529 // fadd v9.2d, v9.2d, v24.2d
+	VEOR V8.B16, V20.B16, V20.B16
+	VEOR V8.B16, V21.B16, V21.B16
+	VEOR V8.B16, V22.B16, V22.B16
+	VEOR V8.B16, V23.B16, V23.B16
 	WORD $0x6ef4e598 // fcmgt v24.2d, v12.2d, v20.2d
 	WORD $0x6ef5e5b9 // fcmgt v25.2d, v13.2d, v21.2d
 	WORD $0x6ef6e5da // fcmgt v26.2d, v14.2d, v22.2d
-	VBIT V23.B16, V10.B16, V15.B16
-	VBIT V24.B16, V10.B16, V16.B16
-	VBIT V25.B16, V10.B16, V17.B16
-	VBIT V26.B16, V10.B16, V18.B16
-	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x6ef7e5fb // fcmgt v27.2d, v15.2d, v23.2d
+	VBIT V24.B16, V11.B16, V16.B16
+	VBIT V25.B16, V11.B16, V17.B16
+	VBIT V26.B16, V11.B16, V18.B16
+	VBIT V27.B16, V11.B16, V19.B16
 	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
 	WORD $0x4eedf6ad // fmin v13.2d, v21.2d, v13.2d
 	WORD $0x4eeef6ce // fmin v14.2d, v22.2d, v14.2d
-	VADD V3.D2, V10.D2, V10.D2
+	WORD $0x4eeff6ef // fmin v15.2d, v23.2d, v15.2d
+	VADD V3.D2, V11.D2, V11.D2
 	ADD $-8, R5, R5
 	CMP $8, R5
 	BGE loop2
@@ -7986,14 +8290,14 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F19
+	FMOVQ 0(R4), F20
 	ADD $16, R4, R4
-	WORD $0x4e73d508 // fadd v8.2d, v8.2d, v19.2d
-	VEOR V7.B16, V19.B16, V19.B16
-	WORD $0x6ef3e574 // fcmgt v20.2d, v11.2d, v19.2d
-	VBIT V20.B16, V10.B16, V15.B16
-	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
-	VADD V4.D2, V10.D2, V10.D2
+	WORD $0x4e74d529 // fadd v9.2d, v9.2d, v20.2d
+	VEOR V8.B16, V20.B16, V20.B16
+	WORD $0x6ef4e595 // fcmgt v21.2d, v12.2d, v20.2d
+	VBIT V21.B16, V11.B16, V16.B16
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
+	VADD V4.D2, V11.D2, V11.D2
 	ADD $-2, R5, R5
 	CMP $2, R5
 	BGE loop5
@@ -8001,71 +8305,69 @@ loop5:
 endif4:
 	CMP $0, R5
 	BLE endif6
-	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
 	ADD R1<<3, R4, R4
 	TBZ $0, R1, piece7
 	SUB $8, R4, R4
-	VLD1 (R4), V19.D[0]
+	VLD1 (R4), V20.D[0]
 
 piece7:
-	WORD $0x4e73d508 // fadd v8.2d, v8.2d, v19.2d
-	VEOR V7.B16, V19.B16, V19.B16
-	VBIF V9.B16, V1.B16, V19.B16
-	WORD $0x6ef3e574 // fcmgt v20.2d, v11.2d, v19.2d
-	VBIT V20.B16, V10.B16, V15.B16
-	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	WORD $0x4e74d529 // fadd v9.2d, v9.2d, v20.2d
+	VEOR V8.B16, V20.B16, V20.B16
+	VBIF V10.B16, V1.B16, V20.B16
+	WORD $0x6ef4e595 // fcmgt v21.2d, v12.2d, v20.2d
+	VBIT V21.B16, V11.B16, V16.B16
+	WORD $0x4eecf68c // fmin v12.2d, v20.2d, v12.2d
 
 endif6:
-	VADD V4.D2, V16.D2, V16.D2
-	VADD V5.D2, V17.D2, V17.D2
-	VADD V6.D2, V18.D2, V18.D2
-	WORD $0x6eece56a // fcmgt v10.2d, v11.2d, v12.2d
-	WORD $0x4e6ce573 // fcmeq v19.2d, v11.2d, v12.2d
-	WORD $0x4ef035f4 // cmgt v20.2d, v15.2d, v16.2d
-	VAND V20.B16, V19.B16, V19.B16
-	VORR V19.B16, V10.B16, V10.B16
-	WORD $0x4eebf58c // fmin v12.2d, v12.2d, v11.2d
-	VBIT V10.B16, V16.B16, V15.B16
-	WORD $0x6eeee5aa // fcmgt v10.2d, v13.2d, v14.2d
-	WORD $0x4e6ee5ab // fcmeq v11.2d, v13.2d, v14.2d
-	WORD $0x4ef23630 // cmgt v16.2d, v17.2d, v18.2d
-	VAND V16.B16, V11.B16, V11.B16
-	VORR V11.B16, V10.B16, V10.B16
-	WORD $0x4eedf5ce // fmin v14.2d, v14.2d, v13.2d
-	VBIT V10.B16, V18.B16, V17.B16
-	WORD $0x6eeee58a // fcmgt v10.2d, v12.2d, v14.2d
-	WORD $0x4e6ee58b // fcmeq v11.2d, v12.2d, v14.2d
-	WORD $0x4ef135ed // cmgt v13.2d, v15.2d, v17.2d
-	VAND V13.B16, V11.B16, V11.B16
-	VORR V11.B16, V10.B16, V10.B16
-	WORD $0x4eecf5ce // fmin v14.2d, v14.2d, v12.2d
-	VBIT V10.B16, V17.B16, V15.B16
-	VEXT $8, V14.B16, V14.B16, V10.B16
+	VADD V4.D2, V17.D2, V17.D2
+	VADD V5.D2, V18.D2, V18.D2
+	VADD V6.D2, V19.D2, V19.D2
+	WORD $0x6eede58b // fcmgt v11.2d, v12.2d, v13.2d
+	WORD $0x4e6de594 // fcmeq v20.2d, v12.2d, v13.2d
+	WORD $0x4ef13615 // cmgt v21.2d, v16.2d, v17.2d
+	VAND V21.B16, V20.B16, V20.B16
+	VORR V20.B16, V11.B16, V11.B16
+	WORD $0x4eecf5ad // fmin v13.2d, v13.2d, v12.2d
+	VBIT V11.B16, V17.B16, V16.B16
+	WORD $0x6eefe5cb // fcmgt v11.2d, v14.2d, v15.2d
+	WORD $0x4e6fe5cc // fcmeq v12.2d, v14.2d, v15.2d
+	WORD $0x4ef33651 // cmgt v17.2d, v18.2d, v19.2d
+	VAND V17.B16, V12.B16, V12.B16
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x4eeef5ef // fmin v15.2d, v15.2d, v14.2d
+	VBIT V11.B16, V19.B16, V18.B16
+	WORD $0x6eefe5ab // fcmgt v11.2d, v13.2d, v15.2d
+	WORD $0x4e6fe5ac // fcmeq v12.2d, v13.2d, v15.2d
+	WORD $0x4ef2360e // cmgt v14.2d, v16.2d, v18.2d
+	VAND V14.B16, V12.B16, V12.B16
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x4eedf5ef // fmin v15.2d, v15.2d, v13.2d
+	VBIT V11.B16, V18.B16, V16.B16
 	VEXT $8, V15.B16, V15.B16, V11.B16
-	WORD $0x6eeae5cc // fcmgt v12.2d, v14.2d, v10.2d
-	WORD $0x4e6ae5cd // fcmeq v13.2d, v14.2d, v10.2d
-	WORD $0x4eeb35f0 // cmgt v16.2d, v15.2d, v11.2d
-	VAND V16.B16, V13.B16, V13.B16
-	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
-	VBIT V12.B16, V11.B16, V15.B16
-	VEOR V7.B16, V10.B16, V10.B16
+	WORD $0x4eeff56b // fmin v11.2d, v11.2d, v15.2d
+	WORD $0x4e6fe56f // fcmeq v15.2d, v11.2d, v15.2d
+	VBIF V15.B16, V7.B16, V16.B16
+	VEXT $8, V16.B16, V16.B16, V12.B16
+	WORD $0x4eec360d // cmgt v13.2d, v16.2d, v12.2d
+	VBIT V13.B16, V12.B16, V16.B16
+	VEOR V8.B16, V11.B16, V11.B16
 	MOVD 48(R0), R4
 	ADD R2<<3, R4, R4
-	FMOVD F10, 0(R4)
+	FMOVD F11, 0(R4)
 	MOVD 56(R0), R4
 	ADD R2<<3, R4, R4
-	FMOVD F15, 0(R4)
+	FMOVD F16, 0(R4)
 	ADD $1, R2, R2
 	MOVD 32(R0), R4
 	ADD R4, R3, R3
 	MOVD 8(R0), R4
 	CMP R4, R2
 	BLT loop1
-	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R1
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R1
 	CBZ R1, endif8
 	MOVD $1, R1
 	MOVD R1, 160(R0)
@@ -8112,7 +8414,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -8230,7 +8531,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F7
@@ -8290,7 +8590,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V7.B16
@@ -8408,6 +8707,8 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -8498,30 +8799,22 @@ endif6:
 	WORD $0x4eab6dad // smin v13.4s, v13.4s, v11.4s
 	VBIT V9.B16, V16.B16, V14.B16
 	VEXT $8, V13.B16, V13.B16, V9.B16
-	VEXT $8, V14.B16, V14.B16, V10.B16
-	WORD $0x4ea935ab // cmgt v11.4s, v13.4s, v9.4s
-	VCMEQ V9.S4, V13.S4, V12.S4
-	WORD $0x4eaa35cf // cmgt v15.4s, v14.4s, v10.4s
-	VAND V15.B16, V12.B16, V12.B16
-	VORR V12.B16, V11.B16, V11.B16
 	WORD $0x4ead6d29 // smin v9.4s, v9.4s, v13.4s
-	VBIT V11.B16, V10.B16, V14.B16
 	VREV64 V9.S4, V10.S4
-	VREV64 V14.S4, V11.S4
-	WORD $0x4eaa352c // cmgt v12.4s, v9.4s, v10.4s
-	VCMEQ V10.S4, V9.S4, V13.S4
-	WORD $0x4eab35cf // cmgt v15.4s, v14.4s, v11.4s
-	VAND V15.B16, V13.B16, V13.B16
-	VORR V13.B16, V12.B16, V12.B16
 	WORD $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
-	VBIT V12.B16, V11.B16, V14.B16
+	VCMEQ V13.S4, V10.S4, V13.S4
+	VBIF V13.B16, V1.B16, V14.B16
+	VEXT $8, V14.B16, V14.B16, V9.B16
+	WORD $0x4eae6d29 // smin v9.4s, v9.4s, v14.4s
+	VREV64 V9.S4, V11.S4
+	WORD $0x4ea96d6b // smin v11.4s, v11.4s, v9.4s
 	VEOR V7.B16, V10.B16, V10.B16
 	MOVD 48(R0), R4
 	ADD R2<<2, R4, R4
 	FMOVS F10, 0(R4)
 	MOVD 56(R0), R4
 	ADD R2<<2, R4, R4
-	FMOVS F14, 0(R4)
+	FMOVS F11, 0(R4)
 	ADD $1, R2, R2
 	MOVD 32(R0), R4
 	ADD R4, R3, R3
@@ -8569,7 +8862,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -8682,7 +8974,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F7
@@ -8743,7 +9034,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V7.B16
@@ -8849,10 +9139,10 @@ TEXT ·foldPlaceRowsInt64NEON(SB), NOSPLIT, $0-8
 	FMOVQ 48(R26), F0
 	FMOVQ 144(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 272(R26), F3
-	FMOVQ 288(R26), F4
-	FMOVQ 304(R26), F5
-	FMOVQ 320(R26), F6
+	FMOVQ 336(R26), F3
+	FMOVQ 352(R26), F4
+	FMOVQ 368(R26), F5
+	FMOVQ 384(R26), F6
 	MOVD a+0(FP), R0
 	ADD $120, R0, R1
 	VLD1R (R1), [V7.D2]
@@ -8880,6 +9170,8 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -8973,19 +9265,17 @@ endif6:
 	VBIT V11.B16, V12.B16, V10.B16
 	VBIT V9.B16, V16.B16, V14.B16
 	VEXT $8, V10.B16, V10.B16, V9.B16
-	VEXT $8, V14.B16, V14.B16, V11.B16
-	WORD $0x4ee9354c // cmgt v12.2d, v10.2d, v9.2d
-	VCMEQ V9.D2, V10.D2, V13.D2
-	WORD $0x4eeb35cf // cmgt v15.2d, v14.2d, v11.2d
-	VAND V15.B16, V13.B16, V13.B16
-	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x4ee9354d // cmgt v13.2d, v10.2d, v9.2d
-	VBIT V13.B16, V9.B16, V10.B16
-	VBIT V12.B16, V11.B16, V14.B16
-	VEOR V7.B16, V10.B16, V10.B16
+	WORD $0x4ee9354b // cmgt v11.2d, v10.2d, v9.2d
+	VBIF V11.B16, V10.B16, V9.B16
+	VCMEQ V10.D2, V9.D2, V10.D2
+	VBIF V10.B16, V1.B16, V14.B16
+	VEXT $8, V14.B16, V14.B16, V10.B16
+	WORD $0x4eea35cb // cmgt v11.2d, v14.2d, v10.2d
+	VBIT V11.B16, V10.B16, V14.B16
+	VEOR V7.B16, V9.B16, V9.B16
 	MOVD 48(R0), R4
 	ADD R2<<3, R4, R4
-	FMOVD F10, 0(R4)
+	FMOVD F9, 0(R4)
 	MOVD 56(R0), R4
 	ADD R2<<3, R4, R4
 	FMOVD F14, 0(R4)
@@ -9036,7 +9326,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -9157,7 +9446,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F7
@@ -9217,7 +9505,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V7.B16
@@ -9411,7 +9698,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -9465,7 +9751,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -9506,7 +9791,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -9884,7 +10168,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -9938,7 +10221,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F2
@@ -9976,7 +10258,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -10147,7 +10428,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -10205,7 +10485,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F2
@@ -10247,7 +10526,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -10602,7 +10880,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -10664,7 +10941,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F2
@@ -10707,7 +10983,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V2.B16
@@ -10970,6 +11245,8 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	FMOVQ 16(R4), F12
 	FMOVQ 32(R4), F13
@@ -11085,7 +11362,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -11160,7 +11436,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -11210,7 +11485,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<2, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -11511,6 +11785,8 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	FMOVQ 16(R4), F12
 	FMOVQ 32(R4), F13
@@ -11616,7 +11892,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -11691,7 +11966,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F3
@@ -11738,7 +12012,6 @@ piece11:
 	ADD R7, R6, R7
 	ADD R2<<3, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V3.B16
@@ -11831,6 +12104,8 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVD 0(R4), F11
 	FMOVD 8(R4), F12
 	FMOVD 16(R4), F13
@@ -11952,7 +12227,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -12031,7 +12305,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F3
@@ -12082,7 +12355,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -12392,6 +12664,8 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
 	FMOVD 0(R4), F11
 	FMOVD 8(R4), F12
 	FMOVD 16(R4), F13
@@ -12519,7 +12793,6 @@ loop2:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop4:
 	ADD $512, R7, R8
@@ -12602,7 +12875,6 @@ loop7:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop8:
 	FMOVD 0(R7), F3
@@ -12654,7 +12926,6 @@ piece12:
 	ADD R7, R6, R7
 	ADD R2<<1, R7, R7
 	MOVD R4, R6
-	PCALIGN $16
 
 loop13:
 	VMOVI $0, V3.B16
@@ -12945,11 +13216,11 @@ TEXT ·foldExpRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 336(R26), F2
-	FMOVQ 352(R26), F3
-	FMOVQ 368(R26), F4
-	FMOVQ 384(R26), F5
-	FMOVQ 400(R26), F6
+	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 432(R26), F4
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
 	FMOVQ 176(R26), F8
 	MOVD a+0(FP), R0
@@ -13000,13 +13271,13 @@ loop3:
 	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
 	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	FMOVQ 368(R26), F19
+	FMOVQ 432(R26), F19
 	VFMLA V3.S4, V15.S4, V19.S4
-	FMOVQ 368(R26), F20
+	FMOVQ 432(R26), F20
 	VFMLA V3.S4, V16.S4, V20.S4
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V3.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V3.S4, V18.S4, V22.S4
 	WORD $0x4ea4d677 // fsub v23.4s, v19.4s, v4.4s
 	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
@@ -13016,37 +13287,37 @@ loop3:
 	VFMLS V5.S4, V24.S4, V16.S4
 	VFMLS V5.S4, V25.S4, V17.S4
 	VFMLS V5.S4, V26.S4, V18.S4
-	FMOVQ 416(R26), F23
+	FMOVQ 480(R26), F23
 	VFMLA V15.S4, V6.S4, V23.S4
-	FMOVQ 416(R26), F24
+	FMOVQ 480(R26), F24
 	VFMLA V16.S4, V6.S4, V24.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V6.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V6.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V15.S4, V23.S4, V27.S4
-	FMOVQ 432(R26), F23
+	FMOVQ 496(R26), F23
 	VFMLA V16.S4, V24.S4, V23.S4
-	FMOVQ 432(R26), F24
+	FMOVQ 496(R26), F24
 	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V15.S4, V27.S4, V26.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V16.S4, V23.S4, V27.S4
-	FMOVQ 448(R26), F23
+	FMOVQ 512(R26), F23
 	VFMLA V17.S4, V24.S4, V23.S4
-	FMOVQ 448(R26), F24
+	FMOVQ 512(R26), F24
 	VFMLA V18.S4, V25.S4, V24.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V15.S4, V26.S4, V25.S4
-	FMOVQ 464(R26), F26
+	FMOVQ 528(R26), F26
 	VFMLA V16.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V23.S4, V27.S4
-	FMOVQ 464(R26), F23
+	FMOVQ 528(R26), F23
 	VFMLA V18.S4, V24.S4, V23.S4
 	FMOVQ 32(R26), F24
 	VFMLA V15.S4, V25.S4, V24.S4
@@ -13097,17 +13368,17 @@ loop7:
 	ADD $16, R5, R5
 	WORD $0x4ea0d5ef // fsub v15.4s, v15.4s, v0.4s
 	WORD $0x4e2ff44f // fmax v15.4s, v2.4s, v15.4s
-	FMOVQ 368(R26), F16
+	FMOVQ 432(R26), F16
 	VFMLA V3.S4, V15.S4, V16.S4
 	WORD $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
 	VFMLS V5.S4, V17.S4, V15.S4
-	FMOVQ 416(R26), F17
+	FMOVQ 480(R26), F17
 	VFMLA V15.S4, V6.S4, V17.S4
-	FMOVQ 432(R26), F18
+	FMOVQ 496(R26), F18
 	VFMLA V15.S4, V17.S4, V18.S4
-	FMOVQ 448(R26), F17
+	FMOVQ 512(R26), F17
 	VFMLA V15.S4, V18.S4, V17.S4
-	FMOVQ 464(R26), F18
+	FMOVQ 528(R26), F18
 	VFMLA V15.S4, V17.S4, V18.S4
 	FMOVQ 32(R26), F17
 	VFMLA V15.S4, V18.S4, V17.S4
@@ -13144,17 +13415,17 @@ piece11:
 	VBIF V9.B16, V8.B16, V15.B16
 	WORD $0x4ea0d5ef // fsub v15.4s, v15.4s, v0.4s
 	WORD $0x4e2ff44f // fmax v15.4s, v2.4s, v15.4s
-	FMOVQ 368(R26), F16
+	FMOVQ 432(R26), F16
 	VFMLA V3.S4, V15.S4, V16.S4
 	WORD $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
 	VFMLS V5.S4, V17.S4, V15.S4
-	FMOVQ 416(R26), F17
+	FMOVQ 480(R26), F17
 	VFMLA V15.S4, V6.S4, V17.S4
-	FMOVQ 432(R26), F18
+	FMOVQ 496(R26), F18
 	VFMLA V15.S4, V17.S4, V18.S4
-	FMOVQ 448(R26), F17
+	FMOVQ 512(R26), F17
 	VFMLA V15.S4, V18.S4, V17.S4
-	FMOVQ 464(R26), F18
+	FMOVQ 528(R26), F18
 	VFMLA V15.S4, V17.S4, V18.S4
 	FMOVQ 32(R26), F17
 	VFMLA V15.S4, V18.S4, V17.S4
@@ -13207,11 +13478,11 @@ endif9:
 TEXT ·foldExpColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 336(R26), F1
-	FMOVQ 352(R26), F2
-	FMOVQ 368(R26), F3
-	FMOVQ 384(R26), F4
-	FMOVQ 400(R26), F5
+	FMOVQ 400(R26), F1
+	FMOVQ 416(R26), F2
+	FMOVQ 432(R26), F3
+	FMOVQ 448(R26), F4
+	FMOVQ 464(R26), F5
 	FMOVQ 32(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
@@ -13250,7 +13521,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	ADD $512, R8, R10
@@ -13270,13 +13540,13 @@ loop4:
 	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
 	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
 	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
-	FMOVQ 368(R26), F19
+	FMOVQ 432(R26), F19
 	VFMLA V2.S4, V15.S4, V19.S4
-	FMOVQ 368(R26), F20
+	FMOVQ 432(R26), F20
 	VFMLA V2.S4, V16.S4, V20.S4
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V2.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V2.S4, V18.S4, V22.S4
 	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
 	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
@@ -13286,37 +13556,37 @@ loop4:
 	VFMLS V4.S4, V24.S4, V16.S4
 	VFMLS V4.S4, V25.S4, V17.S4
 	VFMLS V4.S4, V26.S4, V18.S4
-	FMOVQ 416(R26), F23
+	FMOVQ 480(R26), F23
 	VFMLA V15.S4, V5.S4, V23.S4
-	FMOVQ 416(R26), F24
+	FMOVQ 480(R26), F24
 	VFMLA V16.S4, V5.S4, V24.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V5.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V5.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V15.S4, V23.S4, V27.S4
-	FMOVQ 432(R26), F23
+	FMOVQ 496(R26), F23
 	VFMLA V16.S4, V24.S4, V23.S4
-	FMOVQ 432(R26), F24
+	FMOVQ 496(R26), F24
 	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V15.S4, V27.S4, V26.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V16.S4, V23.S4, V27.S4
-	FMOVQ 448(R26), F23
+	FMOVQ 512(R26), F23
 	VFMLA V17.S4, V24.S4, V23.S4
-	FMOVQ 448(R26), F24
+	FMOVQ 512(R26), F24
 	VFMLA V18.S4, V25.S4, V24.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V15.S4, V26.S4, V25.S4
-	FMOVQ 464(R26), F26
+	FMOVQ 528(R26), F26
 	VFMLA V16.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V23.S4, V27.S4
-	FMOVQ 464(R26), F23
+	FMOVQ 528(R26), F23
 	VFMLA V18.S4, V24.S4, V23.S4
 	FMOVQ 32(R26), F24
 	VFMLA V15.S4, V25.S4, V24.S4
@@ -13400,7 +13670,6 @@ loop8:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop9:
 	MOVD 112(R0), R10
@@ -13409,17 +13678,17 @@ loop9:
 	FMOVQ 0(R8), F9
 	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
 	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
-	FMOVQ 368(R26), F10
+	FMOVQ 432(R26), F10
 	VFMLA V2.S4, V9.S4, V10.S4
 	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
 	VFMLS V4.S4, V11.S4, V9.S4
-	FMOVQ 416(R26), F11
+	FMOVQ 480(R26), F11
 	VFMLA V9.S4, V5.S4, V11.S4
-	FMOVQ 432(R26), F12
+	FMOVQ 496(R26), F12
 	VFMLA V9.S4, V11.S4, V12.S4
-	FMOVQ 448(R26), F11
+	FMOVQ 512(R26), F11
 	VFMLA V9.S4, V12.S4, V11.S4
-	FMOVQ 464(R26), F12
+	FMOVQ 528(R26), F12
 	VFMLA V9.S4, V11.S4, V12.S4
 	FMOVQ 32(R26), F11
 	VFMLA V9.S4, V12.S4, V11.S4
@@ -13483,7 +13752,6 @@ piece14:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V9.B16
@@ -13501,17 +13769,17 @@ piece16:
 piece17:
 	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
 	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
-	FMOVQ 368(R26), F10
+	FMOVQ 432(R26), F10
 	VFMLA V2.S4, V9.S4, V10.S4
 	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
 	VFMLS V4.S4, V11.S4, V9.S4
-	FMOVQ 416(R26), F11
+	FMOVQ 480(R26), F11
 	VFMLA V9.S4, V5.S4, V11.S4
-	FMOVQ 432(R26), F12
+	FMOVQ 496(R26), F12
 	VFMLA V9.S4, V11.S4, V12.S4
-	FMOVQ 448(R26), F11
+	FMOVQ 512(R26), F11
 	VFMLA V9.S4, V12.S4, V11.S4
-	FMOVQ 464(R26), F12
+	FMOVQ 528(R26), F12
 	VFMLA V9.S4, V11.S4, V12.S4
 	FMOVQ 32(R26), F11
 	VFMLA V9.S4, V12.S4, V11.S4
@@ -13585,11 +13853,11 @@ TEXT ·foldExpShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 336(R26), F2
-	FMOVQ 352(R26), F3
-	FMOVQ 368(R26), F4
-	FMOVQ 384(R26), F5
-	FMOVQ 400(R26), F6
+	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 432(R26), F4
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
 	FMOVQ 176(R26), F8
 	MOVD a+0(FP), R0
@@ -13671,13 +13939,13 @@ loop4:
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
 	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V3.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V3.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V3.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V3.S4, V20.S4, V24.S4
 	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
 	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
@@ -13687,37 +13955,37 @@ loop4:
 	VFMLS V5.S4, V26.S4, V18.S4
 	VFMLS V5.S4, V27.S4, V19.S4
 	VFMLS V5.S4, V28.S4, V20.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V6.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V6.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V6.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V6.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V17.S4, V25.S4, V29.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V29.S4, V28.S4
-	FMOVQ 448(R26), F29
+	FMOVQ 512(R26), F29
 	VFMLA V18.S4, V25.S4, V29.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V20.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V25.S4, V29.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V20.S4, V26.S4, V25.S4
 	FMOVQ 32(R26), F26
 	VFMLA V17.S4, V27.S4, V26.S4
@@ -13832,13 +14100,13 @@ piece15:
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
 	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	FMOVQ 368(R26), F0
+	FMOVQ 432(R26), F0
 	VFMLA V3.S4, V17.S4, V0.S4
-	FMOVQ 368(R26), F10
+	FMOVQ 432(R26), F10
 	VFMLA V3.S4, V18.S4, V10.S4
-	FMOVQ 368(R26), F11
+	FMOVQ 432(R26), F11
 	VFMLA V3.S4, V19.S4, V11.S4
-	FMOVQ 368(R26), F12
+	FMOVQ 432(R26), F12
 	VFMLA V3.S4, V20.S4, V12.S4
 	WORD $0x4ea4d415 // fsub v21.4s, v0.4s, v4.4s
 	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
@@ -13848,37 +14116,37 @@ piece15:
 	VFMLS V5.S4, V22.S4, V18.S4
 	VFMLS V5.S4, V23.S4, V19.S4
 	VFMLS V5.S4, V24.S4, V20.S4
-	FMOVQ 416(R26), F21
+	FMOVQ 480(R26), F21
 	VFMLA V17.S4, V6.S4, V21.S4
-	FMOVQ 416(R26), F22
+	FMOVQ 480(R26), F22
 	VFMLA V18.S4, V6.S4, V22.S4
-	FMOVQ 416(R26), F23
+	FMOVQ 480(R26), F23
 	VFMLA V19.S4, V6.S4, V23.S4
-	FMOVQ 416(R26), F24
+	FMOVQ 480(R26), F24
 	VFMLA V20.S4, V6.S4, V24.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V17.S4, V21.S4, V25.S4
-	FMOVQ 432(R26), F21
+	FMOVQ 496(R26), F21
 	VFMLA V18.S4, V22.S4, V21.S4
-	FMOVQ 432(R26), F22
+	FMOVQ 496(R26), F22
 	VFMLA V19.S4, V23.S4, V22.S4
-	FMOVQ 432(R26), F23
+	FMOVQ 496(R26), F23
 	VFMLA V20.S4, V24.S4, V23.S4
-	FMOVQ 448(R26), F24
+	FMOVQ 512(R26), F24
 	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V18.S4, V21.S4, V25.S4
-	FMOVQ 448(R26), F21
+	FMOVQ 512(R26), F21
 	VFMLA V19.S4, V22.S4, V21.S4
-	FMOVQ 448(R26), F22
+	FMOVQ 512(R26), F22
 	VFMLA V20.S4, V23.S4, V22.S4
-	FMOVQ 464(R26), F23
+	FMOVQ 528(R26), F23
 	VFMLA V17.S4, V24.S4, V23.S4
-	FMOVQ 464(R26), F24
+	FMOVQ 528(R26), F24
 	VFMLA V18.S4, V25.S4, V24.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V19.S4, V21.S4, V25.S4
-	FMOVQ 464(R26), F21
+	FMOVQ 528(R26), F21
 	VFMLA V20.S4, V22.S4, V21.S4
 	FMOVQ 32(R26), F22
 	VFMLA V17.S4, V23.S4, V22.S4
@@ -14007,13 +14275,13 @@ TEXT ·foldExpRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 480(R26), F2
-	FMOVQ 496(R26), F3
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F5
-	FMOVQ 544(R26), F6
+	FMOVQ 544(R26), F2
+	FMOVQ 560(R26), F3
+	FMOVQ 576(R26), F4
+	FMOVQ 592(R26), F5
+	FMOVQ 608(R26), F6
 	FMOVQ 64(R26), F7
-	FMOVQ 560(R26), F8
+	FMOVQ 624(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -14062,13 +14330,13 @@ loop3:
 	WORD $0x4e70f450 // fmax v16.2d, v2.2d, v16.2d
 	WORD $0x4e71f451 // fmax v17.2d, v2.2d, v17.2d
 	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	FMOVQ 512(R26), F19
+	FMOVQ 576(R26), F19
 	VFMLA V3.D2, V15.D2, V19.D2
-	FMOVQ 512(R26), F20
+	FMOVQ 576(R26), F20
 	VFMLA V3.D2, V16.D2, V20.D2
-	FMOVQ 512(R26), F21
+	FMOVQ 576(R26), F21
 	VFMLA V3.D2, V17.D2, V21.D2
-	FMOVQ 512(R26), F22
+	FMOVQ 576(R26), F22
 	VFMLA V3.D2, V18.D2, V22.D2
 	WORD $0x4ee4d677 // fsub v23.2d, v19.2d, v4.2d
 	WORD $0x4ee4d698 // fsub v24.2d, v20.2d, v4.2d
@@ -14078,77 +14346,77 @@ loop3:
 	VFMLS V5.D2, V24.D2, V16.D2
 	VFMLS V5.D2, V25.D2, V17.D2
 	VFMLS V5.D2, V26.D2, V18.D2
-	FMOVQ 576(R26), F23
+	FMOVQ 640(R26), F23
 	VFMLA V15.D2, V6.D2, V23.D2
-	FMOVQ 576(R26), F24
-	VFMLA V16.D2, V6.D2, V24.D2
-	FMOVQ 576(R26), F25
-	VFMLA V17.D2, V6.D2, V25.D2
-	FMOVQ 576(R26), F26
-	VFMLA V18.D2, V6.D2, V26.D2
-	FMOVQ 592(R26), F27
-	VFMLA V15.D2, V23.D2, V27.D2
-	FMOVQ 592(R26), F23
-	VFMLA V16.D2, V24.D2, V23.D2
-	FMOVQ 592(R26), F24
-	VFMLA V17.D2, V25.D2, V24.D2
-	FMOVQ 592(R26), F25
-	VFMLA V18.D2, V26.D2, V25.D2
-	FMOVQ 608(R26), F26
-	VFMLA V15.D2, V27.D2, V26.D2
-	FMOVQ 608(R26), F27
-	VFMLA V16.D2, V23.D2, V27.D2
-	FMOVQ 608(R26), F23
-	VFMLA V17.D2, V24.D2, V23.D2
-	FMOVQ 608(R26), F24
-	VFMLA V18.D2, V25.D2, V24.D2
-	FMOVQ 624(R26), F25
-	VFMLA V15.D2, V26.D2, V25.D2
-	FMOVQ 624(R26), F26
-	VFMLA V16.D2, V27.D2, V26.D2
-	FMOVQ 624(R26), F27
-	VFMLA V17.D2, V23.D2, V27.D2
-	FMOVQ 624(R26), F23
-	VFMLA V18.D2, V24.D2, V23.D2
 	FMOVQ 640(R26), F24
-	VFMLA V15.D2, V25.D2, V24.D2
+	VFMLA V16.D2, V6.D2, V24.D2
 	FMOVQ 640(R26), F25
-	VFMLA V16.D2, V26.D2, V25.D2
+	VFMLA V17.D2, V6.D2, V25.D2
 	FMOVQ 640(R26), F26
-	VFMLA V17.D2, V27.D2, V26.D2
-	FMOVQ 640(R26), F27
-	VFMLA V18.D2, V23.D2, V27.D2
-	FMOVQ 656(R26), F23
-	VFMLA V15.D2, V24.D2, V23.D2
-	FMOVQ 656(R26), F24
-	VFMLA V16.D2, V25.D2, V24.D2
-	FMOVQ 656(R26), F25
-	VFMLA V17.D2, V26.D2, V25.D2
-	FMOVQ 656(R26), F26
-	VFMLA V18.D2, V27.D2, V26.D2
-	FMOVQ 672(R26), F27
+	VFMLA V18.D2, V6.D2, V26.D2
+	FMOVQ 656(R26), F27
 	VFMLA V15.D2, V23.D2, V27.D2
-	FMOVQ 672(R26), F23
+	FMOVQ 656(R26), F23
 	VFMLA V16.D2, V24.D2, V23.D2
-	FMOVQ 672(R26), F24
+	FMOVQ 656(R26), F24
 	VFMLA V17.D2, V25.D2, V24.D2
-	FMOVQ 672(R26), F25
+	FMOVQ 656(R26), F25
 	VFMLA V18.D2, V26.D2, V25.D2
-	FMOVQ 688(R26), F26
+	FMOVQ 672(R26), F26
 	VFMLA V15.D2, V27.D2, V26.D2
-	FMOVQ 688(R26), F27
+	FMOVQ 672(R26), F27
 	VFMLA V16.D2, V23.D2, V27.D2
-	FMOVQ 688(R26), F23
+	FMOVQ 672(R26), F23
 	VFMLA V17.D2, V24.D2, V23.D2
-	FMOVQ 688(R26), F24
+	FMOVQ 672(R26), F24
 	VFMLA V18.D2, V25.D2, V24.D2
-	FMOVQ 704(R26), F25
+	FMOVQ 688(R26), F25
 	VFMLA V15.D2, V26.D2, V25.D2
-	FMOVQ 704(R26), F26
+	FMOVQ 688(R26), F26
 	VFMLA V16.D2, V27.D2, V26.D2
-	FMOVQ 704(R26), F27
+	FMOVQ 688(R26), F27
 	VFMLA V17.D2, V23.D2, V27.D2
-	FMOVQ 704(R26), F23
+	FMOVQ 688(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 704(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 704(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 704(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 704(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 720(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 720(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 720(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 720(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 736(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 736(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 736(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 736(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 752(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 752(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 752(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 752(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 768(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 768(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 768(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 768(R26), F23
 	VFMLA V18.D2, V24.D2, V23.D2
 	FMOVQ 64(R26), F24
 	VFMLA V15.D2, V25.D2, V24.D2
@@ -14207,20 +14475,12 @@ loop7:
 	ADD $16, R5, R5
 	WORD $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
 	WORD $0x4e6ff44f // fmax v15.2d, v2.2d, v15.2d
-	FMOVQ 512(R26), F16
+	FMOVQ 576(R26), F16
 	VFMLA V3.D2, V15.D2, V16.D2
 	WORD $0x4ee4d611 // fsub v17.2d, v16.2d, v4.2d
 	VFMLS V5.D2, V17.D2, V15.D2
-	FMOVQ 576(R26), F17
-	VFMLA V15.D2, V6.D2, V17.D2
-	FMOVQ 592(R26), F18
-	VFMLA V15.D2, V17.D2, V18.D2
-	FMOVQ 608(R26), F17
-	VFMLA V15.D2, V18.D2, V17.D2
-	FMOVQ 624(R26), F18
-	VFMLA V15.D2, V17.D2, V18.D2
 	FMOVQ 640(R26), F17
-	VFMLA V15.D2, V18.D2, V17.D2
+	VFMLA V15.D2, V6.D2, V17.D2
 	FMOVQ 656(R26), F18
 	VFMLA V15.D2, V17.D2, V18.D2
 	FMOVQ 672(R26), F17
@@ -14228,6 +14488,14 @@ loop7:
 	FMOVQ 688(R26), F18
 	VFMLA V15.D2, V17.D2, V18.D2
 	FMOVQ 704(R26), F17
+	VFMLA V15.D2, V18.D2, V17.D2
+	FMOVQ 720(R26), F18
+	VFMLA V15.D2, V17.D2, V18.D2
+	FMOVQ 736(R26), F17
+	VFMLA V15.D2, V18.D2, V17.D2
+	FMOVQ 752(R26), F18
+	VFMLA V15.D2, V17.D2, V18.D2
+	FMOVQ 768(R26), F17
 	VFMLA V15.D2, V18.D2, V17.D2
 	FMOVQ 64(R26), F18
 	VFMLA V15.D2, V17.D2, V18.D2
@@ -14260,20 +14528,12 @@ piece10:
 	VBIF V9.B16, V8.B16, V15.B16
 	WORD $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
 	WORD $0x4e6ff44f // fmax v15.2d, v2.2d, v15.2d
-	FMOVQ 512(R26), F16
+	FMOVQ 576(R26), F16
 	VFMLA V3.D2, V15.D2, V16.D2
 	WORD $0x4ee4d611 // fsub v17.2d, v16.2d, v4.2d
 	VFMLS V5.D2, V17.D2, V15.D2
-	FMOVQ 576(R26), F17
-	VFMLA V15.D2, V6.D2, V17.D2
-	FMOVQ 592(R26), F18
-	VFMLA V15.D2, V17.D2, V18.D2
-	FMOVQ 608(R26), F17
-	VFMLA V15.D2, V18.D2, V17.D2
-	FMOVQ 624(R26), F18
-	VFMLA V15.D2, V17.D2, V18.D2
 	FMOVQ 640(R26), F17
-	VFMLA V15.D2, V18.D2, V17.D2
+	VFMLA V15.D2, V6.D2, V17.D2
 	FMOVQ 656(R26), F18
 	VFMLA V15.D2, V17.D2, V18.D2
 	FMOVQ 672(R26), F17
@@ -14281,6 +14541,14 @@ piece10:
 	FMOVQ 688(R26), F18
 	VFMLA V15.D2, V17.D2, V18.D2
 	FMOVQ 704(R26), F17
+	VFMLA V15.D2, V18.D2, V17.D2
+	FMOVQ 720(R26), F18
+	VFMLA V15.D2, V17.D2, V18.D2
+	FMOVQ 736(R26), F17
+	VFMLA V15.D2, V18.D2, V17.D2
+	FMOVQ 752(R26), F18
+	VFMLA V15.D2, V17.D2, V18.D2
+	FMOVQ 768(R26), F17
 	VFMLA V15.D2, V18.D2, V17.D2
 	FMOVQ 64(R26), F18
 	VFMLA V15.D2, V17.D2, V18.D2
@@ -14325,11 +14593,11 @@ endif9:
 TEXT ·foldExpColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 480(R26), F1
-	FMOVQ 496(R26), F2
-	FMOVQ 512(R26), F3
-	FMOVQ 528(R26), F4
-	FMOVQ 544(R26), F5
+	FMOVQ 544(R26), F1
+	FMOVQ 560(R26), F2
+	FMOVQ 576(R26), F3
+	FMOVQ 592(R26), F4
+	FMOVQ 608(R26), F5
 	FMOVQ 64(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
@@ -14368,7 +14636,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	ADD $512, R8, R10
@@ -14388,13 +14655,13 @@ loop4:
 	WORD $0x4e70f430 // fmax v16.2d, v1.2d, v16.2d
 	WORD $0x4e71f431 // fmax v17.2d, v1.2d, v17.2d
 	WORD $0x4e72f432 // fmax v18.2d, v1.2d, v18.2d
-	FMOVQ 512(R26), F19
+	FMOVQ 576(R26), F19
 	VFMLA V2.D2, V15.D2, V19.D2
-	FMOVQ 512(R26), F20
+	FMOVQ 576(R26), F20
 	VFMLA V2.D2, V16.D2, V20.D2
-	FMOVQ 512(R26), F21
+	FMOVQ 576(R26), F21
 	VFMLA V2.D2, V17.D2, V21.D2
-	FMOVQ 512(R26), F22
+	FMOVQ 576(R26), F22
 	VFMLA V2.D2, V18.D2, V22.D2
 	WORD $0x4ee3d677 // fsub v23.2d, v19.2d, v3.2d
 	WORD $0x4ee3d698 // fsub v24.2d, v20.2d, v3.2d
@@ -14404,77 +14671,77 @@ loop4:
 	VFMLS V4.D2, V24.D2, V16.D2
 	VFMLS V4.D2, V25.D2, V17.D2
 	VFMLS V4.D2, V26.D2, V18.D2
-	FMOVQ 576(R26), F23
+	FMOVQ 640(R26), F23
 	VFMLA V15.D2, V5.D2, V23.D2
-	FMOVQ 576(R26), F24
-	VFMLA V16.D2, V5.D2, V24.D2
-	FMOVQ 576(R26), F25
-	VFMLA V17.D2, V5.D2, V25.D2
-	FMOVQ 576(R26), F26
-	VFMLA V18.D2, V5.D2, V26.D2
-	FMOVQ 592(R26), F27
-	VFMLA V15.D2, V23.D2, V27.D2
-	FMOVQ 592(R26), F23
-	VFMLA V16.D2, V24.D2, V23.D2
-	FMOVQ 592(R26), F24
-	VFMLA V17.D2, V25.D2, V24.D2
-	FMOVQ 592(R26), F25
-	VFMLA V18.D2, V26.D2, V25.D2
-	FMOVQ 608(R26), F26
-	VFMLA V15.D2, V27.D2, V26.D2
-	FMOVQ 608(R26), F27
-	VFMLA V16.D2, V23.D2, V27.D2
-	FMOVQ 608(R26), F23
-	VFMLA V17.D2, V24.D2, V23.D2
-	FMOVQ 608(R26), F24
-	VFMLA V18.D2, V25.D2, V24.D2
-	FMOVQ 624(R26), F25
-	VFMLA V15.D2, V26.D2, V25.D2
-	FMOVQ 624(R26), F26
-	VFMLA V16.D2, V27.D2, V26.D2
-	FMOVQ 624(R26), F27
-	VFMLA V17.D2, V23.D2, V27.D2
-	FMOVQ 624(R26), F23
-	VFMLA V18.D2, V24.D2, V23.D2
 	FMOVQ 640(R26), F24
-	VFMLA V15.D2, V25.D2, V24.D2
+	VFMLA V16.D2, V5.D2, V24.D2
 	FMOVQ 640(R26), F25
-	VFMLA V16.D2, V26.D2, V25.D2
+	VFMLA V17.D2, V5.D2, V25.D2
 	FMOVQ 640(R26), F26
-	VFMLA V17.D2, V27.D2, V26.D2
-	FMOVQ 640(R26), F27
-	VFMLA V18.D2, V23.D2, V27.D2
-	FMOVQ 656(R26), F23
-	VFMLA V15.D2, V24.D2, V23.D2
-	FMOVQ 656(R26), F24
-	VFMLA V16.D2, V25.D2, V24.D2
-	FMOVQ 656(R26), F25
-	VFMLA V17.D2, V26.D2, V25.D2
-	FMOVQ 656(R26), F26
-	VFMLA V18.D2, V27.D2, V26.D2
-	FMOVQ 672(R26), F27
+	VFMLA V18.D2, V5.D2, V26.D2
+	FMOVQ 656(R26), F27
 	VFMLA V15.D2, V23.D2, V27.D2
-	FMOVQ 672(R26), F23
+	FMOVQ 656(R26), F23
 	VFMLA V16.D2, V24.D2, V23.D2
-	FMOVQ 672(R26), F24
+	FMOVQ 656(R26), F24
 	VFMLA V17.D2, V25.D2, V24.D2
-	FMOVQ 672(R26), F25
+	FMOVQ 656(R26), F25
 	VFMLA V18.D2, V26.D2, V25.D2
-	FMOVQ 688(R26), F26
+	FMOVQ 672(R26), F26
 	VFMLA V15.D2, V27.D2, V26.D2
-	FMOVQ 688(R26), F27
+	FMOVQ 672(R26), F27
 	VFMLA V16.D2, V23.D2, V27.D2
-	FMOVQ 688(R26), F23
+	FMOVQ 672(R26), F23
 	VFMLA V17.D2, V24.D2, V23.D2
-	FMOVQ 688(R26), F24
+	FMOVQ 672(R26), F24
 	VFMLA V18.D2, V25.D2, V24.D2
-	FMOVQ 704(R26), F25
+	FMOVQ 688(R26), F25
 	VFMLA V15.D2, V26.D2, V25.D2
-	FMOVQ 704(R26), F26
+	FMOVQ 688(R26), F26
 	VFMLA V16.D2, V27.D2, V26.D2
-	FMOVQ 704(R26), F27
+	FMOVQ 688(R26), F27
 	VFMLA V17.D2, V23.D2, V27.D2
-	FMOVQ 704(R26), F23
+	FMOVQ 688(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 704(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 704(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 704(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 704(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 720(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 720(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 720(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 720(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 736(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 736(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 736(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 736(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 752(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 752(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 752(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 752(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 768(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 768(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 768(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 768(R26), F23
 	VFMLA V18.D2, V24.D2, V23.D2
 	FMOVQ 64(R26), F24
 	VFMLA V15.D2, V25.D2, V24.D2
@@ -14566,7 +14833,6 @@ loop8:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop9:
 	MOVD 112(R0), R10
@@ -14575,20 +14841,12 @@ loop9:
 	FMOVQ 0(R8), F9
 	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
 	WORD $0x4e69f429 // fmax v9.2d, v1.2d, v9.2d
-	FMOVQ 512(R26), F10
+	FMOVQ 576(R26), F10
 	VFMLA V2.D2, V9.D2, V10.D2
 	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
 	VFMLS V4.D2, V11.D2, V9.D2
-	FMOVQ 576(R26), F11
-	VFMLA V9.D2, V5.D2, V11.D2
-	FMOVQ 592(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 608(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 624(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
 	FMOVQ 640(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
+	VFMLA V9.D2, V5.D2, V11.D2
 	FMOVQ 656(R26), F12
 	VFMLA V9.D2, V11.D2, V12.D2
 	FMOVQ 672(R26), F11
@@ -14596,6 +14854,14 @@ loop9:
 	FMOVQ 688(R26), F12
 	VFMLA V9.D2, V11.D2, V12.D2
 	FMOVQ 704(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 720(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 736(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 752(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 768(R26), F11
 	VFMLA V9.D2, V12.D2, V11.D2
 	FMOVQ 64(R26), F12
 	VFMLA V9.D2, V11.D2, V12.D2
@@ -14655,7 +14921,6 @@ piece13:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop14:
 	VMOVI $0, V9.B16
@@ -14667,20 +14932,12 @@ loop14:
 piece15:
 	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
 	WORD $0x4e69f429 // fmax v9.2d, v1.2d, v9.2d
-	FMOVQ 512(R26), F10
+	FMOVQ 576(R26), F10
 	VFMLA V2.D2, V9.D2, V10.D2
 	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
 	VFMLS V4.D2, V11.D2, V9.D2
-	FMOVQ 576(R26), F11
-	VFMLA V9.D2, V5.D2, V11.D2
-	FMOVQ 592(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
-	FMOVQ 608(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
-	FMOVQ 624(R26), F12
-	VFMLA V9.D2, V11.D2, V12.D2
 	FMOVQ 640(R26), F11
-	VFMLA V9.D2, V12.D2, V11.D2
+	VFMLA V9.D2, V5.D2, V11.D2
 	FMOVQ 656(R26), F12
 	VFMLA V9.D2, V11.D2, V12.D2
 	FMOVQ 672(R26), F11
@@ -14688,6 +14945,14 @@ piece15:
 	FMOVQ 688(R26), F12
 	VFMLA V9.D2, V11.D2, V12.D2
 	FMOVQ 704(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 720(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 736(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 752(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 768(R26), F11
 	VFMLA V9.D2, V12.D2, V11.D2
 	FMOVQ 64(R26), F12
 	VFMLA V9.D2, V11.D2, V12.D2
@@ -14742,11 +15007,11 @@ endif12:
 // func foldScanRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldScanRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 720(R26), F0
-	FMOVQ 736(R26), F1
-	FMOVQ 752(R26), F2
-	FMOVQ 768(R26), F3
-	FMOVQ 784(R26), F4
+	FMOVQ 784(R26), F0
+	FMOVQ 800(R26), F1
+	FMOVQ 288(R26), F2
+	FMOVQ 816(R26), F3
+	FMOVQ 320(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -14921,7 +15186,6 @@ endif4:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop5:
 	FMOVQ 0(R8), F9
@@ -14983,7 +15247,6 @@ endif8:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop9:
 	FMOVQ 0(R8), F3
@@ -15052,7 +15315,6 @@ endif13:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop16:
 	VMOVI $0, V3.B16
@@ -15109,9 +15371,9 @@ endif10:
 // func foldScanRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldScanRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 800(R26), F0
-	FMOVQ 768(R26), F1
-	FMOVQ 816(R26), F2
+	FMOVQ 832(R26), F0
+	FMOVQ 816(R26), F1
+	FMOVQ 848(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -15262,7 +15524,6 @@ endif4:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop5:
 	FMOVQ 0(R8), F9
@@ -15324,7 +15585,6 @@ endif8:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop9:
 	FMOVQ 0(R8), F3
@@ -15381,7 +15641,6 @@ endif12:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop14:
 	VMOVI $0, V3.B16
@@ -15420,9 +15679,9 @@ endif10:
 // func foldScanRowsInt64NEON(a *ReduceArgs)
 TEXT ·foldScanRowsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 800(R26), F0
-	FMOVQ 768(R26), F1
-	FMOVQ 816(R26), F2
+	FMOVQ 832(R26), F0
+	FMOVQ 816(R26), F1
+	FMOVQ 848(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -15573,7 +15832,6 @@ endif4:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop5:
 	FMOVQ 0(R8), F9
@@ -15635,7 +15893,6 @@ endif8:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop9:
 	FMOVQ 0(R8), F3
@@ -15692,7 +15949,6 @@ endif12:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop14:
 	VMOVI $0, V3.B16
@@ -15855,7 +16111,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R8), F4
@@ -15899,7 +16154,6 @@ loop6:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R8), F1
@@ -15956,7 +16210,6 @@ piece14:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V1.B16
@@ -16112,7 +16365,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R8), F4
@@ -16156,7 +16408,6 @@ loop6:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R8), F1
@@ -16201,7 +16452,6 @@ piece11:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R2
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V1.B16
@@ -16386,7 +16636,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R8), F12
@@ -16444,7 +16693,6 @@ loop6:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R8), F3
@@ -16521,7 +16769,6 @@ piece14:
 	ADD R9, R7, R9
 	ADD R2<<2, R9, R9
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V3.B16
@@ -16708,7 +16955,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R8), F12
@@ -16766,7 +17012,6 @@ loop6:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R8), F3
@@ -16825,7 +17070,6 @@ piece11:
 	ADD R9, R7, R9
 	ADD R2<<3, R9, R9
 	MOVD R4, R2
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V3.B16
@@ -17024,7 +17268,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<1, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	FMOVD 0(R8), F12
@@ -17090,7 +17333,6 @@ loop6:
 	ADD R9, R7, R9
 	ADD R2<<1, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop7:
 	FMOVD 0(R8), F3
@@ -17169,7 +17411,6 @@ piece14:
 	ADD R9, R7, R9
 	ADD R2<<1, R9, R9
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V3.B16
@@ -17217,9 +17458,9 @@ endif8:
 // func mapAffineRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapAffineRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 832(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVQ 256(R26), F1
-	FMOVQ 848(R26), F2
+	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -17390,9 +17631,9 @@ endif6:
 // func mapAffineColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapAffineColumnsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 832(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVQ 256(R26), F1
-	FMOVQ 848(R26), F2
+	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 
@@ -17438,7 +17679,6 @@ loop2:
 	ADD R9, R7, R9
 	ADD R2<<1, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop4:
 	FMOVD 0(R8), F15
@@ -17536,7 +17776,6 @@ loop6:
 	ADD R9, R7, R9
 	ADD R2<<1, R9, R9
 	MOVD R4, R7
-	PCALIGN $16
 
 loop7:
 	FMOVD 0(R8), F6
@@ -17623,7 +17862,6 @@ piece14:
 	ADD R9, R7, R9
 	ADD R2<<1, R9, R9
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V6.B16
@@ -17831,7 +18069,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<2, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R9), F4
@@ -17884,7 +18121,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<2, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R9), F1
@@ -17947,7 +18183,6 @@ piece14:
 	ADD R10, R8, R10
 	ADD R2<<2, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V1.B16
@@ -18130,7 +18365,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<3, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R9), F4
@@ -18183,7 +18417,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<3, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R9), F1
@@ -18234,7 +18467,6 @@ piece11:
 	ADD R10, R8, R10
 	ADD R2<<3, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V1.B16
@@ -18435,7 +18667,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVD 0(R9), F4
@@ -18496,7 +18727,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVD 0(R9), F1
@@ -18561,7 +18791,6 @@ piece14:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V1.B16
@@ -18612,9 +18841,9 @@ endif8:
 // func mapWeightRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 832(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVQ 256(R26), F1
-	FMOVQ 848(R26), F2
+	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -18795,9 +19024,9 @@ endif6:
 // func mapWeightColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightColumnsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 832(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVQ 256(R26), F1
-	FMOVQ 848(R26), F2
+	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 
@@ -18832,7 +19061,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVD 0(R9), F7
@@ -18925,7 +19153,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVD 0(R9), F4
@@ -18998,7 +19225,6 @@ piece14:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V4.B16
@@ -19245,7 +19471,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<2, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R9), F8
@@ -19311,7 +19536,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<2, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R9), F2
@@ -19387,7 +19611,6 @@ piece14:
 	ADD R10, R8, R10
 	ADD R2<<2, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V2.B16
@@ -19604,7 +19827,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<3, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R9), F8
@@ -19670,7 +19892,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<3, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVQ 0(R9), F2
@@ -19731,7 +19952,6 @@ piece11:
 	ADD R10, R8, R10
 	ADD R2<<3, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop12:
 	VMOVI $0, V2.B16
@@ -19972,7 +20192,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVD 0(R9), F8
@@ -20046,7 +20265,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVD 0(R9), F2
@@ -20124,7 +20342,6 @@ piece14:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V2.B16
@@ -20179,9 +20396,9 @@ endif8:
 // func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 832(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVQ 256(R26), F1
-	FMOVQ 848(R26), F2
+	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -20392,9 +20609,9 @@ endif6:
 // func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasColumnsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 832(R26), F0
+	FMOVQ 864(R26), F0
 	FMOVQ 256(R26), F1
-	FMOVQ 848(R26), F2
+	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 
@@ -20435,7 +20652,6 @@ loop2:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop4:
 	FMOVD 0(R9), F11
@@ -20541,7 +20757,6 @@ loop6:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R8
-	PCALIGN $16
 
 loop7:
 	FMOVD 0(R9), F5
@@ -20627,7 +20842,6 @@ piece14:
 	ADD R10, R8, R10
 	ADD R2<<1, R10, R10
 	MOVD R4, R2
-	PCALIGN $16
 
 loop15:
 	VMOVI $0, V5.B16
@@ -20693,11 +20907,11 @@ TEXT ·wholeSoftmaxRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 400(R26), F7
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F6
+	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -20802,13 +21016,13 @@ endif7:
 	WORD $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
 	WORD $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	WORD $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 432(R26), F15
 	VFMLA V4.S4, V11.S4, V15.S4
-	FMOVQ 368(R26), F16
+	FMOVQ 432(R26), F16
 	VFMLA V4.S4, V12.S4, V16.S4
-	FMOVQ 368(R26), F17
+	FMOVQ 432(R26), F17
 	VFMLA V4.S4, V13.S4, V17.S4
-	FMOVQ 368(R26), F18
+	FMOVQ 432(R26), F18
 	VFMLA V4.S4, V14.S4, V18.S4
 	WORD $0x4ea5d5f3 // fsub v19.4s, v15.4s, v5.4s
 	WORD $0x4ea5d614 // fsub v20.4s, v16.4s, v5.4s
@@ -20818,37 +21032,37 @@ endif7:
 	VFMLS V6.S4, V20.S4, V12.S4
 	VFMLS V6.S4, V21.S4, V13.S4
 	VFMLS V6.S4, V22.S4, V14.S4
-	FMOVQ 416(R26), F19
+	FMOVQ 480(R26), F19
 	VFMLA V11.S4, V7.S4, V19.S4
-	FMOVQ 416(R26), F20
+	FMOVQ 480(R26), F20
 	VFMLA V12.S4, V7.S4, V20.S4
-	FMOVQ 416(R26), F21
+	FMOVQ 480(R26), F21
 	VFMLA V13.S4, V7.S4, V21.S4
-	FMOVQ 416(R26), F22
+	FMOVQ 480(R26), F22
 	VFMLA V14.S4, V7.S4, V22.S4
-	FMOVQ 432(R26), F23
+	FMOVQ 496(R26), F23
 	VFMLA V11.S4, V19.S4, V23.S4
-	FMOVQ 432(R26), F19
+	FMOVQ 496(R26), F19
 	VFMLA V12.S4, V20.S4, V19.S4
-	FMOVQ 432(R26), F20
+	FMOVQ 496(R26), F20
 	VFMLA V13.S4, V21.S4, V20.S4
-	FMOVQ 432(R26), F21
+	FMOVQ 496(R26), F21
 	VFMLA V14.S4, V22.S4, V21.S4
-	FMOVQ 448(R26), F22
+	FMOVQ 512(R26), F22
 	VFMLA V11.S4, V23.S4, V22.S4
-	FMOVQ 448(R26), F23
+	FMOVQ 512(R26), F23
 	VFMLA V12.S4, V19.S4, V23.S4
-	FMOVQ 448(R26), F19
+	FMOVQ 512(R26), F19
 	VFMLA V13.S4, V20.S4, V19.S4
-	FMOVQ 448(R26), F20
+	FMOVQ 512(R26), F20
 	VFMLA V14.S4, V21.S4, V20.S4
-	FMOVQ 464(R26), F21
+	FMOVQ 528(R26), F21
 	VFMLA V11.S4, V22.S4, V21.S4
-	FMOVQ 464(R26), F22
+	FMOVQ 528(R26), F22
 	VFMLA V12.S4, V23.S4, V22.S4
-	FMOVQ 464(R26), F23
+	FMOVQ 528(R26), F23
 	VFMLA V13.S4, V19.S4, V23.S4
-	FMOVQ 464(R26), F19
+	FMOVQ 528(R26), F19
 	VFMLA V14.S4, V20.S4, V19.S4
 	FMOVQ 32(R26), F20
 	VFMLA V11.S4, V21.S4, V20.S4
@@ -20909,17 +21123,17 @@ endif11:
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	TBZ $0, R3, endif12
 	WORD $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	FMOVQ 368(R26), F12
+	FMOVQ 432(R26), F12
 	VFMLA V4.S4, V11.S4, V12.S4
 	WORD $0x4ea5d58d // fsub v13.4s, v12.4s, v5.4s
 	VFMLS V6.S4, V13.S4, V11.S4
-	FMOVQ 416(R26), F13
+	FMOVQ 480(R26), F13
 	VFMLA V11.S4, V7.S4, V13.S4
-	FMOVQ 432(R26), F14
+	FMOVQ 496(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 448(R26), F13
+	FMOVQ 512(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
-	FMOVQ 464(R26), F14
+	FMOVQ 528(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
 	FMOVQ 32(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
@@ -20977,17 +21191,17 @@ piece18:
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	TBZ $0, R3, endif19
 	WORD $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	FMOVQ 368(R26), F12
+	FMOVQ 432(R26), F12
 	VFMLA V4.S4, V11.S4, V12.S4
 	WORD $0x4ea5d58d // fsub v13.4s, v12.4s, v5.4s
 	VFMLS V6.S4, V13.S4, V11.S4
-	FMOVQ 416(R26), F13
+	FMOVQ 480(R26), F13
 	VFMLA V11.S4, V7.S4, V13.S4
-	FMOVQ 432(R26), F14
+	FMOVQ 496(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 448(R26), F13
+	FMOVQ 512(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
-	FMOVQ 464(R26), F14
+	FMOVQ 528(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
 	FMOVQ 32(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
@@ -21029,11 +21243,11 @@ TEXT ·wholeSoftmaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 400(R26), F7
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F6
+	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -21166,13 +21380,13 @@ endif7:
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V4.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V4.S4, V20.S4, V24.S4
 	WORD $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
 	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
@@ -21182,37 +21396,37 @@ endif7:
 	VFMLS V6.S4, V26.S4, V18.S4
 	VFMLS V6.S4, V27.S4, V19.S4
 	VFMLS V6.S4, V28.S4, V20.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V7.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V7.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V17.S4, V25.S4, V29.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V29.S4, V28.S4
-	FMOVQ 448(R26), F29
+	FMOVQ 512(R26), F29
 	VFMLA V18.S4, V25.S4, V29.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V20.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V25.S4, V29.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V20.S4, V26.S4, V25.S4
 	FMOVQ 32(R26), F26
 	VFMLA V17.S4, V27.S4, V26.S4
@@ -21407,13 +21621,13 @@ piece26:
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V4.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V4.S4, V20.S4, V24.S4
 	WORD $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
 	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
@@ -21423,37 +21637,37 @@ piece26:
 	VFMLS V6.S4, V26.S4, V18.S4
 	VFMLS V6.S4, V27.S4, V19.S4
 	VFMLS V6.S4, V28.S4, V20.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V7.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V7.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V17.S4, V25.S4, V29.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V29.S4, V28.S4
-	FMOVQ 448(R26), F29
+	FMOVQ 512(R26), F29
 	VFMLA V18.S4, V25.S4, V29.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V20.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V25.S4, V29.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V20.S4, V26.S4, V25.S4
 	FMOVQ 32(R26), F26
 	VFMLA V17.S4, V27.S4, V26.S4
@@ -21525,11 +21739,11 @@ TEXT ·wholeSoftmaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 176(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 336(R26), F2
-	FMOVQ 352(R26), F3
-	FMOVQ 368(R26), F4
-	FMOVQ 384(R26), F5
-	FMOVQ 400(R26), F6
+	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 432(R26), F4
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $-16, R1
@@ -21640,13 +21854,13 @@ endif6:
 	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	FMOVQ 368(R26), F20
+	FMOVQ 432(R26), F20
 	VFMLA V3.S4, V16.S4, V20.S4
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V3.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V3.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V3.S4, V19.S4, V23.S4
 	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
 	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
@@ -21656,37 +21870,37 @@ endif6:
 	VFMLS V5.S4, V25.S4, V17.S4
 	VFMLS V5.S4, V26.S4, V18.S4
 	VFMLS V5.S4, V27.S4, V19.S4
-	FMOVQ 416(R26), F24
+	FMOVQ 480(R26), F24
 	VFMLA V16.S4, V6.S4, V24.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V6.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V6.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V6.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V16.S4, V24.S4, V28.S4
-	FMOVQ 432(R26), F24
+	FMOVQ 496(R26), F24
 	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V16.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V24.S4, V28.S4
-	FMOVQ 448(R26), F24
+	FMOVQ 512(R26), F24
 	VFMLA V18.S4, V25.S4, V24.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 464(R26), F26
+	FMOVQ 528(R26), F26
 	VFMLA V16.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V24.S4, V28.S4
-	FMOVQ 464(R26), F24
+	FMOVQ 528(R26), F24
 	VFMLA V19.S4, V25.S4, V24.S4
 	FMOVQ 32(R26), F25
 	VFMLA V16.S4, V26.S4, V25.S4
@@ -21754,13 +21968,13 @@ endif8:
 TEXT ·wholeSoftmaxRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 560(R26), F1
+	FMOVQ 624(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 480(R26), F3
-	FMOVQ 496(R26), F4
-	FMOVQ 512(R26), F5
-	FMOVQ 528(R26), F6
-	FMOVQ 544(R26), F7
+	FMOVQ 544(R26), F3
+	FMOVQ 560(R26), F4
+	FMOVQ 576(R26), F5
+	FMOVQ 592(R26), F6
+	FMOVQ 608(R26), F7
 	FMOVQ 64(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -21865,13 +22079,13 @@ endif7:
 	WORD $0x4e6cf46c // fmax v12.2d, v3.2d, v12.2d
 	WORD $0x4e6df46d // fmax v13.2d, v3.2d, v13.2d
 	WORD $0x4e6ef46e // fmax v14.2d, v3.2d, v14.2d
-	FMOVQ 512(R26), F15
+	FMOVQ 576(R26), F15
 	VFMLA V4.D2, V11.D2, V15.D2
-	FMOVQ 512(R26), F16
+	FMOVQ 576(R26), F16
 	VFMLA V4.D2, V12.D2, V16.D2
-	FMOVQ 512(R26), F17
+	FMOVQ 576(R26), F17
 	VFMLA V4.D2, V13.D2, V17.D2
-	FMOVQ 512(R26), F18
+	FMOVQ 576(R26), F18
 	VFMLA V4.D2, V14.D2, V18.D2
 	WORD $0x4ee5d5f3 // fsub v19.2d, v15.2d, v5.2d
 	WORD $0x4ee5d614 // fsub v20.2d, v16.2d, v5.2d
@@ -21881,77 +22095,77 @@ endif7:
 	VFMLS V6.D2, V20.D2, V12.D2
 	VFMLS V6.D2, V21.D2, V13.D2
 	VFMLS V6.D2, V22.D2, V14.D2
-	FMOVQ 576(R26), F19
+	FMOVQ 640(R26), F19
 	VFMLA V11.D2, V7.D2, V19.D2
-	FMOVQ 576(R26), F20
-	VFMLA V12.D2, V7.D2, V20.D2
-	FMOVQ 576(R26), F21
-	VFMLA V13.D2, V7.D2, V21.D2
-	FMOVQ 576(R26), F22
-	VFMLA V14.D2, V7.D2, V22.D2
-	FMOVQ 592(R26), F23
-	VFMLA V11.D2, V19.D2, V23.D2
-	FMOVQ 592(R26), F19
-	VFMLA V12.D2, V20.D2, V19.D2
-	FMOVQ 592(R26), F20
-	VFMLA V13.D2, V21.D2, V20.D2
-	FMOVQ 592(R26), F21
-	VFMLA V14.D2, V22.D2, V21.D2
-	FMOVQ 608(R26), F22
-	VFMLA V11.D2, V23.D2, V22.D2
-	FMOVQ 608(R26), F23
-	VFMLA V12.D2, V19.D2, V23.D2
-	FMOVQ 608(R26), F19
-	VFMLA V13.D2, V20.D2, V19.D2
-	FMOVQ 608(R26), F20
-	VFMLA V14.D2, V21.D2, V20.D2
-	FMOVQ 624(R26), F21
-	VFMLA V11.D2, V22.D2, V21.D2
-	FMOVQ 624(R26), F22
-	VFMLA V12.D2, V23.D2, V22.D2
-	FMOVQ 624(R26), F23
-	VFMLA V13.D2, V19.D2, V23.D2
-	FMOVQ 624(R26), F19
-	VFMLA V14.D2, V20.D2, V19.D2
 	FMOVQ 640(R26), F20
-	VFMLA V11.D2, V21.D2, V20.D2
+	VFMLA V12.D2, V7.D2, V20.D2
 	FMOVQ 640(R26), F21
-	VFMLA V12.D2, V22.D2, V21.D2
+	VFMLA V13.D2, V7.D2, V21.D2
 	FMOVQ 640(R26), F22
-	VFMLA V13.D2, V23.D2, V22.D2
-	FMOVQ 640(R26), F23
-	VFMLA V14.D2, V19.D2, V23.D2
-	FMOVQ 656(R26), F19
-	VFMLA V11.D2, V20.D2, V19.D2
-	FMOVQ 656(R26), F20
-	VFMLA V12.D2, V21.D2, V20.D2
-	FMOVQ 656(R26), F21
-	VFMLA V13.D2, V22.D2, V21.D2
-	FMOVQ 656(R26), F22
-	VFMLA V14.D2, V23.D2, V22.D2
-	FMOVQ 672(R26), F23
+	VFMLA V14.D2, V7.D2, V22.D2
+	FMOVQ 656(R26), F23
 	VFMLA V11.D2, V19.D2, V23.D2
-	FMOVQ 672(R26), F19
+	FMOVQ 656(R26), F19
 	VFMLA V12.D2, V20.D2, V19.D2
-	FMOVQ 672(R26), F20
+	FMOVQ 656(R26), F20
 	VFMLA V13.D2, V21.D2, V20.D2
-	FMOVQ 672(R26), F21
+	FMOVQ 656(R26), F21
 	VFMLA V14.D2, V22.D2, V21.D2
-	FMOVQ 688(R26), F22
+	FMOVQ 672(R26), F22
 	VFMLA V11.D2, V23.D2, V22.D2
-	FMOVQ 688(R26), F23
+	FMOVQ 672(R26), F23
 	VFMLA V12.D2, V19.D2, V23.D2
-	FMOVQ 688(R26), F19
+	FMOVQ 672(R26), F19
 	VFMLA V13.D2, V20.D2, V19.D2
-	FMOVQ 688(R26), F20
+	FMOVQ 672(R26), F20
 	VFMLA V14.D2, V21.D2, V20.D2
-	FMOVQ 704(R26), F21
+	FMOVQ 688(R26), F21
 	VFMLA V11.D2, V22.D2, V21.D2
-	FMOVQ 704(R26), F22
+	FMOVQ 688(R26), F22
 	VFMLA V12.D2, V23.D2, V22.D2
-	FMOVQ 704(R26), F23
+	FMOVQ 688(R26), F23
 	VFMLA V13.D2, V19.D2, V23.D2
-	FMOVQ 704(R26), F19
+	FMOVQ 688(R26), F19
+	VFMLA V14.D2, V20.D2, V19.D2
+	FMOVQ 704(R26), F20
+	VFMLA V11.D2, V21.D2, V20.D2
+	FMOVQ 704(R26), F21
+	VFMLA V12.D2, V22.D2, V21.D2
+	FMOVQ 704(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 704(R26), F23
+	VFMLA V14.D2, V19.D2, V23.D2
+	FMOVQ 720(R26), F19
+	VFMLA V11.D2, V20.D2, V19.D2
+	FMOVQ 720(R26), F20
+	VFMLA V12.D2, V21.D2, V20.D2
+	FMOVQ 720(R26), F21
+	VFMLA V13.D2, V22.D2, V21.D2
+	FMOVQ 720(R26), F22
+	VFMLA V14.D2, V23.D2, V22.D2
+	FMOVQ 736(R26), F23
+	VFMLA V11.D2, V19.D2, V23.D2
+	FMOVQ 736(R26), F19
+	VFMLA V12.D2, V20.D2, V19.D2
+	FMOVQ 736(R26), F20
+	VFMLA V13.D2, V21.D2, V20.D2
+	FMOVQ 736(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 752(R26), F22
+	VFMLA V11.D2, V23.D2, V22.D2
+	FMOVQ 752(R26), F23
+	VFMLA V12.D2, V19.D2, V23.D2
+	FMOVQ 752(R26), F19
+	VFMLA V13.D2, V20.D2, V19.D2
+	FMOVQ 752(R26), F20
+	VFMLA V14.D2, V21.D2, V20.D2
+	FMOVQ 768(R26), F21
+	VFMLA V11.D2, V22.D2, V21.D2
+	FMOVQ 768(R26), F22
+	VFMLA V12.D2, V23.D2, V22.D2
+	FMOVQ 768(R26), F23
+	VFMLA V13.D2, V19.D2, V23.D2
+	FMOVQ 768(R26), F19
 	VFMLA V14.D2, V20.D2, V19.D2
 	FMOVQ 64(R26), F20
 	VFMLA V11.D2, V21.D2, V20.D2
@@ -22020,20 +22234,12 @@ endif11:
 	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
 	TBZ $0, R3, endif12
 	WORD $0x4e6bf46b // fmax v11.2d, v3.2d, v11.2d
-	FMOVQ 512(R26), F12
+	FMOVQ 576(R26), F12
 	VFMLA V4.D2, V11.D2, V12.D2
 	WORD $0x4ee5d58d // fsub v13.2d, v12.2d, v5.2d
 	VFMLS V6.D2, V13.D2, V11.D2
-	FMOVQ 576(R26), F13
-	VFMLA V11.D2, V7.D2, V13.D2
-	FMOVQ 592(R26), F14
-	VFMLA V11.D2, V13.D2, V14.D2
-	FMOVQ 608(R26), F13
-	VFMLA V11.D2, V14.D2, V13.D2
-	FMOVQ 624(R26), F14
-	VFMLA V11.D2, V13.D2, V14.D2
 	FMOVQ 640(R26), F13
-	VFMLA V11.D2, V14.D2, V13.D2
+	VFMLA V11.D2, V7.D2, V13.D2
 	FMOVQ 656(R26), F14
 	VFMLA V11.D2, V13.D2, V14.D2
 	FMOVQ 672(R26), F13
@@ -22041,6 +22247,14 @@ endif11:
 	FMOVQ 688(R26), F14
 	VFMLA V11.D2, V13.D2, V14.D2
 	FMOVQ 704(R26), F13
+	VFMLA V11.D2, V14.D2, V13.D2
+	FMOVQ 720(R26), F14
+	VFMLA V11.D2, V13.D2, V14.D2
+	FMOVQ 736(R26), F13
+	VFMLA V11.D2, V14.D2, V13.D2
+	FMOVQ 752(R26), F14
+	VFMLA V11.D2, V13.D2, V14.D2
+	FMOVQ 768(R26), F13
 	VFMLA V11.D2, V14.D2, V13.D2
 	FMOVQ 64(R26), F14
 	VFMLA V11.D2, V13.D2, V14.D2
@@ -22088,20 +22302,12 @@ piece16:
 	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
 	TBZ $0, R3, endif17
 	WORD $0x4e6bf46b // fmax v11.2d, v3.2d, v11.2d
-	FMOVQ 512(R26), F12
+	FMOVQ 576(R26), F12
 	VFMLA V4.D2, V11.D2, V12.D2
 	WORD $0x4ee5d58d // fsub v13.2d, v12.2d, v5.2d
 	VFMLS V6.D2, V13.D2, V11.D2
-	FMOVQ 576(R26), F13
-	VFMLA V11.D2, V7.D2, V13.D2
-	FMOVQ 592(R26), F14
-	VFMLA V11.D2, V13.D2, V14.D2
-	FMOVQ 608(R26), F13
-	VFMLA V11.D2, V14.D2, V13.D2
-	FMOVQ 624(R26), F14
-	VFMLA V11.D2, V13.D2, V14.D2
 	FMOVQ 640(R26), F13
-	VFMLA V11.D2, V14.D2, V13.D2
+	VFMLA V11.D2, V7.D2, V13.D2
 	FMOVQ 656(R26), F14
 	VFMLA V11.D2, V13.D2, V14.D2
 	FMOVQ 672(R26), F13
@@ -22109,6 +22315,14 @@ piece16:
 	FMOVQ 688(R26), F14
 	VFMLA V11.D2, V13.D2, V14.D2
 	FMOVQ 704(R26), F13
+	VFMLA V11.D2, V14.D2, V13.D2
+	FMOVQ 720(R26), F14
+	VFMLA V11.D2, V13.D2, V14.D2
+	FMOVQ 736(R26), F13
+	VFMLA V11.D2, V14.D2, V13.D2
+	FMOVQ 752(R26), F14
+	VFMLA V11.D2, V13.D2, V14.D2
+	FMOVQ 768(R26), F13
 	VFMLA V11.D2, V14.D2, V13.D2
 	FMOVQ 64(R26), F14
 	VFMLA V11.D2, V13.D2, V14.D2
@@ -22148,11 +22362,11 @@ TEXT ·wholeSoftmaxRowsFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 400(R26), F7
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F6
+	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -22265,13 +22479,13 @@ endif7:
 	WORD $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
 	WORD $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	WORD $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 432(R26), F15
 	VFMLA V4.S4, V11.S4, V15.S4
-	FMOVQ 368(R26), F16
+	FMOVQ 432(R26), F16
 	VFMLA V4.S4, V12.S4, V16.S4
-	FMOVQ 368(R26), F17
+	FMOVQ 432(R26), F17
 	VFMLA V4.S4, V13.S4, V17.S4
-	FMOVQ 368(R26), F18
+	FMOVQ 432(R26), F18
 	VFMLA V4.S4, V14.S4, V18.S4
 	WORD $0x4ea5d5f3 // fsub v19.4s, v15.4s, v5.4s
 	WORD $0x4ea5d614 // fsub v20.4s, v16.4s, v5.4s
@@ -22281,37 +22495,37 @@ endif7:
 	VFMLS V6.S4, V20.S4, V12.S4
 	VFMLS V6.S4, V21.S4, V13.S4
 	VFMLS V6.S4, V22.S4, V14.S4
-	FMOVQ 416(R26), F19
+	FMOVQ 480(R26), F19
 	VFMLA V11.S4, V7.S4, V19.S4
-	FMOVQ 416(R26), F20
+	FMOVQ 480(R26), F20
 	VFMLA V12.S4, V7.S4, V20.S4
-	FMOVQ 416(R26), F21
+	FMOVQ 480(R26), F21
 	VFMLA V13.S4, V7.S4, V21.S4
-	FMOVQ 416(R26), F22
+	FMOVQ 480(R26), F22
 	VFMLA V14.S4, V7.S4, V22.S4
-	FMOVQ 432(R26), F23
+	FMOVQ 496(R26), F23
 	VFMLA V11.S4, V19.S4, V23.S4
-	FMOVQ 432(R26), F19
+	FMOVQ 496(R26), F19
 	VFMLA V12.S4, V20.S4, V19.S4
-	FMOVQ 432(R26), F20
+	FMOVQ 496(R26), F20
 	VFMLA V13.S4, V21.S4, V20.S4
-	FMOVQ 432(R26), F21
+	FMOVQ 496(R26), F21
 	VFMLA V14.S4, V22.S4, V21.S4
-	FMOVQ 448(R26), F22
+	FMOVQ 512(R26), F22
 	VFMLA V11.S4, V23.S4, V22.S4
-	FMOVQ 448(R26), F23
+	FMOVQ 512(R26), F23
 	VFMLA V12.S4, V19.S4, V23.S4
-	FMOVQ 448(R26), F19
+	FMOVQ 512(R26), F19
 	VFMLA V13.S4, V20.S4, V19.S4
-	FMOVQ 448(R26), F20
+	FMOVQ 512(R26), F20
 	VFMLA V14.S4, V21.S4, V20.S4
-	FMOVQ 464(R26), F21
+	FMOVQ 528(R26), F21
 	VFMLA V11.S4, V22.S4, V21.S4
-	FMOVQ 464(R26), F22
+	FMOVQ 528(R26), F22
 	VFMLA V12.S4, V23.S4, V22.S4
-	FMOVQ 464(R26), F23
+	FMOVQ 528(R26), F23
 	VFMLA V13.S4, V19.S4, V23.S4
-	FMOVQ 464(R26), F19
+	FMOVQ 528(R26), F19
 	VFMLA V14.S4, V20.S4, V19.S4
 	FMOVQ 32(R26), F20
 	VFMLA V11.S4, V21.S4, V20.S4
@@ -22374,17 +22588,17 @@ endif11:
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	TBZ $0, R3, endif12
 	WORD $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	FMOVQ 368(R26), F12
+	FMOVQ 432(R26), F12
 	VFMLA V4.S4, V11.S4, V12.S4
 	WORD $0x4ea5d58d // fsub v13.4s, v12.4s, v5.4s
 	VFMLS V6.S4, V13.S4, V11.S4
-	FMOVQ 416(R26), F13
+	FMOVQ 480(R26), F13
 	VFMLA V11.S4, V7.S4, V13.S4
-	FMOVQ 432(R26), F14
+	FMOVQ 496(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 448(R26), F13
+	FMOVQ 512(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
-	FMOVQ 464(R26), F14
+	FMOVQ 528(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
 	FMOVQ 32(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
@@ -22444,17 +22658,17 @@ piece18:
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	TBZ $0, R3, endif19
 	WORD $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	FMOVQ 368(R26), F12
+	FMOVQ 432(R26), F12
 	VFMLA V4.S4, V11.S4, V12.S4
 	WORD $0x4ea5d58d // fsub v13.4s, v12.4s, v5.4s
 	VFMLS V6.S4, V13.S4, V11.S4
-	FMOVQ 416(R26), F13
+	FMOVQ 480(R26), F13
 	VFMLA V11.S4, V7.S4, V13.S4
-	FMOVQ 432(R26), F14
+	FMOVQ 496(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
-	FMOVQ 448(R26), F13
+	FMOVQ 512(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
-	FMOVQ 464(R26), F14
+	FMOVQ 528(R26), F14
 	VFMLA V11.S4, V13.S4, V14.S4
 	FMOVQ 32(R26), F13
 	VFMLA V11.S4, V14.S4, V13.S4
@@ -22496,11 +22710,11 @@ TEXT ·wholeSoftmaxShortRowsFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 400(R26), F7
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F6
+	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -22641,13 +22855,13 @@ endif7:
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V4.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V4.S4, V20.S4, V24.S4
 	WORD $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
 	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
@@ -22657,37 +22871,37 @@ endif7:
 	VFMLS V6.S4, V26.S4, V18.S4
 	VFMLS V6.S4, V27.S4, V19.S4
 	VFMLS V6.S4, V28.S4, V20.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V7.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V7.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V17.S4, V25.S4, V29.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V29.S4, V28.S4
-	FMOVQ 448(R26), F29
+	FMOVQ 512(R26), F29
 	VFMLA V18.S4, V25.S4, V29.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V20.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V25.S4, V29.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V20.S4, V26.S4, V25.S4
 	FMOVQ 32(R26), F26
 	VFMLA V17.S4, V27.S4, V26.S4
@@ -22890,13 +23104,13 @@ piece26:
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V4.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V4.S4, V20.S4, V24.S4
 	WORD $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
 	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
@@ -22906,37 +23120,37 @@ piece26:
 	VFMLS V6.S4, V26.S4, V18.S4
 	VFMLS V6.S4, V27.S4, V19.S4
 	VFMLS V6.S4, V28.S4, V20.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V7.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V7.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V17.S4, V25.S4, V29.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V29.S4, V28.S4
-	FMOVQ 448(R26), F29
+	FMOVQ 512(R26), F29
 	VFMLA V18.S4, V25.S4, V29.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V20.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V25.S4, V29.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V20.S4, V26.S4, V25.S4
 	FMOVQ 32(R26), F26
 	VFMLA V17.S4, V27.S4, V26.S4
@@ -23009,14 +23223,14 @@ TEXT ·wholeSoftmaxRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 832(R26), F3
+	FMOVQ 864(R26), F3
 	FMOVQ 256(R26), F4
-	FMOVQ 848(R26), F5
-	FMOVQ 336(R26), F6
-	FMOVQ 352(R26), F7
-	FMOVQ 368(R26), F8
-	FMOVQ 384(R26), F9
-	FMOVQ 400(R26), F10
+	FMOVQ 880(R26), F5
+	FMOVQ 400(R26), F6
+	FMOVQ 416(R26), F7
+	FMOVQ 432(R26), F8
+	FMOVQ 448(R26), F9
+	FMOVQ 464(R26), F10
 	FMOVQ 32(R26), F11
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -23161,13 +23375,13 @@ endif7:
 	WORD $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD $0x4e30f4d0 // fmax v16.4s, v6.4s, v16.4s
 	WORD $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
-	FMOVQ 368(R26), F18
+	FMOVQ 432(R26), F18
 	VFMLA V7.S4, V14.S4, V18.S4
-	FMOVQ 368(R26), F19
+	FMOVQ 432(R26), F19
 	VFMLA V7.S4, V15.S4, V19.S4
-	FMOVQ 368(R26), F20
+	FMOVQ 432(R26), F20
 	VFMLA V7.S4, V16.S4, V20.S4
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V7.S4, V17.S4, V21.S4
 	WORD $0x4ea8d656 // fsub v22.4s, v18.4s, v8.4s
 	WORD $0x4ea8d677 // fsub v23.4s, v19.4s, v8.4s
@@ -23177,37 +23391,37 @@ endif7:
 	VFMLS V9.S4, V23.S4, V15.S4
 	VFMLS V9.S4, V24.S4, V16.S4
 	VFMLS V9.S4, V25.S4, V17.S4
-	FMOVQ 416(R26), F22
+	FMOVQ 480(R26), F22
 	VFMLA V14.S4, V10.S4, V22.S4
-	FMOVQ 416(R26), F23
+	FMOVQ 480(R26), F23
 	VFMLA V15.S4, V10.S4, V23.S4
-	FMOVQ 416(R26), F24
+	FMOVQ 480(R26), F24
 	VFMLA V16.S4, V10.S4, V24.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V10.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V14.S4, V22.S4, V26.S4
-	FMOVQ 432(R26), F22
+	FMOVQ 496(R26), F22
 	VFMLA V15.S4, V23.S4, V22.S4
-	FMOVQ 432(R26), F23
+	FMOVQ 496(R26), F23
 	VFMLA V16.S4, V24.S4, V23.S4
-	FMOVQ 432(R26), F24
+	FMOVQ 496(R26), F24
 	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V14.S4, V26.S4, V25.S4
-	FMOVQ 448(R26), F26
+	FMOVQ 512(R26), F26
 	VFMLA V15.S4, V22.S4, V26.S4
-	FMOVQ 448(R26), F22
+	FMOVQ 512(R26), F22
 	VFMLA V16.S4, V23.S4, V22.S4
-	FMOVQ 448(R26), F23
+	FMOVQ 512(R26), F23
 	VFMLA V17.S4, V24.S4, V23.S4
-	FMOVQ 464(R26), F24
+	FMOVQ 528(R26), F24
 	VFMLA V14.S4, V25.S4, V24.S4
-	FMOVQ 464(R26), F25
+	FMOVQ 528(R26), F25
 	VFMLA V15.S4, V26.S4, V25.S4
-	FMOVQ 464(R26), F26
+	FMOVQ 528(R26), F26
 	VFMLA V16.S4, V22.S4, V26.S4
-	FMOVQ 464(R26), F22
+	FMOVQ 528(R26), F22
 	VFMLA V17.S4, V23.S4, V22.S4
 	FMOVQ 32(R26), F23
 	VFMLA V14.S4, V24.S4, V23.S4
@@ -23278,17 +23492,17 @@ endif11:
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
 	TBZ $0, R3, endif12
 	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 432(R26), F15
 	VFMLA V7.S4, V14.S4, V15.S4
 	WORD $0x4ea8d5f0 // fsub v16.4s, v15.4s, v8.4s
 	VFMLS V9.S4, V16.S4, V14.S4
-	FMOVQ 416(R26), F16
+	FMOVQ 480(R26), F16
 	VFMLA V14.S4, V10.S4, V16.S4
-	FMOVQ 432(R26), F17
+	FMOVQ 496(R26), F17
 	VFMLA V14.S4, V16.S4, V17.S4
-	FMOVQ 448(R26), F16
+	FMOVQ 512(R26), F16
 	VFMLA V14.S4, V17.S4, V16.S4
-	FMOVQ 464(R26), F17
+	FMOVQ 528(R26), F17
 	VFMLA V14.S4, V16.S4, V17.S4
 	FMOVQ 32(R26), F16
 	VFMLA V14.S4, V17.S4, V16.S4
@@ -23356,17 +23570,17 @@ piece18:
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
 	TBZ $0, R3, endif19
 	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
-	FMOVQ 368(R26), F15
+	FMOVQ 432(R26), F15
 	VFMLA V7.S4, V14.S4, V15.S4
 	WORD $0x4ea8d5f0 // fsub v16.4s, v15.4s, v8.4s
 	VFMLS V9.S4, V16.S4, V14.S4
-	FMOVQ 416(R26), F16
+	FMOVQ 480(R26), F16
 	VFMLA V14.S4, V10.S4, V16.S4
-	FMOVQ 432(R26), F17
+	FMOVQ 496(R26), F17
 	VFMLA V14.S4, V16.S4, V17.S4
-	FMOVQ 448(R26), F16
+	FMOVQ 512(R26), F16
 	VFMLA V14.S4, V17.S4, V16.S4
-	FMOVQ 464(R26), F17
+	FMOVQ 528(R26), F17
 	VFMLA V14.S4, V16.S4, V17.S4
 	FMOVQ 32(R26), F16
 	VFMLA V14.S4, V17.S4, V16.S4
@@ -23408,14 +23622,14 @@ TEXT ·wholeSoftmaxShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 832(R26), F3
+	FMOVQ 864(R26), F3
 	FMOVQ 256(R26), F4
-	FMOVQ 848(R26), F5
-	FMOVQ 336(R26), F6
-	FMOVQ 352(R26), F7
-	FMOVQ 368(R26), F8
-	FMOVQ 384(R26), F9
-	FMOVQ 400(R26), F10
+	FMOVQ 880(R26), F5
+	FMOVQ 400(R26), F6
+	FMOVQ 416(R26), F7
+	FMOVQ 432(R26), F8
+	FMOVQ 448(R26), F9
+	FMOVQ 464(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -23587,13 +23801,13 @@ endif7:
 	WORD $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
 	WORD $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
 	WORD $0x4e36f4d6 // fmax v22.4s, v6.4s, v22.4s
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V7.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V7.S4, V20.S4, V24.S4
-	FMOVQ 368(R26), F25
+	FMOVQ 432(R26), F25
 	VFMLA V7.S4, V21.S4, V25.S4
-	FMOVQ 368(R26), F26
+	FMOVQ 432(R26), F26
 	VFMLA V7.S4, V22.S4, V26.S4
 	WORD $0x4ea8d6fb // fsub v27.4s, v23.4s, v8.4s
 	WORD $0x4ea8d71c // fsub v28.4s, v24.4s, v8.4s
@@ -23603,37 +23817,37 @@ endif7:
 	VFMLS V9.S4, V28.S4, V20.S4
 	VFMLS V9.S4, V29.S4, V21.S4
 	VFMLS V9.S4, V30.S4, V22.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V10.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V10.S4, V28.S4
-	FMOVQ 416(R26), F29
+	FMOVQ 480(R26), F29
 	VFMLA V21.S4, V10.S4, V29.S4
-	FMOVQ 416(R26), F30
+	FMOVQ 480(R26), F30
 	VFMLA V22.S4, V10.S4, V30.S4
-	FMOVQ 432(R26), F31
+	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 448(R26), F30
+	FMOVQ 512(R26), F30
 	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 448(R26), F31
+	FMOVQ 512(R26), F31
 	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 464(R26), F30
+	FMOVQ 528(R26), F30
 	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 464(R26), F31
+	FMOVQ 528(R26), F31
 	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V22.S4, V28.S4, V27.S4
 	FMOVQ 32(R26), F28
 	VFMLA V19.S4, V29.S4, V28.S4
@@ -23869,13 +24083,13 @@ piece26:
 	WORD $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
 	WORD $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
 	WORD $0x4e36f4d6 // fmax v22.4s, v6.4s, v22.4s
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V7.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V7.S4, V20.S4, V24.S4
-	FMOVQ 368(R26), F25
+	FMOVQ 432(R26), F25
 	VFMLA V7.S4, V21.S4, V25.S4
-	FMOVQ 368(R26), F26
+	FMOVQ 432(R26), F26
 	VFMLA V7.S4, V22.S4, V26.S4
 	WORD $0x4ea8d6fb // fsub v27.4s, v23.4s, v8.4s
 	WORD $0x4ea8d71c // fsub v28.4s, v24.4s, v8.4s
@@ -23885,37 +24099,37 @@ piece26:
 	VFMLS V9.S4, V28.S4, V20.S4
 	VFMLS V9.S4, V29.S4, V21.S4
 	VFMLS V9.S4, V30.S4, V22.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V10.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V10.S4, V28.S4
-	FMOVQ 416(R26), F29
+	FMOVQ 480(R26), F29
 	VFMLA V21.S4, V10.S4, V29.S4
-	FMOVQ 416(R26), F30
+	FMOVQ 480(R26), F30
 	VFMLA V22.S4, V10.S4, V30.S4
-	FMOVQ 432(R26), F31
+	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 448(R26), F30
+	FMOVQ 512(R26), F30
 	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 448(R26), F31
+	FMOVQ 512(R26), F31
 	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 464(R26), F30
+	FMOVQ 528(R26), F30
 	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 464(R26), F31
+	FMOVQ 528(R26), F31
 	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V22.S4, V28.S4, V27.S4
 	FMOVQ 32(R26), F28
 	VFMLA V19.S4, V29.S4, V28.S4
@@ -23990,17 +24204,17 @@ TEXT ·wholeLogSoftmaxRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 400(R26), F7
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F6
+	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
-	FMOVQ 864(R26), F9
-	FMOVQ 880(R26), F10
-	FMOVQ 896(R26), F11
-	FMOVQ 912(R26), F12
-	FMOVQ 928(R26), F13
+	FMOVQ 896(R26), F9
+	FMOVQ 912(R26), F10
+	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F12
+	FMOVQ 960(R26), F13
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -24108,13 +24322,13 @@ endif7:
 	WORD $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	FMOVQ 368(R26), F20
+	FMOVQ 432(R26), F20
 	VFMLA V4.S4, V16.S4, V20.S4
-	FMOVQ 368(R26), F21
+	FMOVQ 432(R26), F21
 	VFMLA V4.S4, V17.S4, V21.S4
-	FMOVQ 368(R26), F22
+	FMOVQ 432(R26), F22
 	VFMLA V4.S4, V18.S4, V22.S4
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
 	WORD $0x4ea5d698 // fsub v24.4s, v20.4s, v5.4s
 	WORD $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
@@ -24124,37 +24338,37 @@ endif7:
 	VFMLS V6.S4, V25.S4, V17.S4
 	VFMLS V6.S4, V26.S4, V18.S4
 	VFMLS V6.S4, V27.S4, V19.S4
-	FMOVQ 416(R26), F24
+	FMOVQ 480(R26), F24
 	VFMLA V16.S4, V7.S4, V24.S4
-	FMOVQ 416(R26), F25
+	FMOVQ 480(R26), F25
 	VFMLA V17.S4, V7.S4, V25.S4
-	FMOVQ 416(R26), F26
+	FMOVQ 480(R26), F26
 	VFMLA V18.S4, V7.S4, V26.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V16.S4, V24.S4, V28.S4
-	FMOVQ 432(R26), F24
+	FMOVQ 496(R26), F24
 	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 432(R26), F25
+	FMOVQ 496(R26), F25
 	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 432(R26), F26
+	FMOVQ 496(R26), F26
 	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V16.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V17.S4, V24.S4, V28.S4
-	FMOVQ 448(R26), F24
+	FMOVQ 512(R26), F24
 	VFMLA V18.S4, V25.S4, V24.S4
-	FMOVQ 448(R26), F25
+	FMOVQ 512(R26), F25
 	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 464(R26), F26
+	FMOVQ 528(R26), F26
 	VFMLA V16.S4, V27.S4, V26.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 464(R26), F28
+	FMOVQ 528(R26), F28
 	VFMLA V18.S4, V24.S4, V28.S4
-	FMOVQ 464(R26), F24
+	FMOVQ 528(R26), F24
 	VFMLA V19.S4, V25.S4, V24.S4
 	FMOVQ 32(R26), F25
 	VFMLA V16.S4, V26.S4, V25.S4
@@ -24212,17 +24426,17 @@ endif11:
 	TBZ $0, R3, endif12
 	FMOVQ F16, 16(R6)
 	WORD $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	FMOVQ 368(R26), F17
+	FMOVQ 432(R26), F17
 	VFMLA V4.S4, V16.S4, V17.S4
 	WORD $0x4ea5d632 // fsub v18.4s, v17.4s, v5.4s
 	VFMLS V6.S4, V18.S4, V16.S4
-	FMOVQ 416(R26), F18
+	FMOVQ 480(R26), F18
 	VFMLA V16.S4, V7.S4, V18.S4
-	FMOVQ 432(R26), F19
+	FMOVQ 496(R26), F19
 	VFMLA V16.S4, V18.S4, V19.S4
-	FMOVQ 448(R26), F18
+	FMOVQ 512(R26), F18
 	VFMLA V16.S4, V19.S4, V18.S4
-	FMOVQ 464(R26), F19
+	FMOVQ 528(R26), F19
 	VFMLA V16.S4, V18.S4, V19.S4
 	FMOVQ 32(R26), F18
 	VFMLA V16.S4, V19.S4, V18.S4
@@ -24280,17 +24494,17 @@ piece18:
 	TBZ $0, R3, endif19
 	FMOVQ F16, 16(R6)
 	WORD $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	FMOVQ 368(R26), F17
+	FMOVQ 432(R26), F17
 	VFMLA V4.S4, V16.S4, V17.S4
 	WORD $0x4ea5d632 // fsub v18.4s, v17.4s, v5.4s
 	VFMLS V6.S4, V18.S4, V16.S4
-	FMOVQ 416(R26), F18
+	FMOVQ 480(R26), F18
 	VFMLA V16.S4, V7.S4, V18.S4
-	FMOVQ 432(R26), F19
+	FMOVQ 496(R26), F19
 	VFMLA V16.S4, V18.S4, V19.S4
-	FMOVQ 448(R26), F18
+	FMOVQ 512(R26), F18
 	VFMLA V16.S4, V19.S4, V18.S4
-	FMOVQ 464(R26), F19
+	FMOVQ 528(R26), F19
 	VFMLA V16.S4, V18.S4, V19.S4
 	FMOVQ 32(R26), F18
 	VFMLA V16.S4, V19.S4, V18.S4
@@ -24329,9 +24543,9 @@ endif22:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x6e20fe00 // fdiv v0.4s, v16.4s, v0.4s
 	WORD $0x6e20dc11 // fmul v17.4s, v0.4s, v0.4s
-	FMOVQ 944(R26), F18
+	FMOVQ 976(R26), F18
 	VFMLA V17.S4, V13.S4, V18.S4
-	FMOVQ 960(R26), F19
+	FMOVQ 992(R26), F19
 	VFMLA V17.S4, V18.S4, V19.S4
 	VMOV V16.B16, V18.B16
 	VFMLS V17.S4, V19.S4, V18.S4
@@ -24351,7 +24565,7 @@ endif20:
 
 rarely21:
 	WORD $0x4eaf3530 // cmgt v16.4s, v9.4s, v15.4s
-	FMOVQ 976(R26), F0
+	FMOVQ 1008(R26), F0
 	WORD $0x6e20dde0 // fmul v0.4s, v15.4s, v0.4s
 	VBIF V16.B16, V15.B16, V0.B16
 	VSUB V11.S4, V0.S4, V17.S4
@@ -24361,14 +24575,14 @@ rarely21:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	FMOVQ 96(R26), F18
 	WORD $0x6eafe652 // fcmgt v18.4s, v18.4s, v15.4s
-	FMOVQ 992(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V16.B16, V16.B16
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
 	VBIF V18.B16, V15.B16, V17.B16
 	WORD $0x6eafe450 // fcmgt v16.4s, v2.4s, v15.4s
 	WORD $0x4e2fe44f // fcmeq v15.4s, v2.4s, v15.4s
 	VBIT V15.B16, V1.B16, V17.B16
-	FMOVQ 832(R26), F15
+	FMOVQ 864(R26), F15
 	VBIF V16.B16, V17.B16, V15.B16
 	B endif22
 
@@ -24378,14 +24592,14 @@ TEXT ·wholeLogSoftmaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 176(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 400(R26), F7
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 448(R26), F6
+	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
-	FMOVQ 864(R26), F9
-	FMOVQ 880(R26), F10
+	FMOVQ 896(R26), F9
+	FMOVQ 912(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -24521,13 +24735,13 @@ endif7:
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V4.S4, V20.S4, V24.S4
-	FMOVQ 368(R26), F25
+	FMOVQ 432(R26), F25
 	VFMLA V4.S4, V21.S4, V25.S4
-	FMOVQ 368(R26), F26
+	FMOVQ 432(R26), F26
 	VFMLA V4.S4, V22.S4, V26.S4
 	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
 	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
@@ -24537,37 +24751,37 @@ endif7:
 	VFMLS V6.S4, V28.S4, V20.S4
 	VFMLS V6.S4, V29.S4, V21.S4
 	VFMLS V6.S4, V30.S4, V22.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 416(R26), F29
+	FMOVQ 480(R26), F29
 	VFMLA V21.S4, V7.S4, V29.S4
-	FMOVQ 416(R26), F30
+	FMOVQ 480(R26), F30
 	VFMLA V22.S4, V7.S4, V30.S4
-	FMOVQ 432(R26), F31
+	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 448(R26), F30
+	FMOVQ 512(R26), F30
 	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 448(R26), F31
+	FMOVQ 512(R26), F31
 	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 464(R26), F30
+	FMOVQ 528(R26), F30
 	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 464(R26), F31
+	FMOVQ 528(R26), F31
 	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V22.S4, V28.S4, V27.S4
 	FMOVQ 32(R26), F28
 	VFMLA V19.S4, V29.S4, V28.S4
@@ -24762,13 +24976,13 @@ piece26:
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V4.S4, V20.S4, V24.S4
-	FMOVQ 368(R26), F25
+	FMOVQ 432(R26), F25
 	VFMLA V4.S4, V21.S4, V25.S4
-	FMOVQ 368(R26), F26
+	FMOVQ 432(R26), F26
 	VFMLA V4.S4, V22.S4, V26.S4
 	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
 	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
@@ -24778,37 +24992,37 @@ piece26:
 	VFMLS V6.S4, V28.S4, V20.S4
 	VFMLS V6.S4, V29.S4, V21.S4
 	VFMLS V6.S4, V30.S4, V22.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 416(R26), F29
+	FMOVQ 480(R26), F29
 	VFMLA V21.S4, V7.S4, V29.S4
-	FMOVQ 416(R26), F30
+	FMOVQ 480(R26), F30
 	VFMLA V22.S4, V7.S4, V30.S4
-	FMOVQ 432(R26), F31
+	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 448(R26), F30
+	FMOVQ 512(R26), F30
 	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 448(R26), F31
+	FMOVQ 512(R26), F31
 	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 464(R26), F30
+	FMOVQ 528(R26), F30
 	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 464(R26), F31
+	FMOVQ 528(R26), F31
 	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V22.S4, V28.S4, V27.S4
 	FMOVQ 32(R26), F28
 	VFMLA V19.S4, V29.S4, V28.S4
@@ -24864,11 +25078,11 @@ endif9:
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R3
 	CBNZ R3, rarely29
-	FMOVQ 896(R26), F0
+	FMOVQ 928(R26), F0
 	VSUB V0.S4, V13.S4, V13.S4
-	FMOVQ 912(R26), F0
+	FMOVQ 944(R26), F0
 	VAND V0.B16, V13.B16, V0.B16
-	FMOVQ 896(R26), F12
+	FMOVQ 928(R26), F12
 	VADD V12.S4, V0.S4, V0.S4
 	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
@@ -24878,10 +25092,10 @@ endif30:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x6e20fd80 // fdiv v0.4s, v12.4s, v0.4s
 	WORD $0x6e20dc0e // fmul v14.4s, v0.4s, v0.4s
-	FMOVQ 928(R26), F15
-	FMOVQ 944(R26), F16
-	VFMLA V14.S4, V15.S4, V16.S4
 	FMOVQ 960(R26), F15
+	FMOVQ 976(R26), F16
+	VFMLA V14.S4, V15.S4, V16.S4
+	FMOVQ 992(R26), F15
 	VFMLA V14.S4, V16.S4, V15.S4
 	VMOV V12.B16, V16.B16
 	VFMLS V14.S4, V15.S4, V16.S4
@@ -24901,27 +25115,27 @@ endif28:
 
 rarely29:
 	WORD $0x4ead352c // cmgt v12.4s, v9.4s, v13.4s
-	FMOVQ 976(R26), F0
+	FMOVQ 1008(R26), F0
 	WORD $0x6e20dda0 // fmul v0.4s, v13.4s, v0.4s
 	VBIF V12.B16, V13.B16, V0.B16
-	FMOVQ 896(R26), F14
+	FMOVQ 928(R26), F14
 	VSUB V14.S4, V0.S4, V14.S4
-	FMOVQ 912(R26), F0
+	FMOVQ 944(R26), F0
 	VAND V0.B16, V14.B16, V0.B16
-	FMOVQ 896(R26), F15
+	FMOVQ 928(R26), F15
 	VADD V15.S4, V0.S4, V0.S4
 	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	FMOVQ 96(R26), F15
 	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	FMOVQ 992(R26), F16
+	FMOVQ 1024(R26), F16
 	VAND V16.B16, V12.B16, V12.B16
 	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
 	VBIF V15.B16, V13.B16, V14.B16
 	WORD $0x6eade44c // fcmgt v12.4s, v2.4s, v13.4s
 	WORD $0x4e2de44d // fcmeq v13.4s, v2.4s, v13.4s
 	VBIT V13.B16, V1.B16, V14.B16
-	FMOVQ 832(R26), F13
+	FMOVQ 864(R26), F13
 	VBIF V12.B16, V14.B16, V13.B16
 	B endif30
 
@@ -24930,15 +25144,15 @@ TEXT ·wholeLogSoftmaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 176(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 336(R26), F2
-	FMOVQ 352(R26), F3
-	FMOVQ 368(R26), F4
-	FMOVQ 384(R26), F5
-	FMOVQ 400(R26), F6
+	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 432(R26), F4
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
-	FMOVQ 864(R26), F8
-	FMOVQ 880(R26), F9
-	FMOVQ 896(R26), F10
+	FMOVQ 896(R26), F8
+	FMOVQ 912(R26), F9
+	FMOVQ 928(R26), F10
 	MOVD a+0(FP), R0
 	MOVD $-16, R1
 
@@ -25052,13 +25266,13 @@ endif6:
 	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
 	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
 	WORD $0x4e36f456 // fmax v22.4s, v2.4s, v22.4s
-	FMOVQ 368(R26), F23
+	FMOVQ 432(R26), F23
 	VFMLA V3.S4, V19.S4, V23.S4
-	FMOVQ 368(R26), F24
+	FMOVQ 432(R26), F24
 	VFMLA V3.S4, V20.S4, V24.S4
-	FMOVQ 368(R26), F25
+	FMOVQ 432(R26), F25
 	VFMLA V3.S4, V21.S4, V25.S4
-	FMOVQ 368(R26), F26
+	FMOVQ 432(R26), F26
 	VFMLA V3.S4, V22.S4, V26.S4
 	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
 	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
@@ -25068,37 +25282,37 @@ endif6:
 	VFMLS V5.S4, V28.S4, V20.S4
 	VFMLS V5.S4, V29.S4, V21.S4
 	VFMLS V5.S4, V30.S4, V22.S4
-	FMOVQ 416(R26), F27
+	FMOVQ 480(R26), F27
 	VFMLA V19.S4, V6.S4, V27.S4
-	FMOVQ 416(R26), F28
+	FMOVQ 480(R26), F28
 	VFMLA V20.S4, V6.S4, V28.S4
-	FMOVQ 416(R26), F29
+	FMOVQ 480(R26), F29
 	VFMLA V21.S4, V6.S4, V29.S4
-	FMOVQ 416(R26), F30
+	FMOVQ 480(R26), F30
 	VFMLA V22.S4, V6.S4, V30.S4
-	FMOVQ 432(R26), F31
+	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 432(R26), F27
+	FMOVQ 496(R26), F27
 	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 432(R26), F28
+	FMOVQ 496(R26), F28
 	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 432(R26), F29
+	FMOVQ 496(R26), F29
 	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 448(R26), F30
+	FMOVQ 512(R26), F30
 	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 448(R26), F31
+	FMOVQ 512(R26), F31
 	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 448(R26), F27
+	FMOVQ 512(R26), F27
 	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 448(R26), F28
+	FMOVQ 512(R26), F28
 	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 464(R26), F29
+	FMOVQ 528(R26), F29
 	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 464(R26), F30
+	FMOVQ 528(R26), F30
 	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 464(R26), F31
+	FMOVQ 528(R26), F31
 	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 464(R26), F27
+	FMOVQ 528(R26), F27
 	VFMLA V22.S4, V28.S4, V27.S4
 	FMOVQ 32(R26), F28
 	VFMLA V19.S4, V29.S4, V28.S4
@@ -25146,7 +25360,7 @@ endif7:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely9
 	VSUB V10.S4, V15.S4, V15.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V15.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
@@ -25157,10 +25371,10 @@ endif10:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfd8b // fdiv v11.4s, v12.4s, v11.4s
 	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
-	FMOVQ 928(R26), F14
-	FMOVQ 944(R26), F19
-	VFMLA V13.S4, V14.S4, V19.S4
 	FMOVQ 960(R26), F14
+	FMOVQ 976(R26), F19
+	VFMLA V13.S4, V14.S4, V19.S4
+	FMOVQ 992(R26), F14
 	VFMLA V13.S4, V19.S4, V14.S4
 	VMOV V12.B16, V19.B16
 	VFMLS V13.S4, V14.S4, V19.S4
@@ -25173,7 +25387,7 @@ endif10:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely11
 	VSUB V10.S4, V16.S4, V16.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V16.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
@@ -25184,10 +25398,10 @@ endif12:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdab // fdiv v11.4s, v13.4s, v11.4s
 	WORD $0x6e2bdd6e // fmul v14.4s, v11.4s, v11.4s
-	FMOVQ 928(R26), F15
-	FMOVQ 944(R26), F19
-	VFMLA V14.S4, V15.S4, V19.S4
 	FMOVQ 960(R26), F15
+	FMOVQ 976(R26), F19
+	VFMLA V14.S4, V15.S4, V19.S4
+	FMOVQ 992(R26), F15
 	VFMLA V14.S4, V19.S4, V15.S4
 	VMOV V13.B16, V19.B16
 	VFMLS V14.S4, V15.S4, V19.S4
@@ -25200,7 +25414,7 @@ endif12:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely13
 	VSUB V10.S4, V17.S4, V17.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V17.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
@@ -25211,10 +25425,10 @@ endif14:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdcb // fdiv v11.4s, v14.4s, v11.4s
 	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
-	FMOVQ 928(R26), F16
-	FMOVQ 944(R26), F19
-	VFMLA V15.S4, V16.S4, V19.S4
 	FMOVQ 960(R26), F16
+	FMOVQ 976(R26), F19
+	VFMLA V15.S4, V16.S4, V19.S4
+	FMOVQ 992(R26), F16
 	VFMLA V15.S4, V19.S4, V16.S4
 	VMOV V14.B16, V19.B16
 	VFMLS V15.S4, V16.S4, V19.S4
@@ -25227,7 +25441,7 @@ endif14:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely15
 	VSUB V10.S4, V18.S4, V18.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V18.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
@@ -25238,10 +25452,10 @@ endif16:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdeb // fdiv v11.4s, v15.4s, v11.4s
 	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s
-	FMOVQ 928(R26), F17
-	FMOVQ 944(R26), F19
-	VFMLA V16.S4, V17.S4, V19.S4
 	FMOVQ 960(R26), F17
+	FMOVQ 976(R26), F19
+	VFMLA V16.S4, V17.S4, V19.S4
+	FMOVQ 992(R26), F17
 	VFMLA V16.S4, V19.S4, V17.S4
 	VMOV V15.B16, V19.B16
 	VFMLS V16.S4, V17.S4, V19.S4
@@ -25264,100 +25478,100 @@ endif8:
 
 rarely9:
 	WORD $0x4eaf350c // cmgt v12.4s, v8.4s, v15.4s
-	FMOVQ 976(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bddeb // fmul v11.4s, v15.4s, v11.4s
 	VBIF V12.B16, V15.B16, V11.B16
 	VSUB V10.S4, V11.S4, V13.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V13.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	FMOVQ 96(R26), F14
 	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
-	FMOVQ 992(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V12.B16, V12.B16
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	VBIF V14.B16, V15.B16, V13.B16
 	WORD $0x6eafe42c // fcmgt v12.4s, v1.4s, v15.4s
 	WORD $0x4e2fe42f // fcmeq v15.4s, v1.4s, v15.4s
 	VBIT V15.B16, V0.B16, V13.B16
-	FMOVQ 832(R26), F14
+	FMOVQ 864(R26), F14
 	WORD $0x4eac1d8f // mov v15.16b, v12.16b
 	VBSL V13.B16, V14.B16, V15.B16
 	B endif10
 
 rarely11:
 	WORD $0x4eb0350d // cmgt v13.4s, v8.4s, v16.4s
-	FMOVQ 976(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bde0b // fmul v11.4s, v16.4s, v11.4s
 	VBIF V13.B16, V16.B16, V11.B16
 	VSUB V10.S4, V11.S4, V14.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V14.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	FMOVQ 96(R26), F15
 	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
-	FMOVQ 992(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V13.B16, V13.B16
 	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
 	VBIF V15.B16, V16.B16, V14.B16
 	WORD $0x6eb0e42d // fcmgt v13.4s, v1.4s, v16.4s
 	WORD $0x4e30e430 // fcmeq v16.4s, v1.4s, v16.4s
 	VBIT V16.B16, V0.B16, V14.B16
-	FMOVQ 832(R26), F15
+	FMOVQ 864(R26), F15
 	WORD $0x4ead1db0 // mov v16.16b, v13.16b
 	VBSL V14.B16, V15.B16, V16.B16
 	B endif12
 
 rarely13:
 	WORD $0x4eb1350e // cmgt v14.4s, v8.4s, v17.4s
-	FMOVQ 976(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bde2b // fmul v11.4s, v17.4s, v11.4s
 	VBIF V14.B16, V17.B16, V11.B16
 	VSUB V10.S4, V11.S4, V15.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V15.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	FMOVQ 96(R26), F16
 	WORD $0x6eb1e610 // fcmgt v16.4s, v16.4s, v17.4s
-	FMOVQ 992(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V14.B16, V14.B16
 	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
 	VBIF V16.B16, V17.B16, V15.B16
 	WORD $0x6eb1e42e // fcmgt v14.4s, v1.4s, v17.4s
 	WORD $0x4e31e431 // fcmeq v17.4s, v1.4s, v17.4s
 	VBIT V17.B16, V0.B16, V15.B16
-	FMOVQ 832(R26), F16
+	FMOVQ 864(R26), F16
 	WORD $0x4eae1dd1 // mov v17.16b, v14.16b
 	VBSL V15.B16, V16.B16, V17.B16
 	B endif14
 
 rarely15:
 	WORD $0x4eb2350f // cmgt v15.4s, v8.4s, v18.4s
-	FMOVQ 976(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bde4b // fmul v11.4s, v18.4s, v11.4s
 	VBIF V15.B16, V18.B16, V11.B16
 	VSUB V10.S4, V11.S4, V16.S4
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V16.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	FMOVQ 96(R26), F17
 	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	FMOVQ 992(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V15.B16, V15.B16
 	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
 	VBIF V17.B16, V18.B16, V16.B16
 	WORD $0x6eb2e42f // fcmgt v15.4s, v1.4s, v18.4s
 	WORD $0x4e32e432 // fcmeq v18.4s, v1.4s, v18.4s
 	VBIT V18.B16, V0.B16, V16.B16
-	FMOVQ 832(R26), F17
+	FMOVQ 864(R26), F17
 	WORD $0x4eaf1df2 // mov v18.16b, v15.16b
 	VBSL V16.B16, V17.B16, V18.B16
 	B endif16
@@ -25533,7 +25747,7 @@ endif4:
 TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 1008(R26), F1
+	FMOVQ 1040(R26), F1
 	FMOVQ 96(R26), F2
 	FMOVQ 32(R26), F3
 	MOVD a+0(FP), R0
@@ -25738,7 +25952,7 @@ endif4:
 TEXT ·statSpreadColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 1024(R26), F1
+	FMOVQ 1056(R26), F1
 	FMOVQ 112(R26), F2
 	FMOVQ 64(R26), F3
 	MOVD a+0(FP), R0
@@ -26495,13 +26709,13 @@ endif3:
 // func statLogColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 880(R26), F1
-	FMOVQ 896(R26), F2
-	FMOVQ 912(R26), F3
+	FMOVQ 896(R26), F0
+	FMOVQ 912(R26), F1
+	FMOVQ 928(R26), F2
+	FMOVQ 944(R26), F3
 	FMOVQ 32(R26), F4
-	FMOVQ 928(R26), F5
-	FMOVQ 384(R26), F6
+	FMOVQ 960(R26), F5
+	FMOVQ 448(R26), F6
 	FMOVQ 96(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -26532,9 +26746,9 @@ endif4:
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
 	WORD $0x6e29fd49 // fdiv v9.4s, v10.4s, v9.4s
 	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
-	FMOVQ 944(R26), F12
+	FMOVQ 976(R26), F12
 	VFMLA V11.S4, V5.S4, V12.S4
-	FMOVQ 960(R26), F13
+	FMOVQ 992(R26), F13
 	VFMLA V11.S4, V12.S4, V13.S4
 	VMOV V10.B16, V12.B16
 	VFMLS V11.S4, V13.S4, V12.S4
@@ -26593,9 +26807,9 @@ endif9:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 944(R26), F2
+	FMOVQ 976(R26), F2
 	VFMLA V1.S4, V5.S4, V2.S4
-	FMOVQ 960(R26), F4
+	FMOVQ 992(R26), F4
 	VFMLA V1.S4, V2.S4, V4.S4
 	VMOV V0.B16, V2.B16
 	VFMLS V1.S4, V4.S4, V2.S4
@@ -26651,7 +26865,7 @@ endif5:
 
 rarely3:
 	WORD $0x4ea8340a // cmgt v10.4s, v0.4s, v8.4s
-	FMOVQ 976(R26), F9
+	FMOVQ 1008(R26), F9
 	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
 	VBIF V10.B16, V8.B16, V9.B16
 	VSUB V2.S4, V9.S4, V11.S4
@@ -26661,7 +26875,7 @@ rarely3:
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	FMOVQ 96(R26), F12
 	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
-	FMOVQ 992(R26), F13
+	FMOVQ 1024(R26), F13
 	VAND V13.B16, V10.B16, V10.B16
 	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
 	VBIF V12.B16, V8.B16, V11.B16
@@ -26671,13 +26885,13 @@ rarely3:
 	WORD $0x4e28e58c // fcmeq v12.4s, v12.4s, v8.4s
 	FMOVQ 176(R26), F8
 	VBIT V12.B16, V8.B16, V11.B16
-	FMOVQ 832(R26), F8
+	FMOVQ 864(R26), F8
 	VBIF V10.B16, V11.B16, V8.B16
 	B endif4
 
 rarely8:
 	WORD $0x4ea83400 // cmgt v0.4s, v0.4s, v8.4s
-	FMOVQ 976(R26), F1
+	FMOVQ 1008(R26), F1
 	WORD $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
 	VBIF V0.B16, V8.B16, V1.B16
 	VSUB V2.S4, V1.S4, V1.S4
@@ -26686,7 +26900,7 @@ rarely8:
 	WORD $0x4f290421 // sshr v1.4s, v1.4s, #23
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6ea8e4e2 // fcmgt v2.4s, v7.4s, v8.4s
-	FMOVQ 992(R26), F9
+	FMOVQ 1024(R26), F9
 	VAND V9.B16, V0.B16, V0.B16
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	VBIF V2.B16, V8.B16, V1.B16
@@ -26696,7 +26910,7 @@ rarely8:
 	WORD $0x4e28e442 // fcmeq v2.4s, v2.4s, v8.4s
 	FMOVQ 176(R26), F8
 	VBIT V2.B16, V8.B16, V1.B16
-	FMOVQ 832(R26), F2
+	FMOVQ 864(R26), F2
 	WORD $0x4ea01c08 // mov v8.16b, v0.16b
 	VBSL V1.B16, V2.B16, V8.B16
 	B endif9
@@ -26704,16 +26918,16 @@ rarely8:
 // func statLogColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 1040(R26), F0
-	FMOVQ 1056(R26), F1
-	FMOVQ 1072(R26), F2
-	FMOVQ 1088(R26), F3
-	FMOVQ 1104(R26), F4
-	FMOVQ 512(R26), F5
-	FMOVQ 1120(R26), F6
+	FMOVQ 1072(R26), F0
+	FMOVQ 1088(R26), F1
+	FMOVQ 1104(R26), F2
+	FMOVQ 1120(R26), F3
+	FMOVQ 1136(R26), F4
+	FMOVQ 576(R26), F5
+	FMOVQ 1152(R26), F6
 	FMOVQ 64(R26), F7
-	FMOVQ 1136(R26), F8
-	FMOVQ 528(R26), F9
+	FMOVQ 1168(R26), F8
+	FMOVQ 592(R26), F9
 	FMOVQ 112(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -26745,17 +26959,17 @@ endif4:
 	WORD $0x4e67d58c // fadd v12.2d, v12.2d, v7.2d
 	WORD $0x6e6cfdac // fdiv v12.2d, v13.2d, v12.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
-	FMOVQ 1152(R26), F15
-	VFMLA V14.D2, V8.D2, V15.D2
-	FMOVQ 1168(R26), F16
-	VFMLA V14.D2, V15.D2, V16.D2
 	FMOVQ 1184(R26), F15
-	VFMLA V14.D2, V16.D2, V15.D2
+	VFMLA V14.D2, V8.D2, V15.D2
 	FMOVQ 1200(R26), F16
 	VFMLA V14.D2, V15.D2, V16.D2
 	FMOVQ 1216(R26), F15
 	VFMLA V14.D2, V16.D2, V15.D2
 	FMOVQ 1232(R26), F16
+	VFMLA V14.D2, V15.D2, V16.D2
+	FMOVQ 1248(R26), F15
+	VFMLA V14.D2, V16.D2, V15.D2
+	FMOVQ 1264(R26), F16
 	VFMLA V14.D2, V15.D2, V16.D2
 	VMOV V13.B16, V15.B16
 	VFMLS V14.D2, V16.D2, V15.D2
@@ -26809,17 +27023,17 @@ endif8:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1152(R26), F2
-	VFMLA V1.D2, V8.D2, V2.D2
-	FMOVQ 1168(R26), F4
-	VFMLA V1.D2, V2.D2, V4.D2
 	FMOVQ 1184(R26), F2
-	VFMLA V1.D2, V4.D2, V2.D2
+	VFMLA V1.D2, V8.D2, V2.D2
 	FMOVQ 1200(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
 	FMOVQ 1216(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
 	FMOVQ 1232(R26), F4
+	VFMLA V1.D2, V2.D2, V4.D2
+	FMOVQ 1248(R26), F2
+	VFMLA V1.D2, V4.D2, V2.D2
+	FMOVQ 1264(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
 	VMOV V0.B16, V2.B16
 	VFMLS V1.D2, V4.D2, V2.D2
@@ -26857,7 +27071,7 @@ endif5:
 
 rarely3:
 	WORD $0x4eeb340d // cmgt v13.2d, v0.2d, v11.2d
-	FMOVQ 1248(R26), F12
+	FMOVQ 1280(R26), F12
 	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
 	VBIF V13.B16, V11.B16, V12.B16
 	VADD V2.D2, V12.D2, V14.D2
@@ -26868,7 +27082,7 @@ rarely3:
 	WORD $0x4ee6d5ce // fsub v14.2d, v14.2d, v6.2d
 	FMOVQ 112(R26), F15
 	WORD $0x6eebe5ef // fcmgt v15.2d, v15.2d, v11.2d
-	FMOVQ 1264(R26), F16
+	FMOVQ 1296(R26), F16
 	VAND V16.B16, V13.B16, V13.B16
 	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
 	VBIF V15.B16, V11.B16, V14.B16
@@ -26876,15 +27090,15 @@ rarely3:
 	WORD $0x6eebe5ad // fcmgt v13.2d, v13.2d, v11.2d
 	VMOVI $0, V15.B16
 	WORD $0x4e6be5ef // fcmeq v15.2d, v15.2d, v11.2d
-	FMOVQ 560(R26), F11
+	FMOVQ 624(R26), F11
 	VBIT V15.B16, V11.B16, V14.B16
-	FMOVQ 1280(R26), F11
+	FMOVQ 1312(R26), F11
 	VBIF V13.B16, V14.B16, V11.B16
 	B endif4
 
 rarely7:
 	WORD $0x4eeb3400 // cmgt v0.2d, v0.2d, v11.2d
-	FMOVQ 1248(R26), F1
+	FMOVQ 1280(R26), F1
 	WORD $0x6e61dd61 // fmul v1.2d, v11.2d, v1.2d
 	VBIF V0.B16, V11.B16, V1.B16
 	VADD V2.D2, V1.D2, V1.D2
@@ -26894,7 +27108,7 @@ rarely7:
 	VORR V5.B16, V1.B16, V1.B16
 	WORD $0x4ee6d421 // fsub v1.2d, v1.2d, v6.2d
 	WORD $0x6eebe542 // fcmgt v2.2d, v10.2d, v11.2d
-	FMOVQ 1264(R26), F4
+	FMOVQ 1296(R26), F4
 	VAND V4.B16, V0.B16, V0.B16
 	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
 	VBIF V2.B16, V11.B16, V1.B16
@@ -26902,9 +27116,9 @@ rarely7:
 	WORD $0x6eebe400 // fcmgt v0.2d, v0.2d, v11.2d
 	VMOVI $0, V2.B16
 	WORD $0x4e6be442 // fcmeq v2.2d, v2.2d, v11.2d
-	FMOVQ 560(R26), F4
+	FMOVQ 624(R26), F4
 	VBIT V2.B16, V4.B16, V1.B16
-	FMOVQ 1280(R26), F2
+	FMOVQ 1312(R26), F2
 	WORD $0x4ea01c0b // mov v11.16b, v0.16b
 	VBSL V1.B16, V2.B16, V11.B16
 	B endif8
@@ -26943,132 +27157,136 @@ DATA constants<>+240(SB)/8, $0x0000000c0000000c
 DATA constants<>+248(SB)/8, $0x0000000c0000000c
 DATA constants<>+256(SB)/8, $0x0000000100000001
 DATA constants<>+264(SB)/8, $0x0000000100000001
-DATA constants<>+272(SB)/8, $0x0000000000000008
-DATA constants<>+280(SB)/8, $0x0000000000000008
-DATA constants<>+288(SB)/8, $0x0000000000000002
-DATA constants<>+296(SB)/8, $0x0000000000000002
-DATA constants<>+304(SB)/8, $0x0000000000000004
-DATA constants<>+312(SB)/8, $0x0000000000000004
-DATA constants<>+320(SB)/8, $0x0000000000000006
-DATA constants<>+328(SB)/8, $0x0000000000000006
-DATA constants<>+336(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+344(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+352(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+360(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+368(SB)/8, $0x4b4000004b400000
-DATA constants<>+376(SB)/8, $0x4b4000004b400000
-DATA constants<>+384(SB)/8, $0x3f3172183f317218
-DATA constants<>+392(SB)/8, $0x3f3172183f317218
-DATA constants<>+400(SB)/8, $0x3c07cf6c3c07cf6c
-DATA constants<>+408(SB)/8, $0x3c07cf6c3c07cf6c
-DATA constants<>+416(SB)/8, $0x3d2b9e2d3d2b9e2d
-DATA constants<>+424(SB)/8, $0x3d2b9e2d3d2b9e2d
-DATA constants<>+432(SB)/8, $0x3e2aad423e2aad42
-DATA constants<>+440(SB)/8, $0x3e2aad423e2aad42
-DATA constants<>+448(SB)/8, $0x3efffee03efffee0
-DATA constants<>+456(SB)/8, $0x3efffee03efffee0
-DATA constants<>+464(SB)/8, $0x3f7ffffb3f7ffffb
-DATA constants<>+472(SB)/8, $0x3f7ffffb3f7ffffb
-DATA constants<>+480(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+488(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+496(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+504(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+512(SB)/8, $0x4338000000000000
-DATA constants<>+520(SB)/8, $0x4338000000000000
-DATA constants<>+528(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+536(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+544(SB)/8, $0x3e5ada306b85d11e
-DATA constants<>+552(SB)/8, $0x3e5ada306b85d11e
-DATA constants<>+560(SB)/8, $0xfff0000000000000
-DATA constants<>+568(SB)/8, $0xfff0000000000000
-DATA constants<>+576(SB)/8, $0x3e928ae6c39eac07
-DATA constants<>+584(SB)/8, $0x3e928ae6c39eac07
-DATA constants<>+592(SB)/8, $0x3ec71df0efb1bc8c
-DATA constants<>+600(SB)/8, $0x3ec71df0efb1bc8c
-DATA constants<>+608(SB)/8, $0x3efa01998fac4340
-DATA constants<>+616(SB)/8, $0x3efa01998fac4340
-DATA constants<>+624(SB)/8, $0x3f2a01a01346cd41
-DATA constants<>+632(SB)/8, $0x3f2a01a01346cd41
-DATA constants<>+640(SB)/8, $0x3f56c16c18492c47
-DATA constants<>+648(SB)/8, $0x3f56c16c18492c47
-DATA constants<>+656(SB)/8, $0x3f81111111125d2a
-DATA constants<>+664(SB)/8, $0x3f81111111125d2a
-DATA constants<>+672(SB)/8, $0x3fa5555555550673
-DATA constants<>+680(SB)/8, $0x3fa5555555550673
-DATA constants<>+688(SB)/8, $0x3fc5555555555502
-DATA constants<>+696(SB)/8, $0x3fc5555555555502
-DATA constants<>+704(SB)/8, $0x3fe000000000000a
-DATA constants<>+712(SB)/8, $0x3fe000000000000a
-DATA constants<>+720(SB)/8, $0x0302010003020100
-DATA constants<>+728(SB)/8, $0x0b0a09080b0a0908
-DATA constants<>+736(SB)/8, $0xffffffff00000000
-DATA constants<>+744(SB)/8, $0xffffffff00000000
-DATA constants<>+752(SB)/8, $0x0706050407060504
-DATA constants<>+760(SB)/8, $0x0706050407060504
-DATA constants<>+768(SB)/8, $0x0000000000000000
-DATA constants<>+776(SB)/8, $0xffffffffffffffff
-DATA constants<>+784(SB)/8, $0x0f0e0d0c0f0e0d0c
-DATA constants<>+792(SB)/8, $0x0f0e0d0c0f0e0d0c
-DATA constants<>+800(SB)/8, $0x0706050403020100
-DATA constants<>+808(SB)/8, $0x0706050403020100
-DATA constants<>+816(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constants<>+824(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constants<>+832(SB)/8, $0x7fc000007fc00000
-DATA constants<>+840(SB)/8, $0x7fc000007fc00000
-DATA constants<>+848(SB)/8, $0x00007fff00007fff
-DATA constants<>+856(SB)/8, $0x00007fff00007fff
-DATA constants<>+864(SB)/8, $0x0080000000800000
-DATA constants<>+872(SB)/8, $0x0080000000800000
-DATA constants<>+880(SB)/8, $0x0100000001000000
-DATA constants<>+888(SB)/8, $0x0100000001000000
-DATA constants<>+896(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+904(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+912(SB)/8, $0x007fffff007fffff
-DATA constants<>+920(SB)/8, $0x007fffff007fffff
-DATA constants<>+928(SB)/8, $0x3e98f1b23e98f1b2
-DATA constants<>+936(SB)/8, $0x3e98f1b23e98f1b2
-DATA constants<>+944(SB)/8, $0x3eccaf633eccaf63
-DATA constants<>+952(SB)/8, $0x3eccaf633eccaf63
-DATA constants<>+960(SB)/8, $0x3f2aaabd3f2aaabd
-DATA constants<>+968(SB)/8, $0x3f2aaabd3f2aaabd
-DATA constants<>+976(SB)/8, $0x4b0000004b000000
-DATA constants<>+984(SB)/8, $0x4b0000004b000000
-DATA constants<>+992(SB)/8, $0x41b8000041b80000
-DATA constants<>+1000(SB)/8, $0x41b8000041b80000
-DATA constants<>+1008(SB)/8, $0x3e0000003e000000
-DATA constants<>+1016(SB)/8, $0x3e0000003e000000
-DATA constants<>+1024(SB)/8, $0x3fc0000000000000
-DATA constants<>+1032(SB)/8, $0x3fc0000000000000
-DATA constants<>+1040(SB)/8, $0x0010000000000000
-DATA constants<>+1048(SB)/8, $0x0010000000000000
-DATA constants<>+1056(SB)/8, $0x0020000000000000
-DATA constants<>+1064(SB)/8, $0x0020000000000000
-DATA constants<>+1072(SB)/8, $0x00095f619980c433
-DATA constants<>+1080(SB)/8, $0x00095f619980c433
-DATA constants<>+1088(SB)/8, $0x000fffffffffffff
-DATA constants<>+1096(SB)/8, $0x000fffffffffffff
-DATA constants<>+1104(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1112(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1120(SB)/8, $0x43380000000003ff
-DATA constants<>+1128(SB)/8, $0x43380000000003ff
-DATA constants<>+1136(SB)/8, $0x3fc2f14c09373cbf
-DATA constants<>+1144(SB)/8, $0x3fc2f14c09373cbf
-DATA constants<>+1152(SB)/8, $0x3fc39a04af68c5fb
-DATA constants<>+1160(SB)/8, $0x3fc39a04af68c5fb
-DATA constants<>+1168(SB)/8, $0x3fc74664c3a28727
-DATA constants<>+1176(SB)/8, $0x3fc74664c3a28727
-DATA constants<>+1184(SB)/8, $0x3fcc71c51cd60b3b
-DATA constants<>+1192(SB)/8, $0x3fcc71c51cd60b3b
-DATA constants<>+1200(SB)/8, $0x3fd24924942342f6
-DATA constants<>+1208(SB)/8, $0x3fd24924942342f6
-DATA constants<>+1216(SB)/8, $0x3fd999999997f98b
-DATA constants<>+1224(SB)/8, $0x3fd999999997f98b
-DATA constants<>+1232(SB)/8, $0x3fe5555555555593
-DATA constants<>+1240(SB)/8, $0x3fe5555555555593
-DATA constants<>+1248(SB)/8, $0x4330000000000000
-DATA constants<>+1256(SB)/8, $0x4330000000000000
-DATA constants<>+1264(SB)/8, $0x404a000000000000
-DATA constants<>+1272(SB)/8, $0x404a000000000000
-DATA constants<>+1280(SB)/8, $0x7ff8000000000001
-DATA constants<>+1288(SB)/8, $0x7ff8000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $1296
+DATA constants<>+272(SB)/8, $0x0302010003020100
+DATA constants<>+280(SB)/8, $0x0302010003020100
+DATA constants<>+288(SB)/8, $0x0706050407060504
+DATA constants<>+296(SB)/8, $0x0706050407060504
+DATA constants<>+304(SB)/8, $0x0b0a09080b0a0908
+DATA constants<>+312(SB)/8, $0x0b0a09080b0a0908
+DATA constants<>+320(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constants<>+328(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constants<>+336(SB)/8, $0x0000000000000008
+DATA constants<>+344(SB)/8, $0x0000000000000008
+DATA constants<>+352(SB)/8, $0x0000000000000002
+DATA constants<>+360(SB)/8, $0x0000000000000002
+DATA constants<>+368(SB)/8, $0x0000000000000004
+DATA constants<>+376(SB)/8, $0x0000000000000004
+DATA constants<>+384(SB)/8, $0x0000000000000006
+DATA constants<>+392(SB)/8, $0x0000000000000006
+DATA constants<>+400(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+408(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+416(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+424(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+432(SB)/8, $0x4b4000004b400000
+DATA constants<>+440(SB)/8, $0x4b4000004b400000
+DATA constants<>+448(SB)/8, $0x3f3172183f317218
+DATA constants<>+456(SB)/8, $0x3f3172183f317218
+DATA constants<>+464(SB)/8, $0x3c07cf6c3c07cf6c
+DATA constants<>+472(SB)/8, $0x3c07cf6c3c07cf6c
+DATA constants<>+480(SB)/8, $0x3d2b9e2d3d2b9e2d
+DATA constants<>+488(SB)/8, $0x3d2b9e2d3d2b9e2d
+DATA constants<>+496(SB)/8, $0x3e2aad423e2aad42
+DATA constants<>+504(SB)/8, $0x3e2aad423e2aad42
+DATA constants<>+512(SB)/8, $0x3efffee03efffee0
+DATA constants<>+520(SB)/8, $0x3efffee03efffee0
+DATA constants<>+528(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+536(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+544(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+552(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+560(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+568(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+576(SB)/8, $0x4338000000000000
+DATA constants<>+584(SB)/8, $0x4338000000000000
+DATA constants<>+592(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+600(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+608(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+616(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+624(SB)/8, $0xfff0000000000000
+DATA constants<>+632(SB)/8, $0xfff0000000000000
+DATA constants<>+640(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+648(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+656(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+664(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+672(SB)/8, $0x3efa01998fac4340
+DATA constants<>+680(SB)/8, $0x3efa01998fac4340
+DATA constants<>+688(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+696(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+704(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+712(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+720(SB)/8, $0x3f81111111125d2a
+DATA constants<>+728(SB)/8, $0x3f81111111125d2a
+DATA constants<>+736(SB)/8, $0x3fa5555555550673
+DATA constants<>+744(SB)/8, $0x3fa5555555550673
+DATA constants<>+752(SB)/8, $0x3fc5555555555502
+DATA constants<>+760(SB)/8, $0x3fc5555555555502
+DATA constants<>+768(SB)/8, $0x3fe000000000000a
+DATA constants<>+776(SB)/8, $0x3fe000000000000a
+DATA constants<>+784(SB)/8, $0x0302010003020100
+DATA constants<>+792(SB)/8, $0x0b0a09080b0a0908
+DATA constants<>+800(SB)/8, $0xffffffff00000000
+DATA constants<>+808(SB)/8, $0xffffffff00000000
+DATA constants<>+816(SB)/8, $0x0000000000000000
+DATA constants<>+824(SB)/8, $0xffffffffffffffff
+DATA constants<>+832(SB)/8, $0x0706050403020100
+DATA constants<>+840(SB)/8, $0x0706050403020100
+DATA constants<>+848(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+856(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+864(SB)/8, $0x7fc000007fc00000
+DATA constants<>+872(SB)/8, $0x7fc000007fc00000
+DATA constants<>+880(SB)/8, $0x00007fff00007fff
+DATA constants<>+888(SB)/8, $0x00007fff00007fff
+DATA constants<>+896(SB)/8, $0x0080000000800000
+DATA constants<>+904(SB)/8, $0x0080000000800000
+DATA constants<>+912(SB)/8, $0x0100000001000000
+DATA constants<>+920(SB)/8, $0x0100000001000000
+DATA constants<>+928(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+936(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+944(SB)/8, $0x007fffff007fffff
+DATA constants<>+952(SB)/8, $0x007fffff007fffff
+DATA constants<>+960(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+968(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+976(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+984(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+992(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+1000(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+1008(SB)/8, $0x4b0000004b000000
+DATA constants<>+1016(SB)/8, $0x4b0000004b000000
+DATA constants<>+1024(SB)/8, $0x41b8000041b80000
+DATA constants<>+1032(SB)/8, $0x41b8000041b80000
+DATA constants<>+1040(SB)/8, $0x3e0000003e000000
+DATA constants<>+1048(SB)/8, $0x3e0000003e000000
+DATA constants<>+1056(SB)/8, $0x3fc0000000000000
+DATA constants<>+1064(SB)/8, $0x3fc0000000000000
+DATA constants<>+1072(SB)/8, $0x0010000000000000
+DATA constants<>+1080(SB)/8, $0x0010000000000000
+DATA constants<>+1088(SB)/8, $0x0020000000000000
+DATA constants<>+1096(SB)/8, $0x0020000000000000
+DATA constants<>+1104(SB)/8, $0x00095f619980c433
+DATA constants<>+1112(SB)/8, $0x00095f619980c433
+DATA constants<>+1120(SB)/8, $0x000fffffffffffff
+DATA constants<>+1128(SB)/8, $0x000fffffffffffff
+DATA constants<>+1136(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1144(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1152(SB)/8, $0x43380000000003ff
+DATA constants<>+1160(SB)/8, $0x43380000000003ff
+DATA constants<>+1168(SB)/8, $0x3fc2f14c09373cbf
+DATA constants<>+1176(SB)/8, $0x3fc2f14c09373cbf
+DATA constants<>+1184(SB)/8, $0x3fc39a04af68c5fb
+DATA constants<>+1192(SB)/8, $0x3fc39a04af68c5fb
+DATA constants<>+1200(SB)/8, $0x3fc74664c3a28727
+DATA constants<>+1208(SB)/8, $0x3fc74664c3a28727
+DATA constants<>+1216(SB)/8, $0x3fcc71c51cd60b3b
+DATA constants<>+1224(SB)/8, $0x3fcc71c51cd60b3b
+DATA constants<>+1232(SB)/8, $0x3fd24924942342f6
+DATA constants<>+1240(SB)/8, $0x3fd24924942342f6
+DATA constants<>+1248(SB)/8, $0x3fd999999997f98b
+DATA constants<>+1256(SB)/8, $0x3fd999999997f98b
+DATA constants<>+1264(SB)/8, $0x3fe5555555555593
+DATA constants<>+1272(SB)/8, $0x3fe5555555555593
+DATA constants<>+1280(SB)/8, $0x4330000000000000
+DATA constants<>+1288(SB)/8, $0x4330000000000000
+DATA constants<>+1296(SB)/8, $0x404a000000000000
+DATA constants<>+1304(SB)/8, $0x404a000000000000
+DATA constants<>+1312(SB)/8, $0x7ff8000000000001
+DATA constants<>+1320(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $1328

@@ -70,7 +70,7 @@ func lineFolds() []output.Descriptor {
 		foldBy(vec.Value.Mul, oneOf).op("FoldProduct", "sets Result[0] to the product of each line.", words, single, nil),
 		least.op("FoldExtreme", "sets Result[0] to the element of each line that is the least once flipped. It keeps NaN,\n"+
 			"// and puts -0 below +0. It also serves the dtypes that differ from its own only in their order.",
-			slices.Concat(ranked, narrow, []dtype{i8.and(u8)}), slices.Concat(floats, []dtype{i32}), single),
+			slices.Concat(ranked, narrow, []dtype{i8.and(u8)}), slices.Concat(anyFloat, []dtype{i32}), single),
 		peak.op("FoldPeak", "sets Result[0] to the largest of each line. It may lose NaN or +0, but then sets Again.", single, single, single),
 		placeFold.op("FoldPlace", "sets Result[0] as FoldExtreme does, and Result[1] to the first place that equals it, as\n"+
 			"// a signed integer of an element's size. It passes over NaN, but then sets Again.", ranked, single, nil),

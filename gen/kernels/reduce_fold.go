@@ -108,6 +108,15 @@ func (o folder) load(s loop.Span, x vec.Int) vec.Value {
 	return loadedAs(o.lane, s, o.read, x)
 }
 
+// These are the bytes at which rows are prefetched. Hardware loses track of several read side by side.
+const rowsAhead, shortRowsAhead, columnsAhead = 2048, 4096, 512
+
+func (o folder) prefetch(s loop.Span, x vec.Int, ahead int) {
+	for i := 0; s.Vectors > 1 && i < s.Vectors*o.f.Lanes*o.read.lane.Size(); i += loop.Line {
+		o.f.Prefetch(x.At(ahead+i), 1)
+	}
+}
+
 // loadAlongRow is load for a span whose lanes all belong to one line.
 func (o folder) loadAlongRow(s loop.Span, x vec.Int) vec.Value {
 	if o.read != bf16 || !o.anyOrder || s.Vectors%2 != 0 {
@@ -181,6 +190,9 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			along := func(n vec.Int) partials {
 				p := o.begin(vectors)
 				walk.run(n, vectors, func(s loop.Span) {
+					if len(p) > 1 { // a lighter fold runs far enough ahead of its loads unaided
+						o.prefetch(s, x, rowsAhead)
+					}
 					e.x, e.emit = o.loadAlongRow(s, x), o.emitter(func(y vec.Value) { s.Store(loop.Cursor{Type: o.lane, Ptr: out}, y) })
 					o.absorb(p.each(func(v vec.Value) vec.Value { return vec.Bundle(v.Split()[:s.Vectors]...) }), e, walk.liveIn(s))
 					e.place.Set(e.place.Add(s.Vectors * f.Lanes))
@@ -217,9 +229,6 @@ func (o folder) joinVectors(vectors []partials) partials {
 	}
 	return vectors[0]
 }
-
-// These are the bytes at which rows are prefetched. Hardware loses track of several read side by side.
-const shortRowsAhead, columnsAhead = 4096, 512
 
 // shortRows folds a group of rows at a time, each into one vector, so that they share
 // the shuffles that join its lanes. Each of the last few takes the places of them all.
@@ -337,11 +346,32 @@ func (o folder) zipRows(rows []partials) partials {
 
 // joinLanes returns the results of some rows in its first lanes, given a vector of partial ones for each.
 func (o folder) joinLanes(rows []partials) partials {
+	if o.places {
+		return o.finish(o.joinPlaces(rows))
+	}
 	p := o.zipRows(rows)
 	for apart := o.f.Bytes / 2; apart >= len(rows)*o.lane.Size(); apart /= 2 {
 		p = o.merge(p, p.each(func(v vec.Value) vec.Value { return v.Swap(apart) }))
 	}
 	return o.finish(p)
+}
+
+// joinPlaces finds each row's least value, and then the least of the places whose lanes have it.
+func (o folder) joinPlaces(rows []partials) partials {
+	least := folder{lineFold: foldBy(vec.Value.AtMost, highestOf), f: o.f, lane: o.lane}
+	var values, places []partials
+	for _, row := range rows {
+		values = append(values, row[:1])
+	}
+	best := least.joinLanes(values)[0]
+	for i, row := range rows {
+		own := best
+		if len(rows) > 1 {
+			own = spreadLanes(best, func(int) int { return i })
+		}
+		places = append(places, partials{row[0].Equal(own).Select(row[1], highestOf(row[1].Type))})
+	}
+	return partials{best, least.joinLanes(places)[0]}
 }
 
 // columns folds a band of rows at a time, a few vectors wide, and merges that with what Result has of the earlier bands.
@@ -351,9 +381,7 @@ func (fold lineFold) columns(f *vec.Func, d dtype) {
 			p := o.begin(s.Vectors)
 			e := lineElement{shift: s.Load(s.at(o.lane, f.Arg("Shift"))), place: s.top.Splat(o.lane.Signed()).Var()}
 			s.down(d.lane, o.lane, func(x vec.Int, out loop.Cursor) {
-				for i := 0; s.Vectors > 1 && i < s.Vectors*f.Lanes*d.lane.Size(); i += loop.Line {
-					f.Prefetch(x.At(columnsAhead+i), 1)
-				}
+				o.prefetch(s.Span, x, columnsAhead)
 				e.x, e.emit = o.load(s.Span, x), o.emitter(func(y vec.Value) { s.Store(out, y) })
 				o.absorb(p, e, nil)
 				e.place.Set(e.place.Add(1))

@@ -115,7 +115,7 @@ func (s tileStrip) down(in, out vec.Type, body func(x vec.Int, out loop.Cursor))
 	f := s.f
 	inStride, outStride := f.Arg("XStride"), f.Arg("OutStride")
 	from, to := s.at(in, inStride.Mul(s.top).Add(f.Arg("X"))).Ptr, s.at(out, outStride.Mul(s.top).Add(f.Arg("Out"))).Ptr
-	f.CountDown(s.height.Copy(), func() {
+	f.Repeat(s.height.Copy(), func() {
 		body(from.Copy(), loop.Cursor{Type: out, Ptr: to.Copy()})
 		from.Advance(inStride)
 		to.Advance(outStride)

@@ -27,7 +27,11 @@ func TestManyTiles(t *testing.T) {
 			op.OfLength, op.OfSize, op.Refusals = nil, nil, nil
 			op.Samples = func(g *Gen) []Sample {
 				small := ordinary(g)[0]
-				return []Sample{small, enlarged(g, small, 1, 8200), enlarged(g, small, 3, 8500), enlarged(g, small, 1100, 4), enlarged(g, small, 70, 300)}
+				samples := []Sample{small}
+				for _, size := range [][2]int{{1, 33_000}, {3, 5500}, {2100, 4}, {70, 300}, {300, 19}, {7, 2500}} {
+					samples = append(samples, enlarged(g, small, size[0], size[1]))
+				}
+				return samples
 			}
 			if err := (Runner{Depth: Quick}).Check(op); err != nil {
 				t.Fatal(err)
@@ -48,7 +52,7 @@ func enlarged(g *Gen, s Sample, lines, length int) Sample {
 		s.Attrs = 1
 	}
 	if g.op.Name == "GroupNorm" || g.op.Name == "BatchNorm" {
-		shape, parameter = []int{1, lines, length}, lines
+		shape, parameter, s.Attrs = []int{1, lines, length}, lines, 2-lines%2
 	}
 	s.Name, s.In = fmt.Sprint(shape), slices.Clone(s.In)
 	s.In[0] = g.Input(0, shape...)

@@ -43,6 +43,7 @@ func alongDimOp(op Op, call func(*kernels.Engine, *strided.Tensor, *strided.Tens
 		return samples
 	}
 	op.OfLength = func(g *Gen, n int) Sample { return sample(g, n/2%2, 2+n%4, n) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return sample(g, -1, shape...) }
 	op.OfSize = func(g *Gen, n int) Sample { return sample(g, 1, max(n/512, 1), min(n, 512)) }
 	op.Refusals = func(g *Gen) []Refusal {
 		far, lower := sample(g, math.MaxInt, 2, 3), sample(g, 1, 2, 3)
@@ -161,6 +162,7 @@ func lastDimsNormOp(name, summary string, centre bool, call func(*kernels.Engine
 			variations(g, func() Sample { return sample(g, 1, 3, 35) })...)
 	}
 	op.OfLength = func(g *Gen, n int) Sample { return sample(g, 1, 2+n%4, n) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return sample(g, 1, shape...) }
 	op.OfSize = func(g *Gen, n int) Sample { return sample(g, 1, max(n/768, 1), min(n, 768)) }
 	op.Refusals = func(g *Gen) []Refusal {
 		return []Refusal{
@@ -175,10 +177,11 @@ func lastDimsNormOp(name, summary string, centre bool, call func(*kernels.Engine
 // byChannel completes the row of a normalisation whose parameters have an element for each channel.
 func byChannel(op Op, sample func(g *Gen, groups int, shape ...int) Sample) Op {
 	op.Samples = func(g *Gen) []Sample {
-		return append([]Sample{sample(g, 2, 2, 6, 3, 7), sample(g, 1, 1, 3, 9, 11), sample(g, 7, 3, 21), sample(g, 2, 0, 4, 3)},
+		return append([]Sample{sample(g, 2, 2, 6, 3, 7), sample(g, 1, 1, 3, 9, 11), sample(g, 7, 3, 21), sample(g, 2, 0, 4, 3), sample(g, 2, 9, 4, 15)},
 			variations(g, func() Sample { return sample(g, 3, 2, 18, 5) })...)
 	}
 	op.OfLength = func(g *Gen, n int) Sample { return sample(g, 1, 1, 2+n%4, n) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return sample(g, 1, shape...) }
 	op.OfSize = func(g *Gen, n int) Sample { return sample(g, 1, FeatureMap(n)...) }
 	op.Refusals = func(g *Gen) []Refusal {
 		flat, short := sample(g, 1, 2, 4), sample(g, 1, 2, 4, 3)

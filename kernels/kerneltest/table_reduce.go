@@ -75,6 +75,7 @@ func (r reduction) row(op Op) Op {
 	op.Reference = func(s Sample) []*Array { return []*Array{s.Attrs.(overDims).fold(s.In[0], r.of)} }
 	op.Samples, op.Refusals = r.samples, r.refusals
 	op.OfLength = func(g *Gen, n int) Sample { return r.sample(g, lineShape{[]int{2 + n%4, max(n, 2)}, []int{n / 2 % 2}}) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return r.sample(g, lineShape{shape, []int{3}}) }
 	op.OfSize = func(g *Gen, n int) Sample { return r.sample(g, lineShape{[]int{max(n/512, 1), min(n, 512)}, []int{1}}) }
 	return op
 }
@@ -93,8 +94,12 @@ func (r reduction) sample(g *Gen, of lineShape) Sample {
 
 func (r reduction) samples(g *Gen) (samples []Sample) {
 	shapes := lineShapes(g, !r.oneDim)
+	shapes = append(shapes, lineShape{[]int{37}, []int{0}})
 	if !r.oneDim {
 		shapes = append(shapes, lineShape{[]int{5, 7}, nil})
+	}
+	if g.First() {
+		shapes = append(shapes, lineShape{[]int{13, 3, 41}, []int{0}})
 	}
 	if r.empties {
 		shapes = append(shapes, lineShape{[]int{3, 0}, []int{1}})
@@ -103,9 +108,9 @@ func (r reduction) samples(g *Gen) (samples []Sample) {
 		samples = append(samples, r.sample(g, of))
 	}
 	if r.specials {
-		for dim, shape := range [][]int{{3, 67}, {9, 18}} {
+		for dim, shape := range [][]int{{3, 67}, {9, 18}, {45}} {
 			x := []*Array{g.Special(0, shape...)}
-			samples = append(samples, Sample{Name: "special values", In: x, Attrs: overDims{dims: []int{dim}}, Special: true})
+			samples = append(samples, Sample{Name: "special values", In: x, Attrs: overDims{dims: []int{dim % 2}}, Special: true})
 		}
 	}
 	return samples

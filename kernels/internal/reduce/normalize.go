@@ -17,8 +17,8 @@ var (
 	GroupNorm  = Op{Name: "GroupNorm", run: groupNorm, main: &mapAffine, cost: 4, maps: true, revisits: true, byChannel: true}
 	BatchNorm  = Op{Name: "BatchNorm", run: batchNorm, main: &mapAffine, cost: 3, maps: true, byChannel: true}
 
-	// wideGroupNorm is for groups of more channels than a panel can have lines. Each group is one line.
-	wideGroupNorm = Op{Name: "GroupNorm", run: layerNorm, main: &mapWeightBias, cost: 4, maps: true, revisits: true, oneLine: true}
+	// groupsAsLines is GroupNorm for groups of more channels than a panel can have lines, and for many small samples.
+	groupsAsLines = Op{Name: "GroupNorm", run: layerNorm, main: &mapWeightBias, cost: 4, maps: true, revisits: true}
 )
 
 func softmax(p *panel) {
@@ -45,10 +45,11 @@ func logSoftmax(p *panel) {
 	p.apply(&mapAffine)
 }
 
-// doWhole does all of a panel's passes in one call, if it can. For columns, the passes give the same bits.
+// doWhole does all of a panel's passes in one call, if it can. A few columns would not repay
+// its start and its end, and the passes give them the same bits.
 func (p *panel) doWhole() bool {
 	const group = 4 // the rows, or the vectors of columns, that a loop takes together
-	if !p.whole || p.columns && p.lines.span < group*p.lanes {
+	if !p.whole || p.columns && p.lines.span < 4*group*p.lanes {
 		return false
 	}
 	a, loops := &p.args, &p.Op.whole[p.isa][p.read]

@@ -187,6 +187,10 @@ func (p *panel) tree(depth int, results unsafe.Pointer, first, tiles int) {
 		p.visit(first, results)
 		return
 	}
+	if p.isStack(tiles) && !p.pass.adjusts {
+		p.foldStack(results, first, tiles)
+		return
+	}
 	count, partials := forks(tiles), p.level(depth)
 	for branch := range count {
 		p.branch(depth, partials, first, tiles, branch)
@@ -218,10 +222,7 @@ func (p *panel) merge(results, partials unsafe.Pointer, count int) {
 
 // mergeArrays joins count arrays of the pass's partial results. Those of a second result lie some bytes further on.
 func (p *panel) mergeArrays(results, first unsafe.Pointer, count, stride, second int) {
-	s := p.pass.fold
-	if !s.mergesItself {
-		s = &foldSum
-	}
+	s := p.pass.fold.merger()
 	if p.foldArrays(s, results, first, count, stride); p.pass.fold.pair {
 		p.foldArrays(s, unsafe.Add(results, p.pitch), unsafe.Add(first, second), count, stride)
 	}

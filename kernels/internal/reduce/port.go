@@ -62,14 +62,13 @@ const (
 // step returns the bytes from each of an operand's elements to the next on this side
 // of a tile, or uneven. If there is only one, it returns alone.
 func (s *side) step(operand, alone int) int {
-	inner, outer := s.inner.stride[operand], s.dims[0].stride[operand]
 	switch {
 	case s.span() == 1:
 		return alone
 	case s.inner.size == 1:
-		return outer
-	case s.extent == 1 || outer == inner*s.inner.size:
-		return inner
+		return s.dims[0].stride[operand]
+	case s.extent == 1 || !s.hasGap(operand):
+		return s.inner.stride[operand]
 	}
 	return uneven
 }

@@ -41,7 +41,6 @@ type Op struct {
 	ordered   bool // places in a line matter, so it is one dim and is not reversed
 	serial    bool // a line's tiles cannot be shared among threads
 	byChannel bool // parameters lie along dim 1, not along the lines
-	oneLine   bool // parameters change both along a line and from one to the next
 	selects   bool // Go code reads the lines, which must be rows, and writes the outputs
 }
 
@@ -109,8 +108,8 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 	}
 	j, w := jobs.Get(), e.Acquire()
 	j.Call, j.exec, j.isa = call, e, e.ISA
-	if j.Groups > 0 && x.Dim(1)/j.Groups > maxLines {
-		j.Op = &wideGroupNorm
+	if j.Groups > 0 && (x.Dim(1)/j.Groups > maxLines || x.Len()/x.Dim(0) < 4*smallTile && x.Dim(0) > 8) {
+		j.Op = &groupsAsLines
 	}
 	j.gather(out, x, others)
 	j.cut(e)
@@ -123,7 +122,7 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 	threads := e.ThreadsFor(parts, nanos)
 	sharing := e.ThreadsFor(min(j.reduced.tiles, fanIn), j.nanos)
 	// Whole panels cost less to share, if there are enough to go round evenly.
-	j.shared = !j.Op.serial && sharing > 1 && parts < 4*e.Threads && parts%e.Threads != 0
+	j.shared = !j.Op.serial && !j.isStack(j.reduced.tiles) && sharing > 1 && parts < 4*e.Threads && parts%e.Threads != 0
 	if j.shared {
 		threads = sharing
 		for part := range parts {
@@ -144,14 +143,19 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 
 // estimate returns the nanoseconds that the call would take on one thread.
 func (j *job) estimate() int {
+	const perRow, perRank = 400, 8000 // picoseconds
 	picos := 8 * j.Compute.Size() * j.Op.cost
 	if j.isScalar() {
 		picos = 700 * j.Op.cost
 	}
-	if !j.leader.ports[input].direct {
+	if j.stages(input) {
 		picos += 80
 	}
-	return int(min(int64(j.kept.length)*int64(j.reduced.length)/1000*int64(picos), 1<<30))
+	line := float64(j.reduced.length)*float64(picos) + float64(j.K)*perRank
+	if !j.columns {
+		line += float64(perRow * j.Op.cost)
+	}
+	return int(min(line*float64(j.kept.length)/1000, 1<<30))
 }
 
 func (j *job) isScalar() bool { return j.Op.main.vector[j.isa][j.Compute].Columns == nil }

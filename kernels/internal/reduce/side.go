@@ -50,13 +50,13 @@ func (j *job) gather(out, x *strided.Tensor, others []*strided.Tensor) {
 			next.stride[output] = byteStride(out, from+dropped)
 		}
 		for i, t := range others {
-			if !j.Op.byChannel && !j.Op.oneLine {
+			if !j.Op.byChannel && j.Groups == 0 {
 				next.stride[weight+i] = byteStride(t, from)
 			} else if d == 1 {
 				next.stride[weight+i] = byteStride(t, -1)
 			}
 		}
-		if d == 1 && j.Op.oneLine { // the channels of a group join its line
+		if d == 1 && j.Groups > 0 && !j.pools() { // the channels of a group join its line
 			channels := next.size / j.Groups
 			j.reduced.add(dim{channels, next.stride})
 			next = dim{j.Groups, next.times(channels)}
@@ -70,6 +70,13 @@ func (j *job) gather(out, x *strided.Tensor, others []*strided.Tensor) {
 	}
 	if !j.pools() { // groups need the channels as they are
 		j.collapse(&j.kept, true)
+	}
+	if s := &j.kept; j.Groups > 0 && !j.pools() && s.dims[0].stride[weight]|s.dims[0].stride[bias] != 0 {
+		// The lines of a panel must have the same parameters, and so be of one group.
+		if s.rank == 1 {
+			s.add(dim{size: 1})
+		}
+		s.dims[0], s.dims[1] = s.dims[1], s.dims[0]
 	}
 	j.collapse(&j.reduced, !j.Op.ordered)
 }
@@ -203,6 +210,11 @@ func (s *side) innermost() *dim {
 		return &s.inner
 	}
 	return &s.dims[0]
+}
+
+// hasGap reports whether an operand's elements are not evenly spaced across the two dims of a tile's side.
+func (s *side) hasGap(o int) bool {
+	return s.inner.size > 1 && s.dims[0].stride[o] != s.inner.stride[o]*s.inner.size
 }
 
 // span returns the indices in a whole tile.

@@ -23,6 +23,14 @@ type step struct {
 	positional   bool // it minds an element's place in its line
 }
 
+// merger returns the fold that joins a fold's partial results.
+func (s *step) merger() *step {
+	if s.mergesItself {
+		return s
+	}
+	return &foldSum
+}
+
 // extreme returns the fold that finds what a search does, but not its place.
 func (s *step) extreme() *step {
 	if s.largest {

@@ -146,6 +146,11 @@ func (p *panel) wideArray(i int) unsafe.Pointer {
 	return unsafe.Add(p.scratch(&p.wide, wideArrays*p.widePitch()), i*p.widePitch())
 }
 
+func (p *panel) wideResults(offset int) [2]unsafe.Pointer {
+	first := unsafe.Add(p.wideArray(wideResult), offset)
+	return [...]unsafe.Pointer{first, unsafe.Add(first, p.widePitch())}
+}
+
 func (p *panel) foldWide(read strided.DType, results unsafe.Pointer) {
 	count := p.callWide(p.pass.fold, read)
 	p.mergeArrays(results, p.wideArray(wideResult), count, p.lines.span*p.Compute.Size(), p.widePitch())
@@ -168,7 +173,7 @@ func (p *panel) callWide(s *step, read strided.DType) (count int) {
 		if a.X = unsafe.Add(narrow.X, first*narrow.XStride); a.Out != nil {
 			a.Out = unsafe.Add(narrow.Out, first*narrow.OutStride)
 		}
-		a.Result = [2]unsafe.Pointer{unsafe.Add(p.wideArray(wideResult), count*bytes), unsafe.Add(p.wideArray(wideSecond), count*bytes)}
+		a.Result = p.wideResults(count * bytes)
 		a.N, a.Rows, count = each*narrow.N, rows, count+each
 		p.call(s, read)
 	}
@@ -181,4 +186,25 @@ func (p *panel) callWide(s *step, read strided.DType) (count int) {
 	}
 	*a = narrow
 	return count
+}
+
+// isStack reports whether that many tiles are few enough to be folded as the rows of one.
+func (j *job) isStack(tiles int) bool {
+	return j.stacks && tiles <= maxLines && tiles*j.reduced.extent <= longTile
+}
+
+// foldStack folds some tiles of the panel's one line, and then their results.
+func (p *panel) foldStack(results unsafe.Pointer, first, tiles int) {
+	a, s, along, size := &p.args, p.pass.fold, &p.reduced.dims[1], p.Compute.Size()
+	for done := 0; done < tiles; done += a.Rows {
+		p.moveTo(first + done)
+		a.X, a.XStride, a.Result = p.address(input), along.stride[input], p.wideResults(done*size)
+		a.N, a.Rows, a.Columns = p.tile.span, min(tiles-done, along.size-(first+done)%along.size), false
+		p.call(s, p.read)
+	}
+	a.X, a.Result[0], a.N, a.Rows = p.wideArray(wideResult), results, tiles, 1
+	if p.call(s.merger(), p.Compute); s.pair {
+		a.X, a.Result[0] = p.wideArray(wideSecond), unsafe.Add(results, p.pitch)
+		p.call(s.merger(), p.Compute)
+	}
 }

@@ -19,6 +19,8 @@ const (
 	longTile = 1 << 17
 	// longRow bounds the elements in a tile's row, so that threads can share a long line.
 	longRow = 1 << 15
+	// longWhole bounds a row that is done whole, so that what waits for its passes stays in L1.
+	longWhole = 1 << 12
 	// smallTile is the elements below which a tile does not repay a call.
 	smallTile = 512
 	// maxLines bounds a panel, so that its lines' values stay in L1.
@@ -38,6 +40,8 @@ type tiling struct {
 	columns bool
 	// whole says that the op's loops for whole lines take the tiles.
 	whole bool
+	// stacks says that a panel is one line, whose tiles the loops take as the rows of one.
+	stacks bool
 	// band is as for asm.ReduceArgs, and repeats is how many rows of columns the loops take as one.
 	band, repeats int
 	lanes         int
@@ -65,16 +69,18 @@ func (j *job) cut(e *dispatch.Executor) {
 		j.channels = j.kept.dims[0].size / j.Groups
 	}
 	if j.repeats = j.rowsAsOne(); j.repeats > 1 {
-		j.columns, j.whole, j.band = true, false, chain/2
+		j.columns, j.whole, j.stacks, j.band = true, false, false, chain/2
 		j.reduced.cut(min(longTile/2/j.kept.dims[0].size, chain*j.band*j.repeats), j.repeats)
 		j.kept.cut(maxLines, 1)
 		return
 	}
 	j.orient()
+	j.stacks = j.canStack()
+	j.extend()
 	j.chooseWhole()
-	lines := max(min(j.cutLines(e.Caches), maxLines, j.fairShare(e.Threads)), j.channels)
+	lines := max(min(j.cutLines(e.Caches), maxLines, j.fairShare(e)), j.channels)
 	switch {
-	case j.Op.oneLine:
+	case j.stacks:
 		j.kept.cut(1, 1)
 	case j.channels > 1:
 		j.kept.cut(lines, j.channels)
@@ -101,7 +107,7 @@ func (j *job) hasWhole(dtype strided.DType) bool {
 	case j.Op == &LogSoftmax && n <= 2*j.lanes: // the passes take one logarithm for a whole vector of lines
 		return false
 	default:
-		return loops.Rows != nil && n <= min(4*chain*j.lanes, stagedTile/f32.Size())
+		return loops.Rows != nil && n <= min(4*chain*j.lanes, longWhole)
 	}
 }
 
@@ -156,17 +162,21 @@ func (j *job) fitting(bytes, least int, transposed bool) int {
 	return min(max(bytes/j.Compute.Size()/j.reduced.length, least), longTile/j.reduced.length)
 }
 
-// fairShare returns how many lines a panel may have, if each thread is to get a few.
-// Columns are not cut into slivers, as long ones can be shared by their tiles.
-func (j *job) fairShare(threads int) int {
+// fairShare returns how many lines a panel may have, if each thread is to get two, or one
+// of columns, whose slivers are slow to read. Long columns are shared by their tiles instead.
+func (j *job) fairShare(e *dispatch.Executor) int {
+	threads := e.Threads
+	if threads > 1 {
+		threads = e.ThreadsFor(threads, j.estimate())
+	}
 	if threads == 1 || j.reduced.tiles >= 2*threads && (j.columns || j.interleaved()) {
 		return maxLines
 	}
-	least := ints.CeilDiv(stagedTile/j.read.Size(), j.reduced.length)
+	least := ints.CeilDiv(stagedTile/j.read.Size(), j.reduced.span())
 	if j.columns || j.interleaved() {
-		least = max(least, 4*j.lanes)
+		return max(ints.CeilDiv(j.kept.length, 4*j.lanes*threads)*4*j.lanes, least)
 	}
-	return max(ints.CeilDiv(j.kept.length, 4*threads), least)
+	return max(ints.CeilDiv(j.kept.length, 4*2*threads)*4, least)
 }
 
 // interleaved reports whether neighbouring lines are nearer in memory than a line's elements.
@@ -182,14 +192,14 @@ func (j *job) foldsShortRows() bool {
 	return !j.columns && !j.Op.revisits && !j.Op.maps && !j.Op.ordered && !j.stages(input) && j.Op.main.vector[j.isa][j.read].ShortRows != nil
 }
 
-// orient decides which way the lines lie in a tile, and which dims it spans.
+// orient decides which way the lines lie in a tile.
 func (j *job) orient() {
-	short := max(j.lanes/2, 3)
 	j.columns = j.interleaved() || j.reduced.length == 1
-	if j.Op.whole != nil && !j.interleaves(output) && j.reduced.length > chain && j.reduced.length <= maxLines {
+	if n := j.reduced.length; j.Op.whole != nil && !j.interleaves(output) && n > chain && n <= longWhole {
 		j.columns = false // one operand is transposed either way, and this way a line is one tile
 	}
 	rows, run := j.sides()
+	short := j.shortRun()
 	if j.foldsShortRows() && run.rank == 1 {
 		short = 1
 	} else if j.Op.main.places && !j.columns { // the lanes of a row would cost more to join than a transpose does
@@ -199,23 +209,46 @@ func (j *job) orient() {
 	if n, other := run.dims[0].size, rows.dims[0].size; n <= short && other > n && (other >= 2*j.lanes || run.length <= short) {
 		j.columns = !j.columns
 	}
-	j.columns = j.columns && !j.Op.oneLine && (!j.Op.selects || j.reduced.length <= chain && j.knocksOut())
+	j.columns = j.columns && (!j.Op.selects || j.reduced.length <= chain && j.knocksOut())
+}
 
-	rows, run = j.sides()
+func (j *job) shortRun() int { return max(j.lanes/2, 3) }
+
+// extend gives tiles a third dim, if two would make them small, or if the input has no gap at it.
+func (j *job) extend() {
+	rows, run := j.sides()
 	deepens := func(s *side) bool { return s.rank > 1 && (s != &j.kept || j.Groups == 0 && !j.Op.selects) }
-	n := run.dims[0].size
-	switch small := n*rows.dims[0].size < smallTile; {
-	case (small || n <= short) && deepens(run):
+	n, least := run.dims[0].size, smallTile
+	if j.Op.maps { // then two operands would be staged
+		least /= 4
+	}
+	gapless := func(s *side, most int) bool {
+		return deepens(s) && s.dims[0].size <= most && s.dims[1].stride[input] == s.dims[0].size*s.dims[0].stride[input]
+	}
+	switch small := n*rows.dims[0].size < least; {
+	case j.stacks:
+	case (small || n <= j.shortRun()) && deepens(run):
 		run.deepen(4 * j.lanes)
 	case small && deepens(rows) && rows.dims[0].size <= chain/2:
 		rows.deepen(4 * j.lanes)
+	case !j.Op.maps && gapless(&j.kept, maxLines/4):
+		j.kept.deepen(0)
+	case j.Groups > 0 && gapless(&j.reduced, maxLines/4): // only the weights kept these dims apart
+		j.reduced.deepen(0)
 	}
+}
+
+// canStack reports whether there are only a few lines, each of many runs that a fold of rows can take where they lie.
+func (j *job) canStack() bool {
+	n := j.reduced.dims[0].size
+	return !j.columns && !j.Op.maps && !j.Op.revisits && !j.stages(input) && j.reduced.rank > 1 && j.lanes > 1 &&
+		n > j.shortRun() && n*j.kept.dims[0].size < 8*smallTile && j.reduced.length/n >= 4*j.kept.dims[0].size
 }
 
 // stages guesses whether an operand will go through scratch.
 func (j *job) stages(o int) bool {
 	rows, run := j.sides()
-	return j.operands[o].dtype != j.read || run.dims[0].stride[o] != j.read.Size() || run.inner.size*rows.inner.size > 1
+	return j.operands[o].dtype != j.read || run.innermost().stride[o] != j.read.Size() || run.hasGap(o) || rows.hasGap(o)
 }
 
 func lanesOf(e *dispatch.Executor, compute strided.DType) int {
@@ -266,9 +299,9 @@ func (j *job) cutColumns(bytes int, staged bool) (lines int) {
 	case staged || j.lanes == 1 || j.Op.serial:
 		j.reduced.cut(chain, 1)
 	default:
-		j.reduced.cut(min(chain*band, max(longTile/2/j.kept.dims[0].size, chain)), band)
+		j.reduced.cut(min(chain*band, max(longTile/2/j.kept.dims[0].size/j.kept.inner.size, chain)), band)
 	}
-	if !j.stages(input) && ints.Abs(j.reduced.dims[0].stride[input]) > 8*cacheLine {
+	if !j.stages(input) && ints.Abs(j.reduced.innermost().stride[input]) > 8*cacheLine {
 		j.band = band
 	}
 	if !staged && (!j.Op.revisits || j.reduced.length > chain) {

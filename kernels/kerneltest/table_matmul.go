@@ -21,6 +21,9 @@ func matMulOp() Op {
 			side := productSide(n)
 			return shapedSample(g, []int{side, side}, []int{side, side})
 		},
+		OfShape: func(g *Gen, shape []int) Sample {
+			return shapedSample(g, shape, []int{shape[0], shape[1], shape[3], min(shape[2], shape[3])})
+		},
 		Refusals: func(g *Gen) []Refusal {
 			square := []int{2, 2}
 			return []Refusal{

@@ -77,14 +77,11 @@ func (m *Mover) prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, 
 		rows, columns = columns, rows
 		m.to, m.from = dispatch.Box{dst.Stride, dst.Step, g.to}, dispatch.Box{src.Stride, src.Step, g.from}
 	}
-	room := chunkBytes / max(dst.DType.Size(), src.DType.Size())
-	run := room
-	if ints.Abs(m.from[1]) < ints.Abs(m.from[0]) { // a transpose wants whole lines of both
-		run /= min(rows, 64)
-	}
-	ragged := [3]bool{true, true}
-	if m.chunk = (dispatch.Box{min(columns, run), min(rows, room/min(columns, run)), 1}); g.count > 1 {
-		m.chunk, ragged = dispatch.Box{columns, rows, g.count}, [3]bool{2: true}
+	m.chunk = dispatch.Box{columns, rows, g.count}
+	ragged := [3]bool{2: true}
+	if g.count == 1 {
+		m.cut(chunkBytes / max(dst.DType.Size(), src.DType.Size()))
+		ragged = [3]bool{true, true}
 	}
 
 	m.program = dispatch.Program{Compute: src.DType}
@@ -99,6 +96,16 @@ func (m *Mover) prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, 
 	tile := dispatch.Tile{Extent: m.chunk, Ragged: ragged, Total: m.chunk[0] * m.chunk[1] * g.count}
 	m.pipeline.Compile(w, &m.program, tile, to, from)
 	m.used = true
+}
+
+// cut makes the chunk about room elements at most. Equal chunks spare the pipeline refitting its passes.
+func (m *Mover) cut(room int) {
+	run, unit := room, 1
+	if ints.Abs(m.from[1]) < ints.Abs(m.from[0]) { // a transpose wants whole lines of both
+		run, unit = room/min(m.chunk[1], 64)&^15, 16
+	}
+	m.chunk[0] = Even(m.chunk[0], run, 16)
+	m.chunk[1] = Even(m.chunk[1], max(room/m.chunk[0], 1), unit)
 }
 
 // Move copies rows by columns elements. The two may be the same memory, if they have the same layout.

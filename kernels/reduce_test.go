@@ -168,8 +168,8 @@ func TestStatisticsAtExtremeMagnitudes(t *testing.T) {
 		x = strided.FromSlice([]float32{4e6, 4e6 + 1, 0x1p70, 0x1p70 + 0x1p51, 1, -1}, 3, 2)
 		expect("Var", k.Var(out, x, []int{1}, kernels.VarOptions{}), 0.25, 0x1p100, 1)
 		expect("Mean", k.Mean(out, strided.FromSlice([]float32{0x3p126, 0x3p126, 1, 2, -0x1p127, -0x3p126}, 3, 2), []int{1}, false), 0x3p126, 1.5, -0x5p125)
-		x = strided.FromSlice([]float32{0x1p100 - 0x1p80, 0x1p100 + 0x1p80}, 2)
-		expect("LayerNorm", k.LayerNorm(out.Slice(0, 1, 3), x, nil, nil, 1, 0), 0x3p126, -1, 1)
+		pair := strided.FromSlice([]float32{0x1p100 - 0x1p80, 0x1p100 + 0x1p80}, 2)
+		expect("LayerNorm", k.LayerNorm(out.Slice(0, 1, 3), pair, nil, nil, 1, 0), 0x3p126, -1, 1)
 		inf := float32(math.Inf(1))
 		expect("Var", k.Var(out, x, []int{1}, kernels.VarOptions{Correction: math.MaxInt}), inf, inf, inf)
 	}

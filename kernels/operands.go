@@ -102,7 +102,7 @@ func expandsTo(x *strided.Tensor, shape []int) bool {
 
 // snapshot returns x, or if x is also the output, a copy that resizing the output leaves alone.
 func snapshot(x, out *strided.Tensor) *strided.Tensor {
-	if x != out {
+	if x != out || x == nil {
 		return x
 	}
 	before := *x

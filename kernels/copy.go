@@ -13,7 +13,7 @@ import (
 // NaN gives 0. Integers wrap. A bool is x != 0. Complex to real is refused: copy
 // [strided.Tensor.Real] instead.
 func (k *Engine) Copy(out, x *strided.Tensor) error {
-	if k.Err() == nil && k.exec.ApplyDense(&k.exec.Identity, out, []*strided.Tensor{x}) {
+	if k.Err() == nil && out.UnsafePointer() != x.UnsafePointer() && k.exec.ApplyDense(&k.exec.Identity, out, []*strided.Tensor{x}) {
 		return nil
 	}
 	err := k.checkCopy(out, x)

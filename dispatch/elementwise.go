@@ -71,7 +71,7 @@ func (e *Executor) isBrief(nanos int) bool { return nanos <= 50_000 && e.Threads
 // are and the work is brief, and reports whether so. That spares a pipeline's preparation.
 func (c *elementwise) runWhole(w *Worker, nanos int) bool {
 	s, a, p := &c.space, &w.Args, &c.program
-	if s.Rank > 2 || !w.isBrief(nanos) || len(p.Steps) != 1 {
+	if s.Rank > 2 || !w.isBrief(nanos) || len(p.Steps) != 1 || p.isErratic() && s.Len() > smallRun {
 		return false
 	}
 	s.Pad(2)

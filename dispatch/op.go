@@ -86,6 +86,12 @@ func (p *Program) isOnePass(isa ISA, operands []Operand) bool {
 	return len(p.Steps) == 1 && out == step.Op.DType(0, p.Compute)
 }
 
+// isErratic reports whether the program is one costly loop on float64, which some values slow down eighty times, as
+// when a remainder's operands have exponents far apart. Only a smallRun of those is sure to end within a millisecond.
+func (p *Program) isErratic() bool {
+	return p.Compute == strided.Float64 && len(p.Steps) == 1 && p.Steps[0].Op.Cost >= 8
+}
+
 // picos estimates the time of the op's arithmetic on one element.
 func (op *Op) picos(e *Executor, compute strided.DType) int {
 	const perScalar, perVector = 1000, 320

@@ -123,7 +123,11 @@ func budget(e *Executor, s *Space, program *Program, crossed bool, nanos int) in
 		if threads := e.ThreadsFor(MaxThreads, nanos); threads > 1 {
 			tiles = max(tiles, 4*threads)
 		}
-		return max(s.Len()/tiles, e.Caches.L1/6/size)
+		elements := max(s.Len()/tiles, e.Caches.L1/6/size)
+		if program.isErratic() {
+			return min(elements, smallRun/3*2) // fit may add half
+		}
+		return elements
 	}
 	return e.Caches.L1 / 6 / size // a pass needs room for three tiles, and for what is on its way
 }

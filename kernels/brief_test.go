@@ -28,3 +28,15 @@ func TestACopyOntoItselfDoesNothing(t *testing.T) {
 		eachPlan(t, func(k *kernels.Engine) error { return k.Copy(x, x.ReadOnly()) }, func(p dispatch.Plan) { t.Errorf("it ran %v", p) })
 	}
 }
+
+// Where the exponents are far apart an element takes 50 ns, and a loop cannot be preempted.
+func TestAFloat64RemainderLetsTheRuntimeIn(t *testing.T) {
+	for _, n := range []int{30_000, 200_000} {
+		x := strided.New(strided.Float64, n)
+		eachPlan(t, func(k *kernels.Engine) error { return k.Remainder(x, x, strided.Scalar(3.0)) }, func(p dispatch.Plan) {
+			if p.Tile == nil || p.Tile[0] > 1<<14 {
+				t.Errorf("too much for one call of the loop: %v", p)
+			}
+		})
+	}
+}

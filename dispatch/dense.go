@@ -15,10 +15,8 @@ func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor)
 	var compute strided.DType
 	for i, x := range in {
 		if out.Mirrors(x) {
-			a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
-			if op.Fixed[1+i] == 0 {
-				compute = x.DType()
-			}
+			compute = x.DType()
+			a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), compute.Size()
 		} else if x.Rank() > 0 {
 			return false
 		}
@@ -43,7 +41,8 @@ func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor)
 				return false
 			}
 			at := unsafe.Pointer(&values[i])
-			if a.Ptr[1+i] = at; dtype == strided.Float64 && wanted == strided.Float32 && out.Rank() > 0 { // as in Scalar(0.5)
+			// Scalar(0.5) takes the dtype of a tensor beside it, unless that has rank 0 too.
+			if a.Ptr[1+i] = at; dtype == strided.Float64 && wanted == strided.Float32 && out.Rank() > 0 {
 				*(*float32)(at), dtype = float32(*(*float64)(at)), wanted
 			}
 		}

@@ -59,6 +59,9 @@ func New(isa ISA, threads int, trace func(Plan)) (*Executor, error) {
 // VectorBytes returns the size of the back end's vectors, which is 0 for Scalar.
 func (e *Executor) VectorBytes() int { return e.moves.Bytes }
 
+// ShuffleBytes returns the size of the widest vector whose bytes the CPU can shuffle freely, which is 0 for Scalar.
+func (e *Executor) ShuffleBytes() int { return e.moves.ShuffleBytes.Bytes }
+
 // Call runs a loop. Assembly cannot be preempted, and neither can Go that only
 // loops over calls to it; the start of this function is where the runtime gets its turn.
 //

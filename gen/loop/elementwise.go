@@ -20,6 +20,12 @@ func Elementwise(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(
 	f.IfElse(perRow, func() { l.write(adjacent, constant) }, func() { l.write(unknown, unknown) })
 }
 
+// Heavy is Elementwise for a body so long that a second loop, for a constant input, would gain nothing.
+func Heavy(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(in ...vec.Value) vec.Value) {
+	l := elementwise{f: f, types: append([]vec.Type{out}, in...), parts: parts, body: body}
+	l.write(make([]pace, len(in))...)
+}
+
 // Copy writes the elementwise identity.
 func Copy(f *vec.Func, lane vec.Type, parts int) {
 	l := elementwise{f: f, types: []vec.Type{lane, lane}, parts: parts, body: func(in ...vec.Value) vec.Value { return in[0] }}

@@ -44,6 +44,9 @@ type Span struct {
 	f *vec.Func
 }
 
+// WholeSpan returns a span of that many vectors, for a loop that Run does not build.
+func WholeSpan(f *vec.Func, vectors int) Span { return Span{Vectors: vectors, f: f} }
+
 // Load reads the span's elements, and moves the cursor past them.
 func (s Span) Load(c Cursor) vec.Value {
 	if s.Tail != nil {

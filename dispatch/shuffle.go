@@ -8,10 +8,11 @@ import (
 	"github.com/stridewise/stridewise/internal/ints"
 )
 
-// A shuffle moves elements whose runs are short, reversed or a few apart. It
-// takes the short inner loops whole, as a cell, and the next loop at most one vector's
-// lanes at a time. Such a group of cells fills a whole number of vectors, and a few of
-// those at a time are the same pattern of a few vectors of the source, in every group.
+// A shuffle moves elements whose runs are short, reversed or a few apart. It takes the
+// short inner loops whole, as a cell, and the next loop at most one vector's lanes at a
+// time. Such a group of cells fills a whole number of vectors, and every group is alike.
+
+// A pattern makes a few of each group's vectors from a few vectors of the source.
 type pattern struct {
 	loop func(*asm.ShuffleArgs)
 	args asm.ShuffleArgs

@@ -10,11 +10,12 @@ import (
 
 // The most elements of a call that is done as one run.
 const (
-	// smallRun is for one op on operands that are runs already.
+	// smallRun is for any such call, and the only limit for one op on operands that are runs already.
 	smallRun = 1 << 14
-	// smallScratch is for the elements of all the steps together, if any go through scratch, which must stay in L1.
+	// smallScratch is for the elements of all the steps of a chain together, with a conversion counting as two steps.
 	smallScratch = 1 << 14
-	// tiny is for any layouts, as moving that few one by one is quicker than planning, and smallAny than preparing tiles.
+	// These are for operands that must be gathered or scattered. Moving tiny elements
+	// one by one is quicker than planning, and moving smallAny than preparing tiles.
 	tiny, smallAny = 128, 1536
 )
 

@@ -44,6 +44,7 @@ func Overlap(a, b *Tensor) Sharing {
 
 // Mirrors reports whether an elementwise op can write t from x as two plain arrays, with no more checks and no
 // resizing: they have the same dense layout and some elements in memory, and they are disjoint or identical.
+// Their dtypes may differ.
 func (t *Tensor) Mirrors(x *Tensor) bool {
 	if t == nil || x == nil || t.flags&writable == 0 || x.flags&(readable|inline) != readable || t.rank != x.rank {
 		return false

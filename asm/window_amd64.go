@@ -90,6 +90,16 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 				},
 			},
 		},
+		Float16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat16By0AVX2,
+			},
+		},
+		BFloat16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxBFloat16By0AVX2,
+			},
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -118,6 +128,16 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 					0: alongMaxFloat64From1AVX512,
 					1: alongMaxFloat64From2AVX512,
 				},
+			},
+		},
+		Float16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat16By0AVX512,
+			},
+		},
+		BFloat16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxBFloat16By0AVX512,
 			},
 		},
 	},
@@ -199,6 +219,16 @@ var SlideWeigh = [Backends][DTypes]WindowLoops{
 				},
 			},
 		},
+		Float16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat16By0AVX2,
+			},
+		},
+		BFloat16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighBFloat16By0AVX2,
+			},
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -230,6 +260,16 @@ var SlideWeigh = [Backends][DTypes]WindowLoops{
 					0: alongWeighFloat64From1AVX512,
 					1: alongWeighFloat64From2AVX512,
 				},
+			},
+		},
+		Float16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat16By0AVX512,
+			},
+		},
+		BFloat16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighBFloat16By0AVX512,
 			},
 		},
 	},
@@ -284,6 +324,12 @@ func alongMaxFloat64From1AVX2(a *AlongArgs)
 func alongMaxFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
+func acrossMaxFloat16By0AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxBFloat16By0AVX2(a *AcrossArgs)
+
+//go:noescape
 func acrossMaxFloat32By0AVX512(a *AcrossArgs)
 
 //go:noescape
@@ -300,6 +346,12 @@ func alongMaxFloat64From1AVX512(a *AlongArgs)
 
 //go:noescape
 func alongMaxFloat64From2AVX512(a *AlongArgs)
+
+//go:noescape
+func acrossMaxFloat16By0AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxBFloat16By0AVX512(a *AcrossArgs)
 
 //go:noescape
 func acrossHastyMaxFloat32By0AVX2(a *AcrossArgs)
@@ -365,6 +417,12 @@ func alongWeighFloat64From1AVX2(a *AlongArgs)
 func alongWeighFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
+func acrossWeighFloat16By0AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighBFloat16By0AVX2(a *AcrossArgs)
+
+//go:noescape
 func acrossWeighFloat32By0AVX512(a *AcrossArgs)
 
 //go:noescape
@@ -390,3 +448,9 @@ func alongWeighFloat64From1AVX512(a *AlongArgs)
 
 //go:noescape
 func alongWeighFloat64From2AVX512(a *AlongArgs)
+
+//go:noescape
+func acrossWeighFloat16By0AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighBFloat16By0AVX512(a *AcrossArgs)

@@ -4565,6 +4565,1306 @@ endif15:
 	VZEROUPPER
 	RET
 
+// func acrossMaxFloat16By0AVX2(a *AcrossArgs)
+// Requires: AVX, CMOV, F16C
+TEXT ·acrossMaxFloat16By0AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 64(AX), DX
+	CMPQ DX, $+16
+	JGE  endif2
+	MOVQ 64(AX), DX
+	SARQ $0x01, DX
+	MOVQ 72(AX), SI
+
+loop3:
+	MOVQ    (CX), DI
+	MOVQ    40(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DI, R8
+	VXORPS  X0, X0, X0
+	LEAQ    (R8)(DX*2), R9
+	TESTQ   $+1, DX
+	JEQ     piece4
+	SUBQ    $+2, R9
+	VPINSRW $0x00, (R9), X0, X0
+
+piece4:
+	TESTQ   $+2, DX
+	JEQ     piece5
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R9), X0, X0
+
+piece5:
+	TESTQ   $+4, DX
+	JEQ     piece6
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R9), X0, X0
+
+piece6:
+	VCVTPH2PS    X0, Y0
+	MOVQ         24(AX), R9
+	MOVQ         8(R9), R9
+	CMPQ         R9, $+0
+	JNE          endif7
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif7:
+	CMPQ R9, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ    56(AX), R10
+	ADDQ    R10, R8
+	VXORPS  X1, X1, X1
+	LEAQ    (R8)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X1, X1
+
+piece10:
+	TESTQ   $+2, DX
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece11:
+	TESTQ   $+4, DX
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece12:
+	VCVTPH2PS X1, Y1
+	VMAXPS    Y0, Y1, Y2
+	VMAXPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y0
+	VXORPS    Y2, Y1, Y2
+	VSUBPS    Y2, Y0, Y0
+	ADDQ      $-1, R9
+	CMPQ      R9, $+1
+	JGT       loop9
+
+endif8:
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif13
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif13:
+	CMPQ R8, $+1
+	JLE  endif14
+
+loop15:
+	MOVQ    48(AX), R9
+	ADDQ    R9, DI
+	MOVQ    DI, R9
+	VXORPS  X1, X1, X1
+	LEAQ    (R9)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece16
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ   $+2, DX
+	JEQ     piece17
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece17:
+	TESTQ   $+4, DX
+	JEQ     piece18
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece18:
+	VCVTPH2PS    X1, Y1
+	MOVQ         24(AX), R10
+	MOVQ         8(R10), R10
+	CMPQ         R10, $+0
+	JNE          endif19
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+
+endif19:
+	CMPQ R10, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    56(AX), R11
+	ADDQ    R11, R9
+	VXORPS  X2, X2, X2
+	LEAQ    (R9)(DX*2), R11
+	TESTQ   $+1, DX
+	JEQ     piece22
+	SUBQ    $+2, R11
+	VPINSRW $0x00, (R11), X2, X2
+
+piece22:
+	TESTQ   $+2, DX
+	JEQ     piece23
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
+
+piece23:
+	TESTQ   $+4, DX
+	JEQ     piece24
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece24:
+	VCVTPH2PS X2, Y2
+	VMAXPS    Y1, Y2, Y3
+	VMAXPS    Y2, Y1, Y2
+	VORPS     Y3, Y2, Y1
+	VXORPS    Y3, Y2, Y3
+	VSUBPS    Y3, Y1, Y1
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
+	JGT       loop21
+
+endif20:
+	VMAXPS Y0, Y1, Y2
+	VMAXPS Y1, Y0, Y1
+	VORPS  Y2, Y1, Y0
+	VXORPS Y2, Y1, Y2
+	VSUBPS Y2, Y0, Y0
+	ADDQ   $-1, R8
+	CMPQ   R8, $+1
+	JGT    loop15
+
+endif14:
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, DI
+	TESTQ     $+4, DX
+	JEQ       piece25
+	VMOVQ     X0, (DI)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, DI
+
+piece25:
+	TESTQ   $+2, DX
+	JEQ     piece26
+	VMOVD   X0, (DI)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DI
+
+piece26:
+	TESTQ   $+1, DX
+	JEQ     piece27
+	VPEXTRW $0x00, X0, (DI)
+
+piece27:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop28:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+64, R9
+	CMPQ  R8, R9
+	JGT   endif29
+
+loop30:
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VCVTPH2PS    (R11), Y0
+	VCVTPH2PS    16(R11), Y1
+	VCVTPH2PS    32(R11), Y2
+	VCVTPH2PS    48(R11), Y3
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif31
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+
+endif31:
+	CMPQ R12, $+1
+	JLE  endif32
+
+loop33:
+	MOVQ      56(AX), R13
+	ADDQ      R13, R11
+	VCVTPH2PS (R11), Y4
+	VCVTPH2PS 16(R11), Y5
+	VCVTPH2PS 32(R11), Y6
+	VCVTPH2PS 48(R11), Y7
+	VMAXPS    Y0, Y4, Y8
+	VMAXPS    Y1, Y5, Y9
+	VMAXPS    Y2, Y6, Y10
+	VMAXPS    Y3, Y7, Y11
+	VMAXPS    Y4, Y0, Y4
+	VMAXPS    Y5, Y1, Y5
+	VMAXPS    Y6, Y2, Y6
+	VMAXPS    Y7, Y3, Y7
+	VORPS     Y8, Y4, Y0
+	VORPS     Y9, Y5, Y1
+	VORPS     Y10, Y6, Y2
+	VORPS     Y11, Y7, Y3
+	VXORPS    Y8, Y4, Y8
+	VXORPS    Y9, Y5, Y9
+	VXORPS    Y10, Y6, Y10
+	VXORPS    Y11, Y7, Y11
+	VSUBPS    Y8, Y0, Y0
+	VSUBPS    Y9, Y1, Y1
+	VSUBPS    Y10, Y2, Y2
+	VSUBPS    Y11, Y3, Y3
+	ADDQ      $-1, R12
+	CMPQ      R12, $+1
+	JGT       loop33
+
+endif32:
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif34
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+
+endif34:
+	CMPQ R11, $+1
+	JLE  endif35
+
+loop36:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
+	VCVTPH2PS    (R12), Y4
+	VCVTPH2PS    16(R12), Y5
+	VCVTPH2PS    32(R12), Y6
+	VCVTPH2PS    48(R12), Y7
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif37
+	VBROADCASTSS bits_ff800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+
+endif37:
+	CMPQ R13, $+1
+	JLE  endif38
+
+loop39:
+	MOVQ      56(AX), R14
+	ADDQ      R14, R12
+	VCVTPH2PS (R12), Y8
+	VCVTPH2PS 16(R12), Y9
+	VCVTPH2PS 32(R12), Y10
+	VCVTPH2PS 48(R12), Y11
+	VMAXPS    Y4, Y8, Y12
+	VMAXPS    Y5, Y9, Y13
+	VMAXPS    Y6, Y10, Y14
+	VMAXPS    Y7, Y11, Y15
+	VMAXPS    Y8, Y4, Y8
+	VMAXPS    Y9, Y5, Y9
+	VMAXPS    Y10, Y6, Y10
+	VMAXPS    Y11, Y7, Y11
+	VORPS     Y12, Y8, Y4
+	VORPS     Y13, Y9, Y5
+	VORPS     Y14, Y10, Y6
+	VORPS     Y15, Y11, Y7
+	VXORPS    Y12, Y8, Y12
+	VXORPS    Y13, Y9, Y13
+	VXORPS    Y14, Y10, Y14
+	VXORPS    Y15, Y11, Y15
+	VSUBPS    Y12, Y4, Y4
+	VSUBPS    Y13, Y5, Y5
+	VSUBPS    Y14, Y6, Y6
+	VSUBPS    Y15, Y7, Y7
+	ADDQ      $-1, R13
+	CMPQ      R13, $+1
+	JGT       loop39
+
+endif38:
+	VMAXPS Y0, Y4, Y8
+	VMAXPS Y1, Y5, Y9
+	VMAXPS Y2, Y6, Y10
+	VMAXPS Y3, Y7, Y11
+	VMAXPS Y4, Y0, Y4
+	VMAXPS Y5, Y1, Y5
+	VMAXPS Y6, Y2, Y6
+	VMAXPS Y7, Y3, Y7
+	VORPS  Y8, Y4, Y0
+	VORPS  Y9, Y5, Y1
+	VORPS  Y10, Y6, Y2
+	VORPS  Y11, Y7, Y3
+	VXORPS Y8, Y4, Y8
+	VXORPS Y9, Y5, Y9
+	VXORPS Y10, Y6, Y10
+	VXORPS Y11, Y7, Y11
+	VSUBPS Y8, Y0, Y0
+	VSUBPS Y9, Y1, Y1
+	VSUBPS Y10, Y2, Y2
+	VSUBPS Y11, Y3, Y3
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop36
+
+endif35:
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X0, (BX)(R8*1)
+	VMOVUPS   X1, 16(BX)(R8*1)
+	VMOVUPS   X2, 32(BX)(R8*1)
+	VMOVUPS   X3, 48(BX)(R8*1)
+	ADDQ      $+64, R8
+	CMPQ      R8, R9
+	JLE       loop30
+
+endif29:
+	MOVQ DX, R9
+	SUBQ $+32, R9
+	CMPQ R8, R9
+	JGT  endif40
+
+loop41:
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VCVTPH2PS    (R11), Y0
+	VCVTPH2PS    16(R11), Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif42
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif42:
+	CMPQ R12, $+1
+	JLE  endif43
+
+loop44:
+	MOVQ      56(AX), R13
+	ADDQ      R13, R11
+	VCVTPH2PS (R11), Y2
+	VCVTPH2PS 16(R11), Y3
+	VMAXPS    Y0, Y2, Y4
+	VMAXPS    Y1, Y3, Y5
+	VMAXPS    Y2, Y0, Y2
+	VMAXPS    Y3, Y1, Y3
+	VORPS     Y4, Y2, Y0
+	VORPS     Y5, Y3, Y1
+	VXORPS    Y4, Y2, Y4
+	VXORPS    Y5, Y3, Y5
+	VSUBPS    Y4, Y0, Y0
+	VSUBPS    Y5, Y1, Y1
+	ADDQ      $-1, R12
+	CMPQ      R12, $+1
+	JGT       loop44
+
+endif43:
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif45
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
+
+loop47:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
+	VCVTPH2PS    (R12), Y2
+	VCVTPH2PS    16(R12), Y3
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif48
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif48:
+	CMPQ R13, $+1
+	JLE  endif49
+
+loop50:
+	MOVQ      56(AX), R14
+	ADDQ      R14, R12
+	VCVTPH2PS (R12), Y4
+	VCVTPH2PS 16(R12), Y5
+	VMAXPS    Y2, Y4, Y6
+	VMAXPS    Y3, Y5, Y7
+	VMAXPS    Y4, Y2, Y4
+	VMAXPS    Y5, Y3, Y5
+	VORPS     Y6, Y4, Y2
+	VORPS     Y7, Y5, Y3
+	VXORPS    Y6, Y4, Y6
+	VXORPS    Y7, Y5, Y7
+	VSUBPS    Y6, Y2, Y2
+	VSUBPS    Y7, Y3, Y3
+	ADDQ      $-1, R13
+	CMPQ      R13, $+1
+	JGT       loop50
+
+endif49:
+	VMAXPS Y0, Y2, Y4
+	VMAXPS Y1, Y3, Y5
+	VMAXPS Y2, Y0, Y2
+	VMAXPS Y3, Y1, Y3
+	VORPS  Y4, Y2, Y0
+	VORPS  Y5, Y3, Y1
+	VXORPS Y4, Y2, Y4
+	VXORPS Y5, Y3, Y5
+	VSUBPS Y4, Y0, Y0
+	VSUBPS Y5, Y1, Y1
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop47
+
+endif46:
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VMOVUPS   X0, (BX)(R8*1)
+	VMOVUPS   X1, 16(BX)(R8*1)
+	ADDQ      $+32, R8
+	CMPQ      R8, R9
+	JLE       loop41
+
+endif40:
+	CMPQ R8, DX
+	JGE  endif51
+
+loop52:
+	MOVQ         DX, R9
+	SUBQ         $+16, R9
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	MOVQ         DI, R9
+	ADDQ         R8, R9
+	MOVQ         R9, R10
+	VCVTPH2PS    (R10), Y0
+	MOVQ         24(AX), R11
+	MOVQ         8(R11), R11
+	CMPQ         R11, $+0
+	JNE          endif53
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif53:
+	CMPQ R11, $+1
+	JLE  endif54
+
+loop55:
+	MOVQ      56(AX), R12
+	ADDQ      R12, R10
+	VCVTPH2PS (R10), Y1
+	VMAXPS    Y0, Y1, Y2
+	VMAXPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y0
+	VXORPS    Y2, Y1, Y2
+	VSUBPS    Y2, Y0, Y0
+	ADDQ      $-1, R11
+	CMPQ      R11, $+1
+	JGT       loop55
+
+endif54:
+	MOVQ         8(CX), R10
+	CMPQ         R10, $+0
+	JNE          endif56
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif56:
+	CMPQ R10, $+1
+	JLE  endif57
+
+loop58:
+	MOVQ         48(AX), R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VCVTPH2PS    (R11), Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif59
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+
+endif59:
+	CMPQ R12, $+1
+	JLE  endif60
+
+loop61:
+	MOVQ      56(AX), R13
+	ADDQ      R13, R11
+	VCVTPH2PS (R11), Y2
+	VMAXPS    Y1, Y2, Y3
+	VMAXPS    Y2, Y1, Y2
+	VORPS     Y3, Y2, Y1
+	VXORPS    Y3, Y2, Y3
+	VSUBPS    Y3, Y1, Y1
+	ADDQ      $-1, R12
+	CMPQ      R12, $+1
+	JGT       loop61
+
+endif60:
+	VMAXPS Y0, Y1, Y2
+	VMAXPS Y1, Y0, Y1
+	VORPS  Y2, Y1, Y0
+	VXORPS Y2, Y1, Y2
+	VSUBPS Y2, Y0, Y0
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
+	JGT    loop58
+
+endif57:
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)(R8*1)
+	ADDQ      $+16, R8
+	CMPQ      R8, DX
+	JLT       loop52
+
+endif51:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop28
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxBFloat16By0AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossMaxBFloat16By0AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 64(AX), DX
+	CMPQ DX, $+16
+	JGE  endif2
+	MOVQ 64(AX), DX
+	SARQ $0x01, DX
+	MOVQ 72(AX), SI
+
+loop3:
+	MOVQ    (CX), DI
+	MOVQ    40(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DI, R8
+	VXORPS  X0, X0, X0
+	LEAQ    (R8)(DX*2), R9
+	TESTQ   $+1, DX
+	JEQ     piece4
+	SUBQ    $+2, R9
+	VPINSRW $0x00, (R9), X0, X0
+
+piece4:
+	TESTQ   $+2, DX
+	JEQ     piece5
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R9), X0, X0
+
+piece5:
+	TESTQ   $+4, DX
+	JEQ     piece6
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R9), X0, X0
+
+piece6:
+	VPMOVZXWD    X0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         24(AX), R9
+	MOVQ         8(R9), R9
+	CMPQ         R9, $+0
+	JNE          endif7
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif7:
+	CMPQ R9, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ    56(AX), R10
+	ADDQ    R10, R8
+	VXORPS  X1, X1, X1
+	LEAQ    (R8)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X1, X1
+
+piece10:
+	TESTQ   $+2, DX
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece11:
+	TESTQ   $+4, DX
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece12:
+	VPMOVZXWD X1, Y1
+	VPSLLD    $0x10, Y1, Y1
+	VMAXPS    Y0, Y1, Y2
+	VMAXPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y0
+	VXORPS    Y2, Y1, Y2
+	VSUBPS    Y2, Y0, Y0
+	ADDQ      $-1, R9
+	CMPQ      R9, $+1
+	JGT       loop9
+
+endif8:
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif13
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif13:
+	CMPQ R8, $+1
+	JLE  endif14
+
+loop15:
+	MOVQ    48(AX), R9
+	ADDQ    R9, DI
+	MOVQ    DI, R9
+	VXORPS  X1, X1, X1
+	LEAQ    (R9)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece16
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ   $+2, DX
+	JEQ     piece17
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece17:
+	TESTQ   $+4, DX
+	JEQ     piece18
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece18:
+	VPMOVZXWD    X1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         24(AX), R10
+	MOVQ         8(R10), R10
+	CMPQ         R10, $+0
+	JNE          endif19
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+
+endif19:
+	CMPQ R10, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    56(AX), R11
+	ADDQ    R11, R9
+	VXORPS  X2, X2, X2
+	LEAQ    (R9)(DX*2), R11
+	TESTQ   $+1, DX
+	JEQ     piece22
+	SUBQ    $+2, R11
+	VPINSRW $0x00, (R11), X2, X2
+
+piece22:
+	TESTQ   $+2, DX
+	JEQ     piece23
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
+
+piece23:
+	TESTQ   $+4, DX
+	JEQ     piece24
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece24:
+	VPMOVZXWD X2, Y2
+	VPSLLD    $0x10, Y2, Y2
+	VMAXPS    Y1, Y2, Y3
+	VMAXPS    Y2, Y1, Y2
+	VORPS     Y3, Y2, Y1
+	VXORPS    Y3, Y2, Y3
+	VSUBPS    Y3, Y1, Y1
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
+	JGT       loop21
+
+endif20:
+	VMAXPS Y0, Y1, Y2
+	VMAXPS Y1, Y0, Y1
+	VORPS  Y2, Y1, Y0
+	VXORPS Y2, Y1, Y2
+	VSUBPS Y2, Y0, Y0
+	ADDQ   $-1, R8
+	CMPQ   R8, $+1
+	JGT    loop15
+
+endif14:
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y2
+	VPADDD       Y2, Y1, Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPOR         X1, X0, X1
+	MOVQ         BX, DI
+	TESTQ        $+4, DX
+	JEQ          piece25
+	VMOVQ        X1, (DI)
+	VPSRLDQ      $0x08, X1, X1
+	ADDQ         $+8, DI
+
+piece25:
+	TESTQ   $+2, DX
+	JEQ     piece26
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DI
+
+piece26:
+	TESTQ   $+1, DX
+	JEQ     piece27
+	VPEXTRW $0x00, X1, (DI)
+
+piece27:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop28:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+64, R9
+	CMPQ  R8, R9
+	JGT   endif29
+
+loop30:
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VPMOVZXWD    (R11), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R11), Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPMOVZXWD    32(R11), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    48(R11), Y3
+	VPSLLD       $0x10, Y3, Y3
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif31
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+
+endif31:
+	CMPQ R12, $+1
+	JLE  endif32
+
+loop33:
+	MOVQ      56(AX), R13
+	ADDQ      R13, R11
+	VPMOVZXWD (R11), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VPMOVZXWD 16(R11), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VPMOVZXWD 32(R11), Y6
+	VPSLLD    $0x10, Y6, Y6
+	VPMOVZXWD 48(R11), Y7
+	VPSLLD    $0x10, Y7, Y7
+	VMAXPS    Y0, Y4, Y8
+	VMAXPS    Y1, Y5, Y9
+	VMAXPS    Y2, Y6, Y10
+	VMAXPS    Y3, Y7, Y11
+	VMAXPS    Y4, Y0, Y4
+	VMAXPS    Y5, Y1, Y5
+	VMAXPS    Y6, Y2, Y6
+	VMAXPS    Y7, Y3, Y7
+	VORPS     Y8, Y4, Y0
+	VORPS     Y9, Y5, Y1
+	VORPS     Y10, Y6, Y2
+	VORPS     Y11, Y7, Y3
+	VXORPS    Y8, Y4, Y8
+	VXORPS    Y9, Y5, Y9
+	VXORPS    Y10, Y6, Y10
+	VXORPS    Y11, Y7, Y11
+	VSUBPS    Y8, Y0, Y0
+	VSUBPS    Y9, Y1, Y1
+	VSUBPS    Y10, Y2, Y2
+	VSUBPS    Y11, Y3, Y3
+	ADDQ      $-1, R12
+	CMPQ      R12, $+1
+	JGT       loop33
+
+endif32:
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif34
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+
+endif34:
+	CMPQ R11, $+1
+	JLE  endif35
+
+loop36:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
+	VPMOVZXWD    (R12), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPMOVZXWD    16(R12), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPMOVZXWD    32(R12), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    48(R12), Y7
+	VPSLLD       $0x10, Y7, Y7
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif37
+	VBROADCASTSS bits_ff800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+
+endif37:
+	CMPQ R13, $+1
+	JLE  endif38
+
+loop39:
+	MOVQ      56(AX), R14
+	ADDQ      R14, R12
+	VPMOVZXWD (R12), Y8
+	VPSLLD    $0x10, Y8, Y8
+	VPMOVZXWD 16(R12), Y9
+	VPSLLD    $0x10, Y9, Y9
+	VPMOVZXWD 32(R12), Y10
+	VPSLLD    $0x10, Y10, Y10
+	VPMOVZXWD 48(R12), Y11
+	VPSLLD    $0x10, Y11, Y11
+	VMAXPS    Y4, Y8, Y12
+	VMAXPS    Y5, Y9, Y13
+	VMAXPS    Y6, Y10, Y14
+	VMAXPS    Y7, Y11, Y15
+	VMAXPS    Y8, Y4, Y8
+	VMAXPS    Y9, Y5, Y9
+	VMAXPS    Y10, Y6, Y10
+	VMAXPS    Y11, Y7, Y11
+	VORPS     Y12, Y8, Y4
+	VORPS     Y13, Y9, Y5
+	VORPS     Y14, Y10, Y6
+	VORPS     Y15, Y11, Y7
+	VXORPS    Y12, Y8, Y12
+	VXORPS    Y13, Y9, Y13
+	VXORPS    Y14, Y10, Y14
+	VXORPS    Y15, Y11, Y15
+	VSUBPS    Y12, Y4, Y4
+	VSUBPS    Y13, Y5, Y5
+	VSUBPS    Y14, Y6, Y6
+	VSUBPS    Y15, Y7, Y7
+	ADDQ      $-1, R13
+	CMPQ      R13, $+1
+	JGT       loop39
+
+endif38:
+	VMAXPS Y0, Y4, Y8
+	VMAXPS Y1, Y5, Y9
+	VMAXPS Y2, Y6, Y10
+	VMAXPS Y3, Y7, Y11
+	VMAXPS Y4, Y0, Y4
+	VMAXPS Y5, Y1, Y5
+	VMAXPS Y6, Y2, Y6
+	VMAXPS Y7, Y3, Y7
+	VORPS  Y8, Y4, Y0
+	VORPS  Y9, Y5, Y1
+	VORPS  Y10, Y6, Y2
+	VORPS  Y11, Y7, Y3
+	VXORPS Y8, Y4, Y8
+	VXORPS Y9, Y5, Y9
+	VXORPS Y10, Y6, Y10
+	VXORPS Y11, Y7, Y11
+	VSUBPS Y8, Y0, Y0
+	VSUBPS Y9, Y1, Y1
+	VSUBPS Y10, Y2, Y2
+	VSUBPS Y11, Y3, Y3
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop36
+
+endif35:
+	VPSRLD       $0x10, Y0, Y4
+	VPSRLD       $0x10, Y1, Y5
+	VPSRLD       $0x10, Y2, Y6
+	VPSRLD       $0x10, Y3, Y7
+	VBROADCASTSS bits_00000001<>+0(SB), Y8
+	VANDPS       Y4, Y8, Y4
+	VANDPS       Y5, Y8, Y5
+	VANDPS       Y6, Y8, Y6
+	VANDPS       Y7, Y8, Y7
+	VBROADCASTSS bits_00007fff<>+0(SB), Y8
+	VPADDD       Y8, Y0, Y0
+	VPADDD       Y8, Y1, Y1
+	VPADDD       Y8, Y2, Y2
+	VPADDD       Y8, Y3, Y8
+	VPADDD       Y0, Y4, Y0
+	VPADDD       Y1, Y5, Y1
+	VPADDD       Y2, Y6, Y2
+	VPADDD       Y8, Y7, Y8
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VPSHUFB      Y3, Y0, Y3
+	VEXTRACTI128 $0x01, Y3, X0
+	VPOR         X0, X3, X0
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VPSHUFB      Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X1
+	VPOR         X1, X3, X1
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y3
+	VEXTRACTI128 $0x01, Y3, X2
+	VPOR         X2, X3, X2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VPSHUFB      Y3, Y8, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVUPS      X0, (BX)(R8*1)
+	VMOVUPS      X1, 16(BX)(R8*1)
+	VMOVUPS      X2, 32(BX)(R8*1)
+	VMOVUPS      X4, 48(BX)(R8*1)
+	ADDQ         $+64, R8
+	CMPQ         R8, R9
+	JLE          loop30
+
+endif29:
+	MOVQ DX, R9
+	SUBQ $+32, R9
+	CMPQ R8, R9
+	JGT  endif40
+
+loop41:
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VPMOVZXWD    (R11), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPMOVZXWD    16(R11), Y1
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif42
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif42:
+	CMPQ R12, $+1
+	JLE  endif43
+
+loop44:
+	MOVQ      56(AX), R13
+	ADDQ      R13, R11
+	VPMOVZXWD (R11), Y2
+	VPSLLD    $0x10, Y2, Y2
+	VPMOVZXWD 16(R11), Y3
+	VPSLLD    $0x10, Y3, Y3
+	VMAXPS    Y0, Y2, Y4
+	VMAXPS    Y1, Y3, Y5
+	VMAXPS    Y2, Y0, Y2
+	VMAXPS    Y3, Y1, Y3
+	VORPS     Y4, Y2, Y0
+	VORPS     Y5, Y3, Y1
+	VXORPS    Y4, Y2, Y4
+	VXORPS    Y5, Y3, Y5
+	VSUBPS    Y4, Y0, Y0
+	VSUBPS    Y5, Y1, Y1
+	ADDQ      $-1, R12
+	CMPQ      R12, $+1
+	JGT       loop44
+
+endif43:
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif45
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
+
+loop47:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
+	VPMOVZXWD    (R12), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    16(R12), Y3
+	VPSLLD       $0x10, Y3, Y3
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif48
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif48:
+	CMPQ R13, $+1
+	JLE  endif49
+
+loop50:
+	MOVQ      56(AX), R14
+	ADDQ      R14, R12
+	VPMOVZXWD (R12), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VPMOVZXWD 16(R12), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VMAXPS    Y2, Y4, Y6
+	VMAXPS    Y3, Y5, Y7
+	VMAXPS    Y4, Y2, Y4
+	VMAXPS    Y5, Y3, Y5
+	VORPS     Y6, Y4, Y2
+	VORPS     Y7, Y5, Y3
+	VXORPS    Y6, Y4, Y6
+	VXORPS    Y7, Y5, Y7
+	VSUBPS    Y6, Y2, Y2
+	VSUBPS    Y7, Y3, Y3
+	ADDQ      $-1, R13
+	CMPQ      R13, $+1
+	JGT       loop50
+
+endif49:
+	VMAXPS Y0, Y2, Y4
+	VMAXPS Y1, Y3, Y5
+	VMAXPS Y2, Y0, Y2
+	VMAXPS Y3, Y1, Y3
+	VORPS  Y4, Y2, Y0
+	VORPS  Y5, Y3, Y1
+	VXORPS Y4, Y2, Y4
+	VXORPS Y5, Y3, Y5
+	VSUBPS Y4, Y0, Y0
+	VSUBPS Y5, Y1, Y1
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop47
+
+endif46:
+	VPSRLD       $0x10, Y0, Y2
+	VPSRLD       $0x10, Y1, Y3
+	VBROADCASTSS bits_00000001<>+0(SB), Y4
+	VANDPS       Y2, Y4, Y2
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS bits_00007fff<>+0(SB), Y4
+	VPADDD       Y4, Y0, Y0
+	VPADDD       Y4, Y1, Y4
+	VPADDD       Y0, Y2, Y0
+	VPADDD       Y4, Y3, Y4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y1
+	VPSHUFB      Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X0, X1, X0
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y1
+	VPSHUFB      Y1, Y4, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPOR         X2, X1, X2
+	VMOVUPS      X0, (BX)(R8*1)
+	VMOVUPS      X2, 16(BX)(R8*1)
+	ADDQ         $+32, R8
+	CMPQ         R8, R9
+	JLE          loop41
+
+endif40:
+	CMPQ R8, DX
+	JGE  endif51
+
+loop52:
+	MOVQ         DX, R9
+	SUBQ         $+16, R9
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	MOVQ         DI, R9
+	ADDQ         R8, R9
+	MOVQ         R9, R10
+	VPMOVZXWD    (R10), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         24(AX), R11
+	MOVQ         8(R11), R11
+	CMPQ         R11, $+0
+	JNE          endif53
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif53:
+	CMPQ R11, $+1
+	JLE  endif54
+
+loop55:
+	MOVQ      56(AX), R12
+	ADDQ      R12, R10
+	VPMOVZXWD (R10), Y1
+	VPSLLD    $0x10, Y1, Y1
+	VMAXPS    Y0, Y1, Y2
+	VMAXPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y0
+	VXORPS    Y2, Y1, Y2
+	VSUBPS    Y2, Y0, Y0
+	ADDQ      $-1, R11
+	CMPQ      R11, $+1
+	JGT       loop55
+
+endif54:
+	MOVQ         8(CX), R10
+	CMPQ         R10, $+0
+	JNE          endif56
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif56:
+	CMPQ R10, $+1
+	JLE  endif57
+
+loop58:
+	MOVQ         48(AX), R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VPMOVZXWD    (R11), Y1
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif59
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+
+endif59:
+	CMPQ R12, $+1
+	JLE  endif60
+
+loop61:
+	MOVQ      56(AX), R13
+	ADDQ      R13, R11
+	VPMOVZXWD (R11), Y2
+	VPSLLD    $0x10, Y2, Y2
+	VMAXPS    Y1, Y2, Y3
+	VMAXPS    Y2, Y1, Y2
+	VORPS     Y3, Y2, Y1
+	VXORPS    Y3, Y2, Y3
+	VSUBPS    Y3, Y1, Y1
+	ADDQ      $-1, R12
+	CMPQ      R12, $+1
+	JGT       loop61
+
+endif60:
+	VMAXPS Y0, Y1, Y2
+	VMAXPS Y1, Y0, Y1
+	VORPS  Y2, Y1, Y0
+	VXORPS Y2, Y1, Y2
+	VSUBPS Y2, Y0, Y0
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
+	JGT    loop58
+
+endif57:
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y2
+	VPADDD       Y2, Y1, Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPOR         X1, X0, X1
+	VMOVUPS      X1, (BX)(R8*1)
+	ADDQ         $+16, R8
+	CMPQ         R8, DX
+	JLT          loop52
+
+endif51:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop28
+
+endif1:
+	VZEROUPPER
+	RET
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00007fff<>+0(SB)/4, $0x00007fff
+GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+
+DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
+GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
+
 // func acrossMaxFloat32By0AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·acrossMaxFloat32By0AVX512(SB), NOSPLIT, $0-8
@@ -6974,6 +8274,979 @@ endif27:
 endif15:
 	VZEROUPPER
 	RET
+
+// func acrossMaxFloat16By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·acrossMaxFloat16By0AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ff800000<>+0(SB), Z0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x01, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), SI
+	MOVQ        40(AX), DI
+	IMULQ       DI, SI
+	MOVQ        8(AX), DI
+	ADDQ        DI, SI
+	MOVQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y2
+	VCVTPH2PS   Y2, Z2
+	MOVQ        24(AX), R8
+	MOVQ        8(R8), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z0, Z2
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU16.Z (DI), K1, Y3
+	VCVTPH2PS   Y3, Z3
+	VMAXPS      Z2, Z3, Z4
+	VMAXPS      Z3, Z2, Z2
+	VPTERNLOGD  $0xb2, Z4, Z1, Z2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z2
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU16.Z (R8), K1, Y3
+	VCVTPH2PS   Y3, Z3
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z3
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU16.Z (R8), K1, Y4
+	VCVTPH2PS   Y4, Z4
+	VMAXPS      Z3, Z4, Z5
+	VMAXPS      Z4, Z3, Z3
+	VPTERNLOGD  $0xb2, Z5, Z1, Z3
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, DI
+	CMPQ       DI, $+1
+	JGT        loop9
+
+endif8:
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVDQU16 Y2, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+128, R9
+	CMPQ  R8, R9
+	JGT   endif14
+
+loop15:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VCVTPH2PS (R11), Z2
+	VCVTPH2PS 32(R11), Z3
+	VCVTPH2PS 64(R11), Z4
+	VCVTPH2PS 96(R11), Z5
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif16
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VCVTPH2PS  (R11), Z6
+	VCVTPH2PS  32(R11), Z7
+	VCVTPH2PS  64(R11), Z8
+	VCVTPH2PS  96(R11), Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VPTERNLOGD $0xb2, Z10, Z1, Z2
+	VPTERNLOGD $0xb2, Z11, Z1, Z3
+	VPTERNLOGD $0xb2, Z12, Z1, Z4
+	VPTERNLOGD $0xb2, Z13, Z1, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop18
+
+endif17:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VCVTPH2PS (R12), Z6
+	VCVTPH2PS 32(R12), Z7
+	VCVTPH2PS 64(R12), Z8
+	VCVTPH2PS 96(R12), Z9
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif22
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	VMOVAPS   Z0, Z8
+	VMOVAPS   Z0, Z9
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ       56(AX), R14
+	ADDQ       R14, R12
+	VCVTPH2PS  (R12), Z10
+	VCVTPH2PS  32(R12), Z11
+	VCVTPH2PS  64(R12), Z12
+	VCVTPH2PS  96(R12), Z13
+	VMAXPS     Z6, Z10, Z14
+	VMAXPS     Z7, Z11, Z15
+	VMAXPS     Z8, Z12, Z16
+	VMAXPS     Z9, Z13, Z17
+	VMAXPS     Z10, Z6, Z6
+	VMAXPS     Z11, Z7, Z7
+	VMAXPS     Z12, Z8, Z8
+	VMAXPS     Z13, Z9, Z9
+	VPTERNLOGD $0xb2, Z14, Z1, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	VPTERNLOGD $0xb2, Z16, Z1, Z8
+	VPTERNLOGD $0xb2, Z17, Z1, Z9
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop24
+
+endif23:
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VPTERNLOGD $0xb2, Z10, Z1, Z2
+	VPTERNLOGD $0xb2, Z11, Z1, Z3
+	VPTERNLOGD $0xb2, Z12, Z1, Z4
+	VPTERNLOGD $0xb2, Z13, Z1, Z5
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop21
+
+endif20:
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VMOVUPS   Y2, (BX)(R8*1)
+	VMOVUPS   Y3, 32(BX)(R8*1)
+	VMOVUPS   Y4, 64(BX)(R8*1)
+	VMOVUPS   Y5, 96(BX)(R8*1)
+	ADDQ      $+128, R8
+	CMPQ      R8, R9
+	JLE       loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VCVTPH2PS (R11), Z2
+	VCVTPH2PS 32(R11), Z3
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif27
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VCVTPH2PS  (R11), Z4
+	VCVTPH2PS  32(R11), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop29
+
+endif28:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VCVTPH2PS (R12), Z4
+	VCVTPH2PS 32(R12), Z5
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif33
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ       56(AX), R14
+	ADDQ       R14, R12
+	VCVTPH2PS  (R12), Z6
+	VCVTPH2PS  32(R12), Z7
+	VMAXPS     Z4, Z6, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z4, Z4
+	VMAXPS     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z8, Z1, Z4
+	VPTERNLOGD $0xb2, Z9, Z1, Z5
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop35
+
+endif34:
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop32
+
+endif31:
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VMOVUPS   Y2, (BX)(R8*1)
+	VMOVUPS   Y3, 32(BX)(R8*1)
+	ADDQ      $+64, R8
+	CMPQ      R8, R9
+	JLE       loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ      DX, R9
+	SUBQ      $+32, R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	MOVQ      DI, R9
+	ADDQ      R8, R9
+	MOVQ      R9, R10
+	VCVTPH2PS (R10), Z2
+	MOVQ      24(AX), R11
+	MOVQ      8(R11), R11
+	CMPQ      R11, $+0
+	JNE       endif38
+	VMOVAPS   Z0, Z2
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ       56(AX), R12
+	ADDQ       R12, R10
+	VCVTPH2PS  (R10), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop40
+
+endif39:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z2
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ      48(AX), R11
+	ADDQ      R11, R9
+	MOVQ      R9, R11
+	VCVTPH2PS (R11), Z3
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif44
+	VMOVAPS   Z0, Z3
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VCVTPH2PS  (R11), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop46
+
+endif45:
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop43
+
+endif42:
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVUPS   Y2, (BX)(R8*1)
+	ADDQ      $+32, R8
+	CMPQ      R8, DX
+	JLT       loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxBFloat16By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·acrossMaxBFloat16By0AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_ff800000<>+0(SB), Z0
+	VBROADCASTSS    bits_80000000<>+0(SB), Z1
+	VBROADCASTSS    bits_00000001<>+0(SB), Z2
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z3
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z4
+	MOVQ            a+0(FP), AX
+	MOVQ            (AX), BX
+	MOVQ            16(AX), CX
+	MOVQ            64(AX), DX
+	CMPQ            DX, $+32
+	JGE             endif2
+	MOVQ            64(AX), DX
+	SARQ            $0x01, DX
+	MOVQ            $-1, SI
+	BZHIQ           DX, SI, DX
+	KMOVQ           DX, K1
+	MOVQ            72(AX), DX
+
+loop3:
+	MOVQ        (CX), SI
+	MOVQ        40(AX), DI
+	IMULQ       DI, SI
+	MOVQ        8(AX), DI
+	ADDQ        DI, SI
+	MOVQ        SI, DI
+	VMOVDQU16.Z (DI), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	MOVQ        24(AX), R8
+	MOVQ        8(R8), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z0, Z5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU16.Z (DI), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	VMAXPS      Z5, Z6, Z7
+	VMAXPS      Z6, Z5, Z5
+	VPTERNLOGD  $0xb2, Z7, Z1, Z5
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z5
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU16.Z (R8), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z6
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU16.Z (R8), K1, Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VMAXPS      Z6, Z7, Z8
+	VMAXPS      Z7, Z6, Z6
+	VPTERNLOGD  $0xb2, Z8, Z1, Z6
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	ADDQ       $-1, DI
+	CMPQ       DI, $+1
+	JGT        loop9
+
+endif8:
+	VPSRLD    $0x10, Z5, Z6
+	VANDPS    Z6, Z2, Z6
+	VPADDD    Z3, Z5, Z5
+	VPADDD    Z5, Z6, Z5
+	VPERMW    Z5, Z4, Z5
+	VMOVDQU16 Y5, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+128, R9
+	CMPQ  R8, R9
+	JGT   endif14
+
+loop15:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VPMOVZXWD (R11), Z5
+	VPSLLD    $0x10, Z5, Z5
+	VPMOVZXWD 32(R11), Z6
+	VPSLLD    $0x10, Z6, Z6
+	VPMOVZXWD 64(R11), Z7
+	VPSLLD    $0x10, Z7, Z7
+	VPMOVZXWD 96(R11), Z8
+	VPSLLD    $0x10, Z8, Z8
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif16
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	VMOVAPS   Z0, Z8
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VPMOVZXWD  (R11), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VPMOVZXWD  32(R11), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VPMOVZXWD  64(R11), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPMOVZXWD  96(R11), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z10, Z14
+	VMAXPS     Z7, Z11, Z15
+	VMAXPS     Z8, Z12, Z16
+	VMAXPS     Z9, Z5, Z5
+	VMAXPS     Z10, Z6, Z6
+	VMAXPS     Z11, Z7, Z7
+	VMAXPS     Z12, Z8, Z8
+	VPTERNLOGD $0xb2, Z13, Z1, Z5
+	VPTERNLOGD $0xb2, Z14, Z1, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	VPTERNLOGD $0xb2, Z16, Z1, Z8
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop18
+
+endif17:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VPMOVZXWD (R12), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VPMOVZXWD 32(R12), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VPMOVZXWD 64(R12), Z11
+	VPSLLD    $0x10, Z11, Z11
+	VPMOVZXWD 96(R12), Z12
+	VPSLLD    $0x10, Z12, Z12
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif22
+	VMOVAPS   Z0, Z9
+	VMOVAPS   Z0, Z10
+	VMOVAPS   Z0, Z11
+	VMOVAPS   Z0, Z12
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ       56(AX), R14
+	ADDQ       R14, R12
+	VPMOVZXWD  (R12), Z13
+	VPSLLD     $0x10, Z13, Z13
+	VPMOVZXWD  32(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVZXWD  64(R12), Z15
+	VPSLLD     $0x10, Z15, Z15
+	VPMOVZXWD  96(R12), Z16
+	VPSLLD     $0x10, Z16, Z16
+	VMAXPS     Z9, Z13, Z17
+	VMAXPS     Z10, Z14, Z18
+	VMAXPS     Z11, Z15, Z19
+	VMAXPS     Z12, Z16, Z20
+	VMAXPS     Z13, Z9, Z9
+	VMAXPS     Z14, Z10, Z10
+	VMAXPS     Z15, Z11, Z11
+	VMAXPS     Z16, Z12, Z12
+	VPTERNLOGD $0xb2, Z17, Z1, Z9
+	VPTERNLOGD $0xb2, Z18, Z1, Z10
+	VPTERNLOGD $0xb2, Z19, Z1, Z11
+	VPTERNLOGD $0xb2, Z20, Z1, Z12
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop24
+
+endif23:
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z10, Z14
+	VMAXPS     Z7, Z11, Z15
+	VMAXPS     Z8, Z12, Z16
+	VMAXPS     Z9, Z5, Z5
+	VMAXPS     Z10, Z6, Z6
+	VMAXPS     Z11, Z7, Z7
+	VMAXPS     Z12, Z8, Z8
+	VPTERNLOGD $0xb2, Z13, Z1, Z5
+	VPTERNLOGD $0xb2, Z14, Z1, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	VPTERNLOGD $0xb2, Z16, Z1, Z8
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop21
+
+endif20:
+	VPSRLD  $0x10, Z5, Z9
+	VPSRLD  $0x10, Z6, Z10
+	VPSRLD  $0x10, Z7, Z11
+	VPSRLD  $0x10, Z8, Z12
+	VANDPS  Z9, Z2, Z9
+	VANDPS  Z10, Z2, Z10
+	VANDPS  Z11, Z2, Z11
+	VANDPS  Z12, Z2, Z12
+	VPADDD  Z3, Z5, Z5
+	VPADDD  Z3, Z6, Z6
+	VPADDD  Z3, Z7, Z7
+	VPADDD  Z3, Z8, Z8
+	VPADDD  Z5, Z9, Z5
+	VPADDD  Z6, Z10, Z6
+	VPADDD  Z7, Z11, Z7
+	VPADDD  Z8, Z12, Z8
+	VPERMW  Z5, Z4, Z5
+	VPERMW  Z6, Z4, Z6
+	VPERMW  Z7, Z4, Z7
+	VPERMW  Z8, Z4, Z8
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	VMOVUPS Y7, 64(BX)(R8*1)
+	VMOVUPS Y8, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VPMOVZXWD (R11), Z5
+	VPSLLD    $0x10, Z5, Z5
+	VPMOVZXWD 32(R11), Z6
+	VPSLLD    $0x10, Z6, Z6
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif27
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VPMOVZXWD  (R11), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VPMOVZXWD  32(R11), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z8, Z10
+	VMAXPS     Z7, Z5, Z5
+	VMAXPS     Z8, Z6, Z6
+	VPTERNLOGD $0xb2, Z9, Z1, Z5
+	VPTERNLOGD $0xb2, Z10, Z1, Z6
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop29
+
+endif28:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VPMOVZXWD (R12), Z7
+	VPSLLD    $0x10, Z7, Z7
+	VPMOVZXWD 32(R12), Z8
+	VPSLLD    $0x10, Z8, Z8
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif33
+	VMOVAPS   Z0, Z7
+	VMOVAPS   Z0, Z8
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ       56(AX), R14
+	ADDQ       R14, R12
+	VPMOVZXWD  (R12), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VPMOVZXWD  32(R12), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VMAXPS     Z7, Z9, Z11
+	VMAXPS     Z8, Z10, Z12
+	VMAXPS     Z9, Z7, Z7
+	VMAXPS     Z10, Z8, Z8
+	VPTERNLOGD $0xb2, Z11, Z1, Z7
+	VPTERNLOGD $0xb2, Z12, Z1, Z8
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop35
+
+endif34:
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z8, Z10
+	VMAXPS     Z7, Z5, Z5
+	VMAXPS     Z8, Z6, Z6
+	VPTERNLOGD $0xb2, Z9, Z1, Z5
+	VPTERNLOGD $0xb2, Z10, Z1, Z6
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop32
+
+endif31:
+	VPSRLD  $0x10, Z5, Z7
+	VPSRLD  $0x10, Z6, Z8
+	VANDPS  Z7, Z2, Z7
+	VANDPS  Z8, Z2, Z8
+	VPADDD  Z3, Z5, Z5
+	VPADDD  Z3, Z6, Z6
+	VPADDD  Z5, Z7, Z5
+	VPADDD  Z6, Z8, Z6
+	VPERMW  Z5, Z4, Z5
+	VPERMW  Z6, Z4, Z6
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ      DX, R9
+	SUBQ      $+32, R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	MOVQ      DI, R9
+	ADDQ      R8, R9
+	MOVQ      R9, R10
+	VPMOVZXWD (R10), Z5
+	VPSLLD    $0x10, Z5, Z5
+	MOVQ      24(AX), R11
+	MOVQ      8(R11), R11
+	CMPQ      R11, $+0
+	JNE       endif38
+	VMOVAPS   Z0, Z5
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ       56(AX), R12
+	ADDQ       R12, R10
+	VPMOVZXWD  (R10), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop40
+
+endif39:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z5
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ      48(AX), R11
+	ADDQ      R11, R9
+	MOVQ      R9, R11
+	VPMOVZXWD (R11), Z6
+	VPSLLD    $0x10, Z6, Z6
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif44
+	VMOVAPS   Z0, Z6
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VPMOVZXWD  (R11), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z7, Z6, Z6
+	VPTERNLOGD $0xb2, Z8, Z1, Z6
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop46
+
+endif45:
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop43
+
+endif42:
+	VPSRLD  $0x10, Z5, Z6
+	VANDPS  Z6, Z2, Z6
+	VPADDD  Z3, Z5, Z5
+	VPADDD  Z5, Z6, Z5
+	VPERMW  Z5, Z4, Z5
+	VMOVUPS Y5, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
+DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
+DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
+DATA table_68dad557d030<>+24(SB)/8, $0x001f001d001b0019
+GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 
 // func acrossHastyMaxFloat32By0AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
@@ -16587,6 +18860,1164 @@ endif15:
 	VZEROUPPER
 	RET
 
+// func acrossWeighFloat16By0AVX2(a *AcrossArgs)
+// Requires: AVX, CMOV, F16C, FMA3
+TEXT ·acrossWeighFloat16By0AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Y0
+	VBROADCASTSS 20(SI), Y1
+	CMPQ         DX, $+16
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x01, DX
+	MOVQ         72(AX), SI
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         DI, R8
+	VXORPS       X4, X4, X4
+	LEAQ         (R8)(DX*2), R9
+	TESTQ        $+1, DX
+	JEQ          piece4
+	SUBQ         $+2, R9
+	VPINSRW      $0x00, (R9), X4, X4
+
+piece4:
+	TESTQ   $+2, DX
+	JEQ     piece5
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R9), X4, X4
+
+piece5:
+	TESTQ   $+4, DX
+	JEQ     piece6
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R9), X4, X4
+
+piece6:
+	VCVTPH2PS X4, Y4
+	VMULPS    Y0, Y4, Y4
+	MOVQ      24(AX), R9
+	MOVQ      8(R9), R9
+	CMPQ      R9, $+0
+	JNE       endif7
+	VXORPS    X4, X4, X4
+
+endif7:
+	CMPQ R9, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ    56(AX), R10
+	ADDQ    R10, R8
+	VXORPS  X5, X5, X5
+	LEAQ    (R8)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X5, X5
+
+piece10:
+	TESTQ   $+2, DX
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R10), X5, X5
+
+piece11:
+	TESTQ   $+4, DX
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R10), X5, X5
+
+piece12:
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop9
+
+endif8:
+	VMULPS Y2, Y4, Y2
+	MOVQ   8(CX), R8
+	CMPQ   R8, $+0
+	JNE    endif13
+	VXORPS X2, X2, X2
+
+endif13:
+	CMPQ R8, $+1
+	JLE  endif14
+
+loop15:
+	MOVQ    48(AX), R9
+	ADDQ    R9, DI
+	MOVQ    DI, R9
+	VXORPS  X4, X4, X4
+	LEAQ    (R9)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece16
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X4, X4
+
+piece16:
+	TESTQ   $+2, DX
+	JEQ     piece17
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece17:
+	TESTQ   $+4, DX
+	JEQ     piece18
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece18:
+	VCVTPH2PS X4, Y4
+	VMULPS    Y0, Y4, Y4
+	MOVQ      24(AX), R10
+	MOVQ      8(R10), R10
+	CMPQ      R10, $+0
+	JNE       endif19
+	VXORPS    X4, X4, X4
+
+endif19:
+	CMPQ R10, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    56(AX), R11
+	ADDQ    R11, R9
+	VXORPS  X5, X5, X5
+	LEAQ    (R9)(DX*2), R11
+	TESTQ   $+1, DX
+	JEQ     piece22
+	SUBQ    $+2, R11
+	VPINSRW $0x00, (R11), X5, X5
+
+piece22:
+	TESTQ   $+2, DX
+	JEQ     piece23
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R11), X5, X5
+
+piece23:
+	TESTQ   $+4, DX
+	JEQ     piece24
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R11), X5, X5
+
+piece24:
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop15
+
+endif14:
+	VCVTPS2PH $0x00, Y2, X2
+	MOVQ      BX, DI
+	TESTQ     $+4, DX
+	JEQ       piece25
+	VMOVQ     X2, (DI)
+	VPSRLDQ   $0x08, X2, X2
+	ADDQ      $+8, DI
+
+piece25:
+	TESTQ   $+2, DX
+	JEQ     piece26
+	VMOVD   X2, (DI)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, DI
+
+piece26:
+	TESTQ   $+1, DX
+	JEQ     piece27
+	VPEXTRW $0x00, X2, (DI)
+
+piece27:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop28:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+64, R9
+	CMPQ         R8, R9
+	JGT          endif29
+
+loop30:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VCVTPH2PS (R11), Y4
+	VCVTPH2PS 16(R11), Y5
+	VCVTPH2PS 32(R11), Y6
+	VCVTPH2PS 48(R11), Y7
+	VMULPS    Y0, Y4, Y4
+	VMULPS    Y0, Y5, Y5
+	VMULPS    Y0, Y6, Y6
+	VMULPS    Y0, Y7, Y7
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif31
+	VXORPS    X4, X4, X4
+	VMOVAPS   Y4, Y5
+	VMOVAPS   Y4, Y6
+	VMOVAPS   Y4, Y7
+
+endif31:
+	CMPQ R12, $+1
+	JLE  endif32
+
+loop33:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VCVTPH2PS   (R11), Y8
+	VCVTPH2PS   16(R11), Y9
+	VCVTPH2PS   32(R11), Y10
+	VCVTPH2PS   48(R11), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop33
+
+endif32:
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y5, Y5
+	VMULPS  Y2, Y6, Y6
+	VMULPS  Y2, Y7, Y7
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif34
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+
+endif34:
+	CMPQ R11, $+1
+	JLE  endif35
+
+loop36:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VCVTPH2PS (R12), Y8
+	VCVTPH2PS 16(R12), Y9
+	VCVTPH2PS 32(R12), Y10
+	VCVTPH2PS 48(R12), Y11
+	VMULPS    Y0, Y8, Y8
+	VMULPS    Y0, Y9, Y9
+	VMULPS    Y0, Y10, Y10
+	VMULPS    Y0, Y11, Y11
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif37
+	VXORPS    X8, X8, X8
+	VMOVAPS   Y8, Y9
+	VMOVAPS   Y8, Y10
+	VMOVAPS   Y8, Y11
+
+endif37:
+	CMPQ R13, $+1
+	JLE  endif38
+
+loop39:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VCVTPH2PS   (R12), Y12
+	VCVTPH2PS   16(R12), Y13
+	VCVTPH2PS   32(R12), Y14
+	VCVTPH2PS   48(R12), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop39
+
+endif38:
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop36
+
+endif35:
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	VMOVUPS   X4, (BX)(R8*1)
+	VMOVUPS   X5, 16(BX)(R8*1)
+	VMOVUPS   X6, 32(BX)(R8*1)
+	VMOVUPS   X7, 48(BX)(R8*1)
+	ADDQ      $+64, R8
+	CMPQ      R8, R9
+	JLE       loop30
+
+endif29:
+	MOVQ DX, R9
+	SUBQ $+32, R9
+	CMPQ R8, R9
+	JGT  endif40
+
+loop41:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VCVTPH2PS (R11), Y4
+	VCVTPH2PS 16(R11), Y5
+	VMULPS    Y0, Y4, Y4
+	VMULPS    Y0, Y5, Y5
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif42
+	VXORPS    X4, X4, X4
+	VMOVAPS   Y4, Y5
+
+endif42:
+	CMPQ R12, $+1
+	JLE  endif43
+
+loop44:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VCVTPH2PS   (R11), Y6
+	VCVTPH2PS   16(R11), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop44
+
+endif43:
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y5, Y5
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif45
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
+
+loop47:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VCVTPH2PS (R12), Y6
+	VCVTPH2PS 16(R12), Y7
+	VMULPS    Y0, Y6, Y6
+	VMULPS    Y0, Y7, Y7
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif48
+	VXORPS    X6, X6, X6
+	VMOVAPS   Y6, Y7
+
+endif48:
+	CMPQ R13, $+1
+	JLE  endif49
+
+loop50:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VCVTPH2PS   (R12), Y8
+	VCVTPH2PS   16(R12), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop50
+
+endif49:
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop47
+
+endif46:
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VMOVUPS   X4, (BX)(R8*1)
+	VMOVUPS   X5, 16(BX)(R8*1)
+	ADDQ      $+32, R8
+	CMPQ      R8, R9
+	JLE       loop41
+
+endif40:
+	CMPQ R8, DX
+	JGE  endif51
+
+loop52:
+	MOVQ      DX, R9
+	SUBQ      $+16, R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	MOVQ      DI, R9
+	ADDQ      R8, R9
+	MOVQ      R9, R10
+	VCVTPH2PS (R10), Y4
+	VMULPS    Y0, Y4, Y4
+	MOVQ      24(AX), R11
+	MOVQ      8(R11), R11
+	CMPQ      R11, $+0
+	JNE       endif53
+	VXORPS    X4, X4, X4
+
+endif53:
+	CMPQ R11, $+1
+	JLE  endif54
+
+loop55:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VCVTPH2PS   (R10), Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop55
+
+endif54:
+	VMULPS Y2, Y4, Y4
+	MOVQ   8(CX), R10
+	CMPQ   R10, $+0
+	JNE    endif56
+	VXORPS X4, X4, X4
+
+endif56:
+	CMPQ R10, $+1
+	JLE  endif57
+
+loop58:
+	MOVQ      48(AX), R11
+	ADDQ      R11, R9
+	MOVQ      R9, R11
+	VCVTPH2PS (R11), Y5
+	VMULPS    Y0, Y5, Y5
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif59
+	VXORPS    X5, X5, X5
+
+endif59:
+	CMPQ R12, $+1
+	JLE  endif60
+
+loop61:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VCVTPH2PS   (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop61
+
+endif60:
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop58
+
+endif57:
+	VCVTPS2PH $0x00, Y4, X4
+	VMOVUPS   X4, (BX)(R8*1)
+	ADDQ      $+16, R8
+	CMPQ      R8, DX
+	JLT       loop52
+
+endif51:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop28
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighBFloat16By0AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighBFloat16By0AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Y0
+	VBROADCASTSS 20(SI), Y1
+	CMPQ         DX, $+16
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x01, DX
+	MOVQ         72(AX), SI
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         DI, R8
+	VXORPS       X4, X4, X4
+	LEAQ         (R8)(DX*2), R9
+	TESTQ        $+1, DX
+	JEQ          piece4
+	SUBQ         $+2, R9
+	VPINSRW      $0x00, (R9), X4, X4
+
+piece4:
+	TESTQ   $+2, DX
+	JEQ     piece5
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R9), X4, X4
+
+piece5:
+	TESTQ   $+4, DX
+	JEQ     piece6
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R9), X4, X4
+
+piece6:
+	VPMOVZXWD X4, Y4
+	VPSLLD    $0x10, Y4, Y4
+	VMULPS    Y0, Y4, Y4
+	MOVQ      24(AX), R9
+	MOVQ      8(R9), R9
+	CMPQ      R9, $+0
+	JNE       endif7
+	VXORPS    X4, X4, X4
+
+endif7:
+	CMPQ R9, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ    56(AX), R10
+	ADDQ    R10, R8
+	VXORPS  X5, X5, X5
+	LEAQ    (R8)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X5, X5
+
+piece10:
+	TESTQ   $+2, DX
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R10), X5, X5
+
+piece11:
+	TESTQ   $+4, DX
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R10), X5, X5
+
+piece12:
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop9
+
+endif8:
+	VMULPS Y2, Y4, Y2
+	MOVQ   8(CX), R8
+	CMPQ   R8, $+0
+	JNE    endif13
+	VXORPS X2, X2, X2
+
+endif13:
+	CMPQ R8, $+1
+	JLE  endif14
+
+loop15:
+	MOVQ    48(AX), R9
+	ADDQ    R9, DI
+	MOVQ    DI, R9
+	VXORPS  X4, X4, X4
+	LEAQ    (R9)(DX*2), R10
+	TESTQ   $+1, DX
+	JEQ     piece16
+	SUBQ    $+2, R10
+	VPINSRW $0x00, (R10), X4, X4
+
+piece16:
+	TESTQ   $+2, DX
+	JEQ     piece17
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece17:
+	TESTQ   $+4, DX
+	JEQ     piece18
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece18:
+	VPMOVZXWD X4, Y4
+	VPSLLD    $0x10, Y4, Y4
+	VMULPS    Y0, Y4, Y4
+	MOVQ      24(AX), R10
+	MOVQ      8(R10), R10
+	CMPQ      R10, $+0
+	JNE       endif19
+	VXORPS    X4, X4, X4
+
+endif19:
+	CMPQ R10, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    56(AX), R11
+	ADDQ    R11, R9
+	VXORPS  X5, X5, X5
+	LEAQ    (R9)(DX*2), R11
+	TESTQ   $+1, DX
+	JEQ     piece22
+	SUBQ    $+2, R11
+	VPINSRW $0x00, (R11), X5, X5
+
+piece22:
+	TESTQ   $+2, DX
+	JEQ     piece23
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R11), X5, X5
+
+piece23:
+	TESTQ   $+4, DX
+	JEQ     piece24
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R11), X5, X5
+
+piece24:
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop15
+
+endif14:
+	VPSRLD       $0x10, Y2, Y3
+	VBROADCASTSS bits_00000001<>+0(SB), Y4
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS bits_00007fff<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y4
+	VPADDD       Y4, Y3, Y4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
+	VPSHUFB      Y2, Y4, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPOR         X3, X2, X3
+	MOVQ         BX, DI
+	TESTQ        $+4, DX
+	JEQ          piece25
+	VMOVQ        X3, (DI)
+	VPSRLDQ      $0x08, X3, X3
+	ADDQ         $+8, DI
+
+piece25:
+	TESTQ   $+2, DX
+	JEQ     piece26
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, DI
+
+piece26:
+	TESTQ   $+1, DX
+	JEQ     piece27
+	VPEXTRW $0x00, X3, (DI)
+
+piece27:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop28:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+64, R9
+	CMPQ         R8, R9
+	JGT          endif29
+
+loop30:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VPMOVZXWD (R11), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VPMOVZXWD 16(R11), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VPMOVZXWD 32(R11), Y6
+	VPSLLD    $0x10, Y6, Y6
+	VPMOVZXWD 48(R11), Y7
+	VPSLLD    $0x10, Y7, Y7
+	VMULPS    Y0, Y4, Y4
+	VMULPS    Y0, Y5, Y5
+	VMULPS    Y0, Y6, Y6
+	VMULPS    Y0, Y7, Y7
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif31
+	VXORPS    X4, X4, X4
+	VMOVAPS   Y4, Y5
+	VMOVAPS   Y4, Y6
+	VMOVAPS   Y4, Y7
+
+endif31:
+	CMPQ R12, $+1
+	JLE  endif32
+
+loop33:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VPMOVZXWD   (R11), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   16(R11), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VPMOVZXWD   32(R11), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   48(R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop33
+
+endif32:
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y5, Y5
+	VMULPS  Y2, Y6, Y6
+	VMULPS  Y2, Y7, Y7
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif34
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+
+endif34:
+	CMPQ R11, $+1
+	JLE  endif35
+
+loop36:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VPMOVZXWD (R12), Y8
+	VPSLLD    $0x10, Y8, Y8
+	VPMOVZXWD 16(R12), Y9
+	VPSLLD    $0x10, Y9, Y9
+	VPMOVZXWD 32(R12), Y10
+	VPSLLD    $0x10, Y10, Y10
+	VPMOVZXWD 48(R12), Y11
+	VPSLLD    $0x10, Y11, Y11
+	VMULPS    Y0, Y8, Y8
+	VMULPS    Y0, Y9, Y9
+	VMULPS    Y0, Y10, Y10
+	VMULPS    Y0, Y11, Y11
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif37
+	VXORPS    X8, X8, X8
+	VMOVAPS   Y8, Y9
+	VMOVAPS   Y8, Y10
+	VMOVAPS   Y8, Y11
+
+endif37:
+	CMPQ R13, $+1
+	JLE  endif38
+
+loop39:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VPMOVZXWD   (R12), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VPMOVZXWD   16(R12), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VPMOVZXWD   32(R12), Y14
+	VPSLLD      $0x10, Y14, Y14
+	VPMOVZXWD   48(R12), Y15
+	VPSLLD      $0x10, Y15, Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop39
+
+endif38:
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop36
+
+endif35:
+	VPSRLD       $0x10, Y4, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y6, Y10
+	VPSRLD       $0x10, Y7, Y11
+	VBROADCASTSS bits_00000001<>+0(SB), Y12
+	VANDPS       Y8, Y12, Y8
+	VANDPS       Y9, Y12, Y9
+	VANDPS       Y10, Y12, Y10
+	VANDPS       Y11, Y12, Y11
+	VBROADCASTSS bits_00007fff<>+0(SB), Y12
+	VPADDD       Y12, Y4, Y4
+	VPADDD       Y12, Y5, Y5
+	VPADDD       Y12, Y6, Y6
+	VPADDD       Y12, Y7, Y12
+	VPADDD       Y4, Y8, Y4
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y6, Y10, Y6
+	VPADDD       Y12, Y11, Y12
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y4, Y7
+	VEXTRACTI128 $0x01, Y7, X4
+	VPOR         X4, X7, X4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y5, Y7
+	VEXTRACTI128 $0x01, Y7, X5
+	VPOR         X5, X7, X5
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y6, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y12, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPOR         X8, X7, X8
+	VMOVUPS      X4, (BX)(R8*1)
+	VMOVUPS      X5, 16(BX)(R8*1)
+	VMOVUPS      X6, 32(BX)(R8*1)
+	VMOVUPS      X8, 48(BX)(R8*1)
+	ADDQ         $+64, R8
+	CMPQ         R8, R9
+	JLE          loop30
+
+endif29:
+	MOVQ DX, R9
+	SUBQ $+32, R9
+	CMPQ R8, R9
+	JGT  endif40
+
+loop41:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VPMOVZXWD (R11), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VPMOVZXWD 16(R11), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VMULPS    Y0, Y4, Y4
+	VMULPS    Y0, Y5, Y5
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif42
+	VXORPS    X4, X4, X4
+	VMOVAPS   Y4, Y5
+
+endif42:
+	CMPQ R12, $+1
+	JLE  endif43
+
+loop44:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VPMOVZXWD   (R11), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   16(R11), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop44
+
+endif43:
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y5, Y5
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif45
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
+
+loop47:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VPMOVZXWD (R12), Y6
+	VPSLLD    $0x10, Y6, Y6
+	VPMOVZXWD 16(R12), Y7
+	VPSLLD    $0x10, Y7, Y7
+	VMULPS    Y0, Y6, Y6
+	VMULPS    Y0, Y7, Y7
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif48
+	VXORPS    X6, X6, X6
+	VMOVAPS   Y6, Y7
+
+endif48:
+	CMPQ R13, $+1
+	JLE  endif49
+
+loop50:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VPMOVZXWD   (R12), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   16(R12), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop50
+
+endif49:
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop47
+
+endif46:
+	VPSRLD       $0x10, Y4, Y6
+	VPSRLD       $0x10, Y5, Y7
+	VBROADCASTSS bits_00000001<>+0(SB), Y8
+	VANDPS       Y6, Y8, Y6
+	VANDPS       Y7, Y8, Y7
+	VBROADCASTSS bits_00007fff<>+0(SB), Y8
+	VPADDD       Y8, Y4, Y4
+	VPADDD       Y8, Y5, Y8
+	VPADDD       Y4, Y6, Y4
+	VPADDD       Y8, Y7, Y8
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y5
+	VPSHUFB      Y5, Y8, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VMOVUPS      X4, (BX)(R8*1)
+	VMOVUPS      X6, 16(BX)(R8*1)
+	ADDQ         $+32, R8
+	CMPQ         R8, R9
+	JLE          loop41
+
+endif40:
+	CMPQ R8, DX
+	JGE  endif51
+
+loop52:
+	MOVQ      DX, R9
+	SUBQ      $+16, R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	MOVQ      DI, R9
+	ADDQ      R8, R9
+	MOVQ      R9, R10
+	VPMOVZXWD (R10), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VMULPS    Y0, Y4, Y4
+	MOVQ      24(AX), R11
+	MOVQ      8(R11), R11
+	CMPQ      R11, $+0
+	JNE       endif53
+	VXORPS    X4, X4, X4
+
+endif53:
+	CMPQ R11, $+1
+	JLE  endif54
+
+loop55:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VPMOVZXWD   (R10), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop55
+
+endif54:
+	VMULPS Y2, Y4, Y4
+	MOVQ   8(CX), R10
+	CMPQ   R10, $+0
+	JNE    endif56
+	VXORPS X4, X4, X4
+
+endif56:
+	CMPQ R10, $+1
+	JLE  endif57
+
+loop58:
+	MOVQ      48(AX), R11
+	ADDQ      R11, R9
+	MOVQ      R9, R11
+	VPMOVZXWD (R11), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VMULPS    Y0, Y5, Y5
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif59
+	VXORPS    X5, X5, X5
+
+endif59:
+	CMPQ R12, $+1
+	JLE  endif60
+
+loop61:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VPMOVZXWD   (R11), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VFMADD231PS Y1, Y6, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop61
+
+endif60:
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop58
+
+endif57:
+	VPSRLD       $0x10, Y4, Y5
+	VBROADCASTSS bits_00000001<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y5
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (BX)(R8*1)
+	ADDQ         $+16, R8
+	CMPQ         R8, DX
+	JLT          loop52
+
+endif51:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop28
+
+endif1:
+	VZEROUPPER
+	RET
+
 // func acrossWeighFloat32By0AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·acrossWeighFloat32By0AVX512(SB), NOSPLIT, $0-8
@@ -20669,5 +24100,936 @@ endif27:
 	JGE  loop16
 
 endif15:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat16By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·acrossWeighFloat16By0AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Z1
+	VBROADCASTSS 20(SI), Z2
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x01, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         SI, DI
+	VMOVDQU16.Z  (DI), K1, Y5
+	VCVTPH2PS    Y5, Z5
+	VMULPS       Z1, Z5, Z5
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU16.Z (DI), K1, Y6
+	VCVTPH2PS   Y6, Z6
+	VFMADD231PS Z2, Z6, Z5
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	VMULPS  Z3, Z5, Z3
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z3
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU16.Z (R8), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z5
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU16.Z (R8), K1, Y6
+	VCVTPH2PS   Y6, Z6
+	VFMADD231PS Z2, Z6, Z5
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop9
+
+endif8:
+	VCVTPS2PH $0x00, Z3, Y3
+	VMOVDQU16 Y3, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif14
+
+loop15:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VCVTPH2PS (R11), Z5
+	VCVTPH2PS 32(R11), Z6
+	VCVTPH2PS 64(R11), Z7
+	VCVTPH2PS 96(R11), Z8
+	VMULPS    Z1, Z5, Z5
+	VMULPS    Z1, Z6, Z6
+	VMULPS    Z1, Z7, Z7
+	VMULPS    Z1, Z8, Z8
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif16
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	VMOVAPS   Z0, Z8
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VCVTPH2PS   (R11), Z9
+	VCVTPH2PS   32(R11), Z10
+	VCVTPH2PS   64(R11), Z11
+	VCVTPH2PS   96(R11), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop18
+
+endif17:
+	VMULPS  Z3, Z5, Z5
+	VMULPS  Z3, Z6, Z6
+	VMULPS  Z3, Z7, Z7
+	VMULPS  Z3, Z8, Z8
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VCVTPH2PS (R12), Z9
+	VCVTPH2PS 32(R12), Z10
+	VCVTPH2PS 64(R12), Z11
+	VCVTPH2PS 96(R12), Z12
+	VMULPS    Z1, Z9, Z9
+	VMULPS    Z1, Z10, Z10
+	VMULPS    Z1, Z11, Z11
+	VMULPS    Z1, Z12, Z12
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif22
+	VMOVAPS   Z0, Z9
+	VMOVAPS   Z0, Z10
+	VMOVAPS   Z0, Z11
+	VMOVAPS   Z0, Z12
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VCVTPH2PS   (R12), Z13
+	VCVTPH2PS   32(R12), Z14
+	VCVTPH2PS   64(R12), Z15
+	VCVTPH2PS   96(R12), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop24
+
+endif23:
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop21
+
+endif20:
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
+	VCVTPS2PH $0x00, Z8, Y8
+	VMOVUPS   Y5, (BX)(R8*1)
+	VMOVUPS   Y6, 32(BX)(R8*1)
+	VMOVUPS   Y7, 64(BX)(R8*1)
+	VMOVUPS   Y8, 96(BX)(R8*1)
+	ADDQ      $+128, R8
+	CMPQ      R8, R9
+	JLE       loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VCVTPH2PS (R11), Z5
+	VCVTPH2PS 32(R11), Z6
+	VMULPS    Z1, Z5, Z5
+	VMULPS    Z1, Z6, Z6
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif27
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VCVTPH2PS   (R11), Z7
+	VCVTPH2PS   32(R11), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop29
+
+endif28:
+	VMULPS  Z3, Z5, Z5
+	VMULPS  Z3, Z6, Z6
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VCVTPH2PS (R12), Z7
+	VCVTPH2PS 32(R12), Z8
+	VMULPS    Z1, Z7, Z7
+	VMULPS    Z1, Z8, Z8
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif33
+	VMOVAPS   Z0, Z7
+	VMOVAPS   Z0, Z8
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VCVTPH2PS   (R12), Z9
+	VCVTPH2PS   32(R12), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop35
+
+endif34:
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop32
+
+endif31:
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VMOVUPS   Y5, (BX)(R8*1)
+	VMOVUPS   Y6, 32(BX)(R8*1)
+	ADDQ      $+64, R8
+	CMPQ      R8, R9
+	JLE       loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ      DX, R9
+	SUBQ      $+32, R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	MOVQ      DI, R9
+	ADDQ      R8, R9
+	MOVQ      R9, R10
+	VCVTPH2PS (R10), Z5
+	VMULPS    Z1, Z5, Z5
+	MOVQ      24(AX), R11
+	MOVQ      8(R11), R11
+	CMPQ      R11, $+0
+	JNE       endif38
+	VMOVAPS   Z0, Z5
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VCVTPH2PS   (R10), Z6
+	VFMADD231PS Z2, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop40
+
+endif39:
+	VMULPS  Z3, Z5, Z5
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z5
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ      48(AX), R11
+	ADDQ      R11, R9
+	MOVQ      R9, R11
+	VCVTPH2PS (R11), Z6
+	VMULPS    Z1, Z6, Z6
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif44
+	VMOVAPS   Z0, Z6
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VCVTPH2PS   (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop46
+
+endif45:
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop43
+
+endif42:
+	VCVTPS2PH $0x00, Z5, Y5
+	VMOVUPS   Y5, (BX)(R8*1)
+	ADDQ      $+32, R8
+	CMPQ      R8, DX
+	JLT       loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighBFloat16By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·acrossWeighBFloat16By0AVX512(SB), NOSPLIT, $0-8
+	VXORPS          X0, X0, X0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            (AX), BX
+	MOVQ            16(AX), CX
+	MOVQ            64(AX), DX
+	MOVQ            24(AX), SI
+	VBROADCASTSS    16(SI), Z4
+	VBROADCASTSS    20(SI), Z5
+	CMPQ            DX, $+32
+	JGE             endif2
+	MOVQ            64(AX), DX
+	SARQ            $0x01, DX
+	MOVQ            $-1, SI
+	BZHIQ           DX, SI, DX
+	KMOVQ           DX, K1
+	MOVQ            72(AX), DX
+
+loop3:
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS 20(CX), Z7
+	MOVQ         SI, DI
+	VMOVDQU16.Z  (DI), K1, Y8
+	VPMOVZXWD    Y8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMULPS       Z4, Z8, Z8
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z8
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU16.Z (DI), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z5, Z9, Z8
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	VMULPS  Z6, Z8, Z6
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z6
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU16.Z (R8), K1, Y8
+	VPMOVZXWD   Y8, Z8
+	VPSLLD      $0x10, Z8, Z8
+	VMULPS      Z4, Z8, Z8
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z8
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU16.Z (R8), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z5, Z9, Z8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VFMADD231PS Z7, Z8, Z6
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop9
+
+endif8:
+	VPSRLD    $0x10, Z6, Z7
+	VANDPS    Z7, Z1, Z7
+	VPADDD    Z2, Z6, Z6
+	VPADDD    Z6, Z7, Z6
+	VPERMW    Z6, Z3, Z6
+	VMOVDQU16 Y6, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Z6
+	VBROADCASTSS 20(CX), Z7
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif14
+
+loop15:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VPMOVZXWD (R11), Z8
+	VPSLLD    $0x10, Z8, Z8
+	VPMOVZXWD 32(R11), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VPMOVZXWD 64(R11), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VPMOVZXWD 96(R11), Z11
+	VPSLLD    $0x10, Z11, Z11
+	VMULPS    Z4, Z8, Z8
+	VMULPS    Z4, Z9, Z9
+	VMULPS    Z4, Z10, Z10
+	VMULPS    Z4, Z11, Z11
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif16
+	VMOVAPS   Z0, Z8
+	VMOVAPS   Z0, Z9
+	VMOVAPS   Z0, Z10
+	VMOVAPS   Z0, Z11
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VPMOVZXWD   (R11), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VPMOVZXWD   32(R11), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VPMOVZXWD   64(R11), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VPMOVZXWD   96(R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VFMADD231PS Z5, Z12, Z8
+	VFMADD231PS Z5, Z13, Z9
+	VFMADD231PS Z5, Z14, Z10
+	VFMADD231PS Z5, Z15, Z11
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop18
+
+endif17:
+	VMULPS  Z6, Z8, Z8
+	VMULPS  Z6, Z9, Z9
+	VMULPS  Z6, Z10, Z10
+	VMULPS  Z6, Z11, Z11
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VPMOVZXWD (R12), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VPMOVZXWD 32(R12), Z13
+	VPSLLD    $0x10, Z13, Z13
+	VPMOVZXWD 64(R12), Z14
+	VPSLLD    $0x10, Z14, Z14
+	VPMOVZXWD 96(R12), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VMULPS    Z4, Z12, Z12
+	VMULPS    Z4, Z13, Z13
+	VMULPS    Z4, Z14, Z14
+	VMULPS    Z4, Z15, Z15
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif22
+	VMOVAPS   Z0, Z12
+	VMOVAPS   Z0, Z13
+	VMOVAPS   Z0, Z14
+	VMOVAPS   Z0, Z15
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VPMOVZXWD   (R12), Z16
+	VPSLLD      $0x10, Z16, Z16
+	VPMOVZXWD   32(R12), Z17
+	VPSLLD      $0x10, Z17, Z17
+	VPMOVZXWD   64(R12), Z18
+	VPSLLD      $0x10, Z18, Z18
+	VPMOVZXWD   96(R12), Z19
+	VPSLLD      $0x10, Z19, Z19
+	VFMADD231PS Z5, Z16, Z12
+	VFMADD231PS Z5, Z17, Z13
+	VFMADD231PS Z5, Z18, Z14
+	VFMADD231PS Z5, Z19, Z15
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop24
+
+endif23:
+	VFMADD231PS Z7, Z12, Z8
+	VFMADD231PS Z7, Z13, Z9
+	VFMADD231PS Z7, Z14, Z10
+	VFMADD231PS Z7, Z15, Z11
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop21
+
+endif20:
+	VPSRLD  $0x10, Z8, Z12
+	VPSRLD  $0x10, Z9, Z13
+	VPSRLD  $0x10, Z10, Z14
+	VPSRLD  $0x10, Z11, Z15
+	VANDPS  Z12, Z1, Z12
+	VANDPS  Z13, Z1, Z13
+	VANDPS  Z14, Z1, Z14
+	VANDPS  Z15, Z1, Z15
+	VPADDD  Z2, Z8, Z8
+	VPADDD  Z2, Z9, Z9
+	VPADDD  Z2, Z10, Z10
+	VPADDD  Z2, Z11, Z11
+	VPADDD  Z8, Z12, Z8
+	VPADDD  Z9, Z13, Z9
+	VPADDD  Z10, Z14, Z10
+	VPADDD  Z11, Z15, Z11
+	VPERMW  Z8, Z3, Z8
+	VPERMW  Z9, Z3, Z9
+	VPERMW  Z10, Z3, Z10
+	VPERMW  Z11, Z3, Z11
+	VMOVUPS Y8, (BX)(R8*1)
+	VMOVUPS Y9, 32(BX)(R8*1)
+	VMOVUPS Y10, 64(BX)(R8*1)
+	VMOVUPS Y11, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ      DI, R10
+	ADDQ      R8, R10
+	MOVQ      R10, R11
+	VPMOVZXWD (R11), Z8
+	VPSLLD    $0x10, Z8, Z8
+	VPMOVZXWD 32(R11), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VMULPS    Z4, Z8, Z8
+	VMULPS    Z4, Z9, Z9
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif27
+	VMOVAPS   Z0, Z8
+	VMOVAPS   Z0, Z9
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VPMOVZXWD   (R11), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R11), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z5, Z10, Z8
+	VFMADD231PS Z5, Z11, Z9
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop29
+
+endif28:
+	VMULPS  Z6, Z8, Z8
+	VMULPS  Z6, Z9, Z9
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ      48(AX), R12
+	ADDQ      R12, R10
+	MOVQ      R10, R12
+	VPMOVZXWD (R12), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VPMOVZXWD 32(R12), Z11
+	VPSLLD    $0x10, Z11, Z11
+	VMULPS    Z4, Z10, Z10
+	VMULPS    Z4, Z11, Z11
+	MOVQ      24(AX), R13
+	MOVQ      8(R13), R13
+	CMPQ      R13, $+0
+	JNE       endif33
+	VMOVAPS   Z0, Z10
+	VMOVAPS   Z0, Z11
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VPMOVZXWD   (R12), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VPMOVZXWD   32(R12), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMADD231PS Z5, Z12, Z10
+	VFMADD231PS Z5, Z13, Z11
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop35
+
+endif34:
+	VFMADD231PS Z7, Z10, Z8
+	VFMADD231PS Z7, Z11, Z9
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop32
+
+endif31:
+	VPSRLD  $0x10, Z8, Z10
+	VPSRLD  $0x10, Z9, Z11
+	VANDPS  Z10, Z1, Z10
+	VANDPS  Z11, Z1, Z11
+	VPADDD  Z2, Z8, Z8
+	VPADDD  Z2, Z9, Z9
+	VPADDD  Z8, Z10, Z8
+	VPADDD  Z9, Z11, Z9
+	VPERMW  Z8, Z3, Z8
+	VPERMW  Z9, Z3, Z9
+	VMOVUPS Y8, (BX)(R8*1)
+	VMOVUPS Y9, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ      DX, R9
+	SUBQ      $+32, R9
+	CMPQ      R8, R9
+	CMOVQGT   R9, R8
+	MOVQ      DI, R9
+	ADDQ      R8, R9
+	MOVQ      R9, R10
+	VPMOVZXWD (R10), Z8
+	VPSLLD    $0x10, Z8, Z8
+	VMULPS    Z4, Z8, Z8
+	MOVQ      24(AX), R11
+	MOVQ      8(R11), R11
+	CMPQ      R11, $+0
+	JNE       endif38
+	VMOVAPS   Z0, Z8
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VPMOVZXWD   (R10), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z5, Z9, Z8
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop40
+
+endif39:
+	VMULPS  Z6, Z8, Z8
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z8
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ      48(AX), R11
+	ADDQ      R11, R9
+	MOVQ      R9, R11
+	VPMOVZXWD (R11), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VMULPS    Z4, Z9, Z9
+	MOVQ      24(AX), R12
+	MOVQ      8(R12), R12
+	CMPQ      R12, $+0
+	JNE       endif44
+	VMOVAPS   Z0, Z9
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VPMOVZXWD   (R11), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z5, Z10, Z9
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop46
+
+endif45:
+	VFMADD231PS Z7, Z9, Z8
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop43
+
+endif42:
+	VPSRLD  $0x10, Z8, Z9
+	VANDPS  Z9, Z1, Z9
+	VPADDD  Z2, Z8, Z8
+	VPADDD  Z8, Z9, Z8
+	VPERMW  Z8, Z3, Z8
+	VMOVUPS Y8, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
 	VZEROUPPER
 	RET

@@ -63,6 +63,16 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 				},
 			},
 		},
+		Float16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat16By0NEON,
+			},
+		},
+		BFloat16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxBFloat16By0NEON,
+			},
+		},
 	},
 }
 
@@ -101,6 +111,16 @@ var SlideWeigh = [Backends][DTypes]WindowLoops{
 					0: alongWeighFloat64From1NEON,
 					1: alongWeighFloat64From2NEON,
 				},
+			},
+		},
+		Float16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat16By0NEON,
+			},
+		},
+		BFloat16: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighBFloat16By0NEON,
 			},
 		},
 	},
@@ -143,6 +163,12 @@ func alongMaxFloat64From1NEON(a *AlongArgs)
 func alongMaxFloat64From2NEON(a *AlongArgs)
 
 //go:noescape
+func acrossMaxFloat16By0NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxBFloat16By0NEON(a *AcrossArgs)
+
+//go:noescape
 func acrossWeighFloat32By0NEON(a *AcrossArgs)
 
 //go:noescape
@@ -168,3 +194,9 @@ func alongWeighFloat64From1NEON(a *AlongArgs)
 
 //go:noescape
 func alongWeighFloat64From2NEON(a *AlongArgs)
+
+//go:noescape
+func acrossWeighFloat16By0NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighBFloat16By0NEON(a *AcrossArgs)

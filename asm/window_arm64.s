@@ -4876,6 +4876,1022 @@ endif31:
 endif19:
 	RET
 
+// func acrossMaxFloat16By0NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat16By0NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	CMP $8, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	ASR $1, R3, R3
+	MOVD 72(R0), R4
+
+loop3:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD R5, R6
+	VMOVI $0, V1.B16
+	ADD R3<<1, R6, R7
+	TBZ $0, R3, piece4
+	SUB $2, R7, R7
+	VLD1 (R7), V1.H[0]
+
+piece4:
+	TBZ $1, R3, piece5
+	SUB $4, R7, R7
+	VEXT $12, V1.B16, V1.B16, V1.B16
+	VLD1 (R7), V1.S[0]
+
+piece5:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
+	CBNZ R7, endif6
+	VMOV V0.B16, V1.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif7
+
+loop8:
+	MOVD 56(R0), R8
+	ADD R8, R6, R6
+	VMOVI $0, V2.B16
+	ADD R3<<1, R6, R8
+	TBZ $0, R3, piece9
+	SUB $2, R8, R8
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TBZ $1, R3, piece10
+	SUB $4, R8, R8
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif7:
+	MOVD 8(R2), R6
+	CBNZ R6, endif11
+	VMOV V0.B16, V1.B16
+
+endif11:
+	CMP $1, R6
+	BLE endif12
+
+loop13:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V2.B16
+	ADD R3<<1, R7, R8
+	TBZ $0, R3, piece14
+	SUB $2, R8, R8
+	VLD1 (R8), V2.H[0]
+
+piece14:
+	TBZ $1, R3, piece15
+	SUB $4, R8, R8
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R8), V2.S[0]
+
+piece15:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CBNZ R8, endif16
+	VMOV V0.B16, V2.B16
+
+endif16:
+	CMP $1, R8
+	BLE endif17
+
+loop18:
+	MOVD 56(R0), R9
+	ADD R9, R7, R7
+	VMOVI $0, V3.B16
+	ADD R3<<1, R7, R9
+	TBZ $0, R3, piece19
+	SUB $2, R9, R9
+	VLD1 (R9), V3.H[0]
+
+piece19:
+	TBZ $1, R3, piece20
+	SUB $4, R9, R9
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R9), V3.S[0]
+
+piece20:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop18
+
+endif17:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop13
+
+endif12:
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	MOVD R1, R5
+	TBZ $1, R3, piece21
+	FMOVS F1, 0(R5)
+	VEXT $4, V1.B16, V1.B16, V1.B16
+	ADD $4, R5, R5
+
+piece21:
+	TBZ $0, R3, piece22
+	VST1 V1.H[0], (R5)
+
+piece22:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 72(R0), R4
+
+loop23:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD $0, R6
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif24
+
+loop25:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 8(R9), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 16(R9), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 24(R9), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif26
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif27
+
+loop28:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R9), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R9), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 24(R9), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop28
+
+endif27:
+	MOVD 8(R2), R9
+	CBNZ R9, endif29
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif29:
+	CMP $1, R9
+	BLE endif30
+
+loop31:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R10), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R10), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 24(R10), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif32
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif32:
+	CMP $1, R11
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 8(R10), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVD 16(R10), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 24(R10), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop34
+
+endif33:
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop31
+
+endif30:
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	ADD R6, R1, R8
+	FMOVD F1, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F2, 8(R8)
+	ADD R6, R1, R8
+	FMOVD F3, 16(R8)
+	ADD R6, R1, R8
+	FMOVD F4, 24(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop25
+
+endif24:
+	SUB $16, R3, R7
+	CMP R7, R6
+	BGT endif35
+
+loop36:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVD 8(R9), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif37
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif37:
+	CMP $1, R10
+	BLE endif38
+
+loop39:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 8(R9), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif38:
+	MOVD 8(R2), R9
+	CBNZ R9, endif40
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif40:
+	CMP $1, R9
+	BLE endif41
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVD 8(R10), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif43
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif43:
+	CMP $1, R11
+	BLE endif44
+
+loop45:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R10), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop45
+
+endif44:
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif41:
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	ADD R6, R1, R8
+	FMOVD F1, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F2, 8(R8)
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop36
+
+endif35:
+	CMP R3, R6
+	BGE endif46
+
+loop47:
+	SUB $8, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVD 0(R8), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
+	CBNZ R9, endif48
+	VMOV V0.B16, V1.B16
+
+endif48:
+	CMP $1, R9
+	BLE endif49
+
+loop50:
+	MOVD 56(R0), R10
+	ADD R10, R8, R8
+	FMOVD 0(R8), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop50
+
+endif49:
+	MOVD 8(R2), R8
+	CBNZ R8, endif51
+	VMOV V0.B16, V1.B16
+
+endif51:
+	CMP $1, R8
+	BLE endif52
+
+loop53:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVD 0(R9), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif54
+	VMOV V0.B16, V2.B16
+
+endif54:
+	CMP $1, R10
+	BLE endif55
+
+loop56:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop56
+
+endif55:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop53
+
+endif52:
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R6, R1, R7
+	FMOVD F1, 0(R7)
+	ADD $8, R6, R6
+	CMP R3, R6
+	BLT loop47
+
+endif46:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop23
+
+endif1:
+	RET
+
+// func acrossMaxBFloat16By0NEON(a *AcrossArgs)
+TEXT ·acrossMaxBFloat16By0NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 32(R26), F1
+	FMOVQ 48(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	CMP $8, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	ASR $1, R3, R3
+	MOVD 72(R0), R4
+
+loop3:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD R5, R6
+	VMOVI $0, V3.B16
+	ADD R3<<1, R6, R7
+	TBZ $0, R3, piece4
+	SUB $2, R7, R7
+	VLD1 (R7), V3.H[0]
+
+piece4:
+	TBZ $1, R3, piece5
+	SUB $4, R7, R7
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R7), V3.S[0]
+
+piece5:
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V3.S4, V3.S4
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
+	CBNZ R7, endif6
+	VMOV V0.B16, V3.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif7
+
+loop8:
+	MOVD 56(R0), R8
+	ADD R8, R6, R6
+	VMOVI $0, V4.B16
+	ADD R3<<1, R6, R8
+	TBZ $0, R3, piece9
+	SUB $2, R8, R8
+	VLD1 (R8), V4.H[0]
+
+piece9:
+	TBZ $1, R3, piece10
+	SUB $4, R8, R8
+	VEXT $12, V4.B16, V4.B16, V4.B16
+	VLD1 (R8), V4.S[0]
+
+piece10:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif7:
+	MOVD 8(R2), R6
+	CBNZ R6, endif11
+	VMOV V0.B16, V3.B16
+
+endif11:
+	CMP $1, R6
+	BLE endif12
+
+loop13:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V4.B16
+	ADD R3<<1, R7, R8
+	TBZ $0, R3, piece14
+	SUB $2, R8, R8
+	VLD1 (R8), V4.H[0]
+
+piece14:
+	TBZ $1, R3, piece15
+	SUB $4, R8, R8
+	VEXT $12, V4.B16, V4.B16, V4.B16
+	VLD1 (R8), V4.S[0]
+
+piece15:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CBNZ R8, endif16
+	VMOV V0.B16, V4.B16
+
+endif16:
+	CMP $1, R8
+	BLE endif17
+
+loop18:
+	MOVD 56(R0), R9
+	ADD R9, R7, R7
+	VMOVI $0, V5.B16
+	ADD R3<<1, R7, R9
+	TBZ $0, R3, piece19
+	SUB $2, R9, R9
+	VLD1 (R9), V5.H[0]
+
+piece19:
+	TBZ $1, R3, piece20
+	SUB $4, R9, R9
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R9), V5.S[0]
+
+piece20:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop18
+
+endif17:
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop13
+
+endif12:
+	VUSHR $16, V3.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V4.S4, V4.S4
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	MOVD R1, R5
+	TBZ $1, R3, piece21
+	FMOVS F4, 0(R5)
+	VEXT $4, V4.B16, V4.B16, V4.B16
+	ADD $4, R5, R5
+
+piece21:
+	TBZ $0, R3, piece22
+	VST1 V4.H[0], (R5)
+
+piece22:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 72(R0), R4
+
+loop23:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD $0, R6
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif24
+
+loop25:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F3
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V3.S4, V3.S4
+	FMOVD 8(R9), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	FMOVD 16(R9), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	FMOVD 24(R9), F6
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	VSHL $16, V6.S4, V6.S4
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif26
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif27
+
+loop28:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	FMOVD 8(R9), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	FMOVD 16(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	FMOVD 24(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop28
+
+endif27:
+	MOVD 8(R2), R9
+	CBNZ R9, endif29
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif29:
+	CMP $1, R9
+	BLE endif30
+
+loop31:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	FMOVD 8(R10), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	FMOVD 16(R10), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	FMOVD 24(R10), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif32
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+
+endif32:
+	CMP $1, R11
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F11
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	VSHL $16, V11.S4, V11.S4
+	FMOVD 8(R10), F12
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	VSHL $16, V12.S4, V12.S4
+	FMOVD 16(R10), F13
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	VSHL $16, V13.S4, V13.S4
+	FMOVD 24(R10), F14
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	VSHL $16, V14.S4, V14.S4
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e2df529 // fmax v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop34
+
+endif33:
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop31
+
+endif30:
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VUSHR $16, V5.S4, V9.S4
+	VUSHR $16, V6.S4, V10.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V1.B16, V10.B16, V10.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V2.S4, V6.S4, V6.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VADD V5.S4, V9.S4, V9.S4
+	VADD V6.S4, V10.S4, V10.S4
+	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
+	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
+	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
+	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
+	ADD R6, R1, R8
+	FMOVD F7, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F8, 8(R8)
+	ADD R6, R1, R8
+	FMOVD F9, 16(R8)
+	ADD R6, R1, R8
+	FMOVD F10, 24(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop25
+
+endif24:
+	SUB $16, R3, R7
+	CMP R7, R6
+	BGT endif35
+
+loop36:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F3
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V3.S4, V3.S4
+	FMOVD 8(R9), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif37
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif37:
+	CMP $1, R10
+	BLE endif38
+
+loop39:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	FMOVD 8(R9), F6
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif38:
+	MOVD 8(R2), R9
+	CBNZ R9, endif40
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif40:
+	CMP $1, R9
+	BLE endif41
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	FMOVD 8(R10), F6
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	VSHL $16, V6.S4, V6.S4
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif43
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif43:
+	CMP $1, R11
+	BLE endif44
+
+loop45:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	FMOVD 8(R10), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
+	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop45
+
+endif44:
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif41:
+	VUSHR $16, V3.S4, V5.S4
+	VUSHR $16, V4.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VADD V4.S4, V6.S4, V6.S4
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	ADD R6, R1, R8
+	FMOVD F5, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F6, 8(R8)
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop36
+
+endif35:
+	CMP R3, R6
+	BGE endif46
+
+loop47:
+	SUB $8, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVD 0(R8), F3
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V3.S4, V3.S4
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
+	CBNZ R9, endif48
+	VMOV V0.B16, V3.B16
+
+endif48:
+	CMP $1, R9
+	BLE endif49
+
+loop50:
+	MOVD 56(R0), R10
+	ADD R10, R8, R8
+	FMOVD 0(R8), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop50
+
+endif49:
+	MOVD 8(R2), R8
+	CBNZ R8, endif51
+	VMOV V0.B16, V3.B16
+
+endif51:
+	CMP $1, R8
+	BLE endif52
+
+loop53:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVD 0(R9), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif54
+	VMOV V0.B16, V4.B16
+
+endif54:
+	CMP $1, R10
+	BLE endif55
+
+loop56:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop56
+
+endif55:
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop53
+
+endif52:
+	VUSHR $16, V3.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V4.S4, V4.S4
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	ADD R6, R1, R7
+	FMOVD F4, 0(R7)
+	ADD $8, R6, R6
+	CMP R3, R6
+	BLT loop47
+
+endif46:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop23
+
+endif1:
+	RET
+
 // func acrossWeighFloat32By0NEON(a *AcrossArgs)
 TEXT ·acrossWeighFloat32By0NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -7201,7 +8217,7 @@ TEXT ·alongWeighFloat32From1NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
 	VMOVI $15, V1.B16
-	FMOVQ 32(R26), F2
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 48(R0), R2
@@ -7620,7 +8636,7 @@ TEXT ·alongWeighFloat32From2NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
 	VMOVI $15, V1.B16
-	FMOVQ 32(R26), F2
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 48(R0), R2
@@ -8585,7 +9601,7 @@ TEXT ·alongWeighFloat64From1NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	VMOVI $15, V1.B16
 	VMOVI $0, V2.B16
-	FMOVQ 48(R26), F3
+	FMOVQ 80(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 48(R0), R2
@@ -8969,7 +9985,7 @@ TEXT ·alongWeighFloat64From2NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	VMOVI $15, V1.B16
 	VMOVI $0, V2.B16
-	FMOVQ 48(R26), F3
+	FMOVQ 80(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 48(R0), R2
@@ -9452,12 +10468,1105 @@ endif31:
 endif19:
 	RET
 
+// func acrossWeighFloat16By0NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat16By0NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	MOVD 24(R0), R4
+	ADD $16, R4, R5
+	VLD1R (R5), [V1.S4]
+	ADD $20, R4, R4
+	VLD1R (R4), [V2.S4]
+	CMP $8, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	ASR $1, R3, R3
+	MOVD 72(R0), R4
+
+loop3:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V3.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V4.S4]
+	MOVD R5, R6
+	VMOVI $0, V5.B16
+	ADD R3<<1, R6, R7
+	TBZ $0, R3, piece4
+	SUB $2, R7, R7
+	VLD1 (R7), V5.H[0]
+
+piece4:
+	TBZ $1, R3, piece5
+	SUB $4, R7, R7
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R7), V5.S[0]
+
+piece5:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
+	CBNZ R7, endif6
+	VMOV V0.B16, V5.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif7
+
+loop8:
+	MOVD 56(R0), R8
+	ADD R8, R6, R6
+	VMOVI $0, V6.B16
+	ADD R3<<1, R6, R8
+	TBZ $0, R3, piece9
+	SUB $2, R8, R8
+	VLD1 (R8), V6.H[0]
+
+piece9:
+	TBZ $1, R3, piece10
+	SUB $4, R8, R8
+	VEXT $12, V6.B16, V6.B16, V6.B16
+	VLD1 (R8), V6.S[0]
+
+piece10:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	VFMLA V2.S4, V6.S4, V5.S4
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif7:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R6
+	CBNZ R6, endif11
+	VMOV V0.B16, V5.B16
+
+endif11:
+	CMP $1, R6
+	BLE endif12
+
+loop13:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V3.B16
+	ADD R3<<1, R7, R8
+	TBZ $0, R3, piece14
+	SUB $2, R8, R8
+	VLD1 (R8), V3.H[0]
+
+piece14:
+	TBZ $1, R3, piece15
+	SUB $4, R8, R8
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R8), V3.S[0]
+
+piece15:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CBNZ R8, endif16
+	VMOV V0.B16, V3.B16
+
+endif16:
+	CMP $1, R8
+	BLE endif17
+
+loop18:
+	MOVD 56(R0), R9
+	ADD R9, R7, R7
+	VMOVI $0, V6.B16
+	ADD R3<<1, R7, R9
+	TBZ $0, R3, piece19
+	SUB $2, R9, R9
+	VLD1 (R9), V6.H[0]
+
+piece19:
+	TBZ $1, R3, piece20
+	SUB $4, R9, R9
+	VEXT $12, V6.B16, V6.B16, V6.B16
+	VLD1 (R9), V6.S[0]
+
+piece20:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	VFMLA V2.S4, V6.S4, V3.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop18
+
+endif17:
+	VFMLA V4.S4, V3.S4, V5.S4
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop13
+
+endif12:
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	MOVD R1, R5
+	TBZ $1, R3, piece21
+	FMOVS F5, 0(R5)
+	VEXT $4, V5.B16, V5.B16, V5.B16
+	ADD $4, R5, R5
+
+piece21:
+	TBZ $0, R3, piece22
+	VST1 V5.H[0], (R5)
+
+piece22:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 72(R0), R4
+
+loop23:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V3.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V4.S4]
+	MOVD $0, R6
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif24
+
+loop25:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R9), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R9), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 24(R9), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif26
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif27
+
+loop28:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 8(R9), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVD 16(R9), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 24(R9), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop28
+
+endif27:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 8(R2), R9
+	CBNZ R9, endif29
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif29:
+	CMP $1, R9
+	BLE endif30
+
+loop31:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 8(R10), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVD 16(R10), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVD 24(R10), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif32
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+
+endif32:
+	CMP $1, R11
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F13
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	FMOVD 8(R10), F14
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	FMOVD 16(R10), F15
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	FMOVD 24(R10), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop34
+
+endif33:
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop31
+
+endif30:
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	ADD R6, R1, R8
+	FMOVD F5, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F6, 8(R8)
+	ADD R6, R1, R8
+	FMOVD F7, 16(R8)
+	ADD R6, R1, R8
+	FMOVD F8, 24(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop25
+
+endif24:
+	SUB $16, R3, R7
+	CMP R7, R6
+	BGT endif35
+
+loop36:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R9), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif37
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif37:
+	CMP $1, R10
+	BLE endif38
+
+loop39:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 8(R9), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif38:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R9
+	CBNZ R9, endif40
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif40:
+	CMP $1, R9
+	BLE endif41
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 8(R10), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif43
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif43:
+	CMP $1, R11
+	BLE endif44
+
+loop45:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 8(R10), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop45
+
+endif44:
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif41:
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	ADD R6, R1, R8
+	FMOVD F5, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F6, 8(R8)
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop36
+
+endif35:
+	CMP R3, R6
+	BGE endif46
+
+loop47:
+	SUB $8, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
+	CBNZ R9, endif48
+	VMOV V0.B16, V5.B16
+
+endif48:
+	CMP $1, R9
+	BLE endif49
+
+loop50:
+	MOVD 56(R0), R10
+	ADD R10, R8, R8
+	FMOVD 0(R8), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	VFMLA V2.S4, V6.S4, V5.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop50
+
+endif49:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R8
+	CBNZ R8, endif51
+	VMOV V0.B16, V5.B16
+
+endif51:
+	CMP $1, R8
+	BLE endif52
+
+loop53:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVD 0(R9), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif54
+	VMOV V0.B16, V6.B16
+
+endif54:
+	CMP $1, R10
+	BLE endif55
+
+loop56:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	VFMLA V2.S4, V7.S4, V6.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop56
+
+endif55:
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop53
+
+endif52:
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	ADD R6, R1, R7
+	FMOVD F5, 0(R7)
+	ADD $8, R6, R6
+	CMP R3, R6
+	BLT loop47
+
+endif46:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop23
+
+endif1:
+	RET
+
+// func acrossWeighBFloat16By0NEON(a *AcrossArgs)
+TEXT ·acrossWeighBFloat16By0NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	FMOVQ 32(R26), F1
+	FMOVQ 48(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	MOVD 24(R0), R4
+	ADD $16, R4, R5
+	VLD1R (R5), [V3.S4]
+	ADD $20, R4, R4
+	VLD1R (R4), [V4.S4]
+	CMP $8, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	ASR $1, R3, R3
+	MOVD 72(R0), R4
+
+loop3:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V5.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V6.S4]
+	MOVD R5, R6
+	VMOVI $0, V7.B16
+	ADD R3<<1, R6, R7
+	TBZ $0, R3, piece4
+	SUB $2, R7, R7
+	VLD1 (R7), V7.H[0]
+
+piece4:
+	TBZ $1, R3, piece5
+	SUB $4, R7, R7
+	VEXT $12, V7.B16, V7.B16, V7.B16
+	VLD1 (R7), V7.S[0]
+
+piece5:
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
+	CBNZ R7, endif6
+	VMOV V0.B16, V7.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif7
+
+loop8:
+	MOVD 56(R0), R8
+	ADD R8, R6, R6
+	VMOVI $0, V8.B16
+	ADD R3<<1, R6, R8
+	TBZ $0, R3, piece9
+	SUB $2, R8, R8
+	VLD1 (R8), V8.H[0]
+
+piece9:
+	TBZ $1, R3, piece10
+	SUB $4, R8, R8
+	VEXT $12, V8.B16, V8.B16, V8.B16
+	VLD1 (R8), V8.S[0]
+
+piece10:
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	VFMLA V4.S4, V8.S4, V7.S4
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif7:
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	MOVD 8(R2), R6
+	CBNZ R6, endif11
+	VMOV V0.B16, V7.B16
+
+endif11:
+	CMP $1, R6
+	BLE endif12
+
+loop13:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V5.B16
+	ADD R3<<1, R7, R8
+	TBZ $0, R3, piece14
+	SUB $2, R8, R8
+	VLD1 (R8), V5.H[0]
+
+piece14:
+	TBZ $1, R3, piece15
+	SUB $4, R8, R8
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R8), V5.S[0]
+
+piece15:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CBNZ R8, endif16
+	VMOV V0.B16, V5.B16
+
+endif16:
+	CMP $1, R8
+	BLE endif17
+
+loop18:
+	MOVD 56(R0), R9
+	ADD R9, R7, R7
+	VMOVI $0, V8.B16
+	ADD R3<<1, R7, R9
+	TBZ $0, R3, piece19
+	SUB $2, R9, R9
+	VLD1 (R9), V8.H[0]
+
+piece19:
+	TBZ $1, R3, piece20
+	SUB $4, R9, R9
+	VEXT $12, V8.B16, V8.B16, V8.B16
+	VLD1 (R9), V8.S[0]
+
+piece20:
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	VFMLA V4.S4, V8.S4, V5.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop18
+
+endif17:
+	VFMLA V6.S4, V5.S4, V7.S4
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop13
+
+endif12:
+	VUSHR $16, V7.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	MOVD R1, R5
+	TBZ $1, R3, piece21
+	FMOVS F5, 0(R5)
+	VEXT $4, V5.B16, V5.B16, V5.B16
+	ADD $4, R5, R5
+
+piece21:
+	TBZ $0, R3, piece22
+	VST1 V5.H[0], (R5)
+
+piece22:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 72(R0), R4
+
+loop23:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V5.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V6.S4]
+	MOVD $0, R6
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif24
+
+loop25:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	FMOVD 8(R9), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	FMOVD 16(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	FMOVD 24(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e23dd4a // fmul v10.4s, v10.4s, v3.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif26
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif27
+
+loop28:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F11
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	VSHL $16, V11.S4, V11.S4
+	FMOVD 8(R9), F12
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	VSHL $16, V12.S4, V12.S4
+	FMOVD 16(R9), F13
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	VSHL $16, V13.S4, V13.S4
+	FMOVD 24(R9), F14
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	VSHL $16, V14.S4, V14.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
+	VFMLA V4.S4, V13.S4, V9.S4
+	VFMLA V4.S4, V14.S4, V10.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop28
+
+endif27:
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e25dd4a // fmul v10.4s, v10.4s, v5.4s
+	MOVD 8(R2), R9
+	CBNZ R9, endif29
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+
+endif29:
+	CMP $1, R9
+	BLE endif30
+
+loop31:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F11
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	VSHL $16, V11.S4, V11.S4
+	FMOVD 8(R10), F12
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	VSHL $16, V12.S4, V12.S4
+	FMOVD 16(R10), F13
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	VSHL $16, V13.S4, V13.S4
+	FMOVD 24(R10), F14
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	VSHL $16, V14.S4, V14.S4
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
+	WORD $0x6e23ddad // fmul v13.4s, v13.4s, v3.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif32
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+
+endif32:
+	CMP $1, R11
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F15
+	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	VSHL $16, V15.S4, V15.S4
+	FMOVD 8(R10), F16
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	VSHL $16, V16.S4, V16.S4
+	FMOVD 16(R10), F17
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	VSHL $16, V17.S4, V17.S4
+	FMOVD 24(R10), F18
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	VSHL $16, V18.S4, V18.S4
+	VFMLA V4.S4, V15.S4, V11.S4
+	VFMLA V4.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V17.S4, V13.S4
+	VFMLA V4.S4, V18.S4, V14.S4
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop34
+
+endif33:
+	VFMLA V6.S4, V11.S4, V7.S4
+	VFMLA V6.S4, V12.S4, V8.S4
+	VFMLA V6.S4, V13.S4, V9.S4
+	VFMLA V6.S4, V14.S4, V10.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop31
+
+endif30:
+	VUSHR $16, V7.S4, V11.S4
+	VUSHR $16, V8.S4, V12.S4
+	VUSHR $16, V9.S4, V13.S4
+	VUSHR $16, V10.S4, V14.S4
+	VAND V1.B16, V11.B16, V11.B16
+	VAND V1.B16, V12.B16, V12.B16
+	VAND V1.B16, V13.B16, V13.B16
+	VAND V1.B16, V14.B16, V14.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V2.S4, V9.S4, V9.S4
+	VADD V2.S4, V10.S4, V10.S4
+	VADD V7.S4, V11.S4, V11.S4
+	VADD V8.S4, V12.S4, V12.S4
+	VADD V9.S4, V13.S4, V13.S4
+	VADD V10.S4, V14.S4, V14.S4
+	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
+	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
+	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
+	WORD $0x0f1085ce // shrn v14.4h, v14.4s, #16
+	ADD R6, R1, R8
+	FMOVD F11, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F12, 8(R8)
+	ADD R6, R1, R8
+	FMOVD F13, 16(R8)
+	ADD R6, R1, R8
+	FMOVD F14, 24(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop25
+
+endif24:
+	SUB $16, R3, R7
+	CMP R7, R6
+	BGT endif35
+
+loop36:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVD 0(R9), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	FMOVD 8(R9), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif37
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif37:
+	CMP $1, R10
+	BLE endif38
+
+loop39:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	FMOVD 8(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V4.S4, V9.S4, V7.S4
+	VFMLA V4.S4, V10.S4, V8.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif38:
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	MOVD 8(R2), R9
+	CBNZ R9, endif40
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif40:
+	CMP $1, R9
+	BLE endif41
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVD 0(R10), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	FMOVD 8(R10), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e23dd4a // fmul v10.4s, v10.4s, v3.4s
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CBNZ R11, endif43
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+
+endif43:
+	CMP $1, R11
+	BLE endif44
+
+loop45:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVD 0(R10), F11
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	VSHL $16, V11.S4, V11.S4
+	FMOVD 8(R10), F12
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	VSHL $16, V12.S4, V12.S4
+	VFMLA V4.S4, V11.S4, V9.S4
+	VFMLA V4.S4, V12.S4, V10.S4
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop45
+
+endif44:
+	VFMLA V6.S4, V9.S4, V7.S4
+	VFMLA V6.S4, V10.S4, V8.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif41:
+	VUSHR $16, V7.S4, V9.S4
+	VUSHR $16, V8.S4, V10.S4
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V1.B16, V10.B16, V10.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V9.S4, V9.S4
+	VADD V8.S4, V10.S4, V10.S4
+	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
+	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
+	ADD R6, R1, R8
+	FMOVD F9, 0(R8)
+	ADD R6, R1, R8
+	FMOVD F10, 8(R8)
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop36
+
+endif35:
+	CMP R3, R6
+	BGE endif46
+
+loop47:
+	SUB $8, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVD 0(R8), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V7.S4, V7.S4
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
+	CBNZ R9, endif48
+	VMOV V0.B16, V7.B16
+
+endif48:
+	CMP $1, R9
+	BLE endif49
+
+loop50:
+	MOVD 56(R0), R10
+	ADD R10, R8, R8
+	FMOVD 0(R8), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	VFMLA V4.S4, V8.S4, V7.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop50
+
+endif49:
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	MOVD 8(R2), R8
+	CBNZ R8, endif51
+	VMOV V0.B16, V7.B16
+
+endif51:
+	CMP $1, R8
+	BLE endif52
+
+loop53:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVD 0(R9), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CBNZ R10, endif54
+	VMOV V0.B16, V8.B16
+
+endif54:
+	CMP $1, R10
+	BLE endif55
+
+loop56:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V9.S4, V9.S4
+	VFMLA V4.S4, V9.S4, V8.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop56
+
+endif55:
+	VFMLA V6.S4, V8.S4, V7.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop53
+
+endif52:
+	VUSHR $16, V7.S4, V8.S4
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V8.S4, V8.S4
+	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
+	ADD R6, R1, R7
+	FMOVD F8, 0(R7)
+	ADD $8, R6, R6
+	CMP R3, R6
+	BLT loop47
+
+endif46:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop23
+
+endif1:
+	RET
+
 DATA constants<>+0(SB)/8, $0xff800000ff800000
 DATA constants<>+8(SB)/8, $0xff800000ff800000
 DATA constants<>+16(SB)/8, $0xfff0000000000000
 DATA constants<>+24(SB)/8, $0xfff0000000000000
-DATA constants<>+32(SB)/8, $0x8000000080000000
-DATA constants<>+40(SB)/8, $0x8000000080000000
-DATA constants<>+48(SB)/8, $0x8000000000000000
-DATA constants<>+56(SB)/8, $0x8000000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $64
+DATA constants<>+32(SB)/8, $0x0000000100000001
+DATA constants<>+40(SB)/8, $0x0000000100000001
+DATA constants<>+48(SB)/8, $0x00007fff00007fff
+DATA constants<>+56(SB)/8, $0x00007fff00007fff
+DATA constants<>+64(SB)/8, $0x8000000080000000
+DATA constants<>+72(SB)/8, $0x8000000080000000
+DATA constants<>+80(SB)/8, $0x8000000000000000
+DATA constants<>+88(SB)/8, $0x8000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $96

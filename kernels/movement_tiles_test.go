@@ -31,7 +31,7 @@ type movementMaker struct {
 func (m movementMaker) pick(choices ...int) int { return choices[m.IntN(len(choices))] }
 
 func (m movementMaker) dtype() strided.DType {
-	return [...]strided.DType{strided.Float32, strided.Float32, strided.Float64, strided.Float16}[m.IntN(4)]
+	return [...]strided.DType{strided.Float32, strided.Float32, strided.Float64, strided.Float16, strided.BFloat16}[m.IntN(5)]
 }
 
 // shape returns some usual sizes, and one that makes up the elements.

@@ -21,7 +21,8 @@ type WindowLoops struct {
 	// others, which may be nil, take one of that many taps, whose weight is 1 if it has only one.
 	// Those of several taps need runs that fill a vector.
 	Across [1 + MaxOuterTaps]func(*AcrossArgs)
-	Along  Along
+	// Along is missing for narrow floats, which Across widens in registers.
+	Along Along
 }
 
 // Pickers holds one back end's loops for PickTap, which move bits of any dtype.

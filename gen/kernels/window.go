@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/gen/abi"
@@ -31,20 +32,22 @@ func pickers(b *output.Backend) (all output.Literal) {
 	return all
 }
 
-// slider unrolls only the loops that float32 usually takes. NEON's own maximum is exact.
+// slider unrolls only the loops that float32 usually takes, and gives narrow floats just the general one. NEON's own maximum is exact.
 func slider(name string, combiner int) output.Descriptor {
 	entry := func(b *output.Backend) (all output.Literal) {
 		hastens := b.Name != "NEON"
-		for _, d := range floats {
+		for _, d := range slices.Concat(floats, narrow) {
 			if combiner == abi.HastyMax && (d != f32 || !hastens) {
 				continue
 			}
 			var loops, across output.Literal
-			for outer := 0; outer == 0 || outer <= abi.MaxOuterTaps && d == f32 && (combiner != abi.MaxOfTaps || !hastens); outer++ {
+			across.Set(0, acrossLoop(b, name, combiner, d, 0))
+			for outer := 1; outer <= abi.MaxOuterTaps && d == f32 && (combiner != abi.MaxOfTaps || !hastens); outer++ {
 				across.Set(outer, acrossLoop(b, name, combiner, d, outer))
 			}
-			loops.Set("Across", across.Of("[1 + MaxOuterTaps]func(*AcrossArgs)"))
-			loops.Set("Along", alongLoops(b, name, combiner, d))
+			if loops.Set("Across", across.Of("[1 + MaxOuterTaps]func(*AcrossArgs)")); !d.isNarrow() {
+				loops.Set("Along", alongLoops(b, name, combiner, d))
+			}
 			all.Set(d.name, loops)
 		}
 		return all
@@ -62,6 +65,7 @@ func acrossLoop(b *output.Backend, name string, combiner int, d dtype, outer int
 type taps struct {
 	*vec.Func
 	dtype
+	stored   vec.Type // narrow, or that of the lanes
 	combiner int
 	// For HastyMax, sums of what is read, which keep any NaN, and the least bits that are written, which are those of -0.
 	sums  []vec.Value
@@ -69,8 +73,11 @@ type taps struct {
 }
 
 func withTaps(f *vec.Func, d dtype, combiner int, body func(taps)) {
-	f.Fit(d.lane)
-	t := taps{Func: f, dtype: d, combiner: combiner}
+	t := taps{Func: f, dtype: d, stored: d.lane, combiner: combiner}
+	if d.isNarrow() {
+		t.dtype = f32
+	}
+	f.Fit(t.lane)
 	if combiner != abi.HastyMax {
 		body(t)
 		return
@@ -93,14 +100,17 @@ func (t taps) noted(x vec.Value, number int) vec.Value {
 	return x
 }
 
-// result is for each bundle that is written, and returns it.
+// result is for each bundle that is written, and returns it in the stored type.
 func (t taps) result(x vec.Value) vec.Value {
 	for _, v := range x.Split() {
 		if t.combiner == abi.HastyMax {
 			t.least.Set(t.least.AtMost(v.As(vec.I32)))
 		}
 	}
-	return x
+	if t.stored == vec.BF16 {
+		return x.RoundToBF16()
+	}
+	return x.To(t.stored)
 }
 
 // neutral returns the result of an empty window.
@@ -130,11 +140,11 @@ func (t taps) next(sum, x, weight vec.Value) vec.Value {
 
 // elements returns how many fill the given bytes.
 func (t taps) elements(bytes vec.Int) vec.Int {
-	if t.lane.Size() == 1 {
-		return bytes
-	}
-	return bytes.Shr(t.lane.Log())
+	return bytes.Shr(t.stored.Log())
 }
+
+// span returns the bytes that a vector has in memory.
+func (t taps) span() int { return t.Lanes * t.stored.Size() }
 
 // weights loads those of a window.
 func (t taps) weights(window vec.Int) [2]vec.Value {
@@ -159,7 +169,7 @@ func (t taps) across(outer int) {
 	reads := 0
 	load := func(at vec.Addr) vec.Value {
 		reads++
-		return t.noted(t.Load(t.lane, at), reads)
+		return t.noted(t.Load(t.stored, at).To(t.lane), reads)
 	}
 
 	// each runs cover on every window.
@@ -192,12 +202,12 @@ func (t taps) across(outer int) {
 	partly := func() {
 		part := t.Part(t.elements(t.Arg("Bytes")))
 		each(reload, func(combine combination) {
-			part.Store(dst.At(0), combine(nil, func(from vec.Int) vec.Value { return t.noted(part.Load(t.lane, from.At(0)), 0) }))
+			part.Store(dst.At(0), combine(nil, func(from vec.Int) vec.Value { return t.noted(part.Load(t.stored, from.At(0)).To(t.lane), 0) }))
 		})
 	}
 	// Runs of up to two vectors, which may overlap, need no loop.
 	twice := func() {
-		last := bytes.Sub(t.Bytes)
+		last := bytes.Sub(t.span())
 		held := map[string]vec.Int{}
 		for _, name := range []string{"Src", "SrcStride", "TapStride", "OuterStride"} {
 			held[name] = t.Arg(name)
@@ -209,12 +219,12 @@ func (t taps) across(outer int) {
 		})
 	}
 	looped := func() { each(reload, func(combine combination) { t.coverRun(dst, bytes, load, combine) }) }
-	whole := func() { t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped) }
+	whole := func() { t.IfElse(bytes.AtMost(2*t.span()), twice, looped) }
 	switch outer {
 	case 0:
-		t.IfElse(bytes.Below(t.Bytes), partly, looped)
+		t.IfElse(bytes.Below(t.span()), partly, looped)
 	case 1:
-		t.IfElse(bytes.Below(t.Bytes), partly, whole)
+		t.IfElse(bytes.Below(t.span()), partly, whole)
 	default:
 		whole()
 	}
@@ -271,20 +281,20 @@ func (t taps) coverRun(dst, bytes vec.Int, load func(vec.Addr) vec.Value, combin
 		combine(&at, func(from vec.Int) vec.Value {
 			loaded := make([]vec.Value, vectors)
 			for i := range loaded {
-				loaded[i] = load(from.At(i * t.Bytes))
+				loaded[i] = load(from.At(i * t.span()))
 			}
 			return vec.Bundle(loaded...)
 		}).Store(dst.Indexed(at, 1))
-		at.Advance(vectors * t.Bytes)
+		at.Advance(vectors * t.span())
 	}
 	if t.Unroll > 2 {
-		last := bytes.Sub(t.Unroll * t.Bytes)
+		last := bytes.Sub(t.Unroll * t.span())
 		briefly(t.Func, at.AtMost(last), func() { turn(t.Unroll) })
 	}
-	last := bytes.Sub(2 * t.Bytes)
+	last := bytes.Sub(2 * t.span())
 	briefly(t.Func, at.AtMost(last), func() { turn(2) })
 	briefly(t.Func, at.Below(bytes), func() {
-		at.Set(at.Min(bytes.Sub(t.Bytes)))
+		at.Set(at.Min(bytes.Sub(t.span())))
 		turn(1)
 	})
 }

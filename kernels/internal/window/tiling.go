@@ -151,7 +151,7 @@ func (s *slide) maySpread(dim int) bool {
 	for d := dim + 1; d < rank && rows < uses; d++ {
 		rows *= min(s.axes[d].Out, uses)
 	}
-	return a.isFull() && (a.Sampling == Pool || a.Out <= leastEntries || dim == row && s.cyclic || rows >= uses)
+	return s.loops.Along.Bytes > 0 && a.isFull() && (a.Sampling == Pool || a.Out <= leastEntries || dim == row && s.cyclic || rows >= uses)
 }
 
 // chooseStaging sends an operand through scratch if it has another dtype, or lacks runs that fill a vector.

@@ -35,7 +35,7 @@ type operand struct {
 // A slide is the Task of one call.
 type slide struct {
 	op      *Op
-	dtype   strided.DType // computed on
+	dtype   strided.DType // of the loops' operands
 	lanes   int           // in a vector, or 0 on the scalar back end
 	loops   asm.WindowLoops
 	hasty   *asm.WindowLoops // nil, or faster loops that can tell when they may be wrong
@@ -71,7 +71,8 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 	}
 	s.fillVectors()
 	global := axes[0].Sampling == Pool && s.axes[row].Out*s.axes[column].Out*s.axes[column+1].Out == 1
-	if s.pair(); global || !s.cut() {
+	s.pair()
+	if s.widenInRegisters(e.ISA); global || !s.cut() {
 		return false
 	}
 	s.chooseStaging()
@@ -221,6 +222,15 @@ func (s *slide) pair() {
 	if s.paired {
 		at := slices.Index(s.passes, column)
 		s.passes = slices.Delete(s.passes, at, at+1)
+	}
+}
+
+// widenInRegisters spares staging narrow floats, if one pass across channels makes the output.
+func (s *slide) widenInRegisters(isa dispatch.ISA) {
+	narrow := s.in.dtype
+	if s.op.Loops != nil && narrow != s.dtype && narrow == s.out.dtype && s.op.Loops[isa][narrow].Across[0] != nil &&
+		len(s.passes) == 1 && s.axes[channels].In >= s.lanes {
+		s.dtype, s.hasty, s.loops = narrow, nil, s.op.Loops[isa][narrow]
 	}
 }
 

@@ -161,7 +161,7 @@ func (t *slider) passAcross(dim, run int, outer []asm.Window, rest *nest, dst, s
 // acrossLoop returns the loop that is unrolled for the outer window, or else the general one.
 func (t *slider) acrossLoop(a *asm.AcrossArgs) func(*asm.AcrossArgs) {
 	n := a.Outer.Count
-	if n > asm.MaxOuterTaps || t.loops.Across[n] == nil || n == 1 && a.Outer.Float64[0] != 1 || n > 1 && a.Bytes < t.loops.Along.Bytes {
+	if n > asm.MaxOuterTaps || t.loops.Across[n] == nil || n == 1 && a.Outer.Float64[0] != 1 || n > 1 && a.Bytes < t.lanes*t.dtype.Size() {
 		n = 0
 	}
 	return t.loops.Across[n]

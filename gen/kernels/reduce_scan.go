@@ -43,6 +43,10 @@ func scanColumns(f *vec.Func, d dtype) {
 		total.Set(0)
 		f.If(s.top.Above(0), func() { total.Set(s.Load(s.at(d.lane, f.Arg("Result", 0)))) })
 		s.down(d.lane, d.lane, func(x vec.Int, out loop.Cursor) {
+			for i := 0; s.Vectors > 1 && i < s.Vectors*f.Bytes; i += loop.Line {
+				f.Prefetch(x.At(columnsAhead+i), 1)
+				f.Prefetch(out.Ptr.At(columnsAhead+i), 1)
+			}
 			total.Set(total.Add(s.Load(loop.Cursor{Type: d.lane, Ptr: x})))
 			s.Store(out, total.Add(base))
 		})

@@ -168,13 +168,21 @@ func (p *panel) sweep(pass pass, results unsafe.Pointer) {
 	switch p.pass = pass; {
 	case p.reduced.tiles == 1:
 		p.visit(0, results)
-	case !p.shared:
-		p.tree(0, results, 0, p.reduced.tiles)
-	default:
+	case p.shared:
 		count := forks(p.reduced.tiles)
 		p.branches = branches{p.job, pass, p.index, p.args, p.level(0)}
 		p.w.Share(&p.branches, count, p.nanos)
 		p.merge(results, p.level(0), count)
+	case pass.fold != nil:
+		p.tree(0, results, 0, p.reduced.tiles)
+	case p.Op.revisits: // what was read last is the likeliest to be in cache
+		for tile := p.reduced.tiles - 1; tile >= 0; tile-- {
+			p.visit(tile, results)
+		}
+	default:
+		for tile := range p.reduced.tiles {
+			p.visit(tile, results)
+		}
 	}
 }
 

@@ -18,6 +18,7 @@ type step struct {
 	mergesItself bool // its partial results are joined by the same step, and not by a sum
 	pair         bool // it has two results
 	places       bool // the second is a place, and it asks for scalar by setting Again
+	ranks        bool // it compares elements
 	largest      bool // its vector loops seek the least, but it wants the largest
 	given        bool // it reads the lines' Shift, Scale or Offset
 	positional   bool // it minds an element's place in its line
@@ -73,19 +74,19 @@ var (
 	foldProduct = step{vector: &asm.FoldProduct, mergesItself: true, scalar: loops{
 		f32: product[float32], f64: product[float64], i64: product[int64], strided.Complex128: product[complex128],
 	}}
-	foldMax = step{vector: &asm.FoldExtreme, hasty: &asm.FoldPeak, mergesItself: true, largest: true, scalar: loops{
+	foldMax = step{vector: &asm.FoldExtreme, hasty: &asm.FoldPeak, mergesItself: true, ranks: true, largest: true, scalar: loops{
 		f32: largest[float32], f64: largest[float64], i32: largest[int32], i64: largest[int64],
 		i8: largest[int8], u8: largest[uint8], strided.Bool: largest[uint8], u64: largest[uint64],
 	}}
-	foldMin = step{vector: &asm.FoldExtreme, mergesItself: true, scalar: loops{
+	foldMin = step{vector: &asm.FoldExtreme, mergesItself: true, ranks: true, scalar: loops{
 		f32: smallest[float32], f64: smallest[float64], i32: smallest[int32], i64: smallest[int64],
 		i8: smallest[int8], u8: smallest[uint8], strided.Bool: smallest[uint8], u64: smallest[uint64],
 	}}
-	findMax = step{vector: &asm.FoldPlace, pair: true, places: true, positional: true, largest: true, scalar: loops{
+	findMax = step{vector: &asm.FoldPlace, pair: true, places: true, positional: true, ranks: true, largest: true, scalar: loops{
 		f32: findLargest[float32, int32], f64: findLargest[float64, int64],
 		i32: findLargest[int32, int32], i64: findLargest[int64, int64], u64: findLargest[uint64, int64],
 	}}
-	findMin = step{vector: &asm.FoldPlace, pair: true, places: true, positional: true, scalar: loops{
+	findMin = step{vector: &asm.FoldPlace, pair: true, places: true, positional: true, ranks: true, scalar: loops{
 		f32: findSmallest[float32, int32], f64: findSmallest[float64, int64],
 		i32: findSmallest[int32, int32], i64: findSmallest[int64, int64], u64: findSmallest[uint64, int64],
 	}}
@@ -120,7 +121,7 @@ func (p *panel) call(s *step, dtype strided.DType) {
 	}
 	if loops := &s.vector[p.isa][dtype]; loops.Columns != nil {
 		short := shortRow
-		if s.places && a.Rows >= 4 { // whose lanes cost far more to join
+		if s.ranks && a.Rows >= 4 { // its lanes cost more to join, and no order changes its result
 			short *= 4
 		}
 		a.Flip = s.flip(dtype)

@@ -10,9 +10,6 @@ import (
 
 // visit does the pass on one tile.
 func (p *panel) visit(tile int, results unsafe.Pointer) {
-	if p.pass.fold == nil && p.Op.revisits && !p.shared {
-		tile = p.reduced.tiles - 1 - tile // what was read last is the likeliest to be in cache
-	}
 	if p.moveTo(tile); p.pass.fold != nil {
 		p.foldTile(results)
 	}

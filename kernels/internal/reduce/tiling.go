@@ -121,10 +121,11 @@ func (j *job) rowsAsOne() int {
 		return 1
 	}
 	repeats := max(4*j.lanes>>bits.TrailingZeros(uint(across.size)), 1)
-	for repeats*across.size > maxLines || repeats > chain/2 {
+	for repeats*across.size > maxLines || repeats > chain/2 || repeats*repeats > 2*along.size {
 		repeats /= 2
 	}
-	if along.size < band*repeats || along.size*across.size < longTile/8 {
+	// The extra calls are soon repaid only if most lanes would be idle.
+	if along.size < chain/2 || across.size > j.lanes && along.size*across.size < longTile/8 {
 		return 1
 	}
 	return repeats
@@ -219,7 +220,9 @@ func (j *job) extend() {
 	rows, run := j.sides()
 	deepens := func(s *side) bool { return s.rank > 1 && (s != &j.kept || j.Groups == 0 && !j.Op.selects) }
 	n, least := run.dims[0].size, smallTile
-	if j.Op.maps { // then two operands would be staged
+	if j.Op.revisits { // it has several calls to repay
+		least *= 2
+	} else if j.Op.maps { // two operands would be staged
 		least /= 4
 	}
 	gapless := func(s *side, most int) bool {
@@ -294,6 +297,8 @@ func (j *job) cutRows(bytes int, staged bool) (lines int) {
 func (j *job) cutColumns(bytes int, staged bool) (lines int) {
 	size := j.Compute.Size()
 	switch {
+	case staged && j.Op.main == &foldExp && j.reduced.length <= maxLines && j.lanes > 1: // so that the exponentials can wait in it
+		j.reduced.cut(maxLines, 1)
 	case staged && j.reduced.length > chain:
 		j.reduced.cut(chain/2, j.lanes)
 	case staged || j.lanes == 1 || j.Op.serial:

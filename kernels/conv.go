@@ -68,7 +68,7 @@ func (k *Engine) ConvTranspose(out, x, w, bias *strided.Tensor, options ConvTran
 
 // PackConv returns a read-only view of the float weights w that also carries a copy of
 // them in the forms that [Engine.Conv] reads, given the same Groups, Stride and Dilation.
-// For kernels of size 3 those take up to 5 times the memory of w, or 10 times at stride 2.
+// For kernels of size 3 those take about 5 times the memory of w.
 // The elements of w must not change afterwards. Any number of goroutines may use the result.
 //
 // It is still an ordinary tensor. Views of it, other ops, and calls that the packed forms
@@ -97,7 +97,7 @@ func (k *Engine) PackConv(w *strided.Tensor, options ConvOptions) *strided.Tenso
 	return strided.Failed(named("PackConv", err))
 }
 
-// maxFilter bounds the weights of one filter, since scratch holds a panel of whole filters.
+// maxFilter bounds the weights of one filter, since scratch holds the inputs of a whole filter.
 const maxFilter = strided.MaxAlloc >> 12
 
 func (k *Engine) convolve(p *conv.Problem, out, x, w, bias, residual *strided.Tensor, options *ConvOptions, outputPadding []int) error {

@@ -78,6 +78,9 @@ func TestConvBroadcastsItsAddends(t *testing.T) {
 	got := convolved(t, k, x, w, strided.Scalar(10), f.Range(2, 1), kernels.ConvOptions{})
 	f.Near(got, f.Make([]int{2, 2, 2}, stridedtest.Values(14, 14, 15, 15, 14, 14, 15, 15)), 0)
 
+	got = convolved(t, k, strided.Scalar(3.0).Expand(2, 1, 3), w.Slice(2, 0, 1), strided.Scalar(10), f.Range(2, 1), kernels.ConvOptions{Stride: []int{2}})
+	f.Near(got, f.Make([]int{2, 2, 2}, stridedtest.Values(16, 16, 17, 17, 16, 16, 17, 17)), 0)
+
 	if err := k.Conv(got, x, w, nil, f.Ones(3), kernels.ConvOptions{}); !errors.Is(err, strided.ErrShape) {
 		t.Errorf("a residual of another length gave %v", err)
 	}
@@ -156,6 +159,7 @@ func TestConvArgumentsStayOnTheStack(t *testing.T) {
 	allocations := testing.AllocsPerRun(3, func() {
 		err = errors.Join(
 			k.Conv(out, x.Flip(2), w.Flip(2), w.Select(2, 0).Select(1, 0), x.Step(2, 2), kernels.ConvOptions{Stride: []int{2}, Padding: []int{1}}),
+			k.Conv(out, x.Flip(2), w.Slice(2, 0, 1), nil, x.Step(2, 2), kernels.ConvOptions{Stride: []int{2}}),
 			k.ConvTranspose(out, x.Flip(2), w.Flip(2), nil, kernels.ConvTransposeOptions{Stride: []int{2}, OutputPadding: []int{1}}),
 		)
 	})

@@ -72,6 +72,9 @@ func convolution(transposed bool, op Op) Op {
 		side, same := max(int(math.Sqrt(float64(n)/256)), 1), []int{1, 1}
 		return convSample(g, []int{1, 16, side, side}, []int{16, 16, 3, 3}, convAttrs{transposed: transposed, before: same, packed: true})
 	}
+	op.OfShape = func(g *Gen, shape []int) Sample {
+		return convSample(g, shape, []int{shape[1], 1, 3, 3}, convAttrs{transposed: transposed, before: []int{1, 1}, groups: shape[1], packed: true})
+	}
 	op.Refusals = func(g *Gen) []Refusal { return convRefusals(g, transposed) }
 	return op
 }
@@ -237,6 +240,9 @@ func convSamples(g *Gen) []Sample {
 		withResidual(g, convSample(g, []int{2, 7, 4, 8}, []int{7, 7, 1, 1}, convAttrs{})),
 		convSample(g, []int{1, 2, 3}, []int{2, 2, 3}, convAttrs{stride: []int{huge}, dilation: []int{huge}, before: []int{2 * huge}, after: []int{huge}}),
 		convSample(g, []int{1, 2, 3}, []int{2, 2, 1}, convAttrs{stride: []int{math.MaxInt}, dilation: []int{math.MaxInt}}),
+		convSample(g, []int{2, 5, 3, 4, 7}, []int{6, 5, 1, 1, 1}, convAttrs{stride: []int{3, 1, 2}, packed: true}),
+		convSample(g, []int{1, 5, 7}, []int{6, 5, 1}, convAttrs{stride: []int{2}, before: []int{0}, after: []int{2}, packed: true}),
+		convSample(g, []int{1, 0, 3}, []int{2, 0, 1}, convAttrs{}),
 		convSample(g, []int{0, 2, 3}, []int{2, 2, 1}, convAttrs{}),
 		convSample(g, []int{1, 0, 3}, []int{2, 0, 2}, convAttrs{packed: true}),
 		convSample(g, []int{1, 2, 0}, []int{2, 2, 2}, convAttrs{before: []int{2}}),

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/asm"
-	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 )
 
@@ -31,8 +30,8 @@ func (b *blocking) blockCount() int {
 func (c *call) jobs() int { return c.blockCount() * c.groups * c.panels() }
 
 // chooseBlock finds the largest block that suits the caches.
-func (c *call) chooseBlock(caches dispatch.Caches) {
-	size, units, room := c.extent(), c.chooseUnit(caches), caches.L2/2
+func (c *call) chooseBlock() {
+	size, units, room := c.extent(), c.chooseUnit(), c.caches.L2/2
 	if c.winograd.applies() {
 		room = math.MaxInt // its points take more
 	}
@@ -47,8 +46,9 @@ func (c *call) chooseBlock(caches dispatch.Caches) {
 	}
 
 	// A few jobs go better on an even number of threads if their number is even too.
-	const few, worthSharing = 12, 10_000
-	for dim := sample; dim >= column && c.jobs()%2 == 1 && c.jobs() < few && c.nanos > worthSharing; dim-- {
+	const few, worthSharing = 12, 15_000
+	roomy := c.nanos > worthSharing && (!c.winograd.applies() || c.tilesIn(c.winograd, &c.block) >= 2*c.Height)
+	for dim := sample; dim >= column && roomy && c.jobs()%2 == 1 && c.jobs() < few; dim-- {
 		if c.blocks[dim] < c.units[dim] {
 			c.cutDim(dim, size[dim], c.blocks[dim]+1)
 			c.patch = c.patchFor(c.block)
@@ -63,16 +63,16 @@ func (c *call) neverStages() bool {
 }
 
 // chooseUnit sets the pixels that a block is a multiple of, and returns how many such units it should have.
-func (c *call) chooseUnit(caches dispatch.Caches) (units int) {
+func (c *call) chooseUnit() (units int) {
 	c.unit = coords{1, 1, 1, 1, 1}
 	if c.winograd.applies() {
 		c.unit[column], c.unit[row] = c.winograd[0].Outputs()*c.Axes[0].Dilation, c.winograd[1].Outputs()*c.Axes[1].Dilation
 		if c.winograd[1] == asm.Untransformed {
 			c.unit[column] *= c.Height
 		}
-		return max(c.winograd.tilesPerBlock(&c.bank, caches)/c.tilesIn(c.winograd, &c.unit), 1)
+		return max(c.winograd.tilesPerBlock(&c.bank, c.caches)/c.tilesIn(c.winograd, &c.unit), 1)
 	}
-	pixels := c.pixelsPerBlock(caches)
+	pixels := c.pixelsPerBlock()
 	if c.unit[column] = 2 * c.Height; c.depthwise {
 		c.unit[column] = asm.SlideRows
 	}
@@ -92,9 +92,9 @@ func (c *call) chooseUnit(caches dispatch.Caches) (units int) {
 }
 
 // pixelsPerBlock returns how many outputs a block of direct sums should have.
-func (c *call) pixelsPerBlock(caches dispatch.Caches) int {
+func (c *call) pixelsPerBlock() int {
 	filters := min(c.outputs, c.Width)
-	pixels, terms := caches.L2/4/((c.patchChannels()+filters)*c.Size), c.inputs*c.taps()
+	pixels, terms := c.caches.L2/4/((c.patchChannels()+filters)*c.Size), c.inputs*c.taps()
 	if c.depthwise {
 		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
 		return min(4*pixels, productsPerCall/terms/filters)

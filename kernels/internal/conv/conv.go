@@ -3,7 +3,7 @@
 // A call is cut into jobs, each of which is one block of output pixels by one panel of
 // filters. A job reads the input in place where the loops can take it so. Otherwise it
 // stages a patch: just the pixels that the block sees, with zeros for the padding. It
-// then multiplies, directly or by Winograd's method, and delivers the results.
+// then multiplies, by the method that a rough count of cycles favours, and delivers the results.
 package conv
 
 import (
@@ -40,6 +40,8 @@ type call struct {
 	plan
 	samples                   int
 	out, x, w, bias, residual view
+	packed                    *Packed // nil unless it suits the call
+	caches                    dispatch.Caches
 	overwritesResidual        bool
 	inline                    [4][16]byte // the values of operands that have no memory
 }
@@ -54,25 +56,29 @@ func Run(e *dispatch.Executor, p *Problem, out, x, w, bias, residual *strided.Te
 		return
 	}
 	c := calls.Get()
-	c.bind(e.ISA, p, out, x, w, bias, residual)
-	packed, _ := w.Packed().(*Packed)
-	c.choose(e, packed)
+	c.bind(e, p, out, x, w, bias, residual)
+	c.chooseMethod()
+	c.run(e)
+	*c = call{}
+	calls.Put(c)
+}
 
+// run does a call whose method is chosen.
+func (c *call) run(e *dispatch.Executor) {
+	c.makePlan()
 	worker := e.Acquire()
 	worker.Share(c, c.jobs(), c.nanos)
 	worker.Release()
 	if e.Trace != nil {
 		e.Trace(c.report(e))
 	}
-	*c = call{}
-	calls.Put(c)
 }
 
-func (c *call) bind(isa dispatch.ISA, p *Problem, out, x, w, bias, residual *strided.Tensor) {
-	c.Problem, c.samples = *p, out.Dim(0)
+func (c *call) bind(e *dispatch.Executor, p *Problem, out, x, w, bias, residual *strided.Tensor) {
+	c.Problem, c.samples, c.caches = *p, out.Dim(0), e.Caches
 	rank := w.Rank()
 	c.simplifyAxes(rank - 2)
-	c.bank, c.w = bankOf(isa, &c.Problem, w, &c.inline[0])
+	c.bank, c.w = bankOf(e.ISA, &c.Problem, w, &c.inline[0])
 	c.x, c.out = viewOf(x, rank, c.inputs, &c.inline[1]), viewOf(out, rank, c.outputs, nil)
 	if bias != nil {
 		c.bias = viewOf(bias, 2, c.outputs, &c.inline[2])
@@ -80,6 +86,10 @@ func (c *call) bind(isa dispatch.ISA, p *Problem, out, x, w, bias, residual *str
 	if residual != nil {
 		c.residual = viewOf(residual, rank, c.outputs, &c.inline[3])
 		c.overwritesResidual = c.residual.ptr == c.out.ptr
+	}
+	// A transpose's bank may have the same shape, but its inputs are the packed form's filters.
+	if packed, ok := w.Packed().(*Packed); ok && !c.Transposed && packed.suits(c.bank) {
+		c.packed = packed
 	}
 	if c.inputs == 0 { // an empty sum is one product of padding with a zero
 		for i, a := range c.Axes {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/stridewise/stridewise/dispatch"
@@ -17,6 +16,7 @@ import (
 type trial struct {
 	Problem
 	*rand.Rand
+	dtype                strided.DType
 	shape                []int
 	x, w, bias, residual *strided.Tensor
 }
@@ -25,46 +25,55 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 
 func newTrial(seed uint64) *trial {
 	r := rand.New(rand.NewPCG(seed, 0))
-	c := &trial{Rand: r}
-	c.Compute, c.Transposed = pick(r, strided.Float32, strided.Float32, strided.Float64), r.IntN(5) == 0
-	channels := pick(r, [3]int{1, 1 + r.IntN(24), 1 + r.IntN(80)}, [3]int{1, 16 + r.IntN(20), 8 + r.IntN(30)},
-		[3]int{pick(r, 3, 20, 32, 270), 1, pick(r, 1, 1, 2)}, [3]int{1 + r.IntN(3), 1 + r.IntN(9), 1 + r.IntN(9)}, [3]int{pick(r, 1, 2), 1, pick(r, 1, 3)})
+	c := &trial{Rand: r, Problem: Problem{Compute: strided.Float32, Transposed: r.IntN(5) == 0}}
+	if c.dtype = pick(r, c.Compute, c.Compute, c.Compute, strided.Float64, strided.Float16, strided.BFloat16); c.dtype == strided.Float64 {
+		c.Compute = c.dtype
+	}
+	mixed := pick(r, 2, 4, 8)
+	channels := pick(r, // groups, and each one's inputs and filters
+		[3]int{1, 1 + r.IntN(24), 1 + r.IntN(80)}, [3]int{1, 16 + r.IntN(20), pick(r, 3, 16, 37, 130)},
+		[3]int{pick(r, 3, 20, 32, 270), 1, pick(r, 1, 1, 2)}, [3]int{pick(r, 16, 48), 1, 1}, [3]int{2 + r.IntN(6), mixed, mixed},
+		[3]int{1 + r.IntN(3), 1 + r.IntN(9), 1 + r.IntN(9)}, [3]int{pick(r, 1, 2), 1, pick(r, 1, 3)})
 	c.Groups = channels[0]
 	c.shape = []int{pick(r, 1, 1, 2, 3), c.Groups * channels[2]}
 	x, w := []int{c.shape[0], c.Groups * channels[1]}, []int{c.shape[1], channels[1]}
 	if c.Transposed {
 		w = []int{x[1], channels[2]}
 	}
-	axes, style := pick(r, 1, 1, 2, 2, 2, 3), r.IntN(5)
+	axes, style := pick(r, 1, 1, 2, 2, 2, 2, 3), r.IntN(7)
 	for i := axes - 1; i >= 0; i-- {
-		c.Axes[i] = c.randomAxis(style, []int{300, 24, 6}[axes-1])
+		c.Axes[i] = c.randomAxis(style, []int{200, 20, 5}[axes-1], []int{9, 7, 3}[axes-1])
 		c.shape, x, w = append(c.shape, c.Axes[i].Out), append(x, c.Axes[i].In), append(w, c.Axes[i].Kernel)
 	}
 	c.x, c.w, c.bias = c.random(x...), c.random(w...), c.random(c.shape[1])
 	if !c.Transposed && r.IntN(2) == 0 {
 		c.residual, c.Activation.Clamp = c.random(c.shape...), gemm.Clamp{On: true, Low: -1, High: 2}
 	}
-	if r.IntN(4) == 0 {
-		c.x = withOne(c.x, r.IntN(c.x.Len()), pick(r, math.NaN(), math.Inf(1)))
+	if special := pick(r, nil, nil, nil, nil, c.x, c.w); special != nil {
+		values, _ := stridedtest.Read(special)
+		values.Values[r.IntN(special.Len())] = stridedtest.Float(pick(r, math.NaN(), math.Inf(1)))
+		stridedtest.Assign(special, values.Tensor())
 	}
 	return c
 }
 
-func (c *trial) randomAxis(style, longest int) Axis {
+func (c *trial) randomAxis(style, longest, widest int) Axis {
 	a := Axis{Kernel: 1, Stride: 1, Dilation: 1}
-	after := 0
 	switch style {
-	case 0: // pointwise
-	case 1:
-		a.Kernel, a.Stride, a.Dilation = 1+c.IntN(5), 1+c.IntN(3), pick(c.Rand, 1, 1, 2, 4)
+	case 0:
+		a.Kernel = 1 + c.IntN(3)
+		a.Stride = a.Kernel
+	case 1, 2:
+		a.Kernel, a.Stride, a.Dilation = 1+c.IntN(widest), pick(c.Rand, 1, 1, 2, 3), pick(c.Rand, 1, 1, 2, 4)
+	case 3:
+		a.Kernel, a.Dilation = 3, 1+c.IntN(3)
 	default:
 		a.Kernel, a.Stride = pick(c.Rand, 3, 3, 3, 1), pick(c.Rand, 1, 1, 2)
 	}
-	if style > 0 {
-		a.Before, after = c.IntN(3), c.IntN(3)
-	}
+	padding := func() int { return min(style, 1) * pick(c.Rand, 0, 1, a.span(1)/2, c.IntN(6)) }
+	a.Before = padding()
 	short := 1 + c.IntN(longest)
-	long := a.span(short) + c.IntN(a.Stride) - a.Before - after
+	long := a.span(short) + c.IntN(a.Stride) - a.Before - padding()
 	if a.In, a.Out = max(long, 1), short; c.Transposed {
 		a.In, a.Out = a.Out, a.In
 	}
@@ -72,72 +81,132 @@ func (c *trial) randomAxis(style, longest int) Axis {
 }
 
 func (c *trial) random(shape ...int) *strided.Tensor {
-	return stridedtest.Uniform(c.Rand, c.Compute, -1, 1, shape...).Tensor()
+	return stridedtest.Uniform(c.Rand, c.dtype, -1, 1, shape...).Tensor()
 }
 
-func withOne(x *strided.Tensor, place int, value float64) *strided.Tensor {
-	values, _ := stridedtest.Read(x)
-	values.Values[place] = stridedtest.Float(value)
-	return values.Tensor()
+// A setting is how a trial is run.
+type setting struct {
+	isa           dispatch.ISA
+	cache         int
+	x, w, out     stridedtest.Layout
+	packs, reuses bool // the second puts the residual in the output
 }
 
-// run returns the result, with the images and the weights in the given dim orders.
-func (c *trial) run(e *dispatch.Executor, orders [3][]int, packs bool) *strided.Tensor {
-	arrange := func(x *strided.Tensor, order []int) *strided.Tensor {
-		y := strided.NewInOrder(x.DType(), order, x.Shape()...)
-		e.Copy("Copy", y, x)
-		return y
+// eachMethod gives body the call that each method made of a trial, and its result.
+func (c *trial) eachMethod(t *testing.T, s setting, threads int, body func(*call, *strided.Tensor)) {
+	e, err := dispatch.New(s.isa, threads, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
-	p, x, w := c.Problem, arrange(c.x, orders[0]), arrange(c.w, orders[1])
-	out, residual := strided.NewInOrder(c.Compute, orders[2], c.shape...), c.residual
-	if residual != nil && packs {
-		out = arrange(residual, orders[2])
-		residual = out
+	e.Caches.L1, e.Caches.L2, e.Caches.L3 = s.cache/8, s.cache, 16*s.cache
+	place := func(x *strided.Tensor, layout stridedtest.Layout) *stridedtest.Placed {
+		p, err := stridedtest.Place(x, layout, uint64(c.x.Len()+s.cache))
+		if err != nil {
+			p, _ = stridedtest.Place(x, stridedtest.Contiguous, 0)
+		}
+		return p
 	}
-	if packs && !c.Transposed {
-		w = w.WithPacked(Pack(e, &p, w))
+	p, x, w, out := c.Problem, place(c.x, s.x), place(c.w, s.w), place(strided.New(c.dtype, c.shape...), s.out)
+	defer x.Release()
+	defer w.Release()
+	defer out.Release()
+	weights, residual := w.Tensor, c.residual
+	if s.packs && !c.Transposed {
+		weights = weights.WithPacked(Pack(e, &p, weights))
 	}
-	p.Op = "Conv"
-	Run(e, &p, out, x, w, c.bias, residual)
-	return out
+	if s.reuses && residual != nil {
+		residual = out.Tensor
+	}
+	var bound call
+	bound.bind(e, &p, out.Tensor, x.Tensor, weights, c.bias, residual)
+	for _, m := range bound.methods(nil) {
+		if e.Copy("Copy", out.Tensor, strided.Scalar(7.0).Expand(c.shape...)); residual == out.Tensor {
+			e.Copy("Copy", out.Tensor, c.residual)
+		}
+		one := bound
+		one.method, one.nanos = m, math.MaxInt32
+		one.run(e)
+		if err := out.CheckGaps(); err != nil {
+			t.Fatalf("%+v by %+v: %v", s, m, err)
+		}
+		body(&one, out.Tensor)
+	}
 }
 
-// The op table holds the scalar back end against a plain reference. This holds every plan against
+// paths names the parts of the package that a call went through.
+func (c *call) paths() map[string]bool {
+	return map[string]bool{
+		"Winograd":             c.winograd.applies(),
+		"dilated Winograd":     c.winograd.applies() && c.Axes[0].Dilation > 1,
+		"small last tiles":     endsSmall(c.winograd[0], c.Axes[0].Out) && endsSmall(c.winograd[1], c.Axes[1].Out),
+		"planes":               c.planar && !c.depthwise,
+		"planes in place":      c.planar && c.depthwise && c.readsInPlace,
+		"mixed groups":         c.depthwise && c.mixes,
+		"narrow slides":        c.slidesNarrow,
+		"slides over padding":  c.depthwise && c.skips[0] && c.Axes[0].Before > 0,
+		"tiles beside padding": !c.depthwise && c.skips[0] && c.skips[1],
+		"joined rows":          c.joinsRows(c.block),
+		"joined taps":          c.joinsTaps,
+		"stretches":            c.stretch < c.inputs,
+	}
+}
+
+// The op table holds the scalar back end against a plain reference. This holds every method against
 // that back end, on caches so small that small images are cut into many blocks, panels and chunks.
-func TestEveryPlanAgreesWithTheScalarOne(t *testing.T) {
-	trials, methods := 200, map[string]bool{}
+func TestEveryMethodAgreesWithTheScalarOne(t *testing.T) {
+	trials, reached := 90, map[string]bool{}
 	if testing.Short() {
 		trials = 1
 	}
-	executor := func(isa dispatch.ISA, threads, cache int) *dispatch.Executor {
-		e, err := dispatch.New(isa, threads, func(p dispatch.Plan) { methods[p.Method] = true })
-		if err != nil {
-			t.Fatal(err)
-		}
-		e.Caches.L1, e.Caches.L2 = cache/8, cache
-		return e
-	}
 	for seed := range uint64(trials) {
 		c := newTrial(seed)
-		want, _ := stridedtest.Read(c.run(executor(dispatch.Scalar, 1, 1<<26), [3][]int{}, false))
-		last := strided.ChannelsLast(len(c.shape))
+		var want *stridedtest.Array
+		plain := stridedtest.Contiguous
+		c.eachMethod(t, setting{isa: dispatch.Scalar, cache: 1 << 26, x: plain, w: plain, out: plain}, 1, func(_ *call, out *strided.Tensor) {
+			want, _ = stridedtest.Read(out)
+		})
+		tolerance := stridedtest.Tolerance{ULPs: 1, AnyZero: true, Slack: func(int) float64 { return 1000 * stridedtest.ULP(1, c.Compute) }}
 		for _, isa := range dispatch.Available() {
-			images, cache, packs := pick(c.Rand, nil, last), pick(c.Rand, 4<<10, 32<<10, 1<<20), c.IntN(2) == 0
-			orders := [3][]int{images, pick(c.Rand, nil, last), pick(c.Rand, images, images, nil, last)}
-			name := fmt.Sprintf("seed %d, %v, orders %v, cache %d, packed %t: %v by %v, %+v", seed, isa, orders, cache, packs, c.x.Shape(), c.w.Shape(), c.Problem)
-			got := c.run(executor(isa, 1, cache), orders, packs)
-			slack := 1000 * stridedtest.ULP(1, c.Compute)
-			if err := stridedtest.Compare(got, want, stridedtest.Tolerance{AnyZero: true, Slack: func(int) float64 { return slack }}); err != nil {
-				t.Fatalf("%s: %v", name, err)
+			images := pick(c.Rand, stridedtest.GuardBefore, stridedtest.GuardAfter, stridedtest.ChannelsLast, stridedtest.ChannelsLast)
+			layout := func() stridedtest.Layout {
+				return pick(c.Rand, images, images, images, images, images, images, plain, stridedtest.ChannelsLast, stridedtest.Doubled, stridedtest.Flipped)
 			}
-			if err := stridedtest.Identical(c.run(executor(isa, 3, cache), orders, packs), got); err != nil {
-				t.Fatalf("%s, on 3 threads: %v", name, err)
+			s := setting{isa, pick(c.Rand, 4<<10, 32<<10, 1<<20), layout(), layout(), layout(), c.IntN(3) > 0, c.IntN(2) == 0}
+			results := map[method]*strided.Tensor{}
+			name := func(one *call) string {
+				return fmt.Sprintf("seed %d, %+v, %+v: %v by %v, %+v", seed, s, one.method, c.x.Shape(), c.w.Shape(), c.Problem)
 			}
+			c.eachMethod(t, s, 1, func(one *call, out *strided.Tensor) {
+				if err := stridedtest.Compare(out, want, tolerance); err != nil {
+					t.Fatalf("%s: %v", name(one), err)
+				}
+				got, _ := stridedtest.Read(out)
+				results[one.method] = got.Tensor()
+				for path, taken := range one.paths() {
+					reached[path] = reached[path] || taken
+				}
+			})
+			c.eachMethod(t, s, 3, func(one *call, out *strided.Tensor) {
+				if err := stridedtest.Identical(out, results[one.method]); err != nil {
+					t.Fatalf("%s, on 3 threads: %v", name(one), err)
+				}
+			})
 		}
 	}
-	for _, method := range []string{"Winograd", "planes", "depthwise sums", "direct sums"} {
-		if !methods[method] && !testing.Short() && !slices.Equal(dispatch.Available(), []dispatch.ISA{dispatch.Scalar}) {
-			t.Errorf("no trial ran by %s", method)
+	for path, taken := range reached {
+		onlyWide := path == "mixed groups" && widestLanes() <= 4
+		if !taken && !testing.Short() && widestLanes() > 1 && !onlyWide {
+			t.Errorf("no trial went through %s", path)
 		}
 	}
+}
+
+// widestLanes returns how many float32s the widest back end has in a vector, or 1 if it is the scalar one.
+func widestLanes() (lanes int) {
+	for _, isa := range dispatch.Available() {
+		if isa != dispatch.Scalar {
+			lanes = max(lanes, gemm.ShapeFor(isa, strided.Float32).Lanes)
+		}
+	}
+	return max(lanes, 1)
 }

@@ -4,22 +4,12 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/asm"
-	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 )
 
-// A method is a way to do the sums.
-type method struct {
-	// planar puts a row's pixels in a vector's lanes, rather than a pixel's channels.
-	planar   bool
-	winograd winograd
-	// skips marks the axes along which products with padding are left out, which takes weights that are known to be finite.
-	skips [2]bool
-}
-
 // These are rough cycles for one vector, on a core that starts two multiplies a cycle.
 // They need only be good enough to tell which method is clearly quicker.
-var (
+const (
 	toLoad       = 0.6 // a factor in a register tile
 	toStraddle   = 2.0 // a load that crosses cache lines
 	toWait       = 4.0 // for a sum's last multiply
@@ -31,78 +21,18 @@ var (
 	toGather     = 8.0
 	toFetch      = 4.0  // a cache line from past the second cache
 	toFetchFar   = 16.0 // one from past the third
-
-	// Winograd's transforms, for each vector of points.
-	toTransformInput  = 3.5
-	toTransformWeight = 4.0
-	toTransformOutput = 3.5
-
-	// These are for the whole of what they name.
-	toStartTap      = 0.2
-	toStartRow      = 48.0
-	toStartJob      = 800.0
-	toStartWinograd = 1000.0
-	toStartPart     = 800.0
-	toStartCall     = 4000.0
-	toPad           = 7.0
+	toTransform  = 3.5  // a vector of Winograd's points
 )
 
-// chooseMethod picks the one that should be quickest. The bank has not been cut.
-func (c *call) chooseMethod(caches dispatch.Caches, packed *Packed) {
-	var room [9]method
-	least := math.Inf(1)
-	for _, m := range c.methods(room[:0], packed) {
-		if cycles := c.cycles(m, caches, packed); cycles < least {
-			c.method, least = m, cycles
-		}
-		if least < 2*toStartCall { // no other can be much quicker
-			break
-		}
-	}
-	const cyclesPerNano = 3
-	c.nanos = int(min(least/cyclesPerNano, math.MaxInt32))
-}
+// These are for the whole of what they name.
+const (
+	toPad       = 7.0 // a row of a plane
+	toStartRow  = 48.0
+	toStartJob  = 800.0 // or a part of one
+	toStartCall = 4000.0
+)
 
-// methods appends those that can do the call.
-func (c *call) methods(all []method, packed *Packed) []method {
-	all = append(all, method{})
-	for axis := range len(winograd{}) {
-		a := &c.Axes[axis]
-		// Each output must have a tap left.
-		if over := a.overhang(); packed != nil && packed.finite && !c.suitsDepthwise() && over > 0 && over < a.span(1) && a.In >= a.Dilation {
-			for _, m := range all {
-				m.skips[axis] = true
-				all = append(all, m)
-			}
-		}
-	}
-	if c.loops.Planar != nil {
-		all = append(all, method{planar: true})
-	}
-	if w := winogradFor(&c.Problem, &c.bank); w.applies() {
-		all = append(all, method{winograd: w})
-	}
-	// Smaller tiles read fewer of the weights' points, and waste less at the edges.
-	for axis := range len(winograd{}) {
-		for _, m := range all {
-			if s := m.winograd[axis]; s != s.Smaller() {
-				m.winograd[axis] = s.Smaller()
-				all = append(all, m)
-			}
-		}
-	}
-	return all
-}
-
-func (c *call) cycles(m method, caches dispatch.Caches, packed *Packed) float64 {
-	switch {
-	case m.planar:
-		return toStartCall + c.planarCycles(packed)
-	case m.winograd.applies():
-		return toStartCall + c.winogradCycles(m.winograd, caches, packed)
-	}
-	return toStartCall + c.directCycles(m.skips, caches, packed)
-}
+// The estimates are for a call whose bank has not been cut.
 
 // pixels returns how many the input and the output have.
 func (c *call) pixels() (in, out float64) {
@@ -181,28 +111,28 @@ func (c *call) imageCycles(groups, inputs, filters int) float64 {
 }
 
 // weightCycles estimates the time to read some vectors of weights once.
-func (c *call) weightCycles(vectors float64, caches dispatch.Caches) float64 {
+func (c *call) weightCycles(vectors float64) float64 {
 	const line = 64
 	switch bytes := vectors * float64(c.Lanes*c.Size); {
-	case bytes > float64(caches.L3/2):
+	case bytes > float64(c.caches.L3/2):
 		return bytes / line * toFetchFar
-	case bytes > float64(caches.L2):
+	case bytes > float64(c.caches.L2):
 		return bytes / line * toFetch
 	}
 	return 0
 }
 
 // packingCycles estimates the time to bring the weights into panels.
-func (c *call) packingCycles(packed *Packed) float64 {
+func (c *call) packingCycles() float64 {
 	w := &c.w
-	if packed != nil {
+	if c.packed != nil {
 		w = &view{dtype: w.dtype}
 	}
 	return float64(c.groups) * c.movingCycles(w, channel, float64(c.taps()*c.inputs), c.outputs)
 }
 
 // directCycles estimates the time of direct sums with channels in the lanes.
-func (c *call) directCycles(skips [2]bool, caches dispatch.Caches, packed *Packed) float64 {
+func (c *call) directCycles(skips [2]bool) float64 {
 	places, columns := c.places()
 	taps, inputs := float64(c.taps()), float64(c.inputs)
 	if c.suitsDepthwise() {
@@ -223,10 +153,10 @@ func (c *call) directCycles(skips [2]bool, caches dispatch.Caches, packed *Packe
 	if c.Transposed {
 		sums = taps * (inputs*c.tileCycles(places, filters, toLoad) + places*c.vectors(filters)*toStore + places/float64(columns)*toStartRow)
 	} else {
-		sums = c.partsCycles(skips, caches)
+		sums = c.partsCycles(skips)
 	}
 	groups := float64(c.groups)
-	return max(groups*sums, c.weightCycles(groups*taps*inputs*c.vectors(filters), caches)) + c.packingCycles(packed) + c.imageCycles(c.groups, c.inputs, c.outputs)
+	return max(groups*sums, c.weightCycles(groups*taps*inputs*c.vectors(filters))) + c.packingCycles() + c.imageCycles(c.groups, c.inputs, c.outputs)
 }
 
 // A band is the parts of an axis whose sums have about the same number of taps.
@@ -244,8 +174,8 @@ func (a *Axis) bands(skips bool) [2]band {
 }
 
 // linesPerBlock estimates how many rows of the output a block of direct sums has, in all its samples.
-func (c *call) linesPerBlock(caches dispatch.Caches) float64 {
-	lines := float64(max(c.pixelsPerBlock(caches)/c.Axes[0].Out, 1))
+func (c *call) linesPerBlock() float64 {
+	lines := float64(max(c.pixelsPerBlock()/c.Axes[0].Out, 1))
 	if c.groups*c.panels() == 1 && c.Axes[2].Out == 1 { // there are at least two jobs
 		lines = min(lines, math.Ceil(float64(c.Axes[1].Out)*float64(c.samples)/2))
 	}
@@ -253,12 +183,12 @@ func (c *call) linesPerBlock(caches dispatch.Caches) float64 {
 }
 
 // partsCycles estimates the time of one group's products.
-func (c *call) partsCycles(skips [2]bool, caches dispatch.Caches) (cycles float64) {
+func (c *call) partsCycles(skips [2]bool) (cycles float64) {
 	fetch := toLoad * c.vectors(c.outputs) // each part reads the weights anew
-	if c.taps()*c.inputs > caches.L2/2/(min(c.Width, c.outputs)*c.Size) {
+	if c.taps()*c.inputs > c.caches.L2/2/(min(c.Width, c.outputs)*c.Size) {
 		fetch *= toFetch / toLoad
 	}
-	lines, samples := c.linesPerBlock(caches), float64(c.samples)
+	lines, samples := c.linesPerBlock(), float64(c.samples)
 	together := min(max(math.Floor(lines/float64(c.Axes[1].Out)), 1), samples)
 	blocks := float64(c.Axes[2].Out) * samples / together
 	for _, x := range c.Axes[0].bands(skips[0]) {
@@ -273,8 +203,8 @@ func (c *call) partsCycles(skips [2]bool, caches dispatch.Caches) (cycles float6
 				columns *= y.width
 			}
 			_, each := c.cheapestRows(columns, y.width, together)
-			steps := x.taps * y.taps * float64(c.kernel[2]) * (float64(c.inputs) + toStartTap)
-			cycles += x.parts * y.parts * blocks * (steps*max(pixels*each, fetch) + toStartPart*math.Ceil(float64(c.outputs)/float64(c.Width)))
+			steps := x.taps * y.taps * float64(c.kernel[2]) * float64(c.inputs)
+			cycles += x.parts * y.parts * blocks * (steps*max(pixels*each, fetch) + toStartJob*math.Ceil(float64(c.outputs)/float64(c.Width)))
 		}
 	}
 	if !skips[0] && c.Axes[0].overhang() > 0 || !skips[1] && c.Axes[1].overhang() > 0 {
@@ -285,7 +215,7 @@ func (c *call) partsCycles(skips [2]bool, caches dispatch.Caches) (cycles float6
 }
 
 // planarCycles estimates the time of direct sums with pixels in the lanes.
-func (c *call) planarCycles(packed *Packed) float64 {
+func (c *call) planarCycles() float64 {
 	in, out := c.pixels()
 	places, columns := c.places()
 	rows, taps, inputs, filters := places/float64(columns), float64(c.taps()), float64(c.inputs), float64(c.outputs)
@@ -300,11 +230,11 @@ func (c *call) planarCycles(packed *Packed) float64 {
 	default:
 		staging = inputs * (in/float64(c.Lanes)*toGather + lines*toPad*float64(min(a.Stride, a.Kernel)))
 	}
-	sums := rows*taps*(inputs+toStartTap)*c.tileCycles(filters, columns, toStraddle) + rows*toStartRow + toStartJob
+	sums := rows*taps*inputs*c.tileCycles(filters, columns, toStraddle) + rows*toStartRow + toStartJob
 	if c.suitsPlanarSlides() {
 		sharers := float64(min(ints.CeilDiv(c.summedTaps()[row], c.axis(row).Stride), asm.MaxSlide))
 		sums = vectors*filters*taps*max(toSlidePlane, toStraddle/sharers) + filters*toStartRow
-		if packed != nil && c.isNative(&c.x, column) && a.Stride == 1 && c.axis(row).In > 1 {
+		if c.packed != nil && c.isNative(&c.x, column) && a.Stride == 1 && c.axis(row).In > 1 {
 			staging = 0
 		}
 	}
@@ -315,7 +245,7 @@ func (c *call) planarCycles(packed *Packed) float64 {
 }
 
 // winogradCycles estimates the time of Winograd's method.
-func (c *call) winogradCycles(w winograd, caches dispatch.Caches, packed *Packed) float64 {
+func (c *call) winogradCycles(w winograd) float64 {
 	size, groups, depth := c.extent(), float64(c.groups), float64(c.kernel[2]*c.inputs)
 	tiles, points, weights := float64(c.tilesIn(w, &size)), float64(w.allPoints()), groups*depth*c.vectors(c.outputs)
 	for axis, s := range w {
@@ -325,14 +255,14 @@ func (c *call) winogradCycles(w winograd, caches dispatch.Caches, packed *Packed
 	}
 	blocks := float64(size[slice]) // at least, as a block has only one slice
 	read := float64((w[0].Weights() - w[0].First()) * (w[1].Weights() - w[1].First()))
-	products := max(groups*points*depth*c.tileCycles(tiles/blocks, c.outputs, toLoad), c.weightCycles(read*weights, caches)) * blocks
-	if packed == nil || packed.winograd != w.ofWeights() {
+	products := max(groups*points*depth*c.tileCycles(tiles/blocks, c.outputs, toLoad), c.weightCycles(read*weights)) * blocks
+	if c.packed == nil || c.packed.winograd != w.ofWeights() {
 		all := w[0].Weights() * w[1].Weights()
-		if all*min(c.Width, c.outputs)*c.Size > caches.L3/4/(c.kernel[2]*c.inputs) {
+		if all*min(c.Width, c.outputs)*c.Size > c.caches.L3/4/(c.kernel[2]*c.inputs) {
 			return math.Inf(1) // one panel's points would be too much scratch
 		}
-		products += float64(all)*weights*toTransformWeight + c.packingCycles(packed)
+		products += float64(all)*weights*toTransform + c.packingCycles()
 	}
-	transforms := tiles * points * (toTransformInput*float64(c.kernel[2])*c.vectors(c.inputs) + toTransformOutput*c.vectors(c.outputs))
-	return products + groups*transforms + (groups+4)*toStartWinograd + c.imageCycles(c.groups, c.inputs, c.outputs)
+	transforms := tiles * points * toTransform * (float64(c.kernel[2])*c.vectors(c.inputs) + c.vectors(c.outputs))
+	return products + groups*transforms + (groups+5)*toStartJob + c.imageCycles(c.groups, c.inputs, c.outputs)
 }

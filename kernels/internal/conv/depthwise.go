@@ -24,12 +24,6 @@ func (c *call) slideDims() (along, across int) {
 // overhang returns how much padding the outputs meet at either end, at most.
 func (a *Axis) overhang() int { return max(a.Before, a.span(a.Out)-a.Before-a.In) }
 
-// slidesOverPadding reports whether the loops can leave out the padding themselves.
-func (c *call) slidesOverPadding() bool {
-	along, _ := c.slideDims()
-	return ints.CeilDiv(max(c.axis(along).overhang(), 0), c.axis(along).Stride) <= asm.MaxSkipped
-}
-
 // slidesOverPlanes reports whether the planar loop can read the input in place. It reads past the
 // ends of a row and masks what it finds, so planes must follow each other with no gaps.
 func (c *call) slidesOverPlanes() bool {
@@ -39,23 +33,35 @@ func (c *call) slidesOverPlanes() bool {
 	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.skips[1]
 }
 
-// chooseSlideLoop picks the loop, and one that takes narrow images as they are if there is nothing else to stage.
-func (c *call) chooseSlideLoop() {
-	switch c.slideLoop = c.loops.Depthwise; {
+// chooseSlides picks the loop, and lets it leave out the padding if it can.
+func (c *call) chooseSlides() {
+	along, _ := c.slideDims()
+	if a := c.axis(along); c.maySkipPadding() && ints.CeilDiv(max(a.overhang(), 0), a.Stride) <= asm.MaxSkipped {
+		c.skips = [2]bool{true, true}
+	}
+	switch narrow := c.narrowLoop(); {
 	case c.planar:
 		c.slideLoop = c.loops.Planar
 	case c.mixes:
 		c.slideLoop = c.loops.Mixing
-	case c.x.dtype == c.out.dtype && c.x.stride[channel] == 2 && c.out.stride[channel] == 2 &&
-		c.outputs%c.Lanes == 0 && !c.Transposed && c.Activation.Op == nil && c.avoidsPadding(&box{size: c.extent()}):
-		narrow := c.loops.DepthwiseFloat16
-		if c.x.dtype == strided.BFloat16 {
-			narrow = c.loops.DepthwiseBFloat16
-		}
-		if c.x.dtype.Kind() == strided.KindFloat && c.x.dtype.Size() == 2 && narrow != nil {
-			c.slideLoop, c.slidesNarrow = narrow, true
-		}
+	case narrow != nil && c.avoidsPadding(&box{size: c.extent()}):
+		c.slideLoop, c.slidesNarrow = narrow, true
+	default:
+		c.slideLoop = c.loops.Depthwise
 	}
+}
+
+// narrowLoop returns the loop, if any, that takes both images in their narrow dtype and leaves nothing to do afterwards.
+func (c *call) narrowLoop() func(*asm.SlideArgs) {
+	fits := func(v *view) bool { return v.dtype == c.x.dtype && v.stride[channel] == v.dtype.Size() }
+	switch {
+	case !fits(&c.x) || !fits(&c.out) || c.outputs%c.Lanes != 0 || c.Transposed || c.Activation.Op != nil:
+	case c.x.dtype == strided.Float16:
+		return c.loops.DepthwiseFloat16
+	case c.x.dtype == strided.BFloat16:
+		return c.loops.DepthwiseBFloat16
+	}
+	return nil
 }
 
 // sumDepthwise does the job's sums, on the input in place as far as it can.

@@ -162,7 +162,7 @@ func (t *thread) findStaged(x *source, b *box) {
 
 // findInPlace points x at the input of a box of outputs, where it is.
 func (t *thread) findInPlace(x *source, b *box) {
-	x.view, x.terms, x.period, x.inPlace = t.x.part(t.group, t.panel), &t.inPlaceTerms, coords{}, true
+	x.view, x.terms, x.period, x.inPlace = t.x.in(t.x.part(t.group, t.panel)), &t.inPlaceTerms, coords{}, true
 	first := b.from
 	for dim := column; dim <= slice; dim++ {
 		a := t.axis(dim)

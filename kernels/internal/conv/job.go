@@ -105,7 +105,7 @@ func (t *thread) locate(number int) {
 }
 
 func (t *thread) run() {
-	out := t.out.part(t.group, t.panel).at(t.box.from)
+	out := t.out.in(t.origin(&t.out))
 	to := target{out: out}
 	if !t.writesInPlace {
 		to.out = t.blockScratch(&t.results)
@@ -114,7 +114,9 @@ func (t *thread) run() {
 		t.scatter(out, to.out)
 		return
 	}
-	to.bias, to.residual = t.loadBias(), t.loadResidual()
+	if to.bias = t.loadBias(); t.residual.ptr != nil {
+		to.residual = t.loadResidual()
+	}
 	if !t.winograd.applies() || !t.sumByWinograd(&to) {
 		t.sumDirectly(&to)
 	}
@@ -150,8 +152,8 @@ func (t *thread) moveBlock(m *mover, dst, src *view, size coords, activation *ge
 }
 
 func (t *thread) loadResidual() view {
-	residual := t.residual.part(t.group, t.panel).at(t.box.from)
-	if residual.ptr == nil || t.isNative(&t.residual, t.laneDim()) {
+	residual := t.residual.in(t.origin(&t.residual))
+	if t.isNative(&t.residual, t.laneDim()) {
 		return residual
 	}
 	staged := t.blockScratch(&t.residuals)
@@ -163,14 +165,14 @@ func (t *thread) loadResidual() view {
 func (t *thread) loadBias() unsafe.Pointer {
 	bias := t.bias.part(t.group, t.panel)
 	switch {
-	case bias.ptr == nil:
+	case bias == nil:
 		return unsafe.Pointer(&zeros)
-	case bias.dtype == t.DType && bias.stride[channel] == t.Size:
-		return bias.ptr
+	case t.bias.dtype == t.DType && t.bias.stride[channel] == t.Size:
+		return bias
 	case t.biases.ptr == nil:
 		t.biases = view{ptr: t.worker.Scratch(t.Width * t.Size), dtype: t.DType, stride: coords{channel: t.Size}}
-		t.movers.bias.prepare(t.worker, &t.biases, &bias, coords{t.Width, 1, 1, 1, 1}, [dims]bool{}, nil)
+		t.movers.bias.prepare(t.worker, &t.biases, &t.bias, coords{t.Width, 1, 1, 1, 1}, [dims]bool{}, nil)
 	}
-	t.movers.bias.move(t.biases.ptr, bias.ptr, coords{t.box.size[channel], 1, 1, 1, 1})
+	t.movers.bias.move(t.biases.ptr, bias, coords{t.box.size[channel], 1, 1, 1, 1})
 	return t.biases.ptr
 }

@@ -108,14 +108,14 @@ func (t *thread) reach(b *box, dim, tap int) (s stretch) {
 func (t *thread) stage(b box) bool {
 	x := t.x.part(t.group, t.panel)
 	b.size[channel] = t.inputChannels(&b)
-	if t.staged.ptr != nil && t.stagedBox == b && t.stagedFrom == x.ptr {
+	if t.staged.ptr != nil && t.stagedBox == b && t.stagedFrom == x {
 		return false
 	}
 	t.preparePatch()
 	// Another sample or channel of the same pixels leaves the padding where it is.
 	last := t.stagedBox
 	last.from[sample], last.from[channel], last.size[channel] = b.from[sample], b.from[channel], b.size[channel]
-	t.stagedBox, t.stagedFrom = b, x.ptr
+	t.stagedBox, t.stagedFrom = b, x
 	for k := range t.patch.period[slice] {
 		slices := t.reach(&b, slice, k)
 		for j := range t.patch.period[row] {
@@ -124,14 +124,14 @@ func (t *thread) stage(b box) bool {
 				rows.high = rows.low
 			}
 			for i := range t.patch.period[column] {
-				columns, patch := t.reach(&b, column, i), t.staged.plus(i*t.patch.phase[column]+j*t.patch.phase[row]+k*t.patch.phase[slice])
+				columns, patch := t.reach(&b, column, i), unsafe.Add(t.staged.ptr, i*t.patch.phase[column]+j*t.patch.phase[row]+k*t.patch.phase[slice])
 				if last != b {
-					t.pad(patch.ptr, &b, rows, columns)
+					t.pad(patch, &b, rows, columns)
 				}
 				if rows.low < rows.high && columns.low < columns.high {
 					to, from := coords{column: columns.low, row: rows.low}, coords{b.from[channel], columns.input, rows.input, slices.input, b.from[sample]}
 					size := coords{b.size[channel], columns.high - columns.low, rows.high - rows.low, 1, b.size[sample]}
-					t.movers.x.move(patch.at(to).ptr, x.at(from).ptr, size)
+					t.movers.x.move(unsafe.Add(patch, t.staged.offset(&to)), unsafe.Add(x, t.x.offset(&from)), size)
 				}
 			}
 		}
@@ -142,9 +142,9 @@ func (t *thread) stage(b box) bool {
 // stageWhole returns a box of the job's input, which it copies to the patch unless that holds it already.
 func (t *thread) stageWhole(b *box) view {
 	x := t.x.part(t.group, t.panel)
-	if t.preparePatch(); t.stagedBox != *b || t.stagedFrom != x.ptr || t.winograd.applies() {
-		t.stagedBox, t.stagedFrom = *b, x.ptr
-		t.movers.x.move(t.staged.ptr, x.address(&b.from), b.size)
+	if t.preparePatch(); t.stagedBox != *b || t.stagedFrom != x || t.winograd.applies() {
+		t.stagedBox, t.stagedFrom = *b, x
+		t.movers.x.move(t.staged.ptr, unsafe.Add(x, t.x.offset(&b.from)), b.size)
 	}
 	if t.winograd.applies() { // direct sums, should it fall back on them, stage the padding too
 		t.stagedBox = box{}

@@ -2,7 +2,6 @@ package conv
 
 import (
 	"github.com/stridewise/stridewise/asm"
-	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 )
 
@@ -34,47 +33,48 @@ type plan struct {
 	nanos                       int
 }
 
-func (c *call) choose(e *dispatch.Executor, packed *Packed) {
-	// A transpose's bank may have the same shape, but its inputs are the packed form's filters.
-	if packed != nil && (c.Transposed || !packed.suits(c.bank)) {
-		packed = nil
+// makePlan settles all else, given the method.
+func (c *call) makePlan() {
+	c.cutPanels()
+	if c.depthwise {
+		c.chooseSlides()
 	}
-	c.chooseMethod(e.Caches, packed)
-	depthwise, width := c.suitsDepthwise(), depthwiseWidth
-	if c.planar {
-		in, out := c.pixels()
-		depthwise, width = c.suitsPlanarSlides(), int(float64(e.Caches.L2/8/c.Size*c.samples)/(in+out))
-		width = min(max(width, 1), depthwiseWidth)
-	}
-	c.cut(depthwise, width, &c.w, &c.out, &c.bias, &c.residual)
-	if depthwise && !c.mixes {
-		c.x.stride[channel], c.x.group = c.x.group, 0
-	}
-	if depthwise {
-		c.x.panel = c.Width * c.x.stride[channel]
-	}
-	if depthwise && packed != nil && packed.finite && c.slidesOverPadding() {
-		c.skips = [2]bool{true, true}
-	}
-	if depthwise {
-		c.chooseSlideLoop()
-	}
-	c.joinsTaps = !c.planar && c.suitsJoiningTaps()
-	if c.joinsTaps {
-		c.Width = c.outputs
-	}
-	c.chooseWeights(e.Caches, packed)
-	c.chooseBlock(e.Caches)
-	c.chooseSlots(e.Caches)
+	c.chooseWeights()
+	c.chooseBlock()
+	c.chooseSlots()
 
 	terms, perTerm := c.taps()*c.inputs, c.Width*c.Size
-	if c.chunk = terms; !c.depthwise && !c.planar && terms > e.Caches.L2/4/perTerm {
-		c.chunk = max(e.Caches.L2/8/perTerm, 1)
+	if c.chunk = terms; !c.depthwise && !c.planar && terms > c.caches.L2/4/perTerm {
+		c.chunk = max(c.caches.L2/8/perTerm, 1)
 	}
 	c.readsInPlace = c.isNative(&c.x, c.laneDim()) && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
 	// A job that may write its results twice must not do so over the residual.
-	c.writesInPlace = c.isNative(&c.out, c.laneDim()) && c.phases() == 1 && !c.joinsTaps && (!c.overwritesResidual || c.chunk == terms && c.stretch == c.inputs && !c.winograd.applies())
+	writesOnce := c.chunk == terms && c.stretch == c.inputs && !c.winograd.applies()
+	c.writesInPlace = c.isNative(&c.out, c.laneDim()) && c.phases() == 1 && !c.joinsTaps && (writesOnce || !c.overwritesResidual)
 }
+
+// cutPanels cuts the bank, and the views with it.
+func (c *call) cutPanels() {
+	depthwise, width := c.suitsDepthwise(), depthwiseWidth
+	if c.planar { // a job takes as many whole planes as suit the cache
+		in, out := c.pixels()
+		planes := float64(c.caches.L2/8/c.Size) * float64(c.samples) / (in + out)
+		depthwise, width = c.suitsPlanarSlides(), min(max(int(planes), 1), width)
+	}
+	c.cut(depthwise, width, &c.w, &c.out, &c.bias, &c.residual)
+	if depthwise {
+		if !c.mixes {
+			c.x.stride[channel], c.x.group = c.x.group, 0
+		}
+		c.x.panel = c.Width * c.x.stride[channel]
+	}
+	if c.joinsTaps = !c.planar && c.suitsJoiningTaps(); c.joinsTaps {
+		c.Width = c.outputs
+	}
+}
+
+// maySkipPadding reports whether the weights are known to be finite, so that their products with padding are zeros.
+func (c *call) maySkipPadding() bool { return c.packed != nil && c.packed.finite }
 
 // suitsPlanarSlides reports whether each sum reads one channel, with too few filters on it to fill a register tile.
 func (b *bank) suitsPlanarSlides() bool { return b.inputs == 1 && b.outputs < b.Height }
@@ -106,16 +106,16 @@ func (c *call) isNative(v *view, dim int) bool {
 }
 
 // chooseWeights finds their best form, and whether each thread must bring them into another.
-func (c *call) chooseWeights(caches dispatch.Caches, packed *Packed) {
+func (c *call) chooseWeights() {
 	c.source = c.w
-	isPacked := packed != nil && !c.planar
+	isPacked := c.packed != nil && !c.planar
 	if isPacked {
-		c.source = packed.panels
+		c.source = c.packed.panels
 	}
 	ready := c.source.dtype == c.DType && (isPacked || c.planar || c.isPanel(&c.source))
 	if c.winograd.applies() {
-		if ready = isPacked && packed.winograd == c.winograd.ofWeights(); ready {
-			c.points = packed.points
+		if ready = isPacked && c.packed.winograd == c.winograd.ofWeights(); ready {
+			c.points = c.packed.points
 		} else {
 			c.points = c.winograd.pointsLayout(&c.bank)
 		}
@@ -123,7 +123,7 @@ func (c *call) chooseWeights(caches dispatch.Caches, packed *Packed) {
 	if !ready {
 		c.slots = 1
 	}
-	c.streamsWeights = isPacked && ready && c.groups*max(2*c.source.group, c.points.group) > caches.L2
+	c.streamsWeights = isPacked && ready && c.groups*max(2*c.source.group, c.points.group) > c.caches.L2
 }
 
 // isPanel reports whether weights as given are as good as packed: their filters are adjacent, and fit one panel, and their inputs are close.
@@ -132,16 +132,16 @@ func (c *call) isPanel(w *view) bool {
 }
 
 // chooseSlots decides how many panels to keep while the blocks go by, or how much of one if it is large.
-func (c *call) chooseSlots(caches dispatch.Caches) {
+func (c *call) chooseSlots() {
 	if c.stretch = c.inputs; c.slots == 0 {
 		return
 	}
-	panel, room := c.slotLayout().panel, caches.L2/2
+	panel, room := c.slotLayout().panel, c.caches.L2/2
 	if c.blockCount() > 1 {
-		c.slots, room = min(max(2*caches.L2/(panel+c.points.panel), 1), c.groups*c.panels(), maxSlots), caches.L3/4
+		c.slots, room = min(max(2*c.caches.L2/(panel+c.points.panel), 1), c.groups*c.panels(), maxSlots), c.caches.L3/4
 	}
 	if panel > room && !c.winograd.applies() && !c.depthwise {
-		c.slots, c.stretch = 1, ints.CeilDiv(c.inputs, ints.CeilDiv(panel, caches.L2/4))
+		c.slots, c.stretch = 1, ints.CeilDiv(c.inputs, ints.CeilDiv(panel, c.caches.L2/4))
 	}
 }
 

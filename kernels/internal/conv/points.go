@@ -80,56 +80,55 @@ func (t *thread) cutRegions() {
 	}
 }
 
-// A pointRun is some points along the columns, whose products one call does. Its offsets are those of the first.
+// A pointRun is some points along the columns, whose products one call does.
 type pointRun struct {
-	inputs, weights, products, count, nextWeights int
-	first, last                                   int // of the regions that have these points
+	first, count int
+	step         int // from one's weights to the next's
+	atEdge       bool
 }
 
-// listPoints cuts the points into runs whose weights are evenly spaced, and few enough to fetch ahead.
+// weightOf returns which of the weights' points along an axis goes with one of a tile's.
+func (w winograd) weightOf(axis, point int) int {
+	return min(point+w[axis].First(), w[axis].Weights()-1)
+}
+
+// edgeHas reports whether the last tile along an axis has a point.
+func (c *call) edgeHas(axis, point int) bool {
+	s := c.winograd[axis].Smaller()
+	return !endsSmall(c.winograd[axis], c.Axes[axis].Out) || point >= s.First() && point < s.First()+s.Points()
+}
+
+// listPoints cuts a row of points into runs whose weights are evenly spaced, and few enough to fetch ahead.
 func (t *thread) listPoints() {
-	w, tr, apart := t.winograd, &t.transformed, t.points.stride[column]
+	w, apart := t.winograd, t.points.stride[column]
 	t.pointTaps, t.pointRuns = t.pointTaps[:0], t.pointRuns[:0]
 	for z := range t.kernel[2] {
-		t.pointTaps = append(t.pointTaps, gemm.Tap{A: z * tr.inputs.stride[slice], B: z * t.points.stride[slice]})
+		t.pointTaps = append(t.pointTaps, gemm.Tap{A: z * t.transformed.inputs.stride[slice], B: z * t.points.stride[slice]})
 	}
-	weight := func(axis, point int) int { return min(point+w[axis].First(), w[axis].Weights()-1) }
-	atEdge := func(axis, point int) bool {
-		s := w[axis].Smaller()
-		return !endsSmall(w[axis], t.Axes[axis].Out) || point >= s.First() && point < s.First()+s.Points()
-	}
-	most := t.worker.Caches.L2 / 8 / apart
-	for y := range w[1].Points() {
-		for x := range w[0].Points() {
-			point := coords{column: x, row: y}
-			run := pointRun{tr.inputs.offset(&point), weight(1, y)*t.points.stride[row] + weight(0, x)*apart, tr.products.offset(&point), 1, 0, body, body}
-			if atEdge(1, y) {
-				run.first = bottomEdge
+	stepFrom := func(point int) int { return (w.weightOf(0, point+1) - w.weightOf(0, point)) * apart }
+	for point := 0; point < w[0].Points(); {
+		run := pointRun{point, 1, stepFrom(point), t.edgeHas(0, point)}
+		for point++; point < w[0].Points() && run.count*apart < t.worker.Caches.L2/8; point++ {
+			if t.edgeHas(0, point) != run.atEdge || stepFrom(point-1) != run.step {
+				break
 			}
-			if atEdge(0, x) {
-				if run.last = rightEdge; atEdge(1, y) {
-					run.last = corner
-				}
-			}
-			if x == 0 || !t.pointRuns[len(t.pointRuns)-1].extend(&run, most) {
-				t.pointRuns = append(t.pointRuns, run)
-			}
+			run.count++
 		}
+		t.pointRuns = append(t.pointRuns, run)
 	}
 }
 
-// extend adds the next point to a run, if it fits in.
-func (r *pointRun) extend(next *pointRun, most int) bool {
-	step := next.weights - r.weights - (r.count-1)*r.nextWeights
-	if r.count >= most || r.last != next.last || r.count > 1 && step != r.nextWeights {
-		return false
+// weightsOf returns where in a panel a run's weights start, and their bytes. The row after the last is the next panel's first.
+func (t *thread) weightsOf(run *pointRun, y int) (offset, bytes int) {
+	w, stride := t.winograd, &t.points.stride
+	if y == w[1].Points() {
+		offset, y = t.points.panel, 0
 	}
-	r.count, r.nextWeights = r.count+1, step
-	return true
+	return offset + w.weightOf(1, y)*stride[row] + w.weightOf(0, run.first)*stride[column], (run.count-1)*run.step + stride[column]
 }
 
 func (t *thread) multiplyPoints() {
-	x, products, regions := &t.transformed.inputs, &t.transformed.products, &t.transformed.regions
+	x, products := &t.transformed.inputs, &t.transformed.products
 	p := gemm.Product{
 		Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Taps: t.pointTaps,
 		A: gemm.Matrix{Stride: x.stride[sample], Step: t.Size},
@@ -137,19 +136,39 @@ func (t *thread) multiplyPoints() {
 		C: gemm.Matrix{Stride: products.stride[sample]},
 	}
 	p.Next.A, p.Next.C = x.stride[column], products.stride[column]
-	for i := range t.pointRuns {
-		run := &t.pointRuns[i]
-		first := regions[run.first].first
-		if p.Rows, p.Count, p.Next.B = regions[run.last].end-first, run.count, run.nextWeights; p.Rows == 0 {
-			continue
+	for y := range t.winograd[1].Points() {
+		for i := range t.pointRuns {
+			run := &t.pointRuns[i]
+			first, end := t.transformed.tilesWith(run.atEdge, t.edgeHas(1, y))
+			if first == end {
+				continue
+			}
+			if t.streamsWeights {
+				next := (i + 1) % len(t.pointRuns)
+				offset, bytes := t.weightsOf(&t.pointRuns[next], y+(i+1)/len(t.pointRuns))
+				p.Ahead, p.AheadBytes = t.ahead(&t.points, offset, bytes)
+			}
+			weights, _ := t.weightsOf(run, y)
+			at := coords{column: run.first, row: y, sample: first}
+			p.A.Ptr, p.B.Ptr, p.C.Ptr = x.address(&at), unsafe.Add(t.weightPoints, weights), products.address(&at)
+			p.Rows, p.Count, p.Next.B = end-first, run.count, run.step
+			t.tiles.Run(&p)
 		}
-		p.A.Ptr, p.C.Ptr = unsafe.Add(x.ptr, run.inputs+first*p.A.Stride), unsafe.Add(products.ptr, run.products+first*p.C.Stride)
-		if p.B.Ptr = unsafe.Add(t.weightPoints, run.weights); t.streamsWeights {
-			next, panels := &t.pointRuns[(i+1)%len(t.pointRuns)], (i+1)/len(t.pointRuns)
-			p.Ahead, p.AheadBytes = t.ahead(&t.points, panels*t.points.panel+next.weights, (next.count-1)*next.nextWeights+t.points.stride[column])
-		}
-		t.tiles.Run(&p)
 	}
+}
+
+// tilesWith returns those that have a point, given whether the tiles at either edge do.
+func (tr *transformed) tilesWith(right, bottom bool) (first, end int) {
+	r := &tr.regions
+	switch {
+	case right && bottom:
+		return 0, r[corner].end
+	case right:
+		return r[body].first, r[rightEdge].end
+	case bottom:
+		return 0, r[body].end
+	}
+	return r[body].first, r[body].end
 }
 
 // A tileRow is the tiles along the columns of a region that start a tile's period apart.
@@ -185,7 +204,7 @@ func (t *thread) tileRows(yield func(*tileRow) bool) {
 func (t *thread) transformInput(z int) {
 	a, w, points, columns, rows := &t.transformArgs, t.winograd, &t.transformed.inputs, t.axis(column), t.axis(row)
 	seen := t.inputsSeen(z)
-	x, origin := t.x.part(t.group, 0), coords{}
+	x, origin := t.x.in(t.x.part(t.group, 0)), coords{}
 	if !t.readsInPlace && seen.size[column]*seen.size[row]*seen.size[slice] > 0 {
 		x, origin = t.stageWhole(&seen), seen.from
 	}

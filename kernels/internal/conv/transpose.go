@@ -118,7 +118,7 @@ func (t *thread) addTap(sums *view, tap *coords, phase int, start unsafe.Pointer
 	}
 	x := source{terms: &t.stagedTerms}
 	if t.readsInPlace {
-		x.view = t.x.part(t.group, t.panel).at(inputs.from)
+		x.view = t.x.in(t.x.part(t.group, t.panel)).at(inputs.from)
 	} else {
 		x.view = t.stageForTap(inputs)
 	}

@@ -63,12 +63,6 @@ func dense(dtype strided.DType, size, order coords) (v view, bytes int) {
 	return v, bytes
 }
 
-// plus returns the view that starts some bytes on, at an element that exists.
-func (v view) plus(bytes int) view {
-	v.ptr = advance(v.ptr, bytes)
-	return v
-}
-
 // advance is unsafe.Add for a pointer that may be nil, and then stays so.
 func advance(ptr unsafe.Pointer, bytes int) unsafe.Pointer {
 	if ptr == nil {
@@ -89,9 +83,21 @@ func (v *view) address(index *coords) unsafe.Pointer { return advance(v.ptr, v.o
 // plane returns the strides of the columns and the rows.
 func (v *view) plane() [2]int { return [2]int{v.stride[column], v.stride[row]} }
 
-func (v view) at(index coords) view { return v.plus(v.offset(&index)) }
+// at returns the view that starts at an index, which must exist.
+func (v view) at(index coords) view {
+	v.ptr = v.address(&index)
+	return v
+}
 
-func (v view) part(group, panel int) view { return v.plus(group*v.group + panel*v.panel) }
+// part returns where one panel of a group starts.
+func (v *view) part(group, panel int) unsafe.Pointer {
+	return advance(v.ptr, group*v.group+panel*v.panel)
+}
+
+// origin returns where the job's box starts in an image of the output's size.
+func (t *thread) origin(v *view) unsafe.Pointer {
+	return advance(v.part(t.group, t.panel), v.offset(&t.box.from))
+}
 
 func (v view) in(memory unsafe.Pointer) view {
 	v.ptr = memory

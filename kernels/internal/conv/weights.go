@@ -123,7 +123,7 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	p.simplifyAxes(w.Rank() - 2)
 	b, src := bankOf(e.ISA, p, w, new([16]byte))
 	b.cut(b.suitsDepthwise(), depthwiseWidth, &src)
-	const mostGrowth = 9 // of Winograd's points over the taps
+	const mostGrowth = 5 // with Winograd's points
 	if mostGrowth*float64(w.Len()/b.outputs)*float64(b.panels()*b.Width*b.Size) > strided.MaxAlloc {
 		return nil
 	}
@@ -144,11 +144,11 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	var m mover
 	for group := range b.groups {
 		for panel := range b.panels() {
-			dst, from := form.panels.part(group, panel), src.part(group, panel)
+			dst, from := form.panels.in(form.panels.part(group, panel)), src.in(src.part(group, panel))
 			b.pack(worker, &m, &dst, &from, b.panelSize(panel))
 			form.finite = form.finite && isFinite(dst)
 			if form.winograd.applies() {
-				points := form.points.part(group, panel)
+				points := form.points.in(form.points.part(group, panel))
 				form.winograd.transformWeights(args, &b, &points, &dst)
 			}
 		}
@@ -199,7 +199,7 @@ func (c *call) slotLayout() view {
 
 // loadWeights points the thread at its job's weights for a stretch of the inputs, and packs them if it must.
 func (t *thread) loadWeights(first int) {
-	t.weights, t.weightPoints = t.source.part(t.group, t.panel), t.points.part(t.group, t.panel).ptr
+	t.weights, t.weightPoints = t.source.in(t.source.part(t.group, t.panel)), t.points.part(t.group, t.panel)
 	t.summed.from[sample], t.summed.size[sample] = first, min(t.stretch, t.inputs-first)
 	if t.slots == 0 {
 		return

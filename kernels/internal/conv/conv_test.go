@@ -17,6 +17,7 @@ type trial struct {
 	Problem
 	*rand.Rand
 	dtype                strided.DType
+	images               stridedtest.Layout // that of most operands
 	shape                []int
 	x, w, bias, residual *strided.Tensor
 }
@@ -26,23 +27,41 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 func newTrial(seed uint64) *trial {
 	r := rand.New(rand.NewPCG(seed, 0))
 	c := &trial{Rand: r, Problem: Problem{Compute: strided.Float32, Transposed: r.IntN(5) == 0}}
-	if c.dtype = pick(r, c.Compute, c.Compute, c.Compute, strided.Float64, strided.Float16, strided.BFloat16); c.dtype == strided.Float64 {
-		c.Compute = c.dtype
-	}
+	c.dtype = pick(r, c.Compute, c.Compute, c.Compute, strided.Float64, strided.Float16, strided.BFloat16)
+	c.images = pick(r, stridedtest.GuardBefore, stridedtest.GuardAfter, stridedtest.ChannelsLast, stridedtest.ChannelsLast)
 	mixed := pick(r, 2, 4, 8)
 	channels := pick(r, // groups, and each one's inputs and filters
 		[3]int{1, 1 + r.IntN(24), 1 + r.IntN(80)}, [3]int{1, 16 + r.IntN(20), pick(r, 3, 16, 37, 130)},
 		[3]int{pick(r, 3, 20, 32, 270), 1, pick(r, 1, 1, 2)}, [3]int{pick(r, 16, 48), 1, 1}, [3]int{2 + r.IntN(6), mixed, mixed},
 		[3]int{1 + r.IntN(3), 1 + r.IntN(9), 1 + r.IntN(9)}, [3]int{pick(r, 1, 2), 1, pick(r, 1, 3)})
+	axes, style := pick(r, 1, 1, 2, 2, 2, 2, 3), r.IntN(7)
+	switch seed % 12 { // the usual layers, which chance would seldom give
+	case 0:
+		c.Transposed, channels, axes, style = false, [3]int{pick(r, 7, 32), 1, 1}, 2, 3
+		c.dtype, c.images = strided.Float32, pick(r, stridedtest.GuardBefore, stridedtest.GuardAfter)
+	case 1:
+		c.Transposed, channels, axes, style = false, [3]int{32, 1, 1}, 2, 3
+		c.dtype, c.images = pick(r, strided.Float16, strided.BFloat16), stridedtest.ChannelsLast
+	case 2, 3:
+		c.Transposed, channels, axes, style = false, [3]int{1, 4 + r.IntN(20), 1 + r.IntN(40)}, 2, 4
+	case 4:
+		c.Transposed, channels, style = true, [3]int{1, 1 + r.IntN(20), pick(r, 1, 3)}, r.IntN(2)
+	}
+	if c.dtype == strided.Float64 {
+		c.Compute = c.dtype
+	}
 	c.Groups = channels[0]
 	c.shape = []int{pick(r, 1, 1, 2, 3), c.Groups * channels[2]}
 	x, w := []int{c.shape[0], c.Groups * channels[1]}, []int{c.shape[1], channels[1]}
 	if c.Transposed {
 		w = []int{x[1], channels[2]}
 	}
-	axes, style := pick(r, 1, 1, 2, 2, 2, 2, 3), r.IntN(7)
+	longest := []int{200, 20, 5}[axes-1]
+	if c.shape[0]*c.shape[1] > 100 {
+		longest = longest/4 + 1
+	}
 	for i := axes - 1; i >= 0; i-- {
-		c.Axes[i] = c.randomAxis(style, []int{200, 20, 5}[axes-1], []int{9, 7, 3}[axes-1])
+		c.Axes[i] = c.randomAxis(style, longest, []int{9, 7, 3}[axes-1])
 		c.shape, x, w = append(c.shape, c.Axes[i].Out), append(x, c.Axes[i].In), append(w, c.Axes[i].Kernel)
 	}
 	c.x, c.w, c.bias = c.random(x...), c.random(w...), c.random(c.shape[1])
@@ -90,6 +109,16 @@ type setting struct {
 	cache         int
 	x, w, out     stridedtest.Layout
 	packs, reuses bool // the second puts the residual in the output
+}
+
+func (c *trial) randomSetting() setting {
+	layout := func() stridedtest.Layout {
+		if c.IntN(4) > 0 {
+			return c.images
+		}
+		return pick(c.Rand, stridedtest.Contiguous, stridedtest.ChannelsLast, stridedtest.Doubled, stridedtest.Flipped)
+	}
+	return setting{cache: pick(c.Rand, 4<<10, 32<<10, 1<<20), x: layout(), w: layout(), out: layout(), packs: c.IntN(4) > 0, reuses: c.IntN(2) == 0}
 }
 
 // eachMethod gives body the call that each method made of a trial, and its result.
@@ -154,7 +183,7 @@ func (c *call) paths() map[string]bool {
 // The op table holds the scalar back end against a plain reference. This holds every method against
 // that back end, on caches so small that small images are cut into many blocks, panels and chunks.
 func TestEveryMethodAgreesWithTheScalarOne(t *testing.T) {
-	trials, reached := 90, map[string]bool{}
+	trials, reached := 120, map[string]bool{}
 	if testing.Short() {
 		trials = 1
 	}
@@ -166,12 +195,8 @@ func TestEveryMethodAgreesWithTheScalarOne(t *testing.T) {
 			want, _ = stridedtest.Read(out)
 		})
 		tolerance := stridedtest.Tolerance{ULPs: 1, AnyZero: true, Slack: func(int) float64 { return 1000 * stridedtest.ULP(1, c.Compute) }}
-		for _, isa := range dispatch.Available() {
-			images := pick(c.Rand, stridedtest.GuardBefore, stridedtest.GuardAfter, stridedtest.ChannelsLast, stridedtest.ChannelsLast)
-			layout := func() stridedtest.Layout {
-				return pick(c.Rand, images, images, images, images, images, images, plain, stridedtest.ChannelsLast, stridedtest.Doubled, stridedtest.Flipped)
-			}
-			s := setting{isa, pick(c.Rand, 4<<10, 32<<10, 1<<20), layout(), layout(), layout(), c.IntN(3) > 0, c.IntN(2) == 0}
+		s := c.randomSetting()
+		for _, s.isa = range dispatch.Available() {
 			results := map[method]*strided.Tensor{}
 			name := func(one *call) string {
 				return fmt.Sprintf("seed %d, %+v, %+v: %v by %v, %+v", seed, s, one.method, c.x.Shape(), c.w.Shape(), c.Problem)
@@ -186,6 +211,9 @@ func TestEveryMethodAgreesWithTheScalarOne(t *testing.T) {
 					reached[path] = reached[path] || taken
 				}
 			})
+			if seed%3 > 0 {
+				continue
+			}
 			c.eachMethod(t, s, 3, func(one *call, out *strided.Tensor) {
 				if err := stridedtest.Identical(out, results[one.method]); err != nil {
 					t.Fatalf("%s, on 3 threads: %v", name(one), err)

@@ -2174,6 +2174,7 @@ endif8:
 // func acrossMaxFloat32By0AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·acrossMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
@@ -2182,25 +2183,25 @@ TEXT ·acrossMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
 	JGE          endif2
 	MOVQ         64(AX), DX
 	SARQ         $0x02, DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
 	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
-	MOVQ         SI, DI
-	VMASKMOVPS   (DI), Y1, Y0
-	MOVQ         24(AX), R8
-	MOVQ         8(R8), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	MOVQ       (CX), SI
+	MOVQ       40(AX), DI
+	IMULQ      DI, SI
+	MOVQ       8(AX), DI
+	ADDQ       DI, SI
+	MOVQ       SI, DI
+	VMASKMOVPS (DI), Y2, Y1
+	MOVQ       24(AX), R8
+	MOVQ       8(R8), R8
+	CMPQ       R8, $+0
+	JNE        endif4
+	VMOVAPS    Y0, Y1
 
 endif4:
 	CMPQ R8, $+1
@@ -2209,36 +2210,36 @@ endif4:
 loop6:
 	MOVQ       56(AX), R9
 	ADDQ       R9, DI
-	VMASKMOVPS (DI), Y1, Y2
-	VMAXPS     Y0, Y2, Y3
-	VMAXPS     Y2, Y0, Y2
-	VORPS      Y3, Y2, Y0
-	VXORPS     Y3, Y2, Y3
-	VSUBPS     Y3, Y0, Y0
+	VMASKMOVPS (DI), Y2, Y3
+	VMAXPS     Y1, Y3, Y4
+	VMAXPS     Y3, Y1, Y3
+	VORPS      Y4, Y3, Y1
+	VXORPS     Y4, Y3, Y4
+	VSUBPS     Y4, Y1, Y1
 	ADDQ       $-1, R8
 	CMPQ       R8, $+1
 	JGT        loop6
 
 endif5:
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+0
-	JNE          endif7
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Y0, Y1
 
 endif7:
 	CMPQ DI, $+1
 	JLE  endif8
 
 loop9:
-	MOVQ         48(AX), R8
-	ADDQ         R8, SI
-	MOVQ         SI, R8
-	VMASKMOVPS   (R8), Y1, Y2
-	MOVQ         24(AX), R9
-	MOVQ         8(R9), R9
-	CMPQ         R9, $+0
-	JNE          endif10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	MOVQ       48(AX), R8
+	ADDQ       R8, SI
+	MOVQ       SI, R8
+	VMASKMOVPS (R8), Y2, Y3
+	MOVQ       24(AX), R9
+	MOVQ       8(R9), R9
+	CMPQ       R9, $+0
+	JNE        endif10
+	VMOVAPS    Y0, Y3
 
 endif10:
 	CMPQ R9, $+1
@@ -2247,28 +2248,28 @@ endif10:
 loop12:
 	MOVQ       56(AX), R10
 	ADDQ       R10, R8
-	VMASKMOVPS (R8), Y1, Y3
-	VMAXPS     Y2, Y3, Y4
-	VMAXPS     Y3, Y2, Y3
-	VORPS      Y4, Y3, Y2
-	VXORPS     Y4, Y3, Y4
-	VSUBPS     Y4, Y2, Y2
+	VMASKMOVPS (R8), Y2, Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y4
+	VORPS      Y5, Y4, Y3
+	VXORPS     Y5, Y4, Y5
+	VSUBPS     Y5, Y3, Y3
 	ADDQ       $-1, R9
 	CMPQ       R9, $+1
 	JGT        loop12
 
 endif11:
-	VMAXPS Y0, Y2, Y3
-	VMAXPS Y2, Y0, Y2
-	VORPS  Y3, Y2, Y0
-	VXORPS Y3, Y2, Y3
-	VSUBPS Y3, Y0, Y0
+	VMAXPS Y1, Y3, Y4
+	VMAXPS Y3, Y1, Y3
+	VORPS  Y4, Y3, Y1
+	VXORPS Y4, Y3, Y4
+	VSUBPS Y4, Y1, Y1
 	ADDQ   $-1, DI
 	CMPQ   DI, $+1
 	JGT    loop9
 
 endif8:
-	VMASKMOVPS Y0, Y1, (BX)
+	VMASKMOVPS Y1, Y2, (BX)
 	ADDQ       $+40, CX
 	MOVQ       32(AX), SI
 	ADDQ       SI, BX
@@ -2288,26 +2289,22 @@ loop13:
 	ADDQ  R8, DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
-	SUBQ  $+128, R9
+	SUBQ  $+64, R9
 	CMPQ  R8, R9
 	JGT   endif14
 
 loop15:
-	MOVQ         DI, R10
-	ADDQ         R8, R10
-	MOVQ         R10, R11
-	VMOVUPS      (R11), Y0
-	VMOVUPS      32(R11), Y1
-	VMOVUPS      64(R11), Y2
-	VMOVUPS      96(R11), Y3
-	MOVQ         24(AX), R12
-	MOVQ         8(R12), R12
-	CMPQ         R12, $+0
-	JNE          endif16
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-	VMOVAPS      Y0, Y1
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y1
+	VMOVUPS 32(R11), Y2
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
 
 endif16:
 	CMPQ R12, $+1
@@ -2316,63 +2313,45 @@ endif16:
 loop18:
 	MOVQ    56(AX), R13
 	ADDQ    R13, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VMAXPS  Y0, Y4, Y8
-	VMAXPS  Y1, Y5, Y9
-	VMAXPS  Y2, Y6, Y10
-	VMAXPS  Y3, Y7, Y11
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VORPS   Y8, Y4, Y0
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VXORPS  Y8, Y4, Y8
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VSUBPS  Y8, Y0, Y0
-	VSUBPS  Y9, Y1, Y1
-	VSUBPS  Y10, Y2, Y2
-	VSUBPS  Y11, Y3, Y3
+	VMOVUPS (R11), Y3
+	VMOVUPS 32(R11), Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y3, Y1, Y3
+	VMAXPS  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
 	JGT     loop18
 
 endif17:
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+0
-	JNE          endif19
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-	VMOVAPS      Y0, Y1
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
 
 endif19:
 	CMPQ R11, $+1
 	JLE  endif20
 
 loop21:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Y4
-	VMOVUPS      32(R12), Y5
-	VMOVUPS      64(R12), Y6
-	VMOVUPS      96(R12), Y7
-	MOVQ         24(AX), R13
-	MOVQ         8(R13), R13
-	CMPQ         R13, $+0
-	JNE          endif22
-	VBROADCASTSS bits_ff800000<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y4, Y7
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y3
+	VMOVUPS 32(R12), Y4
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 
 endif22:
 	CMPQ R13, $+1
@@ -2381,270 +2360,135 @@ endif22:
 loop24:
 	MOVQ    56(AX), R14
 	ADDQ    R14, R12
-	VMOVUPS (R12), Y8
-	VMOVUPS 32(R12), Y9
-	VMOVUPS 64(R12), Y10
-	VMOVUPS 96(R12), Y11
-	VMAXPS  Y4, Y8, Y12
-	VMAXPS  Y5, Y9, Y13
-	VMAXPS  Y6, Y10, Y14
-	VMAXPS  Y7, Y11, Y15
-	VMAXPS  Y8, Y4, Y8
-	VMAXPS  Y9, Y5, Y9
-	VMAXPS  Y10, Y6, Y10
-	VMAXPS  Y11, Y7, Y11
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	VORPS   Y14, Y10, Y6
-	VORPS   Y15, Y11, Y7
-	VXORPS  Y12, Y8, Y12
-	VXORPS  Y13, Y9, Y13
-	VXORPS  Y14, Y10, Y14
-	VXORPS  Y15, Y11, Y15
-	VSUBPS  Y12, Y4, Y4
-	VSUBPS  Y13, Y5, Y5
-	VSUBPS  Y14, Y6, Y6
-	VSUBPS  Y15, Y7, Y7
+	VMOVUPS (R12), Y5
+	VMOVUPS 32(R12), Y6
+	VMAXPS  Y3, Y5, Y7
+	VMAXPS  Y4, Y6, Y8
+	VMAXPS  Y5, Y3, Y5
+	VMAXPS  Y6, Y4, Y6
+	VORPS   Y7, Y5, Y3
+	VORPS   Y8, Y6, Y4
+	VXORPS  Y7, Y5, Y7
+	VXORPS  Y8, Y6, Y8
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y8, Y4, Y4
 	ADDQ    $-1, R13
 	CMPQ    R13, $+1
 	JGT     loop24
 
 endif23:
-	VMAXPS Y0, Y4, Y8
-	VMAXPS Y1, Y5, Y9
-	VMAXPS Y2, Y6, Y10
-	VMAXPS Y3, Y7, Y11
-	VMAXPS Y4, Y0, Y4
-	VMAXPS Y5, Y1, Y5
-	VMAXPS Y6, Y2, Y6
-	VMAXPS Y7, Y3, Y7
-	VORPS  Y8, Y4, Y0
-	VORPS  Y9, Y5, Y1
-	VORPS  Y10, Y6, Y2
-	VORPS  Y11, Y7, Y3
-	VXORPS Y8, Y4, Y8
-	VXORPS Y9, Y5, Y9
-	VXORPS Y10, Y6, Y10
-	VXORPS Y11, Y7, Y11
-	VSUBPS Y8, Y0, Y0
-	VSUBPS Y9, Y1, Y1
-	VSUBPS Y10, Y2, Y2
-	VSUBPS Y11, Y3, Y3
+	VMAXPS Y1, Y3, Y5
+	VMAXPS Y2, Y4, Y6
+	VMAXPS Y3, Y1, Y3
+	VMAXPS Y4, Y2, Y4
+	VORPS  Y5, Y3, Y1
+	VORPS  Y6, Y4, Y2
+	VXORPS Y5, Y3, Y5
+	VXORPS Y6, Y4, Y6
+	VSUBPS Y5, Y1, Y1
+	VSUBPS Y6, Y2, Y2
 	ADDQ   $-1, R11
 	CMPQ   R11, $+1
 	JGT    loop21
 
 endif20:
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	VMOVUPS Y2, 64(BX)(R8*1)
-	VMOVUPS Y3, 96(BX)(R8*1)
-	ADDQ    $+128, R8
+	VMOVUPS Y1, (BX)(R8*1)
+	VMOVUPS Y2, 32(BX)(R8*1)
+	ADDQ    $+64, R8
 	CMPQ    R8, R9
 	JLE     loop15
 
 endif14:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
-	JGT  endif25
+	CMPQ R8, DX
+	JGE  endif25
 
 loop26:
-	MOVQ         DI, R10
-	ADDQ         R8, R10
-	MOVQ         R10, R11
-	VMOVUPS      (R11), Y0
-	VMOVUPS      32(R11), Y1
-	MOVQ         24(AX), R12
-	MOVQ         8(R12), R12
-	CMPQ         R12, $+0
-	JNE          endif27
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-	VMOVAPS      Y0, Y1
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y1
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif27
+	VMOVAPS Y0, Y1
 
 endif27:
-	CMPQ R12, $+1
+	CMPQ R11, $+1
 	JLE  endif28
 
 loop29:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMAXPS  Y0, Y2, Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop29
-
-endif28:
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+0
-	JNE          endif30
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-	VMOVAPS      Y0, Y1
-
-endif30:
-	CMPQ R11, $+1
-	JLE  endif31
-
-loop32:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	MOVQ         24(AX), R13
-	MOVQ         8(R13), R13
-	CMPQ         R13, $+0
-	JNE          endif33
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VMOVAPS      Y2, Y3
-
-endif33:
-	CMPQ R13, $+1
-	JLE  endif34
-
-loop35:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS 32(R12), Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y5, Y7
-	VMAXPS  Y4, Y2, Y4
-	VMAXPS  Y5, Y3, Y5
-	VORPS   Y6, Y4, Y2
-	VORPS   Y7, Y5, Y3
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	ADDQ    $-1, R13
-	CMPQ    R13, $+1
-	JGT     loop35
-
-endif34:
-	VMAXPS Y0, Y2, Y4
-	VMAXPS Y1, Y3, Y5
-	VMAXPS Y2, Y0, Y2
-	VMAXPS Y3, Y1, Y3
-	VORPS  Y4, Y2, Y0
-	VORPS  Y5, Y3, Y1
-	VXORPS Y4, Y2, Y4
-	VXORPS Y5, Y3, Y5
-	VSUBPS Y4, Y0, Y0
-	VSUBPS Y5, Y1, Y1
-	ADDQ   $-1, R11
-	CMPQ   R11, $+1
-	JGT    loop32
-
-endif31:
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
-	JLE     loop26
-
-endif25:
-	CMPQ R8, DX
-	JGE  endif36
-
-loop37:
-	MOVQ         DX, R9
-	SUBQ         $+32, R9
-	CMPQ         R8, R9
-	CMOVQGT      R9, R8
-	MOVQ         DI, R9
-	ADDQ         R8, R9
-	MOVQ         R9, R10
-	VMOVUPS      (R10), Y0
-	MOVQ         24(AX), R11
-	MOVQ         8(R11), R11
-	CMPQ         R11, $+0
-	JNE          endif38
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-
-endif38:
-	CMPQ R11, $+1
-	JLE  endif39
-
-loop40:
 	MOVQ    56(AX), R12
 	ADDQ    R12, R10
-	VMOVUPS (R10), Y1
-	VMAXPS  Y0, Y1, Y2
-	VMAXPS  Y1, Y0, Y1
-	VORPS   Y2, Y1, Y0
-	VXORPS  Y2, Y1, Y2
-	VSUBPS  Y2, Y0, Y0
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop40
-
-endif39:
-	MOVQ         8(CX), R10
-	CMPQ         R10, $+0
-	JNE          endif41
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-
-endif41:
-	CMPQ R10, $+1
-	JLE  endif42
-
-loop43:
-	MOVQ         48(AX), R11
-	ADDQ         R11, R9
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y1
-	MOVQ         24(AX), R12
-	MOVQ         8(R12), R12
-	CMPQ         R12, $+0
-	JNE          endif44
-	VBROADCASTSS bits_ff800000<>+0(SB), Y1
-
-endif44:
-	CMPQ R12, $+1
-	JLE  endif45
-
-loop46:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Y2
+	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
 	VSUBPS  Y3, Y1, Y1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop29
+
+endif28:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif30
+	VMOVAPS Y0, Y1
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y2
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif33
+	VMOVAPS Y0, Y2
+
+endif33:
+	CMPQ R12, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y3
+	VMAXPS  Y2, Y3, Y4
+	VMAXPS  Y3, Y2, Y3
+	VORPS   Y4, Y3, Y2
+	VXORPS  Y4, Y3, Y4
+	VSUBPS  Y4, Y2, Y2
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop46
+	JGT     loop35
 
-endif45:
-	VMAXPS Y0, Y1, Y2
-	VMAXPS Y1, Y0, Y1
-	VORPS  Y2, Y1, Y0
-	VXORPS Y2, Y1, Y2
-	VSUBPS Y2, Y0, Y0
+endif34:
+	VMAXPS Y1, Y2, Y3
+	VMAXPS Y2, Y1, Y2
+	VORPS  Y3, Y2, Y1
+	VXORPS Y3, Y2, Y3
+	VSUBPS Y3, Y1, Y1
 	ADDQ   $-1, R10
 	CMPQ   R10, $+1
-	JGT    loop43
+	JGT    loop32
 
-endif42:
-	VMOVUPS Y0, (BX)(R8*1)
+endif31:
+	VMOVUPS Y1, (BX)(R8*1)
 	ADDQ    $+32, R8
 	CMPQ    R8, DX
-	JLT     loop37
+	JLT     loop26
 
-endif36:
+endif25:
 	ADDQ $+40, CX
 	MOVQ 32(AX), DI
 	ADDQ DI, BX
@@ -5977,7 +5821,7 @@ loop13:
 	ADDQ  R8, DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
-	SUBQ  $+256, R9
+	SUBQ  $+128, R9
 	CMPQ  R8, R9
 	JGT   endif14
 
@@ -5987,151 +5831,18 @@ loop15:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z2
 	VMOVUPS 64(R11), Z3
-	VMOVUPS 128(R11), Z4
-	VMOVUPS 192(R11), Z5
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
 	JNE     endif16
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
 
 endif16:
 	CMPQ R12, $+1
 	JLE  endif17
 
 loop18:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMOVUPS    128(R11), Z8
-	VMOVUPS    192(R11), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z2
-	VMAXPS     Z7, Z3, Z3
-	VMAXPS     Z8, Z4, Z4
-	VMAXPS     Z9, Z5, Z5
-	VPTERNLOGD $0xb2, Z10, Z1, Z2
-	VPTERNLOGD $0xb2, Z11, Z1, Z3
-	VPTERNLOGD $0xb2, Z12, Z1, Z4
-	VPTERNLOGD $0xb2, Z13, Z1, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop18
-
-endif17:
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif19
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-
-endif19:
-	CMPQ R11, $+1
-	JLE  endif20
-
-loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Z6
-	VMOVUPS 64(R12), Z7
-	VMOVUPS 128(R12), Z8
-	VMOVUPS 192(R12), Z9
-	MOVQ    24(AX), R13
-	MOVQ    8(R13), R13
-	CMPQ    R13, $+0
-	JNE     endif22
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-
-endif22:
-	CMPQ R13, $+1
-	JLE  endif23
-
-loop24:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
-	VMOVUPS    (R12), Z10
-	VMOVUPS    64(R12), Z11
-	VMOVUPS    128(R12), Z12
-	VMOVUPS    192(R12), Z13
-	VMAXPS     Z6, Z10, Z14
-	VMAXPS     Z7, Z11, Z15
-	VMAXPS     Z8, Z12, Z16
-	VMAXPS     Z9, Z13, Z17
-	VMAXPS     Z10, Z6, Z6
-	VMAXPS     Z11, Z7, Z7
-	VMAXPS     Z12, Z8, Z8
-	VMAXPS     Z13, Z9, Z9
-	VPTERNLOGD $0xb2, Z14, Z1, Z6
-	VPTERNLOGD $0xb2, Z15, Z1, Z7
-	VPTERNLOGD $0xb2, Z16, Z1, Z8
-	VPTERNLOGD $0xb2, Z17, Z1, Z9
-	ADDQ       $-1, R13
-	CMPQ       R13, $+1
-	JGT        loop24
-
-endif23:
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z2
-	VMAXPS     Z7, Z3, Z3
-	VMAXPS     Z8, Z4, Z4
-	VMAXPS     Z9, Z5, Z5
-	VPTERNLOGD $0xb2, Z10, Z1, Z2
-	VPTERNLOGD $0xb2, Z11, Z1, Z3
-	VPTERNLOGD $0xb2, Z12, Z1, Z4
-	VPTERNLOGD $0xb2, Z13, Z1, Z5
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop21
-
-endif20:
-	VMOVUPS Z2, (BX)(R8*1)
-	VMOVUPS Z3, 64(BX)(R8*1)
-	VMOVUPS Z4, 128(BX)(R8*1)
-	VMOVUPS Z5, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop15
-
-endif14:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif25
-
-loop26:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	MOVQ    24(AX), R12
-	MOVQ    8(R12), R12
-	CMPQ    R12, $+0
-	JNE     endif27
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-
-endif27:
-	CMPQ R12, $+1
-	JLE  endif28
-
-loop29:
 	MOVQ       56(AX), R13
 	ADDQ       R13, R11
 	VMOVUPS    (R11), Z4
@@ -6144,20 +5855,20 @@ loop29:
 	VPTERNLOGD $0xb2, Z7, Z1, Z3
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
-	JGT        loop29
+	JGT        loop18
 
-endif28:
+endif17:
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif30
+	JNE     endif19
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 
-endif30:
+endif19:
 	CMPQ R11, $+1
-	JLE  endif31
+	JLE  endif20
 
-loop32:
+loop21:
 	MOVQ    48(AX), R12
 	ADDQ    R12, R10
 	MOVQ    R10, R12
@@ -6166,15 +5877,15 @@ loop32:
 	MOVQ    24(AX), R13
 	MOVQ    8(R13), R13
 	CMPQ    R13, $+0
-	JNE     endif33
+	JNE     endif22
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 
-endif33:
+endif22:
 	CMPQ R13, $+1
-	JLE  endif34
+	JLE  endif23
 
-loop35:
+loop24:
 	MOVQ       56(AX), R14
 	ADDQ       R14, R12
 	VMOVUPS    (R12), Z6
@@ -6187,9 +5898,9 @@ loop35:
 	VPTERNLOGD $0xb2, Z9, Z1, Z5
 	ADDQ       $-1, R13
 	CMPQ       R13, $+1
-	JGT        loop35
+	JGT        loop24
 
-endif34:
+endif23:
 	VMAXPS     Z2, Z4, Z6
 	VMAXPS     Z3, Z5, Z7
 	VMAXPS     Z4, Z2, Z2
@@ -6198,20 +5909,20 @@ endif34:
 	VPTERNLOGD $0xb2, Z7, Z1, Z3
 	ADDQ       $-1, R11
 	CMPQ       R11, $+1
-	JGT        loop32
+	JGT        loop21
 
-endif31:
+endif20:
 	VMOVUPS Z2, (BX)(R8*1)
 	VMOVUPS Z3, 64(BX)(R8*1)
 	ADDQ    $+128, R8
 	CMPQ    R8, R9
-	JLE     loop26
+	JLE     loop15
 
-endif25:
+endif14:
 	CMPQ R8, DX
-	JGE  endif36
+	JGE  endif25
 
-loop37:
+loop26:
 	MOVQ    DX, R9
 	SUBQ    $+64, R9
 	CMPQ    R8, R9
@@ -6223,14 +5934,14 @@ loop37:
 	MOVQ    24(AX), R11
 	MOVQ    8(R11), R11
 	CMPQ    R11, $+0
-	JNE     endif38
+	JNE     endif27
 	VMOVAPS Z0, Z2
 
-endif38:
+endif27:
 	CMPQ R11, $+1
-	JLE  endif39
+	JLE  endif28
 
-loop40:
+loop29:
 	MOVQ       56(AX), R12
 	ADDQ       R12, R10
 	VMOVUPS    (R10), Z3
@@ -6239,19 +5950,19 @@ loop40:
 	VPTERNLOGD $0xb2, Z4, Z1, Z2
 	ADDQ       $-1, R11
 	CMPQ       R11, $+1
-	JGT        loop40
+	JGT        loop29
 
-endif39:
+endif28:
 	MOVQ    8(CX), R10
 	CMPQ    R10, $+0
-	JNE     endif41
+	JNE     endif30
 	VMOVAPS Z0, Z2
 
-endif41:
+endif30:
 	CMPQ R10, $+1
-	JLE  endif42
+	JLE  endif31
 
-loop43:
+loop32:
 	MOVQ    48(AX), R11
 	ADDQ    R11, R9
 	MOVQ    R9, R11
@@ -6259,14 +5970,14 @@ loop43:
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
-	JNE     endif44
+	JNE     endif33
 	VMOVAPS Z0, Z3
 
-endif44:
+endif33:
 	CMPQ R12, $+1
-	JLE  endif45
+	JLE  endif34
 
-loop46:
+loop35:
 	MOVQ       56(AX), R13
 	ADDQ       R13, R11
 	VMOVUPS    (R11), Z4
@@ -6275,23 +5986,23 @@ loop46:
 	VPTERNLOGD $0xb2, Z5, Z1, Z3
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
-	JGT        loop46
+	JGT        loop35
 
-endif45:
+endif34:
 	VMAXPS     Z2, Z3, Z4
 	VMAXPS     Z3, Z2, Z2
 	VPTERNLOGD $0xb2, Z4, Z1, Z2
 	ADDQ       $-1, R10
 	CMPQ       R10, $+1
-	JGT        loop43
+	JGT        loop32
 
-endif42:
+endif31:
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $+64, R8
 	CMPQ    R8, DX
-	JLT     loop37
+	JLT     loop26
 
-endif36:
+endif25:
 	ADDQ $+40, CX
 	MOVQ 32(AX), DI
 	ADDQ DI, BX
@@ -9257,6 +8968,8 @@ TEXT ·acrossHastyMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
@@ -9264,10 +8977,10 @@ TEXT ·acrossHastyMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
 	JGE          endif2
 	MOVQ         64(AX), DX
 	SARQ         $0x02, DX
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
 	MOVQ         72(AX), DX
 
 loop3:
@@ -9277,13 +8990,13 @@ loop3:
 	MOVQ       8(AX), DI
 	ADDQ       DI, SI
 	MOVQ       SI, DI
-	VMASKMOVPS (DI), Y6, Y5
-	VADDPS     Y5, Y0, Y0
+	VMASKMOVPS (DI), Y8, Y7
+	VADDPS     Y7, Y0, Y0
 	MOVQ       24(AX), R8
 	MOVQ       8(R8), R8
 	CMPQ       R8, $+0
 	JNE        endif4
-	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y7
 
 endif4:
 	CMPQ R8, $+1
@@ -9292,9 +9005,9 @@ endif4:
 loop6:
 	MOVQ       56(AX), R9
 	ADDQ       R9, DI
-	VMASKMOVPS (DI), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	VMAXPS     Y5, Y7, Y5
+	VMASKMOVPS (DI), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	VMAXPS     Y7, Y9, Y7
 	ADDQ       $-1, R8
 	CMPQ       R8, $+1
 	JGT        loop6
@@ -9303,7 +9016,7 @@ endif5:
 	MOVQ    8(CX), DI
 	CMPQ    DI, $+0
 	JNE     endif7
-	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y7
 
 endif7:
 	CMPQ DI, $+1
@@ -9313,13 +9026,13 @@ loop9:
 	MOVQ       48(AX), R8
 	ADDQ       R8, SI
 	MOVQ       SI, R8
-	VMASKMOVPS (R8), Y6, Y7
-	VADDPS     Y7, Y0, Y0
+	VMASKMOVPS (R8), Y8, Y9
+	VADDPS     Y9, Y0, Y0
 	MOVQ       24(AX), R9
 	MOVQ       8(R9), R9
 	CMPQ       R9, $+0
 	JNE        endif10
-	VMOVAPS    Y1, Y7
+	VMOVAPS    Y1, Y9
 
 endif10:
 	CMPQ R9, $+1
@@ -9328,22 +9041,22 @@ endif10:
 loop12:
 	MOVQ       56(AX), R10
 	ADDQ       R10, R8
-	VMASKMOVPS (R8), Y6, Y8
-	VADDPS     Y8, Y0, Y0
-	VMAXPS     Y7, Y8, Y7
+	VMASKMOVPS (R8), Y8, Y10
+	VADDPS     Y10, Y0, Y0
+	VMAXPS     Y9, Y10, Y9
 	ADDQ       $-1, R9
 	CMPQ       R9, $+1
 	JGT        loop12
 
 endif11:
-	VMAXPS Y5, Y7, Y5
+	VMAXPS Y7, Y9, Y7
 	ADDQ   $-1, DI
 	CMPQ   DI, $+1
 	JGT    loop9
 
 endif8:
-	VPMINSD    Y4, Y5, Y4
-	VMASKMOVPS Y5, Y6, (BX)
+	VPMINSD    Y6, Y7, Y6
+	VMASKMOVPS Y7, Y8, (BX)
 	ADDQ       $+40, CX
 	MOVQ       32(AX), SI
 	ADDQ       SI, BX
@@ -9371,16 +9084,16 @@ loop15:
 	MOVQ    DI, R10
 	ADDQ    R8, R10
 	MOVQ    R10, R11
-	VMOVUPS (R11), Y5
-	VADDPS  Y5, Y3, Y3
-	VMOVUPS 32(R11), Y6
-	VADDPS  Y6, Y0, Y0
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y4, Y4
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
 	JNE     endif16
-	VMOVAPS Y1, Y5
-	VMOVAPS Y1, Y6
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
 
 endif16:
 	CMPQ R12, $+1
@@ -9389,12 +9102,12 @@ endif16:
 loop18:
 	MOVQ    56(AX), R13
 	ADDQ    R13, R11
-	VMOVUPS (R11), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R11), Y8
-	VADDPS  Y8, Y0, Y0
-	VMAXPS  Y5, Y7, Y5
-	VMAXPS  Y6, Y8, Y6
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 32(R11), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
 	JGT     loop18
@@ -9403,8 +9116,8 @@ endif17:
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
 	JNE     endif19
-	VMOVAPS Y1, Y5
-	VMOVAPS Y1, Y6
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
 
 endif19:
 	CMPQ R11, $+1
@@ -9414,16 +9127,16 @@ loop21:
 	MOVQ    48(AX), R12
 	ADDQ    R12, R10
 	MOVQ    R10, R12
-	VMOVUPS (R12), Y7
-	VADDPS  Y7, Y3, Y3
-	VMOVUPS 32(R12), Y8
-	VADDPS  Y8, Y0, Y0
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y4, Y4
 	MOVQ    24(AX), R13
 	MOVQ    8(R13), R13
 	CMPQ    R13, $+0
 	JNE     endif22
-	VMOVAPS Y1, Y7
-	VMOVAPS Y1, Y8
+	VMOVAPS Y1, Y9
+	VMOVAPS Y1, Y10
 
 endif22:
 	CMPQ R13, $+1
@@ -9432,28 +9145,28 @@ endif22:
 loop24:
 	MOVQ    56(AX), R14
 	ADDQ    R14, R12
-	VMOVUPS (R12), Y9
-	VADDPS  Y9, Y3, Y3
-	VMOVUPS 32(R12), Y10
-	VADDPS  Y10, Y0, Y0
-	VMAXPS  Y7, Y9, Y7
-	VMAXPS  Y8, Y10, Y8
+	VMOVUPS (R12), Y11
+	VADDPS  Y11, Y5, Y5
+	VMOVUPS 32(R12), Y12
+	VADDPS  Y12, Y0, Y0
+	VMAXPS  Y9, Y11, Y9
+	VMAXPS  Y10, Y12, Y10
 	ADDQ    $-1, R13
 	CMPQ    R13, $+1
 	JGT     loop24
 
 endif23:
-	VMAXPS Y5, Y7, Y5
-	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y9, Y7
+	VMAXPS Y8, Y10, Y8
 	ADDQ   $-1, R11
 	CMPQ   R11, $+1
 	JGT    loop21
 
 endif20:
-	VPMINSD Y4, Y5, Y4
-	VPMINSD Y4, Y6, Y4
-	VMOVUPS Y5, (BX)(R8*1)
-	VMOVUPS Y6, 32(BX)(R8*1)
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
 	ADDQ    $+64, R8
 	CMPQ    R8, R9
 	JLE     loop15
@@ -9470,13 +9183,13 @@ loop26:
 	MOVQ    DI, R9
 	ADDQ    R8, R9
 	MOVQ    R9, R10
-	VMOVUPS (R10), Y5
-	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
 	MOVQ    24(AX), R11
 	MOVQ    8(R11), R11
 	CMPQ    R11, $+0
 	JNE     endif27
-	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y7
 
 endif27:
 	CMPQ R11, $+1
@@ -9485,9 +9198,9 @@ endif27:
 loop29:
 	MOVQ    56(AX), R12
 	ADDQ    R12, R10
-	VMOVUPS (R10), Y6
-	VADDPS  Y6, Y0, Y0
-	VMAXPS  Y5, Y6, Y5
+	VMOVUPS (R10), Y8
+	VADDPS  Y8, Y4, Y4
+	VMAXPS  Y7, Y8, Y7
 	ADDQ    $-1, R11
 	CMPQ    R11, $+1
 	JGT     loop29
@@ -9496,7 +9209,7 @@ endif28:
 	MOVQ    8(CX), R10
 	CMPQ    R10, $+0
 	JNE     endif30
-	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y7
 
 endif30:
 	CMPQ R10, $+1
@@ -9506,13 +9219,13 @@ loop32:
 	MOVQ    48(AX), R11
 	ADDQ    R11, R9
 	MOVQ    R9, R11
-	VMOVUPS (R11), Y6
-	VADDPS  Y6, Y3, Y3
+	VMOVUPS (R11), Y8
+	VADDPS  Y8, Y5, Y5
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
 	JNE     endif33
-	VMOVAPS Y1, Y6
+	VMOVAPS Y1, Y8
 
 endif33:
 	CMPQ R12, $+1
@@ -9521,22 +9234,22 @@ endif33:
 loop35:
 	MOVQ    56(AX), R13
 	ADDQ    R13, R11
-	VMOVUPS (R11), Y7
-	VADDPS  Y7, Y0, Y0
-	VMAXPS  Y6, Y7, Y6
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y0, Y0
+	VMAXPS  Y8, Y9, Y8
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
 	JGT     loop35
 
 endif34:
-	VMAXPS Y5, Y6, Y5
+	VMAXPS Y7, Y8, Y7
 	ADDQ   $-1, R10
 	CMPQ   R10, $+1
 	JGT    loop32
 
 endif31:
-	VPMINSD Y4, Y5, Y4
-	VMOVUPS Y5, (BX)(R8*1)
+	VPMINSD Y6, Y7, Y6
+	VMOVUPS Y7, (BX)(R8*1)
 	ADDQ    $+32, R8
 	CMPQ    R8, DX
 	JLT     loop26
@@ -9552,10 +9265,16 @@ endif25:
 endif1:
 	VCMPPS   $0x04, Y0, Y0, Y0
 	VCMPPS   $0x04, Y3, Y3, Y3
-	VPCMPEQD Y2, Y4, Y2
+	VCMPPS   $0x04, Y4, Y4, Y4
+	VCMPPS   $0x04, Y5, Y5, Y5
+	VPCMPEQD Y2, Y6, Y2
 	VORPS    Y0, Y2, Y0
 	VORPS    Y3, Y2, Y3
+	VORPS    Y4, Y2, Y4
+	VORPS    Y5, Y2, Y5
 	VORPS    Y0, Y3, Y0
+	VORPS    Y0, Y4, Y0
+	VORPS    Y0, Y5, Y0
 	VPTEST   Y0, Y0
 	JEQ      endif36
 	MOVQ     $+1, BX
@@ -11840,7 +11559,7 @@ loop13:
 	ADDQ  R8, DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
-	SUBQ  $+256, R9
+	SUBQ  $+128, R9
 	CMPQ  R8, R9
 	JGT   endif14
 
@@ -11852,147 +11571,18 @@ loop15:
 	VADDPS  Z7, Z3, Z3
 	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z4, Z4
-	VMOVUPS 128(R11), Z9
-	VADDPS  Z9, Z5, Z5
-	VMOVUPS 192(R11), Z10
-	VADDPS  Z10, Z0, Z0
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
 	JNE     endif16
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
 
 endif16:
 	CMPQ R12, $+1
 	JLE  endif17
 
 loop18:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Z11
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R11), Z12
-	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R11), Z13
-	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R11), Z14
-	VADDPS  Z14, Z0, Z0
-	VMAXPS  Z7, Z11, Z7
-	VMAXPS  Z8, Z12, Z8
-	VMAXPS  Z9, Z13, Z9
-	VMAXPS  Z10, Z14, Z10
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop18
-
-endif17:
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif19
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-
-endif19:
-	CMPQ R11, $+1
-	JLE  endif20
-
-loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Z11
-	VADDPS  Z11, Z3, Z3
-	VMOVUPS 64(R12), Z12
-	VADDPS  Z12, Z4, Z4
-	VMOVUPS 128(R12), Z13
-	VADDPS  Z13, Z5, Z5
-	VMOVUPS 192(R12), Z14
-	VADDPS  Z14, Z0, Z0
-	MOVQ    24(AX), R13
-	MOVQ    8(R13), R13
-	CMPQ    R13, $+0
-	JNE     endif22
-	VMOVAPS Z1, Z11
-	VMOVAPS Z1, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z1, Z14
-
-endif22:
-	CMPQ R13, $+1
-	JLE  endif23
-
-loop24:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
-	VMOVUPS (R12), Z15
-	VADDPS  Z15, Z3, Z3
-	VMOVUPS 64(R12), Z16
-	VADDPS  Z16, Z4, Z4
-	VMOVUPS 128(R12), Z17
-	VADDPS  Z17, Z5, Z5
-	VMOVUPS 192(R12), Z18
-	VADDPS  Z18, Z0, Z0
-	VMAXPS  Z11, Z15, Z11
-	VMAXPS  Z12, Z16, Z12
-	VMAXPS  Z13, Z17, Z13
-	VMAXPS  Z14, Z18, Z14
-	ADDQ    $-1, R13
-	CMPQ    R13, $+1
-	JGT     loop24
-
-endif23:
-	VMAXPS Z7, Z11, Z7
-	VMAXPS Z8, Z12, Z8
-	VMAXPS Z9, Z13, Z9
-	VMAXPS Z10, Z14, Z10
-	ADDQ   $-1, R11
-	CMPQ   R11, $+1
-	JGT    loop21
-
-endif20:
-	VPMINSD Z6, Z7, Z6
-	VPMINSD Z6, Z8, Z6
-	VPMINSD Z6, Z9, Z6
-	VPMINSD Z6, Z10, Z6
-	VMOVUPS Z7, (BX)(R8*1)
-	VMOVUPS Z8, 64(BX)(R8*1)
-	VMOVUPS Z9, 128(BX)(R8*1)
-	VMOVUPS Z10, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop15
-
-endif14:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif25
-
-loop26:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z7
-	VADDPS  Z7, Z3, Z3
-	VMOVUPS 64(R11), Z8
-	VADDPS  Z8, Z4, Z4
-	MOVQ    24(AX), R12
-	MOVQ    8(R12), R12
-	CMPQ    R12, $+0
-	JNE     endif27
-	VMOVAPS Z1, Z7
-	VMOVAPS Z1, Z8
-
-endif27:
-	CMPQ R12, $+1
-	JLE  endif28
-
-loop29:
 	MOVQ    56(AX), R13
 	ADDQ    R13, R11
 	VMOVUPS (R11), Z9
@@ -12003,20 +11593,20 @@ loop29:
 	VMAXPS  Z8, Z10, Z8
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop29
+	JGT     loop18
 
-endif28:
+endif17:
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif30
+	JNE     endif19
 	VMOVAPS Z1, Z7
 	VMOVAPS Z1, Z8
 
-endif30:
+endif19:
 	CMPQ R11, $+1
-	JLE  endif31
+	JLE  endif20
 
-loop32:
+loop21:
 	MOVQ    48(AX), R12
 	ADDQ    R12, R10
 	MOVQ    R10, R12
@@ -12027,15 +11617,15 @@ loop32:
 	MOVQ    24(AX), R13
 	MOVQ    8(R13), R13
 	CMPQ    R13, $+0
-	JNE     endif33
+	JNE     endif22
 	VMOVAPS Z1, Z9
 	VMOVAPS Z1, Z10
 
-endif33:
+endif22:
 	CMPQ R13, $+1
-	JLE  endif34
+	JLE  endif23
 
-loop35:
+loop24:
 	MOVQ    56(AX), R14
 	ADDQ    R14, R12
 	VMOVUPS (R12), Z11
@@ -12046,29 +11636,29 @@ loop35:
 	VMAXPS  Z10, Z12, Z10
 	ADDQ    $-1, R13
 	CMPQ    R13, $+1
-	JGT     loop35
+	JGT     loop24
 
-endif34:
+endif23:
 	VMAXPS Z7, Z9, Z7
 	VMAXPS Z8, Z10, Z8
 	ADDQ   $-1, R11
 	CMPQ   R11, $+1
-	JGT    loop32
+	JGT    loop21
 
-endif31:
+endif20:
 	VPMINSD Z6, Z7, Z6
 	VPMINSD Z6, Z8, Z6
 	VMOVUPS Z7, (BX)(R8*1)
 	VMOVUPS Z8, 64(BX)(R8*1)
 	ADDQ    $+128, R8
 	CMPQ    R8, R9
-	JLE     loop26
+	JLE     loop15
 
-endif25:
+endif14:
 	CMPQ R8, DX
-	JGE  endif36
+	JGE  endif25
 
-loop37:
+loop26:
 	MOVQ    DX, R9
 	SUBQ    $+64, R9
 	CMPQ    R8, R9
@@ -12081,14 +11671,14 @@ loop37:
 	MOVQ    24(AX), R11
 	MOVQ    8(R11), R11
 	CMPQ    R11, $+0
-	JNE     endif38
+	JNE     endif27
 	VMOVAPS Z1, Z7
 
-endif38:
+endif27:
 	CMPQ R11, $+1
-	JLE  endif39
+	JLE  endif28
 
-loop40:
+loop29:
 	MOVQ    56(AX), R12
 	ADDQ    R12, R10
 	VMOVUPS (R10), Z8
@@ -12096,19 +11686,19 @@ loop40:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    $-1, R11
 	CMPQ    R11, $+1
-	JGT     loop40
+	JGT     loop29
 
-endif39:
+endif28:
 	MOVQ    8(CX), R10
 	CMPQ    R10, $+0
-	JNE     endif41
+	JNE     endif30
 	VMOVAPS Z1, Z7
 
-endif41:
+endif30:
 	CMPQ R10, $+1
-	JLE  endif42
+	JLE  endif31
 
-loop43:
+loop32:
 	MOVQ    48(AX), R11
 	ADDQ    R11, R9
 	MOVQ    R9, R11
@@ -12117,14 +11707,14 @@ loop43:
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
-	JNE     endif44
+	JNE     endif33
 	VMOVAPS Z1, Z8
 
-endif44:
+endif33:
 	CMPQ R12, $+1
-	JLE  endif45
+	JLE  endif34
 
-loop46:
+loop35:
 	MOVQ    56(AX), R13
 	ADDQ    R13, R11
 	VMOVUPS (R11), Z9
@@ -12132,22 +11722,22 @@ loop46:
 	VMAXPS  Z8, Z9, Z8
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop46
+	JGT     loop35
 
-endif45:
+endif34:
 	VMAXPS Z7, Z8, Z7
 	ADDQ   $-1, R10
 	CMPQ   R10, $+1
-	JGT    loop43
+	JGT    loop32
 
-endif42:
+endif31:
 	VPMINSD Z6, Z7, Z6
 	VMOVUPS Z7, (BX)(R8*1)
 	ADDQ    $+64, R8
 	CMPQ    R8, DX
-	JLT     loop37
+	JLT     loop26
 
-endif36:
+endif25:
 	ADDQ $+40, CX
 	MOVQ 32(AX), DI
 	ADDQ DI, BX
@@ -12169,11 +11759,11 @@ endif1:
 	KORQ     K1, K3, K1
 	KORQ     K1, K4, K1
 	KORTESTW K1, K1
-	JEQ      endif47
+	JEQ      endif36
 	MOVQ     $+1, BX
 	MOVQ     BX, 80(AX)
 
-endif47:
+endif36:
 	VZEROUPPER
 	RET
 
@@ -14895,21 +14485,22 @@ endif29:
 // func acrossWeighFloat32By0AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·acrossWeighFloat32By0AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
 	MOVQ         24(AX), SI
-	VBROADCASTSS 16(SI), Y0
-	VBROADCASTSS 20(SI), Y1
+	VBROADCASTSS 16(SI), Y1
+	VBROADCASTSS 20(SI), Y2
 	CMPQ         DX, $+32
 	JGE          endif2
 	MOVQ         64(AX), DX
 	SARQ         $0x02, DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
 	MOVQ         72(AX), DX
 
 loop3:
@@ -14918,16 +14509,16 @@ loop3:
 	IMULQ        DI, SI
 	MOVQ         8(AX), DI
 	ADDQ         DI, SI
-	VBROADCASTSS 16(CX), Y2
-	VBROADCASTSS 20(CX), Y4
+	VBROADCASTSS 16(CX), Y3
+	VBROADCASTSS 20(CX), Y5
 	MOVQ         SI, DI
-	VMASKMOVPS   (DI), Y3, Y5
-	VMULPS       Y0, Y5, Y5
+	VMASKMOVPS   (DI), Y4, Y6
+	VMULPS       Y1, Y6, Y6
 	MOVQ         24(AX), R8
 	MOVQ         8(R8), R8
 	CMPQ         R8, $+0
 	JNE          endif4
-	VXORPS       X5, X5, X5
+	VMOVAPS      Y0, Y6
 
 endif4:
 	CMPQ R8, $+1
@@ -14936,18 +14527,18 @@ endif4:
 loop6:
 	MOVQ        56(AX), R9
 	ADDQ        R9, DI
-	VMASKMOVPS  (DI), Y3, Y6
-	VFMADD231PS Y1, Y6, Y5
+	VMASKMOVPS  (DI), Y4, Y7
+	VFMADD231PS Y2, Y7, Y6
 	ADDQ        $-1, R8
 	CMPQ        R8, $+1
 	JGT         loop6
 
 endif5:
-	VMULPS Y2, Y5, Y2
-	MOVQ   8(CX), DI
-	CMPQ   DI, $+0
-	JNE    endif7
-	VXORPS X2, X2, X2
+	VMULPS  Y3, Y6, Y3
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Y0, Y3
 
 endif7:
 	CMPQ DI, $+1
@@ -14957,13 +14548,13 @@ loop9:
 	MOVQ       48(AX), R8
 	ADDQ       R8, SI
 	MOVQ       SI, R8
-	VMASKMOVPS (R8), Y3, Y5
-	VMULPS     Y0, Y5, Y5
+	VMASKMOVPS (R8), Y4, Y6
+	VMULPS     Y1, Y6, Y6
 	MOVQ       24(AX), R9
 	MOVQ       8(R9), R9
 	CMPQ       R9, $+0
 	JNE        endif10
-	VXORPS     X5, X5, X5
+	VMOVAPS    Y0, Y6
 
 endif10:
 	CMPQ R9, $+1
@@ -14972,20 +14563,20 @@ endif10:
 loop12:
 	MOVQ        56(AX), R10
 	ADDQ        R10, R8
-	VMASKMOVPS  (R8), Y3, Y6
-	VFMADD231PS Y1, Y6, Y5
+	VMASKMOVPS  (R8), Y4, Y7
+	VFMADD231PS Y2, Y7, Y6
 	ADDQ        $-1, R9
 	CMPQ        R9, $+1
 	JGT         loop12
 
 endif11:
-	VFMADD231PS Y4, Y5, Y2
+	VFMADD231PS Y5, Y6, Y3
 	ADDQ        $-1, DI
 	CMPQ        DI, $+1
 	JGT         loop9
 
 endif8:
-	VMASKMOVPS Y2, Y3, (BX)
+	VMASKMOVPS Y3, Y4, (BX)
 	ADDQ       $+40, CX
 	MOVQ       32(AX), SI
 	ADDQ       SI, BX
@@ -15003,11 +14594,11 @@ loop13:
 	IMULQ        R8, DI
 	MOVQ         8(AX), R8
 	ADDQ         R8, DI
-	VBROADCASTSS 16(CX), Y2
-	VBROADCASTSS 20(CX), Y3
+	VBROADCASTSS 16(CX), Y3
+	VBROADCASTSS 20(CX), Y4
 	MOVQ         $+0, R8
 	MOVQ         DX, R9
-	SUBQ         $+128, R9
+	SUBQ         $+64, R9
 	CMPQ         R8, R9
 	JGT          endif14
 
@@ -15015,22 +14606,16 @@ loop15:
 	MOVQ    DI, R10
 	ADDQ    R8, R10
 	MOVQ    R10, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VMULPS  Y0, Y4, Y4
-	VMULPS  Y0, Y5, Y5
-	VMULPS  Y0, Y6, Y6
-	VMULPS  Y0, Y7, Y7
+	VMOVUPS (R11), Y5
+	VMOVUPS 32(R11), Y6
+	VMULPS  Y1, Y5, Y5
+	VMULPS  Y1, Y6, Y6
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
 	JNE     endif16
-	VXORPS  X4, X4, X4
-	VMOVAPS Y4, Y5
-	VMOVAPS Y4, Y6
-	VMOVAPS Y4, Y7
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
 
 endif16:
 	CMPQ R12, $+1
@@ -15039,30 +14624,22 @@ endif16:
 loop18:
 	MOVQ        56(AX), R13
 	ADDQ        R13, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VFMADD231PS Y1, Y8, Y4
-	VFMADD231PS Y1, Y9, Y5
-	VFMADD231PS Y1, Y10, Y6
-	VFMADD231PS Y1, Y11, Y7
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VFMADD231PS Y2, Y7, Y5
+	VFMADD231PS Y2, Y8, Y6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
 	JGT         loop18
 
 endif17:
-	VMULPS  Y2, Y4, Y4
-	VMULPS  Y2, Y5, Y5
-	VMULPS  Y2, Y6, Y6
-	VMULPS  Y2, Y7, Y7
+	VMULPS  Y3, Y5, Y5
+	VMULPS  Y3, Y6, Y6
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
 	JNE     endif19
-	VXORPS  X4, X4, X4
-	VMOVAPS Y4, Y5
-	VMOVAPS Y4, Y6
-	VMOVAPS Y4, Y7
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
 
 endif19:
 	CMPQ R11, $+1
@@ -15072,22 +14649,16 @@ loop21:
 	MOVQ    48(AX), R12
 	ADDQ    R12, R10
 	MOVQ    R10, R12
-	VMOVUPS (R12), Y8
-	VMOVUPS 32(R12), Y9
-	VMOVUPS 64(R12), Y10
-	VMOVUPS 96(R12), Y11
-	VMULPS  Y0, Y8, Y8
-	VMULPS  Y0, Y9, Y9
-	VMULPS  Y0, Y10, Y10
-	VMULPS  Y0, Y11, Y11
+	VMOVUPS (R12), Y7
+	VMOVUPS 32(R12), Y8
+	VMULPS  Y1, Y7, Y7
+	VMULPS  Y1, Y8, Y8
 	MOVQ    24(AX), R13
 	MOVQ    8(R13), R13
 	CMPQ    R13, $+0
 	JNE     endif22
-	VXORPS  X8, X8, X8
-	VMOVAPS Y8, Y9
-	VMOVAPS Y8, Y10
-	VMOVAPS Y8, Y11
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
 
 endif22:
 	CMPQ R13, $+1
@@ -15096,134 +14667,33 @@ endif22:
 loop24:
 	MOVQ        56(AX), R14
 	ADDQ        R14, R12
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	VMOVUPS     64(R12), Y14
-	VMOVUPS     96(R12), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
+	VMOVUPS     (R12), Y9
+	VMOVUPS     32(R12), Y10
+	VFMADD231PS Y2, Y9, Y7
+	VFMADD231PS Y2, Y10, Y8
 	ADDQ        $-1, R13
 	CMPQ        R13, $+1
 	JGT         loop24
 
 endif23:
-	VFMADD231PS Y3, Y8, Y4
-	VFMADD231PS Y3, Y9, Y5
-	VFMADD231PS Y3, Y10, Y6
-	VFMADD231PS Y3, Y11, Y7
+	VFMADD231PS Y4, Y7, Y5
+	VFMADD231PS Y4, Y8, Y6
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
 	JGT         loop21
 
 endif20:
-	VMOVUPS Y4, (BX)(R8*1)
-	VMOVUPS Y5, 32(BX)(R8*1)
-	VMOVUPS Y6, 64(BX)(R8*1)
-	VMOVUPS Y7, 96(BX)(R8*1)
-	ADDQ    $+128, R8
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
 	CMPQ    R8, R9
 	JLE     loop15
 
 endif14:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
-	JGT  endif25
+	CMPQ R8, DX
+	JGE  endif25
 
 loop26:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMULPS  Y0, Y4, Y4
-	VMULPS  Y0, Y5, Y5
-	MOVQ    24(AX), R12
-	MOVQ    8(R12), R12
-	CMPQ    R12, $+0
-	JNE     endif27
-	VXORPS  X4, X4, X4
-	VMOVAPS Y4, Y5
-
-endif27:
-	CMPQ R12, $+1
-	JLE  endif28
-
-loop29:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VFMADD231PS Y1, Y6, Y4
-	VFMADD231PS Y1, Y7, Y5
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop29
-
-endif28:
-	VMULPS  Y2, Y4, Y4
-	VMULPS  Y2, Y5, Y5
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif30
-	VXORPS  X4, X4, X4
-	VMOVAPS Y4, Y5
-
-endif30:
-	CMPQ R11, $+1
-	JLE  endif31
-
-loop32:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y6
-	VMOVUPS 32(R12), Y7
-	VMULPS  Y0, Y6, Y6
-	VMULPS  Y0, Y7, Y7
-	MOVQ    24(AX), R13
-	MOVQ    8(R13), R13
-	CMPQ    R13, $+0
-	JNE     endif33
-	VXORPS  X6, X6, X6
-	VMOVAPS Y6, Y7
-
-endif33:
-	CMPQ R13, $+1
-	JLE  endif34
-
-loop35:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	ADDQ        $-1, R13
-	CMPQ        R13, $+1
-	JGT         loop35
-
-endif34:
-	VFMADD231PS Y3, Y6, Y4
-	VFMADD231PS Y3, Y7, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop32
-
-endif31:
-	VMOVUPS Y4, (BX)(R8*1)
-	VMOVUPS Y5, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
-	JLE     loop26
-
-endif25:
-	CMPQ R8, DX
-	JGE  endif36
-
-loop37:
 	MOVQ    DX, R9
 	SUBQ    $+32, R9
 	CMPQ    R8, R9
@@ -15231,76 +14701,76 @@ loop37:
 	MOVQ    DI, R9
 	ADDQ    R8, R9
 	MOVQ    R9, R10
-	VMOVUPS (R10), Y4
-	VMULPS  Y0, Y4, Y4
+	VMOVUPS (R10), Y5
+	VMULPS  Y1, Y5, Y5
 	MOVQ    24(AX), R11
 	MOVQ    8(R11), R11
 	CMPQ    R11, $+0
-	JNE     endif38
-	VXORPS  X4, X4, X4
+	JNE     endif27
+	VMOVAPS Y0, Y5
 
-endif38:
+endif27:
 	CMPQ R11, $+1
-	JLE  endif39
+	JLE  endif28
 
-loop40:
+loop29:
 	MOVQ        56(AX), R12
 	ADDQ        R12, R10
-	VMOVUPS     (R10), Y5
-	VFMADD231PS Y1, Y5, Y4
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y2, Y6, Y5
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop40
+	JGT         loop29
 
-endif39:
-	VMULPS Y2, Y4, Y4
-	MOVQ   8(CX), R10
-	CMPQ   R10, $+0
-	JNE    endif41
-	VXORPS X4, X4, X4
+endif28:
+	VMULPS  Y3, Y5, Y5
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif30
+	VMOVAPS Y0, Y5
 
-endif41:
+endif30:
 	CMPQ R10, $+1
-	JLE  endif42
+	JLE  endif31
 
-loop43:
+loop32:
 	MOVQ    48(AX), R11
 	ADDQ    R11, R9
 	MOVQ    R9, R11
-	VMOVUPS (R11), Y5
-	VMULPS  Y0, Y5, Y5
+	VMOVUPS (R11), Y6
+	VMULPS  Y1, Y6, Y6
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
-	JNE     endif44
-	VXORPS  X5, X5, X5
+	JNE     endif33
+	VMOVAPS Y0, Y6
 
-endif44:
+endif33:
 	CMPQ R12, $+1
-	JLE  endif45
+	JLE  endif34
 
-loop46:
+loop35:
 	MOVQ        56(AX), R13
 	ADDQ        R13, R11
-	VMOVUPS     (R11), Y6
-	VFMADD231PS Y1, Y6, Y5
+	VMOVUPS     (R11), Y7
+	VFMADD231PS Y2, Y7, Y6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop46
+	JGT         loop35
 
-endif45:
-	VFMADD231PS Y3, Y5, Y4
+endif34:
+	VFMADD231PS Y4, Y6, Y5
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
-	JGT         loop43
+	JGT         loop32
 
-endif42:
-	VMOVUPS Y4, (BX)(R8*1)
+endif31:
+	VMOVUPS Y5, (BX)(R8*1)
 	ADDQ    $+32, R8
 	CMPQ    R8, DX
-	JLT     loop37
+	JLT     loop26
 
-endif36:
+endif25:
 	ADDQ $+40, CX
 	MOVQ 32(AX), DI
 	ADDQ DI, BX
@@ -20133,7 +19603,7 @@ loop13:
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         $+0, R8
 	MOVQ         DX, R9
-	SUBQ         $+256, R9
+	SUBQ         $+128, R9
 	CMPQ         R8, R9
 	JGT          endif14
 
@@ -20143,20 +19613,14 @@ loop15:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z5
 	VMOVUPS 64(R11), Z6
-	VMOVUPS 128(R11), Z7
-	VMOVUPS 192(R11), Z8
 	VMULPS  Z1, Z5, Z5
 	VMULPS  Z1, Z6, Z6
-	VMULPS  Z1, Z7, Z7
-	VMULPS  Z1, Z8, Z8
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
 	JNE     endif16
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
 
 endif16:
 	CMPQ R12, $+1
@@ -20165,14 +19629,10 @@ endif16:
 loop18:
 	MOVQ        56(AX), R13
 	ADDQ        R13, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VFMADD231PS Z2, Z11, Z7
-	VFMADD231PS Z2, Z12, Z8
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
 	JGT         loop18
@@ -20180,128 +19640,17 @@ loop18:
 endif17:
 	VMULPS  Z3, Z5, Z5
 	VMULPS  Z3, Z6, Z6
-	VMULPS  Z3, Z7, Z7
-	VMULPS  Z3, Z8, Z8
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
 	JNE     endif19
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
 
 endif19:
 	CMPQ R11, $+1
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Z9
-	VMOVUPS 64(R12), Z10
-	VMOVUPS 128(R12), Z11
-	VMOVUPS 192(R12), Z12
-	VMULPS  Z1, Z9, Z9
-	VMULPS  Z1, Z10, Z10
-	VMULPS  Z1, Z11, Z11
-	VMULPS  Z1, Z12, Z12
-	MOVQ    24(AX), R13
-	MOVQ    8(R13), R13
-	CMPQ    R13, $+0
-	JNE     endif22
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-
-endif22:
-	CMPQ R13, $+1
-	JLE  endif23
-
-loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
-	VMOVUPS     (R12), Z13
-	VMOVUPS     64(R12), Z14
-	VMOVUPS     128(R12), Z15
-	VMOVUPS     192(R12), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	ADDQ        $-1, R13
-	CMPQ        R13, $+1
-	JGT         loop24
-
-endif23:
-	VFMADD231PS Z4, Z9, Z5
-	VFMADD231PS Z4, Z10, Z6
-	VFMADD231PS Z4, Z11, Z7
-	VFMADD231PS Z4, Z12, Z8
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop21
-
-endif20:
-	VMOVUPS Z5, (BX)(R8*1)
-	VMOVUPS Z6, 64(BX)(R8*1)
-	VMOVUPS Z7, 128(BX)(R8*1)
-	VMOVUPS Z8, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop15
-
-endif14:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif25
-
-loop26:
-	MOVQ    DI, R10
-	ADDQ    R8, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Z5
-	VMOVUPS 64(R11), Z6
-	VMULPS  Z1, Z5, Z5
-	VMULPS  Z1, Z6, Z6
-	MOVQ    24(AX), R12
-	MOVQ    8(R12), R12
-	CMPQ    R12, $+0
-	JNE     endif27
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-
-endif27:
-	CMPQ R12, $+1
-	JLE  endif28
-
-loop29:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VFMADD231PS Z2, Z7, Z5
-	VFMADD231PS Z2, Z8, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop29
-
-endif28:
-	VMULPS  Z3, Z5, Z5
-	VMULPS  Z3, Z6, Z6
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif30
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-
-endif30:
-	CMPQ R11, $+1
-	JLE  endif31
-
-loop32:
 	MOVQ    48(AX), R12
 	ADDQ    R12, R10
 	MOVQ    R10, R12
@@ -20312,15 +19661,15 @@ loop32:
 	MOVQ    24(AX), R13
 	MOVQ    8(R13), R13
 	CMPQ    R13, $+0
-	JNE     endif33
+	JNE     endif22
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 
-endif33:
+endif22:
 	CMPQ R13, $+1
-	JLE  endif34
+	JLE  endif23
 
-loop35:
+loop24:
 	MOVQ        56(AX), R14
 	ADDQ        R14, R12
 	VMOVUPS     (R12), Z9
@@ -20329,27 +19678,27 @@ loop35:
 	VFMADD231PS Z2, Z10, Z8
 	ADDQ        $-1, R13
 	CMPQ        R13, $+1
-	JGT         loop35
+	JGT         loop24
 
-endif34:
+endif23:
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop32
+	JGT         loop21
 
-endif31:
+endif20:
 	VMOVUPS Z5, (BX)(R8*1)
 	VMOVUPS Z6, 64(BX)(R8*1)
 	ADDQ    $+128, R8
 	CMPQ    R8, R9
-	JLE     loop26
+	JLE     loop15
 
-endif25:
+endif14:
 	CMPQ R8, DX
-	JGE  endif36
+	JGE  endif25
 
-loop37:
+loop26:
 	MOVQ    DX, R9
 	SUBQ    $+64, R9
 	CMPQ    R8, R9
@@ -20362,34 +19711,34 @@ loop37:
 	MOVQ    24(AX), R11
 	MOVQ    8(R11), R11
 	CMPQ    R11, $+0
-	JNE     endif38
+	JNE     endif27
 	VMOVAPS Z0, Z5
 
-endif38:
+endif27:
 	CMPQ R11, $+1
-	JLE  endif39
+	JLE  endif28
 
-loop40:
+loop29:
 	MOVQ        56(AX), R12
 	ADDQ        R12, R10
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z2, Z6, Z5
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop40
+	JGT         loop29
 
-endif39:
+endif28:
 	VMULPS  Z3, Z5, Z5
 	MOVQ    8(CX), R10
 	CMPQ    R10, $+0
-	JNE     endif41
+	JNE     endif30
 	VMOVAPS Z0, Z5
 
-endif41:
+endif30:
 	CMPQ R10, $+1
-	JLE  endif42
+	JLE  endif31
 
-loop43:
+loop32:
 	MOVQ    48(AX), R11
 	ADDQ    R11, R9
 	MOVQ    R9, R11
@@ -20398,35 +19747,35 @@ loop43:
 	MOVQ    24(AX), R12
 	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
-	JNE     endif44
+	JNE     endif33
 	VMOVAPS Z0, Z6
 
-endif44:
+endif33:
 	CMPQ R12, $+1
-	JLE  endif45
+	JLE  endif34
 
-loop46:
+loop35:
 	MOVQ        56(AX), R13
 	ADDQ        R13, R11
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z2, Z7, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop46
+	JGT         loop35
 
-endif45:
+endif34:
 	VFMADD231PS Z4, Z6, Z5
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
-	JGT         loop43
+	JGT         loop32
 
-endif42:
+endif31:
 	VMOVUPS Z5, (BX)(R8*1)
 	ADDQ    $+64, R8
 	CMPQ    R8, DX
-	JLT     loop37
+	JLT     loop26
 
-endif36:
+endif25:
 	ADDQ $+40, CX
 	MOVQ 32(AX), DI
 	ADDQ DI, BX

@@ -952,7 +952,7 @@ loop23:
 	MOVD 8(R0), R5
 	ADD R5, R6, R5
 	MOVD $0, R6
-	SUB $64, R3, R7
+	SUB $32, R3, R7
 	CMP R7, R6
 	BGT endif24
 
@@ -962,15 +962,11 @@ loop25:
 	MOVD R8, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
 	CBNZ R10, endif26
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
 
 endif26:
 	CMP $1, R10
@@ -979,14 +975,10 @@ endif26:
 loop28:
 	MOVD 56(R0), R11
 	ADD R11, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop28
@@ -996,8 +988,6 @@ endif27:
 	CBNZ R9, endif29
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
 
 endif29:
 	CMP $1, R9
@@ -1007,17 +997,13 @@ loop31:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
 	MOVD R8, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
 	CBNZ R11, endif32
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 
 endif32:
 	CMP $1, R11
@@ -1026,23 +1012,17 @@ endif32:
 loop34:
 	MOVD 56(R0), R12
 	ADD R12, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	ADD $-1, R11, R11
 	CMP $1, R11
 	BGT loop34
 
 endif33:
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop31
@@ -1052,104 +1032,15 @@ endif30:
 	FMOVQ F1, 0(R8)
 	ADD R6, R1, R8
 	FMOVQ F2, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F3, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F4, 48(R8)
-	ADD $64, R6, R6
+	ADD $32, R6, R6
 	CMP R7, R6
 	BLE loop25
 
 endif24:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif35
+	CMP R3, R6
+	BGE endif35
 
 loop36:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 24(R0), R10
-	MOVD 8(R10), R10
-	CBNZ R10, endif37
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif37:
-	CMP $1, R10
-	BLE endif38
-
-loop39:
-	MOVD 56(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop39
-
-endif38:
-	MOVD 8(R2), R9
-	CBNZ R9, endif40
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif40:
-	CMP $1, R9
-	BLE endif41
-
-loop42:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	MOVD 24(R0), R11
-	MOVD 8(R11), R11
-	CBNZ R11, endif43
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-
-endif43:
-	CMP $1, R11
-	BLE endif44
-
-loop45:
-	MOVD 56(R0), R12
-	ADD R12, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	ADD $-1, R11, R11
-	CMP $1, R11
-	BGT loop45
-
-endif44:
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop42
-
-endif41:
-	ADD R6, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F2, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop36
-
-endif35:
-	CMP R3, R6
-	BGE endif46
-
-loop47:
 	SUB $16, R3, R7
 	CMP R7, R6
 	CSEL LT, R6, R7, R6
@@ -1159,68 +1050,68 @@ loop47:
 	FMOVQ 0(R8), F1
 	MOVD 24(R0), R9
 	MOVD 8(R9), R9
-	CBNZ R9, endif48
+	CBNZ R9, endif37
 	VMOV V0.B16, V1.B16
 
-endif48:
+endif37:
 	CMP $1, R9
-	BLE endif49
+	BLE endif38
 
-loop50:
+loop39:
 	MOVD 56(R0), R10
 	ADD R10, R8, R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop50
+	BGT loop39
 
-endif49:
+endif38:
 	MOVD 8(R2), R8
-	CBNZ R8, endif51
+	CBNZ R8, endif40
 	VMOV V0.B16, V1.B16
 
-endif51:
+endif40:
 	CMP $1, R8
-	BLE endif52
+	BLE endif41
 
-loop53:
+loop42:
 	MOVD 48(R0), R9
 	ADD R9, R7, R7
 	MOVD R7, R9
 	FMOVQ 0(R9), F2
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CBNZ R10, endif54
+	CBNZ R10, endif43
 	VMOV V0.B16, V2.B16
 
-endif54:
+endif43:
 	CMP $1, R10
-	BLE endif55
+	BLE endif44
 
-loop56:
+loop45:
 	MOVD 56(R0), R11
 	ADD R11, R9, R9
 	FMOVQ 0(R9), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop56
+	BGT loop45
 
-endif55:
+endif44:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop53
+	BGT loop42
 
-endif52:
+endif41:
 	ADD R6, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
-	BLT loop47
+	BLT loop36
 
-endif46:
+endif35:
 	ADD $40, R2, R2
 	MOVD 32(R0), R5
 	ADD R5, R1, R1
@@ -6063,7 +5954,7 @@ loop23:
 	ADD $20, R2, R6
 	VLD1R (R6), [V4.S4]
 	MOVD $0, R6
-	SUB $64, R3, R7
+	SUB $32, R3, R7
 	CMP R7, R6
 	BGT endif24
 
@@ -6073,19 +5964,13 @@ loop25:
 	MOVD R8, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
 	CBNZ R10, endif26
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
 
 endif26:
 	CMP $1, R10
@@ -6094,14 +5979,10 @@ endif26:
 loop28:
 	MOVD 56(R0), R11
 	ADD R11, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	VFMLA V2.S4, V11.S4, V7.S4
-	VFMLA V2.S4, V12.S4, V8.S4
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop28
@@ -6109,14 +5990,10 @@ loop28:
 endif27:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	MOVD 8(R2), R9
 	CBNZ R9, endif29
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
 
 endif29:
 	CMP $1, R9
@@ -6126,21 +6003,15 @@ loop31:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
 	MOVD R8, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	MOVD 24(R0), R11
 	MOVD 8(R11), R11
 	CBNZ R11, endif32
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 
 endif32:
 	CMP $1, R11
@@ -6149,23 +6020,17 @@ endif32:
 loop34:
 	MOVD 56(R0), R12
 	ADD R12, R10, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	FMOVQ 48(R10), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
 	ADD $-1, R11, R11
 	CMP $1, R11
 	BGT loop34
 
 endif33:
-	VFMLA V4.S4, V9.S4, V5.S4
-	VFMLA V4.S4, V10.S4, V6.S4
-	VFMLA V4.S4, V11.S4, V7.S4
-	VFMLA V4.S4, V12.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop31
@@ -6175,110 +6040,15 @@ endif30:
 	FMOVQ F5, 0(R8)
 	ADD R6, R1, R8
 	FMOVQ F6, 16(R8)
-	ADD R6, R1, R8
-	FMOVQ F7, 32(R8)
-	ADD R6, R1, R8
-	FMOVQ F8, 48(R8)
-	ADD $64, R6, R6
+	ADD $32, R6, R6
 	CMP R7, R6
 	BLE loop25
 
 endif24:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif35
+	CMP R3, R6
+	BGE endif35
 
 loop36:
-	MOVD R5, R8
-	ADD R6, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 24(R0), R10
-	MOVD 8(R10), R10
-	CBNZ R10, endif37
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif37:
-	CMP $1, R10
-	BLE endif38
-
-loop39:
-	MOVD 56(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	VFMLA V2.S4, V7.S4, V5.S4
-	VFMLA V2.S4, V8.S4, V6.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop39
-
-endif38:
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 8(R2), R9
-	CBNZ R9, endif40
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif40:
-	CMP $1, R9
-	BLE endif41
-
-loop42:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 24(R0), R11
-	MOVD 8(R11), R11
-	CBNZ R11, endif43
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-
-endif43:
-	CMP $1, R11
-	BLE endif44
-
-loop45:
-	MOVD 56(R0), R12
-	ADD R12, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	ADD $-1, R11, R11
-	CMP $1, R11
-	BGT loop45
-
-endif44:
-	VFMLA V4.S4, V7.S4, V5.S4
-	VFMLA V4.S4, V8.S4, V6.S4
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop42
-
-endif41:
-	ADD R6, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD R6, R1, R8
-	FMOVQ F6, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop36
-
-endif35:
-	CMP R3, R6
-	BGE endif46
-
-loop47:
 	SUB $16, R3, R7
 	CMP R7, R6
 	CSEL LT, R6, R7, R6
@@ -6289,33 +6059,33 @@ loop47:
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	MOVD 24(R0), R9
 	MOVD 8(R9), R9
-	CBNZ R9, endif48
+	CBNZ R9, endif37
 	VMOV V0.B16, V5.B16
 
-endif48:
+endif37:
 	CMP $1, R9
-	BLE endif49
+	BLE endif38
 
-loop50:
+loop39:
 	MOVD 56(R0), R10
 	ADD R10, R8, R8
 	FMOVQ 0(R8), F6
 	VFMLA V2.S4, V6.S4, V5.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop50
+	BGT loop39
 
-endif49:
+endif38:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R8
-	CBNZ R8, endif51
+	CBNZ R8, endif40
 	VMOV V0.B16, V5.B16
 
-endif51:
+endif40:
 	CMP $1, R8
-	BLE endif52
+	BLE endif41
 
-loop53:
+loop42:
 	MOVD 48(R0), R9
 	ADD R9, R7, R7
 	MOVD R7, R9
@@ -6323,36 +6093,36 @@ loop53:
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 24(R0), R10
 	MOVD 8(R10), R10
-	CBNZ R10, endif54
+	CBNZ R10, endif43
 	VMOV V0.B16, V6.B16
 
-endif54:
+endif43:
 	CMP $1, R10
-	BLE endif55
+	BLE endif44
 
-loop56:
+loop45:
 	MOVD 56(R0), R11
 	ADD R11, R9, R9
 	FMOVQ 0(R9), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop56
+	BGT loop45
 
-endif55:
+endif44:
 	VFMLA V4.S4, V6.S4, V5.S4
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop53
+	BGT loop42
 
-endif52:
+endif41:
 	ADD R6, R1, R7
 	FMOVQ F5, 0(R7)
 	ADD $16, R6, R6
 	CMP R3, R6
-	BLT loop47
+	BLT loop36
 
-endif46:
+endif35:
 	ADD $40, R2, R2
 	MOVD 32(R0), R5
 	ADD R5, R1, R1

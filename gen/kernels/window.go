@@ -160,6 +160,9 @@ func (t taps) weights(window vec.Int) [2]vec.Value {
 
 // across unrolls the given outer taps, or loops over them if that is 0.
 func (t taps) across(outer int) {
+	if outer == 0 && t.stored == vec.F32 { // it takes only odd windows and doubtful tiles
+		t.Unroll = min(t.Unroll, 2)
+	}
 	var w abi.Window
 	dst, window := t.Arg("Dst"), t.Arg("Windows")
 	bytes := t.Arg("Bytes")

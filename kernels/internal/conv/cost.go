@@ -238,10 +238,12 @@ func (c *call) planarCycles() float64 {
 			staging = 0
 		}
 	}
-	if c.Transposed {
+	weights := c.weightCycles(float64(c.groups) * taps * inputs * filters / float64(c.Lanes))
+	if c.Transposed { // each tap reads a little of every line of the weights
 		sums += taps * (vectors*filters*toStore + rows*toStartRow)
+		weights *= min(taps, float64(c.Lanes))
 	}
-	return float64(c.groups) * (sums + moving + staging)
+	return float64(c.groups)*(sums+moving+staging) + weights
 }
 
 // winogradCycles estimates the time of Winograd's method.

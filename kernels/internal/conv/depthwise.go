@@ -195,7 +195,7 @@ func (t *thread) slideFrom(to *target, x *source, b *box, index *coords, dim, co
 func (t *thread) slideStrips(to *target, x *source, b *box, n int, slides []asm.Slide) {
 	along, across := t.slideDims()
 	a, lines, perTap := &t.slideArgs, t.axis(across), len(slides)/t.summedTaps()[across]
-	perPixel := ((lines.Kernel+lines.Stride)*t.kernel[2]*t.axis(along).Stride + 2) * t.Size
+	perPixel := ((min(lines.span(1), 4*lines.Kernel)+min(lines.Stride, lines.Kernel))*t.kernel[2]*min(t.axis(along).Stride, t.axis(along).Kernel) + 2) * t.Size
 	room := t.worker.Caches.L1 * 3 / 4
 	channels := max(room/(perPixel*(asm.SlideRows+2)+t.taps()*t.inputs*t.Size), t.Lanes)
 	channels = ints.RoundUp(ints.CeilDiv(b.size[channel], ints.CeilDiv(b.size[channel], channels)), t.Lanes)

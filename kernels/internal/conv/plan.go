@@ -138,7 +138,11 @@ func (c *call) chooseSlots() {
 	}
 	panel, room := c.slotLayout().panel, c.caches.L2/2
 	if c.blockCount() > 1 {
-		c.slots, room = min(max(2*c.caches.L2/(panel+c.points.panel), 1), c.groups*c.panels(), maxSlots), c.caches.L3/4
+		c.slots = min(max(2*c.caches.L2/(panel+c.points.panel), 1), c.groups*c.panels(), maxSlots)
+	}
+	// Packing anew costs more than a panel outside the cache does if blocks share it, or if it is read a tap at a time.
+	if c.blockCount() > 1 || c.Transposed {
+		room = c.caches.L3 / 4
 	}
 	if panel > room && !c.winograd.applies() && !c.depthwise {
 		c.slots, c.stretch = 1, ints.CeilDiv(c.inputs, ints.CeilDiv(panel, c.caches.L2/4))

@@ -11,6 +11,9 @@ import (
 // matrices, and the others broadcast. An a of rank 1 is a row, and a b of rank 1 a
 // column; the result then lacks that dim. Integers wrap, and bools are refused.
 func (k *Engine) MatMul(out, a, b *strided.Tensor) error {
+	if k.Err() == nil && gemm.TimesVector(k.exec, out, a, b) {
+		return nil
+	}
 	return named("MatMul", k.matMul(out, a, b))
 }
 

@@ -29,6 +29,9 @@ func matMulOp() Op {
 			return []Refusal{
 				shapeRefusal(g, "rank 0", square, nil, square),
 				shapeRefusal(g, "inner dims that differ", square, []int{2, 3}, []int{4, 2}),
+				shapeRefusal(g, "a vector of another length", []int{2}, []int{2, 3}, []int{2}),
+				shapeRefusal(g, "a vector for a dot product's output", []int{1}, []int{3}, []int{3}),
+				shapeRefusal(g, "a short output for a vector", []int{2}, []int{3, 2}, []int{2}),
 				shapeRefusal(g, "batches that differ", []int{3, 2, 2}, []int{3, 2, 2}, []int{2, 2, 2}),
 				shapeRefusal(g, "another shape of output", []int{2, 3}, square, square),
 				{Sample{Name: "bools", In: g.As(strided.Bool).Inputs(square, square), OutShape: square}, strided.ErrDType},
@@ -64,6 +67,7 @@ func matMulSamples(g *Gen) []Sample {
 		shapedSample(g, []int{2, 7, 5}, []int{2, 5, 19}),
 		shapedSample(g, []int{3, 37}, []int{37, 11}),
 		shapedSample(g, []int{2, 0}, []int{0, 3}),
+		shapedSample(g, []int{6, 19}, []int{19}),
 	}
 	if g.DType.Kind() == strided.KindFloat {
 		samples = append(samples, shapedSample(g, []int{29, 9}, []int{9, 150}),

@@ -53,10 +53,37 @@ func multiplyBriefly(e *dispatch.Executor, call *Call, c, a, b, biases, residual
 		})
 	}
 	if e.Trace != nil {
-		e.Trace(dispatch.Plan{
-			Op: call.Name, ISA: e.ISA, DType: dtype, Method: how.String(), Threads: 1, Shape: []int{1, p.rows, p.depth, p.columns},
-			Operands: make([]dispatch.Access, 3+min(biases.Len(), 1)+min(residuals.Len(), 1)),
-		})
+		e.Trace(p.report(e, call, how, min(biases.Len(), 1)+min(residuals.Len(), 1)))
+	}
+	return true
+}
+
+func (p *brief) report(e *dispatch.Executor, call *Call, how method, addends int) dispatch.Plan {
+	return dispatch.Plan{
+		Op: call.Name, ISA: e.ISA, DType: call.Compute, Method: how.String(), Threads: 1,
+		Shape: []int{1, p.rows, p.depth, p.columns}, Operands: make([]dispatch.Access, 3+addends),
+	}
+}
+
+// TimesVector does MatMul and reports so, if a is a small dense matrix or vector, b a dense vector, and c ready
+// for the result. The tensors need no checks first: the general ones would take as long as the product.
+func TimesVector(e *dispatch.Executor, c, a, b *strided.Tensor) bool {
+	dtype, rank, rows, depth := c.DType(), c.Rank(), c.Len(), b.Len()
+	fits := b.Rank() == 1 && rank <= 1 && a.Rank() == rank+1 && a.Dim(rank) == depth && (rank == 0 || a.Dim(0) == rows)
+	dense := a.IsContiguous() && b.IsContiguous() && c.IsContiguous() && c.IsStatic() && !c.IsReadOnly()
+	if !fits || !dense || a.Len() > briefSteps/32 || a.DType() != dtype || b.DType() != dtype || dtype.Size() < 4 {
+		return false
+	}
+	loop, x, y, result := asm.Dot[e.ISA][dtype], a.UnsafePointer(), b.UnsafePointer(), c.UnsafePointer()
+	if loop == nil || x == nil || y == nil || result == nil || strided.Overlap(a, c) != strided.Disjoint || strided.Overlap(b, c) != strided.Disjoint {
+		return false
+	}
+	var args asm.DotArgs
+	args.Rows, args.Columns, args.Depth = 1, rows, depth
+	args.A, args.B, args.C, args.BStride = y, x, result, depth*dtype.Size()
+	dispatch.CallLocal(loop, &args)
+	if e.Trace != nil {
+		e.Trace((&brief{rows: rows, columns: 1, depth: depth}).report(e, &Call{Name: "MatMul", Compute: dtype}, byDots, 0))
 	}
 	return true
 }

@@ -113,7 +113,8 @@ func (c *call) shapeBlock(size *coords, units int) {
 	for _, dim := range [...]int{column, row, sample} {
 		room, all, blocks := units, c.units[dim], 1
 		if dim == column {
-			room /= min(size[row], ints.CeilDiv(2*c.kernel[1]-1, c.unit[row]), units)
+			const fewest = 3 // or the last block could be a sliver
+			room = max(units/min(size[row], ints.CeilDiv(2*c.kernel[1]-1, c.unit[row])), min(units, fewest))
 		}
 		if all > room+room/2 {
 			blocks = ints.CeilDiv(all, room)

@@ -107,7 +107,8 @@ func (c *call) imageCycles(groups, inputs, filters int) float64 {
 	in, out := c.pixels()
 	places, _ := c.places()
 	in = min(in, places*float64(c.taps()))
-	return float64(groups) * (c.movingCycles(&c.x, channel, in, inputs) + c.movingCycles(&c.out, channel, out, filters) + out*c.vectors(filters)*toStore + toStartJob)
+	moving := c.movingCycles(&c.x, channel, in, inputs) + c.movingCycles(&c.out, channel, out, filters)
+	return float64(groups) * (moving + out*c.vectors(filters)*toStore + toStartJob)
 }
 
 // weightCycles estimates the time to read some vectors of weights once.

@@ -28,9 +28,9 @@ func (a *Axis) overhang() int { return max(a.Before, a.span(a.Out)-a.Before-a.In
 // ends of a row and masks what it finds, so planes must follow each other with no gaps.
 func (c *call) slidesOverPlanes() bool {
 	columns, rows := c.axis(column), c.axis(row)
-	dense := c.x.stride[row] == columns.In*c.Size && c.x.stride[channel] == rows.In*c.x.stride[row]
+	dense := c.x.stride[column] == c.Size && c.x.stride[row] == columns.In*c.Size && c.x.stride[channel] == rows.In*c.x.stride[row]
 	narrow := c.blocks[column] == 1 && columns.span(1) <= 2*c.Lanes && columns.overhang() <= c.Lanes
-	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.skips[1]
+	return dense && narrow && columns.Stride == 1 && rows.In > 1 && c.skips[1]
 }
 
 // chooseSlides picks the loop, and lets it leave out the padding if it can.
@@ -184,22 +184,29 @@ func (t *thread) slideFrom(to *target, x *source, b *box, index *coords, dim, co
 	a.C = unsafe.Add(to.out.address(index), b.from[channel]*to.out.stride[channel])
 	a.Residual = advance(to.residual.address(index), b.from[channel]*to.residual.stride[channel])
 	a.B, a.Start = unsafe.Add(t.weights.ptr, first*t.weights.stride[channel]), unsafe.Add(to.bias, first*t.Size)
-	a.Repeats, a.ANext, a.CNext, a.ResidualNext, a.BNext, a.StartNext = count-1, x.stride[dim], to.out.stride[dim], to.residual.stride[dim], 0, 0
-	if dim == channel {
+	a.Repeats, a.ANext, a.CNext, a.ResidualNext = count-1, x.stride[dim], to.out.stride[dim], to.residual.stride[dim]
+	if a.BNext, a.StartNext = 0, 0; dim == channel {
 		a.BNext, a.StartNext = t.weights.stride[channel], t.Size
 	}
 	dispatch.Call(t.slideLoop, a)
 }
 
-// slideStrips goes down strips so narrow that the inputs which their lines share stay in the nearest cache.
+// stripSize returns that of strips so narrow that the inputs which their lines share stay in the nearest cache.
+func (t *thread) stripSize(all int) (pixels, channels int) {
+	along, across := t.slideDims()
+	a, lines, room := t.axis(along), t.axis(across), t.caches.L1*3/4
+	held := min(lines.span(1), 4*lines.Kernel) + min(lines.Stride, lines.Kernel)
+	perPixel := (held*t.kernel[2]*min(a.Stride, a.Kernel) + 2) * t.Size
+	channels = max(room/(perPixel*(asm.SlideRows+2)+t.taps()*t.inputs*t.Size), t.Lanes)
+	channels = ints.RoundUp(ints.CeilDiv(all, ints.CeilDiv(all, channels)), t.Lanes)
+	return max(room/(perPixel*channels*asm.SlideRows), 1) * asm.SlideRows, channels
+}
+
+// slideStrips goes down each strip. A line beside the padding takes only the slides that meet inputs.
 func (t *thread) slideStrips(to *target, x *source, b *box, n int, slides []asm.Slide) {
 	along, across := t.slideDims()
 	a, lines, perTap := &t.slideArgs, t.axis(across), len(slides)/t.summedTaps()[across]
-	perPixel := ((min(lines.span(1), 4*lines.Kernel)+min(lines.Stride, lines.Kernel))*t.kernel[2]*min(t.axis(along).Stride, t.axis(along).Kernel) + 2) * t.Size
-	room := t.worker.Caches.L1 * 3 / 4
-	channels := max(room/(perPixel*(asm.SlideRows+2)+t.taps()*t.inputs*t.Size), t.Lanes)
-	channels = ints.RoundUp(ints.CeilDiv(b.size[channel], ints.CeilDiv(b.size[channel], channels)), t.Lanes)
-	pixels := max(room/(perPixel*channels*asm.SlideRows), 1) * asm.SlideRows
+	pixels, channels := t.stripSize(b.size[channel])
 	var plain, past int // the lines that meet no padding
 	if past = b.size[across]; x.inPlace {
 		plain, past = lines.interior(b.from[across], b.size[across])

@@ -83,7 +83,7 @@ func (t *thread) listTaps(x *source) *terms {
 // planesAtATime returns a divisor of the inputs, few enough that what one tap reads is still in the nearest cache for the next.
 func (t *thread) planesAtATime(inputs int) int {
 	const fewest = 8
-	for n := t.worker.Caches.L1 / 2 / (2 * t.tiles.Width * t.Size); n >= fewest && n < inputs; n-- {
+	for n := t.caches.L1 / 2 / (2 * t.tiles.Width * t.Size); n >= fewest && n < inputs; n-- {
 		if inputs%n == 0 {
 			return n
 		}

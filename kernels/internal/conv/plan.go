@@ -112,7 +112,7 @@ func (c *call) chooseWeights() {
 	if isPacked {
 		c.source = c.packed.panels
 	}
-	ready := c.source.dtype == c.DType && (isPacked || c.planar || c.isPanel(&c.source))
+	ready := c.source.dtype == c.DType && (isPacked || c.planar)
 	if c.winograd.applies() {
 		if ready = isPacked && c.packed.winograd == c.winograd.ofWeights(); ready {
 			c.points = c.packed.points
@@ -124,11 +124,6 @@ func (c *call) chooseWeights() {
 		c.slots = 1
 	}
 	c.streamsWeights = isPacked && ready && c.groups*max(2*c.source.group, c.points.group) > c.caches.L2
-}
-
-// isPanel reports whether weights as given are as good as packed: their filters are adjacent, and fit one panel, and their inputs are close.
-func (c *call) isPanel(w *view) bool {
-	return w.stride[channel] == c.Size && c.outputs <= c.Width && w.stride[sample] <= c.Width*c.Size && !c.joinsTaps
 }
 
 // chooseSlots decides how many panels to keep while the blocks go by, or how much of one if it is large.

@@ -108,7 +108,7 @@ func (t *thread) listPoints() {
 	stepFrom := func(point int) int { return (w.weightOf(0, point+1) - w.weightOf(0, point)) * apart }
 	for point := 0; point < w[0].Points(); {
 		run := pointRun{point, 1, stepFrom(point), t.edgeHas(0, point)}
-		for point++; point < w[0].Points() && run.count*apart < t.worker.Caches.L2/8; point++ {
+		for point++; point < w[0].Points() && run.count*apart < t.caches.L2/8; point++ {
 			if t.edgeHas(0, point) != run.atEdge || stepFrom(point-1) != run.step {
 				break
 			}
